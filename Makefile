@@ -1,7 +1,7 @@
 # `make` lists the targets. docs/development.md explains them.
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test unit install-check lint generate check-generated build image e2e e2e-slow bench \
+.PHONY: help demo test unit install-check upgrade-check lint generate check-generated build image e2e e2e-slow bench \
 	cluster-up cluster-down shell cluster-check toolchain-check
 
 # Which e2e tests run: those whose name holds one of these words.
@@ -34,6 +34,9 @@ unit: ## run the tests that need no cluster, on any system
 
 install-check: ## install the command line from git and from a package, and try it
 	tests/install.sh
+
+upgrade-check: cluster-check build ## upgrade each release to this build under load, on a cluster that is then removed
+	@e2e/upgrade-check
 
 lint: ## check formatting, and run clippy, shellcheck, helm lint and promtool
 	cargo fmt --check

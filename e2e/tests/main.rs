@@ -9,8 +9,12 @@ mod install;
 mod operations;
 mod readiness;
 mod scenarios;
+mod upgrade;
 
 fn main() -> std::process::ExitCode {
+    if upgrade::is_asked_for() {
+        return harness::run(upgrade::tests());
+    }
     let areas = [
         readiness::tests(),
         environment::tests(),

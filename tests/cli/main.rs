@@ -10,6 +10,7 @@ mod habits;
 mod input;
 mod limits;
 mod mangling;
+mod released;
 mod render;
 mod shell;
 mod status;
