@@ -8,6 +8,9 @@ pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Also the field manager for server-side apply.
 pub const MANAGER: &str = "podtailor";
 
+/// The label selector of all that podtailor makes.
+pub const OURS: &str = "app.kubernetes.io/managed-by=podtailor";
+
 /// Pod label: `"true"` opts out of every policy.
 pub const SKIP: &str = "podtailor.dev/skip";
 /// Pod annotation: the policies to opt out of, separated by commas.

@@ -8,6 +8,7 @@ pub mod names;
 pub mod poddefaults;
 mod problem;
 pub mod selector;
+pub mod stored;
 
 use std::collections::BTreeMap;
 

@@ -196,7 +196,7 @@ pub struct PodDefaultsStatus {
     /// That generation's spec, which every replica serves from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "opaque_object_schema")]
-    pub accepted_spec: Option<PodDefaultsSpec>,
+    pub accepted_spec: Option<Value>,
     /// A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,

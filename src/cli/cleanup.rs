@@ -1,16 +1,29 @@
 //! `podtailor cleanup`.
 
-use serde_json::Value;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
 use super::cluster::{self, Connection};
 use super::{Error, Exit, output};
+use crate::api::conditions::Condition;
 use crate::api::labels;
-use crate::operator::client::Api;
+use crate::defaults::status;
+use crate::merge::text;
+use crate::operator::client::{self, Api};
 use crate::operator::{Key, Kind};
+use crate::readiness::record::{Lease, Timestamp};
 
-/// Delete podtailor's webhook configurations, and nothing else
+/// A leader that has not renewed its Lease for this long has stopped.
+const RENEW_DEADLINE: Duration = Duration::from_secs(10);
+/// A live one renews more often than this, whatever its clock says.
+const SHORTEST_LOOK: Duration = Duration::from_secs(3);
+
+/// Delete podtailor's webhook configurations, and no other object
 ///
-/// Pods are then created without their defaults. An operator that still runs puts each policy that is not suspended back
+/// Pods are then created without their defaults, so no policy says Ready any more. An operator that still runs puts each policy that is not suspended back
 /// in force, as soon as the API server reaches its webhook.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -32,7 +45,7 @@ pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
     cluster::block_on(async {
         let api = Api::new(connection.client().await?);
         let kind = Kind::WEBHOOK_CONFIGURATION;
-        let labelled = api.list(kind, "", (labels::MANAGED_BY, labels::MANAGER)).await.map_err(Error::message)?;
+        let labelled = api.list(kind, "", labels::OURS).await.map_err(Error::message)?;
         let ours: Vec<_> = labelled.iter().filter(|configuration| is_ours(configuration)).collect();
         if ours.is_empty() {
             output::note("podtailor has no webhook configurations in this cluster");
@@ -53,6 +66,15 @@ pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
                 }
             }
         }
+        if !dry_run {
+            // The pods are free already, so a missing right is no failure.
+            if let Err(error) = mark_policies_unready(&api).await {
+                output::note(format!("{error}; policies may go on saying Ready"));
+            }
+            if let Err(error) = free_abandoned_leases(&api).await {
+                output::note(format!("{error}; a new operator may wait 15 s for the Lease"));
+            }
+        }
         Ok(exit)
     })
 }
@@ -60,4 +82,42 @@ pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
 /// The owner reference does not decide, since `kubectl delete --cascade=orphan` removes it.
 fn is_ours(configuration: &Value) -> bool {
     Key::of(configuration).name.starts_with("00-podtailor-")
+}
+
+/// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it.
+async fn mark_policies_unready(api: &Api) -> Result<(), client::Error> {
+    let policies = match api.list(Kind::POLICY, "", "").await {
+        Err(error) if error.is_not_found() => Vec::new(),
+        policies => policies?,
+    };
+    for policy in policies {
+        let before = Vec::<Condition>::deserialize(&policy["status"]["conditions"]).unwrap_or_default();
+        let Some(conditions) = status::withdrawn(&before, Timestamp::now()) else { continue };
+        let (version, status) = (text(&policy["metadata"]["resourceVersion"]), json!({"conditions": conditions}));
+        unless_overtaken(api.patch_status(Kind::POLICY, &Key::of(&policy), version, &status).await)?;
+    }
+    Ok(())
+}
+
+/// An uninstall takes the operator's rights before it can give up the Lease.
+async fn free_abandoned_leases(api: &Api) -> Result<(), client::Error> {
+    for mut lease in api.list(Kind::LEASE, "", labels::OURS).await? {
+        let Some(renewed) = Lease::deserialize(&lease).ok().and_then(|lease| lease.renewed) else { continue };
+        let age = Duration::try_from(Timestamp::now().duration_since(renewed)).unwrap_or_default();
+        let (key, deadline) = (Key::of(&lease), Instant::now() + RENEW_DEADLINE.saturating_sub(age).max(SHORTEST_LOOK));
+        let is_unchanged =
+            async || Ok(api.get(Kind::LEASE, &key).await?.is_some_and(|live| live["spec"] == lease["spec"]));
+        while Instant::now() < deadline && is_unchanged().await? {
+            sleep(SHORTEST_LOOK / 6).await;
+        }
+        // A renewal has changed the version, and then this is refused.
+        lease["spec"]["holderIdentity"] = "".into();
+        unless_overtaken(api.replace(Kind::LEASE, &lease).await)?;
+    }
+    Ok(())
+}
+
+/// Only a live operator writes these meanwhile, and it knows better.
+fn unless_overtaken(outcome: Result<Value, client::Error>) -> Result<(), client::Error> {
+    outcome.map(drop).or_else(|error| if error.is_conflict() || error.is_not_found() { Ok(()) } else { Err(error) })
 }

@@ -2,6 +2,7 @@
 
 pub mod census;
 mod derived;
+mod limits;
 pub mod owned;
 mod policy;
 mod record;
@@ -14,6 +15,7 @@ mod tests;
 mod validate;
 mod validity;
 
+pub use limits::too_many_containers;
 pub use policy::AcceptedPolicy;
 pub use record::Record;
 pub use scope::{Installation, Mismatch, Namespace, PolicySet, Subject};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::validate;
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, names};
+use crate::api::{PodDefaults, PodDefaultsSpec, Problem, names, stored};
 use crate::merge::{Layer, is_unset};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,10 +29,11 @@ impl AcceptedPolicy {
         Ok(Self::new(policy, policy.metadata.generation.unwrap_or(1), &policy.spec))
     }
 
-    /// The generation that a live policy's status says is in force, if any is.
+    /// The generation that a live policy's status says is in force, if any is and this release can read all of it.
     pub fn in_force(policy: &PodDefaults) -> Option<Self> {
         let status = policy.status.as_ref().filter(|_| policy.metadata.deletion_timestamp.is_none())?;
-        let mut in_force = Self::new(policy, status.accepted_generation?, status.accepted_spec.as_ref()?);
+        let spec = stored::read_whole(status.accepted_spec.as_ref()?).ok()?;
+        let mut in_force = Self::new(policy, status.accepted_generation?, &spec);
         // The switch for an emergency, which must also work on a policy that is suspended or has a bad edit.
         in_force.spec.webhook.enabled &= policy.spec.webhook.enabled;
         Some(in_force)

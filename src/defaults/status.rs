@@ -5,7 +5,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::AcceptedPolicy;
 use super::census::Census;
-use crate::api::conditions::{self, Conditions, Phase, Summary};
+use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{PodDefaults, PodDefaultsStatus};
 
@@ -68,7 +68,7 @@ pub fn failed(why: String) -> Summary {
 }
 
 pub fn refused(policy: &PodDefaults, why: &str) -> Summary {
-    let message = match policy.status.as_ref().and_then(|status| status.accepted_generation) {
+    let message = match AcceptedPolicy::in_force(policy).map(|in_force| in_force.generation()) {
         Some(generation) => format!("{why}. Generation {generation} stays in force"),
         None => why.to_owned(),
     };
@@ -87,10 +87,31 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
     PodDefaultsStatus {
         accepted_generation: Some(accepted.generation()),
         accepted_time: Timestamp::from_second(now.as_second()).ok().map(Time),
-        accepted_spec: Some(accepted.spec().clone()),
+        accepted_spec: Some(serde_json::json!(accepted.spec())),
         revision: Some(accepted.revision().to_owned()),
         ..status
     }
+}
+
+/// For a policy that was Ready, and whose webhook configuration turns out to be missing.
+pub fn republishing() -> Summary {
+    Summary::new(Phase::Reconciling, "Publishing", "its webhook configuration is missing, and is on its way again")
+}
+
+/// The conditions of a policy whose webhook configuration `cleanup` has deleted. None if it was not Ready anyway.
+pub fn withdrawn(before: &[Condition], now: Timestamp) -> Option<Vec<Condition>> {
+    let ready = conditions::find(before, conditions::READY).filter(|ready| ready.status == "True")?;
+    let message = "podtailor cleanup has deleted the webhook configurations; a running operator makes them again";
+    let summary = Summary::new(Phase::Reconciling, "WebhookRemoved", message);
+    let mut after =
+        Conditions::new(before, ready.observed_generation.unwrap_or_default(), now).summary(&summary).finish();
+    after.extend(before.iter().filter(|condition| condition.type_ != conditions::READY).cloned());
+    Some(after)
+}
+
+/// For a suspended policy that has lost its status, and still has its objects.
+pub fn restored(policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
+    PodDefaultsStatus { conditions: suspended(policy, now).conditions, ..accepted(policy, in_force, now) }
 }
 
 pub fn suspended(policy: &PodDefaults, now: Timestamp) -> PodDefaultsStatus {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use http::{Method, Request, header};
 use kube::core::Status;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::api::{self, labels};
@@ -52,9 +53,19 @@ impl Kind {
         let root = if self.api_version.contains('/') { "apis" } else { "api" };
         match namespace {
             "" => format!("/{root}/{}/{}", self.api_version, self.plural),
-            _ => format!("/{root}/{}/namespaces/{namespace}/{}", self.api_version, self.plural),
+            _ => format!("/{root}/{}/namespaces/{}/{}", self.api_version, escaped(namespace), self.plural),
         }
     }
+}
+
+fn escaped(segment: &str) -> impl fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+    utf8_percent_encode(segment, RESERVED)
+}
+
+/// The API server unescapes a path before it routes it, so these would lead elsewhere. It gives no object such a name.
+fn can_name_an_object(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
 }
 
 /// An object's place. A cluster-scoped one has an empty namespace.
@@ -188,6 +199,7 @@ struct Call<'a> {
 }
 
 const JSON: &str = "application/json";
+const MERGE_PATCH: &str = "application/merge-patch+json";
 const JSON_PATCH: &str = "application/json-patch+json";
 
 impl Api {
@@ -200,14 +212,17 @@ impl Api {
     }
 
     pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Error> {
+        if !can_name_an_object(&key.name) {
+            return Ok(None);
+        }
         absent_as_none(
             self.send(Call { verb: "get", method: Method::GET, kind, key, suffix: String::new() }, None).await,
         )
     }
 
-    /// For short lists only: it takes them in one page.
-    pub async fn list(&self, kind: Kind, namespace: &str, label: (&str, &str)) -> Result<Vec<Value>, Error> {
-        let (key, suffix) = (&Key::new(namespace, ""), format!("?labelSelector={}%3D{}", label.0, label.1));
+    /// For short lists only: it takes them in one page. An empty `selector` lists all.
+    pub async fn list(&self, kind: Kind, namespace: &str, selector: &str) -> Result<Vec<Value>, Error> {
+        let (key, suffix) = (&Key::new(namespace, ""), format!("?labelSelector={}", escaped(selector)));
         let mut list = self.send(Call { verb: "list", method: Method::GET, kind, key, suffix }, None).await?;
         Ok(list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default())
     }
@@ -241,7 +256,7 @@ impl Api {
 
     pub async fn merge_patch(&self, kind: Kind, key: &Key, patch: &Value) -> Result<Value, Error> {
         let call = Call { verb: "patch", method: Method::PATCH, kind, key, suffix: Write::Persist.query() };
-        self.send(call, Some(("application/merge-patch+json", patch))).await
+        self.send(call, Some((MERGE_PATCH, patch))).await
     }
 
     pub async fn json_patch(&self, kind: Kind, key: &Key, patch: &Value, write: Write) -> Result<Value, Error> {
@@ -260,6 +275,15 @@ impl Api {
         self.send(call, Some((JSON_PATCH, &patch))).await
     }
 
+    /// Sets some fields of the status, and leaves the rest, which a later release may have written. Fails with a
+    /// conflict unless `version` is the current one.
+    pub async fn patch_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<Value, Error> {
+        let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
+        let suffix = format!("/status{}", Write::Persist.query());
+        let call = Call { verb: "write the status of", method: Method::PATCH, kind, key, suffix };
+        self.send(call, Some((MERGE_PATCH, &patch))).await
+    }
+
     /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
     pub async fn delete(&self, kind: Kind, key: &Key, uid: &str) -> Result<bool, Error> {
         let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background"});
@@ -273,8 +297,9 @@ impl Api {
     async fn send(&self, call: Call<'_>, body: Option<(&str, &Value)>) -> Result<Value, Error> {
         let Call { verb, method, kind, key, suffix } = call;
         let slash = if key.name.is_empty() { "" } else { "/" };
-        let uri = format!("{}{slash}{}{suffix}", kind.path(&key.namespace), key.name);
-        let (content_type, body) = body.map_or((JSON, Vec::new()), |(type_, body)| (type_, body.to_string().into()));
+        let uri = format!("{}{slash}{}{suffix}", kind.path(&key.namespace), escaped(&key.name));
+        let (content_type, body) =
+            body.map_or((JSON, Vec::new()), |(type_, body)| (type_, json_that_is_yaml(body).into()));
         let request = Request::builder().method(method).uri(uri).header(header::CONTENT_TYPE, content_type).body(body);
         let answer = async {
             let request = request.map_err(kube::Error::HttpError)?;
@@ -291,4 +316,19 @@ fn absent_as_none(outcome: Result<Value, Error>) -> Result<Option<Value>, Error>
         Err(error) if error.is_not_found() => Ok(None),
         outcome => outcome.map(Some),
     }
+}
+
+/// The API server reads an apply as YAML, which refuses some characters that JSON leaves bare, and takes others for
+/// line breaks.
+fn json_that_is_yaml(body: &Value) -> String {
+    let mut text = String::new();
+    for character in body.to_string().chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                text += &format!("\\u{:04x}", u32::from(character));
+            }
+            _ => text.push(character),
+        }
+    }
+    text
 }

@@ -37,6 +37,8 @@ pub enum Next {
 pub trait Reconciler: Send + Sync + 'static {
     type Resource: Managed;
     type Error: Display;
+    /// It does not start before these have been listed.
+    const NEEDS: &[Kind];
 
     /// Called on every replica, before the cache fills: the place to subscribe to it. A change of the resource itself
     /// triggers it without that.
@@ -75,6 +77,7 @@ impl Queue {
 /// A reconciler with its types erased, so that the loop is compiled once.
 pub(super) struct Controller {
     kind: Kind,
+    needs: &'static [Kind],
     context: Arc<Context>,
     queue: Queue,
     keys: fn(&Context) -> Vec<Key>,
@@ -103,6 +106,7 @@ impl Controller {
         let shared = context.clone();
         Self {
             kind: R::Resource::KIND,
+            needs: R::NEEDS,
             context: context.clone(),
             queue,
             keys: |context| R::Resource::store(&context.cache).all().iter().map(|resource| resource.key()).collect(),
@@ -116,6 +120,9 @@ impl Controller {
 
     /// Reconciles until it is dropped, which also stops the reconciles under way.
     pub(super) async fn run(&self) {
+        while !self.context.cache.lacks(self.needs).is_empty() {
+            tokio::time::sleep(PAUSE).await;
+        }
         let (sender, requests) = mpsc::unbounded();
         self.queue.0.get_or_init(|| sender);
         self.trigger_all();

@@ -25,7 +25,9 @@ impl Context {
         if resource.status() == Some(status) {
             return Ok(Reported::Unchanged);
         }
-        self.write_status(resource, json!(status)).await
+        let status = json!(status);
+        let answer = self.api.set_status(K::KIND, &resource.key(), version_of(resource), &status).await;
+        self.take_in(resource, &status, answer)
     }
 
     /// Marks a resource whose spec does not parse as stalled. The rest of its status stays.
@@ -39,26 +41,32 @@ impl Context {
         if conditions == resource.conditions() {
             return Ok(Reported::Unchanged);
         }
-        let mut status = json!(resource.status());
-        status["observedGeneration"] = json!(generation);
-        status["conditions"] = json!(conditions);
-        self.write_status(resource, status).await
+        let status = json!({"observedGeneration": generation, "conditions": conditions});
+        let answer = self.api.patch_status(K::KIND, &resource.key(), version_of(resource), &status).await;
+        self.take_in(resource, &status, answer)
     }
 
-    async fn write_status<K: Managed>(&self, resource: &K, status: Value) -> Result<Reported, Error> {
-        let owner = resource.owner();
-        let version = resource.meta().resource_version.as_deref().unwrap_or_default();
-        match self.api.set_status(K::KIND, &owner.key, version, &status).await {
+    fn take_in<K: Managed>(
+        &self,
+        resource: &K,
+        status: &Value,
+        answer: Result<Value, Error>,
+    ) -> Result<Reported, Error> {
+        match answer {
             Ok(answer) => self.cache.absorb(K::KIND, &answer),
             Err(error) if error.is_conflict() || error.is_not_found() => return Ok(Reported::Stale),
             Err(error) => return Err(error),
         }
         let written = Vec::deserialize(&status["conditions"]).unwrap_or_default();
         if let Some((severity, ready)) = news(resource.conditions(), &written) {
-            self.events.publish(&owner, severity, &ready.reason, &ready.message);
+            self.events.publish(&resource.owner(), severity, &ready.reason, &ready.message);
         }
         Ok(Reported::Written)
     }
+}
+
+fn version_of(resource: &impl Managed) -> &str {
+    resource.meta().resource_version.as_deref().unwrap_or_default()
 }
 
 /// The new `Ready` condition, if its status or reason changed.

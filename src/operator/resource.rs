@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::cache::{Cache, Object, Store};
 use super::client::{Key, Kind};
 use crate::api::conditions::Condition;
+use crate::api::stored::read_whole;
 use crate::api::{Environment, EnvironmentSpec, EnvironmentStatus, PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
 
 /// Set on the cached copy of a resource whose spec does not parse, and never in the cluster.
@@ -17,7 +18,7 @@ const UNREADABLE: &str = "podtailor.dev/unreadable";
 
 pub trait Managed: Resource<DynamicType = ()> + PartialEq + DeserializeOwned + Send + Sync + 'static {
     const KIND: Kind;
-    type Spec: Default + Serialize;
+    type Spec: Default + Serialize + DeserializeOwned;
     type Status: PartialEq + Serialize + Send + Sync;
 
     fn store(cache: &Cache) -> &Arc<Store<Self>>;
@@ -91,16 +92,13 @@ pub(super) fn read<K: Managed>(object: &Object) -> serde_json::Result<Option<K>>
         metadata.remove("managedFields");
         metadata.remove("annotations");
     }
-    let parse = |stored: &Value| K::deserialize(stored).map(Some);
-    parse(&stored).or_else(|_| {
-        let status = stored["status"].take();
-        if let Err(error) = parse(&stored) {
-            stored["spec"] = json!(K::Spec::default());
-            stored["metadata"]["annotations"] = json!({UNREADABLE: error.to_string()});
-        }
-        let without_status = parse(&stored);
-        stored["status"] = status;
-        parse(&stored).or(without_status)
+    if let Err(why) = read_whole::<K::Spec>(&stored["spec"]) {
+        stored["spec"] = json!(K::Spec::default());
+        stored["metadata"]["annotations"] = json!({UNREADABLE: why});
+    }
+    K::deserialize(&stored).map(Some).or_else(|_| {
+        stored["status"].take();
+        K::deserialize(&stored).map(Some)
     })
 }
 
@@ -118,7 +116,15 @@ mod tests {
     fn unreadable_spec_keeps_the_accepted_one() {
         let policy = policy(json!({"priority": "high"}), json!({"acceptedSpec": {"priority": 3}}));
         assert!(policy.unreadable().unwrap().contains("high"));
-        assert_eq!(policy.status.unwrap().accepted_spec.unwrap().priority, 3);
+        assert_eq!(policy.status.unwrap().accepted_spec.unwrap()["priority"], 3);
+    }
+
+    #[test]
+    fn spec_of_a_later_release_is_neither_reconciled_nor_served() {
+        let spec = json!({"namespaces": ["shop"], "onlyOnTuesdays": true});
+        let policy = policy(spec.clone(), json!({"acceptedGeneration": 1, "acceptedSpec": spec}));
+        assert_eq!(policy.unreadable(), Some("it does not know onlyOnTuesdays"));
+        assert_eq!(crate::defaults::AcceptedPolicy::in_force(&policy), None);
     }
 
     #[test]

@@ -105,15 +105,19 @@ pub async fn run(settings: Settings, client: kube::Client) -> Result<(), Fatal> 
     outcome
 }
 
-/// Returns once the cache is full and there is a certificate.
+/// Returns once the cache has what admission reads, and there is a certificate.
 async fn warm(context: &Context) {
-    while !context.cache.unfilled().is_empty() || context.ca_bundle().is_empty() {
+    while !context.cache.awaited_by_admission().is_empty() || context.ca_bundle().is_empty() {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
 
 /// Waits for the Lease, then reconciles for as long as it is held.
 async fn lead(context: &Context, election: &mut Election, policies: &Controller, environments: &Controller) -> Lost {
+    // A leader that had not looked yet would report causes and counts that are not so.
+    while !context.cache.has_tried_all() {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
     election.acquire().await;
     context.metrics.leader.set(1);
     let mut bundles = context.ca_bundle_changes();

@@ -41,7 +41,7 @@ pub async fn endpoint_gone(context: &Context) {
         return;
     }
     let removal = async {
-        let service = ("kubernetes.io/service-name", settings.service.as_str());
+        let service = &format!("kubernetes.io/service-name={}", settings.service);
         loop {
             match api.list(Kind::ENDPOINT_SLICE, &settings.namespace, service).await {
                 Ok(slices) if !takes_traffic(&slices, &settings.identity) => break,

@@ -61,6 +61,13 @@ impl Verdict {
         Self::new(State::Progressing, "NotFound", "it does not exist")
     }
 
+    /// For a policy whose status says Ready.
+    pub fn operator_down() -> Self {
+        let message =
+            "no replica of podtailor holds its Lease, so the status may be out of date; check the operator's pods";
+        Self::new(State::Progressing, "OperatorDown", message)
+    }
+
     pub(super) fn terminating() -> Self {
         Self::new(State::Progressing, "Terminating", "it is being deleted")
     }

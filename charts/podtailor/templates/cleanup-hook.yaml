@@ -24,6 +24,21 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     verbs: [list, delete]
+  # It then sets each policy's Ready to false, or a reinstall would seem done at once.
+  - apiGroups: [podtailor.dev]
+    resources: [poddefaults]
+    verbs: [list]
+  - apiGroups: [podtailor.dev]
+    resources: [poddefaults/status]
+    verbs: [patch]
+  # It frees the operator's Lease, which a new operator would wait for.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podtailor]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

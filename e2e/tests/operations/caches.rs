@@ -30,7 +30,7 @@ pub async fn replica_that_cannot_list_is_alive_but_unready_and_takes_no_request(
     let process = command.args(flags.split(' ')).spawn()?;
 
     let readiness = eventually("it to listen", async || probe("/readyz").await).await?;
-    ensure!(readiness.contains(" 503 ") && readiness.contains("still listing Deployment"), "{readiness}");
+    ensure!(readiness.contains(" 503 ") && readiness.contains("still listing PodDefaults"), "{readiness}");
     let health = probe("/healthz").await?;
     ensure!(health.contains(" 200 "), "{health}");
     ensure!(TcpStream::connect(("127.0.0.1", WEBHOOK_PORT)).await.is_err(), "the webhook listens already");

@@ -99,50 +99,85 @@ pub async fn cleanup_dry_run_lists_only_podtailors_configurations(t: &Sandbox) -
     Ok(())
 }
 
-/// A replica's answer about a pod in a namespace that it has not heard of, and so has to fetch.
-async fn review_in_an_unknown_namespace(t: &Sandbox, policy: &str) -> Result<Value> {
-    let configuration = t.get("MutatingWebhookConfiguration", &configuration_of(policy)).await?;
-    let path = configuration["webhooks"][0]["clientConfig"]["service"]["path"].text();
-    let body = json!({"request": {"uid": "1", "namespace": t.name("unknown"), "object": pod("web")}}).to_string();
+/// A replica's HTTP answer to a call on this path, about a pod in that namespace.
+async fn review(t: &Sandbox, path: &str, namespace: &str) -> Result<String> {
+    let body = json!({"request": {"uid": "1", "namespace": namespace, "object": pod("web")}}).to_string();
     let request = format!("POST {path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     let mut connection = Replica::leader(t).await?.connect(&secret(t, SECRET).await?.authority, "http/1.1").await?;
     connection.write_all(request.as_bytes()).await?;
     connection.flush().await?;
     let mut answer = String::new();
     connection.read_to_string(&mut answer).await?;
-    let (_, review) = answer.split_once("\r\n\r\n").context("no body")?;
-    Ok(serde_json::from_str::<Value>(review).with_context(|| answer.clone())?["response"].take())
+    Ok(answer)
 }
 
-pub async fn error_in_the_webhook_warns_or_refuses_as_the_policy_says(t: &Sandbox) -> Result<()> {
-    let closed = Guard::install(t).await?.policy;
-    let open = t.apply_policy("open", json!({"selector": {"matchLabels": {"never": "set"}}})).await?;
+/// Runs `test` while the operator has only these verbs on a resource.
+async fn with_rights(t: &Sandbox, resource: &str, verbs: Value, test: impl Future<Output = Result<()>>) -> Result<()> {
     let rules = t.get("ClusterRole", "podtailor").await?["rules"].take();
-    let index = rules.items().iter().position(|rule| rule["resources"][0] == "namespaces").context("no such rule")?;
+    let index = rules.items().iter().position(|rule| rule["resources"][0] == resource).context("no such rule")?;
     let grant = async |verbs: &Value| {
         let patch = json!([{"op": "replace", "path": format!("/rules/{index}/verbs"), "value": verbs}]);
         t.patch("ClusterRole", "podtailor", patch).await
     };
-
-    grant(&json!(["list", "watch"])).await?;
-    let answers = eventually("the operator to lose its right", async || {
-        let refused = review_in_an_unknown_namespace(t, &closed).await?;
-        ensure!(refused["allowed"] == false, "{refused}");
-        Ok((refused, review_in_an_unknown_namespace(t, &open).await?))
-    })
-    .await;
+    grant(&verbs).await?;
+    let outcome = test.await;
     grant(&rules[index]["verbs"]).await?;
+    outcome
+}
 
-    let (refused, admitted) = answers?;
-    ensure!(admitted["allowed"] == true && admitted["patch"].is_null(), "{admitted}");
-    for message in [&refused["status"]["message"], &admitted["warnings"][0]] {
-        ensure!(message.text().contains("cannot get Namespace"), "{message}");
+pub async fn replica_that_cannot_tell_which_policies_apply_leaves_it_to_the_failure_policy(t: &Sandbox) -> Result<()> {
+    let configuration = t.get("MutatingWebhookConfiguration", &Guard::install(t).await?.configuration()).await?;
+    let known_policy = configuration["webhooks"][0]["clientConfig"]["service"]["path"].text();
+    for (resource, path, namespace, why) in [
+        ("namespaces", known_policy, t.name("unknown"), "cannot get Namespace"),
+        ("poddefaults", "/pods/not-cached/1/0123456789", t.namespace.clone(), "cannot get PodDefaults"),
+    ] {
+        let lost_right = eventually("the operator to lose its right", async || {
+            let answer = review(t, path, &namespace).await?;
+            ensure!(answer.starts_with("HTTP/1.0 500") && answer.contains(why), "{answer}");
+            Ok(())
+        });
+        with_rights(t, resource, json!(["list", "watch"]), lost_right).await?;
     }
     let metrics = Replica::leader(t).await?.metrics(t).await?;
     let errors =
         metrics.lines().find_map(|line| line.strip_prefix(r#"podtailor_admission_requests_total{result="error"} "#));
     ensure!(errors.is_some_and(|count| count != "0"), "{metrics}");
     Ok(())
+}
+
+pub async fn replicas_serve_and_reconcile_without_the_environment_crd_or_the_nodes(t: &Sandbox) -> Result<()> {
+    let guard = Guard::install(t).await?;
+    let name = "environments.podtailor.dev";
+    let serve = async |served: bool| {
+        let patch = json!([{"op": "replace", "path": "/spec/versions/0/served", "value": served}]);
+        t.patch("CustomResourceDefinition", name, patch).await
+    };
+    let restart = async {
+        t.operator().kubectl(&["rollout", "restart", "deployment/podtailor"]).await?;
+        replica::settled(t).await?;
+        guard.expect_an_edit_to_arrive().await
+    };
+    serve(false).await?;
+    let outcome =
+        with_rights(t, "nodes", json!(["get"]), async { guard.under_load(restart).await?.expect_flawless() }).await;
+    serve(true).await?;
+    outcome?;
+    eventually("the CRD to be served", async || t.apply(environment("late", 0)).await).await?;
+    t.wait_ready("Environment", "late").await.map(drop)
+}
+
+/// As after a rollback, which leaves the status of a later release, and prunes the spec.
+pub async fn accepted_spec_with_an_unknown_field_is_not_served(t: &Sandbox) -> Result<()> {
+    let guard = Guard::install(t).await?;
+    let later = json!({"status": {"acceptedSpec": {"onlyOnTuesdays": true}}});
+    t.patch("PodDefaults", &format!("{}/status", guard.policy), later).await?;
+    let stalled = t.wait_condition("PodDefaults", &guard.policy, "Stalled", "InvalidSpec").await?;
+    ensure!(stalled["message"].text().contains("lost onlyOnTuesdays"), "{stalled}");
+    eventually("its pods to be refused", async || guard.label().await.err().context("one was admitted")).await?;
+    let kept = t.get("PodDefaults", &guard.policy).await?;
+    ensure!(kept["status"]["acceptedSpec"]["onlyOnTuesdays"] == true, "{kept}");
+    guard.expect_an_edit_to_arrive().await
 }
 
 /// As after a downgrade: the CRDs of another version let in values that this one cannot read.

@@ -8,6 +8,8 @@ mod load;
 mod monitoring;
 pub mod replica;
 mod replicas;
+mod restore;
+mod tenants;
 
 use crate::harness::Test;
 
@@ -21,7 +23,15 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(monitoring::manual_has_every_alert_and_metric),
         Test::parallel(faults::owned_objects_are_repaired_under_load_and_then_left_alone),
         Test::parallel(faults::cleanup_dry_run_lists_only_podtailors_configurations),
-        Test::serial(faults::error_in_the_webhook_warns_or_refuses_as_the_policy_says),
+        Test::parallel(faults::accepted_spec_with_an_unknown_field_is_not_served),
+        Test::parallel(tenants::pod_of_over_500_containers_warns_or_is_refused_as_the_policy_says),
+        Test::parallel(tenants::longest_list_of_policies_to_skip_is_read_by_the_api_server),
+        Test::parallel(tenants::name_that_is_no_part_of_a_url_leaves_an_environment_its_status),
+        Test::parallel(tenants::characters_that_yaml_reads_otherwise_arrive_as_written),
+        Test::serial(tenants::huge_pods_get_no_pod_of_another_namespace_refused),
+        Test::serial(restore::restored_objects_are_adopted_and_trust_the_new_certificate),
+        Test::serial(faults::replica_that_cannot_tell_which_policies_apply_leaves_it_to_the_failure_policy),
+        Test::serial(faults::replicas_serve_and_reconcile_without_the_environment_crd_or_the_nodes),
         Test::serial(faults::stored_resources_that_do_not_parse_stop_nothing),
         Test::serial(certificates::renewed_deleted_and_corrupt_secrets_fail_no_request),
         Test::serial(certificates::helm_upgrade_to_an_existing_secret_and_its_reload_fail_no_request),

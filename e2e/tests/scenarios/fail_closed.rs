@@ -62,6 +62,10 @@ pub async fn outage_refuses_only_the_pods_that_a_policy_would_change(t: &Sandbox
     t.wait_ready("PodDefaults", &t.name("greedy")).await?;
 
     replica::scale(t, 0).await?;
+    for command in [&["status"][..], &["wait", "--timeout=1s"]] {
+        let output = t.podtailor(&[command, &[&format!("pdef/{policy}")]].concat()).await?;
+        assert!(output.code == 3 && output.stdout.contains("OperatorDown"), "{output}");
+    }
     for tier in ["payments", "doomed"] {
         let message = t.refusal(pod_of_tier(tier)).await?;
         assert!(message.contains("failed calling webhook"), "{message}");
@@ -138,10 +142,13 @@ pub async fn uninstall_leaves_no_webhook_and_a_reinstall_restores_policies(t: &S
         t.get(kind, name).await?;
     }
 
+    assert_eq!(t.get("PodDefaults", &policy).await?.condition("Ready")["reason"], "WebhookRemoved");
+    assert_eq!(replica::lease_holder(t).await?, "");
+
     // As a user would: `install_operator` takes over whatever is in its way.
     t.operator().helm(&["install", "podtailor", "charts/podtailor", "--values=e2e/values.yaml", &tag]).await?;
-    wait_until_in_force(t).await?;
-    t.wait_ready("PodDefaults", &policy).await?;
+    t.kubectl(&["wait", "--for=condition=Ready", "--timeout=2m", &format!("pdef/{policy}")]).await?;
+    assert!(is_audited(&t.dry_run(pod_of_tier("payments")).await?.object));
     assert_eq!(kept_pods().await?, before);
     Ok(())
 }

@@ -98,6 +98,9 @@ impl World {
     pub fn tailor_next_pod(&self, workload: &Workload) -> (Vec<&AcceptedPolicy>, Tailored) {
         let pod = workload.next_pod();
         let policies = self.policies.matching(self.namespace(workload.namespace()), &Subject::new_pod(&pod));
+        let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
+        let policies = if refusal.is_some() { Vec::new() } else { policies };
+        refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", workload.target())));
         let mut tailored = self.tailor(&pod, &policies, workload.kind == Kind::DaemonSet);
         tailored.warnings.extend(workload.disowning_label(&tailored));
         (policies, tailored)

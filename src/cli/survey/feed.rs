@@ -9,8 +9,10 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
 
+use super::leases::Leases;
 use super::selection::place;
 use super::{Key, Selection, Snapshot, Subject, selector};
+use crate::api::labels;
 use crate::cli::target::Kind;
 use crate::cli::{Error, output};
 use crate::operator::cache::{Change, Object, Sink, Store, Watch, WatchState};
@@ -28,6 +30,8 @@ pub struct Feed {
     events: Vec<Arc<Store<Event>>>,
     /// Read only once they are needed, since a cluster can have thousands.
     nodes: Option<Arc<Store<Node>>>,
+    /// Read only for policies.
+    leases: Option<Leases>,
     sources: Vec<Source>,
     departed: Arc<Mutex<Departed>>,
     changed: Arc<Notify>,
@@ -88,6 +92,7 @@ impl Feed {
             pods: Vec::new(),
             events: Vec::new(),
             nodes: None,
+            leases: None,
             sources: Vec::new(),
             departed: Arc::default(),
             changed: Arc::default(),
@@ -97,6 +102,10 @@ impl Feed {
         let mut with_workloads = BTreeSet::new();
         for ((namespace, kind), names) in selection.places() {
             feed.watch_subjects(kind, namespace, &names, selection);
+            if kind == Kind::PodDefaults {
+                let ours = |watch: Watch| watch.labels(labels::OURS.to_owned());
+                feed.leases = Some(Leases::new(feed.watch(Api::LEASE, "", Need::Detail, read, ours)));
+            }
             if kind == Kind::Deployment {
                 let sets = feed.watch(Api::REPLICA_SET, namespace, Need::Evidence, read, |watch| watch);
                 feed.replica_sets.push(sets);
@@ -187,6 +196,9 @@ impl Feed {
             }
             self.changed().await;
         }
+        if let Some(leases) = &self.leases {
+            leases.await_a_sign_of_life().await;
+        }
         self.unlisted().filter_map(Source::blind_spot).for_each(output::note);
         Ok(())
     }
@@ -245,6 +257,7 @@ impl Feed {
         let is_hidden = |source: &&Source| !source.sink.is_filled() || age.rules_out(&source.state());
         let hidden = self.sources.iter().filter(|source| source.api == Api::POD).filter(is_hidden);
         snapshot.hidden_pods = hidden.map(|source| source.namespace.clone()).collect();
+        snapshot.leases = self.leases.clone();
         snapshot
     }
 }
@@ -302,7 +315,7 @@ impl Departed {
     }
 }
 
-fn records<T: PartialEq>(store: &Store<T>, age: Age) -> Vec<Arc<T>> {
+fn records<T: PartialEq + Send + Sync>(store: &Store<T>, age: Age) -> Vec<Arc<T>> {
     if age.rules_out(&store.state()) { Vec::new() } else { store.all() }
 }
 

@@ -1,6 +1,7 @@
 //! What `status` and `wait` share: choosing objects, getting their records from files or a cluster, and showing verdicts.
 
 mod feed;
+mod leases;
 mod local;
 mod report;
 mod selection;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use super::leases::Leases;
 use super::{Key, Selection};
 use crate::cli::target::Kind;
 use crate::readiness::record::{Event, Labels, Meta, Node, Pod, ReplicaSet, Resource, Timestamp, Workload};
@@ -43,6 +44,7 @@ pub struct Snapshot {
     /// The namespaces whose pods may not be read; an empty one stands for all.
     pub hidden_pods: Vec<String>,
     pub nodes: Vec<Arc<Node>>,
+    pub(super) leases: Option<Leases>,
     replica_sets: Index<ReplicaSet>,
     pods: Index<Pod>,
     events: Index<Event>,
@@ -124,7 +126,12 @@ impl Snapshot {
         let key = key.clone();
         let workload = match subject {
             Subject::Resource(resource) => {
-                return Row { key, verdict: readiness::judge_resource(resource), restarts: 0 };
+                let mut verdict = readiness::judge_resource(resource);
+                let is_down = self.leases.as_ref().is_some_and(|leases| leases.show_no_operator(now));
+                if key.kind == Kind::PodDefaults && verdict.is_ready() && is_down {
+                    verdict = Verdict::operator_down();
+                }
+                return Row { key, verdict, restarts: 0 };
             }
             Subject::Workload(workload) => workload,
         };

@@ -8,6 +8,7 @@ use super::additions;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{GROUP, Selector, labels, names};
+use crate::defaults::limits::MOST_CONTAINERS;
 use crate::defaults::{AcceptedPolicy, Installation, record};
 use crate::merge::items;
 
@@ -102,10 +103,12 @@ impl Webhook<'_> {
         entry["objectSelector"] = json!(pods);
         // The API server evaluates this itself, so it holds while the operator is down. It evaluates every condition in
         // a list, so there is one, which starts with the test that most often ends it.
+        // A loop in CEL takes time by the square of its length, so none runs over what a pod's author can make long.
+        let containers = "size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([]))";
         let exemptions = [
-            record::cel_is_current(policy),
+            format!("{containers} <= {MOST_CONTAINERS} && {}", record::cel_is_current(policy)),
             format!("object.metadata.?annotations[?'{}'].hasValue()", labels::MIRROR_POD),
-            format!("{skipped}.split(',').exists(name, name.trim() == '{name}')"),
+            format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{}[\s\pZ]*(,|$)')", name.replace('.', r"\.")),
         ];
         let expression = exemptions.map(|exemption| format!("!({exemption})")).join(" && ");
         entry["matchConditions"] = json!([{"name": "not-applied-mirrored-or-opted-out", "expression": expression}]);

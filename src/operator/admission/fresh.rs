@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::defaults::{AcceptedPolicy, PolicySet};
 use crate::operator::cache::Namespace;
@@ -20,14 +21,26 @@ pub struct Caller {
     revision: String,
 }
 
-pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Error> {
+/// Why a replica cannot tell which policies apply.
+#[derive(Debug, thiserror::Error)]
+pub enum Doubt {
+    #[error(transparent)]
+    Unanswered(#[from] Error),
+    #[error("the policy {0} has no accepted spec that this version of podtailor can read; see its status")]
+    Unread(String),
+}
+
+pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Doubt> {
     let cached = context.policies.set();
     let known = cached.get(&caller.policy);
     if known.is_some_and(|known| known.generation() == caller.generation && known.revision() == caller.revision) {
         return Ok(cached);
     }
     let live = context.api.get(Kind::POLICY, &Key::cluster(&caller.policy)).await?;
-    let live = live.and_then(AcceptedPolicy::stored);
+    let is_wanted =
+        |live: &Value| live["metadata"]["deletionTimestamp"].is_null() && live["spec"]["webhook"]["enabled"] != false;
+    let unread = || Doubt::Unread(caller.policy.clone());
+    let live = live.filter(is_wanted).map(|live| AcceptedPolicy::stored(live).ok_or_else(unread)).transpose()?;
     if known == live.as_ref() {
         return Ok(cached);
     }

@@ -15,13 +15,13 @@ use bytes::Bytes;
 use serde_json::json;
 use tracing::error;
 
-use self::fresh::Caller;
+use self::fresh::{Caller, Doubt};
 use self::review::Request;
 use super::Context;
 use super::metrics::Admission;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
-use crate::defaults::{AcceptedPolicy, Circumstances, Record, Subject, tailor};
+use crate::defaults::{AcceptedPolicy, Circumstances, Record, Subject, tailor, too_many_containers};
 
 /// The paths are those that `defaults::owned::Webhook` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>) -> Router {
@@ -34,7 +34,10 @@ pub fn router(context: Arc<Context>) -> Router {
 async fn pods(State(context): State<Arc<Context>>, Path(caller): Path<Caller>, body: Bytes) -> Response {
     let started = Instant::now();
     let (result, response) = match read_pod_request(&body, &caller) {
-        Ok(request) => admit(&context, &caller, &request).await.unwrap_or_else(|fault| fault.answer(&request)),
+        Ok(request) => admit(&context, &caller, &request).await.unwrap_or_else(|doubt| {
+            error!(namespace = request.namespace, "cannot tell which policies a pod gets: {doubt}");
+            (Admission::Error, review::undecided(&doubt))
+        }),
         Err(why) => (Admission::Error, review::malformed(why)),
     };
     context.metrics.admitted(result, started.elapsed());
@@ -50,17 +53,19 @@ fn read_pod_request(body: &[u8], caller: &Caller) -> Result<Request, String> {
     Ok(request)
 }
 
-async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<(Admission, Response), Fault> {
-    let unknown = |error| Fault::new(error, context.policies.set().get(&caller.policy));
-    let policies = fresh::policies(context, caller).await.map_err(unknown)?;
-    let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await.map_err(unknown)?;
+async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<(Admission, Response), Doubt> {
+    let policies = fresh::policies(context, caller).await?;
+    let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
     let pod = Subject::new_pod(&request.object);
     let matching = namespace.map(|namespace| policies.matching(namespace.scope(), &pod)).unwrap_or_default();
     if matching.is_empty() {
         return Ok((Admission::Unchanged, request.admit(None, &[])));
     }
-    catch_unwind(AssertUnwindSafe(|| apply(context, request, &matching)))
-        .map_err(|_| Fault::new("an internal error, which is worth reporting", matching.iter().copied()))
+    if let Some(why) = too_many_containers(&request.object) {
+        return Ok(fail(request, &matching, &why));
+    }
+    let applied = catch_unwind(AssertUnwindSafe(|| apply(context, request, &matching)));
+    Ok(applied.unwrap_or_else(|_| fail(request, &matching, "an internal error, which is worth reporting")))
 }
 
 fn apply(context: &Context, request: &Request, policies: &[&AcceptedPolicy]) -> (Admission, Response) {
@@ -82,29 +87,12 @@ fn apply(context: &Context, request: &Request, policies: &[&AcceptedPolicy]) -> 
     (if changed.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(changed, &warnings))
 }
 
-/// The pod could not be given its policies.
-struct Fault {
-    why: String,
-    fails_closed: bool,
-}
-
-impl Fault {
-    fn new<'a>(why: impl ToString, policies: impl IntoIterator<Item = &'a AcceptedPolicy>) -> Self {
-        let mut policies = policies.into_iter();
-        let fails_closed = policies.any(|policy| policy.spec().webhook.failure_policy == FailurePolicy::Fail);
-        Self { why: why.to_string(), fails_closed }
-    }
-
-    fn answer(self, request: &Request) -> (Admission, Response) {
-        error!(
-            namespace = request.namespace,
-            refused = self.fails_closed,
-            "a pod did not get its policies: {}",
-            self.why
-        );
-        let message = format!("podtailor could not apply this pod's policies: {}", self.why);
-        (Admission::Error, if self.fails_closed { request.refuse(&message) } else { request.admit(None, &[message]) })
-    }
+/// For a pod that could not be given its policies.
+fn fail(request: &Request, policies: &[&AcceptedPolicy], why: &str) -> (Admission, Response) {
+    let refused = policies.iter().any(|policy| policy.spec().webhook.failure_policy == FailurePolicy::Fail);
+    error!(namespace = request.namespace, refused, "a pod did not get its policies: {why}");
+    let message = format!("podtailor could not apply this pod's policies: {why}");
+    (Admission::Error, if refused { request.refuse(&message) } else { request.admit(None, &[message]) })
 }
 
 /// Hands back the form in its path, which tells the controller what configuration the API server is using.

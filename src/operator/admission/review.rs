@@ -101,6 +101,11 @@ fn reply(response: Reply<'_>) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], serde_json::to_vec(&review).unwrap_or_default()).into_response()
 }
 
+/// Leaves the pod to the failure policy of the entry that called.
+pub fn undecided(why: &dyn std::fmt::Display) -> Response {
+    (StatusCode::INTERNAL_SERVER_ERROR, format!("podtailor cannot tell which policies apply: {why}\n")).into_response()
+}
+
 pub fn malformed(why: String) -> Response {
     (StatusCode::BAD_REQUEST, why + "\n").into_response()
 }

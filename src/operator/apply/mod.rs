@@ -14,6 +14,7 @@ use super::client::{Error, Failure, Key, Kind, Write};
 use super::context::Context;
 use super::resource::{Managed, Owner};
 use crate::api::labels;
+use crate::merge::items;
 
 /// How often an apply is tried while others keep changing the object.
 const ATTEMPTS: usize = 5;
@@ -144,6 +145,7 @@ impl Context {
         }
         let (plan, answer) = self.send(owner, object, plan, Write::Persist).await?;
         let answer = reclaim::remove_additions(&self.api, plan.kind, object, answer).await?;
+        let answer = reclaim::take_over_from_restorer(&self.api, plan.kind, object, answer).await?;
         self.cache.absorb(plan.kind, &answer);
         let live = Owned::from_json(answer).fingerprint;
         self.applied.set(owner, plan.kind, &plan.key, Some(Outcome::Applied { wanted: plan.wanted, live }));
@@ -152,6 +154,26 @@ impl Context {
             info!(kind = plan.kind.name, object = %plan.key, ?effect, "applied");
         }
         Ok(effect)
+    }
+
+    /// Gives `owner` the objects that bear its labels and have no controller, as after a restore from a backup. Nothing
+    /// else in them changes, so this is also right for a resource that is suspended.
+    pub async fn adopt_orphans(&self, owner: &Owner) -> Result<(), Error> {
+        for (kind, store) in self.cache.owned() {
+            for orphan in store.owned_by(&Owned::orphans_of(owner)).iter().filter(|orphan| !orphan.deleting) {
+                let Some(live) = self.api.get(kind, &orphan.key).await? else { continue };
+                let metadata = &live["metadata"];
+                let mut references = items(&metadata["ownerReferences"]).to_vec();
+                if references.iter().all(|reference| reference["controller"] != true) {
+                    references.push(controlled_by(owner));
+                }
+                let version = &metadata["resourceVersion"];
+                let patch = json!({"metadata": {"resourceVersion": version, "ownerReferences": references}});
+                self.cache.absorb(kind, &self.api.merge_patch(kind, &orphan.key, &patch).await?);
+                info!(kind = kind.name, object = %orphan.key, "adopted");
+            }
+        }
+        Ok(())
     }
 
     /// The object that the API server would store for [`Context::apply`].
@@ -238,12 +260,8 @@ impl Context {
     }
 }
 
-/// By name, not UID: a resource that was deleted and made again takes over what the garbage collector has not reached.
 fn owns(owner: &Owner, object: &Owned) -> bool {
-    object
-        .controller
-        .as_ref()
-        .is_some_and(|controller| controller.is_a(owner.kind.name) && controller.name == owner.key.name)
+    object.belongs_to(owner.kind) == Some(&owner.key.name)
 }
 
 fn adopted(object: &Value, owner: &Owner, version: &str) -> Value {
@@ -251,14 +269,18 @@ fn adopted(object: &Value, owner: &Owner, version: &str) -> Value {
     let metadata = &mut object["metadata"];
     metadata["resourceVersion"] = json!(version);
     metadata["labels"][labels::MANAGED_BY] = json!(labels::MANAGER);
-    metadata["ownerReferences"] = json!([{
+    metadata["ownerReferences"] = json!([controlled_by(owner)]);
+    object
+}
+
+fn controlled_by(owner: &Owner) -> Value {
+    json!({
         "apiVersion": owner.kind.api_version,
         "kind": owner.kind.name,
         "name": owner.key.name,
         "uid": owner.uid,
         "controller": true,
-    }]);
-    object
+    })
 }
 
 fn classify(error: Error, kind: Kind, key: Key) -> ApplyError {

@@ -18,6 +18,23 @@ pub(super) async fn remove_additions(api: &Api, kind: Kind, wanted: &Value, live
     api.json_patch(kind, &Key::of(wanted), &patch, Write::Persist).await
 }
 
+/// Whoever made a Deployment or a Service again, as a restore from a backup does, manages all of its fields, and so
+/// would keep one that the Environment drops later. Given the answer to an apply, records them as ours.
+pub(super) async fn take_over_from_restorer(
+    api: &Api,
+    kind: Kind,
+    wanted: &Value,
+    live: Value,
+) -> Result<Value, Error> {
+    let our_label = format!("f:{}", labels::MANAGED_BY);
+    let is_restorer = |manager: &Value| manager["fieldsV1"]["f:metadata"]["f:labels"].get(&our_label).is_some();
+    let Some(managers) = with_fields_taken(&live["metadata"]["managedFields"], "spec", is_restorer) else {
+        return Ok(live);
+    };
+    let patch = replacement(&live, "/metadata/managedFields", &managers);
+    api.json_patch(kind, &Key::of(wanted), &patch, Write::Persist).await
+}
+
 /// For an apply that was refused as invalid, as it is for ever after someone adds a second handler to a probe. If
 /// others' fields are to blame, records them as ours, so that the next apply removes them, and gives the object as it
 /// would be without them.
@@ -25,7 +42,9 @@ pub(super) async fn reclaim(api: &Api, kind: Kind, wanted: &Value, write: Write)
     let key = Key::of(wanted);
     let Some(field) = content(wanted) else { return Ok(None) };
     let Some(live) = api.get(kind, &key).await? else { return Ok(None) };
-    let Some(managers) = with_fields_taken(&live["metadata"]["managedFields"], field) else { return Ok(None) };
+    let Some(managers) = with_fields_taken(&live["metadata"]["managedFields"], field, |_| true) else {
+        return Ok(None);
+    };
 
     let ours_alone = replacement(&live, &format!("/{field}"), &wanted[field]);
     let result = match api.json_patch(kind, &key, &ours_alone, Write::DryRun).await {
@@ -55,18 +74,27 @@ fn is_ours(manager: &Value) -> bool {
     manager["manager"] == labels::MANAGER && manager["operation"] == "Apply"
 }
 
-/// `managedFields` with what others own under `field` moved to our entry; `None` if they own nothing there.
-fn with_fields_taken(managers: &Value, field: &str) -> Option<Value> {
+/// `managedFields` with what the `chosen` own under `field` moved to our entry; `None` if they own nothing there.
+fn with_fields_taken(managers: &Value, field: &str, chosen: impl Fn(&Value) -> bool) -> Option<Value> {
     let field = format!("f:{field}");
+    let our_marks =
+        &items(managers).iter().find(|entry| is_ours(entry))?["fieldsV1"][&field]["f:template"]["f:metadata"];
     let mut managers = managers.as_array()?.clone();
     let mut taken = json!({});
-    for entry in managers.iter_mut().filter(|entry| !is_ours(entry) && entry.get("subresource").is_none()) {
+    for entry in
+        managers.iter_mut().filter(|entry| !is_ours(entry) && entry.get("subresource").is_none() && chosen(entry))
+    {
         let Some(fields) = entry.get_mut("fieldsV1").and_then(Value::as_object_mut) else { continue };
         let Some(mut theirs) = fields.remove(&field) else { continue };
         // The mark of `kubectl rollout restart` is there, and removing it would restart the pods.
-        if let Some(marks) =
+        if let Some(mut marks) =
             theirs.get_mut("f:template").and_then(|template| template.as_object_mut()?.remove("f:metadata"))
         {
+            for (map, keys) in
+                marks.as_object_mut()?.iter_mut().filter_map(|(map, keys)| Some((map, keys.as_object_mut()?)))
+            {
+                keys.retain(|key, _| our_marks[map].get(key).is_none());
+            }
             fields.insert(field.clone(), json!({"f:template": {"f:metadata": marks}}));
             theirs.as_object_mut()?.retain(|name, below| name != "f:template" || *below != json!({}));
         }
@@ -98,7 +126,7 @@ mod tests {
         edit["f:strategy"] = json!({"f:rollingUpdate": {}});
         let before = managers(json!({"f:strategy": {"f:type": {}}}), edit);
         let after = managers(json!({"f:strategy": {"f:type": {}, "f:rollingUpdate": {}}}), restart);
-        assert_eq!(with_fields_taken(&before, "spec"), Some(after.clone()));
-        assert_eq!(with_fields_taken(&after, "spec"), None);
+        assert_eq!(with_fields_taken(&before, "spec", |_| true), Some(after.clone()));
+        assert_eq!(with_fields_taken(&after, "spec", |_| true), None);
     }
 }

@@ -21,6 +21,8 @@ use super::client::Kind;
 use super::resource;
 use crate::api::{Environment, PodDefaults, labels};
 
+const REFINING_ADMISSION: [Kind; 1] = [Kind::PRIORITY_CLASS];
+
 pub struct Cache {
     pub policies: Arc<Store<PodDefaults>>,
     pub environments: Arc<Store<Environment>>,
@@ -45,7 +47,7 @@ impl Deref for Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        let owned = || Store::indexed(Owned::read, Owned::controller_uid);
+        let owned = || Store::indexed(Owned::read, Owned::index);
         let mut cache = Self {
             policies: Store::new(resource::read),
             environments: Store::new(resource::read),
@@ -65,7 +67,7 @@ impl Default for Cache {
 
 impl Cache {
     fn plan_watches(&self) -> Vec<Watch> {
-        let ours = || format!("{}={}", labels::MANAGED_BY, labels::MANAGER);
+        let ours = || labels::OURS.to_owned();
         let mut watches = self.workloads.watches();
         for deployments in watches.iter_mut().filter(|watch| watch.kind() == Kind::DEPLOYMENT) {
             deployments.add_sink(self.owned_deployments.clone());
@@ -89,9 +91,30 @@ impl Cache {
         }
     }
 
-    /// The kinds that have not been listed once yet.
-    pub fn unfilled(&self) -> Vec<&'static str> {
-        self.kinds_where(|sink| !sink.is_filled())
+    /// Those of `kinds` that have not been listed once yet.
+    pub fn lacks(&self, kinds: &[Kind]) -> Vec<&'static str> {
+        let mut unfilled = self.kinds_where(|sink| !sink.is_filled());
+        unfilled.retain(|name| kinds.iter().any(|kind| kind.name == *name));
+        unfilled
+    }
+
+    /// Whether each kind has been listed, or has failed to be.
+    pub fn has_tried_all(&self) -> bool {
+        self.kinds_where(|sink| sink.state() == WatchState::Loading).is_empty()
+    }
+
+    /// The kinds that the webhook still waits for. Where the API server has refused one that only refines the result,
+    /// pods are better served without it than not at all.
+    pub fn awaited_by_admission(&self) -> Vec<&'static str> {
+        let is_awaited = |kind: Kind, sink: &dyn Sink| match (kind, sink.state()) {
+            _ if sink.is_filled() => false,
+            (Kind::POLICY | Kind::NAMESPACE, state) => state != WatchState::NotServed,
+            (kind, WatchState::Loading | WatchState::Unreachable(_)) => REFINING_ADMISSION.contains(&kind),
+            _ => false,
+        };
+        let watches = self.watches.iter();
+        let awaited = watches.filter(|watch| watch.sinks().iter().any(|sink| is_awaited(watch.kind(), sink.as_ref())));
+        awaited.map(|watch| watch.kind().name).collect()
     }
 
     /// The kinds whose store a reader cannot get into.

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::store::Object;
 use crate::api::{self, labels};
 use crate::defaults;
-use crate::operator::client::Key;
+use crate::operator::client::{Key, Kind};
+use crate::operator::resource::Owner;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "Head")]
@@ -91,6 +92,8 @@ pub struct Owned {
     pub key: Key,
     pub uid: String,
     pub controller: Option<Controller>,
+    /// For one with no controller, as after a restore from a backup: the resource that its labels name.
+    orphan_of: Option<(Kind, String)>,
     pub deleting: bool,
     /// Changes with anything that an apply could change.
     pub fingerprint: u64,
@@ -123,12 +126,15 @@ impl Owned {
             entries.map(|entry| entry["clientConfig"]["caBundle"].as_str().unwrap_or_default().to_owned()).collect();
         ca_bundles.dedup();
         let content = object.to_string();
+        let controller = references.find(|owner| owner["controller"] == true);
+        let key = Key::of(&object);
         Self {
-            key: Key::of(&object),
             uid: metadata["uid"].as_str().unwrap_or_default().to_owned(),
-            controller: references
-                .find(|owner| owner["controller"] == true)
-                .and_then(|owner| Controller::deserialize(owner).ok()),
+            orphan_of: named_owner(&metadata["labels"])
+                .filter(|_| controller.is_none())
+                .map(|(kind, name)| (kind, orphan_index(kind, &key.namespace, name))),
+            controller: controller.and_then(|owner| Controller::deserialize(owner).ok()),
+            key,
             deleting: !metadata["deletionTimestamp"].is_null(),
             fingerprint: super::fingerprint(&content),
             ca_bundles,
@@ -150,9 +156,35 @@ impl Owned {
         serde_json::from_str(object.json).map(|object| Some(Self::from_json(object)))
     }
 
-    pub(super) fn controller_uid(&self) -> Option<&str> {
-        self.controller.as_ref().map(|controller| controller.uid.as_str())
+    /// The name of the resource of that kind that it belongs to. By name, not UID: a resource that was deleted and
+    /// made again takes over what the garbage collector has not reached.
+    pub fn belongs_to(&self, kind: Kind) -> Option<&str> {
+        match (&self.controller, &self.orphan_of) {
+            (Some(controller), _) => controller.is_a(kind.name).then_some(&controller.name),
+            (None, Some((of, index))) if *of == kind => index.rsplit('/').next(),
+            _ => None,
+        }
     }
+
+    /// Its controller's UID, or for an orphan [`Owned::orphans_of`] its resource.
+    pub(super) fn index(&self) -> Option<&str> {
+        let orphan_of = self.orphan_of.as_ref().map(|(_, index)| index);
+        self.controller.as_ref().map(|controller| &controller.uid).or(orphan_of).map(String::as_str)
+    }
+
+    pub fn orphans_of(owner: &Owner) -> String {
+        orphan_index(owner.kind, &owner.key.namespace, &owner.key.name)
+    }
+}
+
+fn named_owner(labels: &Value) -> Option<(Kind, &str)> {
+    let named = [(Kind::POLICY, labels::POLICY), (Kind::ENVIRONMENT, labels::ENVIRONMENT)];
+    let owner = named.into_iter().find_map(|(kind, label)| Some((kind, labels[label].as_str()?)));
+    owner.filter(|_| labels[labels::MANAGED_BY] == labels::MANAGER)
+}
+
+fn orphan_index(kind: Kind, namespace: &str, name: &str) -> String {
+    format!("{}/{name}", if kind == Kind::POLICY { "" } else { namespace })
 }
 
 #[cfg(test)]

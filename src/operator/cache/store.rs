@@ -69,6 +69,7 @@ pub trait Sink: Send + Sync {
     fn deleted(&self, object: &Object);
     /// The answer to a request of our own, which is ahead of the watch or behind it.
     fn answered(&self, object: &Object);
+    fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
     fn is_filled(&self) -> bool;
     /// Whether a reader gets in within `patience`.
@@ -187,10 +188,6 @@ impl<T: PartialEq> Store<T> {
         self.subscribers.write().push(Box::new(subscriber));
     }
 
-    pub fn state(&self) -> WatchState {
-        self.state.borrow().clone()
-    }
-
     pub fn states(&self) -> watch::Receiver<WatchState> {
         self.state.subscribe()
     }
@@ -287,6 +284,10 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
 
     fn answered(&self, object: &Object) {
         self.put(object, Source::Answer);
+    }
+
+    fn state(&self) -> WatchState {
+        self.state.borrow().clone()
     }
 
     fn set_state(&self, state: WatchState) {

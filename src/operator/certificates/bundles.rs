@@ -18,7 +18,7 @@ const CONTROLLERS_TURN: Duration = Duration::from_secs(5);
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 fn configurations(cache: &Cache) -> impl Iterator<Item = Arc<Owned>> {
-    let is_ours = |owned: &Arc<Owned>| owned.controller.as_ref().is_some_and(|owner| owner.is_a(Kind::POLICY.name));
+    let is_ours = |owned: &Arc<Owned>| owned.belongs_to(Kind::POLICY).is_some();
     cache.webhook_configurations.all().into_iter().filter(is_ours)
 }
 
@@ -38,8 +38,8 @@ pub async fn keep_right(context: &Context) {
         let (bundle, mut earlier) = (context.ca_bundle(), std::mem::take(&mut due));
         for owned in configurations(&context.cache).filter(|owned| owned.ca_bundles.iter().any(|held| *held != bundle))
         {
-            let policy = owned.controller.as_ref().and_then(|owner| context.cache.policies.get("", &owner.name));
-            let wait = if policy.is_some_and(|policy| policy.spec.suspend) { Duration::ZERO } else { CONTROLLERS_TURN };
+            let policy = owned.belongs_to(Kind::POLICY).and_then(|name| context.cache.policies.get("", name));
+            let wait = if policy.is_none_or(|policy| policy.spec.suspend) { Duration::ZERO } else { CONTROLLERS_TURN };
             let mut when = earlier.remove(&owned.uid).unwrap_or_else(|| Instant::now() + wait);
             if when <= Instant::now() {
                 match correct(context, &owned, &bundle).await {

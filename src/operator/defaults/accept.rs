@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::Memory;
-use crate::api::{PodDefaults, Problem};
+use crate::api::{PodDefaults, PodDefaultsSpec, Problem, stored};
 use crate::defaults::owned::{Template, ignored_fields};
 use crate::defaults::{AcceptedPolicy, status};
 use crate::operator::client::{Failure, Write};
@@ -28,11 +29,14 @@ pub enum Acceptance {
 pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut Memory) -> Result<Acceptance, Error> {
     let generation = policy.metadata.generation.unwrap_or_default();
     let is_accepted = |policy: &PodDefaults| {
-        let status = policy.status.as_ref().filter(|status| status.accepted_spec.as_ref() == Some(&policy.spec));
-        status.is_some_and(|status| status.accepted_generation == policy.metadata.generation)
+        let accepted = accepted_spec(policy).and_then(|spec| stored::read_whole::<PodDefaultsSpec>(spec).ok());
+        accepted.is_some_and(|accepted| accepted == policy.spec)
     };
     if is_accepted(policy) {
         return Ok(Acceptance::InForce(policy.clone()));
+    }
+    if let Some(why) = pruned(policy) {
+        return Ok(Acceptance::Refused(why));
     }
     if let Some((_, why)) = memory.rejected.as_ref().filter(|(rejected, _)| *rejected == generation) {
         return Ok(Acceptance::Refused(why.clone()));
@@ -49,7 +53,8 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
             return Ok(Acceptance::Refused(why));
         }
     };
-    if context.report(&**policy, &status::accepted(policy, &candidate, Timestamp::now())).await? == Reported::Stale {
+    let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
+    if context.report(&**policy, &status_of(policy, &candidate, Timestamp::now())).await? == Reported::Stale {
         return Ok(Acceptance::Overtaken);
     }
     if !ignored.is_empty() {
@@ -59,6 +64,25 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
     }
     let written = context.cache.policies.get("", candidate.name()).filter(|written| is_accepted(written));
     Ok(written.map_or(Acceptance::Overtaken, Acceptance::InForce))
+}
+
+/// If it is of the policy's present generation.
+fn accepted_spec(policy: &PodDefaults) -> Option<&Value> {
+    let status = policy.status.as_ref().filter(|status| status.accepted_generation == policy.metadata.generation)?;
+    status.accepted_spec.as_ref()
+}
+
+/// An older CRD takes the fields that it does not know out of a spec, with no new generation. What is left can match
+/// more pods than its author meant.
+fn pruned(policy: &PodDefaults) -> Option<String> {
+    let lost = stored::lost_fields(accepted_spec(policy)?, &json!(policy.spec));
+    (!lost.is_empty()).then(|| {
+        format!(
+            "spec: it has lost {} with no edit, as when podtailor is rolled back; upgrade podtailor and apply the policy \
+             again, or delete it and write one that does without",
+            lost.join(", ")
+        )
+    })
 }
 
 /// Has the API server judge the template in a dry run. Gives the fields that it takes and then drops.

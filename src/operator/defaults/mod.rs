@@ -17,7 +17,9 @@ use self::accept::Acceptance;
 use self::publish::Publisher;
 use super::controller::{Next, Queue, Reconciler};
 use super::resource::Managed;
-use super::{Context, Error, Key, backoff};
+use super::{Context, Error, Key, Kind, backoff};
+use crate::api::conditions::{self, READY};
+use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{PodDefaults, PodDefaultsStatus};
 use crate::defaults::{AcceptedPolicy, status};
 
@@ -48,6 +50,7 @@ struct Memory {
 impl Reconciler for PolicyReconciler {
     type Resource = PodDefaults;
     type Error = Error;
+    const NEEDS: &[Kind] = &[Kind::POLICY, Kind::NAMESPACE, Kind::WEBHOOK_CONFIGURATION, Kind::POD_TEMPLATE];
 
     fn new(context: Arc<Context>, queue: Queue) -> Self {
         triggers::subscribe(&context, &queue);
@@ -69,9 +72,9 @@ impl Reconciler for PolicyReconciler {
 }
 
 async fn reconcile(context: &Arc<Context>, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<Next, Error> {
+    context.adopt_orphans(&policy.owner()).await?;
     if policy.spec.suspend {
-        context.report(&*policy, &status::suspended(&policy, Timestamp::now())).await?;
-        return Ok(Next::AwaitChange);
+        return leave_as_it_is(context, policy, memory).await;
     }
     let (policy, setback, retry) = match accept::accept(context, &policy, memory).await? {
         Acceptance::Overtaken => return Ok(Next::AwaitChange),
@@ -87,6 +90,11 @@ async fn reconcile(context: &Arc<Context>, policy: Arc<PodDefaults>, memory: &mu
         return Ok(next(memory, retry, []));
     };
 
+    // A status outlives its operator, and pods go without the policy until its configuration is back.
+    if conditions::holds(policy.conditions(), READY, in_force.generation()) && webhook::is_missing(context, &in_force) {
+        context.report(&*policy, &status::with_summary(&policy, &status::republishing(), Timestamp::now())).await?;
+        return Ok(Next::AwaitChange);
+    }
     let namespaces = observe::namespaces(context, &in_force);
     let census = observe::census(context, &policy, &in_force, &namespaces);
     let publisher = Publisher { context, owner: policy.owner(), policy: &in_force };
@@ -95,11 +103,30 @@ async fn reconcile(context: &Arc<Context>, policy: Arc<PodDefaults>, memory: &mu
     let now = Timestamp::now();
     let summary = setback.unwrap_or_else(|| publication.summary(&in_force));
     let mut status = status::observed(&policy, &summary, namespaces.len(), &census, now);
+    if !context.cache.lacks(&observe::COUNTED).is_empty() {
+        (status.pods, status.workloads) = (None, None);
+        status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
+    }
     let counts_due = hold_back_counts(&mut status, &policy, memory);
     context.report(&*policy, &status).await?;
 
     let verdict_lapses = census.changes_at.and_then(|time| time.duration_since(now).try_into().ok());
     Ok(next(memory, retry || !publication.is_complete(), [counts_due, verdict_lapses]))
+}
+
+/// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
+async fn leave_as_it_is(context: &Context, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<Next, Error> {
+    let uid = policy.owner().uid;
+    let has_objects = context.cache.owned().iter().any(|(_, store)| !store.owned_by(&uid).is_empty());
+    if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
+        match accept::accept(context, &policy, memory).await? {
+            Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(Next::AwaitChange),
+            Acceptance::Undecided(error) => return Err(error),
+            Acceptance::Refused(_) => {}
+        }
+    }
+    context.report(&*policy, &status::suspended(&policy, Timestamp::now())).await?;
+    Ok(Next::AwaitChange)
 }
 
 /// Keeps the counts as they are if they were written a moment ago, and says when they may be again.

@@ -7,9 +7,12 @@ use k8s_openapi::jiff::Timestamp;
 use crate::api::PodDefaults;
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::{Census, Scope};
-use crate::operator::Context;
 use crate::operator::cache::Namespace;
+use crate::operator::{Context, Kind as Api};
 use crate::readiness::record::Kind;
+
+/// Without one of these, a count would be wrong.
+pub const COUNTED: [Api; 5] = [Api::POD, Api::DEPLOYMENT, Api::STATEFUL_SET, Api::DAEMON_SET, Api::JOB];
 
 /// The namespaces that the policy reaches, without those that are being deleted.
 pub fn namespaces(context: &Context, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {

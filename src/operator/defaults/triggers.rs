@@ -17,9 +17,8 @@ pub fn subscribe(context: &Arc<Context>, queue: &Queue) {
     for store in [&context.cache.webhook_configurations, &context.cache.pod_templates] {
         let queue = queue.clone();
         store.subscribe(move |change| {
-            let controllers = change.records().filter_map(|owned| owned.controller.as_ref());
-            let policies = controllers.filter(|controller| controller.is_a(Kind::POLICY.name));
-            policies.for_each(|policy| queue.trigger(Key::cluster(&policy.name)));
+            let policies = change.records().filter_map(|owned| owned.belongs_to(Kind::POLICY));
+            policies.for_each(|policy| queue.trigger(Key::cluster(policy)));
         });
     }
     let triggers = Arc::new(Triggers { context: context.clone(), queue: queue.clone(), stirred: Mutex::default() });

@@ -8,11 +8,12 @@ use tokio::time::{Instant, sleep};
 
 use super::publish::Publisher;
 use crate::api::labels;
+use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::Census;
 use crate::defaults::owned::{Endpoint, Webhook, configuration_name, has_pod_entry, keep_narrowing_additions};
 use crate::operator::apply::{Applied, ApplyError};
 use crate::operator::client::Write;
-use crate::operator::{Error, Key, Kind, Settings};
+use crate::operator::{Context, Error, Key, Kind, Settings};
 
 /// How long the API server may take to pick up a configuration, or a new replica to join its Service.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -107,6 +108,11 @@ impl Publisher<'_> {
         self.context.cache.absorb(kind, &self.context.api.merge_patch(kind, &key, &touch).await?);
         Ok(())
     }
+}
+
+pub fn is_missing(context: &Context, policy: &AcceptedPolicy) -> bool {
+    let live = context.cache.webhook_configurations.get("", &configuration_name(policy.name()));
+    policy.spec().webhook.enabled && live.is_none()
 }
 
 fn endpoint(settings: &Settings) -> Endpoint {

@@ -12,11 +12,12 @@ use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::apply::{KeptFields, Memory, Writer};
-use super::client::{Error, Key};
+use super::client::{Error, Key, Kind};
 use super::context::Context;
 use super::controller::{Next, Queue, Reconciler};
 use super::resource::Managed;
 use crate::api::Environment;
+use crate::api::conditions::{Phase, Summary};
 use crate::environment::{self, status};
 
 pub struct EnvironmentReconciler {
@@ -29,6 +30,16 @@ pub struct EnvironmentReconciler {
 impl Reconciler for EnvironmentReconciler {
     type Resource = Environment;
     type Error = Error;
+    const NEEDS: &[Kind] = &[
+        Kind::ENVIRONMENT,
+        Kind::SERVICE,
+        Kind::DEPLOYMENT,
+        Kind::STATEFUL_SET,
+        Kind::DAEMON_SET,
+        Kind::JOB,
+        Kind::REPLICA_SET,
+        Kind::POD,
+    ];
 
     fn new(context: Arc<Context>, queue: Queue) -> Self {
         triggers::subscribe(&context.cache, queue);
@@ -38,7 +49,20 @@ impl Reconciler for EnvironmentReconciler {
     async fn reconcile(&self, environment: Arc<Environment>) -> Result<Next, Error> {
         let context = &*self.context;
         let built = environment::build(&environment);
-        let observed = observe::for_plan(context, &environment, built.as_deref().unwrap_or_default()).await?;
+        let fetched = async {
+            context.adopt_orphans(&environment.owner()).await?;
+            observe::for_plan(context, &environment, built.as_deref().unwrap_or_default()).await
+        };
+        let observed = match fetched.await {
+            Ok(observed) => observed,
+            Err(error) => {
+                let observed = observe::cached(&context.cache, &environment, Timestamp::now());
+                let plan = environment::plan(&environment, built, &observed);
+                let failure = Summary::new(Phase::Reconciling, status::APPLY_FAILED, error.to_string());
+                let report = status::summarise(&environment, &plan, &observed, Some(&failure), Timestamp::now());
+                return context.report(&*environment, &report.status).await.and(Err(error));
+            }
+        };
         let plan = environment::plan(&environment, built, &observed);
 
         let mut memory = self.memories.lock().remove(&environment.key()).unwrap_or_default();

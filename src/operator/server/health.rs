@@ -37,7 +37,7 @@ impl Health {
 
     /// An API server that cannot be reached is no reason: pods are better served from a cache than not at all.
     fn unreadiness(&self) -> Option<String> {
-        let unfilled = self.context.cache.unfilled();
+        let unfilled = self.context.cache.awaited_by_admission();
         let Serving { key, is_trusted } = self.certificate.borrow().clone();
         let reasons = [
             (self.drain.has_begun(), "shutting down".to_owned()),

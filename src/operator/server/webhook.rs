@@ -19,7 +19,9 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use rustls::ServerConfig;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use tokio::runtime;
 use tokio::sync::{Semaphore, watch};
+use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 use crate::operator::certificates::{self, Serving};
@@ -28,9 +30,9 @@ use crate::operator::certificates::{self, Serving};
 const MAX_BODY: usize = 8 << 20;
 /// The longest `timeoutSeconds` that a policy can have: after it, nobody waits for the answer.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-/// Bodies over this size take turns, since each needs many times its size once parsed.
-const LARGE_BODY: u64 = 256 << 10;
-const LARGE_BODIES_AT_ONCE: usize = 2;
+/// Bodies over each size take turns, so many at once, on threads of their own. Each needs many times its size once
+/// parsed, and no ordinary pod may wait for one.
+const LANES: [(u64, usize); 2] = [(256 << 10, 2), (32 << 10, 4)];
 const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
 /// Ends the server in two steps.
@@ -58,7 +60,7 @@ impl Drain {
 
 struct Guard {
     drain: Drain,
-    large_bodies: Semaphore,
+    lanes: [(u64, Semaphore); 2],
 }
 
 /// Handlers get a body that is already whole.
@@ -79,7 +81,7 @@ pub async fn serve(
         .acceptor(NoDelayAcceptor::new());
 
     let handle = drain.handle.clone();
-    let state = Arc::new(Guard { drain, large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE) });
+    let state = Arc::new(Guard { drain, lanes: LANES.map(|(size, at_once)| (size, Semaphore::new(at_once))) });
     let router = router.layer(DefaultBodyLimit::disable()).layer(middleware::from_fn_with_state(state, guard));
     super::impatient(listener)?.acceptor(acceptor).handle(handle).serve(router.into_make_service()).await
 }
@@ -89,8 +91,10 @@ async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) ->
     let can_close = head.version <= Version::HTTP_11;
     let size = body.size_hint();
     let read = async {
-        let is_large = size.upper().is_none_or(|size| size > LARGE_BODY);
-        let turn = if is_large { guard.large_bodies.acquire().await.ok() } else { None };
+        let turn = match guard.lanes.iter().find(|(over, _)| size.upper().is_none_or(|size| size > *over)) {
+            Some((_, lane)) => lane.acquire().await.ok(),
+            None => None,
+        };
         Limited::new(body, MAX_BODY).collect().await.map(|body| (body.to_bytes(), turn))
     };
     let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, "an admission request can be 8 MiB at most\n").into_response();
@@ -98,7 +102,14 @@ async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) ->
         too_large()
     } else {
         match timeout(BODY_TIMEOUT, read).await {
-            Ok(Ok((body, _turn))) => next.run(Request::from_parts(head, Body::from(body))).await,
+            Ok(Ok((body, turn))) => {
+                let answer = next.run(Request::from_parts(head, Body::from(body)));
+                match turn {
+                    // Unlike a spawned task, this keeps its turn when the caller gives up.
+                    Some(_turn) => block_in_place(|| runtime::Handle::current().block_on(answer)),
+                    None => answer.await,
+                }
+            }
             Ok(Err(error)) if error.is::<LengthLimitError>() => too_large(),
             Ok(Err(_)) => (StatusCode::BAD_REQUEST, "the request broke off\n").into_response(),
             Err(_) => (StatusCode::REQUEST_TIMEOUT, "the request did not arrive within 10 s\n").into_response(),

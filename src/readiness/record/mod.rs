@@ -5,6 +5,7 @@
 //! matters here, such as `resourceVersion`: two equal records give the same verdict.
 
 mod event;
+mod lease;
 mod meta;
 mod node;
 mod pod;
@@ -13,6 +14,7 @@ mod workload;
 
 pub use event::{Event, EventReason};
 pub use k8s_openapi::jiff::Timestamp;
+pub use lease::Lease;
 pub use meta::{Condition, Labels, Meta, Owner};
 pub use node::{Node, Taint, Toleration};
 pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
