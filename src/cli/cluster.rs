@@ -1,5 +1,7 @@
 //! The flags that choose a cluster, and the connection to it. Offline commands call nothing here.
 
+use std::env;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -26,21 +28,50 @@ pub struct Connection {
 impl Connection {
     /// The client's settings, with no read timeout: a command that watches chooses its own.
     pub async fn config(&self) -> Result<Config, Error> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let kubeconfig = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
-        let config = match kubeconfig {
-            Ok(kubeconfig) => Config::from_custom_kubeconfig(kubeconfig, &options).await,
-            Err(error) => Err(error),
+        let refusal = |why: &dyn Display| {
+            Error::message(format!("cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context"))
         };
-        // A cluster that was asked for by name is never replaced by the one that this pod runs in.
-        let named = self.kubeconfig.is_some() || self.context.is_some();
-        let mut config = config
-            .or_else(|error| if named { Err(error) } else { Config::incluster().map_err(|_| error) })
-            .map_err(|error| {
-                Error::message(format!("cannot load the kubeconfig: {error}; check --kubeconfig and --context"))
-            })?;
+        let kubeconfig = self.read_kubeconfig().map_err(|why| refusal(&why))?;
+        // The cluster that this pod runs in never stands in for another that was asked for.
+        let names_none = self.kubeconfig.is_none()
+            && self.context.is_none()
+            && kubeconfig.current_context.is_none()
+            && kubeconfig.clusters.is_empty();
+        let mut config = if names_none {
+            Config::incluster()
+                .map_err(|error| refusal(&format!("none names a cluster, and there is no pod's own ({error})")))?
+        } else {
+            let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+            Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| refusal(&error))?
+        };
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         Ok(config)
+    }
+
+    /// The files merged as kubectl merges them. kube's own `Kubeconfig::read` stops at one that is missing.
+    fn read_kubeconfig(&self) -> Result<Kubeconfig, String> {
+        let listed = env::var_os("KUBECONFIG").unwrap_or_default();
+        let paths = if self.kubeconfig.is_some() {
+            Vec::from_iter(self.kubeconfig.clone())
+        } else if listed.is_empty() {
+            Vec::from_iter(env::home_dir().map(|home| home.join(".kube/config")).filter(|path| path.exists()))
+        } else {
+            let present = Vec::from_iter(env::split_paths(&listed).filter(|path| path.try_exists().unwrap_or(true)));
+            if present.is_empty() {
+                return Err(format!("no file of KUBECONFIG={} exists", listed.display()));
+            }
+            present
+        };
+        paths.iter().try_fold(Kubeconfig::default(), |merged, path| {
+            let next = Kubeconfig::read_from(path).and_then(|mut next| {
+                next.current_context.take_if(|name| name.is_empty());
+                merged.merge(next)
+            });
+            // Further lines quote the file, which holds credentials.
+            next.map_err(|error| {
+                format!("{}: {}", path.display(), error.to_string().lines().next().unwrap_or_default())
+            })
+        })
     }
 
     /// A client for requests that are answered at once. It gives up on a server that stays silent for 30 s.

@@ -1,10 +1,10 @@
 //! `podtailor convert`: other tools' manifests as podtailor's.
 
 use super::cluster::Namespace;
-use super::input::{self, Files, Validate};
+use super::input::{Files, Validate};
 use super::{Error, Exit, output};
 use crate::convert::{self, CONVERTIBLE};
-use crate::manifest::Format;
+use crate::manifest::{Format, Packed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,12 +29,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (objects, mut findings) = args.files.read_what_parses();
-    let converted = convert::convert(&objects, args.namespace.name.as_deref(), args.validate.into(), &mut findings);
-    input::report(findings)?;
+    let (namespace, unknown) = (args.namespace.name.as_deref(), args.validate.into());
+    let converted = args.files.read(|objects, findings| convert::convert(objects, namespace, unknown, findings))?;
     if converted.is_empty() {
         return Err(Error::message(format!("nothing to convert in the input; only {CONVERTIBLE} are converted")));
     }
-    output::print(&args.output.print(converted))?;
+    output::print_all(args.output.print(converted.iter().map(Packed::unpack)))?;
     Ok(Exit::Done)
 }

@@ -14,6 +14,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    output::print(&args.output.print(api::crds()))?;
+    output::print_all(args.output.print(api::crds()))?;
     Ok(Exit::Done)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Error, output};
 use crate::manifest::schema::Unknown;
-use crate::manifest::{self, Findings, Input, Object};
+use crate::manifest::{self, Findings, Object, Objects};
 
 /// `-f` and `-R`, to be flattened into a command's arguments.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -23,16 +23,15 @@ impl Files {
         self.paths.is_empty()
     }
 
-    /// Every object, or every error.
-    pub fn read(&self) -> Result<Vec<Object>, Error> {
-        let (objects, findings) = self.read_what_parses();
-        report(findings).map(|()| objects)
+    /// What `consume` makes of the objects, or every error: its own, and those of reading.
+    pub fn read<T>(&self, consume: impl FnOnce(&mut Objects<'_>, &mut Findings) -> T) -> Result<T, Error> {
+        let (result, findings) = manifest::read(&self.paths, self.recursive, consume);
+        report(findings).map(|()| result)
     }
 
-    /// For a command that looks for further errors before it calls [`report`].
-    pub fn read_what_parses(&self) -> (Vec<Object>, Findings) {
-        let Input { objects, errors } = manifest::read(&self.paths, self.recursive);
-        (objects, Findings { errors, notes: Vec::new() })
+    /// The type and metadata of every object.
+    pub fn headings(&self) -> Result<Vec<Object>, Error> {
+        self.read(|objects, _| objects.map(Object::into_heading).collect())
     }
 }
 
@@ -56,7 +55,7 @@ impl From<Validate> for Unknown {
 }
 
 /// Prints the notes, and stops the command if there is any error. Errors come by file and line, whoever found them.
-pub fn report(Findings { mut errors, notes }: Findings) -> Result<(), Error> {
+fn report(Findings { mut errors, notes }: Findings) -> Result<(), Error> {
     errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
     notes.iter().for_each(output::note);
     if errors.is_empty() { Ok(()) } else { Err(Error::Input(errors)) }

@@ -40,6 +40,11 @@ pub fn print(text: &str) -> Result<(), Error> {
     }
 }
 
+/// [`print`], for text that is made as it is written.
+pub fn print_all(mut pieces: impl Iterator<Item = String>) -> Result<(), Error> {
+    pieces.try_for_each(|piece| print(&piece))
+}
+
 pub fn line(text: impl Display) -> Result<(), Error> {
     print(&format!("{text}\n"))
 }

@@ -7,7 +7,7 @@ use console::Style;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, Sources, Workload, World};
+use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, Sources, Workload, World};
 use super::{Error, Exit, cluster, output};
 use crate::api::labels;
 use crate::defaults::AcceptedPolicy;
@@ -41,36 +41,33 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");
         return Err(Error::Message(message));
     }
-    output::print(&if args.diff { diff(items, &world) } else { args.output.print(objects(items, &world)) })?;
+    let items = items.iter().map(PackedItem::unpack);
+    if args.diff {
+        print_diff(items, &world)?;
+    } else {
+        output::print_all(args.output.print(items.flat_map(|item| objects(item, &world))))?;
+    }
     Ok(Exit::Done)
 }
 
-fn objects(items: Vec<Item>, world: &World) -> Vec<Value> {
-    let mut objects = Vec::new();
-    for item in items {
-        match item {
-            Item::Policy(name) => objects.extend(world.policies.get(&name).into_iter().flat_map(|it| owned(it, world))),
-            Item::Environment(BuiltEnvironment { name, parts }) => {
-                for part in parts {
-                    let skipped = part.notes.iter().filter_map(Note::warning);
-                    skipped.for_each(|warning| output::note(format!("environment/{name}: {warning}")));
-                    objects.extend([part.deployment].into_iter().chain(part.service));
-                }
-            }
-            Item::Workload(workload) => objects.push(tailored(workload, world).value),
-        }
+fn objects<'a>(item: Item, world: &'a World) -> Box<dyn Iterator<Item = Value> + 'a> {
+    match item {
+        Item::Policy(name) => Box::new(world.policies.get(&name).into_iter().flat_map(|it| owned(it, world))),
+        Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
+            let skipped = part.notes.iter().filter_map(Note::warning);
+            skipped.for_each(|warning| output::note(format!("environment/{name}: {warning}")));
+            [part.deployment].into_iter().chain(part.service)
+        })),
+        Item::Workload(workload) => Box::new([tailored(workload, world).value].into_iter()),
     }
-    objects
 }
 
-fn owned(policy: &AcceptedPolicy, world: &World) -> Vec<Value> {
+fn owned<'a>(policy: &'a AcceptedPolicy, world: &'a World) -> impl Iterator<Item = Value> + 'a {
     let (spec, installation) = (policy.spec(), world.policies.installation());
     let webhook = Webhook { policy, installation, endpoint: &Endpoint::default(), for_pods: true };
-    let mut objects = Vec::from_iter(spec.webhook.enabled.then(|| webhook.configuration("")));
-    if !spec.pod_template.enabled {
-        return objects;
-    }
+    let configuration = spec.webhook.enabled.then(|| webhook.configuration(""));
     let candidates: BTreeSet<&str> = match &spec.namespaces {
+        _ if !spec.pod_template.enabled => BTreeSet::new(),
         Some(names) => names.iter().map(String::as_str).collect(),
         None => world.namespace_names().collect(),
     };
@@ -81,8 +78,7 @@ fn owned(policy: &AcceptedPolicy, world: &World) -> Vec<Value> {
         let (name, parts) = (policy.name(), template.left_out.join(", "));
         output::note(format!("poddefaults/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));
     }
-    objects.extend(reached.into_iter().filter_map(|namespace| template.published_in(namespace)));
-    objects
+    configuration.into_iter().chain(reached.into_iter().filter_map(move |namespace| template.published_in(namespace)))
 }
 
 fn tailored(mut workload: Workload, world: &World) -> Workload {
@@ -106,25 +102,27 @@ fn without_record(mut workload: Workload) -> Workload {
     workload
 }
 
-fn diff(items: Vec<Item>, world: &World) -> String {
-    let (mut text, mut has_workload) = (String::new(), false);
+fn print_diff(items: impl Iterator<Item = Item>, world: &World) -> Result<(), Error> {
+    let (mut has_change, mut has_workload) = (false, false);
     for item in items {
         let Item::Workload(workload) = item else { continue };
         has_workload = true;
         let name = output::clean(&format!("{}/{}", workload.namespace(), workload.target())).into_owned();
         let before = to_yaml(&without_record(workload.clone()).value);
         let after = to_yaml(&tailored(workload, world).value);
-        write_diff(&mut text, &name, &before, &after);
+        has_change |= before != after;
+        output::print(&diff(&name, &before, &after))?;
     }
     if !has_workload {
         output::note("the input has no pod or workload for the policies to change; add one with -f");
-    } else if text.is_empty() {
+    } else if !has_change {
         output::note("the policies change nothing; `podtailor explain` with the same input says why");
     }
-    text
+    Ok(())
 }
 
-fn write_diff(text: &mut String, name: &str, before: &str, after: &str) {
+fn diff(name: &str, before: &str, after: &str) -> String {
+    let mut text = String::new();
     let diff = TextDiff::from_lines(before, after);
     let unified = diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string();
     for (number, line) in unified.lines().enumerate() {
@@ -137,4 +135,5 @@ fn write_diff(text: &mut String, name: &str, before: &str, after: &str) {
         };
         _ = writeln!(text, "{}", style.apply_to(line));
     }
+    text
 }

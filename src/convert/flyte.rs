@@ -53,7 +53,7 @@ fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
     draft.policy(&original["metadata"], spec)
 }
 
-/// In a policy an image adds a container. Flyte adds only init containers.
+/// In a policy an image adds a container. Flyte added only init containers, and those only before 1.14.
 fn remove_images(pod: &mut Value, list: ContainerList, draft: &mut Draft<'_>) {
     let containers = pod.get_mut(list.field).and_then(Value::as_array_mut).into_iter().flatten();
     for (index, container) in containers.enumerate().filter(|(_, container)| !is_unset(&container["image"])) {
@@ -67,7 +67,10 @@ fn remove_images(pod: &mut Value, list: ContainerList, draft: &mut Draft<'_>) {
         } else {
             draft.note(
                 &format!("template.spec.{}[{index}]", list.field),
-                "it has an image, so every task's pod gets it",
+                format!(
+                    "every task's pod now gets {name:?}, where Flyte since 1.14 only changed a task's own init \
+                     container of that name; remove its image to keep that"
+                ),
             );
             continue;
         };

@@ -105,6 +105,7 @@ fn note_changes(theirs: &Value, draft: &mut Draft<'_>) {
     let changes = [
         (first_given(&["serviceAccountName"]), "a pod that names a service account of its own now keeps it"),
         (first_given(&["automountServiceAccountToken"]), "a pod that sets this itself now keeps its own value"),
+        (first_given(&["envFrom"]), "Kubeflow put these last, where they won; a container's own envFrom now wins"),
         (first_given(for_main), "command and args reach only a pod's primary container, unless it has its own command"),
         (first_given(for_every).and(first_given(&["sidecars"])), "they get env, envFrom and volumeMounts too"),
     ];
@@ -114,5 +115,8 @@ fn note_changes(theirs: &Value, draft: &mut Draft<'_>) {
     draft.note_once(
         "the annotation poddefault.admission.kubeflow.org/exclude is not read; a pod opts out with the label \
          podtailor.dev/skip: \"true\"",
+    );
+    draft.note_once(
+        "Kubeflow's notebook form lists PodDefaults; to stay in it, keep this one with only its selector and desc",
     );
 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::api::{Environment, PodDefaults, Problem, labels};
 use crate::manifest::schema::{self, Rules, Unknown, resource};
-use crate::manifest::{self, Diagnostic, Findings, Object};
+use crate::manifest::{self, Diagnostic, Findings, Object, Packed};
 use crate::{defaults, environment};
 use draft::Draft;
 
@@ -43,11 +43,17 @@ pub fn tool_of(object: &Object) -> Option<&'static str> {
 }
 
 /// The resources that `objects` become, in their order. `namespace` is for those that name none.
-pub fn convert(objects: &[Object], namespace: Option<&str>, unknown: Unknown, findings: &mut Findings) -> Vec<Value> {
+pub fn convert(
+    objects: impl Iterator<Item = Object>,
+    namespace: Option<&str>,
+    unknown: Unknown,
+    findings: &mut Findings,
+) -> Vec<Packed<Value>> {
     let mut converted = Vec::new();
     let mut said = HashSet::new();
-    let mut origins: HashMap<String, &Object> = HashMap::new();
+    let mut origins: HashMap<String, String> = HashMap::new();
     for object in objects {
+        let object = &object;
         let Some(tool) = tool_for(object) else {
             let message = format!("passed over, since only {CONVERTIBLE} are converted");
             findings.notes.push(object.diagnose("", message));
@@ -60,10 +66,10 @@ pub fn convert(objects: &[Object], namespace: Option<&str>, unknown: Unknown, fi
         let mut draft = Draft::new(object, namespace, &mut said);
         let Some(ours) = convert_one(tool, &mut draft, unknown, findings) else { continue };
         match origins.entry(identity(&ours)) {
-            Entry::Vacant(free) => _ = free.insert(object),
+            Entry::Vacant(free) => _ = free.insert(object.diagnose("", "").to_string()),
             Entry::Occupied(taken) => findings.errors.push(name_taken(object, taken.get(), &ours)),
         }
-        converted.push(ours);
+        converted.push(Packed::new(&ours));
     }
     converted
 }
@@ -108,8 +114,8 @@ fn identity(ours: &Value) -> String {
     format!("{} {} {}", ours["kind"], ours["metadata"]["namespace"], ours["metadata"]["name"])
 }
 
-fn name_taken(object: &Object, earlier: &Object, ours: &Value) -> Diagnostic {
-    let (name, earlier) = (&ours["metadata"]["name"], earlier.diagnose("", ""));
+fn name_taken(object: &Object, earlier: &str, ours: &Value) -> Diagnostic {
+    let name = &ours["metadata"]["name"];
     object
         .diagnose("metadata.name", format!("it would be named {name}, and so replace {earlier}; rename or remove one"))
 }

@@ -23,6 +23,11 @@ impl Diagnostic {
     }
 }
 
+/// As much of a name or a path as a message shows. Every error repeats them, so their length must not be the input's.
+pub(super) fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(400)]
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.file)?;

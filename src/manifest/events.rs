@@ -1,11 +1,11 @@
-//! One stream of syntax events for YAML and for JSON.
+//! One stream of syntax events for YAML and for JSON. YAML's come from a port of libyaml, as kubectl's and Helm's do.
 
 use std::borrow::Cow;
-use std::iter::{Enumerate, Peekable};
-use std::num::NonZeroUsize;
-use std::str::Lines;
+use std::io::BufReader;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
-use serde_saphyr::granit_parser::{self as yaml, ErrorKind, Parser, ScalarStyle, ScanError, StrInput};
+use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle};
 
 use super::json;
 use super::scalar::Typing;
@@ -13,24 +13,25 @@ use super::scalar::Typing;
 /// Text that is copied from a web page has these where it shows spaces.
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
-pub type Anchor = NonZeroUsize;
+/// By the start of libyaml's words.
+const ADVICE: [(&str, &str); 6] = [
+    ("mapping values are not allowed", "; check the indentation, and quote a value that holds \": \""),
+    ("did not find expected key", "; check the indentation"),
+    ("did not find expected '-'", "; check the indentation"),
+    ("could not find expected ':'", "; check the indentation"),
+    ("did not find expected alphabetic", "; quote a value that starts with * or &"),
+    ("found unknown escape", "; use single quotes around a backslash"),
+];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Collection {
-    List,
-    Map,
-}
-
-/// A document is one value. In a map, keys and values take turns.
+/// A document is one value. In a map, keys and values take turns. A value may have an anchor.
 pub enum Event<'a> {
-    Scalar(Cow<'a, str>, Typing, Option<Anchor>),
-    Start(Collection, Option<Anchor>),
+    Scalar(Cow<'a, str>, Typing, Option<String>),
+    List(Option<String>),
+    Map(Option<String>),
     End,
-    Alias(Anchor),
+    Alias(String),
     /// The document ends here, in a syntax error. Later documents follow.
     Broken(String),
-    /// The parser's own limit on nesting was reached while it looked ahead.
-    TooDeep,
 }
 
 /// Each event with its line.
@@ -41,93 +42,104 @@ pub fn events(text: &str) -> Box<dyn Iterator<Item = (Event<'_>, u32)> + '_> {
         Some((Err(error), rest)) if rest.trim_start().starts_with('"') => Some(error),
         _ => None,
     };
-    let parser = Parser::new_from_str_with_options(text, yaml::options! { emit_comments: false });
-    Box::new(YamlEvents { parser, json_error, lines: text.lines().enumerate().peekable(), finished: false })
+    Box::new(YamlEvents { json_error, ..YamlEvents::new(text, 1) })
 }
 
 struct YamlEvents<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+    parser: Parser<BufReader<&'a [u8]>>,
+    /// What the parser was started on, and the first line of that.
+    text: &'a str,
+    line: u32,
+    /// The offset where the last event ended.
+    reached: usize,
     /// Why text that looks like JSON is not: the better message, if YAML gets no further.
     json_error: Option<serde_json::Error>,
-    /// Those after the last error.
-    lines: Peekable<Enumerate<Lines<'a>>>,
-    finished: bool,
 }
 
 impl<'a> Iterator for YamlEvents<'a> {
     type Item = (Event<'a>, u32);
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.finished {
-            let (event, span) = match self.parser.next()? {
-                Ok(spanned) => spanned,
-                Err(error) => return Some(self.recover(&error)),
+        loop {
+            let parsed = match panic::catch_unwind(AssertUnwindSafe(|| self.parser.parse())) {
+                Ok(Ok(parsed)) => parsed,
+                Ok(Err(error)) => return Some(self.recover(error.problem_mark().map(|it| it.index), error.problem())),
+                Err(_) => return Some(self.recover(Some(self.reached as u64), "a !tag has no value; quote it")),
             };
-            let event = match event {
-                yaml::Event::Scalar(text, style, anchor, tag) => {
+            self.reached = parsed.end_mark.index as usize;
+            let event = match parsed.data {
+                EventData::Scalar { anchor, tag, value, style, .. } => {
                     let typing = match tag {
-                        Some(tag) => Typing::of_tag(tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref()),
+                        Some(tag) => Typing::of_tag(tag.strip_prefix("tag:yaml.org,2002:")),
                         None if style == ScalarStyle::Plain => Typing::ByLook,
                         None => Typing::String,
                     };
-                    Event::Scalar(text, typing, Anchor::new(anchor))
+                    Event::Scalar(value.into(), typing, anchor)
                 }
-                yaml::Event::SequenceStart(_, anchor, _) => Event::Start(Collection::List, Anchor::new(anchor)),
-                yaml::Event::MappingStart(_, anchor, _) => Event::Start(Collection::Map, Anchor::new(anchor)),
-                yaml::Event::SequenceEnd | yaml::Event::MappingEnd => Event::End,
-                yaml::Event::Alias(anchor) => Event::Alias(Anchor::new(anchor)?),
+                EventData::SequenceStart { anchor, .. } => Event::List(anchor),
+                EventData::MappingStart { anchor, .. } => Event::Map(anchor),
+                EventData::SequenceEnd | EventData::MappingEnd => Event::End,
+                EventData::Alias { anchor } => Event::Alias(anchor),
+                EventData::StreamEnd => return None,
                 _ => continue,
             };
-            return Some((event, span.start.line() as u32));
+            return Some((event, self.line + parsed.start_mark.line as u32));
         }
-        None
     }
 }
 
 impl<'a> YamlEvents<'a> {
-    fn recover(&mut self, error: &ScanError) -> (Event<'a>, u32) {
-        let (line, column) = (error.marker().line(), error.marker().col() + 1);
-        if *error.kind() == ErrorKind::RecursionLimitExceeded {
-            self.finished = true;
-            return (Event::TooDeep, line as u32);
-        }
-        self.finished = !self.parser.proceed_next_document().unwrap_or(false);
-        match self.json_error.take().filter(|json| json.line() >= line) {
+    fn new(text: &'a str, line: u32) -> Self {
+        // The parser panics on a tag before a comma, as in `[!a, b]`. That is reported as the input's error.
+        static QUIET: Once = Once::new();
+        QUIET.call_once(|| {
+            let report = panic::take_hook();
+            panic::set_hook(Box::new(move |info| {
+                if !info.location().is_some_and(|at| at.file().contains("libyaml") && at.file().ends_with("scanner.rs"))
+                {
+                    report(info);
+                }
+            }));
+        });
+        let mut parser = Parser::new();
+        parser.set_encoding(Encoding::Utf8);
+        // It decodes all that it is offered at once, at four bytes for each character.
+        parser.set_input(BufReader::with_capacity(256, text.as_bytes()));
+        Self { parser, text, line, reached: 0, json_error: None }
+    }
+
+    /// Reports the error, and starts again at the next document. Only a forbidden character comes with no offset.
+    fn recover(&mut self, offset: Option<u64>, problem: &str) -> (Event<'a>, u32) {
+        let forbidden = |c: char| c.is_control() && !"\t\n\r\u{85}".contains(c) || "\u{fffe}\u{ffff}".contains(c);
+        let offset = offset.map(|it| it as usize).or_else(|| self.text.find(forbidden)).unwrap_or_default();
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
+        let line = self.line + before.matches('\n').count() as u32;
+        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        let broken = match self.json_error.take().filter(|json| json.line() as u32 >= line) {
             Some(json) => (Event::Broken(format!("broken JSON: {json}")), json.line() as u32),
             None => {
-                let advice = self.slip_in_pasting(line).unwrap_or_else(|| advice(error.kind()).to_owned());
-                (Event::Broken(format!("broken YAML at column {column}: {}{advice}", error.info())), line as u32)
+                let (column, advice) = (before[start..].chars().count() + 1, self.advice(start, line, after, problem));
+                (Event::Broken(format!("broken YAML at column {column}: {problem}{advice}")), line)
             }
-        }
+        };
+        let from = start.saturating_sub(usize::from(start == before.len()));
+        let next = self.text[from..].find("\n---").map_or(self.text.len(), |at| from + at + 1);
+        *self = Self::new(&self.text[next..], self.line + self.text[..next].matches('\n').count() as u32);
+        broken
     }
 
-    /// The parser meets such a slip on its line, or only on the next.
-    fn slip_in_pasting(&mut self, line: usize) -> Option<String> {
-        let passed = std::iter::from_fn(|| self.lines.next_if(|(index, _)| *index < line));
-        passed.map(|(index, text)| (index + 1, text)).filter(|(number, _)| number + 1 >= line).find_map(
-            |(number, text)| {
-                if text.starts_with("```") {
-                    Some(format!("; remove the Markdown fence on line {number}"))
-                } else {
-                    text.contains(NO_BREAK_SPACE)
-                        .then(|| format!("; line {number} has a no-break space; use plain spaces"))
-                }
-            },
-        )
-    }
-}
-
-fn advice(kind: &ErrorKind) -> &'static str {
-    match kind {
-        ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
-            "; indent with spaces"
+    /// The parser meets a slip in pasting on its line, which begins at `start`, or only on the next.
+    fn advice(&self, start: usize, line: u32, after: &str, problem: &str) -> String {
+        let near = [(self.text[..start].lines().next_back(), line - 1), (self.text[start..].lines().next(), line)];
+        match near.map(|(text, number)| (text.unwrap_or_default(), number)) {
+            [(text, number), _] | [_, (text, number)] if text.starts_with("```") => {
+                format!("; remove the Markdown fence on line {number}")
+            }
+            [(text, number), _] | [_, (text, number)] if text.contains(NO_BREAK_SPACE) => {
+                format!("; line {number} has a no-break space; use plain spaces")
+            }
+            _ if after.starts_with('\t') => "; indent with spaces, not tabs".to_owned(),
+            _ => ADVICE.iter().find(|(words, _)| problem.starts_with(words)).map_or("", |it| it.1).to_owned(),
         }
-        ErrorKind::MappingValueNotAllowed => "; check the indentation, and quote a value that holds \": \"",
-        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry | ErrorKind::SimpleKeyExpected => {
-            "; check the indentation"
-        }
-        ErrorKind::UnknownAnchor | ErrorKind::MissingAnchorOrAliasName => "; quote a value that starts with * or &",
-        ErrorKind::UnknownQuotedScalarEscape => "; use single quotes around a backslash",
-        _ => "",
     }
 }

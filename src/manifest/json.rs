@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::events::{Collection, Event};
+use super::events::Event;
 use super::scalar::Typing;
 
 pub fn validate(text: &str) -> Result<(), serde_json::Error> {
@@ -63,8 +63,8 @@ impl<'a> Iterator for Events<'a> {
             let word = self.rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte));
             let token = self.take(word.count().max(1));
             let event = match byte {
-                b'{' => Event::Start(Collection::Map, None),
-                b'[' => Event::Start(Collection::List, None),
+                b'{' => Event::Map(None),
+                b'[' => Event::List(None),
                 b'}' | b']' => Event::End,
                 b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => {
                     self.line += u32::from(byte == b'\n');

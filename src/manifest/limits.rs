@@ -1,69 +1,96 @@
-//! The limits on input. They are checked in a pass of their own that builds nothing, so a refusal costs little memory.
+//! The limits on input. An alias shares what it names, so a refusal comes before anything is expanded.
 
-use std::collections::HashMap;
-
-use super::Diagnostic;
-use super::events::{Anchor, Event, events};
-use super::source::Source;
+use super::tree::{Content, Node};
 
 pub const MAX_INPUT_BYTES: u64 = 256 << 20;
 const MAX_DEPTH: usize = 100;
-const MAX_ALIAS_GROWTH: u64 = 100;
+const MAX_ALIAS_GROWTH: usize = 100;
 /// Aliases may always expand to this much, however small the input.
-const FREE_ALIAS_BYTES: u64 = 1 << 20;
-/// What a value takes as text, beside its content: a separator, or a pair of brackets.
-const VALUE_BYTES: u64 = 2;
+const FREE_ALIAS_BYTES: usize = 1 << 20;
+const MAX_ALIAS_VALUES: usize = 2_000_000;
+/// 3 GiB, less a margin for what is taken between two looks.
+const MAX_MEMORY: usize = 2816 << 20;
+const LOOK_EVERY: usize = 4 << 20;
+/// What a command may need to work on one object, copies and messages included: per value, map and byte of text.
+const WORK: (usize, usize, usize) = (1024, 3072, 6);
 
 /// A value's measure with its aliases expanded.
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct Extent {
-    bytes: u64,
+    /// As text, with a separator for each value.
+    bytes: usize,
+    values: usize,
+    maps: usize,
     depth: usize,
 }
 
-pub fn check(sources: &[Source]) -> Result<(), Diagnostic> {
-    let input_bytes: u64 = sources.iter().map(|source| source.text.len() as u64).sum();
-    let mut alias_room = (input_bytes * MAX_ALIAS_GROWTH).max(FREE_ALIAS_BYTES);
-    sources.iter().try_for_each(|source| check_source(source, &mut alias_room))
+impl Extent {
+    fn add(&mut self, content: &Content, depth: usize) {
+        self.values += 1;
+        self.bytes += 2;
+        match content {
+            Content::String(text) => return self.bytes += text.len(),
+            Content::Literal(literal) => return self.bytes += literal.written.len(),
+            Content::List(items) => items.iter().for_each(|item| self.add(&item.content, depth + 1)),
+            Content::Map(entries) => {
+                self.maps += 1;
+                for (key, node) in entries.iter() {
+                    self.bytes += key.len() + 2;
+                    self.add(&node.content, depth + 1);
+                }
+            }
+        }
+        self.depth = self.depth.max(depth + 1);
+    }
 }
 
-fn check_source(source: &Source, alias_room: &mut u64) -> Result<(), Diagnostic> {
-    let mut open: Vec<(Extent, Option<Anchor>)> = Vec::new();
-    let mut anchored: HashMap<Anchor, Extent> = HashMap::new();
-    for (event, line) in events(&source.text) {
-        let refusal = |message| Diagnostic::at_line(&source.name, line, message);
-        let too_deep = || refusal(format!("nested deeper than the limit of {MAX_DEPTH} levels"));
-        let finished = match event {
-            Event::Start(_, anchor) if open.len() < MAX_DEPTH => {
-                open.push((Extent { bytes: VALUE_BYTES, depth: 1 }, anchor));
-                None
-            }
-            Event::Start(..) | Event::TooDeep => return Err(too_deep()),
-            Event::Scalar(text, _, anchor) => {
-                Some((Extent { bytes: text.len() as u64 + VALUE_BYTES, depth: 0 }, anchor))
-            }
-            Event::End => open.pop(),
-            Event::Alias(anchor) => {
-                let Some(&extent) = anchored.get(&anchor) else { continue };
-                if open.len() + extent.depth > MAX_DEPTH {
-                    return Err(too_deep());
-                }
-                *alias_room = alias_room.checked_sub(extent.bytes).ok_or_else(|| {
-                    refusal(format!("aliases expand to over the limit of {MAX_ALIAS_GROWTH} times the input's size"))
-                })?;
-                Some((extent, None))
-            }
-            Event::Broken(_) => {
-                open.clear();
-                None
-            }
-        };
-        let Some((extent, anchor)) = finished else { continue };
-        anchored.extend(anchor.map(|anchor| (anchor, extent)));
-        if let Some((parent, _)) = open.last_mut() {
-            parent.bytes += extent.bytes;
-            parent.depth = parent.depth.max(extent.depth + 1);
-        }
+/// What the input has used of its limits. Each error is a refusal of the whole input.
+#[derive(Default)]
+pub struct Budget {
+    input_bytes: usize,
+    aliased: Extent,
+    /// The most that any one step needs on top of what is held.
+    reserve: usize,
+    since_look: usize,
+}
+
+impl Budget {
+    pub fn new(input_bytes: usize) -> Self {
+        Self { input_bytes, ..Self::default() }
     }
-    Ok(())
+
+    pub fn nest(depth: usize) -> Result<(), String> {
+        if depth > MAX_DEPTH { Err(format!("nested deeper than the limit of {MAX_DEPTH} levels")) } else { Ok(()) }
+    }
+
+    pub fn alias(&mut self, content: &Content, depth: usize) -> Result<(), String> {
+        self.aliased.add(content, depth);
+        if self.aliased.bytes > self.input_bytes.saturating_mul(MAX_ALIAS_GROWTH).max(FREE_ALIAS_BYTES) {
+            return Err(format!("aliases expand to over the limit of {MAX_ALIAS_GROWTH} times the input's size"));
+        }
+        if self.aliased.values > MAX_ALIAS_VALUES {
+            return Err(format!("aliases add over the limit of {MAX_ALIAS_VALUES} values"));
+        }
+        Self::nest(self.aliased.depth)
+    }
+
+    pub fn object(&mut self, node: &Node) -> Result<(), String> {
+        let mut extent = Extent::default();
+        extent.add(&node.content, 0);
+        self.take(extent.values * WORK.0 + extent.maps * WORK.1 + extent.bytes * WORK.2)
+    }
+
+    /// Before a step that takes up to `bytes`. The process is measured, so whatever a command keeps counts too.
+    pub fn take(&mut self, bytes: usize) -> Result<(), String> {
+        self.reserve = self.reserve.max(bytes);
+        self.since_look += bytes;
+        if self.since_look < LOOK_EVERY {
+            return Ok(());
+        }
+        self.since_look = 0;
+        if memory_stats::memory_stats().map_or(0, |used| used.physical_mem) + self.reserve > MAX_MEMORY {
+            return Err("the input needs over the limit of 3 GiB of memory; read it in parts".to_owned());
+        }
+        Ok(())
+    }
 }

@@ -1,13 +1,15 @@
 //! Reads files and streams into objects as kubectl does, checks them against a schema, and prints them.
 //!
-//! `source` gives text, `events` its syntax, `limits` refuses what is too large before anything is built, `tree` builds
-//! nodes that know their lines, and `object` makes Kubernetes objects of them.
+//! `source` gives text, `events` its syntax, `tree` builds nodes that know their lines, within `limits`, and `object`
+//! makes Kubernetes objects of them. A serde reader could not do this: it tells neither a value's line nor whether
+//! `yes` or `0644` was quoted.
 
 mod diagnostic;
 mod events;
 mod json;
 mod limits;
 mod object;
+mod packed;
 mod print;
 mod scalar;
 pub mod schema;
@@ -19,7 +21,8 @@ mod tree;
 use std::path::PathBuf;
 
 pub use diagnostic::{Diagnostic, Findings};
-pub use object::Object;
+pub use object::{Object, Objects};
+pub use packed::Packed;
 pub use print::{Format, to_yaml};
 use source::Source;
 
@@ -30,35 +33,28 @@ pub struct Input {
     pub errors: Vec<Diagnostic>,
 }
 
-/// Reads files, folders, and standard input for `-`.
-pub fn read(paths: &[PathBuf], recursive: bool) -> Input {
-    let (sources, mut errors) = source::load(paths, recursive);
-    let mut input = parse_sources(&sources);
-    errors.append(&mut input.errors);
-    Input { errors, ..input }
+/// Reads files, folders, and standard input for `-`. An object takes some twenty times its text in memory, so `consume`
+/// gets one at a time, and keeps what it needs.
+pub fn read<T>(
+    paths: &[PathBuf],
+    recursive: bool,
+    consume: impl FnOnce(&mut Objects<'_>, &mut Findings) -> T,
+) -> (T, Findings) {
+    let (sources, errors) = source::load(paths, recursive);
+    let (mut objects, mut findings) = (Objects::new(&sources), Findings { errors, notes: Vec::new() });
+    let result = consume(&mut objects, &mut findings);
+    findings.errors.append(&mut objects.findings.errors);
+    findings.notes.append(&mut objects.findings.notes);
+    (result, findings)
 }
 
-/// Reads the content of one file.
+/// Reads the content of one small file.
 pub fn parse(name: &str, content: impl Into<Vec<u8>>) -> Input {
-    match Source::decode(name.into(), content.into()) {
-        Ok(source) => parse_sources(&[source]),
+    match Source::decode(name.into(), &content.into()) {
+        Ok(source) => {
+            let mut objects = Objects::new(std::slice::from_ref(&source));
+            Input { objects: objects.by_ref().collect(), errors: objects.findings.errors }
+        }
         Err(error) => Input { objects: Vec::new(), errors: vec![error] },
     }
-}
-
-fn parse_sources(sources: &[Source]) -> Input {
-    let mut input = Input::default();
-    if let Err(refusal) = limits::check(sources) {
-        input.errors.push(refusal);
-        return input;
-    }
-    for source in sources {
-        for document in tree::Documents::new(source) {
-            match document {
-                Ok(root) => object::collect(&source.name, &root, &mut input),
-                Err(errors) => input.errors.extend(errors),
-            }
-        }
-    }
-    input
 }

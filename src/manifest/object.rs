@@ -5,9 +5,11 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::tree::{Content, Node};
-use super::{Diagnostic, Input};
-use crate::api::names;
+use super::diagnostic::clip;
+use super::source::Source;
+use super::tree::{Content, Documents, Node};
+use super::{Diagnostic, Findings};
+use crate::api::{self, names};
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -58,8 +60,40 @@ impl Object {
     pub(super) fn diagnose_at(&self, line: u32, path: &str, message: String) -> Diagnostic {
         let name =
             Some(self.name()).filter(|name| !name.is_empty()).or(self.value["metadata"]["generateName"].as_str());
-        let object = name.map_or_else(|| self.kind().to_owned(), |name| format!("{}/{name}", self.kind()));
-        Diagnostic { file: self.file.clone(), line: Some(line), object, path: path.to_owned(), message }
+        let kind = clip(self.kind());
+        let object = name.map_or_else(|| kind.to_owned(), |name| format!("{kind}/{}", clip(name)));
+        Diagnostic { file: self.file.clone(), line: Some(line), object, path: clip(path).to_owned(), message }
+    }
+
+    /// Only its type and metadata, for a command that looks the object up.
+    pub fn into_heading(mut self) -> Self {
+        self.value = ["apiVersion", "kind", "metadata"].into_iter().map(|key| (key, self.value[key].take())).collect();
+        let metadata = self.node.get("metadata").map(|node| ("metadata".into(), node.clone()));
+        self.node.content = Content::Map(metadata.into_iter().collect());
+        self
+    }
+
+    /// A key that is given twice loses a value. Charts do it, and kubectl and Helm let them, so only ours are refused.
+    fn report_repeats(&self, node: &Node, path: &mut String, findings: &mut Findings) {
+        let length = path.len();
+        if let Some(first) = node.repeats {
+            let (list, outcome) = match self.group() {
+                api::GROUP => (&mut findings.errors, "keep one"),
+                _ => (&mut findings.notes, "the last one counts"),
+            };
+            let message = format!("this key is given twice, first on line {first}; {outcome}");
+            list.push(self.diagnose_at(node.line, path.trim_start_matches('.'), message));
+        }
+        let mut visit = |step: std::fmt::Arguments<'_>, child| {
+            _ = std::fmt::write(path, step);
+            self.report_repeats(child, path, findings);
+            path.truncate(length);
+        };
+        match &node.content {
+            Content::List(items) => items.iter().enumerate().for_each(|(at, item)| visit(format_args!("[{at}]"), item)),
+            Content::Map(entries) => entries.iter().for_each(|(key, child)| visit(format_args!(".{key}"), child)),
+            _ => {}
+        }
     }
 
     /// The object as a `T`. An error names the field that has the wrong type.
@@ -74,11 +108,12 @@ impl Object {
     }
 }
 
-/// Adds a document's objects to `input`: none for an empty one, and the items of a list.
-pub fn collect(file: &Arc<str>, document: &Node, input: &mut Input) {
-    if !document.is_null() {
-        collect_item(file, document, None, input);
-    }
+/// The objects of the input, in order: none for an empty document, and the items of a list.
+pub struct Objects<'a> {
+    documents: Documents<'a>,
+    /// The lists that are being read, the innermost last, each with the place of its next item.
+    lists: Vec<(Node, usize)>,
+    pub(super) findings: Findings,
 }
 
 #[derive(Clone, Copy)]
@@ -87,29 +122,83 @@ struct Type<'a> {
     kind: &'a str,
 }
 
-/// The API server leaves the type off the items of a PodList, so theirs is `implied`.
-fn collect_item(file: &Arc<str>, node: &Node, implied: Option<Type<'_>>, input: &mut Input) {
-    let Type { api_version, kind } = match type_of(node, implied) {
-        Ok(found) => found,
-        Err(message) => return input.errors.push(Diagnostic::at_line(file, node.line, message)),
-    };
-    let items = node.get("items");
-    let Some(item_kind) = kind.strip_suffix("List").filter(|item_kind| item_kind.is_empty() || items.is_some()) else {
-        let mut value = node.to_value();
-        value["apiVersion"] = api_version.into();
-        value["kind"] = kind.into();
-        return input.objects.push(Object { value, file: file.clone(), node: node.clone() });
-    };
-    let implied = (!item_kind.is_empty()).then_some(Type { api_version, kind: item_kind });
-    match items.filter(|items| !items.is_null()) {
-        Some(Node { content: Content::List(items), .. }) => {
-            items.iter().for_each(|item| collect_item(file, item, implied, input));
+impl Iterator for Objects<'_> {
+    type Item = Object;
+
+    fn next(&mut self) -> Option<Object> {
+        loop {
+            let found = match self.lists.pop() {
+                Some((list, at)) => self.item(list, at),
+                None => match self.documents.next()? {
+                    Ok(root) if root.is_null() => None,
+                    Ok(root) => self.open(&root, None),
+                    Err(errors) => {
+                        self.findings.errors.extend(errors);
+                        None
+                    }
+                },
+            };
+            if found.is_some() {
+                return found;
+            }
         }
-        Some(other) => {
-            let message = format!("items: expected a list, found {}", other.describe());
-            input.errors.push(Diagnostic::at_line(file, other.line, message));
+    }
+}
+
+impl<'a> Objects<'a> {
+    pub(super) fn new(sources: &'a [Source]) -> Self {
+        Self { documents: Documents::new(sources), lists: Vec::new(), findings: Findings::default() }
+    }
+
+    fn item(&mut self, list: Node, at: usize) -> Option<Object> {
+        let items = list.get("items").filter(|items| !items.is_null())?;
+        let Content::List(entries) = &items.content else {
+            return self.error(items, format!("items: expected a list, found {}", items.describe()));
+        };
+        let item = entries.get(at)?;
+        self.lists.push((list.clone(), at + 1));
+        // The API server leaves the type off the items of a PodList.
+        let implied = type_of(&list, None).ok().and_then(|of_list| {
+            Some(Type { kind: of_list.kind.strip_suffix("List").filter(|kind| !kind.is_empty())?, ..of_list })
+        });
+        if let Err(message) = self.documents.budget.take(1024) {
+            return self.refuse(item, message);
         }
-        None => {}
+        self.open(item, implied)
+    }
+
+    fn open(&mut self, node: &Node, implied: Option<Type<'_>>) -> Option<Object> {
+        let Type { api_version, kind } = match type_of(node, implied) {
+            Ok(found) => found,
+            Err(message) => return self.error(node, message),
+        };
+        let (file, items) = (self.documents.file.clone(), node.get("items"));
+        if kind == "List" || kind.ends_with("List") && items.is_some() {
+            let twice = "items is given twice, and the last one counts; put --- between two lists";
+            let repeated = items.filter(|items| items.repeats.is_some());
+            self.findings.notes.extend(repeated.map(|items| Diagnostic::at_line(&file, items.line, twice)));
+            self.lists.push((node.clone(), 0));
+            return None;
+        }
+        if let Err(message) = self.documents.budget.object(node) {
+            return self.refuse(node, message);
+        }
+        let mut object = Object { value: node.to_value(), file, node: node.clone() };
+        object.value["apiVersion"] = api_version.into();
+        object.value["kind"] = kind.into();
+        object.report_repeats(node, &mut String::new(), &mut self.findings);
+        Some(object)
+    }
+
+    fn error(&mut self, node: &Node, message: String) -> Option<Object> {
+        self.findings.errors.push(Diagnostic::at_line(&self.documents.file, node.line, message));
+        None
+    }
+
+    fn refuse(&mut self, node: &Node, message: String) -> Option<Object> {
+        self.lists.clear();
+        self.findings.errors.push(self.documents.refuse(node.line, message));
+        None
     }
 }
 

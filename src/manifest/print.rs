@@ -1,15 +1,12 @@
 //! Prints objects so that kubectl reads back the same values.
 
-use std::fmt::Write;
-
-use serde_json::{Map, Value};
+use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
+use serde_json::Value;
 
 use super::scalar::{self, Typing};
 
 /// These say what an object or a list entry is, so they stand first. Other keys are in alphabetical order.
 const LEADING_KEYS: [&str; 5] = ["apiVersion", "kind", "name", "namespace", "metadata"];
-/// YAML wants a `?` before a key of over 1,024 characters.
-const MAX_SIMPLE_KEY: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -21,129 +18,72 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn print(self, objects: Vec<Value>) -> String {
-        match self {
-            Format::Yaml => objects.into_iter().map(|object| to_yaml(&object)).collect::<Vec<_>>().join("---\n"),
-            Format::Json => {
-                let fields = [("apiVersion", "v1".into()), ("kind", "List".into()), ("items", Value::Array(objects))];
-                format!("{:#}\n", Value::from_iter(fields))
-            }
-        }
+    /// The text in pieces, so that only one object is in memory at a time.
+    pub fn print(self, objects: impl IntoIterator<Item = Value>) -> impl Iterator<Item = String> {
+        let [open, between, close] = match self {
+            Format::Yaml => ["", "---\n", ""],
+            Format::Json => ["{\n  \"apiVersion\": \"v1\",\n  \"items\": [", ",", "\n  ],\n  \"kind\": \"List\"\n}\n"],
+        };
+        let items = objects.into_iter().enumerate().flat_map(move |(index, object)| {
+            let text = match self {
+                Format::Yaml => to_yaml(&object),
+                Format::Json => format!("\n{object:#}").replace('\n', "\n    "),
+            };
+            (index > 0).then(|| between.to_owned()).into_iter().chain([text])
+        });
+        [open.to_owned()].into_iter().chain(items).chain([close.to_owned()])
     }
 }
 
 /// One document, ending in a line break.
 pub fn to_yaml(value: &Value) -> String {
-    let mut text = String::new();
-    write_value(&mut text, value, 0);
-    text
+    let mut events = vec![Event::stream_start(Encoding::Utf8), Event::document_start(None, &[], true)];
+    add_events(value, &mut events);
+    events.extend([Event::document_end(true), Event::stream_end()]);
+    let (mut bytes, mut emitter) = (Vec::new(), Emitter::new());
+    emitter.set_output(&mut bytes);
+    emitter.set_width(-1);
+    // What reorders text on a terminal is escaped only along with all else that is not ASCII.
+    emitter
+        .set_unicode(!value.to_string().contains(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')));
+    events.into_iter().try_for_each(|event| emitter.emit(event)).expect("balanced events, written to memory");
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Continues the current line; any further line is indented by `indent`.
-fn write_value(text: &mut String, value: &Value, indent: usize) {
+fn add_events(value: &Value, events: &mut Vec<Event>) {
+    let scalar = |text: &str, style| Event::scalar(None, None, text, true, true, style);
     match value {
-        Value::Object(map) if !map.is_empty() => write_map(text, map, indent),
-        Value::Array(items) if !items.is_empty() => {
-            for (index, item) in items.iter().enumerate() {
-                pad(text, if index == 0 { 0 } else { indent });
-                text.push_str("- ");
-                write_value(text, item, indent + 2);
+        Value::Object(map) => {
+            events.push(Event::mapping_start(None, None, true, MappingStyle::Block));
+            let leading = LEADING_KEYS.iter().filter_map(|key| map.get_key_value(*key));
+            for (key, value) in leading.chain(map.iter().filter(|(key, _)| !LEADING_KEYS.contains(&key.as_str()))) {
+                events.push(scalar(key, style_of(key)));
+                add_events(value, events);
             }
+            events.push(Event::mapping_end());
         }
-        Value::String(string) if fits_block(string) && indent > 0 => {
-            text.push_str(if string.ends_with('\n') { "|\n" } else { "|-\n" });
-            for line in string.lines() {
-                pad(text, if line.is_empty() { 0 } else { indent });
-                text.push_str(line);
-                text.push('\n');
-            }
+        Value::Array(items) => {
+            events.push(Event::sequence_start(None, None, true, SequenceStyle::Block));
+            items.iter().for_each(|item| add_events(item, events));
+            events.push(Event::sequence_end());
         }
-        Value::String(string) => {
-            write_string(text, string);
-            text.push('\n');
-        }
-        // Numbers, booleans, null and empty collections are written as in JSON.
-        other => _ = writeln!(text, "{other}"),
+        Value::String(text) => events.push(scalar(text, style_of(text))),
+        other => events.push(scalar(&other.to_string(), ScalarStyle::Plain)),
     }
 }
 
-fn write_map(text: &mut String, map: &Map<String, Value>, indent: usize) {
-    let leading = LEADING_KEYS.iter().filter_map(|key| map.get_key_value(*key));
-    let others = map.iter().filter(|(key, _)| !LEADING_KEYS.contains(&key.as_str()));
-    for (index, (key, value)) in leading.chain(others).enumerate() {
-        pad(text, if index == 0 { 0 } else { indent });
-        let start = text.len();
-        write_string(text, key);
-        if text.len() - start > MAX_SIMPLE_KEY {
-            text.insert_str(start, "? ");
-            text.push('\n');
-            pad(text, indent);
-        }
-        // A list stands level with its key, as kubectl prints it.
-        let (own_lines, inner) = match value {
-            Value::Object(map) => (!map.is_empty(), indent + 2),
-            Value::Array(items) => (!items.is_empty(), indent),
-            _ => (false, indent + 2),
-        };
-        text.push_str(if own_lines { ":\n" } else { ": " });
-        pad(text, if own_lines { inner } else { 0 });
-        write_value(text, value, inner);
+/// The emitter quotes what would break the syntax, but does not know what a plain word would be read as.
+fn style_of(text: &str) -> ScalarStyle {
+    // kubectl leaves dates and times as strings, but other readers of YAML 1.1 do not.
+    let like_time = text.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit())
+        && text.contains([':', '-'])
+        && text.bytes().all(|byte| byte.is_ascii_digit() || b":-+._ TtZ".contains(&byte));
+    let misread = like_time || matches!(text, "<<" | "=") || scalar::resolve(text, Typing::ByLook) != Ok(None);
+    if misread || text.contains(['\u{2028}', '\u{2029}']) || text.starts_with('\n') || text.ends_with("\n\n") {
+        ScalarStyle::DoubleQuoted
+    } else if text.contains('\n') {
+        ScalarStyle::Literal
+    } else {
+        ScalarStyle::Plain
     }
-}
-
-fn pad(text: &mut String, width: usize) {
-    text.extend(std::iter::repeat_n(' ', width));
-}
-
-fn write_string(text: &mut String, string: &str) {
-    if fits_plain(string) {
-        return text.push_str(string);
-    }
-    text.push('"');
-    for c in string.chars() {
-        match c {
-            '"' | '\\' => text.extend(['\\', c]),
-            '\n' => text.push_str("\\n"),
-            '\r' => text.push_str("\\r"),
-            '\t' => text.push_str("\\t"),
-            c if needs_escape(c) => _ = write!(text, "\\u{:04X}", u32::from(c)),
-            c => text.push(c),
-        }
-    }
-    text.push('"');
-}
-
-/// Control characters, YAML 1.1's further line breaks, and what reorders or marks text unseen.
-fn needs_escape(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-}
-
-fn fits_plain(string: &str) -> bool {
-    let starts_well = match string.as_bytes() {
-        [b'-'] | [b'-', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] | b"<<" | b"=" | [] => false,
-        [first, ..] => !b" ?:,[]{}#&*!|>'\"%@`".contains(first),
-    };
-    starts_well
-        && !string.ends_with([' ', ':'])
-        && !string.contains(": ")
-        && !string.contains(" #")
-        && !string.contains(needs_escape)
-        && scalar::resolve(string, Typing::ByLook) == Ok(None)
-        && !looks_like_date_or_time(string)
-}
-
-/// kubectl leaves these as strings, but other readers of YAML 1.1 do not.
-fn looks_like_date_or_time(string: &str) -> bool {
-    string.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit())
-        && string.contains([':', '-'])
-        && string.bytes().all(|byte| byte.is_ascii_digit() || b":-+._ TtZ".contains(&byte))
-}
-
-fn fits_block(string: &str) -> bool {
-    string.contains('\n')
-        && !string.starts_with([' ', '\t', '\n'])
-        && !string.ends_with("\n\n")
-        && !string.contains(|c| needs_escape(c) && c != '\n' && c != '\t')
-        && !string.split('\n').any(|line| line.ends_with([' ', '\t']))
 }

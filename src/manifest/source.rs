@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs::UTF_8;
+
 use super::Diagnostic;
 use super::limits::MAX_INPUT_BYTES;
 
@@ -36,7 +38,7 @@ pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<Source>, Vec<Diagnostic>
         match read_up_to(&path, room) {
             Ok(Some(bytes)) => {
                 room -= bytes.len() as u64;
-                match Source::decode(name_of(&path), bytes) {
+                match Source::decode(name_of(&path), &bytes) {
                     Ok(source) => sources.push(source),
                     Err(error) => errors.push(error),
                 }
@@ -106,41 +108,16 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 }
 
 impl Source {
-    pub fn decode(name: Arc<str>, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
-        let refuse = |before: &[u8], what: &str| {
-            let line = before.iter().filter(|byte| **byte == b'\n').count() as u32 + 1;
-            Diagnostic::at_line(&name, line, format!("{what}; save the file as UTF-8"))
-        };
-        let text = match bytes.as_slice() {
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(refuse(&[], "UTF-32 is not read")),
-            [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
-            _ => Ok(String::from_utf8(bytes)
-                .map_err(|error| refuse(&error.as_bytes()[..error.utf8_error().valid_up_to()], "this is not UTF-8"))?),
-        };
-        let mut text = text.map_err(|before| refuse(before.as_bytes(), "this is not valid UTF-16"))?;
-        if let Some(at) = text.bytes().position(|byte| byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) {
-            let (before, byte) = (&text.as_bytes()[..at], text.as_bytes()[at]);
-            return Err(refuse(before, &format!("the control character U+{byte:04X} cannot stand in a manifest")));
+    /// UTF-8, or what a byte-order mark says. The text's lines all end in a line feed, as kubectl's do.
+    pub fn decode(name: Arc<str>, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let (text, encoding, malformed) = UTF_8.decode(bytes);
+        if let Some(at) = text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
+            let message = format!("this is not {} text; save the file as UTF-8", encoding.name());
+            return Err(Diagnostic::at_line(&name, text[..at].matches('\n').count() as u32 + 1, message));
         }
         // Files that were joined together each bring their own byte-order mark.
-        let mut previous = '\n';
-        if text.contains('\u{feff}') {
-            text.retain(|c| std::mem::replace(&mut previous, c) != '\n' || c != '\u{feff}');
-        }
+        let mut text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n");
+        text.extend((!text.ends_with('\n')).then_some('\n'));
         Ok(Self { name, text })
     }
-}
-
-/// The text, or as much of it as was valid.
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match decoded {
-            Ok(c) => text.push(c),
-            Err(_) => return Err(text),
-        }
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
 }

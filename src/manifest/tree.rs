@@ -1,21 +1,28 @@
 //! Documents as trees that remember each value's line, and how each scalar was written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::Diagnostic;
-use super::events::{Anchor, Collection, Event, NO_BREAK_SPACE, events};
+use super::diagnostic::clip;
+use super::events::{Event, NO_BREAK_SPACE, events};
+use super::limits::Budget;
 use super::scalar::{self, Typing};
 use super::source::Source;
 
+/// How many strings are remembered, so that the same keys in each item of a long List are held once.
+const SHARED_STRINGS: usize = 4096;
 const MERGE_KEY: &str = "<<";
 
 #[derive(Clone, Debug)]
 pub struct Node {
     /// For a map's entry, the line of its key.
     pub line: u32,
+    /// For an entry whose key was written before in its map, the first line that has it.
+    pub repeats: Option<NonZeroU32>,
     pub content: Content,
 }
 
@@ -101,12 +108,16 @@ impl Node {
     }
 }
 
-/// The documents of a source that has passed the limits, which bound the recursion here.
+/// Builds the documents of one source after another.
 pub struct Documents<'a> {
-    file: &'a Arc<str>,
+    pub file: Arc<str>,
+    pub budget: Budget,
+    sources: std::slice::Iter<'a, Source>,
     events: Box<dyn Iterator<Item = (Event<'a>, u32)> + 'a>,
-    anchored: HashMap<Anchor, Content>,
+    anchored: HashMap<String, Content>,
+    strings: HashSet<Arc<str>>,
     path: String,
+    depth: usize,
     errors: Vec<Diagnostic>,
 }
 
@@ -114,11 +125,15 @@ impl Iterator for Documents<'_> {
     type Item = Result<Node, Vec<Diagnostic>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (event, line) = self.events.next()?;
-        self.anchored = HashMap::new();
-        self.path.clear();
-        let root = self.node(event, line).filter(|_| self.errors.is_empty());
-        Some(root.ok_or_else(|| std::mem::take(&mut self.errors)))
+        loop {
+            if let Some((event, line)) = self.events.next() {
+                let root = self.node(event, line).filter(|_| self.errors.is_empty());
+                self.anchored = HashMap::new();
+                return Some(root.ok_or_else(|| std::mem::take(&mut self.errors)));
+            }
+            let source = self.sources.next()?;
+            (self.file, self.events) = (source.name.clone(), events(&source.text));
+        }
     }
 }
 
@@ -129,37 +144,75 @@ struct Entry {
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        let (file, events) = (&source.name, events(&source.text));
-        Self { file, events, anchored: HashMap::new(), path: String::new(), errors: Vec::new() }
+    pub fn new(sources: &'a [Source]) -> Self {
+        Self {
+            file: Arc::default(),
+            budget: Budget::new(sources.iter().map(|source| source.text.len()).sum()),
+            sources: sources.iter(),
+            events: Box::new(std::iter::empty()),
+            anchored: HashMap::new(),
+            strings: HashSet::new(),
+            path: String::new(),
+            depth: 0,
+            errors: Vec::new(),
+        }
+    }
+
+    /// Reads no further, since the input is past a limit.
+    pub fn refuse(&mut self, line: u32, message: String) -> Diagnostic {
+        (self.sources, self.events) = ([].iter(), Box::new(std::iter::empty()));
+        Diagnostic::at_line(&self.file, line, message)
+    }
+
+    fn within(&mut self, line: u32, limit: impl FnOnce(&mut Budget, usize) -> Result<(), String>) -> Option<()> {
+        let Err(message) = limit(&mut self.budget, self.depth) else { return Some(()) };
+        self.errors = vec![self.refuse(line, message)];
+        None
     }
 
     /// The value that starts with `event`, or `None` when the document breaks off in it.
     fn node(&mut self, event: Event<'a>, line: u32) -> Option<Node> {
+        // A value may cost an error, which is larger than the value.
+        self.within(line, |budget, _| budget.take(1024))?;
         let (content, anchor) = match event {
             Event::Scalar(text, typing, anchor) => (self.scalar(&text, typing, line), anchor),
-            Event::Start(Collection::List, anchor) => (self.list()?, anchor),
-            Event::Start(Collection::Map, anchor) => (self.map()?, anchor),
+            Event::List(anchor) => (self.nested(line, Self::list)?, anchor),
+            Event::Map(anchor) => (self.nested(line, Self::map)?, anchor),
             Event::Alias(anchor) => {
                 let content = self.anchored.get(&anchor).cloned().unwrap_or_else(|| {
-                    self.error(line, "an alias stands inside the value that it names");
+                    self.error(line, format!("no value before it has the anchor &{anchor}; quote it if it is text"));
                     Content::Map(Arc::default())
                 });
+                self.within(line, |budget, depth| budget.alias(&content, depth))?;
                 (content, None)
             }
             Event::Broken(message) => {
-                self.errors.push(Diagnostic::at_line(self.file, line, message));
+                self.errors.push(Diagnostic::at_line(&self.file, line, message));
                 return None;
             }
-            Event::End | Event::TooDeep => return None,
+            Event::End => return None,
         };
         self.anchored.extend(anchor.map(|anchor| (anchor, content.clone())));
-        Some(Node { line, content })
+        Some(Node { line, repeats: None, content })
+    }
+
+    fn nested(&mut self, line: u32, build: fn(&mut Self, u32) -> Option<Content>) -> Option<Content> {
+        self.within(line, |_, depth| Budget::nest(depth + 1))?;
+        self.depth += 1;
+        let content = build(self, line);
+        self.depth -= 1;
+        content
+    }
+
+    /// A full vector doubles, and is copied once more when it is complete.
+    fn room_in<T>(&mut self, line: u32, items: &[T]) -> Option<()> {
+        let bytes = if items.len().is_power_of_two() { 3 * size_of_val(items) } else { 0 };
+        self.within(line, |budget, _| budget.take(bytes))
     }
 
     fn child(&mut self, step: std::fmt::Arguments<'_>, event: Event<'a>, line: u32) -> Option<Node> {
         let length = self.path.len();
-        std::fmt::write(&mut self.path, step).ok()?;
+        _ = std::fmt::write(&mut self.path, step);
         let node = self.node(event, line);
         self.path.truncate(length);
         node
@@ -171,12 +224,18 @@ impl<'a> Documents<'a> {
             Ok(None) => {}
             Err(message) => self.error(line, message),
         }
-        Content::String(text.into())
+        if self.strings.len() == SHARED_STRINGS {
+            self.strings.clear();
+        }
+        let shared = self.strings.get(text).cloned().unwrap_or_else(|| text.into());
+        self.strings.insert(shared.clone());
+        Content::String(shared)
     }
 
-    fn list(&mut self) -> Option<Content> {
+    fn list(&mut self, start: u32) -> Option<Content> {
         let mut items = Vec::new();
         loop {
+            self.room_in(start, &items)?;
             match self.events.next()? {
                 (Event::End, _) => return Some(Content::List(items.into())),
                 (event, line) => items.push(self.child(format_args!("[{}]", items.len()), event, line)?),
@@ -184,22 +243,23 @@ impl<'a> Documents<'a> {
         }
     }
 
-    fn map(&mut self) -> Option<Content> {
+    fn map(&mut self, start: u32) -> Option<Content> {
         let mut entries = Vec::new();
         loop {
+            self.room_in(start, &entries)?;
             let (event, line) = self.events.next()?;
             let merges = match &event {
-                Event::End => return Some(self.settle(entries)),
+                Event::End => return Some(settle(entries)),
                 Event::Scalar(text, Typing::ByLook, _) => text == MERGE_KEY,
                 _ => false,
             };
             let key = self.node(event, line)?;
             let key = self.key(&key);
             let (event, value_line) = self.events.next()?;
-            let content = self.child(format_args!(".{}", key.as_deref().unwrap_or("?")), event, value_line)?.content;
+            let content = self.child(format_args!(".{}", key.as_deref().map_or("?", clip)), event, value_line)?.content;
             match key {
                 _ if merges => self.merge(&content, line, &mut entries),
-                Some(key) => entries.push(Entry { key, node: Node { line, content }, merged: false }),
+                Some(key) => entries.push(Entry { key, node: Node { line, repeats: None, content }, merged: false }),
                 None => {}
             }
         }
@@ -239,23 +299,20 @@ impl<'a> Documents<'a> {
         }
     }
 
-    /// Keeps the last entry for each key. As in kubectl, that is a merged one when `<<` stands later.
-    fn settle(&mut self, mut entries: Vec<Entry>) -> Content {
-        entries.sort_by(|a, b| a.key.cmp(&b.key));
-        let mut settled = Vec::with_capacity(entries.len());
-        for same_key in entries.chunk_by(|a, b| a.key == b.key) {
-            let mut written = same_key.iter().filter(|entry| !entry.merged);
-            let first_line = written.next().map_or(0, |first| first.node.line);
-            for Entry { key, node, .. } in written {
-                self.error(node.line, format!("the key {key:?} is given twice, first on line {first_line}; keep one"));
-            }
-            settled.extend(same_key.last().map(|last| (last.key.clone(), last.node.clone())));
-        }
-        Content::Map(settled.into())
-    }
-
     fn error(&mut self, line: u32, message: impl Into<String>) {
-        let path = self.path.strip_prefix('.').unwrap_or(&self.path).to_owned();
-        self.errors.push(Diagnostic { path, ..Diagnostic::at_line(self.file, line, message) });
+        let path = clip(self.path.strip_prefix('.').unwrap_or(&self.path)).to_owned();
+        self.errors.push(Diagnostic { path, ..Diagnostic::at_line(&self.file, line, message) });
     }
+}
+
+/// Keeps the last entry for each key. As in kubectl, that is a merged one when `<<` stands later.
+fn settle(mut entries: Vec<Entry>) -> Content {
+    entries.sort_by(|a, b| a.key.cmp(&b.key));
+    let settled = entries.chunk_by(|a, b| a.key == b.key).filter_map(|same_key| {
+        let mut written = same_key.iter().filter(|entry| !entry.merged);
+        let repeats = written.next().zip(written.next()).and_then(|(first, _)| NonZeroU32::new(first.node.line));
+        let Entry { key, node, .. } = same_key.last()?;
+        Some((key.clone(), Node { repeats: repeats.or(node.repeats), ..node.clone() }))
+    });
+    Content::Map(settled.collect())
 }

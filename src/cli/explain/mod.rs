@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::preview::{BuiltEnvironment, Contents, Item, KINDS_IN_WORDS, Reader, Sources, Workload, World};
+use super::preview::{BuiltEnvironment, Contents, Item, KINDS_IN_WORDS, PackedItem, Reader, Sources, Workload, World};
 use super::target::{Kind, Target};
 use super::{Error, Exit, cluster, output};
 use crate::api::{Environment, Problem, Selector};
@@ -50,38 +50,44 @@ fn has_pods(text: &str) -> Result<Target, String> {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let explanations = cluster::block_on(async {
-        if args.sources.files.is_empty() { of_cluster(&args).await } else { of_input(&args).await }
-    })?;
-    let width = output::width();
-    output::print(&Vec::from_iter(explanations.iter().map(|explanation| explanation.show(width))).join("\n"))?;
+    if args.sources.files.is_empty() {
+        print(cluster::block_on(of_cluster(&args))?.into_iter())?;
+    } else {
+        let (items, world) = cluster::block_on(args.sources.load())?;
+        print(subjects_of(&items, &args.targets)?.map(|subject| subject.explain(&world)))?;
+    }
     Ok(Exit::Done)
 }
 
-async fn of_input(args: &Args) -> Result<Vec<Explanation>, Error> {
-    let (items, world) = args.sources.load().await?;
-    let mut subjects = Vec::from_iter(items.into_iter().flat_map(Subject::all_of));
-    find_owners(&mut subjects);
-    let is_named = |subject: &Subject, target: &Target| subject.title == target.to_string();
-    if let Some(absent) = args.targets.iter().find(|target| !subjects.iter().any(|subject| is_named(subject, target))) {
-        return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, leave out -f")));
-    }
-    subjects.retain(|subject| args.targets.is_empty() || args.targets.iter().any(|target| is_named(subject, target)));
-    if subjects.is_empty() {
-        return Err(Error::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
-    }
-    Ok(subjects.iter().map(|subject| subject.explain(&world)).collect())
+fn print(explanations: impl Iterator<Item = Explanation>) -> Result<(), Error> {
+    let width = output::width();
+    let gap = |index| if index == 0 { "" } else { "\n" };
+    output::print_all(explanations.enumerate().map(|(index, it)| format!("{}{}", gap(index), it.show(width))))
 }
 
-/// Gives each saved pod its owner, if that was saved with it.
-fn find_owners(subjects: &mut [Subject]) {
+/// Those that `targets` name, or all. A saved pod gets its owner, if that was saved with it.
+fn subjects_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator<Item = Subject>, Error> {
     let uid = |metadata: &Value| metadata["uid"].as_str().map(str::to_owned);
-    let workloads = subjects.iter().map(|subject| &subject.workload).filter(|workload| workload.kind != Kind::Pod);
-    let by_uid: HashMap<_, _> = workloads.filter_map(|it| Some((uid(&it.value["metadata"])?, it.clone()))).collect();
-    for subject in subjects {
-        let owner = running::owner_of(subject.workload.pod()).and_then(|(_, reference)| by_uid.get(&uid(reference)?));
-        subject.owner = owner.cloned();
+    let is_named = |subject: &Subject, target: &Target| subject.title == target.to_string();
+    let all = || items.iter().flat_map(|item| Subject::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
+    let (mut owners, mut absent) = (HashMap::new(), Vec::from_iter(targets));
+    for (item, subject) in all() {
+        absent.retain(|target| !is_named(&subject, target));
+        let Workload { kind, value, .. } = &subject.workload;
+        owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::Pod).map(|uid| (uid, item)));
     }
+    if let Some(absent) = absent.first() {
+        return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, leave out -f")));
+    }
+    if all().next().is_none() {
+        return Err(Error::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
+    }
+    let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.iter().any(|target| is_named(it, target)));
+    Ok(chosen.map(move |(_, mut subject)| {
+        let owner = running::owner_of(subject.workload.pod()).and_then(|(_, reference)| owners.get(&uid(reference)?));
+        subject.owner = owner.and_then(|item| Subject::all_of(item.unpack()).pop()).map(|owner| owner.workload);
+        subject
+    }))
 }
 
 async fn of_cluster(args: &Args) -> Result<Vec<Explanation>, Error> {

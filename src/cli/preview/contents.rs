@@ -11,7 +11,7 @@ use crate::convert;
 use crate::defaults::AcceptedPolicy;
 use crate::environment::{self, Part};
 use crate::manifest::schema::{self, Rules, Unknown, known, resource, suggest};
-use crate::manifest::{Diagnostic, Findings, Object};
+use crate::manifest::{Diagnostic, Findings, Object, Packed};
 
 /// An object that there is something to say about.
 pub enum Item {
@@ -19,6 +19,27 @@ pub enum Item {
     Policy(String),
     Environment(BuiltEnvironment),
     Workload(Workload),
+}
+
+/// An [`Item`] while the rest of the input is read.
+pub enum PackedItem {
+    Policy(String),
+    /// With its namespace.
+    Environment(Packed<Environment>, String),
+    Workload(Kind, Packed<Value>),
+}
+
+impl PackedItem {
+    pub fn unpack(&self) -> Item {
+        let item = match self {
+            Self::Policy(name) => Some(Item::Policy(name.clone())),
+            Self::Environment(it, namespace) => {
+                BuiltEnvironment::new(it.unpack(), namespace).ok().map(Item::Environment)
+            }
+            Self::Workload(kind, value) => Workload::new(*kind, value.unpack()).map(Item::Workload),
+        };
+        item.expect("it was built in the same way before it was packed")
+    }
 }
 
 pub struct BuiltEnvironment {
@@ -37,7 +58,7 @@ impl BuiltEnvironment {
 #[derive(Default)]
 pub struct Contents {
     /// In the input's order.
-    pub items: Vec<Item>,
+    pub items: Vec<PackedItem>,
     pub policies: Vec<AcceptedPolicy>,
     /// Each Namespace's labels.
     pub namespaces: BTreeMap<String, Value>,
@@ -49,7 +70,12 @@ pub struct Contents {
 
 impl Contents {
     /// `namespace` is for objects that name none.
-    pub fn read(objects: Vec<Object>, namespace: &str, unknown: Unknown, findings: &mut Findings) -> Self {
+    pub fn read(
+        objects: impl Iterator<Item = Object>,
+        namespace: &str,
+        unknown: Unknown,
+        findings: &mut Findings,
+    ) -> Self {
         let mut contents = Self::default();
         for object in objects {
             let kind = Kind::of(object.api_version(), object.kind());
@@ -60,11 +86,15 @@ impl Contents {
             match kind {
                 Some(Kind::PodDefaults) => contents.add_policy(&object, unknown, findings),
                 Some(Kind::Environment) => {
-                    let built = resource::read(&object, unknown, findings, |it| BuiltEnvironment::new(it, namespace));
-                    contents.items.extend(built.map(Item::Environment));
+                    let accept = |it: Environment| {
+                        let packed = PackedItem::Environment(Packed::new(&it), namespace.to_owned());
+                        BuiltEnvironment::new(it, namespace).map(|_| packed)
+                    };
+                    contents.items.extend(resource::read(&object, unknown, findings, accept));
                 }
                 Some(kind) => {
-                    contents.items.extend(Workload::read(kind, &object, namespace, findings).map(Item::Workload));
+                    let workload = Workload::read(kind, &object, namespace, findings);
+                    contents.items.extend(workload.map(|it| PackedItem::Workload(kind, Packed::new(&it.value))));
                 }
                 None => contents.add_other(&object, findings),
             }
@@ -80,7 +110,7 @@ impl Contents {
             findings.notes.push(object.diagnose("metadata.namespace", message));
         }
         if self.is_first_of_its_name(object, findings) {
-            self.items.push(Item::Policy(policy.name().to_owned()));
+            self.items.push(PackedItem::Policy(policy.name().to_owned()));
         }
         self.policies.push(policy);
     }

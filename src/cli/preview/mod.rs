@@ -6,14 +6,14 @@ mod reader;
 mod workload;
 mod world;
 
-pub use contents::{BuiltEnvironment, Contents, Item};
+pub use contents::{BuiltEnvironment, Contents, Item, PackedItem};
 pub use reader::Reader;
 pub use workload::{KINDS_IN_WORDS, Workload};
 pub use world::World;
 
 use super::Error;
 use super::cluster::{Connection, Namespace};
-use super::input::{self, Files, Validate};
+use super::input::{Files, Validate};
 
 /// The flags that say what to read, to be flattened into a command's arguments.
 #[derive(clap::Args)]
@@ -35,15 +35,15 @@ pub struct Sources {
 
 impl Sources {
     /// Reads the files, and with `--live` the cluster.
-    pub async fn load(&self) -> Result<(Vec<Item>, World), Error> {
+    pub async fn load(&self) -> Result<(Vec<PackedItem>, World), Error> {
         if !self.live && (self.connection.context.is_some() || self.connection.kubeconfig.is_some()) {
             return Err(Error::message("with -f, --context and --kubeconfig are for --live; add it, or remove them"));
         }
         let client = if self.live { Some(self.connection.client().await?) } else { None };
         let namespace = client.as_ref().map_or(self.namespace.offline(), |client| self.namespace.in_cluster(client));
-        let (objects, mut findings) = self.files.read_what_parses();
-        let mut contents = Contents::read(objects, namespace, self.validate.into(), &mut findings);
-        input::report(findings)?;
+        let unknown = self.validate.into();
+        let mut contents =
+            self.files.read(|objects, findings| Contents::read(objects, namespace, unknown, findings))?;
         let items = std::mem::take(&mut contents.items);
         if let Some(tool) = contents.other_tool.filter(|_| items.is_empty()) {
             let message =

@@ -37,11 +37,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let objects = args.choice.files.read()?;
     if args.local {
-        let (snapshot, selection) = survey::read_snapshot(&args.choice, &objects)?;
+        let (snapshot, selection) = survey::read_snapshot(&args.choice)?;
         return show(&args, &snapshot, &selection);
     }
+    let objects = args.choice.files.headings()?;
     cluster::block_on(async {
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::selection::{judged_kind, note_passed_over};
+use super::selection::{PassedOver, judged_kind};
 use super::{Choice, Key, Selection, Snapshot, Subject};
 use crate::cli::Error;
 use crate::cli::target::{Kind, Target};
@@ -11,25 +11,23 @@ use crate::manifest::{Diagnostic, Object};
 use crate::readiness::record::{Event, Meta, Pod, ReplicaSet, Resource, Workload};
 
 /// Here `KIND/NAME` picks among the input's objects, and with none they are all chosen.
-pub fn read_snapshot(choice: &Choice, objects: &[Object]) -> Result<(Snapshot, Selection), Error> {
-    let namespace = choice.namespace.offline();
+pub fn read_snapshot(choice: &Choice) -> Result<(Snapshot, Selection), Error> {
     let mut snapshot = Snapshot::default();
-    let (mut keys, mut passed_over, mut errors) = (BTreeSet::new(), Vec::new(), Vec::new());
-    for object in objects {
-        let namespace = object.namespace().unwrap_or(namespace);
-        match add(&mut snapshot, object, namespace) {
-            Ok(Use::Subject(kind)) if choice.admits(object) => {
-                keys.insert(Key::new(kind, namespace, object.name()));
+    let (mut keys, mut passed_over) = (BTreeSet::new(), PassedOver::default());
+    choice.files.read(|objects, findings| {
+        for object in objects {
+            let namespace = object.namespace().unwrap_or(choice.namespace.offline());
+            match add(&mut snapshot, &object, namespace) {
+                Ok(Use::Subject(kind)) if choice.admits(&object) => {
+                    keys.insert(Key::new(kind, namespace, object.name()));
+                }
+                Ok(Use::Subject(_) | Use::Evidence) => {}
+                Ok(Use::None) => passed_over.add(&object),
+                Err(error) => findings.errors.push(error),
             }
-            Ok(Use::Subject(_) | Use::Evidence) => {}
-            Ok(Use::None) => passed_over.push(object),
-            Err(error) => errors.push(error),
         }
-    }
-    if !errors.is_empty() {
-        return Err(Error::Input(errors));
-    }
-    note_passed_over(passed_over.into_iter());
+    })?;
+    passed_over.note();
     if !choice.targets.is_empty() {
         keys = choice.targets.iter().flat_map(|target| named(choice, target, &keys)).collect();
     }

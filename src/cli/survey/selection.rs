@@ -86,7 +86,9 @@ impl Choice {
             let namespace = if self.all_namespaces { "" } else { namespace };
             return Ok(Selection::Matching { namespace: namespace.to_owned(), selector: self.selector.clone() });
         }
-        note_passed_over(objects.iter().filter(|object| judged_kind(object).is_none()));
+        let mut passed_over = PassedOver::default();
+        objects.iter().filter(|object| judged_kind(object).is_none()).for_each(|object| passed_over.add(object));
+        passed_over.note();
         let mut keys: BTreeSet<_> = self.targets.iter().map(|it| Key::new(it.kind, namespace, &it.name)).collect();
         let mut errors = Vec::new();
         for object in objects.iter().filter(|object| self.admits(object)) {
@@ -177,11 +179,20 @@ fn unaddressable(object: &Object) -> Option<Diagnostic> {
     }
 }
 
-pub(super) fn note_passed_over<'a>(objects: impl Iterator<Item = &'a Object>) {
-    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-    objects.for_each(|object| *counts.entry((object.kind(), object.api_version())).or_default() += 1);
-    let counts: Vec<_> = counts.iter().map(|((kind, version), count)| format!("{count} {kind} ({version})")).collect();
-    if !counts.is_empty() {
-        output::note(format!("passing over kinds that have no verdict: {}", counts.join(", ")));
+/// How many objects have no verdict, by kind and API version.
+#[derive(Default)]
+pub(super) struct PassedOver(BTreeMap<(String, String), usize>);
+
+impl PassedOver {
+    pub fn add(&mut self, object: &Object) {
+        *self.0.entry((object.kind().to_owned(), object.api_version().to_owned())).or_default() += 1;
+    }
+
+    pub fn note(self) {
+        let counts: Vec<_> =
+            self.0.iter().map(|((kind, version), count)| format!("{count} {kind} ({version})")).collect();
+        if !counts.is_empty() {
+            output::note(format!("passing over kinds that have no verdict: {}", counts.join(", ")));
+        }
     }
 }

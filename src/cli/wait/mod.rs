@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             "--stable {stable} cannot pass within --timeout {timeout}; raise --timeout"
         )));
     }
-    let objects = args.choice.files.read()?;
+    let objects = args.choice.files.headings()?;
     cluster::block_on(async {
         let started = Instant::now();
         // The watches notice a silent connection by themselves.
