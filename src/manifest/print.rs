@@ -83,6 +83,9 @@ fn style_of(text: &str) -> ScalarStyle {
         ScalarStyle::DoubleQuoted
     } else if text.contains('\n') {
         ScalarStyle::Literal
+    } else if text.starts_with(|c| " ?:,[]{}#&*!|>'\"%@`".contains(c)) || text.contains(": ") {
+        // The emitter would choose single quotes, which make a CEL rule hard to read.
+        ScalarStyle::DoubleQuoted
     } else {
         ScalarStyle::Plain
     }

@@ -30,6 +30,9 @@ fn scalars_mean_what_they_mean_to_kubectl() {
         ("{a: 1, <<: {a: 2, b: 2}, b: 3}", json!({"a": 2, "b": 3})),
         ("{<<: [{a: 2}, {a: 3}], <<: {c: 1}}", json!({"a": 2, "c": 1})),
         ("\t1", json!(1)),
+        ("[apply, -f, -]", json!(["apply", "-f", "-"])),
+        ("\"b\"# comment", json!("b")),
+        ("{a: 1, a: 2}", json!({"a": 2})),
         ("|\n  no final line break", json!("no final line break\n")),
     ] {
         assert_eq!(value_of(yaml), value, "{yaml}");
@@ -55,8 +58,26 @@ fn every_broken_document_is_reported_and_the_rest_are_read() {
     let text =
         format!("a: b: c\n---\n{HEAD}---\n{HEAD}x:\n  k: 1\n  k: 2\n---\nkind: Thing\n---\n- a\n---\nx: &a [*a]\n");
     let input = parse("a.yaml", text);
-    assert_eq!(input.objects.len(), 1);
-    assert_eq!(Vec::from_iter(input.errors.iter().filter_map(|error| error.line)), [1, 10, 12, 14, 16]);
+    assert_eq!(input.objects.len(), 2);
+    assert_eq!(Vec::from_iter(input.errors.iter().filter_map(|error| error.line)), [1, 12, 14, 16]);
+}
+
+#[test]
+fn text_that_ends_or_breaks_anywhere_is_an_error_and_no_panic() {
+    for broken in ["[!a, b]", "\"a\\", "[a", "\"a", "a\u{7f}", "*", "!<"] {
+        assert_eq!(errors_of(format!("{HEAD}x: {broken}")).len(), 1, "{broken}");
+        let input = parse("a", format!("{HEAD}x: {broken}\n---\n{HEAD}"));
+        assert_eq!((input.errors.len(), input.objects.len()), (1, 1), "{broken}");
+    }
+}
+
+#[test]
+fn what_could_drive_a_terminal_or_pass_for_a_line_break_is_printed_escaped() {
+    for text in ["a\u{202e}b", "a\u{1b}b", "a\u{85}b", "a\u{2028}b", "a\n\u{7f}b"] {
+        let printed = to_yaml(&json!(text));
+        assert!(printed.trim_end().bytes().all(|byte| byte.is_ascii_graphic()), "{printed}");
+        assert_eq!(value_of(&printed), text);
+    }
 }
 
 #[test]
@@ -91,8 +112,8 @@ fn encodings_and_joined_files_are_read() {
 
 #[test]
 fn bytes_that_are_not_text_are_refused_with_their_line() {
-    assert_eq!(errors_of(*b"a: 1\nb: caf\xe9"), ["a.yaml:2: this is not UTF-8; save the file as UTF-8"]);
-    assert!(errors_of(format!("{HEAD}\0x: 1"))[0].starts_with("a.yaml:3: the control character U+0000"));
+    assert_eq!(errors_of(*b"a: 1\nb: caf\xe9"), ["a.yaml:2: this is not UTF-8 text; save the file as UTF-8"]);
+    assert!(errors_of(format!("{HEAD}\0x: 1"))[0].starts_with("a.yaml:3: this is not UTF-8 text"));
 }
 
 #[test]
@@ -162,7 +183,7 @@ proptest! {
     fn what_is_printed_reads_back_the_same(x in any_json()) {
         let object = json!({"apiVersion": "v1", "kind": "Thing", "x": x});
         for format in [Format::Yaml, Format::Json] {
-            let text = format.print(vec![object.clone(), object.clone()]);
+            let text: String = format.print([object.clone(), object.clone()]).collect();
             let input = parse("a", text.clone());
             prop_assert_eq!(Vec::from_iter(input.objects.iter().map(|read| &read.value)), [&object, &object], "{}", text);
         }

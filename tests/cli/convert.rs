@@ -95,3 +95,19 @@ fn a_policys_own_pod_template_is_not_converted_again() {
     let line = "podtailor render -f docs/examples/policies.yaml 2>/dev/null | podtailor convert -f -";
     shell::run(line).assert_refused("a policy of podtailor's publishes it");
 }
+
+#[test]
+fn what_the_other_tool_did_otherwise_is_a_note() {
+    let init = json!({"initContainers": [{"name": "fetch", "image": "fetch:1"}], "containers": [{"name": "default"}]});
+    let flyte =
+        json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "a"}, "template": {"spec": init}});
+    for (object, note) in [
+        (kubeflow("lab", "a", json!({"envFrom": [{"secretRef": {"name": "a"}}]})), "own envFrom now wins"),
+        (kubeflow("lab", "a", json!({})), "notebook form"),
+        (flyte, "now gets \"fetch\", where Flyte since 1.14"),
+        (fission(json!({"terminationGracePeriod": 20})), "Fission drained a pod"),
+    ] {
+        let outcome = convert("", &[object]);
+        assert!(outcome.items().len() == 1 && outcome.stderr.contains(note), "{outcome}");
+    }
+}

@@ -77,3 +77,19 @@ fn validate_warn_drops_an_unknown_field_of_ours_only() {
     assert!(pod["spec"]["newer"] == 1 && pod["spec"]["subdomain"] == "a" && pod["spec"]["colour"].is_null(), "{pod}");
     assert!(outcome.stderr.contains("colour: unknown field, dropped"), "{outcome}");
 }
+
+#[test]
+fn a_repeated_key_counts_last_in_other_kinds_and_is_an_error_in_ours() {
+    let list =
+        |item: &str| format!("apiVersion: v1\nkind: List\nitems:\n- {{{item},\n  metadata: {{name: a, name: b}}}}");
+    let pod = list("apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}");
+    let outcome = shell::feed("podtailor render -f - -o json", pod);
+    assert_eq!(outcome.items()[0]["metadata"]["name"], "b");
+    let note = "note: <stdin>:5: Pod/b: metadata.name: this key is given twice, first on line 5; the last one counts\n";
+    assert_eq!(outcome.stderr, note);
+    let ours = list("apiVersion: podtailor.dev/v1alpha1, kind: Environment, spec: {runtime: {image: a}}");
+    for command in shell::OFFLINE_COMMANDS {
+        shell::feed(&format!("podtailor {command} -f -"), &ours)
+            .assert_refused("given twice, first on line 5; keep one");
+    }
+}

@@ -55,3 +55,27 @@ fn runaway_aliases_are_refused() {
         assert_all_refuse(&format!("{POD}  k0: &k0 {{a: b}}\n{aliases}"), "limit of 100 times the input's size");
     }
 }
+
+#[test]
+fn padding_buys_no_more_than_two_million_aliased_values() {
+    let tower: String = (1..8).map(|n| format!("  k{n}: &k{n} [{}]\n", format!("*k{},", n - 1).repeat(10))).collect();
+    let input = format!("#{}\n{POD}  k0: &k0 {{a: 1}}\n{tower}", "0".repeat(1_000_000));
+    assert_all_refuse(&input, "limit of 2000000 values");
+}
+
+#[test]
+fn one_object_that_would_fill_the_memory_is_refused_before_it_is_built() {
+    let maps = format!("  a: &a [{}]\n  b: [{}]", "{a: {a: {}}},".repeat(1000), "*a,".repeat(400));
+    assert_all_refuse(&format!("#{}\n{POD}{maps}", "0".repeat(100_000)), "limit of 3 GiB");
+}
+
+/// Held all at once, these pods take over 300 MiB.
+#[test]
+#[cfg(target_os = "linux")]
+fn objects_are_not_all_held_at_once() {
+    let pod = format!("{POD}  a: &a [{}]\n  b: [{}]\n---\n", "{a: 1},".repeat(50), "*a,".repeat(9));
+    for command in ["render", "explain"] {
+        let outcome = shell::feed(&format!("ulimit -d 102400; podtailor {command} -f - | wc -l"), pod.repeat(1000));
+        assert!(outcome.code == Some(0) && outcome.stdout.trim().parse::<u32>().unwrap() >= 1000, "{outcome}");
+    }
+}

@@ -8,6 +8,7 @@ mod docs;
 mod explain;
 mod habits;
 mod input;
+mod kubeconfig;
 mod limits;
 mod mangling;
 mod released;

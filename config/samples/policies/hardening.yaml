@@ -1,4 +1,5 @@
 # A plain pod passes the restricted Pod Security level. A pod's own settings still win, so enforce that level too.
+# The API token is left alone: a pod that names a service account needs it. Turn it off on the ServiceAccount instead.
 apiVersion: podtailor.dev/v1alpha1
 kind: PodDefaults
 metadata:
@@ -8,7 +9,6 @@ spec:
     matchLabels: {pod-security.kubernetes.io/enforce: restricted}
   template:
     spec:
-      automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532

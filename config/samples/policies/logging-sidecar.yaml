@@ -17,7 +17,8 @@ spec:
           command:
             - sh
             - -c
-            - trap exit TERM; touch /var/log/app/app.log; tail -n +1 -F /var/log/app/app.log & wait
+            # tail looks once a second, so it gets time for the last lines.
+            - trap 'sleep 3; exit 0' TERM; touch /var/log/app/app.log; tail -n +1 -F /var/log/app/app.log & wait
           volumeMounts: [{name: app-logs, mountPath: /var/log/app}]
           resources:
             requests: {cpu: 5m, memory: 8Mi}

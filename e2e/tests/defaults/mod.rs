@@ -44,6 +44,8 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(tables::each_clash_would_be_refused_and_is_not_once_tailored),
         Test::parallel(tables::every_keyed_list_of_the_api_server_has_an_identity),
         Test::parallel(recipes::proxy_hardening_and_logging_work_together_in_a_running_pod),
+        Test::parallel(recipes::hardening_leaves_a_pod_the_token_of_its_service_account),
+        Test::parallel(recipes::logging_ships_the_last_lines_of_a_short_job),
         Test::parallel(recipes::scheduling_pull_and_flyte_defaults_arrive),
         Test::serial(server::default_priority_class_counts_as_unset),
         Test::serial(generations::accepted_generation_outlives_a_restart),

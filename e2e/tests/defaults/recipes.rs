@@ -34,6 +34,32 @@ pub async fn proxy_hardening_and_logging_work_together_in_a_running_pod(t: &Sand
     t.wait_for("Pod", "task", "succeed", |pod| pod["status"]["phase"] == "Succeeded").await.map(drop)
 }
 
+pub async fn hardening_leaves_a_pod_the_token_of_its_service_account(t: &Sandbox) -> Result<()> {
+    apply_recipes(t, &["hardening"], json!({"pod-security.kubernetes.io/enforce": "restricted"})).await?;
+    t.create(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "reader"}})).await?;
+    let script = "test -s /var/run/secrets/kubernetes.io/serviceaccount/token && echo token for $(id -u)";
+    let main = json!({"name": "main", "image": BUSYBOX, "command": ["sh", "-c", script]});
+    let spec = json!({"serviceAccountName": "reader", "restartPolicy": "Never", "containers": [main]});
+    t.create(pod("client").with(json!({"spec": spec}))).await?;
+
+    t.wait_for("Pod", "client", "succeed", |pod| pod["status"]["phase"] == "Succeeded").await?;
+    assert_eq!(t.logs("client", "main").await?, "token for 65532\n");
+    Ok(())
+}
+
+pub async fn logging_ships_the_last_lines_of_a_short_job(t: &Sandbox) -> Result<()> {
+    apply_recipes(t, &["logging-sidecar"], json!({"team": "batch"})).await?;
+    let script = "exec >> /var/log/app/app.log; for n in $(seq 10); do sleep 0.1; echo $n; done";
+    let main = json!({"name": "main", "image": BUSYBOX, "command": ["sh", "-c", script]});
+    let task =
+        json!({"metadata": {"labels": {"logs": "file"}}, "spec": {"restartPolicy": "Never", "containers": [main]}});
+    t.create(pod("task").with(task)).await?;
+
+    t.wait_for("Pod", "task", "succeed", |pod| pod["status"]["phase"] == "Succeeded").await?;
+    assert_eq!(t.logs("task", "log-shipper").await?, "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n");
+    Ok(())
+}
+
 pub async fn scheduling_pull_and_flyte_defaults_arrive(t: &Sandbox) -> Result<()> {
     let labels = json!({"stage": "production", "registry": "private", "platform": "flyte"});
     apply_recipes(t, &["gpu-pool", "zone-spread", "pull-secrets", "flyte-tasks"], labels).await?;
