@@ -44,11 +44,14 @@ impl Census {
             return;
         }
         self.pods.matched += 1;
-        if Record::new(pod.applied.as_deref().unwrap_or_default()).is_current(scope.policy) {
+        let record = Record::new(pod.applied.as_deref().unwrap_or_default());
+        if record.is_current(scope.policy) {
             self.pods.current += 1;
         } else {
             self.pods.outdated += 1;
-            self.newest_outdated = self.newest_outdated.max(pod.meta.created);
+            // A copy that was given this revision has reached the webhook.
+            self.newest_outdated =
+                self.newest_outdated.max(pod.meta.created.filter(|_| !record.was_given(scope.policy)));
         }
     }
 

@@ -19,5 +19,5 @@ pub use limits::too_many_containers;
 pub use policy::AcceptedPolicy;
 pub use record::Record;
 pub use scope::{Installation, Mismatch, Namespace, PolicySet, Subject};
-pub use tailor::{Circumstances, Tailored, tailor};
+pub use tailor::{Circumstances, Tailored, tailor, tailor_briefly};
 pub use validate::validate;

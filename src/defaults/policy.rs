@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::validate;
 use crate::api::{PodDefaults, PodDefaultsSpec, Problem, names, stored};
-use crate::merge::{Layer, is_unset};
+use crate::merge::{Layer, is_unset, lint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {
@@ -79,6 +79,11 @@ impl AcceptedPolicy {
 
     pub fn spec(&self) -> &PodDefaultsSpec {
         &self.spec
+    }
+
+    /// The parts of the template that reach no pod, although their author may expect them to.
+    pub fn ignored(&self) -> Vec<Problem> {
+        lint::ignored(&self.template["spec"], "spec.template.spec")
     }
 
     /// Sorts the winner of a clash first.

@@ -2,12 +2,18 @@
 //!
 //! It reads `logs=5e0c1f72ab,proxy=90d4c3b1e7;init=fetch;containers=app,shipper`. Both this code and the API server
 //! read it, the latter so that it calls the webhook once however many policies match.
+//!
+//! A pod that was created with another revision in its record, as one from a backup is, may still hold what that gave it.
+//! Its entry reads `logs=5e0c1f72ab+copy`. The API server looks at the revision alone, and sends the pod no more; here it
+//! is not current.
 
 use serde_json::Value;
 
 use super::AcceptedPolicy;
 use crate::api::labels;
 use crate::merge::{items, name_of, text};
+
+const COPY: &str = "+copy";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Record<'a>(&'a str);
@@ -22,9 +28,14 @@ impl<'a> Record<'a> {
         Self(text(&pod["metadata"]["annotations"][labels::APPLIED]))
     }
 
+    /// The part that names policies, which is all that is read of a pod once it exists.
+    pub fn without_containers(self) -> &'a str {
+        self.0.split_once(';').map_or(self.0, |(policies, _)| policies)
+    }
+
     /// Each policy's name and revision, the strongest first.
     pub fn policies(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.0.split(';').take(1).flat_map(|list| list.split(',')).filter_map(|entry| entry.split_once('='))
+        self.without_containers().split(',').filter_map(|entry| entry.split_once('='))
     }
 
     /// The names of the init containers and containers that the pod had then.
@@ -36,18 +47,30 @@ impl<'a> Record<'a> {
         self.policies().find_map(|(name, revision)| (name == policy).then_some(revision))
     }
 
+    /// Whether the pod has this revision, and nothing of another.
     pub fn is_current(self, policy: &AcceptedPolicy) -> bool {
         self.revision_of(policy.name()) == Some(policy.revision())
     }
+
+    /// Whether the webhook has laid this revision on the pod, be it a copy or not.
+    pub fn was_given(self, policy: &AcceptedPolicy) -> bool {
+        let revision = self.revision_of(policy.name());
+        revision.is_some_and(|revision| revision.strip_suffix(COPY).unwrap_or(revision) == policy.revision())
+    }
 }
 
-pub(super) fn write(policies: &[&AcceptedPolicy], spec: &Value) -> String {
-    let revisions: Vec<_> = policies.iter().map(|policy| format!("{}={}", policy.name(), policy.revision())).collect();
+/// The record that takes the place of the pod's.
+pub(super) fn write(policies: &[&AcceptedPolicy], pod: &Value) -> String {
+    let (before, spec) = (Record::of(pod), &pod["spec"]);
+    let revisions = Vec::from_iter(policies.iter().map(|policy| {
+        let is_copy = before.revision_of(policy.name()).is_some_and(|revision| revision != policy.revision());
+        format!("{}={}{}", policy.name(), policy.revision(), if is_copy { COPY } else { "" })
+    }));
     let names = |list: &str| items(&spec[list]).iter().map(name_of).collect::<Vec<_>>().join(",");
     format!("{};init={};containers={}", revisions.join(","), names("initContainers"), names("containers"))
 }
 
-/// CEL that is true of a pod whose record holds this revision and today's containers.
+/// CEL that is true of a pod whose record holds this revision, also as a copy's, and today's containers.
 pub(super) fn cel_is_current(policy: &AcceptedPolicy) -> String {
     let record = cel_annotation(labels::APPLIED);
     let names = |list: &str| format!("object.spec.?{list}.orValue([]).map(c, c.name).join(',')");

@@ -1,6 +1,8 @@
 //! What the API server fills in before a webhook sees a pod. Its defaults count as unset, so they are taken out for the
 //! merge and put back where no policy gave a value. What it derives from the pod's own values counts as the pod's.
 
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
 use serde_json::{Value, json};
 
 use super::derived::Derived;
@@ -72,9 +74,14 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
     put_back(spec, before, |field, value| is_pod_default(field, value, default_priority_class));
     of_pod.remove_from(spec, before);
+    // An invalid pod can repeat a name, and each is then restored from its own original.
+    let mut originals: BTreeMap<&str, VecDeque<&Value>> = BTreeMap::new();
+    for own in [ContainerList::PLAIN, ContainerList::INIT].iter().flat_map(|list| items(&before[list.field])) {
+        originals.entry(name_of(own)).or_default().push_back(own);
+    }
     for container in containers(spec) {
         let name = container.get("name").map(text).unwrap_or_default();
-        let Some(before) = ContainerList::all_in(before).find(|own| name_of(own) == name) else { continue };
+        let Some(before) = originals.get_mut(name).and_then(VecDeque::pop_front) else { continue };
         put_back(container, before, |field, value| is_container_default(field, value, text(&before["image"])));
         Derived::for_container(&before["resources"]).remove_from(container, before);
     }
@@ -136,13 +143,13 @@ fn tolerates(toleration: &Value, taint: &str) -> bool {
 /// The token is mounted before any webhook runs, so turning the mount off is not enough.
 fn drop_token(spec: &mut Object) {
     let mounts = containers(spec).filter_map(|container| container.get("volumeMounts")).flat_map(items);
-    let at_its_path = Vec::from_iter(mounts.filter(|it| it["mountPath"] == TOKEN_PATH).map(|it| it["name"].clone()));
-    let is_token =
-        |volume: &Value| name_of(volume).starts_with(TOKEN_VOLUME_PREFIX) && at_its_path.contains(&volume["name"]);
-    for token in take_from(spec, "volumes", is_token) {
-        for container in containers(spec) {
-            take_from(container, "volumeMounts", |mount| name_of(mount) == name_of(&token));
-        }
+    let at_its_path = mounts.filter(|mount| mount["mountPath"] == TOKEN_PATH).map(name_of);
+    let names =
+        BTreeSet::from_iter(at_its_path.filter(|name| name.starts_with(TOKEN_VOLUME_PREFIX)).map(str::to_owned));
+    let tokens = take_from(spec, "volumes", |volume| names.contains(name_of(volume)));
+    let tokens = BTreeSet::from_iter(tokens.iter().map(name_of));
+    for container in containers(spec) {
+        take_from(container, "volumeMounts", |mount| tokens.contains(name_of(mount)));
     }
 }
 

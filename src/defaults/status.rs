@@ -7,7 +7,7 @@ use super::AcceptedPolicy;
 use super::census::Census;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
-use crate::api::{PodDefaults, PodDefaultsStatus};
+use crate::api::{PodDefaults, PodDefaultsStatus, Problem};
 
 /// How far the objects of the generation in force have got.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +53,11 @@ impl Publication {
         if spec.pod_template.enabled && !self.left_out.is_empty() {
             message += "; the PodTemplate leaves out what is valid only beside a pod's own fields: ";
             message += &self.left_out.join(", ");
+        }
+        let ignored = policy.ignored();
+        if !ignored.is_empty() {
+            message += "; ";
+            message += &Problem::join(&ignored);
         }
         message
     }

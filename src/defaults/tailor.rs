@@ -1,14 +1,18 @@
 //! Gives a pod its policies.
 
-use serde_json::{Value, json};
+use std::collections::{BTreeSet, HashSet};
 
-use super::validity::{self, Guarded};
+use serde_json::Value;
+
+use super::validity::{self, Effort, Guarded};
 use super::{AcceptedPolicy, Record, record, server};
 use crate::api::labels;
-use crate::merge::{ContainerList, Layer, Note, Outcome, items, name_of, text};
+use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, edit_field, edit_object, items, name_of, text};
 
 /// Each adds to the pod, so they would end by themselves; but a pod is waiting.
 const MOST_CHANCES: usize = 8;
+/// Far more than the API server takes. A container's name is repeated in the path of each of its parts.
+const LONGEST_NAME: usize = 253;
 
 /// What a pod does not say about itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,24 +35,50 @@ pub struct Tailored {
 /// Merges `policies`, the strongest first, onto a pod or a pod template. The API server need not have filled in its
 /// defaults: the result is the same, and holds none that the pod lacked.
 pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
+    tailor_noting(Detail::Full, pod, policies, circumstances)
+}
+
+/// [`tailor`], with only the notes on what was set, skipped or warned of, and no values in them.
+pub fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
+    tailor_noting(Detail::Brief, pod, policies, circumstances)
+}
+
+fn tailor_noting(
+    detail: Detail,
+    pod: &Value,
+    policies: &[&AcceptedPolicy],
+    circumstances: Circumstances<'_>,
+) -> Tailored {
+    if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
+        let warning =
+            "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
+        return Tailored { pod: pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
+    }
     let late_containers = &late_containers(pod, policies);
     let layers: Vec<Layer<'_>> = policies.iter().map(|policy| Layer { late_containers, ..policy.layer() }).collect();
     let has_node = circumstances.of_daemon_set || has_node(pod);
-    let merge_onto = |pod: &Value| {
+    let effort = &mut Effort::new(detail);
+    let merge_onto = |pod: &Value, effort: &mut Effort| {
         let as_written = || server::as_written(pod, &layers, circumstances.default_priority_class);
-        let mut merged = validity::merge_valid(as_written, &layers, has_node);
+        let mut merged = validity::merge_valid(as_written, &layers, has_node, effort);
         server::restore(&mut merged.pod, pod, circumstances.default_priority_class);
         merged
     };
-    let Guarded { pod: mut tailored, mut notes } = merge_onto(pod);
+    let Guarded { pod: mut tailored, mut notes } = merge_onto(pod, effort);
     // A part can have made way for another that then had to go too, so what was skipped gets another chance.
     for _ in 0..MOST_CHANCES {
-        let again = notes.iter().any(|note| note.skip().is_some()).then(|| merge_onto(&tailored));
-        let Some(again) = again.filter(|again| again.pod != tailored) else { break };
-        for change in again.notes.into_iter().filter(|note| note.outcome == Outcome::Set) {
-            notes.retain(|note| (&note.source, &note.path) != (&change.source, &change.path));
-            notes.push(change);
+        if notes.iter().all(|note| note.skip().is_none()) || !effort.affords(&tailored) {
+            break;
         }
+        let mut again = merge_onto(&tailored, effort);
+        if again.pod == tailored {
+            break;
+        }
+        again.notes.retain(|note| matches!(note.outcome, Outcome::Set | Outcome::Warned(_)));
+        let made = again.notes.iter().filter(|note| note.outcome == Outcome::Set);
+        let made: HashSet<_> = made.map(|note| (&note.source, &note.path)).collect();
+        notes.retain(|note| !made.contains(&(&note.source, &note.path)));
+        notes.append(&mut again.notes);
         tailored = again.pod;
     }
     let warnings = notes.iter().filter_map(Note::warning).chain(endless_sidecars(&tailored, &notes)).collect();
@@ -58,22 +88,27 @@ pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumst
 impl Tailored {
     /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
     pub fn record(&mut self, policies: &[&AcceptedPolicy]) {
-        let record = record::write(policies, &self.pod["spec"]);
+        let record = record::write(policies, &self.pod);
         let annotations = &self.pod["metadata"]["annotations"];
         if validity::has_room_for(annotations, labels::APPLIED, &record) {
-            let mut ours = json!({"metadata": {"annotations": {}}});
-            ours["metadata"]["annotations"][labels::APPLIED] = record.into();
-            json_patch::merge(&mut self.pod, &ours);
+            let annotate =
+                |slot: &mut Value| edit_object(slot, |all| drop(all.insert(labels::APPLIED.into(), record.into())));
+            let in_metadata =
+                |slot: &mut Value| edit_object(slot, |metadata| edit_field(metadata, "annotations", annotate));
+            edit_object(&mut self.pod, |pod| edit_field(pod, "metadata", in_metadata));
         }
     }
 }
 
-/// On reinvocation, those that other webhooks have added since the first call.
+/// On reinvocation, those that other webhooks have added since the first call, sorted.
 fn late_containers<'a>(pod: &'a Value, policies: &[&AcceptedPolicy]) -> Vec<&'a str> {
     let record = Record::of(pod);
-    let is_reinvoked = policies.iter().any(|policy| record.is_current(policy));
-    let names = ContainerList::all_in(&pod["spec"]).map(name_of);
-    names.filter(|name| is_reinvoked && record.containers().all(|known| known != *name)).collect()
+    if !policies.iter().any(|policy| record.was_given(policy)) {
+        return Vec::new();
+    }
+    let mut names = BTreeSet::from_iter(ContainerList::all_in(&pod["spec"]).map(name_of));
+    record.containers().for_each(|known| _ = names.remove(known));
+    names.into_iter().collect()
 }
 
 fn has_node(pod: &Value) -> bool {
@@ -85,9 +120,9 @@ fn has_node(pod: &Value) -> bool {
 /// A pod that runs to completion waits for every container, so one that never exits keeps its Job running.
 fn endless_sidecars(pod: &Value, notes: &[Note]) -> impl Iterator<Item = String> {
     let completes = matches!(text(&pod["spec"]["restartPolicy"]), "Never" | "OnFailure");
-    items(&pod["spec"]["containers"]).iter().filter(move |_| completes).filter_map(|container| {
-        let path = format!("spec.containers[{}]", name_of(container));
-        let added = notes.iter().find(|note| note.outcome == Outcome::Set && note.path == path)?;
+    notes.iter().filter(move |note| completes && note.outcome == Outcome::Set).filter_map(|added| {
+        let path = &added.path;
+        path.strip_prefix("spec.containers[")?.strip_suffix(']').filter(|name| !name.contains(']'))?;
         Some(format!(
             "{}: added {path} to a pod that runs to completion, which now waits for it to exit; \
              a sidecar belongs in initContainers, with restartPolicy: Always",

@@ -1,10 +1,13 @@
 //! Which of a template's container entries reach which container, and in what order.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::fields::Merger;
+use super::identity::identity_of;
 use super::json::{Object, edit_list, edit_object, entries, has, is_unset, items, name_of, text};
-use super::notes::{Outcome, Skip};
+use super::notes::{Detail, Outcome, Skip, Vetoes};
 use super::{Layer, Names, Winner};
 use crate::api::poddefaults::InitContainerPosition;
 
@@ -46,7 +49,7 @@ pub fn annotated_primary(pod: &Object) -> Vec<String> {
 }
 
 /// The security fields that a pod sets for all of its containers, which a loser must not override on one.
-pub fn pod_wide_security(own: &Value, winner: Winner) -> Vec<String> {
+pub fn pod_wide_security(own: &Value, winner: Winner) -> BTreeSet<String> {
     let set = entries(&own["spec"]["securityContext"]).filter(|(_, value)| winner == Winner::Own && !is_unset(value));
     set.map(|(field, _)| field.clone()).collect()
 }
@@ -74,16 +77,31 @@ impl<'a> Entry<'a> {
         name_of(self.fields)
     }
 
-    fn reaches(&self, container: &str, main: Option<&str>) -> bool {
+    /// `mains` has each layer's main container.
+    fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
         match self.reach {
             Reach::Named => self.name() == container,
-            Reach::Main => main == Some(container),
-            Reach::Every => !self.layer.exclude_containers.iter().any(|excluded| excluded == container),
+            Reach::Main => mains[self.rank].as_deref() == Some(container),
+            Reach::Every => !self.excludes(container),
         }
+    }
+
+    fn is_late(&self, container: &str) -> bool {
+        self.layer.late_containers.binary_search(&container).is_ok()
+    }
+
+    fn excludes(&self, container: &str) -> bool {
+        self.layer.exclude_containers.iter().any(|excluded| excluded == container)
     }
 }
 
-pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>], primary: &[String], pod_wide: &[String]) {
+pub fn merge(
+    merger: &mut Merger<'_>,
+    spec: &mut Value,
+    layers: &[Layer<'_>],
+    primary: &[String],
+    pod_wide: &BTreeSet<String>,
+) {
     for list in ContainerList::BOTH {
         let entries = entries_of(layers, list);
         if entries.is_empty() {
@@ -93,12 +111,19 @@ pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>], pr
             merger.descend(spec, list.field, |merger, slot| {
                 edit_list(slot, |containers| {
                     let adders = add_containers(merger, containers, &entries, list);
-                    let main = main_container(containers, &entries, list, primary);
-                    note_unused(merger, containers, &entries, main.as_deref());
+                    let mut mains = vec![None; layers.len()];
+                    for entry in entries.iter().filter(|entry| entry.reach == Reach::Main) {
+                        mains[entry.rank] = match list {
+                            ContainerList::INIT => main_init_container(containers, entry, &entries),
+                            _ => main_container(containers, entry, primary, pod_wide),
+                        }
+                        .map(|container| name_of(container).to_owned());
+                    }
+                    note_unused(merger, containers, &entries, &mains);
                     for container in containers {
                         let name = name_of(container).to_owned();
                         let adder = adders.iter().find(|adder| adder.name() == name);
-                        let reaching = entries.iter().filter(|entry| entry.reaches(&name, main.as_deref()));
+                        let reaching = entries.iter().filter(|entry| entry.reaches(&name, &mains));
                         merger.at_key(&name, |merger| merge_container(merger, container, reaching, adder, pod_wide));
                     }
                 });
@@ -153,30 +178,58 @@ fn add_containers<'a>(
 }
 
 /// The entries that reach no container and could add none.
-fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'_>], main: Option<&str>) {
+fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'_>], mains: &[Option<String>]) {
     for entry in entries.iter().filter(|entry| entry.reach != Reach::Named || is_unset(&entry.fields["image"])) {
-        if !containers.iter().any(|container| entry.reaches(name_of(container), main)) {
+        if !containers.iter().any(|container| entry.reaches(name_of(container), mains)) {
             merger.source = entry.layer.source.clone();
             merger.at_key(entry.name(), |merger| merger.note(entry.fields, Outcome::Unused));
         }
     }
 }
 
-fn main_container(
-    containers: &[Value],
-    entries: &[Entry<'_>],
-    list: ContainerList,
-    wanted: &[String],
-) -> Option<String> {
+fn main_init_container<'c>(containers: &'c [Value], main: &Entry<'_>, entries: &[Entry<'_>]) -> Option<&'c Value> {
+    let is_named = |name: &str| entries.iter().any(|entry| entry.reach == Reach::Named && entry.name() == name);
+    containers.iter().find(|container| !main.is_late(name_of(container)) && !is_named(name_of(container)))
+}
+
+fn main_container<'c>(
+    containers: &'c [Value],
+    entry: &Entry<'_>,
+    annotated: &[String],
+    pod_wide: &BTreeSet<String>,
+) -> Option<&'c Value> {
     let names = || containers.iter().map(name_of);
-    let own = || names().filter(|name| !entries.iter().any(|entry| entry.layer.late_containers.contains(name)));
-    let main = if list == ContainerList::INIT {
-        own().find(|name| !entries.iter().any(|entry| entry.reach == Reach::Named && entry.name() == *name))
-    } else {
-        let mut wanted = wanted.iter().map(String::as_str).chain([list.main]);
-        wanted.find(|wanted| names().any(|name| name == *wanted)).or_else(|| own().chain(names()).next())
+    let mut wanted = annotated.iter().map(String::as_str).chain([ContainerList::PLAIN.main]);
+    let named = wanted.find_map(|wanted| names().position(|name| name == wanted));
+    let position = named.or_else(|| names().position(|name| !entry.is_late(name))).unwrap_or_default();
+    let (first, later) = containers[position..].split_first()?;
+    if !entry.excludes(name_of(first)) {
+        return Some(first);
+    }
+    // A copy of a meshed pod has its proxy first, and no annotation or record to say so.
+    later.iter().find(|later| !entry.excludes(name_of(later)) && has_been_given(later, entry, pod_wide)).or(Some(first))
+}
+
+/// Whether a container has some of what the entry gives, and would gain nothing from it.
+fn has_been_given(container: &Value, entry: &Entry<'_>, pod_wide: &BTreeSet<String>) -> bool {
+    // Every container has these, and those at the API server's default were taken out for the merge.
+    const NO_EVIDENCE: [&str; 4] = ["image", "imagePullPolicy", "terminationMessagePath", "terminationMessagePolicy"];
+    let copy = |field: &str| match (identity_of("container", field), &container[field]) {
+        (Some(identity), Value::Array(own)) => {
+            let given = BTreeSet::from_iter(items(&entry.fields[field]).iter().map(|given| identity.key(given)));
+            own.iter().filter(|own| given.contains(&identity.key(own))).cloned().collect()
+        }
+        (_, own) => own.clone(),
     };
-    main.map(str::to_owned)
+    let fields = entries(entry.fields).map(|(field, _)| field.as_str()).chain(["command"]);
+    let mut trial: Object = fields.map(|field| (field.to_owned(), copy(field))).collect();
+    let vetoes = Vetoes::default();
+    let mut merger = Merger::new(Winner::Own, &vetoes, Detail::Full);
+    merge_entry(&mut merger, &mut trial, entry, None, pod_wide);
+    let telling = || merger.notes.iter().filter(|note| !NO_EVIDENCE.contains(&note.path.as_str()));
+    let is_switched_off = |path: &str| entry.fields[path] == false;
+    telling().any(|note| note.outcome == Outcome::Present)
+        && telling().all(|note| note.outcome != Outcome::Set || is_switched_off(&note.path))
 }
 
 fn merge_container<'a>(
@@ -184,7 +237,7 @@ fn merge_container<'a>(
     container: &mut Value,
     reaching: impl Iterator<Item = &'a Entry<'a>>,
     adder: Option<&Entry<'_>>,
-    pod_wide: &[String],
+    pod_wide: &BTreeSet<String>,
 ) {
     let mut reaching: Vec<&Entry<'_>> = reaching.collect();
     // The entry that adds a container beats every `default` and `primary`. In a later merge, its image gives it away.
@@ -206,7 +259,7 @@ fn merge_entry(
     own: &mut Object,
     entry: &Entry<'_>,
     adder: Option<&Entry<'_>>,
-    pod_wide: &[String],
+    pod_wide: &BTreeSet<String>,
 ) {
     let gives_image = entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank);
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();
@@ -247,7 +300,7 @@ fn entry_point_decider(own: &Object, entry: &Entry<'_>, winner: Winner) -> Optio
     }
 }
 
-fn merge_security(merger: &mut Merger<'_>, container: &mut Object, template: &Value, pod_wide: &[String]) {
+fn merge_security(merger: &mut Merger<'_>, container: &mut Object, template: &Value, pod_wide: &BTreeSet<String>) {
     merger.descend(container, "securityContext", |merger, slot| {
         edit_object(slot, |own| {
             for (field, value) in entries(template).filter(|(_, value)| !is_unset(value)) {

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::identity::identity_of;
 use super::json::{Object, covers, edit_field, edit_object, entries, is_unset};
-use super::notes::{Note, Outcome, Vetoes};
-use super::{Winner, lists, resources};
+use super::notes::{Detail, Note, Outcome, Vetoes};
+use super::{Winner, lists, resources, variables};
 
 pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
 pub const HANDLERS: [&str; 5] = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
@@ -24,11 +24,12 @@ pub struct Merger<'a> {
     pub path: String,
     pub notes: Vec<Note>,
     vetoes: &'a Vetoes,
+    detail: Detail,
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(winner: Winner, vetoes: &'a Vetoes) -> Self {
-        Self { winner, source: "".into(), path: String::with_capacity(128), notes: Vec::new(), vetoes }
+    pub fn new(winner: Winner, vetoes: &'a Vetoes, detail: Detail) -> Self {
+        Self { winner, source: "".into(), path: String::with_capacity(128), notes: Vec::new(), vetoes, detail }
     }
 
     /// Merges the field `name` of an object that is called `parent`.
@@ -42,7 +43,7 @@ impl<'a> Merger<'a> {
             | ("nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") => {}
             ("metadata", "labels" | "annotations") | ("spec", "overhead") => merger.map(slot, value),
             ("spec" | "container", "resources") => resources::merge(merger, slot, value),
-            ("container", "env" | "envFrom") => lists::merge_variables(merger, slot, value, name),
+            ("container", "env" | "envFrom") => variables::merge(merger, slot, value, name),
             ("spec", "hostAliases") => lists::merge_host_aliases(merger, slot, value),
             ("securityContext", "capabilities") => lists::merge_capabilities(merger, slot, value),
             ("securityContext", "seccompProfile" | "appArmorProfile") => merger.whole(slot, value),
@@ -98,6 +99,9 @@ impl<'a> Merger<'a> {
 
     /// Notes that the own value stays in place of `value`.
     pub fn keep(&mut self, own: &Value, value: &Value) {
+        if self.detail == Detail::Brief {
+            return;
+        }
         if covers(own, value) { self.note(value, Outcome::Present) } else { self.lose(value, self.path.clone()) }
     }
 
@@ -113,7 +117,12 @@ impl<'a> Merger<'a> {
     }
 
     pub fn note(&mut self, value: &Value, outcome: Outcome) {
-        self.notes.push(Note { path: self.path.clone(), source: self.source.clone(), value: value.clone(), outcome });
+        let value = match (self.detail, &outcome) {
+            (Detail::Full, _) => value.clone(),
+            (Detail::Brief, Outcome::Set | Outcome::Skipped(_) | Outcome::Warned(_)) => Value::Null,
+            (Detail::Brief, _) => return,
+        };
+        self.notes.push(Note { path: self.path.clone(), source: self.source.clone(), value, outcome });
     }
 
     /// Steps into a field of `own`.

@@ -37,6 +37,24 @@ pub fn has(object: &Object, field: &str) -> bool {
     object.get(field).is_some_and(|value| !is_unset(value))
 }
 
+/// Roughly the bytes of memory that a copy takes. A small object takes far more than its text.
+pub fn footprint(value: &Value) -> usize {
+    const MAP_NODE: usize = 640;
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(list) => list.iter().map(footprint).sum(),
+        Value::Object(fields) => fields.iter().fold(MAP_NODE, |sum, (name, value)| sum + name.len() + footprint(value)),
+        _ => 0,
+    };
+    size_of::<Value>() + inside
+}
+
+/// The start of a text that its author could make as long as they like.
+pub fn abridged(text: &str, most_bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(most_bytes)];
+    [kept, if kept.len() < text.len() { "…" } else { "" }].concat()
+}
+
 /// Whether `own` says all that `template` does. It may say more, as the API server fills in defaults.
 pub fn covers(own: &Value, template: &Value) -> bool {
     match (own, template) {

@@ -61,6 +61,33 @@ pub fn probes_without_handler(container: &Value, path: &str) -> Vec<Problem> {
     faulty.map(|probe| Problem::new(format!("{path}.{probe}"), message)).collect()
 }
 
+/// What a template can hold to no effect: a `null`, and the image of an entry with a reserved name.
+pub fn ignored(spec: &Value, path: &str) -> Vec<Problem> {
+    let mut problems = ignored_nulls(spec, path);
+    for list in ContainerList::BOTH {
+        for (index, entry) in items(&spec[list.field]).iter().enumerate() {
+            if list.reserves(name_of(entry)) && !is_unset(&entry["image"]) {
+                let message = format!(
+                    "ignored, since {:?} neither adds a container nor changes an image; to add one, use another name",
+                    name_of(entry)
+                );
+                problems.push(Problem::new(format!("{path}.{}[{index}].image", list.field), message));
+            }
+        }
+    }
+    problems
+}
+
+/// The fields that are `null`, which removes a field in a patch but not here.
+fn ignored_nulls(value: &Value, path: &str) -> Vec<Problem> {
+    let fields = entries(value).flat_map(|(field, value)| match (value, format!("{path}.{field}")) {
+        (Value::Null, path) => vec![Problem::new(path, "ignored, since null means unset and removes nothing")],
+        (value, path) => ignored_nulls(value, &path),
+    });
+    let listed = items(value).iter().enumerate();
+    fields.chain(listed.flat_map(|(index, entry)| ignored_nulls(entry, &format!("{path}[{index}]")))).collect()
+}
+
 fn name_fault(entry: &Value, list: ContainerList, earlier: Option<String>) -> Option<String> {
     let name = name_of(entry);
     let runs_something = !is_unset(&entry["command"]) || !is_unset(&entry["args"]);

@@ -4,6 +4,7 @@
 //! merges again with a [`Vetoes`] entry for it.
 
 mod containers;
+pub mod dropped;
 mod fields;
 mod identity;
 mod json;
@@ -15,6 +16,7 @@ mod quantity;
 mod resources;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::sync::Arc;
 
@@ -24,8 +26,8 @@ pub use containers::{ContainerList, is_reserved};
 use fields::Merger;
 pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
-pub use json::{Object, entries, is_unset, items, name_of, text};
-pub use notes::{Note, Outcome, Skip, Vetoes, is_within, source_of};
+pub use json::{Object, abridged, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
+pub use notes::{Detail, Note, Outcome, Skip, Vetoes, is_within, source_of};
 pub use quantity::Quantity;
 pub use resources::is_indivisible;
 
@@ -50,6 +52,7 @@ pub struct Layer<'a> {
     /// Names that `default` and `default-init` pass over.
     pub exclude_containers: &'a [String],
     /// Containers that another webhook added, which are never taken for the main one because they stand first.
+    /// Sorted.
     pub late_containers: &'a [&'a str],
     pub init_container_position: InitContainerPosition,
     pub names: Names,
@@ -78,12 +81,18 @@ impl<'a> Layer<'a> {
 
 /// Merges `layers`, of which an earlier beats a later, onto `own`, which is `{metadata, spec}`.
 pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note> {
-    merge_except(own, layers, winner, &Vetoes::default())
+    merge_except(own, layers, winner, &Vetoes::default(), Detail::Full)
 }
 
 /// [`merge`], without the changes that `vetoes` names.
-pub fn merge_except(own: &mut Value, layers: &[Layer<'_>], winner: Winner, vetoes: &Vetoes) -> Vec<Note> {
-    let mut merger = Merger::new(winner, vetoes);
+pub fn merge_except(
+    own: &mut Value,
+    layers: &[Layer<'_>],
+    winner: Winner,
+    vetoes: &Vetoes,
+    detail: Detail,
+) -> Vec<Note> {
+    let mut merger = Merger::new(winner, vetoes, detail);
     let pod_wide_security = containers::pod_wide_security(own, winner);
     json::edit_object(own, |pod| {
         for layer in winner.in_merge_order(layers.iter().collect()) {

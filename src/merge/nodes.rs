@@ -1,10 +1,12 @@
 //! Node selection. Both sides must hold, but the winner decides each label key that it names.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::Winner;
 use super::fields::Merger;
-use super::json::{Object, covers, edit_object, entries, items, text};
+use super::json::{Object, covers, edit_object, entries, footprint, items, text};
 use super::notes::{Outcome, Skip};
 
 const TERMS: [&str; 4] =
@@ -13,45 +15,48 @@ const RULE_LISTS: [&str; 2] = ["matchExpressions", "matchFields"];
 
 /// Terms multiply with each policy, so without a bound a few policies could exhaust the webhook's memory.
 const MAX_TERMS: usize = 256;
+/// The same for a few terms that are large, in bytes of memory.
+const MAX_COPIED: usize = 16 << 20;
 
 pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, template: &Value) {
     if entries(&template["nodeSelector"]).next().is_none() && terms(template).is_empty() {
         return;
     }
-    let own = Selection::of(spec);
-    let template = Selection::of(template);
-    edit_object(spec, |spec| match merger.winner {
-        Winner::Own => fill(merger, spec, &own, &template),
-        Winner::Template => replace(merger, spec, &own, &template),
-    });
+    match merger.winner {
+        Winner::Own => fill(merger, spec, Selection::of(template)),
+        Winner::Template => replace(merger, spec, Selection::of(template)),
+    }
 }
 
-struct Selection {
-    selector: Object,
-    terms: Vec<Value>,
+#[derive(Clone, Copy)]
+struct Selection<'a> {
+    selector: &'a Value,
+    terms: &'a [Value],
 }
 
-impl Selection {
-    fn of(spec: &Value) -> Self {
-        let selector = entries(&spec["nodeSelector"]).filter(|(_, value)| !value.is_null());
-        let selector = selector.map(|(key, value)| (key.clone(), value.clone())).collect();
-        Self { selector, terms: terms(spec).to_vec() }
+impl<'a> Selection<'a> {
+    fn of(spec: &'a Value) -> Self {
+        Self { selector: &spec["nodeSelector"], terms: terms(spec) }
+    }
+
+    fn selects(self, key: &str) -> bool {
+        !self.selector[key].is_null()
     }
 
     /// The path of what names `key`.
-    fn decides(&self, key: &str) -> Option<String> {
-        if self.selector.contains_key(key) {
+    fn decides(self, key: &str) -> Option<String> {
+        if self.selects(key) {
             return Some(format!("spec.nodeSelector[{key}]"));
         }
-        self.rules().any(|rule| rule["key"] == key).then(|| format!("spec.{}", TERMS.join(".")))
+        self.rules().any(|rule| rule["key"] == key).then(terms_path)
     }
 
-    fn rules(&self) -> impl Iterator<Item = &Value> {
+    fn rules(self) -> impl Iterator<Item = &'a Value> {
         self.terms.iter().flat_map(rules)
     }
 
     /// These terms without the rules that `winner` decides. None are left when one of them then always holds.
-    fn terms_beside(&self, winner: &Self) -> Vec<Value> {
+    fn terms_beside(self, winner: Selection<'_>) -> Vec<Value> {
         let undecided = |rule: &&Value| winner.decides(text(&rule["key"])).is_none();
         // A term that was written empty matches no node, so it is no alternative.
         let alternatives = self.terms.iter().filter(|term| rules(term).next().is_some());
@@ -61,69 +66,90 @@ impl Selection {
     }
 }
 
-fn fill(merger: &mut Merger<'_>, spec: &mut Object, own: &Selection, template: &Selection) {
-    merge_selector(merger, spec, |merger, selector| {
-        for (key, value) in &template.selector {
-            match own.decides(key).filter(|_| !own.selector.contains_key(key)) {
-                Some(to) => merger.at_key(key, |merger| merger.lose(value, to)),
-                None => merger.map_entry(selector, key, value),
-            }
-        }
-    });
+fn fill(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
+    let own = Selection::of(spec);
+    let labels = entries(template.selector).filter(|(_, value)| !value.is_null());
+    let labels =
+        Vec::from_iter(labels.map(|(key, value)| (key, value, own.decides(key).filter(|_| !own.selects(key)))));
     let added = template.terms_beside(own);
-    edit_terms(merger, spec, &TERMS, &mut |merger, slot| {
-        for rule in template.rules() {
-            let key = text(&rule["key"]);
-            let outcome = match own.decides(key) {
-                _ if own.rules().any(|own| covers(own, rule)) => Outcome::Present,
-                Some(to) => Outcome::Lost { to },
-                None if added.is_empty() => Outcome::Lost { to: merger.path.clone() },
-                None => continue,
-            };
-            merger.at_key(key, |merger| merger.note(rule, outcome));
-        }
-        if own.terms.len().max(1) * added.len() > MAX_TERMS.max(own.terms.len()).max(added.len()) {
-            let skip = Skip::new("TooManyNodeTerms", format!("combining them would give over {MAX_TERMS} terms"));
-            merger.note(&json!(added), Outcome::Skipped(skip));
-        } else if !added.is_empty() && merger.set(&json!(added)) {
-            *slot = combine(&own.terms, &added).into();
-        }
+    let left_out = Vec::from_iter(template.rules().filter_map(|rule| match own.decides(text(&rule["key"])) {
+        _ if own.rules().any(|own| covers(own, rule)) => Some((rule, Outcome::Present)),
+        Some(to) => Some((rule, Outcome::Lost { to })),
+        None => added.is_empty().then(|| (rule, Outcome::Lost { to: terms_path() })),
+    }));
+    let excess = excess(own.terms, &added);
+    edit_object(spec, |spec| {
+        merge_selector(merger, spec, |merger, selector| {
+            for (key, value, lost_to) in labels {
+                match lost_to {
+                    Some(to) => merger.at_key(key, |merger| merger.lose(value, to)),
+                    None => merger.map_entry(selector, key, value),
+                }
+            }
+        });
+        edit_terms(merger, spec, &TERMS, &mut |merger, slot| {
+            for (rule, outcome) in &left_out {
+                merger.at_key(text(&rule["key"]), |merger| merger.note(rule, outcome.clone()));
+            }
+            if let Some(message) = &excess {
+                merger.note(&json!(added), Outcome::Skipped(Skip::new("TooManyNodeTerms", message)));
+            } else if !added.is_empty() && merger.set(&json!(added)) {
+                *slot = combine(slot.as_array_mut().map(std::mem::take).unwrap_or_default(), &added).into();
+            }
+        });
     });
 }
 
-fn replace(merger: &mut Merger<'_>, spec: &mut Object, own: &Selection, template: &Selection) {
-    merge_selector(merger, spec, |merger, selector| {
-        selector.retain(|key, _| template.selector.contains_key(key) || template.decides(key).is_none());
-        template.selector.iter().for_each(|(key, value)| merger.map_entry(selector, key, value));
-    });
-    let merged = combine(&template.terms, &own.terms_beside(template));
-    if !merged.is_empty() {
-        edit_terms(merger, spec, &TERMS, &mut |merger, slot| merger.whole(slot, &json!(merged)));
-    } else if let Some(Value::Object(affinity)) = spec.get_mut(TERMS[0]).and_then(|affinity| affinity.get_mut(TERMS[1]))
-    {
-        // An empty list of terms would be refused.
-        affinity.remove(TERMS[2]);
+/// Why two lists of terms are too much to combine.
+fn excess(own: &[Value], added: &[Value]) -> Option<String> {
+    if own.len().max(1) * added.len() > MAX_TERMS.max(own.len()).max(added.len()) {
+        return Some(format!("combining them would give over {MAX_TERMS} terms"));
     }
+    let copies = |terms: &[Value], others: &[Value]| {
+        terms.iter().map(footprint).sum::<usize>().saturating_mul(others.len().saturating_sub(1))
+    };
+    let copied = copies(own, added).saturating_add(copies(added, own));
+    (copied > MAX_COPIED).then(|| "combining them would make the terms too large".to_owned())
+}
+
+fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
+    let merged = combine(template.terms.to_vec(), &Selection::of(spec).terms_beside(template));
+    edit_object(spec, |spec| {
+        merge_selector(merger, spec, |merger, selector| {
+            selector.retain(|key, _| template.selects(key) || template.decides(key).is_none());
+            entries(template.selector).for_each(|(key, value)| merger.map_entry(selector, key, value));
+        });
+        if !merged.is_empty() {
+            edit_terms(merger, spec, &TERMS, &mut |merger, slot| merger.whole(slot, &json!(merged)));
+        } else if let Some(Value::Object(affinity)) = spec.get_mut(TERMS[0]).and_then(|it| it.get_mut(TERMS[1])) {
+            // An empty list of terms would be refused.
+            affinity.remove(TERMS[2]);
+        }
+    });
 }
 
 /// Terms are alternatives, so each of the winner's is combined with each of the loser's.
-fn combine(winners: &[Value], losers: &[Value]) -> Vec<Value> {
+fn combine(mut winners: Vec<Value>, losers: &[Value]) -> Vec<Value> {
     if winners.is_empty() || losers.is_empty() {
-        return [winners, losers].concat();
+        winners.extend_from_slice(losers);
+        return winners;
     }
     let mut combined = Vec::new();
     for winner in winners {
-        for loser in losers {
-            let term = match rules(winner).next() {
-                Some(_) => term_of(|list| items(&winner[list]).iter().chain(items(&loser[list])).collect()),
-                None => winner.clone(),
-            };
-            if !combined.contains(&term) {
-                combined.push(term);
-            }
+        if rules(&winner).next().is_none() {
+            combined.push(winner);
+            continue;
         }
+        let both = |loser: &Value| term_of(|list| items(&winner[list]).iter().chain(items(&loser[list])).collect());
+        combined.extend(losers.iter().map(both));
     }
-    combined
+    let mut seen = HashSet::new();
+    let is_first = Vec::from_iter(combined.iter().map(|term| seen.insert(term)));
+    combined.into_iter().zip(is_first).filter_map(|(term, is_first)| is_first.then_some(term)).collect()
+}
+
+fn terms_path() -> String {
+    format!("spec.{}", TERMS.join("."))
 }
 
 fn terms(spec: &Value) -> &[Value] {
@@ -136,7 +162,11 @@ fn rules(term: &Value) -> impl Iterator<Item = &Value> {
 
 fn term_of<'v>(rules: impl Fn(&str) -> Vec<&'v Value>) -> Value {
     let lists = RULE_LISTS.map(|list| (list, rules(list)));
-    lists.into_iter().filter(|(_, rules)| !rules.is_empty()).map(|(list, rules)| (list, json!(rules))).collect()
+    lists
+        .into_iter()
+        .filter(|(_, rules)| !rules.is_empty())
+        .map(|(list, rules)| (list, Value::from_iter(rules.into_iter().cloned())))
+        .collect()
 }
 
 fn merge_selector<'a>(merger: &mut Merger<'a>, spec: &mut Object, edit: impl FnOnce(&mut Merger<'a>, &mut Object)) {

@@ -5,6 +5,19 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::json::abridged;
+
+/// A message can quote the pod, and is repeated for each container.
+const MESSAGE_LIMIT: usize = 512;
+
+/// How much of a merge is noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    Full,
+    /// Only what was set, skipped or warned of, and no values: all that admission reads.
+    Brief,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     /// In the pod, with list entries and map keys by identity: `spec.containers[app].env[REGION]`.
@@ -28,6 +41,8 @@ pub enum Outcome {
     /// It is for a container that this pod does not have.
     Unused,
     Skipped(Skip),
+    /// What is at the path stays, but will not work as its author may expect.
+    Warned(String),
 }
 
 /// Why something could not be kept.
@@ -39,8 +54,8 @@ pub struct Skip {
 }
 
 impl Skip {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
+    pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
+        Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) }
     }
 }
 
@@ -52,9 +67,13 @@ impl Note {
         }
     }
 
-    /// One line for a person, when it was skipped.
+    /// One line for a person, when it was skipped or may surprise.
     pub fn warning(&self) -> Option<String> {
-        self.skip().map(|skip| format!("{}: skipped {}: {}", self.source, self.path, skip.message))
+        match &self.outcome {
+            Outcome::Skipped(skip) => Some(format!("{}: skipped {}: {}", self.source, self.path, skip.message)),
+            Outcome::Warned(message) => Some(format!("{}: {}: {message}", self.source, self.path)),
+            _ => None,
+        }
     }
 }
 

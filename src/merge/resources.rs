@@ -16,13 +16,16 @@ pub fn is_indivisible(resource: &str) -> bool {
 }
 
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
-    let before = slot.clone();
+    // As they are before either side is filled in.
+    let opposites = SIDES.map(|(side, opposite)| {
+        Value::from_iter(entries(&template[side]).map(|(resource, _)| (resource, slot[opposite][resource].clone())))
+    });
     edit_object(slot, |own| {
-        for (side, opposite) in SIDES {
+        for ((side, opposite), own_opposite) in SIDES.into_iter().zip(&opposites) {
             let opposite_path = format!("{}.{opposite}", merger.path);
             merger.descend(own, side, |merger, slot| {
                 edit_object(slot, |own| match merger.winner {
-                    Winner::Own => fill(merger, own, side, &template[side], &before[opposite], &opposite_path),
+                    Winner::Own => fill(merger, own, side, &template[side], own_opposite, &opposite_path),
                     Winner::Template => replace(merger, own, side, &template[side], &template[opposite]),
                 });
             });

@@ -202,7 +202,7 @@ fn a_vetoed_change_makes_way_for_the_next_layer() {
     let mut vetoes = Vetoes::default();
     vetoes.add(&merge(&mut json!({}), &layers, Winner::Own)[0], Skip::new("Test", "not wanted"));
     let mut pod = json!({});
-    let notes = merge_except(&mut pod, &layers, Winner::Own, &vetoes);
+    let notes = merge_except(&mut pod, &layers, Winner::Own, &vetoes, Detail::Full);
     assert_eq!(pod, low);
     assert_eq!(notes[0].warning().unwrap(), "high: skipped spec.hostname: not wanted");
 }

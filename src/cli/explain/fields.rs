@@ -37,6 +37,7 @@ impl<'a> Account<'a> {
             Outcome::Lost { to } => (Fate::Lost, value, Some(self.winner(note, to))),
             Outcome::Unused => (Fate::Unused, String::new(), Some("the pod has no such container".to_owned())),
             Outcome::Skipped(skip) => (Fate::Skipped, value, Some(skip.message.clone())),
+            Outcome::Warned(message) => (Fate::Same, value, Some(message.clone())),
         };
         Row { fate, path, value, reason }
     }

@@ -69,6 +69,9 @@ fn standing(policy: &AcceptedPolicy, pod: &Value, world: &World) -> String {
     let is_younger = world.stored.get(policy.name()).is_some_and(|stored| *stored.accepted_time < *created);
     match Record::of(pod).revision_of(policy.name()) {
         Some(revision) if revision == policy.revision() => format!("applied{}", priority(policy)),
+        Some(_) if Record::of(pod).was_given(policy) => {
+            "applied to a copy of an earlier pod, which keeps what another revision gave it".to_owned()
+        }
         Some(_) => "changed since the pod was created".to_owned(),
         None if is_younger => {
             "not applied: the webhook was not reached when the pod was created, or a label has changed since".to_owned()

@@ -1,6 +1,6 @@
 //! Sorts the input's objects by what a preview does with them, and checks each.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -12,6 +12,10 @@ use crate::defaults::AcceptedPolicy;
 use crate::environment::{self, Part};
 use crate::manifest::schema::{self, Rules, Unknown, known, resource, suggest};
 use crate::manifest::{Diagnostic, Findings, Object, Packed};
+use crate::merge::lint;
+
+const OVERLAYS: [&str; 4] =
+    ["spec.runtime.container", "spec.runtime.podspec", "spec.builder.container", "spec.builder.podspec"];
 
 /// An object that there is something to say about.
 pub enum Item {
@@ -91,6 +95,7 @@ impl Contents {
                         BuiltEnvironment::new(it, namespace).map(|_| packed)
                     };
                     contents.items.extend(resource::read(&object, unknown, findings, accept));
+                    note_ignored(&object, &OVERLAYS, findings);
                 }
                 Some(kind) => {
                     let workload = Workload::read(kind, &object, namespace, findings);
@@ -105,6 +110,7 @@ impl Contents {
     fn add_policy(&mut self, object: &Object, unknown: Unknown, findings: &mut Findings) {
         let accept = |policy: PodDefaults| AcceptedPolicy::accept(&policy);
         let Some(policy) = resource::read(object, unknown, findings, accept) else { return };
+        note_ignored(object, &["spec.template.spec"], findings);
         if object.namespace().is_some() {
             let message = "ignored, since a policy is cluster-scoped; spec.namespaces says where it applies";
             findings.notes.push(object.diagnose("metadata.namespace", message));
@@ -139,6 +145,18 @@ impl Contents {
         let Some(earlier) = self.places.insert(key, object.diagnose("", "")) else { return true };
         findings.notes.push(object.diagnose("", format!("it takes the place of {earlier}")));
         false
+    }
+}
+
+/// Reads the templates at `paths` as they were written, since checking them against the schema drops each `null`.
+fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
+    for path in paths {
+        let template = path.split('.').fold(&object.value, |value, field| &value[field]);
+        // The check has a note of its own on a map's `null`.
+        let ignored = lint::ignored(template, path).into_iter().map(|it| object.diagnose(&it.path, it.message));
+        let noted = findings.notes.iter().rev().take_while(|note| note.object == object.diagnose("", "").object);
+        let noted: HashSet<String> = noted.map(|note| note.path.clone()).collect();
+        findings.notes.extend(ignored.filter(|note| !noted.contains(&note.path)));
     }
 }
 

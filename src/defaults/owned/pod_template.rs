@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::defaults::{AcceptedPolicy, validity};
-use crate::merge::{ContainerList, Layer, Names, Note, entries, is_unset, items};
+use crate::merge::dropped::dropped_fields;
+use crate::merge::{ContainerList, Detail, Layer, Names, Note, is_unset, items};
 
 const PLACEHOLDER_IMAGE: &str = "registry.k8s.io/pause:3.10";
 
@@ -20,8 +21,12 @@ pub struct Template<'a> {
 impl<'a> Template<'a> {
     pub fn new(policy: &'a AcceptedPolicy) -> Self {
         let complete = with_images(policy.template().clone());
-        let validity::Guarded { pod, notes } =
-            validity::merge_valid(|| json!({}), &[literal(policy, &complete)], false);
+        let validity::Guarded { pod, notes } = validity::merge_valid(
+            || json!({}),
+            &[literal(policy, &complete)],
+            false,
+            &mut validity::Effort::new(Detail::Brief),
+        );
         let left_out = notes.into_iter().filter(|note| note.skip().is_some()).map(|Note { path, .. }| path).collect();
         Self { policy, complete, valid: pod, left_out }
     }
@@ -73,12 +78,5 @@ fn with_images(mut template: Value) -> Value {
 
 /// The fields of `sent` that the API server's `answer` lacks: it drops those of a feature that is switched off.
 pub fn ignored_fields(sent: &Value, answer: &Value, path: &str) -> Vec<String> {
-    let says_something = |value: &Value| !is_unset(value) && *value != false && *value != 0;
-    let fields = entries(sent).map(|(field, value)| (value, &answer[field], format!("{path}.{field}")));
-    let listed =
-        items(sent).iter().enumerate().map(|(index, value)| (value, &answer[index], format!("{path}[{index}]")));
-    let parts = fields.chain(listed).filter(|(value, ..)| says_something(value));
-    parts
-        .flat_map(|(value, kept, path)| if kept.is_null() { vec![path] } else { ignored_fields(value, kept, &path) })
-        .collect()
+    dropped_fields(sent, answer).into_iter().map(|field| format!("{path}.{field}")).collect()
 }

@@ -145,21 +145,23 @@ impl PolicySet {
 
     /// The policies on the pod's record that still count, whatever labels it has gained since they matched.
     fn matched_before(&self, pod: &Subject<'_>) -> impl Iterator<Item = usize> {
-        let recorded = || pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied());
-        let came_from_a_policy = move |key: &str| {
-            let mut added = recorded().flat_map(|rank| added_labels(&self.policies[rank]));
+        // A set, since a record can name one policy any number of times.
+        let recorded = BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied()));
+        let came_from_a_policy = |key: &str| {
+            let mut added = recorded.iter().flat_map(|rank| added_labels(&self.policies[*rank]));
             added.any(|(added, value)| added == key && pod.labels.label(key) == Some(value))
         };
-        recorded().filter(move |rank| {
+        let still_counts = |rank: &usize| {
             let policy = &self.policies[*rank];
             if pod.is_new {
                 // Any other revision is a copy's: the pod that it was given to is not this one.
-                return pod.record.is_current(policy);
+                return pod.record.was_given(policy);
             }
             // A selector can have changed since, so it is excused only the labels that policies gave.
             let mut rules = policy.spec().selector.iter().flat_map(|selector| selector.requirements());
             rules.all(|rule| rule.holds(pod.labels) || came_from_a_policy(&rule.key))
-        })
+        };
+        Vec::from_iter(recorded.iter().copied().filter(still_counts)).into_iter()
     }
 
     /// The rules that no added label can change.

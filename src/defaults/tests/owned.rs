@@ -81,7 +81,13 @@ fn more_excluded_namespaces_stay_and_fewer_are_repaired() {
 
 #[test]
 fn a_field_that_the_api_server_drops_is_noticed() {
-    let sent = yaml("{hostUsers: true, hostPID: false, containers: [{name: a, lifecycle: {stopSignal: SIGINT}}]}");
-    let answer = yaml("{hostUsers: true, containers: [{name: a, lifecycle: {}}]}");
-    assert_eq!(ignored_fields(&sent, &answer, "spec"), ["spec.containers[0].lifecycle.stopSignal"]);
+    let container = "{name: a, lifecycle: {stopSignal: SIGINT, preStop: {sleep: {seconds: 1}}}}";
+    let sent = yaml(&format!(
+        "{{hostUsers: false, hostPID: false, nodeSelector: {{a.io/b: c, d: e}}, containers: [{container}]}}"
+    ));
+    let answer =
+        yaml("{nodeSelector: {d: e}, containers: [{name: b}, {name: a, lifecycle: {preStop: {sleep: {seconds: 1}}}}]}");
+    let expected = ["spec.containers.lifecycle.stopSignal", "spec.hostUsers", "spec.nodeSelector.a.io/b"];
+    assert_eq!(ignored_fields(&sent, &answer, "spec"), expected);
+    assert_eq!(ignored_fields(&sent, &sent, "spec"), Vec::<String>::new());
 }

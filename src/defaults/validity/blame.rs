@@ -1,73 +1,101 @@
 //! Chooses which change to give up for each violation.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use super::Violation;
 use crate::merge::{Layer, Note, Outcome, Skip, Vetoes, is_within};
 
-/// After this many merges every suspect goes at once, since a pod is waiting.
-const CAREFUL_ROUNDS: usize = 32;
+/// The indices of the notes behind one suspect.
+type Choice = Vec<usize>;
 
-/// The changes that a merge made, by path.
-struct Changes<'a>(BTreeMap<&'a str, &'a Note>);
+/// The violations for which one merge's changes are to blame. A pod can bring any number of its own, so those are not kept.
+pub struct Cases<'a> {
+    notes: &'a [Note],
+    layers: &'a [Layer<'a>],
+    /// The index of each change that was made, by its path. Most merges have no violation, and never need it.
+    changes: Option<Changes<'a>>,
+    cases: Vec<Case>,
+    /// What mends a case mends any other with the same choices.
+    seen: HashSet<Vec<Choice>>,
+}
+
+struct Case {
+    skip: Skip,
+    /// Those to give up first come first.
+    choices: Vec<Choice>,
+}
+
+impl<'a> Cases<'a> {
+    pub fn new(notes: &'a [Note], layers: &'a [Layer<'a>]) -> Self {
+        Self { notes, layers, changes: None, cases: Vec::new(), seen: HashSet::new() }
+    }
+
+    pub fn add(&mut self, violation: &Violation) {
+        let changes = self.changes.get_or_insert_with(|| Changes::of(self.notes));
+        let choices = violation.suspects.iter().map(|suspect| changes.behind(suspect));
+        let mut choices = Vec::from_iter(choices.filter(|choice| !choice.is_empty()));
+        choices.sort_by_cached_key(|choice| Reverse(self.rank(choice)));
+        if !choices.is_empty() && self.seen.insert(choices.clone()) {
+            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cases.is_empty()
+    }
+
+    /// Adds vetoes that mend every case: with care the weakest suspect of each, and without it all of them.
+    pub fn veto(mut self, with_care: bool, vetoes: &mut Vetoes) {
+        let mut cases = std::mem::take(&mut self.cases);
+        // What must go in any case goes first, then the clashes among strong policies: either can end a weaker one's.
+        cases.sort_by_cached_key(|case| (case.choices.len() > 1, self.rank(&case.choices[0])));
+        let mut vetoed = HashSet::new();
+        for Case { skip, choices } in cases {
+            let is_gone = |&index: &usize| and_ancestors(&self.notes[index].path).any(|path| vetoed.contains(path));
+            if choices.iter().any(|choice| choice.iter().all(is_gone)) {
+                continue;
+            }
+            let count = if with_care { 1 } else { choices.len() };
+            for note in choices.into_iter().take(count).flatten().map(|index| &self.notes[index]) {
+                vetoes.add(note, skip.clone());
+                vetoed.insert(note.path.as_str());
+            }
+        }
+    }
+
+    /// That of the strongest layer in it: the lower is the stronger.
+    fn rank(&self, choice: &Choice) -> Option<usize> {
+        let rank = |&index: &usize| self.layers.iter().position(|layer| layer.source == self.notes[index].source);
+        choice.iter().filter_map(rank).min()
+    }
+}
+
+struct Changes<'a>(BTreeMap<&'a str, usize>);
 
 impl<'a> Changes<'a> {
+    fn of(notes: &'a [Note]) -> Self {
+        let made = notes.iter().enumerate().filter(|(_, note)| note.outcome == Outcome::Set);
+        Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
+    }
+
     /// The change at the path; else those below it; else the nearest that holds it.
-    fn behind(&self, path: &str) -> Vec<&'a Note> {
+    fn behind(&self, path: &str) -> Choice {
         if let Some(exact) = self.0.get(path) {
-            return vec![exact];
+            return vec![*exact];
         }
         let after = self.0.range::<str, _>((Bound::Excluded(path), Bound::Unbounded));
         let below = after.take_while(|(changed, _)| changed.starts_with(path));
-        let below: Vec<_> = below.filter(|(changed, _)| is_within(changed, path)).map(|(_, note)| *note).collect();
+        let below = Vec::from_iter(below.filter(|(changed, _)| is_within(changed, path)).map(|(_, index)| *index));
         if !below.is_empty() {
             return below;
         }
-        let mut ancestors = path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]);
-        ancestors.find_map(|ancestor| self.0.get(ancestor).copied()).into_iter().collect()
+        and_ancestors(path).find_map(|ancestor| self.0.get(ancestor).copied()).into_iter().collect()
     }
 }
 
-/// A violation, with the changes behind each of its suspects: those to give up first come first.
-struct Case<'a> {
-    violation: &'a Violation,
-    choices: Vec<Vec<&'a Note>>,
-}
-
-/// Adds vetoes that mend `violations`, and says whether any change was to blame.
-pub fn veto(violations: &[Violation], notes: &[Note], layers: &[Layer<'_>], round: usize, vetoes: &mut Vetoes) -> bool {
-    if violations.is_empty() {
-        return false;
-    }
-    let made = notes.iter().filter(|note| note.outcome == Outcome::Set);
-    let changes = Changes(made.map(|note| (note.path.as_str(), note)).collect());
-    let rank = |note: &&Note| layers.iter().position(|layer| layer.source == note.source);
-    let strength = |choice: &Vec<&Note>| choice.iter().map(rank).min();
-    let mut cases: Vec<Case<'_>> = Vec::new();
-    for violation in violations {
-        let mut choices: Vec<_> = violation.suspects.iter().map(|suspect| changes.behind(suspect)).collect();
-        choices.retain(|choice| !choice.is_empty());
-        choices.sort_by_key(|choice| Reverse(strength(choice)));
-        if !choices.is_empty() {
-            cases.push(Case { violation, choices });
-        }
-    }
-    // What must go in any case goes first, then the clashes among strong policies: either can end a weaker one's.
-    cases.sort_by_key(|case| (case.choices.len() > 1, strength(&case.choices[0])));
-    let (mut vetoed, mut any) = (Vec::<&Note>::new(), false);
-    for Case { violation, choices } in cases {
-        let is_gone = |note: &&Note| vetoed.iter().any(|gone| is_within(&note.path, &gone.path));
-        if choices.iter().any(|choice| choice.iter().all(is_gone)) {
-            continue;
-        }
-        let count = if round < CAREFUL_ROUNDS { 1 } else { choices.len() };
-        for note in choices.into_iter().take(count).flatten() {
-            vetoes.add(note, Skip::new(violation.reason, &violation.message));
-            vetoed.push(note);
-            any = true;
-        }
-    }
-    any
+/// The longest first.
+fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
+    [path].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]))
 }

@@ -4,6 +4,7 @@
 //! is blamed, and the merge runs again without that change. A fault of the pod's own is for the API server to report.
 
 mod blame;
+mod effort;
 mod host;
 mod lifecycle;
 mod names;
@@ -17,10 +18,12 @@ mod volumes;
 
 use serde_json::Value;
 
+use self::blame::Cases;
+pub use self::effort::Effort;
 use self::pod::Pod;
 pub use self::resources::total_request;
 pub use self::sizes::has_room_for;
-use crate::merge::{Layer, Note, Vetoes, Winner, merge, merge_except};
+use crate::merge::{Detail, Layer, Note, Vetoes, Winner, merge, merge_except};
 
 type Rule = fn(&Pod<'_>, &mut Violations);
 
@@ -72,15 +75,15 @@ enum Nature {
     Lack(Value),
 }
 
-#[derive(Default)]
-struct Violations {
+/// Hands each on as it is found.
+struct Violations<'a> {
     reason: &'static str,
-    found: Vec<Violation>,
+    report: &'a mut dyn FnMut(Violation),
 }
 
-impl Violations {
+impl Violations<'_> {
     fn add(&mut self, nature: Nature, suspects: impl Into<Vec<String>>, message: impl Into<String>) {
-        self.found.push(Violation { reason: self.reason, message: message.into(), suspects: suspects.into(), nature });
+        (self.report)(Violation { reason: self.reason, message: message.into(), suspects: suspects.into(), nature });
     }
 
     fn clash(&mut self, suspects: impl Into<Vec<String>>, message: impl Into<String>) {
@@ -92,13 +95,11 @@ impl Violations {
     }
 }
 
-fn violations(pod: &Value, has_node: bool) -> Vec<Violation> {
-    let (pod, mut violations) = (Pod::new(pod, has_node), Violations::default());
+fn check(pod: &Value, has_node: bool, report: &mut dyn FnMut(Violation)) {
+    let pod = Pod::new(pod, has_node);
     for (reason, rule) in RULES {
-        violations.reason = reason;
-        rule(&pod, &mut violations);
+        rule(&pod, &mut Violations { reason, report });
     }
-    violations.found
 }
 
 pub struct Guarded {
@@ -107,18 +108,25 @@ pub struct Guarded {
 }
 
 /// Merges `layers` onto what `own` gives, without the parts that would make it invalid.
-pub fn merge_valid(own: impl Fn() -> Value, layers: &[Layer<'_>], has_node: bool) -> Guarded {
-    merge_until(own, layers, |pod| violations(pod, has_node))
+pub fn merge_valid(own: impl Fn() -> Value, layers: &[Layer<'_>], has_node: bool, effort: &mut Effort) -> Guarded {
+    merge_until(own, layers, effort, |pod, cases| check(pod, has_node, &mut |found| cases.add(&found)))
 }
 
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
 /// mounts, where [`merge_valid`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
-    let across_containers = |pod: &Value| {
-        violations(pod, false).into_iter().filter(|found| found.nature == Nature::AcrossContainers).collect()
+    let across_containers = |pod: &Value, cases: &mut Cases<'_>| {
+        check(pod, false, &mut |found| {
+            if found.nature == Nature::AcrossContainers {
+                cases.add(&found);
+            }
+        });
     };
-    let mut pod = merge_until(own, std::slice::from_ref(&layer), across_containers).pod;
-    for violation in violations(&pod, false) {
+    let mut pod =
+        merge_until(own, std::slice::from_ref(&layer), &mut Effort::new(Detail::Brief), across_containers).pod;
+    let mut violations = Vec::new();
+    check(&pod, false, &mut |found| violations.push(found));
+    for violation in violations {
         if let Nature::Lack(spec) = violation.nature {
             let template = serde_json::json!({"spec": spec});
             merge(&mut pod, &[Layer { template: &template, ..layer.clone() }], Winner::Own);
@@ -127,15 +135,23 @@ pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     pod
 }
 
-fn merge_until(own: impl Fn() -> Value, layers: &[Layer<'_>], check: impl Fn(&Value) -> Vec<Violation>) -> Guarded {
+fn merge_until(
+    own: impl Fn() -> Value,
+    layers: &[Layer<'_>],
+    effort: &mut Effort,
+    find: impl Fn(&Value, &mut Cases<'_>),
+) -> Guarded {
     let (mut vetoes, mut round) = (Vetoes::default(), 0);
     // Each round vetoes a change that was made, and the layers hold only so many.
     loop {
         let mut pod = own();
-        let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes);
-        if !blame::veto(&check(&pod), &notes, layers, round, &mut vetoes) {
+        let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes, effort.detail);
+        let mut cases = Cases::new(&notes, layers);
+        find(&pod, &mut cases);
+        if cases.is_empty() {
             return Guarded { pod, notes };
         }
+        cases.veto(effort.allows_care(round, &pod), &mut vetoes);
         round += 1;
     }
 }

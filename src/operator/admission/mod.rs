@@ -21,7 +21,7 @@ use super::Context;
 use super::metrics::Admission;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
-use crate::defaults::{AcceptedPolicy, Circumstances, Record, Subject, tailor, too_many_containers};
+use crate::defaults::{AcceptedPolicy, Circumstances, Record, Subject, tailor_briefly, too_many_containers};
 
 /// The paths are those that `defaults::owned::Webhook` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>) -> Router {
@@ -72,11 +72,11 @@ fn apply(context: &Context, request: &Request, policies: &[&AcceptedPolicy]) -> 
     let class = context.cache.default_priority_class();
     let default_priority_class = class.as_ref().map(|class| class.name.as_str());
     let mut tailored =
-        tailor(&request.object, policies, Circumstances { default_priority_class, of_daemon_set: false });
+        tailor_briefly(&request.object, policies, Circumstances { default_priority_class, of_daemon_set: false });
     tailored.record(policies);
 
     let before = Record::of(&request.object);
-    for policy in policies.iter().filter(|policy| !before.is_current(policy)) {
+    for policy in policies.iter().filter(|policy| !before.was_given(policy)) {
         context.metrics.policy_applied(policy.name());
     }
     for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {

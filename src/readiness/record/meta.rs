@@ -2,10 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 
 use super::{Timestamp, message};
+use crate::defaults::Record;
+use crate::merge::abridged;
+
+/// The most bytes that a record keeps of a list of policies: room for a hundred with the longest names.
+const POLICIES_LIMIT: usize = 8 * 1024;
+/// The same for a pod's labels.
+const LABELS_LIMIT: usize = 16 * 1024;
+/// The same for a name, a UID, a reason or a revision.
+const NAME_LIMIT: usize = 253;
 
 /// An object's identity. A field that a saved manifest lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,25 +112,59 @@ pub(super) struct RawMeta {
 /// Only the annotations that are read, so that a large one such as kubectl's last-applied is never copied.
 #[derive(Default, Deserialize)]
 pub(super) struct RawAnnotations {
-    #[serde(rename = "podtailor.dev/applied")]
+    #[serde(rename = "podtailor.dev/applied", default, deserialize_with = "applied")]
     pub applied: Option<Box<str>>,
-    #[serde(rename = "podtailor.dev/skip-policies")]
+    #[serde(rename = "podtailor.dev/skip-policies", default, deserialize_with = "skipped")]
     pub skip_policies: Option<Box<str>>,
-    #[serde(rename = "podtailor.dev/revision")]
+    #[serde(rename = "podtailor.dev/revision", default, deserialize_with = "name")]
     pub environment_revision: Option<Box<str>>,
     #[serde(rename = "kubernetes.io/config.mirror")]
     pub mirror: Option<IgnoredAny>,
-    #[serde(rename = "deployment.kubernetes.io/revision")]
+    #[serde(rename = "deployment.kubernetes.io/revision", default, deserialize_with = "name")]
     pub revision: Option<Box<str>>,
-    #[serde(rename = "deprecated.daemonset.template.generation")]
+    #[serde(rename = "deprecated.daemonset.template.generation", default, deserialize_with = "name")]
     pub template_generation: Option<Box<str>>,
+}
+
+pub(super) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?.map(|text| abridged(&text, NAME_LIMIT).into()))
+}
+
+fn applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?
+        .map(|text| policies(Record::new(&text).without_containers().split(','))))
+}
+
+fn skipped<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?.map(|text| policies(text.split(',').map(str::trim))))
+}
+
+/// The first entries of a list that could each be about a policy, as far as they fit.
+fn policies<'a>(entries: impl Iterator<Item = &'a str>) -> Box<str> {
+    let plausible = entries.filter(|entry| (1..=NAME_LIMIT).contains(&entry.len()));
+    Vec::from_iter(within(POLICIES_LIMIT, plausible, |entry| entry.len() + 1)).join(",").into()
+}
+
+/// The first items, as long as their sizes add up to no more than `limit`.
+pub(super) fn within<T>(
+    limit: usize,
+    items: impl IntoIterator<Item = T>,
+    size: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = T> {
+    items.into_iter().scan(limit, move |room, item| {
+        *room = room.checked_sub(size(&item))?;
+        Some(item)
+    })
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct RawReference {
+    #[serde(default, deserialize_with = "name")]
     kind: Option<Box<str>>,
+    #[serde(default, deserialize_with = "name")]
     name: Option<Box<str>>,
+    #[serde(default, deserialize_with = "name")]
     uid: Option<Box<str>>,
     controller: Option<bool>,
     pub field_path: Option<String>,
@@ -158,7 +201,16 @@ struct RawManagedSpec {
 
 impl RawMeta {
     pub fn labels(&self) -> Labels {
-        self.labels.iter().flatten().map(|(key, value)| (key, value.as_deref().unwrap_or_default())).collect()
+        self.each_label().collect()
+    }
+
+    /// For a pod, of which anyone can make many.
+    pub fn bounded_labels(&self) -> Labels {
+        within(LABELS_LIMIT, self.each_label(), |(key, value)| key.len() + value.len() + 2).collect()
+    }
+
+    fn each_label(&self) -> impl Iterator<Item = (&String, &str)> {
+        self.labels.iter().flatten().map(|(key, value)| (key, value.as_deref().unwrap_or_default()))
     }
 
     pub fn take_annotations(&mut self) -> RawAnnotations {
@@ -194,6 +246,7 @@ pub(super) struct RawConditions(Option<Vec<RawCondition>>);
 pub(super) struct RawCondition {
     r#type: Option<String>,
     status: Option<String>,
+    #[serde(default, deserialize_with = "name")]
     pub reason: Option<Box<str>>,
     message: Option<String>,
     pub last_transition_time: Option<Timestamp>,

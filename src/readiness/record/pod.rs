@@ -1,17 +1,26 @@
 //! The record of a Pod.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
-use super::meta::{RawConditions, RawMeta};
+use super::meta::{RawConditions, RawMeta, name, within};
 use super::{Condition, Labels, Meta, Timestamp, Toleration, message};
 use crate::api::Selector;
+
+// A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
+const MOST_CONTAINERS: usize = 500;
+const MOST_TOLERATIONS: usize = 64;
+const MOST_HOST_PORTS: usize = 1024;
+/// Of the keys and values in its anti-affinity.
+const MOST_SELECTOR_WORDS: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "RawPod")]
 pub struct Pod {
     pub meta: Meta,
     pub labels: Labels,
-    /// The annotation `podtailor.dev/applied`.
+    /// The policies in the annotation `podtailor.dev/applied`.
     pub applied: Option<Box<str>>,
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
@@ -164,7 +173,7 @@ struct RawSpec {
     node_name: Option<String>,
     host_network: Option<bool>,
     affinity: Option<RawAffinity>,
-    tolerations: Option<Box<[Toleration]>>,
+    tolerations: Option<Vec<Toleration>>,
     init_containers: Option<Vec<RawContainer>>,
     containers: Option<Vec<RawContainer>>,
 }
@@ -209,6 +218,7 @@ struct RawPort {
 #[serde(rename_all = "camelCase")]
 struct RawStatus {
     phase: Option<Phase>,
+    #[serde(default, deserialize_with = "name")]
     reason: Option<Box<str>>,
     message: Option<String>,
     #[serde(default)]
@@ -220,8 +230,9 @@ struct RawStatus {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct RawContainerStatus {
+    #[serde(default, deserialize_with = "name")]
     name: Option<Box<str>>,
-    image: Option<Box<str>>,
+    image: Option<String>,
     ready: Option<bool>,
     restart_count: Option<u32>,
     state: Option<RawState>,
@@ -239,6 +250,7 @@ struct RawState {
 #[serde(rename_all = "camelCase")]
 struct RawRun {
     exit_code: Option<i32>,
+    #[serde(default, deserialize_with = "name")]
     reason: Option<Box<str>>,
     message: Option<String>,
     started_at: Option<Timestamp>,
@@ -250,15 +262,17 @@ impl From<RawPod> for Pod {
         let mut metadata = raw.metadata.unwrap_or_default();
         let mut spec = raw.spec.unwrap_or_default();
         let status = raw.status.unwrap_or_default();
-        let (labels, annotations) = (metadata.labels(), metadata.take_annotations());
+        let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
         let meta = Meta::from(metadata);
 
+        let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
         let init = status.init_container_statuses.into_iter().flatten().map(|container| {
-            let is_sidecar = spec.sidecars().any(|sidecar| sidecar.name == container.name);
+            let is_sidecar = sidecars.contains(&container.name);
             container.record(if is_sidecar { ContainerRole::Sidecar } else { ContainerRole::Init })
         });
         let main = status.container_statuses.into_iter().flatten();
-        let containers = init.chain(main.map(|container| container.record(ContainerRole::Main))).collect();
+        let containers =
+            init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
 
         Self {
             labels,
@@ -270,7 +284,7 @@ impl From<RawPod> for Pod {
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
             has_sandbox: status.conditions.holds("PodReadyToStartContainers"),
             unscheduled: status.conditions.find("PodScheduled", "False").map(|condition| {
-                let tolerations = spec.tolerations.take().unwrap_or_default();
+                let tolerations = spec.tolerations.take().into_iter().flatten().take(MOST_TOLERATIONS).collect();
                 Box::new(Unscheduled { message: condition.record().message, tolerations })
             }),
             report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
@@ -300,6 +314,7 @@ impl RawSpec {
                     protocol: port.protocol.unwrap_or_default(),
                 })
             })
+            .take(MOST_HOST_PORTS)
             .collect()
     }
 
@@ -310,7 +325,10 @@ impl RawSpec {
             // A namespace's labels are not known here, so a selector is taken to match.
             named.is_empty() || term.namespace_selector.is_some() || named.iter().any(|name| **name == *own_namespace)
         };
-        terms.into_iter().flatten().filter(reaches_own_namespace).filter_map(|term| term.label_selector).collect()
+        let selectors =
+            terms.into_iter().flatten().filter(reaches_own_namespace).filter_map(|term| term.label_selector);
+        let words = |selector: &Selector| 1 + selector.requirements().map(|rule| 1 + rule.values.len()).sum::<usize>();
+        within(MOST_SELECTOR_WORDS, selectors, words).collect()
     }
 }
 
@@ -321,7 +339,7 @@ impl RawContainerStatus {
             RawState { terminated: Some(run), .. } => ContainerState::Terminated(run.exit()),
             RawState { waiting, .. } => {
                 let waiting = waiting.unwrap_or_default();
-                let (reason, image) = (waiting.reason.unwrap_or_default(), self.image.unwrap_or_default());
+                let (reason, image) = (waiting.reason.unwrap_or_default(), message(self.image));
                 ContainerState::Waiting(Box::new(Waiting { reason, message: message(waiting.message), image }))
             }
         };
