@@ -81,6 +81,13 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]
+  # The API server fills in a pod from these after the webhook, and what a policy adds must fit that.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
   # A policy owns a webhook configuration.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]

@@ -1,9 +1,15 @@
-//! The requests and limits that the API server derives from those that a pod gives, before any webhook runs.
+//! The requests and limits that the API server adds to those that a pod gives, before any webhook runs.
+
+use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::validity::total_request;
-use crate::merge::{ContainerList, Object, Quantity, entries, is_unset};
+use super::LimitRange;
+use super::server::{by_name, containers};
+use super::validity::total_requests;
+use crate::merge::{ContainerList, Object, Quantity, entries, is_unset, text};
+
+const SIDES: [&str; 2] = ["limits", "requests"];
 
 #[derive(Default)]
 pub struct Derived {
@@ -18,6 +24,11 @@ impl Derived {
         Self { requests: alone.map(|(resource, limit)| (resource.clone(), limit.clone())).collect(), ..Self::default() }
     }
 
+    fn from_limit_range(range: &LimitRange, resources: &Value) -> Self {
+        let (requests, limits) = range.missing_from(resources);
+        Self { limits, requests }
+    }
+
     /// A pod with resources of its own has its containers' huge pages as a limit. With any limit, it requests what its
     /// containers do, or else that limit.
     pub fn for_pod(spec: &Value) -> Self {
@@ -25,7 +36,8 @@ impl Derived {
         if is_unset(limits) && is_unset(requests) {
             return Self::default();
         }
-        let total = |resource: &str| Some((resource.to_owned(), Value::from(total_request(spec, resource)?)));
+        let totals = total_requests(spec);
+        let total = |resource: &str| Some((resource.to_owned(), Value::from(*totals.get(resource)?)));
         let containers = ContainerList::all_in(spec);
         let limited = containers.flat_map(|container| entries(&container["resources"]["limits"])).map(|(name, _)| name);
         let huge =
@@ -44,16 +56,18 @@ impl Derived {
     /// Without the pod's requests that would come out differently now that policies have added to its containers. A
     /// preview must show those.
     pub fn that_still_follows_from(mut self, spec: &Value) -> Self {
-        self.requests
-            .retain(|name, amount| total_request(spec, name).is_none_or(|total| Some(total) == Quantity::of(amount)));
+        if !self.requests.is_empty() {
+            let totals = total_requests(spec);
+            self.requests
+                .retain(|name, amount| totals.get(name.as_str()).is_none_or(|it| Some(*it) == Quantity::of(amount)));
+        }
         self
     }
 
     /// `holder` is a pod's spec or a container.
     pub fn add_to(self, holder: &mut Object) {
-        let Some(resources) = holder.get_mut("resources") else { return };
         for (side, amounts) in self.sides() {
-            json_patch::merge(resources, &json!({side: amounts}));
+            json_patch::merge(holder.entry("resources").or_insert(Value::Null), &json!({side: amounts}));
         }
     }
 
@@ -66,9 +80,76 @@ impl Derived {
                 resources.remove(side);
             }
         }
+        if resources.is_empty() && before["resources"].is_null() {
+            holder.remove("resources");
+        }
     }
 
     fn sides(self) -> impl Iterator<Item = (&'static str, Object)> {
-        [("limits", self.limits), ("requests", self.requests)].into_iter().filter(|(_, amounts)| !amounts.is_empty())
+        SIDES.into_iter().zip([self.limits, self.requests]).filter(|(_, amounts)| !amounts.is_empty())
     }
+}
+
+/// The pod as the webhook gets it in a namespace with this LimitRange; none if that changes nothing, as at admission.
+pub fn with_defaults(pod: &Value, range: &LimitRange) -> Option<Value> {
+    let lacks_one = |container: &Value| Derived::from_limit_range(range, &container["resources"]).sides().count() > 0;
+    if range.is_empty() || !ContainerList::all_in(&pod["spec"]).any(lacks_one) {
+        return None;
+    }
+    let (of_pod, mut filled) = (Derived::for_pod(&pod["spec"]), pod.clone());
+    let spec = filled.get_mut("spec")?.as_object_mut()?;
+    of_pod.add_to(spec);
+    fill(spec, range);
+    Some(filled)
+}
+
+fn fill(spec: &mut Object, range: &LimitRange) {
+    for container in containers(spec) {
+        Derived::from_limit_range(range, container.get("resources").unwrap_or(&Value::Null)).add_to(container);
+    }
+}
+
+/// Undoes [`with_defaults`].
+pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRange) {
+    let before = &original["spec"];
+    let mut own = by_name(before);
+    let Some(Value::Object(spec)) = tailored.get_mut("spec") else { return };
+    for container in containers(spec) {
+        let name = container.get("name").map(text).unwrap_or_default();
+        let Some(before) = own.get_mut(name).and_then(VecDeque::pop_front) else { continue };
+        Derived::from_limit_range(range, &before["resources"]).remove_from(container, before);
+    }
+    let of_pod = Derived::for_pod(before).that_still_follows_from(&tailored["spec"]);
+    if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
+        of_pod.remove_from(spec, before);
+    }
+}
+
+/// The API server sums a pod's missing request from its containers' before it rounds theirs up, and before a LimitRange
+/// fills them in. It then refuses the pod if the sum has become too small, so in that case the request is written out.
+pub fn pin_pod_requests(tailored: &mut Value, range: &LimitRange) {
+    let spec = &tailored["spec"];
+    if is_unset(&spec["resources"]) {
+        return;
+    }
+    let (mut early, mut finished) = (Derived::for_pod(spec), spec.clone());
+    let Value::Object(fields) = &mut finished else { return };
+    fill(fields, range);
+    let amounts = containers(fields).filter_map(|container| container.get_mut("resources")?.as_object_mut());
+    for amount in amounts.flat_map(Object::values_mut).filter_map(Value::as_object_mut).flat_map(Object::values_mut) {
+        *amount = stored(amount).map_or(Value::Null, Value::from);
+    }
+    let mut late = Derived::for_pod(&finished);
+    late.limits.clear();
+    late.requests.retain(|resource, amount| {
+        let early = early.requests.remove(resource);
+        matches!(resource.as_str(), "cpu" | "memory") && early.as_ref().and_then(stored) != stored(amount)
+    });
+    if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
+        late.add_to(spec);
+    }
+}
+
+fn stored(amount: &Value) -> Option<Quantity> {
+    Quantity::of(amount).map(Quantity::as_stored)
 }

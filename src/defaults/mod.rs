@@ -4,6 +4,7 @@ pub mod census;
 mod derived;
 mod limits;
 pub mod owned;
+mod plugins;
 mod policy;
 mod record;
 mod scope;
@@ -16,6 +17,7 @@ mod validate;
 mod validity;
 
 pub use limits::too_many_containers;
+pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
 pub use record::Record;
 pub use scope::{Installation, Mismatch, Namespace, PolicySet, Subject};

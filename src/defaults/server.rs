@@ -9,7 +9,7 @@ use super::derived::Derived;
 use crate::merge::{ContainerList, Layer, Object, entries, is_unset, items, name_of, text};
 
 const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
-const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const NODE_FAULT_TAINTS: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
 fn is_pod_default(field: &str, value: &Value, default_priority_class: Option<&str>) -> bool {
@@ -74,11 +74,7 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
     put_back(spec, before, |field, value| is_pod_default(field, value, default_priority_class));
     of_pod.remove_from(spec, before);
-    // An invalid pod can repeat a name, and each is then restored from its own original.
-    let mut originals: BTreeMap<&str, VecDeque<&Value>> = BTreeMap::new();
-    for own in [ContainerList::PLAIN, ContainerList::INIT].iter().flat_map(|list| items(&before[list.field])) {
-        originals.entry(name_of(own)).or_default().push_back(own);
-    }
+    let mut originals = by_name(before);
     for container in containers(spec) {
         let name = container.get("name").map(text).unwrap_or_default();
         let Some(before) = originals.get_mut(name).and_then(VecDeque::pop_front) else { continue };
@@ -99,13 +95,22 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
     }
 }
 
+/// A spec's containers, each to be taken out once: an invalid pod can repeat a name.
+pub fn by_name(spec: &Value) -> BTreeMap<&str, VecDeque<&Value>> {
+    let mut containers = BTreeMap::<_, VecDeque<_>>::new();
+    for own in [ContainerList::PLAIN, ContainerList::INIT].iter().flat_map(|list| items(&spec[list.field])) {
+        containers.entry(name_of(own)).or_default().push_back(own);
+    }
+    containers
+}
+
 fn put_back(tailored: &mut Object, before: &Value, is_default: impl Fn(&str, &Value) -> bool) {
     for (field, value) in entries(before).filter(|(field, value)| is_default(field, value)) {
         tailored.entry(field).or_insert_with(|| value.clone());
     }
 }
 
-fn containers(spec: &mut Object) -> impl Iterator<Item = &mut Object> {
+pub fn containers(spec: &mut Object) -> impl Iterator<Item = &mut Object> {
     let lists = spec.iter_mut().filter(|(field, _)| ContainerList::BOTH.iter().any(|list| list.field == *field));
     lists.filter_map(|(_, list)| list.as_array_mut()).flatten().filter_map(Value::as_object_mut)
 }

@@ -1,11 +1,13 @@
 //! Gives a pod its policies.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::validity::{self, Effort, Guarded};
-use super::{AcceptedPolicy, Record, record, server};
+use super::plugins::Plugins;
+use super::validity::{self, Effort, Guarded, Surroundings};
+use super::{AcceptedPolicy, LimitRange, Record, RuntimeClass, derived, record, server};
 use crate::api::labels;
 use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, edit_field, edit_object, items, name_of, text};
 
@@ -21,6 +23,9 @@ pub struct Circumstances<'a> {
     pub default_priority_class: Option<&'a str>,
     /// For a pod template. A pod's owner reference says it.
     pub of_daemon_set: bool,
+    /// Those of the pod's namespace.
+    pub limit_ranges: &'a [Arc<LimitRange>],
+    pub runtime_classes: &'a [Arc<RuntimeClass>],
 }
 
 #[derive(Clone, Debug)]
@@ -56,12 +61,24 @@ fn tailor_noting(
     }
     let late_containers = &late_containers(pod, policies);
     let layers: Vec<Layer<'_>> = policies.iter().map(|policy| Layer { late_containers, ..policy.layer() }).collect();
-    let has_node = circumstances.of_daemon_set || has_node(pod);
-    let effort = &mut Effort::new(detail);
+    let surroundings = &Surroundings {
+        has_node: circumstances.of_daemon_set || has_node(pod),
+        plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
+        own_size: validity::size_of_json(pod),
+    };
+    let (plugins, effort) = (&surroundings.plugins, &mut Effort::new(detail));
     let merge_onto = |pod: &Value, effort: &mut Effort| {
-        let as_written = || server::as_written(pod, &layers, circumstances.default_priority_class);
-        let mut merged = validity::merge_valid(as_written, &layers, has_node, effort);
-        server::restore(&mut merged.pod, pod, circumstances.default_priority_class);
+        let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
+        let received = filled.as_ref().unwrap_or(pod);
+        let as_written = || server::as_written(received, &layers, circumstances.default_priority_class);
+        let mut merged = validity::merge_valid(as_written, &layers, surroundings, effort);
+        server::restore(&mut merged.pod, received, circumstances.default_priority_class);
+        if filled.is_some() {
+            plugins.take_out(&mut merged.pod, pod);
+        }
+        if !layers.is_empty() {
+            derived::pin_pod_requests(&mut merged.pod, &plugins.limit_range);
+        }
         merged
     };
     let Guarded { pod: mut tailored, mut notes } = merge_onto(pod, effort);

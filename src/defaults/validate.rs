@@ -1,13 +1,15 @@
 //! Every rule that a policy must meet, but for the API server's own on its template.
 
-use serde_json::json;
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
 
 use crate::api::poddefaults::{
     FORBIDDEN_FIELDS, FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES, Template,
 };
 use crate::api::selector::Operator;
 use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names};
-use crate::merge::{ContainerList, is_unset, items, lint, text};
+use crate::merge::{ContainerList, entries, is_unset, items, lint, text};
 
 const MAX_TEMPLATE: usize = 128 * 1024;
 
@@ -112,11 +114,39 @@ fn template_problems(template: &Template) -> Vec<Problem> {
             }
         }
     }
+    problems.extend(valid_only_in_a_template(spec));
     let size = json!(template).to_string().len();
     if size > MAX_TEMPLATE {
         let kibibytes = size.div_ceil(1024);
         let message = format!("it takes {kibibytes} KiB, and the limit is 128; move large values to a ConfigMap");
         problems.push(Problem::new("spec.template", message));
+    }
+    problems
+}
+
+/// What the API server takes in a PodTemplate, so that a dry run does not find it, and refuses in a pod.
+fn valid_only_in_a_template(spec: &Value) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (index, volume) in items(&spec["volumes"]).iter().enumerate() {
+        if volume["image"].is_object() && is_unset(&volume["image"]["reference"]) {
+            let message = "it has no reference, which every pod needs; name the image to mount";
+            problems.push(Problem::new(format!("spec.template.spec.volumes[{index}].image"), message));
+        }
+    }
+    let mut lists = vec![("topologySpreadConstraints".to_owned(), &spec["topologySpreadConstraints"])];
+    for kind in ["podAffinity", "podAntiAffinity"] {
+        lists.extend(entries(&spec["affinity"][kind]).map(|(list, terms)| (format!("affinity.{kind}.{list}"), terms)));
+    }
+    for (list, terms) in lists {
+        for (index, entry) in items(terms).iter().enumerate() {
+            let (step, term) = entry.get("podAffinityTerm").map_or(("", entry), |term| (".podAffinityTerm", term));
+            let mut seen = HashSet::new();
+            if let Some(key) = items(&term["matchLabelKeys"]).iter().map(text).find(|key| !seen.insert(*key)) {
+                let message = format!("{key:?} is there twice, so a pod with that label would be refused; keep one");
+                problems
+                    .push(Problem::new(format!("spec.template.spec.{list}[{index}]{step}.matchLabelKeys"), message));
+            }
+        }
     }
     problems
 }

@@ -42,6 +42,13 @@ impl Quantity {
         Some(Self(if text.starts_with('-') { -billionths } else { billionths }))
     }
 
+    /// The API server rounds a request or limit up to a thousandth.
+    #[must_use]
+    pub fn as_stored(self) -> Self {
+        const MILLI: i128 = 1_000_000;
+        Self(self.0.saturating_add(MILLI - 1).div_euclid(MILLI).saturating_mul(MILLI))
+    }
+
     pub fn is_negative(self) -> bool {
         self.0 < 0
     }

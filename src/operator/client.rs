@@ -27,6 +27,7 @@ impl Kind {
     pub const ENVIRONMENT: Kind = Kind::new(api::API_VERSION, "Environment", "environments");
     pub const CLAIM: Kind = Kind::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
     pub const EVENT: Kind = Kind::new("v1", "Event", "events");
+    pub const LIMIT_RANGE: Kind = Kind::new("v1", "LimitRange", "limitranges");
     pub const NAMESPACE: Kind = Kind::new("v1", "Namespace", "namespaces");
     pub const NODE: Kind = Kind::new("v1", "Node", "nodes");
     pub const POD: Kind = Kind::new("v1", "Pod", "pods");
@@ -40,6 +41,7 @@ impl Kind {
     pub const JOB: Kind = Kind::new("batch/v1", "Job", "jobs");
     pub const LEASE: Kind = Kind::new("coordination.k8s.io/v1", "Lease", "leases");
     pub const ENDPOINT_SLICE: Kind = Kind::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices");
+    pub const RUNTIME_CLASS: Kind = Kind::new("node.k8s.io/v1", "RuntimeClass", "runtimeclasses");
     pub const PRIORITY_CLASS: Kind = Kind::new("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses");
     pub const WEBHOOK_CONFIGURATION: Kind =
         Kind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");

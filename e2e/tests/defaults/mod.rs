@@ -1,12 +1,15 @@
 //! PodDefaults on real pods.
 
 mod admission;
+mod afterwards;
 #[path = "../../../src/defaults/tests/clashes.rs"]
 mod clashes;
 #[path = "../../../src/defaults/tests/generate.rs"]
 mod generate;
 mod generations;
 mod injector;
+#[path = "../../../src/defaults/tests/layouts.rs"]
+mod layouts;
 mod ownership;
 mod properties;
 mod recipes;
@@ -35,6 +38,11 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(admission::skipped_part_is_a_warning_and_a_metric),
         Test::parallel(server::priority_class_account_and_automount_take_effect),
         Test::parallel(server::filled_in_defaults_make_way_and_a_limit_range_does_not),
+        Test::parallel(afterwards::sidecars_request_above_a_limit_ranges_default_is_skipped),
+        Test::parallel(afterwards::runtime_class_keeps_no_pod_from_its_node),
+        Test::parallel(afterwards::service_still_follows_the_pods_own_named_port),
+        Test::parallel(afterwards::pod_that_policies_would_make_too_large_is_stored),
+        Test::parallel(afterwards::only_mounts_that_stop_a_container_are_skipped),
         Test::parallel(ownership::foreign_objects_are_a_conflict_and_stay_untouched),
         Test::parallel(ownership::drift_is_repaired_but_a_narrowing_addition_stays),
         Test::parallel(ownership::switches_and_a_new_name_remove_what_is_no_longer_wanted),

@@ -1,4 +1,4 @@
-//! Random pods under one to three random policies, with the API server as the judge.
+//! Random pods under one to three random policies and a LimitRange or none, with the API server as the judge.
 //! `PROPERTY_CASES` and `PROPERTY_SEED` choose a longer run, or another one.
 
 use std::collections::BTreeMap;
@@ -36,19 +36,17 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 }
 
 pub async fn random_pods_stay_valid_and_whole_and_match_their_preview(t: &Sandbox) -> Result<()> {
-    let named = |kind: &str| json!({"kind": kind, "metadata": {"name": t.namespace}});
-    let (class, runtime) = (named("PriorityClass").with(json!({"value": 7})), json!({"handler": "runc"}));
-    t.create(json!([named("ServiceAccount"), class, named("RuntimeClass").with(runtime)])).await?;
     let fields = fields_of_this_kubernetes(t).await?;
+    let (namespaces, objects) = prepare_namespaces(t, fields["limitRanges"].items()).await?;
     let (pods, policies) = (generate::pod(&fields), generate::policy(&fields));
     let rng_seed = RngSeed::Fixed(setting("PROPERTY_SEED", 7)?);
     let mut random = Random(TestRunner::new(Config { rng_seed, ..Config::default() }));
 
     let (mut checked, mut with_skips, mut failures) = (0, 0, Vec::new());
     while checked < setting("PROPERTY_CASES", 100)? {
-        let in_force = put_in_force(t, &policies, &mut random).await?;
-        let cases = valid_cases(t, &pods, &in_force, &mut random).await?;
-        for (case, preview) in cases.iter().zip(render(t, &in_force, &cases).await?) {
+        let in_force = put_in_force(t, &policies, &namespaces, &mut random).await?;
+        let cases = valid_cases(t, &pods, &in_force, &namespaces, &mut random).await?;
+        for (case, preview) in cases.iter().zip(render(t, &[&objects[..], &in_force].concat(), &cases).await?) {
             match check(t, case, preview).await {
                 Ok(warnings) => with_skips += usize::from(warnings.concat().contains(": skipped ")),
                 Err(error) => {
@@ -62,6 +60,25 @@ pub async fn random_pods_stay_valid_and_whole_and_match_their_preview(t: &Sandbo
     eprintln!("note: {checked} random pods, {with_skips} of them with a part skipped");
     ensure!(with_skips > 0, "no case had a clash");
     Ok(())
+}
+
+/// One namespace with no LimitRange and one for each. Gives their names, and the objects that a preview needs.
+async fn prepare_namespaces(t: &Sandbox, ranges: &[Value]) -> Result<(Vec<String>, Vec<Value>)> {
+    let named = |kind: &str| json!({"kind": kind, "metadata": {"name": t.namespace}});
+    t.create(json!([named("ServiceAccount"), named("PriorityClass").with(json!({"value": 7}))])).await?;
+    let runtime = json!({"handler": "runc", "scheduling": {"nodeSelector": {"pool": "a"}}});
+    let mut objects = vec![t.create(named("RuntimeClass").with(runtime)).await?];
+    let mut namespaces = vec![t.namespace.clone()];
+    for (index, range) in ranges.iter().enumerate() {
+        let other = t.another_namespace(&format!("n{index}"), json!({})).await?;
+        let spec = json!({"spec": {"limits": [range.with(json!({"type": "Container"}))]}});
+        other.create(json!([named("ServiceAccount"), named("LimitRange").with(spec.clone())])).await?;
+        // As written, without what the API server derives.
+        let place = json!({"apiVersion": "v1", "metadata": {"namespace": other.namespace}});
+        objects.push(named("LimitRange").with(spec).with(place));
+        namespaces.push(other.namespace);
+    }
+    Ok((namespaces, objects))
 }
 
 /// Gives the warnings.
@@ -91,7 +108,7 @@ fn ensure_same(one: &Value, other: &Value) -> Result<()> {
 /// at random.
 fn comparable(pod: &Value) -> Value {
     let metadata = json!({"labels": pod["metadata"]["labels"], "annotations": pod["metadata"]["annotations"]});
-    let metadata = metadata.with(json!({"labels": {"podtailor.dev/skip": null}, "annotations": {RECORD: null}}));
+    let metadata = metadata.with(json!({"labels": {"podtailor.dev/skip": null}, "annotations": {RECORD: null, "kubernetes.io/limit-ranger": null}}));
     let mut pod = json!({"metadata": metadata, "spec": pod["spec"]});
     let mut pending = vec![&mut pod];
     while let Some(value) = pending.pop() {
@@ -123,12 +140,17 @@ impl Random {
 }
 
 /// Draws each policy again until it is accepted.
-async fn put_in_force(t: &Sandbox, specs: &BoxedStrategy<Value>, random: &mut Random) -> Result<Vec<Value>> {
+async fn put_in_force(
+    t: &Sandbox,
+    specs: &BoxedStrategy<Value>,
+    namespaces: &[String],
+    random: &mut Random,
+) -> Result<Vec<Value>> {
     let mut in_force = Vec::new();
     while in_force.len() < POLICIES_PER_ROUND {
         let suffix = format!("p{}", in_force.len());
         let scope = json!({"selector": {"matchLabels": {t.name(&suffix): "yes"}}, "podTemplate": {"enabled": false}});
-        let policy = t.policy(&suffix, random.draw(specs)?.with(scope))?;
+        let policy = t.policy(&suffix, random.draw(specs)?.with(scope).with(json!({"namespaces": namespaces})))?;
         t.apply(&policy).await?;
         let is_settled = |it: &Value| {
             let is_observed = it["status"]["observedGeneration"] == it["metadata"]["generation"];
@@ -145,24 +167,30 @@ async fn valid_cases(
     t: &Sandbox,
     pods: &BoxedStrategy<Value>,
     all: &[Value],
+    namespaces: &[String],
     random: &mut Random,
 ) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     while cases.len() < PODS_PER_ROUND {
         let policies = random.draw(proptest::sample::subsequence(all.to_vec(), 1..=3))?;
         let labels = BTreeMap::from_iter(policies.iter().map(|policy| (policy.name(), "yes")));
-        let pod = random.draw(pods)?.with(json!({"metadata": {"labels": labels, "namespace": t.namespace}}));
+        let namespace = random.draw(proptest::sample::select(namespaces.to_vec()))?;
+        let pod = random.draw(pods)?.with(json!({"metadata": {"labels": labels, "namespace": namespace}}));
         match t.dry_run(opted_out(&pod)).await {
             Ok(reply) => cases.push(Case { pod, untailored: reply.object, policies }),
-            Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == 422) => {}
+            Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| is_invalid(refusal)) => {}
             Err(error) => return Err(error),
         }
     }
     Ok(cases)
 }
 
-async fn render(t: &Sandbox, policies: &[Value], cases: &[Case]) -> Result<Vec<Value>> {
-    let items = Vec::from_iter(policies.iter().chain(cases.iter().map(|case| &case.pod)));
+fn is_invalid(refusal: &Refusal) -> bool {
+    refusal.code == 422 || refusal.message.contains("conflict: runtimeClass.scheduling.nodeSelector")
+}
+
+async fn render(t: &Sandbox, objects: &[Value], cases: &[Case]) -> Result<Vec<Value>> {
+    let items = Vec::from_iter(objects.iter().chain(cases.iter().map(|case| &case.pod)));
     let file = t.file("cases.json", &json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())?;
     let output = t.podtailor(&["render", "--output=json", "--filename", &file]).await?;
     let pods = Vec::from_iter(output.json()?["items"].items().iter().filter(|item| item["kind"] == "Pod").cloned());

@@ -47,9 +47,16 @@ impl<'a> Account<'a> {
         wording::look_up(self.pod, path).map(|value| wording::value(path, value)).unwrap_or_default()
     }
 
+    /// Of a container's amounts, only a LimitRange's are neither in the pod nor follow from its limit.
+    fn is_limit_ranges(self, path: &str) -> bool {
+        let limit = path.replace(".requests[", ".limits[");
+        limit.contains("].resources.limits[") && [path, &limit].iter().all(|path| self.value_at(path).is_empty())
+    }
+
     /// Such as "the pod has debug", or "platform sets resources.requests[memory] 1Gi".
     fn winner(self, loser: &Note, to: &str) -> String {
         let who = match source_of(self.notes, to) {
+            None if self.is_limit_ranges(to) => return "a LimitRange gives its default first".to_owned(),
             None => "the pod has".to_owned(),
             Some(source) if source == &*loser.source => "another of its entries sets".to_owned(),
             Some(source) => format!("{source} sets"),

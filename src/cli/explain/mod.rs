@@ -103,7 +103,9 @@ async fn of_cluster(args: &Args) -> Result<Vec<Explanation>, Error> {
     for subject in &mut subjects {
         look_around(subject, &reader).await?;
     }
-    let world = World::of_cluster(&reader, Some(namespace), Contents::default()).await?;
+    let mut input = Contents::default();
+    input.pod_namespaces.insert(namespace.to_owned());
+    let world = World::of_cluster(&reader, Some(namespace), input).await?;
     Ok(subjects.iter().map(|subject| subject.explain(&world)).collect())
 }
 

@@ -119,7 +119,7 @@ impl Comparison {
     fn new(subject: &Subject, policies: &[&AcceptedPolicy], world: &World) -> Self {
         let pod = subject.workload.pod();
         let of_daemon_set = matches!(owner_of(pod), Some((Kind::DaemonSet, _)));
-        let tailor = |pod: Value| world.tailor(&pod, policies, of_daemon_set);
+        let tailor = |pod: Value| world.tailor(&pod, subject.workload.namespace(), policies, of_daemon_set);
         Self { fresh: as_written(subject).map(tailor), again: tailor(before_scheduling(pod)) }
     }
 

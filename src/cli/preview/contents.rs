@@ -1,10 +1,11 @@
 //! Sorts the input's objects by what a preview does with them, and checks each.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::Workload;
+use super::plugins::PluginObjects;
 use crate::api::{self, Environment, PodDefaults, Problem};
 use crate::cli::target::Kind;
 use crate::convert;
@@ -66,6 +67,9 @@ pub struct Contents {
     pub policies: Vec<AcceptedPolicy>,
     /// Each Namespace's labels.
     pub namespaces: BTreeMap<String, Value>,
+    pub plugin_objects: PluginObjects,
+    /// Where the pods to be previewed are.
+    pub pod_namespaces: BTreeSet<String>,
     /// A tool whose manifests are in the input, and need `convert` first.
     pub other_tool: Option<&'static str>,
     /// Where each cluster-scoped object stood last, by kind and name.
@@ -86,6 +90,7 @@ impl Contents {
             let namespace = object.namespace().unwrap_or(namespace);
             if kind.is_some_and(|kind| kind != Kind::PodDefaults) {
                 findings.errors.extend(object.impossible_namespace());
+                contents.pod_namespaces.insert(namespace.to_owned());
             }
             match kind {
                 Some(Kind::PodDefaults) => contents.add_policy(&object, unknown, findings),
@@ -101,6 +106,7 @@ impl Contents {
                     let workload = Workload::read(kind, &object, namespace, findings);
                     contents.items.extend(workload.map(|it| PackedItem::Workload(kind, Packed::new(&it.value))));
                 }
+                None if contents.plugin_objects.add(&object, namespace, findings) => {}
                 None => contents.add_other(&object, findings),
             }
         }

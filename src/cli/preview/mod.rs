@@ -2,6 +2,7 @@
 
 mod contents;
 mod controller;
+mod plugins;
 mod reader;
 mod workload;
 mod world;
@@ -26,7 +27,7 @@ pub struct Sources {
     /// What to do with an unknown field in a PodDefaults or an Environment
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
     validate: Validate,
-    /// Also read the cluster's policies and namespaces; the input's take their place by name
+    /// Also read the cluster's policies, namespaces, LimitRanges and RuntimeClasses; the input's take their place by name
     #[arg(long, help_heading = "Cluster")]
     live: bool,
     #[command(flatten)]

@@ -79,6 +79,13 @@ impl Reader {
         Ok(pods)
     }
 
+    /// Every object of a kind, in one namespace or in the cluster.
+    pub async fn all(&self, resource: &ApiResource, namespace: Option<&str>) -> Result<Vec<Value>, Error> {
+        let place = namespace.map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+        let objects = self.list(resource, namespace, ListParams::default()).await;
+        objects.map_err(|error| Error::cluster(format!("list the {}{place}", resource.plural), error))
+    }
+
     async fn list(
         &self,
         resource: &ApiResource,

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::Workload;
+use super::plugins::PluginObjects;
 use super::{Contents, Reader};
 use crate::api::labels;
 use crate::cli::target::Kind;
@@ -20,6 +21,7 @@ pub struct World {
     /// Each namespace's labels.
     namespaces: BTreeMap<String, Value>,
     default_priority_class: Option<String>,
+    plugin_objects: PluginObjects,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: RefCell<BTreeSet<String>>,
 }
@@ -39,11 +41,12 @@ impl World {
         Self::new(contents, Installation::default())
     }
 
-    fn new(Contents { policies, namespaces, .. }: Contents, installation: Installation) -> Self {
+    fn new(Contents { policies, namespaces, plugin_objects, .. }: Contents, installation: Installation) -> Self {
         let policies = PolicySet::new(policies, installation);
         Self {
             policies,
             namespaces,
+            plugin_objects,
             stored: BTreeMap::new(),
             default_priority_class: None,
             unknown: RefCell::default(),
@@ -69,6 +72,7 @@ impl World {
             true => Reader::if_allowed(reader.default_priority_class().await)?,
             false => None,
         };
+        input.plugin_objects.add_stored(reader, &input.pod_namespaces, &input.policies).await?;
         let installation = Reader::if_allowed(webhooks)?.iter().find_map(installation_of).unwrap_or_default();
         Ok(Self { stored, default_priority_class, ..Self::new(input, installation) })
     }
@@ -101,15 +105,20 @@ impl World {
         let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
         let policies = if refusal.is_some() { Vec::new() } else { policies };
         refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", workload.target())));
-        let mut tailored = self.tailor(&pod, &policies, workload.kind == Kind::DaemonSet);
+        let mut tailored = self.tailor(&pod, workload.namespace(), &policies, workload.kind == Kind::DaemonSet);
         tailored.warnings.extend(workload.disowning_label(&tailored));
         (policies, tailored)
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
-    pub fn tailor(&self, pod: &Value, policies: &[&AcceptedPolicy], of_daemon_set: bool) -> Tailored {
-        let default_priority_class = self.default_priority_class.as_deref();
-        defaults::tailor(pod, policies, Circumstances { default_priority_class, of_daemon_set })
+    pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy], of_daemon_set: bool) -> Tailored {
+        let circumstances = Circumstances {
+            default_priority_class: self.default_priority_class.as_deref(),
+            of_daemon_set,
+            limit_ranges: &self.plugin_objects.limit_ranges(namespace),
+            runtime_classes: &self.plugin_objects.runtime_classes(),
+        };
+        defaults::tailor(pod, policies, circumstances)
     }
 }
 

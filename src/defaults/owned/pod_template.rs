@@ -24,7 +24,7 @@ impl<'a> Template<'a> {
         let validity::Guarded { pod, notes } = validity::merge_valid(
             || json!({}),
             &[literal(policy, &complete)],
-            false,
+            &validity::Surroundings::default(),
             &mut validity::Effort::new(Detail::Brief),
         );
         let left_out = notes.into_iter().filter(|note| note.skip().is_some()).map(|Note { path, .. }| path).collect();

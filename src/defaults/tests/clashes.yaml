@@ -17,6 +17,11 @@
   halves:
     - {spec: {containers: [{name: app, ports: [{name: http, containerPort: 80}]}]}}
     - {spec: {containers: [{name: app, ports: [{name: http, containerPort: 81}]}]}}
+- reason: NameInUse
+  judged: 0
+  halves:
+    - {spec: {containers: [{name: app, ports: [{name: http, containerPort: 80}]}]}}
+    - {spec: {containers: [{name: logs, image: logs, ports: [{name: http, containerPort: 81}]}]}}
 - reason: HostPortInUse
   halves:
     - {spec: {containers: [{name: app, ports: [{containerPort: 80, hostPort: 80}]}]}}
@@ -139,3 +144,26 @@
   halves:
     - {spec: {dnsConfig: {searches: [a, b, c, d, e, f, g, h, i, j, k, l, m, na, o, p, q, r, s, t, u, v, w, x, ya, z]}}}
     - {spec: {dnsConfig: {searches: [aa, ab, ac, ad, ae, af, ag]}}}
+- reason: ResourceClash
+  judged: 34
+  pod: {spec: {resources: {requests: {cpu: "1"}}, containers: [{name: b, image: b}, {name: c, image: c}]}}
+  policy: {spec: {containers: [{name: default, resources: {requests: {cpu: "0.3333"}}}]}}
+- reason: SelectorClash
+  judged: 34
+  pod:
+    spec:
+      topologySpreadConstraints:
+        - {topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, matchLabelKeys: [a, a]}
+  policy: {metadata: {labels: {a: b}}}
+- reason: LifecycleClash
+  judged: 0 # only where the feature gate ContainerRestartRules is on
+  policy:
+    spec:
+      initContainers:
+        - {name: logs, image: logs, restartPolicy: Always, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [75]}}]}
+- reason: VolumeClash
+  pod: {spec: {volumes: [{name: disk, persistentVolumeClaim: {claimName: disk}}]}}
+  policy:
+    spec:
+      containers:
+        - {name: logs, image: logs, volumeDevices: [{name: disk, devicePath: /var/run/secrets/kubernetes.io/serviceaccount}]}

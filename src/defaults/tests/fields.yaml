@@ -103,6 +103,7 @@ spec:
       - - {topologyKey: zone, whenUnsatisfiable: DoNotSchedule, maxSkew: 1, labelSelector: {}}
         - {topologyKey: zone, whenUnsatisfiable: DoNotSchedule, maxSkew: 2, minDomains: 2}
       - {topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, maxSkew: 1, labelSelector: {}, matchLabelKeys: [team]}
+      - {topologyKey: rack, whenUnsatisfiable: ScheduleAnyway, maxSkew: 1, labelSelector: {}, matchLabelKeys: [tier, tier]}
   volumes:
     some:
       - [{name: data, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: data}}, {name: data, hostPath: {path: /data}}]
@@ -111,6 +112,13 @@ spec:
         - {name: disk, persistentVolumeClaim: {claimName: disk}}
       - name: scratch
         ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}}
+
+# The bounds give defaults too. No amount above breaks one, since that is the namespace's to refuse.
+limitRanges:
+  - {default: {memory: 200Mi}}
+  - {default: {cpu: 500m, memory: 512Mi}, defaultRequest: {cpu: 150m, memory: 64Mi}}
+  - {defaultRequest: {cpu: 50m}, min: {memory: 100Mi}}
+  - {max: {cpu: "3"}, defaultRequest: {cpu: 100m}, default: {ephemeral-storage: 512Mi}}
 
 initOnly:
   restartPolicy: [Always]
@@ -138,7 +146,7 @@ container:
   resizePolicy: {some: [[{resourceName: cpu, restartPolicy: NotRequired}, {resourceName: cpu, restartPolicy: RestartContainer}]]}
   resources:
     claims: {some: [{name: gpu}]}
-    requests: {cpu: [100m, "1"], memory: [128Mi, 1Gi], ephemeral-storage: [1Gi]}
+    requests: {cpu: [100m, "1", "0.0666"], memory: [128Mi, 1Gi], ephemeral-storage: [1Gi]}
     limits: {cpu: [250m, "3"], memory: [256Mi, 3Gi], example.com/gpu: ["1", "2"], hugepages-2Mi: [2Mi, 8Mi]}
   restartPolicyRules: [[{action: Restart, exitCodes: {operator: In, values: [42]}}]]
   securityContext:
@@ -167,4 +175,5 @@ container:
     some:
       - [{name: data, mountPath: /data}, {name: config, mountPath: /data/}, {name: data, mountPath: /data, mountPropagation: Bidirectional}]
       - [{name: config, mountPath: /etc/app, readOnly: true}, {name: disk, mountPath: /disk}, {name: scratch, mountPath: /tmp}]
+      - [{name: config, mountPath: /etc/app/ca, subPath: ca}, {name: data, mountPath: /var/run, readOnly: true}]
   workingDir: [/one, /two]

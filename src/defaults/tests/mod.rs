@@ -1,5 +1,7 @@
+mod afterwards;
 mod clashes;
 mod generate;
+mod layouts;
 mod owned;
 mod properties;
 mod scope;

@@ -62,3 +62,14 @@
   spec: {namespaces: [$NAMESPACE], template: {metadata: {annotations: {kubernetes.io/config.mirror: a}}}}
 - {path: spec.podTemplate.name, says: not a valid name, spec: {namespaces: [$NAMESPACE], podTemplate: {name: Tasks}}}
 - {path: "spec.excludeContainers[0]", says: cannot be, spec: {namespaces: [$NAMESPACE], excludeContainers: [istio_proxy]}}
+- path: spec.template.spec.topologySpreadConstraints[0].matchLabelKeys
+  says: keep one
+  template: {topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, matchLabelKeys: [a, a]}]}
+- path: spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].podAffinityTerm.matchLabelKeys
+  says: keep one
+  template:
+    affinity:
+      podAntiAffinity:
+        preferredDuringSchedulingIgnoredDuringExecution:
+          - {weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {}, matchLabelKeys: [a, a]}}
+- {path: "spec.template.spec.volumes[0].image", says: name the image, template: {volumes: [{name: weights, image: {}}]}}

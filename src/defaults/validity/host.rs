@@ -11,13 +11,33 @@ const SYSCTLS: [(&str, &[&str]); 2] =
 
 /// Such a pod cannot go elsewhere, so a rule that its node fails would leave it Pending or get it rejected.
 pub fn node_selection_on_a_pod_with_a_node(pod: &Pod<'_>, found: &mut Violations) {
-    if pod.has_node {
+    if pod.surroundings.has_node {
         for field in ["nodeSelector", "affinity", "topologySpreadConstraints"] {
             found.clash([spec_path(field)], "the pod has its node already");
         }
     }
     if !is_unset(&pod.spec["nodeName"]) && !is_unset(&pod.spec["schedulingGates"]) {
         found.clash([spec_path("schedulingGates")], "a pod with a nodeName cannot have scheduling gates");
+    }
+}
+
+/// The API server adds the class's node selector afterwards, and refuses a pod whose own differs on a key.
+pub fn runtime_class_that_selects_other_nodes(pod: &Pod<'_>, found: &mut Violations) {
+    let Some(class) = pod.surroundings.plugins.runtime_class_of(pod.spec) else { return };
+    for (key, wanted) in &class.node_selector {
+        let selects = || format!("the RuntimeClass {} selects nodes with {key}={wanted}", class.name);
+        match pod.spec["nodeSelector"][key].as_str() {
+            Some(value) if value == wanted => {}
+            Some(_) => {
+                let suspects = [spec_path(&format!("nodeSelector[{key}]")), spec_path("runtimeClassName")];
+                found.clash(suspects, format!("{}, and the nodeSelector has another value", selects()));
+            }
+            None if pod.surroundings.has_node => {
+                found
+                    .clash([spec_path("runtimeClassName")], format!("{}, and the pod has its node already", selects()));
+            }
+            None => {}
+        }
     }
 }
 

@@ -21,9 +21,14 @@ pub fn restart_that_cannot_happen(pod: &Pod<'_>, found: &mut Violations) {
                 found.lack(path, "a plain init container cannot be restarted to resize it", remedy);
             }
         }
-        if !is_unset(&container.fields["restartPolicyRules"]) && is_unset(&container.fields["restartPolicy"]) {
-            found
-                .clash([container.path("restartPolicyRules")], "restartPolicyRules need the container's restartPolicy");
+        if is_unset(&container.fields["restartPolicyRules"]) {
+            continue;
+        }
+        let rules = [container.path("restartPolicyRules")];
+        if is_unset(&container.fields["restartPolicy"]) {
+            found.clash(rules, "restartPolicyRules need the container's restartPolicy");
+        } else if container.is_init() && !container.runs_alone() {
+            found.clash(rules, "a native sidecar always restarts, and cannot have restartPolicyRules");
         }
     }
 }

@@ -5,8 +5,10 @@
 
 mod blame;
 mod effort;
+mod growth;
 mod host;
 mod lifecycle;
+mod mounts;
 mod names;
 mod operating_system;
 mod pod;
@@ -20,23 +22,29 @@ use serde_json::Value;
 
 use self::blame::Cases;
 pub use self::effort::Effort;
+pub use self::growth::size_of_json;
 use self::pod::Pod;
-pub use self::resources::total_request;
+pub use self::pod::Surroundings;
+pub use self::resources::total_requests;
 pub use self::sizes::has_room_for;
 use crate::merge::{Detail, Layer, Note, Vetoes, Winner, merge, merge_except};
 
 type Rule = fn(&Pod<'_>, &mut Violations);
 
 /// Each with its reason, which is a label of `podtailor_policy_skipped_total`.
-const RULES: [(&str, Rule); 25] = [
+const RULES: [(&str, Rule); 31] = [
     ("NodeChosen", host::node_selection_on_a_pod_with_a_node),
+    ("RuntimeClassClash", host::runtime_class_that_selects_other_nodes),
     ("NameInUse", names::container_in_both_lists),
     ("NameInUse", names::port_named_twice),
+    ("NameInUse", names::probe_of_another_containers_port),
     ("HostPortInUse", names::host_port_used_twice),
     ("Undefined", volumes::use_of_something_undefined),
     ("VolumeClash", volumes::misused_device),
+    ("VolumeClash", volumes::device_at_the_tokens_path),
     ("VolumeClash", volumes::claim_named_like_an_ephemeral_volume),
     ("VolumeClash", volumes::ephemeral_claim_with_too_long_a_name),
+    ("NestedMount", mounts::mount_with_no_mount_point),
     ("SecurityClash", volumes::unprivileged_bidirectional_mount),
     ("SecurityClash", security::privilege_without_escalation),
     ("SecurityClash", security::non_root_as_user_zero),
@@ -47,6 +55,7 @@ const RULES: [(&str, Rule); 25] = [
     ("OperatingSystem", operating_system::fields_of_another_system),
     ("OperatingSystem", operating_system::mixed_host_processes),
     ("ResourceClash", resources::amounts_that_need_another),
+    ("RequestAboveLimit", resources::request_above_the_default_limit),
     ("ResourceClash", resources::containers_beyond_the_pod),
     ("LifecycleClash", lifecycle::restart_that_cannot_happen),
     ("LifecycleClash", lifecycle::probe_or_hook_on_a_plain_init_container),
@@ -54,6 +63,7 @@ const RULES: [(&str, Rule); 25] = [
     ("SelectorClash", selectors::label_key_that_is_selected_twice),
     ("SizeLimit", sizes::dns),
     ("SizeLimit", sizes::annotations),
+    ("SizeLimit", growth::pod_past_its_size),
 ];
 
 /// Parts of a pod that cannot stand together.
@@ -95,10 +105,9 @@ impl Violations<'_> {
     }
 }
 
-fn check(pod: &Value, has_node: bool, report: &mut dyn FnMut(Violation)) {
-    let pod = Pod::new(pod, has_node);
+fn check(pod: &Pod<'_>, report: &mut dyn FnMut(Violation)) {
     for (reason, rule) in RULES {
-        rule(&pod, &mut Violations { reason, report });
+        rule(pod, &mut Violations { reason, report });
     }
 }
 
@@ -108,24 +117,29 @@ pub struct Guarded {
 }
 
 /// Merges `layers` onto what `own` gives, without the parts that would make it invalid.
-pub fn merge_valid(own: impl Fn() -> Value, layers: &[Layer<'_>], has_node: bool, effort: &mut Effort) -> Guarded {
-    merge_until(own, layers, effort, |pod, cases| check(pod, has_node, &mut |found| cases.add(&found)))
+pub fn merge_valid(
+    own: impl Fn() -> Value,
+    layers: &[Layer<'_>],
+    surroundings: &Surroundings<'_>,
+    effort: &mut Effort,
+) -> Guarded {
+    merge_until(own, layers, surroundings, effort, |pod, cases| check(pod, &mut |found| cases.add(&found)))
 }
 
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
 /// mounts, where [`merge_valid`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
-    let across_containers = |pod: &Value, cases: &mut Cases<'_>| {
-        check(pod, false, &mut |found| {
+    let across_containers = |pod: &Pod<'_>, cases: &mut Cases<'_>| {
+        check(pod, &mut |found| {
             if found.nature == Nature::AcrossContainers {
                 cases.add(&found);
             }
         });
     };
-    let mut pod =
-        merge_until(own, std::slice::from_ref(&layer), &mut Effort::new(Detail::Brief), across_containers).pod;
+    let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::default());
+    let mut pod = merge_until(own, layers, surroundings, &mut Effort::new(Detail::Brief), across_containers).pod;
     let mut violations = Vec::new();
-    check(&pod, false, &mut |found| violations.push(found));
+    check(&Pod::new(&pod, surroundings, &[], &[]), &mut |found| violations.push(found));
     for violation in violations {
         if let Nature::Lack(spec) = violation.nature {
             let template = serde_json::json!({"spec": spec});
@@ -138,8 +152,9 @@ pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
 fn merge_until(
     own: impl Fn() -> Value,
     layers: &[Layer<'_>],
+    surroundings: &Surroundings<'_>,
     effort: &mut Effort,
-    find: impl Fn(&Value, &mut Cases<'_>),
+    find: impl Fn(&Pod<'_>, &mut Cases<'_>),
 ) -> Guarded {
     let (mut vetoes, mut round) = (Vetoes::default(), 0);
     // Each round vetoes a change that was made, and the layers hold only so many.
@@ -147,7 +162,7 @@ fn merge_until(
         let mut pod = own();
         let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes, effort.detail);
         let mut cases = Cases::new(&notes, layers);
-        find(&pod, &mut cases);
+        find(&Pod::new(&pod, surroundings, &notes, layers), &mut cases);
         if cases.is_empty() {
             return Guarded { pod, notes };
         }

@@ -1,30 +1,63 @@
 //! Names and ports that may be used only once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::pod::{Container, Pod, spec_path};
 use super::{Nature, Violations};
-use crate::merge::{name_of, text};
+use crate::merge::{PROBES, is_reserved, name_of, text};
 
 pub fn container_in_both_lists(pod: &Pod<'_>, found: &mut Violations) {
     let (init, plain) = pod.containers.split_at(pod.containers.partition_point(Container::is_init));
+    let plain: HashMap<&str, &Container<'_>> = plain.iter().map(|plain| (plain.name, plain)).collect();
     for init in init {
-        if let Some(plain) = plain.iter().find(|plain| plain.name == init.name) {
+        if let Some(plain) = plain.get(init.name) {
             let message = "a container and an init container cannot have the same name";
             found.clash([init.existence(), plain.existence()], message);
         }
     }
 }
 
+/// Across containers the API server takes it, and a Service then follows whichever stands first.
 pub fn port_named_twice(pod: &Pod<'_>, found: &mut Violations) {
+    let mut in_pod = HashMap::new();
     for container in &pod.containers {
-        let ports = container.entries("ports");
-        for (index, port) in ports.iter().enumerate().filter(|(_, port)| !name_of(port).is_empty()) {
-            if let Some(earlier) = ports[..index].iter().find(|earlier| name_of(earlier) == name_of(port)) {
-                let suspects = [port, earlier].map(|port| container.entry_path("ports", port));
-                found.clash(suspects, format!("the container has another port named {}", port["name"]));
+        let mut in_container = HashMap::new();
+        for port in named_ports(container) {
+            let (path, name) = (|| container.entry_path("ports", port), name_of(port));
+            let (owner, first) = *in_pod.entry(name).or_insert((container, port));
+            if let Some(earlier) = in_container.insert(name, port) {
+                let suspects = [path(), container.entry_path("ports", earlier)];
+                found.clash(suspects, format!("the container has another port named {name:?}"));
+            } else if !std::ptr::eq(first, port) {
+                let message = format!("another container has a port named {name:?}, and a Service follows only one");
+                found.add(Nature::AcrossContainers, [path(), owner.entry_path("ports", first)], message);
+            }
+        }
+    }
+}
+
+/// Without those whose protocol no pod can have, since a path repeats it.
+fn named_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let is_named = |port: &&Value| !name_of(port).is_empty() && text(&port["protocol"]).len() <= "SCTP".len();
+    container.entries("ports").iter().filter(is_named)
+}
+
+/// The kubelet looks for the name in the container alone. So a probe whose port was skipped for its name never passes.
+pub fn probe_of_another_containers_port(pod: &Pod<'_>, found: &mut Violations) {
+    let in_pod: HashSet<&str> = pod.containers.iter().flat_map(named_ports).map(name_of).collect();
+    for container in pod.containers.iter().filter(|container| !in_pod.is_empty() && !is_reserved(container.name)) {
+        let probes = PROBES.map(|probe| (probe, &container.fields[probe]));
+        let hooks = [("lifecycle.postStart", "postStart"), ("lifecycle.preStop", "preStop")];
+        let hooks = hooks.map(|(field, hook)| (field, &container.fields["lifecycle"][hook]));
+        for (field, handler) in probes.into_iter().chain(hooks) {
+            if let Some(name) = ["httpGet", "tcpSocket"].iter().find_map(|kind| handler[kind]["port"].as_str())
+                && in_pod.contains(name)
+                && named_ports(container).all(|port| name_of(port) != name)
+            {
+                let message = format!("the port named {name:?} is another container's; give its number");
+                found.add(Nature::AcrossContainers, [container.path(field)], message);
             }
         }
     }

@@ -89,16 +89,21 @@ pub fn mixed_host_processes(pod: &Pod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| own(container).zip(of_pod).is_some_and(|(a, b)| a != b)) {
         found.clash([container.path(HOST_PROCESS), spec_path(HOST_PROCESS)], message);
     }
-    let ordinary = || pod.containers.iter().filter(|container| !is_host_process(container));
-    for host_process in pod.containers.iter().filter(is_host_process) {
-        let path =
-            || if own(host_process).is_some() { host_process.path(HOST_PROCESS) } else { spec_path(HOST_PROCESS) };
-        if !pod.is_on("hostNetwork") {
-            found.lack(path(), "a host process needs hostNetwork", json!({"hostNetwork": true}));
-        }
-        for ordinary in ordinary().filter(|_| of_pod.is_none()) {
-            let other = if own(ordinary).is_some() { ordinary.path(HOST_PROCESS) } else { ordinary.existence() };
-            found.add(Nature::AcrossContainers, [path(), other], message);
-        }
+    let path = |host_process: &Container<'_>| match own(host_process) {
+        Some(_) => host_process.path(HOST_PROCESS),
+        None => spec_path(HOST_PROCESS),
+    };
+    let (host_processes, ordinary): (Vec<_>, Vec<_>) = pod.containers.iter().partition(is_host_process);
+    for host_process in host_processes.iter().filter(|_| !pod.is_on("hostNetwork")) {
+        found.lack(path(host_process), "a host process needs hostNetwork", json!({"hostNetwork": true}));
+    }
+    let (None, [first_host_process, others @ ..], [first_ordinary, ..]) = (of_pod, &*host_processes, &*ordinary) else {
+        return;
+    };
+    // Each against the first of the other kind. What is left of the mix shows in the next merge.
+    let pairs = ordinary.iter().map(|ordinary| (first_host_process, ordinary));
+    for (host_process, ordinary) in pairs.chain(others.iter().map(|other| (other, first_ordinary))) {
+        let other = if own(ordinary).is_some() { ordinary.path(HOST_PROCESS) } else { ordinary.existence() };
+        found.add(Nature::AcrossContainers, [path(host_process), other], message);
     }
 }

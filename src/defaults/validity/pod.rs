@@ -1,30 +1,66 @@
 //! A merged pod as the rules read it, with the paths that the merge's notes use.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
-use crate::merge::{ContainerList, identity_of, items, name_of};
+use crate::defaults::plugins::Plugins;
+use crate::merge::{ContainerList, Layer, Note, Outcome, identity_of, items, name_of};
+
+/// What the rules need to know beside the pod. The default is for a template, which is no pod yet.
+#[derive(Default)]
+pub struct Surroundings<'a> {
+    /// Whether its node is chosen already.
+    pub has_node: bool,
+    pub plugins: Plugins<'a>,
+    /// In bytes of JSON, before any policy.
+    pub own_size: usize,
+}
 
 pub struct Pod<'a> {
+    pub whole: &'a Value,
     pub metadata: &'a Value,
     pub spec: &'a Value,
     /// Init containers first.
     pub containers: Vec<Container<'a>>,
-    /// Whether its node is chosen already.
-    pub has_node: bool,
+    pub surroundings: &'a Surroundings<'a>,
+    volumes: HashMap<&'a str, &'a Value>,
+    notes: &'a [Note],
+    layers: &'a [Layer<'a>],
+    authors: OnceCell<HashMap<String, usize>>,
 }
 
 impl<'a> Pod<'a> {
-    pub fn new(pod: &'a Value, has_node: bool) -> Self {
-        Self { metadata: &pod["metadata"], spec: &pod["spec"], containers: containers_of(&pod["spec"]), has_node }
+    /// `notes` and `layers` are those of the merge that gave it.
+    pub fn new(
+        whole: &'a Value,
+        surroundings: &'a Surroundings<'a>,
+        notes: &'a [Note],
+        layers: &'a [Layer<'a>],
+    ) -> Self {
+        let (metadata, spec) = (&whole["metadata"], &whole["spec"]);
+        let volumes = items(&spec["volumes"]).iter().map(|volume| (name_of(volume), volume)).collect();
+        let (containers, authors) = (containers_of(spec), OnceCell::new());
+        Self { whole, metadata, spec, containers, surroundings, volumes, notes, layers, authors }
+    }
+
+    /// The rank of the layer that set exactly this path: the lower is the stronger.
+    pub fn author_of(&self, path: &str) -> Option<usize> {
+        let authors = self.authors.get_or_init(|| {
+            let ranks: HashMap<_, _> = self.layers.iter().zip(0..).map(|(layer, rank)| (&layer.source, rank)).collect();
+            let changes = self.notes.iter().filter(|note| note.outcome == Outcome::Set);
+            changes.filter_map(|note| Some((note.path.clone(), *ranks.get(&note.source)?))).collect()
+        });
+        authors.get(path).copied()
     }
 
     pub fn is_on(&self, field: &str) -> bool {
         self.spec[field] == true
     }
 
-    /// The entry called `name` in one of the spec's lists.
-    pub fn entry(&self, list: &str, name: &str) -> Option<&'a Value> {
-        items(&self.spec[list]).iter().find(|entry| name_of(entry) == name)
+    pub fn volume(&self, name: &str) -> Option<&'a Value> {
+        self.volumes.get(name).copied()
     }
 
     /// A security field as it holds for a container: its own, or else the pod's.

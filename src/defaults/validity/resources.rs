@@ -1,10 +1,18 @@
-//! Requests and limits, of containers and of the pod as a whole.
+//! Requests and limits, of containers and of the pod as a whole, as they will be once the API server has rounded them
+//! and a LimitRange has filled in the added containers.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
 use super::pod::{Container, Pod, containers_of, spec_path};
 use super::{Nature, Violations};
+use crate::api::names::MAX_LABEL;
 use crate::merge::{Quantity, entries, is_indivisible, is_unset};
+
+/// For so many init containers that ask for too much, the sidecars beside each are suspects too.
+const BLAMED_WITH_SIDECARS: usize = 8;
 
 /// One of the two maps of a `resources` field.
 #[derive(Clone, Copy)]
@@ -22,7 +30,7 @@ impl Side {
     }
 
     fn amount(self, holder: &Value, resource: &str) -> Option<Quantity> {
-        Quantity::of(&holder["resources"][self.field()][resource])
+        Quantity::of(&holder["resources"][self.field()][resource]).map(Quantity::as_stored)
     }
 
     fn path(self, resource: &str) -> String {
@@ -30,14 +38,16 @@ impl Side {
     }
 }
 
-/// A limit with no request is also the request.
-fn request_of(holder: &Value, resource: &str) -> Option<(Side, Quantity)> {
-    [Side::Requests, Side::Limits].into_iter().find_map(|side| Some((side, side.amount(holder, resource)?)))
-}
-
 fn resources_of(holder: &Value) -> impl Iterator<Item = (Side, &str)> {
     let of = move |side: Side| entries(&holder["resources"][side.field()]).map(move |(name, _)| (side, name.as_str()));
     of(Side::Requests).chain(of(Side::Limits))
+}
+
+/// Each resource once, since a limit with no request is also the request.
+fn requests_of(holder: &Value) -> impl Iterator<Item = (Side, &str)> {
+    resources_of(holder).filter(|(side, resource)| {
+        matches!(side, Side::Requests) || holder["resources"]["requests"][resource].is_null()
+    })
 }
 
 pub fn amounts_that_need_another(pod: &Pod<'_>, found: &mut Violations) {
@@ -48,10 +58,9 @@ pub fn amounts_that_need_another(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 fn check_amounts(holder: &Value, path: impl Fn(&str) -> String, with: impl Fn(Value) -> Value, found: &mut Violations) {
+    let has_cpu_or_memory = resources_of(holder).any(|(_, resource)| matches!(resource, "cpu" | "memory"));
     for (side, resource) in resources_of(holder) {
-        if resource.starts_with("hugepages-")
-            && !resources_of(holder).any(|(_, other)| matches!(other, "cpu" | "memory"))
-        {
+        if resource.starts_with("hugepages-") && !has_cpu_or_memory {
             let remedy = with(json!({"resources": {"requests": {"cpu": "1m"}}}));
             found.lack(path(&side.path(resource)), "huge pages need a request or limit of cpu or memory", remedy);
         }
@@ -70,52 +79,123 @@ fn check_amounts(holder: &Value, path: impl Fn(&str) -> String, with: impl Fn(Va
     }
 }
 
+pub fn request_above_the_default_limit(pod: &Pod<'_>, found: &mut Violations) {
+    for container in &pod.containers {
+        for (resource, _) in entries(&container.fields["resources"]["requests"]) {
+            if let Some(limit) =
+                pod.surroundings.plugins.limit_range.of(resource).and_then(|it| it.lowest_limit.as_ref())
+                && Side::Limits.amount(container.fields, resource).is_none()
+                && Side::Requests.amount(container.fields, resource) > Some(limit.quantity)
+            {
+                let message = format!(
+                    "the request would be above the limit of {} that a LimitRange gives the container; set a limit too",
+                    limit.written
+                );
+                found.clash([container.path(&Side::Requests.path(resource))], message);
+            }
+        }
+    }
+}
+
+/// What one container asks for of one resource.
+struct Share<'a> {
+    container: &'a Container<'a>,
+    amount: Quantity,
+    /// None for a LimitRange's default.
+    side: Option<Side>,
+}
+
+/// The containers that ask for one resource, in the order in which they start.
+#[derive(Default)]
+struct Demand<'a> {
+    /// Native sidecars and containers.
+    staying: Vec<Share<'a>>,
+    of_staying: Quantity,
+    /// Each plain init container, with how many sidecars run beside it and what they all ask for.
+    passing: Vec<(Share<'a>, usize, Quantity)>,
+}
+
+impl<'a> Demand<'a> {
+    fn add(&mut self, share: Share<'a>) {
+        let total = self.of_staying + share.amount;
+        if share.container.runs_alone() {
+            self.passing.push((share, self.staying.len(), total));
+        } else {
+            self.staying.push(share);
+            self.of_staying = total;
+        }
+    }
+
+    fn peak(&self) -> Quantity {
+        self.passing.iter().map(|(.., total)| *total).fold(self.of_staying, Quantity::max)
+    }
+
+    /// The groups that run together and ask for more than `allowed`, each with its last container first.
+    fn beyond(&self, allowed: Quantity) -> Vec<Vec<&Share<'a>>> {
+        let mut passing = Vec::from_iter(self.passing.iter().filter(|(.., total)| *total > allowed));
+        passing.sort_by_key(|(.., total)| Reverse(*total));
+        let groups = passing.into_iter().enumerate().map(|(rank, (share, sidecars, _))| {
+            let sidecars = &self.staying[..if rank < BLAMED_WITH_SIDECARS { *sidecars } else { 0 }];
+            Vec::from_iter([share].into_iter().chain(sidecars.iter().rev()))
+        });
+        groups.chain((self.of_staying > allowed).then(|| self.staying.iter().rev().collect())).collect()
+    }
+}
+
 pub fn containers_beyond_the_pod(pod: &Pod<'_>, found: &mut Violations) {
     if is_unset(&pod.spec["resources"]) {
         return;
     }
+    let range = &pod.surroundings.plugins.limit_range;
+    let mut demands = HashMap::<&str, Demand<'_>>::new();
+    for container in &pod.containers {
+        for (side, resource) in requests_of(container.fields) {
+            let Some(amount) = side.amount(container.fields, resource) else { continue };
+            demands.entry(resource).or_default().add(Share { container, amount, side: Some(side) });
+        }
+        let says = |resource: &str| [Side::Requests, Side::Limits].map(|side| side.amount(container.fields, resource));
+        for resource in range.resources().filter(|resource| says(resource) == [None; 2]) {
+            let Some(default) = range.of(resource).and_then(|it| it.highest_request.as_ref()) else { continue };
+            demands.entry(resource).or_default().add(Share { container, amount: default.quantity, side: None });
+        }
+    }
     for (side, resource) in resources_of(pod.spec) {
-        let Some(allowed) = side.amount(pod.spec, resource) else { continue };
-        let of_pod = || spec_path(&side.path(resource));
-        for group in running_together(&pod.containers) {
-            let requests = || group.iter().rev().filter_map(|one| Some((one, request_of(one.fields, resource)?)));
-            if requests().map(|(_, (_, amount))| amount).sum::<Quantity>() > allowed {
-                let paths = requests().map(|(container, (side, _))| container.path(&side.path(resource)));
-                let message =
-                    format!("the containers would ask for more {resource} than the pod's own resources allow");
-                found.add(Nature::AcrossContainers, paths.chain([of_pod()]).collect::<Vec<_>>(), message);
-            }
-        }
-        for container in pod.containers.iter().filter(|container| matches!(side, Side::Limits) && !container.is_init())
+        // The API server refuses any other for a whole pod.
+        if !matches!(resource, "cpu" | "memory") && !(resource.starts_with("hugepages-") && resource.len() < MAX_LABEL)
         {
-            if side.amount(container.fields, resource).is_some_and(|limit| limit > allowed) {
-                let message = format!("a container's limit of {resource} would be above the pod's");
-                found.clash([container.path(&side.path(resource)), of_pod()], message);
+            continue;
+        }
+        let (Some(allowed), Some(demand)) = (side.amount(pod.spec, resource), demands.get(resource)) else { continue };
+        let of_pod = || spec_path(&side.path(resource));
+        for group in demand.beyond(allowed) {
+            // A whole container is the last thing to give up.
+            let asked = group.iter().filter_map(|share| Some(share.container.path(&share.side?.path(resource))));
+            let given = group.iter().filter(|share| share.side.is_none()).map(|share| share.container.existence());
+            let message = format!("the containers would ask for more {resource} than the pod's own resources allow");
+            found.add(Nature::AcrossContainers, Vec::from_iter(asked.chain([of_pod()]).chain(given)), message);
+        }
+        let default = range.of(resource).and_then(|it| Some(it.highest_limit.as_ref()?.quantity));
+        for Share { container, .. } in demand.staying.iter().filter(|_| matches!(side, Side::Limits)) {
+            let own = side.amount(container.fields, resource);
+            if !container.is_init() && own.or(default) > Some(allowed) {
+                let suspects = match own {
+                    Some(_) => [container.path(&side.path(resource)), of_pod()],
+                    None => [of_pod(), container.existence()],
+                };
+                found.clash(suspects, format!("a container's limit of {resource} would be above the pod's"));
             }
         }
     }
 }
 
-/// Each plain init container with the sidecars before it, and then all that stay.
-fn running_together<'a>(containers: &'a [Container<'a>]) -> Vec<Vec<&'a Container<'a>>> {
-    let (mut groups, mut staying) = (Vec::new(), Vec::new());
-    for container in containers {
-        if container.runs_alone() {
-            groups.push([staying.as_slice(), &[container]].concat());
-        } else {
-            staying.push(container);
+/// The most that a pod's containers request at one time, as written, of each resource that one asks for.
+pub fn total_requests(spec: &Value) -> BTreeMap<&str, Quantity> {
+    let (containers, mut demands) = (containers_of(spec), HashMap::<&str, Demand<'_>>::new());
+    for container in &containers {
+        for (side, resource) in requests_of(container.fields) {
+            let Some(amount) = Quantity::of(&container.fields["resources"][side.field()][resource]) else { continue };
+            demands.entry(resource).or_default().add(Share { container, amount, side: Some(side) });
         }
     }
-    groups.push(staying);
-    groups
-}
-
-/// The most that a pod's containers request at one time; none if no container asks for the resource.
-pub fn total_request(spec: &Value, resource: &str) -> Option<Quantity> {
-    let containers = containers_of(spec);
-    let total = |group: Vec<&Container<'_>>| {
-        let requests = group.into_iter().filter_map(|container| request_of(container.fields, resource));
-        requests.map(|(_, amount)| amount).reduce(|sum, amount| sum + amount)
-    };
-    running_together(&containers).into_iter().filter_map(total).max()
+    demands.into_iter().map(|(resource, demand)| (resource, demand.peak())).collect()
 }

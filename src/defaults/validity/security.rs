@@ -1,5 +1,8 @@
 //! Security contexts. When one policy brings both halves of a clash, the half that grants more goes.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::Violations;
@@ -35,7 +38,8 @@ pub fn non_root_as_user_zero(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 pub fn profile_against_its_annotation(pod: &Pod<'_>, found: &mut Violations) {
-    let container = |name: &str| pod.containers.iter().find(|container| container.name == name);
+    let by_name = LazyCell::new(|| HashMap::<_, _>::from_iter(pod.containers.iter().map(|it| (it.name, it))));
+    let container = |name: &str| by_name.get(name).copied();
     for (key, annotation) in entries(&pod.metadata["annotations"]) {
         let (profile, path) = if key == SECCOMP_OF_POD {
             (&pod.spec["securityContext"]["seccompProfile"], spec_path("securityContext.seccompProfile"))

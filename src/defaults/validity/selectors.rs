@@ -1,5 +1,7 @@
 //! Spread constraints and pod affinity terms that take values from the pod's labels.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::Violations;
@@ -12,14 +14,16 @@ pub fn label_key_that_is_selected_twice(pod: &Pod<'_>, found: &mut Violations) {
     let mut check = |entry: &Value, identity: Identity, list: &dyn Fn() -> String| {
         let term = entry.get("podAffinityTerm").unwrap_or(entry);
         let selector = &term["labelSelector"];
-        for key in items(&term["matchLabelKeys"]).iter().map(text) {
-            let is_selected = !selector["matchLabels"][key].is_null()
-                || items(&selector["matchExpressions"]).iter().any(|rule| rule["key"] == key);
-            if is_selected && !pod.metadata["labels"][key].is_null() {
-                let suspects =
-                    [spec_path(&format!("{}[{}]", list(), identity.key(entry))), format!("metadata.labels[{key}]")];
-                found.clash(suspects, format!("the label {key} cannot be in both matchLabelKeys and labelSelector"));
-            }
+        let keys = items(&term["matchLabelKeys"]).iter().map(text);
+        let rules = items(&selector["matchExpressions"]).iter().map(|rule| text(&rule["key"]));
+        let mut selected: HashSet<&str> = entries(&selector["matchLabels"]).map(|(key, _)| key.as_str()).collect();
+        selected.extend(rules);
+        let twice = Vec::from_iter(keys.filter(|key| !pod.metadata["labels"][key].is_null() && !selected.insert(key)));
+        if let Some(key) = twice.first() {
+            let labels = twice.iter().map(|key| format!("metadata.labels[{key}]"));
+            let suspects = [spec_path(&format!("{}[{}]", list(), identity.key(entry)))].into_iter().chain(labels);
+            let message = format!("matchLabelKeys would make the labelSelector name the label {key} twice");
+            found.clash(Vec::from_iter(suspects), message);
         }
     };
     for constraint in items(&pod.spec["topologySpreadConstraints"]) {

@@ -11,7 +11,7 @@ use crate::merge::{entries, items, text};
 
 const MAX_ANNOTATIONS: usize = 256 * 1024;
 /// Kept free of policies' annotations, for the record.
-const RECORD_ROOM: usize = 4 * 1024;
+pub const RECORD_ROOM: usize = 4 * 1024;
 
 /// A list of `dnsConfig`, its most entries, and its most characters.
 const DNS_LISTS: [(&str, usize, usize); 2] = [("nameservers", 3, usize::MAX), ("searches", 32, 2048)];

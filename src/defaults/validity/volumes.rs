@@ -1,32 +1,36 @@
 //! Mounts, devices and claims.
 
-use serde_json::json;
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::{Value, json};
 
 use super::Violations;
 use super::pod::{Pod, spec_path};
+use crate::defaults::server::TOKEN_PATH;
 use crate::merge::{items, name_of, text};
 
 const MAX_CLAIM_NAME: usize = 253;
 
 pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
     let no_volume = |name: &str| format!("the pod has no volume named {name:?}");
+    let defined_claims: HashSet<&str> = items(&pod.spec["resourceClaims"]).iter().map(name_of).collect();
     for container in &pod.containers {
         for list in ["volumeMounts", "volumeDevices"] {
-            for user in container.entries(list).iter().filter(|user| pod.entry("volumes", name_of(user)).is_none()) {
+            for user in container.entries(list).iter().filter(|user| pod.volume(name_of(user)).is_none()) {
                 let volume = json!({"name": user["name"], "persistentVolumeClaim": {"claimName": "stand-in"}});
                 found.lack(container.entry_path(list, user), no_volume(name_of(user)), json!({"volumes": [volume]}));
             }
         }
         for variable in container.entries("env") {
             let Some(name) = variable["valueFrom"]["fileKeyRef"]["volumeName"].as_str() else { continue };
-            if pod.entry("volumes", name).is_none_or(|volume| volume["emptyDir"].is_null()) {
+            if pod.volume(name).is_none_or(|volume| volume["emptyDir"].is_null()) {
                 let message = format!("the pod has no emptyDir volume named {name:?}");
                 let remedy = json!({"volumes": [{"name": name, "emptyDir": {}}]});
                 found.lack(container.entry_path("env", variable), message, remedy);
             }
         }
         let claims = items(&container.fields["resources"]["claims"]).iter().map(name_of);
-        for name in claims.filter(|name| pod.entry("resourceClaims", name).is_none()) {
+        for name in claims.filter(|name| !defined_claims.contains(name)) {
             let message = format!("the pod has no resource claim named {name:?}");
             let remedy = json!({"resourceClaims": [{"name": name, "resourceClaimName": "stand-in"}]});
             found.lack(container.path(&format!("resources.claims[{name}]")), message, remedy);
@@ -35,24 +39,48 @@ pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 pub fn misused_device(pod: &Pod<'_>, found: &mut Violations) {
-    for container in &pod.containers {
-        let devices = container.entries("volumeDevices");
-        for (index, device) in devices.iter().enumerate() {
-            let (name, path) = (name_of(device), || container.entry_path("volumeDevices", device));
-            for mount in container.entries("volumeMounts") {
-                if name_of(mount) == name || mount["mountPath"] == device["devicePath"] {
-                    let suspects = [path(), container.entry_path("volumeMounts", mount)];
-                    found.clash(suspects, "a device and a mount cannot share a volume or a path");
-                }
+    for container in pod.containers.iter().filter(|container| !container.entries("volumeDevices").is_empty()) {
+        let (devices, mounts) = (container.entries("volumeDevices"), container.entries("volumeMounts"));
+        // One violation for all that share something, the last first: pair by pair there can be millions.
+        let paths = |list: &str, users: &[&Value]| {
+            Vec::from_iter(users.iter().rev().map(|user| container.entry_path(list, user)))
+        };
+        for (of_device, of_mount) in [("name", "name"), ("devicePath", "mountPath")] {
+            let mounts = grouped(mounts, of_mount);
+            for (shared, devices) in grouped(devices, of_device) {
+                let Some(mounts) = mounts.get(shared) else { continue };
+                let suspects = [paths("volumeDevices", &devices), paths("volumeMounts", mounts)].concat();
+                found.clash(suspects, "a device and a mount cannot share a volume or a path");
             }
-            if let Some(earlier) = devices[..index].iter().find(|earlier| name_of(earlier) == name) {
-                let suspects = [path(), container.entry_path("volumeDevices", earlier)];
-                found.clash(suspects, format!("the volume {name:?} is a device of this container already"));
+        }
+        for (name, devices) in grouped(devices, "name") {
+            if devices.len() > 1 {
+                let message = format!("the volume {name:?} is a device of this container already");
+                found.clash(paths("volumeDevices", &devices), message);
             }
-            let volume = pod.entry("volumes", name);
+            let volume = pod.volume(name);
             if volume.is_some_and(|volume| volume["persistentVolumeClaim"].is_null() && volume["ephemeral"].is_null()) {
-                found.clash([path()], format!("the volume {name:?} is not a claim, so it cannot be a device"));
+                let message = format!("the volume {name:?} is not a claim, so it cannot be a device");
+                found.clash(paths("volumeDevices", &devices), message);
             }
+        }
+    }
+}
+
+fn grouped<'a>(users: &'a [Value], field: &str) -> BTreeMap<&'a str, Vec<&'a Value>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for user in users {
+        groups.entry(text(&user[field])).or_default().push(user);
+    }
+    groups
+}
+
+/// The API server mounts the token in each container that has no mount at its path, also in an added one.
+pub fn device_at_the_tokens_path(pod: &Pod<'_>, found: &mut Violations) {
+    for container in pod.containers.iter().filter(|_| pod.spec["automountServiceAccountToken"] != false) {
+        for device in container.entries("volumeDevices").iter().filter(|device| device["devicePath"] == TOKEN_PATH) {
+            let suspects = [container.entry_path("volumeDevices", device), spec_path("automountServiceAccountToken")];
+            found.clash(suspects, "the service account's token is mounted at that path");
         }
     }
 }
@@ -74,9 +102,7 @@ pub fn claim_named_like_an_ephemeral_volume(pod: &Pod<'_>, found: &mut Violation
     for volume in items(&pod.spec["volumes"]) {
         let claim = text(&volume["persistentVolumeClaim"]["claimName"]);
         let rest = claim.strip_prefix(name_of(pod.metadata)).and_then(|rest| rest.strip_prefix('-'));
-        if let Some(other) =
-            rest.and_then(|name| pod.entry("volumes", name)).filter(|other| !other["ephemeral"].is_null())
-        {
+        if let Some(other) = rest.and_then(|name| pod.volume(name)).filter(|other| !other["ephemeral"].is_null()) {
             let suspects = [volume, other].map(|volume| spec_path(&format!("volumes[{}]", name_of(volume))));
             found.clash(suspects, format!("the claim {claim:?} is also the one that an ephemeral volume would make"));
         }

@@ -71,8 +71,13 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
 fn apply(context: &Context, request: &Request, policies: &[&AcceptedPolicy]) -> (Admission, Response) {
     let class = context.cache.default_priority_class();
     let default_priority_class = class.as_ref().map(|class| class.name.as_str());
-    let mut tailored =
-        tailor_briefly(&request.object, policies, Circumstances { default_priority_class, of_daemon_set: false });
+    let circumstances = Circumstances {
+        default_priority_class,
+        of_daemon_set: false,
+        limit_ranges: &context.cache.limit_ranges.in_namespace(&request.namespace),
+        runtime_classes: &context.cache.runtime_classes.all(),
+    };
+    let mut tailored = tailor_briefly(&request.object, policies, circumstances);
     tailored.record(policies);
 
     let before = Record::of(&request.object);

@@ -20,14 +20,17 @@ pub use self::workloads::{EndedJob, Evidence, WorkloadKey, Workloads};
 use super::client::Kind;
 use super::resource;
 use crate::api::{Environment, PodDefaults, labels};
+use crate::defaults::{LimitRange, RuntimeClass};
 
-const REFINING_ADMISSION: [Kind; 1] = [Kind::PRIORITY_CLASS];
+const REFINING_ADMISSION: [Kind; 3] = [Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
 
 pub struct Cache {
     pub policies: Arc<Store<PodDefaults>>,
     pub environments: Arc<Store<Environment>>,
     pub namespaces: Arc<Store<Namespace>>,
     pub default_priority_classes: Arc<Store<DefaultPriorityClass>>,
+    pub limit_ranges: Arc<Store<LimitRange>>,
+    pub runtime_classes: Arc<Store<RuntimeClass>>,
     /// These four hold only objects with podtailor's `managed-by` label, indexed by their controller's UID.
     pub webhook_configurations: Arc<Store<Owned>>,
     pub pod_templates: Arc<Store<Owned>>,
@@ -53,6 +56,8 @@ impl Default for Cache {
             environments: Store::new(resource::read),
             namespaces: Store::new(Namespace::read),
             default_priority_classes: Store::new(DefaultPriorityClass::read),
+            limit_ranges: Store::new(|it| Ok(Some(LimitRange::read(&serde_json::from_str(it.json)?)))),
+            runtime_classes: Store::new(|it| Ok(Some(RuntimeClass::read(&serde_json::from_str(it.json)?)))),
             webhook_configurations: owned(),
             pod_templates: owned(),
             owned_deployments: owned(),
@@ -77,6 +82,8 @@ impl Cache {
             Watch::new(Kind::ENVIRONMENT, self.environments.clone()),
             Watch::new(Kind::NAMESPACE, self.namespaces.clone()),
             Watch::new(Kind::PRIORITY_CLASS, self.default_priority_classes.clone()),
+            Watch::new(Kind::LIMIT_RANGE, self.limit_ranges.clone()),
+            Watch::new(Kind::RUNTIME_CLASS, self.runtime_classes.clone()),
             Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
             Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),

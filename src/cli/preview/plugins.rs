@@ -1,0 +1,105 @@
+//! The LimitRanges and RuntimeClasses that a preview knows, from the input and from a cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::core::v1 as core;
+use k8s_openapi::api::node::v1 as node;
+use kube::api::ApiResource;
+use serde_json::{Value, json};
+
+use super::Reader;
+use crate::cli::Error;
+use crate::defaults::{AcceptedPolicy, LimitRange, RuntimeClass};
+use crate::manifest::schema::{self, Rules, Unknown, known};
+use crate::manifest::{Findings, Object};
+use crate::merge::{Quantity, entries, is_unset, items, name_of, text};
+
+const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
+const LISTS_AT_ONCE: usize = 8;
+
+#[derive(Default)]
+pub struct PluginObjects {
+    /// By namespace and name.
+    limit_ranges: BTreeMap<String, BTreeMap<String, Arc<LimitRange>>>,
+    runtime_classes: BTreeMap<String, Arc<RuntimeClass>>,
+}
+
+impl PluginObjects {
+    /// Says whether the object is of one of the two kinds. Of two with one name the later stands.
+    pub fn add(&mut self, object: &Object, namespace: &str, findings: &mut Findings) -> bool {
+        let mut check = |schema: Value| {
+            let checked = schema::check(object, &schema, Rules { unknown: Unknown::Keep, lenient: false }, findings);
+            checked.is_clean().then_some(checked.value)
+        };
+        match (object.group(), object.kind()) {
+            ("", "LimitRange") => {
+                let item = known::object(AMOUNTS.map(|field| (field, json!({"type": "object"}))));
+                let spec = known::object([("limits", json!({"type": "array", "items": item}))]);
+                let Some(range) = check(known::resource("spec", spec)) else { return true };
+                findings.errors.extend(malformed_amounts(&range).into_iter().map(|(path, amount)| {
+                    object.diagnose(&path, format!("{amount} is not a quantity; write it like 500m, 2, 128Mi or 1G"))
+                }));
+                let in_namespace = self.limit_ranges.entry(namespace.to_owned()).or_default();
+                in_namespace.insert(object.name().to_owned(), LimitRange::read(&range).into());
+            }
+            ("node.k8s.io", "RuntimeClass") => {
+                let mut schema = known::named_object().clone();
+                schema["properties"]["scheduling"] = known::object([("nodeSelector", known::string_map())]);
+                let class = check(schema).map(|class| (object.name().to_owned(), RuntimeClass::read(&class).into()));
+                self.runtime_classes.extend(class);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Adds those of a cluster that the input does not replace, as far as they can matter to `policies`. Each namespace
+    /// is listed by itself, since its users seldom may list them all.
+    pub async fn add_stored(
+        &mut self,
+        reader: &Reader,
+        namespaces: &BTreeSet<String>,
+        policies: &[AcceptedPolicy],
+    ) -> Result<(), Error> {
+        let is_set = |fields: &[&str]| {
+            policies.iter().any(|policy| fields.iter().any(|field| !is_unset(&policy.spec().template.spec[field])))
+        };
+        if is_set(&["containers", "initContainers", "resources"]) {
+            let resource = &ApiResource::erase::<core::LimitRange>(&());
+            let list = async |namespace: &String| Reader::if_allowed(reader.all(resource, Some(namespace)).await);
+            let lists = stream::iter(namespaces).map(|namespace| list(namespace)).buffered(LISTS_AT_ONCE);
+            for range in lists.try_concat().await? {
+                let in_namespace = self.limit_ranges.entry(text(&range["metadata"]["namespace"]).into()).or_default();
+                in_namespace.entry(name_of(&range["metadata"]).into()).or_insert(LimitRange::read(&range).into());
+            }
+        }
+        if !namespaces.is_empty() && is_set(&["runtimeClassName", "nodeSelector", "affinity"]) {
+            for class in Reader::if_allowed(reader.all(&ApiResource::erase::<node::RuntimeClass>(&()), None).await)? {
+                let class = RuntimeClass::read(&class);
+                self.runtime_classes.entry(class.name.clone()).or_insert(class.into());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn limit_ranges(&self, namespace: &str) -> Vec<Arc<LimitRange>> {
+        self.limit_ranges.get(namespace).into_iter().flat_map(BTreeMap::values).cloned().collect()
+    }
+
+    pub fn runtime_classes(&self) -> Vec<Arc<RuntimeClass>> {
+        self.runtime_classes.values().cloned().collect()
+    }
+}
+
+fn malformed_amounts(range: &Value) -> Vec<(String, &Value)> {
+    let mut malformed = Vec::new();
+    for (index, item) in items(&range["spec"]["limits"]).iter().enumerate() {
+        for field in AMOUNTS {
+            let amounts = entries(&item[field]).filter(|(_, amount)| Quantity::of(amount).is_none());
+            malformed.extend(amounts.map(|(name, amount)| (format!("spec.limits[{index}].{field}.{name}"), amount)));
+        }
+    }
+    malformed
+}
