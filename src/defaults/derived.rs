@@ -109,7 +109,8 @@ fn fill(spec: &mut Object, range: &LimitRange) {
     }
 }
 
-/// Undoes [`with_defaults`].
+/// Undoes [`with_defaults`], but for the requests that the API server would now derive differently: the pod's own, and a
+/// container's beside a limit that a policy gave it.
 pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRange) {
     let before = &original["spec"];
     let mut own = by_name(before);
@@ -117,11 +118,10 @@ pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRang
     for container in containers(spec) {
         let name = container.get("name").map(text).unwrap_or_default();
         let Some(before) = own.get_mut(name).and_then(VecDeque::pop_front) else { continue };
-        Derived::from_limit_range(range, &before["resources"]).remove_from(container, before);
-    }
-    let of_pod = Derived::for_pod(before).that_still_follows_from(&tailored["spec"]);
-    if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
-        of_pod.remove_from(spec, before);
+        let mut defaults = Derived::from_limit_range(range, &before["resources"]);
+        let limits = &container.get("resources").unwrap_or(&Value::Null)["limits"];
+        defaults.requests.retain(|resource, _| limits[resource].is_null() || defaults.limits.contains_key(resource));
+        defaults.remove_from(container, before);
     }
 }
 

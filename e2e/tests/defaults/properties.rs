@@ -89,6 +89,11 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
 
     let (mut lost, lost_anyway) = (generate::lost(&case.pod, &admitted), generate::lost(&case.pod, &case.untailored));
     lost.retain(|path| !lost_anyway.contains(path));
+    // With a RuntimeClass that schedules, the API server drops each toleration that another covers.
+    let tolerates_all = admitted["spec"]["tolerations"].items().contains(&json!({"operator": "Exists"}));
+    if tolerates_all && !admitted["spec"]["runtimeClassName"].is_null() {
+        lost.retain(|path| !path.starts_with(".spec.tolerations["));
+    }
     ensure!(lost.is_empty(), "lost {lost:?}");
 
     let previewed = t.dry_run(opted_out(&preview)).await.context("the preview was refused")?.object;
@@ -110,6 +115,11 @@ fn comparable(pod: &Value) -> Value {
     let metadata = json!({"labels": pod["metadata"]["labels"], "annotations": pod["metadata"]["annotations"]});
     let metadata = metadata.with(json!({"labels": {"podtailor.dev/skip": null}, "annotations": {RECORD: null, "kubernetes.io/limit-ranger": null}}));
     let mut pod = json!({"metadata": metadata, "spec": pod["spec"]});
+    // A sum keeps the notation of its parts.
+    let requests = pod.pointer_mut("/spec/resources/requests").and_then(Value::as_object_mut);
+    for amount in requests.into_iter().flat_map(|requests| requests.values_mut()) {
+        *amount = merge::Quantity::of(amount).into();
+    }
     let mut pending = vec![&mut pod];
     while let Some(value) = pending.pop() {
         match value {

@@ -69,7 +69,7 @@ impl PluginObjects {
         if is_set(&["containers", "initContainers", "resources"]) {
             let resource = &ApiResource::erase::<core::LimitRange>(&());
             let list = async |namespace: &String| Reader::if_allowed(reader.all(resource, Some(namespace)).await);
-            let lists = stream::iter(namespaces).map(|namespace| list(namespace)).buffered(LISTS_AT_ONCE);
+            let lists = stream::iter(namespaces).map(list).buffered(LISTS_AT_ONCE);
             for range in lists.try_concat().await? {
                 let in_namespace = self.limit_ranges.entry(text(&range["metadata"]["namespace"]).into()).or_default();
                 in_namespace.entry(name_of(&range["metadata"]).into()).or_insert(LimitRange::read(&range).into());

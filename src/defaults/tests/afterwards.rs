@@ -43,6 +43,16 @@ fn a_limit_range_beats_a_policy_and_is_not_shown() {
 }
 
 #[test]
+fn a_default_request_is_written_out_where_a_policys_limit_would_take_its_place() {
+    let range = ["defaultRequest: {cpu: 50m}"];
+    let own = under(&range, "{}", "{containers: [{name: app, resources: {limits: {cpu: 3}}}]}");
+    let added = under(&range, "{resources: {requests: {cpu: 2}}}", &sidecar("{limits: {cpu: 3}}"));
+    for container in [&own.pod["spec"]["containers"][0], &added.pod["spec"]["containers"][1]] {
+        assert_eq!(container["resources"], yaml("{limits: {cpu: 3}, requests: {cpu: 50m}}"));
+    }
+}
+
+#[test]
 fn an_added_containers_defaults_count_against_the_pods_own_resources() {
     let (range, plain) = (["defaultRequest: {cpu: 600m}"], sidecar("{}"));
     assert_eq!(skipped(&under(&range, "{resources: {requests: {cpu: 1}}}", &plain)), ["spec.containers[logs]"]);

@@ -161,8 +161,8 @@ pub fn containers_beyond_the_pod(pod: &Pod<'_>, found: &mut Violations) {
     }
     for (side, resource) in resources_of(pod.spec) {
         // The API server refuses any other for a whole pod.
-        if !matches!(resource, "cpu" | "memory") && !(resource.starts_with("hugepages-") && resource.len() < MAX_LABEL)
-        {
+        let is_huge_pages = resource.starts_with("hugepages-") && resource.len() < MAX_LABEL;
+        if !(is_huge_pages || matches!(resource, "cpu" | "memory")) {
             continue;
         }
         let (Some(allowed), Some(demand)) = (side.amount(pod.spec, resource), demands.get(resource)) else { continue };
