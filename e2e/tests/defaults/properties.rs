@@ -116,8 +116,8 @@ fn comparable(pod: &Value) -> Value {
     let metadata = metadata.with(json!({"labels": {"podtailor.dev/skip": null}, "annotations": {RECORD: null, "kubernetes.io/limit-ranger": null}}));
     let mut pod = json!({"metadata": metadata, "spec": pod["spec"]});
     // A sum keeps the notation of its parts.
-    let requests = pod.pointer_mut("/spec/resources/requests").and_then(Value::as_object_mut);
-    for amount in requests.into_iter().flat_map(|requests| requests.values_mut()) {
+    let resources = pod["spec"].get_mut("resources").and_then(Value::as_object_mut).into_iter().flatten();
+    for amount in resources.filter_map(|(_, side)| side.as_object_mut()).flat_map(|side| side.values_mut()) {
         *amount = merge::Quantity::of(amount).into();
     }
     let mut pending = vec![&mut pod];
@@ -188,7 +188,7 @@ async fn valid_cases(
         let pod = random.draw(pods)?.with(json!({"metadata": {"labels": labels, "namespace": namespace}}));
         match t.dry_run(opted_out(&pod)).await {
             Ok(reply) => cases.push(Case { pod, untailored: reply.object, policies }),
-            Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| is_invalid(refusal)) => {}
+            Err(error) if error.downcast_ref::<Refusal>().is_some_and(is_invalid) => {}
             Err(error) => return Err(error),
         }
     }

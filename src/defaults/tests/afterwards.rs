@@ -96,6 +96,13 @@ fn only_a_mount_that_stops_the_container_is_skipped() {
 }
 
 #[test]
+fn asking_for_the_token_is_not_to_blame_for_a_pods_own_mounts() {
+    let app = "{name: app, volumeMounts: [{name: run, mountPath: /var/run, readOnly: true}]}";
+    let own = format!("{{volumes: [{{name: run, emptyDir: {{}}}}], containers: [{app}]}}");
+    assert!(under(&[], &own, "{automountServiceAccountToken: true}").warnings.is_empty());
+}
+
+#[test]
 fn a_policy_knows_what_its_own_read_only_volume_holds() {
     let volumes = "[{name: a, persistentVolumeClaim: {claimName: a}}, {name: b, emptyDir: {}}]";
     let mounts = "[{name: a, mountPath: /a, readOnly: true}, {name: b, mountPath: /a/cache}]";

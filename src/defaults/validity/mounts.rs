@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::Violations;
-use super::pod::{Container, Pod, spec_path};
+use super::pod::{Container, Pod};
 use crate::defaults::server::TOKEN_PATH;
 use crate::merge::{entries, is_unset, items, name_of, text};
 
@@ -95,9 +95,8 @@ impl Point<'_> {
     fn suspect(&self, container: &Container<'_>) -> Option<String> {
         match self.origin {
             Origin::Mount(mount) => Some(container.entry_path("volumeMounts", mount)),
-            Origin::Token => Some(spec_path("automountServiceAccountToken")),
             Origin::TerminationLog => Some(container.path("terminationMessagePath")),
-            Origin::HostsFile => None,
+            Origin::Token | Origin::HostsFile => None,
         }
     }
 }

@@ -79,7 +79,7 @@ fn grouped<'a>(users: &'a [Value], field: &str) -> BTreeMap<&'a str, Vec<&'a Val
 pub fn device_at_the_tokens_path(pod: &Pod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|_| pod.spec["automountServiceAccountToken"] != false) {
         for device in container.entries("volumeDevices").iter().filter(|device| device["devicePath"] == TOKEN_PATH) {
-            let suspects = [container.entry_path("volumeDevices", device), spec_path("automountServiceAccountToken")];
+            let suspects = [container.entry_path("volumeDevices", device)];
             found.clash(suspects, "the service account's token is mounted at that path");
         }
     }
