@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Namespace, PolicySet, Subject, tailor};
+use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Namespace, PolicySet, Subject, tailor_briefly};
 use serde_json::{Value, json};
 
 const SHOP: Namespace<'_> = Namespace { name: "shop", labels: &Value::Null };
@@ -74,7 +74,7 @@ fn merging_and_patching(criterion: &mut Criterion) {
     for count in [1, 10] {
         let policies = policies(count, |_| 0);
         let matching = policies.matching(SHOP, &Subject::new_pod(&pod));
-        let merge = || tailor(black_box(&pod), &matching, Circumstances::default());
+        let merge = || tailor_briefly(black_box(&pod), &matching, Circumstances::default());
         let tailored = merge().pod;
         assert_eq!(tailored["spec"]["initContainers"].as_array().map(Vec::len), Some(count));
         criterion.bench_with_input(BenchmarkId::new("merging", count), &(), |bencher, ()| bencher.iter(merge));

@@ -8,6 +8,7 @@ mod harness;
 mod replica;
 
 mod creation;
+mod engine;
 mod environments;
 mod figure;
 mod floor;
@@ -36,6 +37,9 @@ struct Args {
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     shrink: u16,
+    /// The row `engine` starts this program again for each sample.
+    #[arg(long, hide = true, num_args = 2, value_names = ["SHAPE", "BYTES"])]
+    engine_sample: Vec<String>,
     /// cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -57,10 +61,11 @@ impl Size {
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// `scale` is last, since the cluster takes minutes to delete what it makes.
-const ROWS: [(&str, Row); 8] = [
+const ROWS: [(&str, Row); 9] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
+    ("engine", |t, size| engine::measure(t, size).boxed_local()),
     ("environments", |t, size| environments::measure(t, size).boxed_local()),
     ("reactions", |t, size| reactions::measure(t, size).boxed_local()),
     ("replicas", |t, size| replicas::measure(t, size).boxed_local()),
@@ -83,7 +88,10 @@ async fn run(t: &Sandbox, row: Row, size: Size) -> Result<bool> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
-    let Args { rows, shrink, .. } = Args::parse();
+    let Args { rows, shrink, engine_sample, .. } = Args::parse();
+    if let [shape, bytes] = &engine_sample[..] {
+        return engine::sample(shape, bytes.parse()?).map(|()| ExitCode::SUCCESS);
+    }
     // Without this, it would act on whichever cluster the user's kube context names.
     std::env::var("CLUSTER_STATE").context("this needs the local cluster; run `make bench`")?;
     let mut t = Sandbox::connect().await?;

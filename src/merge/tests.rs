@@ -241,3 +241,34 @@ fn lint_names_each_fault_by_its_path() {
     ];
     assert_eq!(paths, expected);
 }
+
+#[test]
+fn a_variable_follows_the_last_of_a_repeated_name() {
+    let variable = |name: &str, value: &str| json!({"name": name, "value": value});
+    let (dev, port, prod) = (variable("STAGE", "dev"), variable("PORT", "80"), variable("STAGE", "prod"));
+    let (tag, last) = (variable("TAG", "$(STAGE)"), variable("LAST", ""));
+    let merged = container(json!({"env": [dev, port, prod, last]}), json!({"env": [tag]}), Winner::Own);
+    assert_eq!(merged["env"], json!([dev, port, prod, tag, last]));
+}
+
+#[test]
+fn a_winners_variable_that_can_no_longer_expand_gets_one_warning() {
+    let app = |env: Value| json!({"containers": [{"name": "app", "env": env}]});
+    let user = |name: &str| json!({"name": name, "value": "$(URL)"});
+    let winner = app(json!([user("EARLY"), user("ALSO"), {"name": "HOST"}, user("LATE")]));
+    let loser = app(json!([{"name": "URL", "value": "$(HOST)"}]));
+    for (spec, notes) in [merged(winner.clone(), loser.clone(), Winner::Own), merged(loser, winner, Winner::Template)] {
+        assert_eq!(names(&spec["containers"][0]["env"]), ["EARLY", "ALSO", "HOST", "URL", "LATE"]);
+        let warnings = Vec::from_iter(notes.iter().filter_map(Note::warning));
+        assert!(matches!(&warnings[..], [one] if one.contains("env[EARLY]: $(URL) will not expand")), "{warnings:?}");
+    }
+}
+
+#[test]
+fn large_node_terms_are_not_copied_without_bound() {
+    let keys = Vec::from_iter((0..1000).map(|index| format!("key{index}")));
+    let own = json!({"affinity": required(json!([term(&Vec::from_iter(keys.iter().map(String::as_str)))]))});
+    let alternatives = Value::from_iter((0..100).map(|index| term(&[&format!("pool{index}")])));
+    let (spec, notes) = merged(own.clone(), json!({"affinity": required(alternatives)}), Winner::Own);
+    assert!(spec == own && notes[0].skip().is_some_and(|skip| skip.reason == "TooManyNodeTerms"));
+}

@@ -97,3 +97,18 @@ fn a_label_that_takes_pods_from_their_controller_is_noted() {
     assert!(notes("track").contains("a: the label track takes the pods out"), "{}", notes("track"));
     assert_eq!(notes("team"), "");
 }
+
+#[test]
+fn a_null_and_the_image_of_a_reserved_name_get_one_note_each() {
+    let spec = "{nodeSelector: {pool: null}, containers: [{name: primary, image: a, livenessProbe: null}]}";
+    let environment = "apiVersion: podtailor.dev/v1alpha1\nkind: Environment\nmetadata: {name: c}\nspec:";
+    for input in [
+        format!("{POLICY} {{namespaces: [shop], template: {{spec: {spec}}}}}"),
+        format!("{environment} {{runtime: {{image: c, podspec: {spec}}}}}"),
+    ] {
+        let outcome = shell::feed("podtailor render -f -", input);
+        for path in ["nodeSelector.pool: ", "containers[0].image: ignored", "containers[0].livenessProbe: ignored"] {
+            assert!(outcome.code == Some(0) && outcome.stderr.matches(path).count() == 1, "{path}{outcome}");
+        }
+    }
+}

@@ -15,6 +15,7 @@ mod properties;
 mod recipes;
 mod server;
 mod tables;
+mod unapplied;
 mod unreachable;
 
 use podtailor::merge;
@@ -36,6 +37,9 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(admission::late_sidecar_gets_default_once_and_nothing_is_doubled),
         Test::parallel(admission::opt_outs_and_exclusions_hold),
         Test::parallel(admission::skipped_part_is_a_warning_and_a_metric),
+        Test::parallel(unapplied::restored_pod_gets_what_it_lacks_and_stays_outdated),
+        Test::parallel(unapplied::image_of_a_reserved_name_is_in_the_status),
+        Test::parallel(unapplied::dropped_host_users_is_an_event),
         Test::parallel(server::priority_class_account_and_automount_take_effect),
         Test::parallel(server::filled_in_defaults_make_way_and_a_limit_range_does_not),
         Test::parallel(afterwards::sidecars_request_above_a_limit_ranges_default_is_skipped),

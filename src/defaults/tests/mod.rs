@@ -1,6 +1,8 @@
 mod afterwards;
 mod clashes;
 mod generate;
+mod hostile;
+mod large;
 mod layouts;
 mod owned;
 mod properties;

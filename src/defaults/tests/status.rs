@@ -81,3 +81,41 @@ fn matching_no_namespace_is_ready_and_says_so() {
     let ready = conditions::find(&status.conditions, "Ready").unwrap();
     assert!(ready.status == "True" && ready.message.ends_with("but no namespace matches"), "{ready:?}");
 }
+
+#[test]
+fn the_ready_message_names_what_is_ignored() {
+    let policy = policy("a", "template: {spec: {hostname: null, initContainers: [{name: default-init, image: a}]}}");
+    let message = Publication::default().summary(&policy).message;
+    assert!(message.contains("spec.hostname: ignored") && message.contains("[0].image: ignored"), "{message}");
+}
+
+#[test]
+fn the_cache_keeps_little_of_a_pod_whatever_it_holds() {
+    let (long, many) = ("x".repeat(250_000), |entry: Value| vec![entry; 5000]);
+    let census = census(|census, scope| {
+        let record =
+            format!("web={},{long},{};init=;containers={long}", scope.policy.revision(), "a=b,".repeat(50_000));
+        let annotations = json!({"podtailor.dev/applied": record, "podtailor.dev/skip-policies": "a,".repeat(100_000)});
+        let mut labels = Value::from_iter((0..20_000).map(|number| (format!("label-{number}"), "a")));
+        labels["app"] = "web".into();
+        let terms = many(json!({"labelSelector": {"matchLabels": {"app": "web"}}}));
+        let pod = Pod::deserialize(json!({
+            "metadata": {"labels": labels, "annotations": annotations, "ownerReferences": [{"controller": true, "uid": long}]},
+            "spec": {
+                "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
+                "tolerations": many(json!({"key": "a"})),
+                "containers": [{"ports": many(json!({"hostPort": 80}))}],
+            },
+            "status": {
+                "reason": long,
+                "conditions": [{"type": "PodScheduled", "status": "False"}],
+                "containerStatuses": [{"image": long, "state": {"waiting": {"reason": long}}}],
+            },
+        }))
+        .unwrap();
+        let kept = format!("{pod:?}").len();
+        assert!(kept < 100_000, "{kept}");
+        census.count_pod(scope, &pod);
+    });
+    assert_eq!(census.pods.current, 1);
+}

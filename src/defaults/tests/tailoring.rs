@@ -203,3 +203,45 @@ fn the_record_stays_as_released() {
     assert!(!Record::of(&tailored.pod).is_current(&policy("fetch", "{}")));
     assert_eq!(Record::new(";init=a=b;,=").policies().count(), 0);
 }
+
+#[test]
+fn a_copy_with_another_revision_is_never_current() {
+    let version = |sidecar: &str| {
+        with_template("logs", &format!("{{containers: [{{name: {sidecar}, image: a}}, {{name: primary, tty: true}}]}}"))
+    };
+    let (old, new, other) = (version("old"), version("new"), policy("other", "{}"));
+    let admit = |pod: &Value, policies: &[&AcceptedPolicy]| {
+        let mut tailored = apply(pod, policies);
+        tailored.record(policies);
+        tailored.pod
+    };
+    let mut restored = admit(&admit(&pod("{}"), &[&old, &other]), &[&new, &other]);
+    let expected = format!("logs={}+copy,other={};init=;containers=app,old,new", new.revision(), other.revision());
+    assert_eq!(restored["metadata"]["annotations"]["podtailor.dev/applied"], expected);
+
+    restored["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));
+    let reinvoked = admit(&restored, &[&new]);
+    assert_eq!(reinvoked["spec"], restored["spec"]);
+    let record = Record::of(&reinvoked);
+    assert!(record.was_given(&new) && !record.is_current(&new) && !record.was_given(&old));
+    assert!(!Record::of(&admit(&reinvoked, &[&old])).is_current(&old));
+}
+
+#[test]
+fn primary_leaves_an_excluded_container_only_for_one_that_has_it_all() {
+    let entry = "{name: primary, workingDir: /work, imagePullPolicy: Always, env: [{name: A, value: a}]}";
+    for (excluded, later, is_first) in [
+        ("proxy", "workingDir: /work, imagePullPolicy: Always, env: [{name: B}, {name: A, value: a}]", false),
+        ("proxy", "workingDir: /own, env: [{name: A, value: a}]", false),
+        ("proxy", "workingDir: /work", true),
+        ("proxy", "workingDir: /own, env: [{name: A, value: own}]", true),
+        ("other", "workingDir: /work, env: [{name: A, value: a}]", true),
+    ] {
+        let policy = policy(
+            "main",
+            &format!("{{excludeContainers: [{excluded}], template: {{spec: {{containers: [{entry}]}}}}}}"),
+        );
+        let own = pod(&format!("{{containers: [{{name: proxy, image: a}}, {{name: app, image: a, {later}}}]}}"));
+        assert_eq!(apply(&own, &[&policy]).pod["spec"]["containers"][0]["workingDir"] == "/work", is_first, "{later}");
+    }
+}
