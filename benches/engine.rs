@@ -3,10 +3,9 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Namespace, PolicySet, Subject, tailor_briefly};
+use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly};
+use podtailor::inventory::Namespace;
 use serde_json::{Value, json};
-
-const SHOP: Namespace<'_> = Namespace { name: "shop", labels: &Value::Null };
 
 /// A Deployment's pod as a webhook sees it.
 fn pod() -> Value {
@@ -51,7 +50,7 @@ fn policies(count: usize, app: impl Fn(usize) -> usize) -> PolicySet {
             "tolerations": [{"key": name, "operator": "Exists"}],
         });
         let selector = json!({"matchLabels": {"app": format!("app-{}", app(index))}});
-        let spec = json!({"namespaces": [SHOP.name], "selector": selector, "template": {"spec": template}});
+        let spec = json!({"namespaces": ["shop"], "selector": selector, "template": {"spec": template}});
         let resource = serde_json::from_value(json!({"metadata": {"name": name}, "spec": spec})).expect("a policy");
         AcceptedPolicy::accept(&resource).expect("a valid policy")
     };
@@ -59,21 +58,21 @@ fn policies(count: usize, app: impl Fn(usize) -> usize) -> PolicySet {
 }
 
 fn matching(criterion: &mut Criterion) {
-    let pod = pod();
+    let (pod, shop) = (pod(), Namespace::new("shop", &Value::Null));
     for count in [1, 1000] {
         let policies = policies(count, |index| index);
-        assert_eq!(policies.matching(SHOP, &Subject::new_pod(&pod)).len(), 1);
+        assert_eq!(policies.matching(&shop, &Candidate::new_pod(&pod)).len(), 1);
         criterion.bench_function(&format!("matching one of {count}"), |bencher| {
-            bencher.iter(|| policies.matching(SHOP, &Subject::new_pod(black_box(&pod))));
+            bencher.iter(|| policies.matching(&shop, &Candidate::new_pod(black_box(&pod))));
         });
     }
 }
 
 fn merging_and_patching(criterion: &mut Criterion) {
-    let pod = pod();
+    let (pod, shop) = (pod(), Namespace::new("shop", &Value::Null));
     for count in [1, 10] {
         let policies = policies(count, |_| 0);
-        let matching = policies.matching(SHOP, &Subject::new_pod(&pod));
+        let matching = policies.matching(&shop, &Candidate::new_pod(&pod));
         let merge = || tailor_briefly(black_box(&pod), &matching, Circumstances::default());
         let tailored = merge().pod;
         assert_eq!(tailored["spec"]["initContainers"].as_array().map(Vec::len), Some(count));

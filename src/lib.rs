@@ -5,11 +5,15 @@ pub mod api;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
+pub mod cluster;
+#[doc(hidden)]
 pub mod convert;
 #[doc(hidden)]
 pub mod defaults;
 #[doc(hidden)]
 pub mod environment;
+#[doc(hidden)]
+pub mod inventory;
 #[doc(hidden)]
 pub mod manifest;
 #[doc(hidden)]

@@ -5,7 +5,9 @@ mod hostile;
 
 use std::time::Instant;
 
-use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Namespace, PolicySet, Subject, tailor_briefly};
+use podtailor::defaults::{
+    AcceptedPolicy, Candidate, Circumstances, Installation, Namespace, PolicySet, tailor_briefly,
+};
 
 use crate::figure::Figure;
 use crate::harness::*;
@@ -36,7 +38,7 @@ pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let text = shape.pod(bytes, bytes / BYTES_PER_CONTAINER, usize::MAX);
     let pod: Value = serde_json::from_str(&text)?;
     let (with_pod, started) = (peak_mebibytes()?, Instant::now());
-    let matching = policies.matching(Namespace { name: "shop", labels: &Value::Null }, &Subject::new_pod(&pod));
+    let matching = policies.matching(&Namespace::new("shop", &Value::Null), &Candidate::new_pod(&pod));
     let mut tailored = tailor_briefly(&pod, &matching, Circumstances::default());
     tailored.record(&matching);
     let (took, peak) = (started.elapsed().as_secs_f64() * 1e3, peak_mebibytes()?);

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use podtailor::api::Environment;
-use podtailor::operator::Kind;
-use podtailor::operator::cache::{Change, Sink, Store, Watch};
+use podtailor::api::Kind;
+use podtailor::cluster::{Change, Sink, Store, Watch};
 
 use crate::figure::Figure;
 use crate::harness::*;

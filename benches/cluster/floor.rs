@@ -9,8 +9,9 @@ use axum::extract::State;
 use axum::routing::post;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use podtailor::operator::certificates::{Pem, Serving};
-use podtailor::operator::server::{self, webhook};
+use podtailor::operator::process::listener;
+use podtailor::operator::webhook::certificates::{Pem, Serving};
+use podtailor::operator::webhook::server;
 use serde::Deserialize;
 use time::OffsetDateTime;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -30,7 +31,7 @@ pub struct Floor {
     address: String,
     port: u16,
     authority: String,
-    drain: webhook::Drain,
+    drain: server::Drain,
 }
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl Floor {
         let (host, now) = (format!("floor.{}.svc", namespace.namespace), OffsetDateTime::now_utc());
         let pem = Pem::issue(vec![host, HOST.to_owned()], now, Duration::from_secs(3600))?;
         let address = t.get("Node", NODE).await?["status"]["addresses"][0]["address"].text().to_owned();
-        let (exchange, drain) = (Arc::new(Mutex::new(Exchange::default())), webhook::Drain::default());
+        let (exchange, drain) = (Arc::new(Mutex::new(Exchange::default())), server::Drain::default());
         let port =
             serve(&address, Serving { key: Some(pem.check(HOST, now)?.key), is_trusted: true }, &exchange, &drain)?;
 
@@ -117,7 +118,7 @@ impl Drop for Floor {
 }
 
 /// On threads of its own, as many as podtailor has. Gives the port.
-fn serve(address: &str, serving: Serving, exchange: &Arc<Mutex<Exchange>>, drain: &webhook::Drain) -> Result<u16> {
+fn serve(address: &str, serving: Serving, exchange: &Arc<Mutex<Exchange>>, drain: &server::Drain) -> Result<u16> {
     #[derive(Deserialize)]
     struct Review {
         request: Request,
@@ -136,11 +137,11 @@ fn serve(address: &str, serving: Serving, exchange: &Arc<Mutex<Exchange>>, drain
         ([("content-type", "application/json")], review)
     };
     let router = Router::new().route("/{*path}", post(answer)).with_state(exchange.clone());
-    let listener = server::listen(Some(address.parse()?), 0)?;
+    let listener = listener::listen(Some(address.parse()?), 0)?;
     let port = listener.local_addr()?.port();
-    let runtime = podtailor::operator::runtime()?;
+    let runtime = podtailor::operator::process::runtime()?;
     let certificate = tokio::sync::watch::channel(serving).1;
-    let server = webhook::serve(listener, certificate, router, drain.clone());
+    let server = server::serve(listener, certificate, router, drain.clone());
     std::thread::spawn(move || runtime.block_on(runtime.spawn(server)));
     Ok(port)
 }

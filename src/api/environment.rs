@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::conditions::{self, Condition};
-use super::{PodMetadata, embedded};
+use super::{Kind, PodMetadata, embedded};
 
 pub const RUNTIME_READY: &str = "RuntimeReady";
 pub const BUILDER_READY: &str = "BuilderReady";
@@ -204,6 +204,17 @@ pub enum DependencyKind {
     StatefulSet,
     DaemonSet,
     Job,
+}
+
+impl From<DependencyKind> for Kind {
+    fn from(kind: DependencyKind) -> Self {
+        match kind {
+            DependencyKind::Deployment => Kind::DEPLOYMENT,
+            DependencyKind::StatefulSet => Kind::STATEFUL_SET,
+            DependencyKind::DaemonSet => Kind::DAEMON_SET,
+            DependencyKind::Job => Kind::JOB,
+        }
+    }
 }
 
 impl fmt::Display for Dependency {

@@ -22,6 +22,8 @@ pub const POLICY: &str = "podtailor.dev/policy";
 /// Label on the dry-run PodTemplate that tests a policy's webhook: the policy's name.
 pub const PROBE: &str = "podtailor.dev/probe";
 
+/// Annotation on the operator's Lease: its `--exclude-namespaces`, separated by commas.
+pub const EXCLUDE_NAMESPACES: &str = "podtailor.dev/exclude-namespaces";
 /// Pod label: the name of its Environment.
 pub const ENVIRONMENT: &str = "podtailor.dev/environment";
 /// Pod label: `runtime` or `builder`.

@@ -1,8 +1,9 @@
-//! The two resources, their conditions, and well-known labels.
+//! The two resources, their conditions, well-known labels, and the table of kinds.
 
 pub mod conditions;
 pub mod embedded;
 pub mod environment;
+mod kind;
 pub mod labels;
 pub mod names;
 pub mod poddefaults;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use environment::{Environment, EnvironmentSpec, EnvironmentStatus};
+pub use kind::Kind;
 pub use poddefaults::{PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
 pub use problem::Problem;
 pub use selector::Selector;

@@ -144,6 +144,12 @@ impl Requirement {
 }
 
 /// In the syntax of `kubectl -l`.
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&Vec::from_iter(self.requirements().map(|rule| rule.to_string())).join(","))
+    }
+}
+
 impl fmt::Display for Requirement {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = &self.key;

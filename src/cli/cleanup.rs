@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
+use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::cluster::{self, Connection};
+use super::connection::{self, Connection};
 use super::{Error, Exit, output};
+use crate::api::Kind;
 use crate::api::conditions::Condition;
-use crate::api::labels;
+use crate::cluster::{self, Api};
 use crate::defaults::status;
+use crate::inventory::{Key, Lease, Owned, Timestamp};
 use crate::merge::text;
-use crate::operator::client::{self, Api};
-use crate::operator::{Key, Kind};
-use crate::readiness::record::{Lease, Timestamp};
 
 /// A leader that has not renewed its Lease for this long has stopped.
 const RENEW_DEADLINE: Duration = Duration::from_secs(10);
@@ -42,19 +42,18 @@ pub struct Args {
 }
 
 pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
-    cluster::block_on(async {
+    connection::block_on(async {
         let api = Api::new(connection.client().await?);
         let kind = Kind::WEBHOOK_CONFIGURATION;
-        let labelled = api.list(kind, "", labels::OURS).await.map_err(Error::message)?;
-        let ours: Vec<_> = labelled.iter().filter(|configuration| is_ours(configuration)).collect();
+        let labelled = api.list_ours(kind).await?.into_iter().map(Owned::from_json);
+        let ours = Vec::from_iter(labelled.filter(|configuration| configuration.belongs_to(Kind::POLICY).is_some()));
         if ours.is_empty() {
             output::note("podtailor has no webhook configurations in this cluster");
         }
         let mut exit = Exit::Done;
-        for configuration in ours {
-            let (key, uid) = (Key::of(configuration), configuration["metadata"]["uid"].as_str().unwrap_or_default());
+        for Owned { key, uid, .. } in ours {
             // One that cannot be deleted must not keep the others in the way of pods.
-            match if dry_run { Ok(true) } else { api.delete(kind, &key, uid).await } {
+            match if dry_run { Ok(true) } else { api.delete(kind, &key, &uid).await } {
                 Ok(true) => {
                     let suffix = if dry_run { " (dry run)" } else { "" };
                     output::line(format!("mutatingwebhookconfiguration/{key} deleted{suffix}"))?;
@@ -79,14 +78,9 @@ pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
     })
 }
 
-/// The owner reference does not decide, since `kubectl delete --cascade=orphan` removes it.
-fn is_ours(configuration: &Value) -> bool {
-    Key::of(configuration).name.starts_with("00-podtailor-")
-}
-
 /// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it.
-async fn mark_policies_unready(api: &Api) -> Result<(), client::Error> {
-    let policies = match api.list(Kind::POLICY, "", "").await {
+async fn mark_policies_unready(api: &Api) -> Result<(), cluster::Error> {
+    let policies = match api.list(Kind::POLICY, "", ListParams::default()).await {
         Err(error) if error.is_not_found() => Vec::new(),
         policies => policies?,
     };
@@ -100,8 +94,8 @@ async fn mark_policies_unready(api: &Api) -> Result<(), client::Error> {
 }
 
 /// An uninstall takes the operator's rights before it can give up the Lease.
-async fn free_abandoned_leases(api: &Api) -> Result<(), client::Error> {
-    for mut lease in api.list(Kind::LEASE, "", labels::OURS).await? {
+async fn free_abandoned_leases(api: &Api) -> Result<(), cluster::Error> {
+    for mut lease in api.list_ours(Kind::LEASE).await? {
         let Some(renewed) = Lease::deserialize(&lease).ok().and_then(|lease| lease.renewed) else { continue };
         let age = Duration::try_from(Timestamp::now().duration_since(renewed)).unwrap_or_default();
         let (key, deadline) = (Key::of(&lease), Instant::now() + RENEW_DEADLINE.saturating_sub(age).max(SHORTEST_LOOK));
@@ -118,6 +112,6 @@ async fn free_abandoned_leases(api: &Api) -> Result<(), client::Error> {
 }
 
 /// Only a live operator writes these meanwhile, and it knows better.
-fn unless_overtaken(outcome: Result<Value, client::Error>) -> Result<(), client::Error> {
-    outcome.map(drop).or_else(|error| if error.is_conflict() || error.is_not_found() { Ok(()) } else { Err(error) })
+fn unless_overtaken(outcome: Result<Value, cluster::Error>) -> Result<(), cluster::Error> {
+    outcome.map(drop).or_else(|error| if error.is_overtaken() { Ok(()) } else { Err(error) })
 }

@@ -1,6 +1,6 @@
 //! `podtailor convert`: other tools' manifests as podtailor's.
 
-use super::cluster::Namespace;
+use super::connection::NamespaceFlag;
 use super::input::{Files, Validate};
 use super::{Error, Exit, output};
 use crate::convert::{self, CONVERTIBLE};
@@ -19,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    namespace: Namespace,
+    namespace: NamespaceFlag,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: Format,

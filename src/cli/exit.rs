@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use super::output;
+use crate::cluster::{self, Failure};
 use crate::manifest::Diagnostic;
 
 /// The documented exit codes.
@@ -33,8 +34,10 @@ pub enum Error {
     Message(String),
     #[error("{}", Vec::from_iter(.0.iter().map(Diagnostic::to_string)).join("\n"))]
     Input(Vec<Diagnostic>),
-    #[error("cannot {action}: {}", describe(source))]
-    Cluster { action: String, source: Box<kube::Error> },
+    #[error("{0}{advice}", advice = advice(.0))]
+    Cluster(#[from] cluster::Error),
+    #[error("cannot start the I/O runtime: {0}")]
+    Runtime(#[from] std::io::Error),
     #[error("cannot write to standard output: {0}")]
     Output(std::io::Error),
 }
@@ -42,11 +45,6 @@ pub enum Error {
 impl Error {
     pub fn message(message: impl Display) -> Self {
         Self::Message(message.to_string())
-    }
-
-    /// A request that failed; `action` follows "cannot", as in "list the pods in shop".
-    pub fn cluster(action: impl Into<String>, source: kube::Error) -> Self {
-        Self::Cluster { action: action.into(), source: Box::new(source) }
     }
 
     pub(super) fn report(self) -> Exit {
@@ -58,21 +56,6 @@ impl Error {
     }
 }
 
-/// The API server's own words, or why it was not reached, without the client's layers of wrapping.
-pub fn describe(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) if status.code == 401 => {
-            "the cluster did not accept your credentials; log in again".to_owned()
-        }
-        kube::Error::Api(status) if status.message.is_empty() => format!("the cluster answered {}", status.code),
-        kube::Error::Api(status) => status.message.clone(),
-        kube::Error::HyperError(_) | kube::Error::Service(_) => {
-            format!("the cluster cannot be reached ({}); check --context and --kubeconfig", root_cause(error))
-        }
-        other => other.to_string(),
-    }
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+fn advice(error: &cluster::Error) -> &'static str {
+    if matches!(error.failure, Failure::Unreachable(_)) { "; check --context and --kubeconfig" } else { "" }
 }

@@ -9,10 +9,10 @@ mod preview;
 mod render;
 mod run;
 mod status;
-mod survey;
+mod verdicts;
 mod wait;
 
-pub mod cluster;
+pub mod connection;
 pub mod exit;
 pub mod input;
 pub mod output;
@@ -61,7 +61,7 @@ enum Command {
 /// Parses the process's arguments and runs the command that they name.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    output::choose_colours();
+
     let outcome = match command {
         Command::Render(args) => render::run(args),
         Command::Explain(args) => explain::run(args),

@@ -10,25 +10,14 @@ use super::Error;
 
 const COLUMN_GAP: usize = 2;
 
-/// Makes `console::style` colour only on a terminal, and never with `NO_COLOR`.
-pub(super) fn choose_colours() {
-    let wanted = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !is_dumb_terminal();
-    console::set_colors_enabled(wanted && io::stdout().is_terminal());
-    console::set_colors_enabled_stderr(wanted && io::stderr().is_terminal());
-}
-
 /// Whether standard output can be redrawn in place.
 pub fn is_terminal() -> bool {
-    io::stdout().is_terminal() && !is_dumb_terminal()
+    io::stdout().is_terminal() && !console::is_dumb()
 }
 
 /// How many columns standard output has. A pipe has no limit.
 pub fn width() -> usize {
     Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
-}
-
-fn is_dumb_terminal() -> bool {
-    std::env::var_os("TERM").is_some_and(|name| name == "dumb")
 }
 
 /// Writes to standard output. After the reader has gone the text is dropped, so the exit code still tells the outcome.

@@ -7,11 +7,13 @@ use console::Style;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, Sources, Workload, World};
-use super::{Error, Exit, cluster, output};
+use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources};
+use super::target::Target;
+use super::{Error, Exit, connection, output};
 use crate::api::labels;
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::owned::{Endpoint, Template, Webhook};
+use crate::inventory::PodSource;
 use crate::manifest::{Format, to_yaml};
 use crate::merge::Note;
 
@@ -36,43 +38,43 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (items, world) = cluster::block_on(args.sources.load())?;
+    let (items, context) = connection::block_on(args.sources.load())?;
     if items.is_empty() {
         let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");
         return Err(Error::Message(message));
     }
     let items = items.iter().map(PackedItem::unpack);
     if args.diff {
-        print_diff(items, &world)?;
+        print_diff(items, &context)?;
     } else {
-        output::print_all(args.output.print(items.flat_map(|item| objects(item, &world))))?;
+        output::print_all(args.output.print(items.flat_map(|item| objects(item, &context))))?;
     }
     Ok(Exit::Done)
 }
 
-fn objects<'a>(item: Item, world: &'a World) -> Box<dyn Iterator<Item = Value> + 'a> {
+fn objects<'a>(item: Item, context: &'a PolicyContext) -> Box<dyn Iterator<Item = Value> + 'a> {
     match item {
-        Item::Policy(name) => Box::new(world.policies.get(&name).into_iter().flat_map(|it| owned(it, world))),
+        Item::Policy(name) => Box::new(context.policies.get(&name).into_iter().flat_map(|it| owned(it, context))),
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);
             skipped.for_each(|warning| output::note(format!("environment/{name}: {warning}")));
             [part.deployment].into_iter().chain(part.service)
         })),
-        Item::Workload(workload) => Box::new([tailored(workload, world).value].into_iter()),
+        Item::Workload(workload) => Box::new([tailored(workload, context).value].into_iter()),
     }
 }
 
-fn owned<'a>(policy: &'a AcceptedPolicy, world: &'a World) -> impl Iterator<Item = Value> + 'a {
-    let (spec, installation) = (policy.spec(), world.policies.installation());
+fn owned<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
+    let (spec, installation) = (policy.spec(), context.policies.installation());
     let webhook = Webhook { policy, installation, endpoint: &Endpoint::default(), for_pods: true };
     let configuration = spec.webhook.enabled.then(|| webhook.configuration(""));
     let candidates: BTreeSet<&str> = match &spec.namespaces {
         _ if !spec.pod_template.enabled => BTreeSet::new(),
         Some(names) => names.iter().map(String::as_str).collect(),
-        None => world.namespace_names().collect(),
+        None => context.namespace_names().collect(),
     };
     let reached =
-        Vec::from_iter(candidates.into_iter().filter(|name| installation.reaches(policy, world.namespace(name))));
+        Vec::from_iter(candidates.into_iter().filter(|name| installation.reaches(policy, &context.namespace(name))));
     let template = Template::new(policy);
     if !reached.is_empty() && !template.left_out.is_empty() {
         let (name, parts) = (policy.name(), template.left_out.join(", "));
@@ -81,17 +83,17 @@ fn owned<'a>(policy: &'a AcceptedPolicy, world: &'a World) -> impl Iterator<Item
     configuration.into_iter().chain(reached.into_iter().filter_map(move |namespace| template.published_in(namespace)))
 }
 
-fn tailored(mut workload: Workload, world: &World) -> Workload {
-    let (policies, tailored) = world.tailor_next_pod(&workload);
+fn tailored(mut workload: PodSource, context: &PolicyContext) -> PodSource {
+    let (policies, tailored) = context.tailor_next_pod(&workload);
     if !policies.is_empty() {
-        tailored.warnings.iter().for_each(|warning| output::note(format!("{}: {warning}", workload.target())));
+        tailored.warnings.iter().for_each(|warning| output::note(format!("{}: {warning}", Target::of(&workload))));
         workload.set_next_pod(tailored.pod);
     }
     without_record(workload)
 }
 
 /// A saved pod has one, and it would no longer be true.
-fn without_record(mut workload: Workload) -> Workload {
+fn without_record(mut workload: PodSource) -> PodSource {
     if let Some(Value::Object(metadata)) = workload.pod_mut().and_then(|pod| pod.get_mut("metadata"))
         && let Some(Value::Object(annotations)) = metadata.get_mut("annotations")
         && annotations.remove(labels::APPLIED).is_some()
@@ -102,14 +104,14 @@ fn without_record(mut workload: Workload) -> Workload {
     workload
 }
 
-fn print_diff(items: impl Iterator<Item = Item>, world: &World) -> Result<(), Error> {
+fn print_diff(items: impl Iterator<Item = Item>, context: &PolicyContext) -> Result<(), Error> {
     let (mut has_change, mut has_workload) = (false, false);
     for item in items {
         let Item::Workload(workload) = item else { continue };
         has_workload = true;
-        let name = output::clean(&format!("{}/{}", workload.namespace(), workload.target())).into_owned();
+        let name = output::clean(&format!("{}/{}", workload.namespace(), Target::of(&workload))).into_owned();
         let before = to_yaml(&without_record(workload.clone()).value);
-        let after = to_yaml(&tailored(workload, world).value);
+        let after = to_yaml(&tailored(workload, context).value);
         has_change |= before != after;
         output::print(&diff(&name, &before, &after))?;
     }

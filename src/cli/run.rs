@@ -1,8 +1,8 @@
 //! `podtailor run`.
 
-use super::cluster::{self, Connection};
+use super::connection::Connection;
 use super::{Error, Exit};
-use crate::operator::{self, Settings, logging};
+use crate::operator::run::{self, Settings};
 
 /// Run the operator
 #[derive(clap::Args)]
@@ -21,19 +21,6 @@ pub struct Args {
 }
 
 pub fn run(Args { settings, connection }: Args) -> Result<Exit, Error> {
-    logging::start(settings.log_format);
-    let runtime =
-        operator::runtime().map_err(|error| Error::message(format!("cannot start the I/O runtime: {error}")))?;
-    let exit = runtime.block_on(async {
-        let client = cluster::client_from(connection.config().await?)?;
-        Ok(match operator::run(settings, client).await {
-            Ok(()) => Exit::Done,
-            Err(fatal) => {
-                tracing::error!("{fatal}");
-                Exit::Error
-            }
-        })
-    });
-    runtime.shutdown_background();
-    exit
+    let was_stopped = run::run(settings, connection.client())?;
+    Ok(if was_stopped { Exit::Done } else { Exit::Error })
 }

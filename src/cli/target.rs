@@ -3,96 +3,21 @@
 use std::fmt;
 use std::str::FromStr;
 
-use kube::api::{ApiResource, GroupVersionKind};
+use crate::api::Kind;
+use crate::inventory::PodSource;
 
-/// A kind that a command can be pointed at. Each command says which of them it handles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Pod,
-    Deployment,
-    StatefulSet,
-    DaemonSet,
-    ReplicaSet,
-    Job,
-    CronJob,
-    Environment,
-    PodDefaults,
-}
-
-struct Names {
-    kind: &'static str,
-    group: &'static str,
-    version: &'static str,
-    plural: &'static str,
-    short: &'static str,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 9] = [
-        Kind::Pod,
-        Kind::Deployment,
-        Kind::StatefulSet,
-        Kind::DaemonSet,
-        Kind::ReplicaSet,
-        Kind::Job,
-        Kind::CronJob,
-        Kind::Environment,
-        Kind::PodDefaults,
-    ];
-
-    fn names(self) -> Names {
-        let (kind, group, version, plural, short) = match self {
-            Kind::Pod => ("Pod", "", "v1", "pods", "po"),
-            Kind::Deployment => ("Deployment", "apps", "v1", "deployments", "deploy"),
-            Kind::StatefulSet => ("StatefulSet", "apps", "v1", "statefulsets", "sts"),
-            Kind::DaemonSet => ("DaemonSet", "apps", "v1", "daemonsets", "ds"),
-            Kind::ReplicaSet => ("ReplicaSet", "apps", "v1", "replicasets", "rs"),
-            Kind::Job => ("Job", "batch", "v1", "jobs", "job"),
-            Kind::CronJob => ("CronJob", "batch", "v1", "cronjobs", "cj"),
-            Kind::Environment => ("Environment", "podtailor.dev", "v1alpha1", "environments", "penv"),
-            Kind::PodDefaults => ("PodDefaults", "podtailor.dev", "v1alpha1", "poddefaults", "pdef"),
-        };
-        Names { kind, group, version, plural, short }
-    }
-
-    /// The kind of a manifest. The group counts: Fission's Environment and Volcano's Job are not among these.
-    pub fn of(api_version: &str, kind: &str) -> Option<Kind> {
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        Kind::ALL.into_iter().find(|known| known.names().kind == kind && known.names().group == group)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        self.names().kind
-    }
-
-    pub fn resource(self) -> ApiResource {
-        let Names { kind, group, version, plural, .. } = self.names();
-        ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.as_str())
-    }
-}
-
-impl FromStr for Kind {
-    type Err = String;
-
-    /// Takes `deploy`, `Deployment`, `deployments`, `deployment.apps` and `deployments.v1.apps`.
-    fn from_str(text: &str) -> Result<Self, String> {
-        let lower = text.to_ascii_lowercase();
-        let (name, suffix) = lower.split_once('.').unwrap_or((&lower, ""));
-        let matches = |known: &Kind| {
-            let Names { kind, group, version, plural, short } = known.names();
-            (name.eq_ignore_ascii_case(kind) || name == plural || name == short)
-                && (suffix.is_empty() || suffix == group || suffix == format!("{version}.{group}"))
-        };
-        Kind::ALL.into_iter().find(matches).ok_or_else(|| {
-            format!("unknown kind {text:?}; use one of {}", Kind::ALL.map(|kind| kind.names().short).join(", "))
-        })
-    }
+/// Takes `deploy`, `Deployment`, `deployments`, `deployment.apps` and `deployments.v1.apps`.
+fn kind_named(text: &str) -> Result<Kind, String> {
+    let lower = text.to_ascii_lowercase();
+    let (name, suffix) = lower.split_once('.').unwrap_or((&lower, ""));
+    let matches = |kind: &Kind| {
+        let (group, version) = kind.api_version.split_once('/').unwrap_or(("", kind.api_version));
+        (name.eq_ignore_ascii_case(kind.name) || name == kind.plural || name == kind.short)
+            && (suffix.is_empty() || suffix == group || suffix == format!("{version}.{group}"))
+    };
+    Kind::NAMEABLE.into_iter().find(matches).ok_or_else(|| {
+        format!("unknown kind {text:?}; use one of {}", Kind::NAMEABLE.map(|kind| kind.short).join(", "))
+    })
 }
 
 /// One object, named on the command line.
@@ -102,9 +27,15 @@ pub struct Target {
     pub name: String,
 }
 
+impl Target {
+    pub fn of(source: &PodSource) -> Self {
+        Self { kind: source.kind, name: source.name().to_owned() }
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.kind.as_str().to_ascii_lowercase(), self.name)
+        write!(formatter, "{}/{}", self.kind.name.to_ascii_lowercase(), self.name)
     }
 }
 
@@ -113,7 +44,7 @@ impl FromStr for Target {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (kind, name) = text.split_once('/').ok_or("write KIND/NAME, such as deploy/web")?;
-        let kind = kind.parse()?;
+        let kind = kind_named(kind)?;
         // The name becomes part of a URL, so it must not be able to name another path.
         let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(allowed) {
@@ -130,7 +61,7 @@ mod tests {
     #[test]
     fn kinds_are_named_as_kubectl_names_them() {
         for kind in ["deploy", "Deployment", "deployments", "deployment.apps", "deployments.v1.apps"] {
-            assert_eq!(format!("{kind}/web").parse(), Ok(Target { kind: Kind::Deployment, name: "web".into() }));
+            assert_eq!(format!("{kind}/web").parse(), Ok(Target { kind: Kind::DEPLOYMENT, name: "web".into() }));
         }
     }
 
@@ -138,7 +69,7 @@ mod tests {
     fn another_groups_kind_is_not_taken_for_ours() {
         assert!("environments.fission.io/go".parse::<Target>().is_err());
         assert_eq!(Kind::of("fission.io/v1", "Environment"), None);
-        assert_eq!(Kind::of("v1", "Pod"), Some(Kind::Pod));
+        assert_eq!(Kind::of("v1", "Pod"), Some(Kind::POD));
     }
 
     #[test]

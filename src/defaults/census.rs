@@ -1,9 +1,10 @@
 //! Counts the pods and workloads in a policy's scope.
 
-use super::{AcceptedPolicy, Namespace, PolicySet, Record, Subject};
+use super::applied::Standing;
+use super::{AcceptedPolicy, Candidate, PolicySet};
 use crate::api::GROUP;
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
-use crate::readiness::record::{Phase, Pod, Timestamp, Workload};
+use crate::inventory::{Namespace, Pod, Timestamp, Workload};
 use crate::readiness::{State, Verdict};
 
 /// How many unhealthy workloads the condition names.
@@ -28,31 +29,24 @@ pub struct Scope<'a> {
     pub policy: &'a AcceptedPolicy,
     /// All that are in force, since one's labels can bring a pod into another's scope.
     pub policies: &'a PolicySet,
-    pub namespace: Namespace<'a>,
+    pub namespace: &'a Namespace,
     pub accepted: Timestamp,
 }
 
 impl Scope<'_> {
-    fn holds(&self, subject: &Subject<'_>) -> bool {
+    fn holds(&self, subject: &Candidate<'_>) -> bool {
         self.policies.matching(self.namespace, subject).iter().any(|policy| policy.name() == self.policy.name())
     }
 }
 
 impl Census {
     pub fn count_pod(&mut self, scope: Scope<'_>, pod: &Pod) {
-        if matches!(pod.phase, Phase::Succeeded | Phase::Failed) || !scope.holds(&pod.into()) {
-            return;
-        }
+        let mut standings = scope.policies.standings(scope.namespace, pod).into_iter();
+        let Some((_, standing)) = standings.find(|(policy, _)| policy.name() == scope.policy.name()) else { return };
         self.pods.matched += 1;
-        let record = Record::new(pod.applied.as_deref().unwrap_or_default());
-        if record.is_current(scope.policy) {
-            self.pods.current += 1;
-        } else {
-            self.pods.outdated += 1;
-            // A copy that was given this revision has reached the webhook.
-            self.newest_outdated =
-                self.newest_outdated.max(pod.meta.created.filter(|_| !record.was_given(scope.policy)));
-        }
+        *if standing == Standing::Current { &mut self.pods.current } else { &mut self.pods.outdated } += 1;
+        // A copy that was given this revision has reached the webhook.
+        self.newest_outdated = self.newest_outdated.max(pod.meta.created.filter(|_| standing == Standing::Lacking));
     }
 
     pub fn count_workload(&mut self, scope: Scope<'_>, workload: &Workload, judge: impl FnOnce() -> Verdict) {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde_json::{Value, json};
 
 use super::LimitRange;
-use super::server::{by_name, containers};
+use super::server_defaults::{by_name, containers};
 use super::validity::total_requests;
 use crate::merge::{ContainerList, Object, Quantity, entries, is_unset, text};
 

@@ -1,14 +1,14 @@
 //! Policies and a pod give a tailored pod with notes; a policy gives the objects that it owns and its status.
 
+mod applied;
 pub mod census;
 mod derived;
 mod limits;
 pub mod owned;
 mod plugins;
 mod policy;
-mod record;
 mod scope;
-mod server;
+mod server_defaults;
 pub mod status;
 mod tailor;
 #[cfg(test)]
@@ -16,10 +16,10 @@ mod tests;
 mod validate;
 mod validity;
 
+pub use applied::{AppliedPolicies, Standing};
 pub use limits::too_many_containers;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
-pub use record::Record;
-pub use scope::{Installation, Mismatch, Namespace, PolicySet, Subject};
+pub use scope::{Candidate, Installation, Mismatch, PolicySet};
 pub use tailor::{Circumstances, Tailored, tailor, tailor_briefly};
 pub use validate::validate;

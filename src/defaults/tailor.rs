@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::plugins::Plugins;
 use super::validity::{self, Effort, Guarded, Surroundings};
-use super::{AcceptedPolicy, LimitRange, Record, RuntimeClass, derived, record, server};
+use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, applied, derived, server_defaults};
 use crate::api::labels;
 use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, edit_field, edit_object, items, name_of, text};
 
@@ -70,9 +70,9 @@ fn tailor_noting(
     let merge_onto = |pod: &Value, effort: &mut Effort| {
         let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
         let received = filled.as_ref().unwrap_or(pod);
-        let as_written = || server::as_written(received, &layers, circumstances.default_priority_class);
+        let as_written = || server_defaults::as_written(received, &layers, circumstances.default_priority_class);
         let mut merged = validity::merge_valid(as_written, &layers, surroundings, effort);
-        server::restore(&mut merged.pod, received, circumstances.default_priority_class);
+        server_defaults::restore(&mut merged.pod, received, circumstances.default_priority_class);
         if filled.is_some() {
             plugins.take_out(&mut merged.pod, pod);
         }
@@ -105,7 +105,7 @@ fn tailor_noting(
 impl Tailored {
     /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
     pub fn record(&mut self, policies: &[&AcceptedPolicy]) {
-        let record = record::write(policies, &self.pod);
+        let record = applied::write(policies, &self.pod);
         let annotations = &self.pod["metadata"]["annotations"];
         if validity::has_room_for(annotations, labels::APPLIED, &record) {
             let annotate =
@@ -119,7 +119,7 @@ impl Tailored {
 
 /// On reinvocation, those that other webhooks have added since the first call, sorted.
 fn late_containers<'a>(pod: &'a Value, policies: &[&AcceptedPolicy]) -> Vec<&'a str> {
-    let record = Record::of(pod);
+    let record = AppliedPolicies::of(pod);
     if !policies.iter().any(|policy| record.was_given(policy)) {
         return Vec::new();
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::api::Environment;
 use crate::api::environment::{Dependency, DependencyKind, DependencyStatus};
-use crate::readiness::record::Workload;
+use crate::inventory::Workload;
 use crate::readiness::{State, Verdict};
 
 /// What the cluster shows of one dependency.

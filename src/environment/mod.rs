@@ -4,7 +4,7 @@
 //! [`status::summarise`] says how that went.
 
 mod dependencies;
-pub mod dropped;
+
 pub mod nudge;
 mod objects;
 mod plan;

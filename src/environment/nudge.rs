@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::readiness::record::Pod;
+use crate::inventory::Pod;
 
 /// The scheduler's words for a node that another pod's rule keeps this pod from.
 const REPELLED: &str = "existing pods anti-affinity";

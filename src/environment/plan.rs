@@ -8,9 +8,9 @@ use super::dependencies::{self, Judged, Sighting};
 use super::strategy::{self, Neighbours};
 use super::{Part, Role};
 use crate::api::conditions::{CONFLICT, INVALID_SPEC, Phase, Summary};
-use crate::api::{Environment, Problem};
+use crate::api::{Environment, Kind, Problem};
+use crate::inventory::{Deployment, Meta, Strategy, Workload, WorkloadDetail, resource_of};
 use crate::readiness::Verdict;
-use crate::readiness::record::{Deployment, Meta, Strategy, Workload, WorkloadDetail};
 
 /// What the cluster holds for one Environment.
 #[derive(Clone, Debug)]
@@ -167,10 +167,8 @@ fn with_strategy(environment: &Environment, mut part: Part, live: &Live) -> Part
 }
 
 fn name_taken(environment: &Environment, role: Role, live: &Live) -> Option<Summary> {
-    let Meta { name, owner, .. } = &live.deployment.as_ref()?.meta;
-    // By name, since an Environment that is made again takes over what the garbage collector has not reached.
-    let is_ours =
-        owner.as_ref().is_some_and(|owner| &*owner.kind == "Environment" && *owner.name == *super::name(environment));
+    let Workload { meta: Meta { name, owner, .. }, labels, .. } = live.deployment.as_deref()?;
+    let is_ours = resource_of(owner.as_ref(), labels) == Some((Kind::ENVIRONMENT, super::name(environment)));
     let message = format!(
         "the {role} needs the name of Deployment {name}, which is not this Environment's; delete that Deployment, or rename the Environment"
     );

@@ -8,7 +8,7 @@ use super::{Live, Observed, Plan, Role};
 use crate::api::conditions::{Conditions, Phase, Summary};
 use crate::api::environment::{DEPENDENCIES_READY, DependencyStatus, RoleStatus, Waiting};
 use crate::api::{Environment, EnvironmentStatus, names};
-use crate::readiness::record::{Timestamp, Workload, WorkloadDetail};
+use crate::inventory::{Timestamp, Workload, WorkloadDetail};
 use crate::readiness::{State, Verdict};
 
 /// The API server refused one of the owned objects.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::inventory::Pod;
 use crate::merge::{is_unset, items};
-use crate::readiness::record::Pod;
 
 pub(super) const ROLLING: &str = "RollingUpdate";
 pub(super) const RECREATE: &str = "Recreate";

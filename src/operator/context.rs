@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::apply::AppliedObjects;
 use super::cache::Cache;
-use super::client::Api;
-use super::events::Events;
 use super::in_force::InForce;
-use super::metrics::Metrics;
+use super::process::metrics::Metrics;
+use super::reconcile::apply::AppliedObjects;
+use super::reconcile::events::Events;
 use super::settings::Settings;
+use crate::cluster::Api;
 
 pub struct Context {
     pub settings: Settings,
@@ -45,5 +45,22 @@ impl Context {
 
     pub fn ca_bundle_changes(&self) -> watch::Receiver<String> {
         self.ca_bundle.subscribe()
+    }
+}
+
+#[cfg(test)]
+impl Context {
+    /// With no watch running, so that its cache holds only what a test puts there.
+    pub fn fake() -> (crate::cluster::fake::FakeServer, Arc<Self>) {
+        let (server, client) = crate::cluster::fake::FakeServer::start();
+        let (events, _) = Events::new(Api::new(client.clone()), "test".into());
+        (server, Arc::new(Self::new(Settings::of("").unwrap(), client, events)))
+    }
+
+    /// As a list at `version` would.
+    pub fn fill(&self, store: &dyn crate::cluster::Sink, version: u64, objects: &[serde_json::Value]) {
+        store.begin_list();
+        objects.iter().for_each(|object| store.listed(&crate::cluster::Object::read(&object.to_string()).unwrap()));
+        store.finish_list(crate::cluster::Version(version));
     }
 }

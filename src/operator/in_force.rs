@@ -6,9 +6,9 @@ use std::sync::Arc;
 use kube::ResourceExt;
 use parking_lot::Mutex;
 
-use super::cache::Store;
 use super::settings::Settings;
 use crate::api::PodDefaults;
+use crate::cluster::Store;
 use crate::defaults::{AcceptedPolicy, Installation, PolicySet};
 
 pub struct InForce {

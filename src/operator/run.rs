@@ -8,22 +8,26 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tracing::info;
+use tracing::{error, info};
 
-use super::certificates::{self, Keeper, Serving};
-use super::client::Api;
-use super::controller::Controller;
+use super::context::Context;
 use super::defaults::PolicyReconciler;
 use super::environment::EnvironmentReconciler;
-use super::events::Events;
-use super::leader::{Election, Lost};
-use super::server::health::{self, Health};
-use super::server::webhook::{self, Drain};
-use super::{Context, Settings, admission, server, shutdown};
+use super::process::health::{self, Health};
+use super::process::leader::{Election, Lost};
+use super::process::{self, listener, logging, shutdown};
+use super::reconcile::controller::Controller;
+use super::reconcile::events::Events;
+use super::webhook::admission;
+use super::webhook::certificates::{self, Keeper, Serving};
+use super::webhook::server::{self, Drain};
+use crate::cluster::Api;
+
+pub use super::settings::Settings;
 
 /// Why the operator stopped without being asked to.
 #[derive(Debug, thiserror::Error)]
-pub enum Fatal {
+enum Fatal {
     #[error("cannot listen on port {port}: {source}; choose another with {flag}")]
     Listen { port: u16, flag: &'static str, source: io::Error },
     #[error("stopping, so that two replicas never reconcile at once: {0}")]
@@ -34,28 +38,36 @@ pub enum Fatal {
     Io(#[from] io::Error),
 }
 
-/// Two threads at least, so that a long reconcile cannot hold up admission. Over four would only cost memory.
-pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    let threads = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 4);
-    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()
+/// Runs until SIGTERM or Ctrl-C, and says whether it ended so. Any other end is in the log.
+pub fn run<E: From<io::Error>>(
+    settings: Settings,
+    connect: impl Future<Output = Result<kube::Client, E>>,
+) -> Result<bool, E> {
+    logging::start(settings.log_format);
+    let runtime = process::runtime()?;
+    let outcome = runtime
+        .block_on(async { Ok(serve(settings, connect.await?).await.inspect_err(|fatal| error!("{fatal}")).is_ok()) });
+    runtime.shutdown_background();
+    outcome
 }
 
-/// Runs until SIGTERM or Ctrl-C.
-pub async fn run(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
+async fn serve(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
     let mut stop = pin!(shutdown::signal()?);
     info!(version = env!("CARGO_PKG_VERSION"), identity = settings.identity, "starting");
-    let listen =
-        |port, flag| server::listen(settings.bind_address, port).map_err(|source| Fatal::Listen { port, flag, source });
+    let listen = |port, flag| {
+        listener::listen(settings.bind_address, port).map_err(|source| Fatal::Listen { port, flag, source })
+    };
     let (events, send_events) = Events::new(Api::new(client.clone()), settings.identity.clone());
     let context = Arc::new(Context::new(settings.clone(), client, events));
 
     // These subscribe to the cache, so they come before it starts.
-    let router = admission::router(context.clone());
+    let drain = Drain::default();
+    let router = admission::router(context.clone(), drain.clone());
     let policies = Controller::new::<PolicyReconciler>(&context);
     let environments = Controller::new::<EnvironmentReconciler>(&context);
 
     let (serving, certificate) = watch::channel(Serving::default());
-    let drain = Drain::default();
+
     let health = Arc::new(Health {
         context: context.clone(),
         certificate: certificate.clone(),
@@ -76,7 +88,7 @@ pub async fn run(settings: Settings, client: kube::Client) -> Result<(), Fatal> 
 
     // Only now: a caller that comes too early is then refused at once, and does not wait out its timeout.
     let listener = listen(settings.webhook_port, "--webhook-port")?;
-    let mut webhook = tokio::spawn(webhook::serve(listener, certificate, router, drain.clone()));
+    let mut webhook = tokio::spawn(server::serve(listener, certificate, router, drain.clone()));
     health.is_listening.store(true, Ordering::Relaxed);
     info!(port = settings.webhook_port, "answering admission requests");
 

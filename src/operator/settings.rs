@@ -82,6 +82,15 @@ impl Settings {
     }
 }
 
+#[cfg(test)]
+impl Settings {
+    pub fn of(flags: &str) -> Result<Self, clap::Error> {
+        use clap::{Args, Command, FromArgMatches};
+        let command = Self::augment_args(Command::new("run").no_binary_name(true));
+        Self::from_arg_matches(&command.try_get_matches_from(flags.split_whitespace())?)
+    }
+}
+
 fn local_identity() -> String {
     let host = std::fs::read_to_string("/etc/hostname").unwrap_or_else(|_| "localhost".to_owned());
     format!("{}_{}", host.trim(), std::process::id())
@@ -112,14 +121,7 @@ fn lifetime(text: &str) -> Result<Duration, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use clap::{Args, Command, FromArgMatches};
-
     use super::*;
-
-    fn parse(flags: &str) -> Result<Settings, clap::Error> {
-        let command = Settings::augment_args(Command::new("run").no_binary_name(true));
-        Settings::from_arg_matches(&command.try_get_matches_from(flags.split_whitespace())?)
-    }
 
     #[test]
     fn certificate_is_for_the_host_that_the_api_server_calls() {
@@ -128,7 +130,7 @@ mod tests {
             ("--webhook-url https://laptop.example:10250/", "laptop.example"),
             ("--webhook-url https://[::1]:10250", "::1"),
         ] {
-            assert_eq!(parse(flags).unwrap().webhook_host(), host);
+            assert_eq!(Settings::of(flags).unwrap().webhook_host(), host);
         }
     }
 
@@ -142,8 +144,8 @@ mod tests {
             "--exclude-namespaces a,B",
             "--tls-secret a --tls-existing-secret b",
         ] {
-            assert!(parse(flags).is_err(), "{flags}");
+            assert!(Settings::of(flags).is_err(), "{flags}");
         }
-        assert!(parse("--tls-existing-secret b --exclude-namespaces a,b").is_ok());
+        assert!(Settings::of("--tls-existing-secret b --exclude-namespaces a,b").is_ok());
     }
 }

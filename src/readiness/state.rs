@@ -1,7 +1,7 @@
 //! What a workload's own status says, before any search for a cause.
 
-use super::record::{Condition, DaemonSet, Deployment, Job, StatefulSet, Strategy, WorkloadDetail};
-use super::scene::Scene;
+use super::view::WorkloadView;
+use crate::inventory::{Condition, DaemonSet, Deployment, Job, StatefulSet, Strategy, WorkloadDetail};
 
 pub(super) enum Standing<'a> {
     Terminating,
@@ -41,8 +41,8 @@ impl Activity {
     }
 }
 
-pub(super) fn standing<'a>(scene: &Scene<'a>) -> Standing<'a> {
-    let workload = scene.workload;
+pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> Standing<'a> {
+    let workload = view.workload;
     match &workload.detail {
         WorkloadDetail::Job(job) if job.complete || job.failure.is_some() => of_job(job),
         _ if workload.meta.deleting => Standing::Terminating,
@@ -51,14 +51,14 @@ pub(super) fn standing<'a>(scene: &Scene<'a>) -> Standing<'a> {
             let reason = if is_paused { Activity::Paused } else { Activity::RollingOut };
             Standing::Unfinished { reason, counts: "waiting for its controller to see the latest spec".to_owned() }
         }
-        WorkloadDetail::Deployment(deployment) => of_deployment(deployment, scene),
+        WorkloadDetail::Deployment(deployment) => of_deployment(deployment, view),
         WorkloadDetail::StatefulSet(set) => of_stateful_set(set),
         WorkloadDetail::DaemonSet(set) => of_daemon_set(set),
         WorkloadDetail::Job(job) => of_job(job),
     }
 }
 
-fn of_deployment<'a>(deployment: &'a Deployment, scene: &Scene<'a>) -> Standing<'a> {
+fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> Standing<'a> {
     let &Deployment { want, replicas, updated, available, .. } = deployment;
     if updated == want && replicas == want && available >= want {
         return rolled_out(available, want);
@@ -66,7 +66,7 @@ fn of_deployment<'a>(deployment: &'a Deployment, scene: &Scene<'a>) -> Standing<
     // After a fix or a rollback, the condition goes on naming the bad ReplicaSet until the new one makes progress.
     let is_history = |condition: &Condition| {
         let name = condition.message.strip_prefix("ReplicaSet \"").and_then(|rest| rest.split_once('"'));
-        name.is_some_and(|(name, _)| scene.is_old_replica_set(deployment, name))
+        name.is_some_and(|(name, _)| view.is_old_replica_set(deployment, name))
     };
     if let Some(condition) = deployment.deadline_exceeded.as_deref().filter(|condition| !is_history(condition)) {
         return Standing::Failed(condition);

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Cause;
-use super::record::Timestamp;
+use crate::inventory::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum State {
@@ -90,7 +90,7 @@ impl Verdict {
     }
 
     /// Whether the reason rests on an Event alone.
-    pub fn rests_on_event(&self) -> bool {
+    pub(super) fn rests_on_event(&self) -> bool {
         self.finding.as_ref().is_some_and(|finding| finding.from_event && finding.cause.as_str() == self.reason)
     }
 

@@ -37,3 +37,16 @@ fn a_command_that_needs_a_cluster_says_so() {
         shell::run(&format!("podtailor {command}")).assert_refused("kubeconfig");
     }
 }
+
+#[test]
+fn colour_follows_the_usual_variables() {
+    let diff = "podtailor render --diff -f docs/examples/policies.yaml -f docs/examples/web.yaml";
+    assert!(shell::run(&format!("CLICOLOR_FORCE=1 {diff}")).stdout.contains("\u{1b}[32m+"));
+    assert!(!shell::run(&format!("env -u CLICOLOR_FORCE {diff}")).stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn commands_take_nothing_from_the_operator_but_run() {
+    let uses = shell::run("grep -rhoE 'operator::[a-zA-Z_{]+' src/cli | sort -u");
+    assert_eq!(uses.stdout, "operator::run\n");
+}

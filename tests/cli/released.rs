@@ -4,7 +4,7 @@
 
 use podtailor::api::{Environment, PodDefaults};
 use podtailor::defaults::AcceptedPolicy;
-use podtailor::operator::certificates::Pem;
+use podtailor::operator::webhook::certificates::Pem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

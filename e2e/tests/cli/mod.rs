@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(explain::a_pod_that_matched_one_that_did_not_and_one_that_is_outdated),
         Test::parallel(explain::a_workloads_pods_are_outdated_until_they_are_restarted),
         Test::parallel(explain::an_environment_has_its_overlay_and_its_policies),
+        Test::serial(render::live_preview_knows_the_excluded_namespaces_before_any_policy_exists),
         Test::parallel(render::live_preview_agrees_with_admission_and_takes_an_edit_from_the_input),
         Test::parallel(convert::converted_manifests_are_accepted_and_their_policies_take_effect),
     ]

@@ -44,3 +44,19 @@ pub async fn live_preview_agrees_with_admission_and_takes_an_edit_from_the_input
     );
     Ok(())
 }
+
+pub async fn live_preview_knows_the_excluded_namespaces_before_any_policy_exists(t: &Sandbox) -> Result<()> {
+    eventually("every configuration to go", async || {
+        ensure!(t.list("MutatingWebhookConfiguration", "").await?.is_empty(), "some are left");
+        Ok(())
+    })
+    .await?;
+    let policy =
+        t.policy("all", json!({"namespaces": [EXCLUDED_NAMESPACE], "template": {"spec": {"hostname": "never"}}}))?;
+    let previewed = render(&t.within(EXCLUDED_NAMESPACE), &[&policy, &pod("task")]).await?;
+    ensure!(
+        previewed.last().is_some_and(|it| it["kind"] == "Pod" && it["spec"]["hostname"].is_null()),
+        "{previewed:?}"
+    );
+    Ok(())
+}

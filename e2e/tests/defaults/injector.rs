@@ -6,8 +6,9 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::routing::post;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use podtailor::operator::certificates::{Pem, Serving};
-use podtailor::operator::server::{self, webhook};
+use podtailor::operator::process::listener;
+use podtailor::operator::webhook::certificates::{Pem, Serving};
+use podtailor::operator::webhook::server;
 use time::OffsetDateTime;
 
 use super::*;
@@ -19,10 +20,10 @@ pub async fn install(t: &Sandbox) -> Result<()> {
     let now = OffsetDateTime::now_utc();
     let pem = Pem::issue(vec![HOST.to_owned()], now, Duration::from_secs(3600))?;
     let serving = Serving { key: Some(pem.check(HOST, now)?.key), is_trusted: true };
-    let listener = server::listen(Some(HOST.parse()?), 0)?;
+    let listener = listener::listen(Some(HOST.parse()?), 0)?;
     let url = format!("https://{}/inject", listener.local_addr()?);
     let (certificate, router) = (tokio::sync::watch::channel(serving).1, Router::new().route("/inject", post(inject)));
-    tokio::spawn(webhook::serve(listener, certificate, router, webhook::Drain::default()));
+    tokio::spawn(server::serve(listener, certificate, router, server::Drain::default()));
 
     let entry = json!({
         "name": "injector.example.com",

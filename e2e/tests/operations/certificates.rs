@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use podtailor::operator::certificates::Pem;
+use podtailor::operator::webhook::certificates::Pem;
 use time::OffsetDateTime;
 
 use super::load::Guard;

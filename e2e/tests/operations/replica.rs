@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use podtailor::operator::certificates::{Pem, crypto};
+use podtailor::operator::webhook::certificates::{Pem, crypto};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use tokio::net::TcpStream;

@@ -12,7 +12,7 @@ const GAP: &str = "  ";
 
 pub struct Explanation {
     /// Such as "pod/web in shop".
-    pub subject: String,
+    pub topic: String,
     pub answer: String,
     pub tone: Tone,
     pub sections: Vec<Section>,
@@ -93,7 +93,7 @@ impl Explanation {
     pub fn show(&self, width: usize) -> String {
         let answer_style = if self.tone == Tone::Aside { Style::new() } else { self.tone.look().1 };
         let answer = answer_style.bold().apply_to(clean(&self.answer));
-        let mut text = format!("{}: {answer}\n", style(clean(&self.subject)).bold());
+        let mut text = format!("{}: {answer}\n", style(clean(&self.topic)).bold());
         if !self.sections.is_empty() {
             text.push('\n');
         }

@@ -5,15 +5,16 @@ use serde_json::Value;
 use super::display::{Section, Tone};
 use crate::api::labels;
 use crate::api::selector::{Labels, Operator, Requirement};
-use crate::cli::preview::World;
-use crate::defaults::{AcceptedPolicy, Mismatch, Namespace, Subject};
+use crate::cli::preview::PolicyContext;
+use crate::defaults::{AcceptedPolicy, Candidate, Mismatch};
+use crate::inventory::Namespace;
 
 /// How many of a policy's namespaces are listed.
 const NAMED: usize = 3;
 
 /// What keeps every policy from the pod, whatever they select.
-pub fn exemption(world: &World, namespace: Namespace<'_>, subject: &Subject<'_>) -> Option<String> {
-    world.policies.survey(namespace, subject).into_iter().find_map(|(policy, mismatch)| {
+pub fn exemption(context: &PolicyContext, namespace: &Namespace, candidate: &Candidate<'_>) -> Option<String> {
+    context.policies.mismatches(namespace, candidate).into_iter().find_map(|(policy, mismatch)| {
         let is_for_all =
             |it: &Mismatch| matches!(it, Mismatch::ExcludedNamespace | Mismatch::Mirror | Mismatch::SkipsAll);
         Some(in_words(&mismatch.filter(is_for_all)?, policy, namespace, &Value::Null))
@@ -22,18 +23,23 @@ pub fn exemption(world: &World, namespace: Namespace<'_>, subject: &Subject<'_>)
 
 /// A line for each policy that does nothing to the pod, unless one [`exemption`] says it all. `pod` has the labels that
 /// other policies add.
-pub fn sections(world: &World, namespace: Namespace<'_>, subject: &Subject<'_>, pod: &Value) -> Vec<Section> {
-    if exemption(world, namespace, subject).is_some() {
+pub fn sections(
+    context: &PolicyContext,
+    namespace: &Namespace,
+    candidate: &Candidate<'_>,
+    pod: &Value,
+) -> Vec<Section> {
+    if exemption(context, namespace, candidate).is_some() {
         return Vec::new();
     }
-    let survey = world.policies.survey(namespace, subject).into_iter();
-    let mut failing = Vec::from_iter(survey.filter_map(|(policy, mismatch)| Some((policy, mismatch?))));
+    let mismatches = context.policies.mismatches(namespace, candidate).into_iter();
+    let mut failing = Vec::from_iter(mismatches.filter_map(|(policy, mismatch)| Some((policy, mismatch?))));
     // A policy that only just misses the pod is the likeliest one to be asked about.
     failing.sort_by_key(|(_, mismatch)| !matches!(mismatch, Mismatch::Selector(_) | Mismatch::SkipsThis));
     let labels = &pod["metadata"]["labels"];
     let failing =
         failing.iter().map(|(policy, mismatch)| (policy.name(), in_words(mismatch, policy, namespace, labels)));
-    let idle = world.stored.iter().filter(|(name, _)| world.policies.get(name).is_none()).map(|(name, stored)| {
+    let idle = context.stored.iter().filter(|(name, _)| context.policies.get(name).is_none()).map(|(name, stored)| {
         (name.as_str(), format!("it is not in force ({})", stored.trouble.as_deref().unwrap_or("it is being deleted")))
     });
     let section =
@@ -41,7 +47,7 @@ pub fn sections(world: &World, namespace: Namespace<'_>, subject: &Subject<'_>, 
     idle.chain(failing).map(section).collect()
 }
 
-fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: Namespace<'_>, pod_labels: &Value) -> String {
+fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace, pod_labels: &Value) -> String {
     match mismatch {
         Mismatch::Disabled => "webhook.enabled is false, so it only publishes PodTemplates".to_owned(),
         Mismatch::ExcludedNamespace => format!("podtailor leaves the namespace {} alone", namespace.name),
@@ -51,7 +57,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: Namespace<'
             let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
             format!("namespaces lists {}{others}, not {}", named.join(", "), namespace.name)
         }
-        Mismatch::NamespaceSelector(rule) => format!("namespaceSelector {}", unmet(rule, "namespace", &namespace)),
+        Mismatch::NamespaceSelector(rule) => format!("namespaceSelector {}", unmet(rule, "namespace", namespace)),
         Mismatch::Mirror => "it is the mirror of a static pod".to_owned(),
         Mismatch::SkipsAll => format!("the pod opts out with the label {}", labels::SKIP),
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),

@@ -1,27 +1,32 @@
 //! `podtailor explain`: what each policy does to a pod, or why it does nothing.
 //!
-//! `subject` and `running` gather the answer from the webhook's own code, `fields` and `mismatch` put it in words, and
+//! `topic` and `running` gather the answer from the webhook's own code, `fields` and `mismatch` put it in words, and
 //! `display` lays it out.
 
 mod display;
 mod fields;
 mod mismatch;
 mod running;
-mod subject;
+mod topic;
 mod wording;
 
 use std::collections::HashMap;
 
+use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::preview::{BuiltEnvironment, Contents, Item, KINDS_IN_WORDS, PackedItem, Reader, Sources, Workload, World};
-use super::target::{Kind, Target};
-use super::{Error, Exit, cluster, output};
-use crate::api::{Environment, Problem, Selector};
+use self::display::Explanation;
+use self::topic::Topic;
+use super::preview::{
+    BuiltEnvironment, Contents, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources, if_allowed,
+};
+use super::target::Target;
+use super::{Error, Exit, connection, output};
+use crate::api::{Environment, Kind, Problem, Selector};
+use crate::cluster::Api;
+use crate::inventory::{Key, Pod, PodSource};
 use crate::merge::text;
-use display::Explanation;
-use subject::Subject;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +47,7 @@ pub struct Args {
 
 fn has_pods(text: &str) -> Result<Target, String> {
     match text.parse()? {
-        Target { kind: Kind::PodDefaults, name } => {
+        Target { kind: Kind::POLICY, name } => {
             Err(format!("name a pod or a workload; for the policy's own state, run `podtailor status pdef/{name}`"))
         }
         target => Ok(target),
@@ -51,10 +56,10 @@ fn has_pods(text: &str) -> Result<Target, String> {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     if args.sources.files.is_empty() {
-        print(cluster::block_on(of_cluster(&args))?.into_iter())?;
+        print(connection::block_on(of_cluster(&args))?.into_iter())?;
     } else {
-        let (items, world) = cluster::block_on(args.sources.load())?;
-        print(subjects_of(&items, &args.targets)?.map(|subject| subject.explain(&world)))?;
+        let (items, context) = connection::block_on(args.sources.load())?;
+        print(topics_of(&items, &args.targets)?.map(|topic| topic.explain(&context)))?;
     }
     Ok(Exit::Done)
 }
@@ -66,15 +71,15 @@ fn print(explanations: impl Iterator<Item = Explanation>) -> Result<(), Error> {
 }
 
 /// Those that `targets` name, or all. A saved pod gets its owner, if that was saved with it.
-fn subjects_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator<Item = Subject>, Error> {
+fn topics_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator<Item = Topic>, Error> {
     let uid = |metadata: &Value| metadata["uid"].as_str().map(str::to_owned);
-    let is_named = |subject: &Subject, target: &Target| subject.title == target.to_string();
-    let all = || items.iter().flat_map(|item| Subject::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
+    let is_named = |topic: &Topic, target: &Target| topic.title == target.to_string();
+    let all = || items.iter().flat_map(|item| Topic::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
     let (mut owners, mut absent) = (HashMap::new(), Vec::from_iter(targets));
-    for (item, subject) in all() {
-        absent.retain(|target| !is_named(&subject, target));
-        let Workload { kind, value, .. } = &subject.workload;
-        owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::Pod).map(|uid| (uid, item)));
+    for (item, topic) in all() {
+        absent.retain(|target| !is_named(&topic, target));
+        let PodSource { kind, value, .. } = &topic.workload;
+        owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::POD).map(|uid| (uid, item)));
     }
     if let Some(absent) = absent.first() {
         return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, leave out -f")));
@@ -83,35 +88,35 @@ fn subjects_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator
         return Err(Error::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
     }
     let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.iter().any(|target| is_named(it, target)));
-    Ok(chosen.map(move |(_, mut subject)| {
-        let owner = running::owner_of(subject.workload.pod()).and_then(|(_, reference)| owners.get(&uid(reference)?));
-        subject.owner = owner.and_then(|item| Subject::all_of(item.unpack()).pop()).map(|owner| owner.workload);
-        subject
+    Ok(chosen.map(move |(_, mut topic)| {
+        let owner = running::owner_of(topic.workload.pod()).and_then(|(_, reference)| owners.get(&uid(reference)?));
+        topic.owner = owner.and_then(|item| Topic::all_of(item.unpack()).pop()).map(|owner| owner.workload);
+        topic
     }))
 }
 
 async fn of_cluster(args: &Args) -> Result<Vec<Explanation>, Error> {
-    let reader = Reader(args.sources.connection.client().await?);
-    let namespace = args.sources.namespace.in_cluster(&reader.0);
-    let mut subjects = Vec::new();
+    let api = Api::new(args.sources.connection.client().await?);
+    let namespace = args.sources.namespace.in_cluster(api.client());
+    let mut topics = Vec::new();
     for target in &args.targets {
         let absent =
             || Error::message(format!("there is no {target} in the namespace {namespace}; check the name and -n"));
-        let object = reader.get(target.kind, namespace, &target.name).await?.ok_or_else(absent)?;
-        subjects.extend(item_of(target, object, namespace)?.into_iter().flat_map(Subject::all_of));
+        let object = api.get(target.kind, &Key::new(namespace, &target.name)).await?.ok_or_else(absent)?;
+        topics.extend(item_of(target, object, namespace)?.into_iter().flat_map(Topic::all_of));
     }
-    for subject in &mut subjects {
-        look_around(subject, &reader).await?;
+    for topic in &mut topics {
+        look_around(topic, &api).await?;
     }
     let mut input = Contents::default();
     input.pod_namespaces.insert(namespace.to_owned());
-    let world = World::of_cluster(&reader, Some(namespace), input).await?;
-    Ok(subjects.iter().map(|subject| subject.explain(&world)).collect())
+    let context = PolicyContext::of_cluster(&api, Some(namespace), input).await?;
+    Ok(topics.iter().map(|topic| topic.explain(&context)).collect())
 }
 
 fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Item>, Error> {
-    if target.kind != Kind::Environment {
-        return Ok(Workload::new(target.kind, object).map(Item::Workload));
+    if target.kind != Kind::ENVIRONMENT {
+        return Ok(PodSource::new(target.kind, object).map(Item::Workload));
     }
     let refused = |why: String| Error::message(format!("{target} is not valid, so its spec has no effect: {why}"));
     let environment = Environment::deserialize(object).map_err(|error| refused(error.to_string()))?;
@@ -120,16 +125,18 @@ fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Ite
 }
 
 /// Reads a pod's owner, or a workload's pods.
-async fn look_around(subject: &mut Subject, reader: &Reader) -> Result<(), Error> {
-    let workload = &subject.workload;
+async fn look_around(topic: &mut Topic, api: &Api) -> Result<(), Error> {
+    let workload = &topic.workload;
     let namespace = workload.namespace();
-    if workload.kind == Kind::Pod {
+    if workload.kind == Kind::POD {
         let Some((kind, reference)) = running::owner_of(workload.pod()) else { return Ok(()) };
-        let owner = Reader::if_allowed(reader.get(kind, namespace, text(&reference["name"])).await)?;
+        let owner = if_allowed(api.get(kind, &Key::new(namespace, text(&reference["name"]))).await)?;
         let owner = owner.filter(|owner| owner["metadata"]["uid"] == reference["uid"]);
-        subject.owner = owner.and_then(|owner| Workload::new(kind, owner));
+        topic.owner = owner.and_then(|owner| PodSource::new(kind, owner));
     } else if let Ok(selector) = Selector::deserialize(&workload.value["spec"]["selector"]) {
-        subject.pods = Reader::if_allowed(reader.pods(namespace, &selector).await)?;
+        let unfinished = ListParams::default().fields("status.phase!=Succeeded,status.phase!=Failed");
+        let pods = if_allowed(api.list(Kind::POD, namespace, unfinished.labels(&selector.to_string())).await)?;
+        topic.pods = pods.iter().flat_map(Pod::deserialize).filter(Pod::is_active).collect();
     }
     Ok(())
 }

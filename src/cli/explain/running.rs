@@ -5,52 +5,59 @@ use serde_json::Value;
 use super::display::{Explanation, Fate, Row, Section, Tone};
 use super::fields::{self, Account};
 use super::mismatch;
-use super::subject::{Subject, losses, priority, reach, restart_advice, surprises, trouble};
-use crate::api::labels;
-use crate::cli::preview::{Workload, World};
-use crate::cli::target::{Kind, Target};
-use crate::defaults::{self, AcceptedPolicy, Record, Tailored};
+use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble};
+use crate::api::{Kind, labels};
+use crate::cli::preview::PolicyContext;
+use crate::cli::target::Target;
+use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
+use crate::inventory::{Pod, PodSource};
 use crate::merge::{Note, Outcome, is_within, items, text};
 
 /// As opposed to a manifest of one.
-pub fn is_running_pod(workload: &Workload) -> bool {
-    workload.kind == Kind::Pod && !workload.value["metadata"]["uid"].is_null()
+pub fn is_running_pod(workload: &PodSource) -> bool {
+    workload.kind == Kind::POD && !workload.value["metadata"]["uid"].is_null()
 }
 
 /// The workload that controls a pod, and the reference to it.
 pub fn owner_of(pod: &Value) -> Option<(Kind, &Value)> {
     let owner = items(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)?;
     let kind = Kind::of(text(&owner["apiVersion"]), text(&owner["kind"]))?;
-    matches!(kind, Kind::ReplicaSet | Kind::StatefulSet | Kind::DaemonSet | Kind::Job).then_some((kind, owner))
+    matches!(kind, Kind::REPLICA_SET | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB).then_some((kind, owner))
 }
 
-pub fn explain(subject: &Subject, world: &World) -> Explanation {
-    let (pod, namespace) = (subject.workload.pod(), world.namespace(subject.workload.namespace()));
-    let (existing, record) = (defaults::Subject::existing_pod(pod), Record::of(pod));
-    let policies = world.policies.matching(namespace, &existing);
-    let comparison = Comparison::new(subject, &policies, world);
+pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
+    let (pod, namespace) = (topic.workload.pod(), &context.namespace(topic.workload.namespace()));
+    let (existing, record) = (Candidate::existing_pod(pod), AppliedPolicies::of(pod));
+    let policies = context.policies.matching(namespace, &existing);
+    let comparison = Comparison::new(topic, &policies, context);
 
     let mut sections = Vec::from_iter(policies.iter().map(|policy| {
-        let (is_current, trouble) = (record.is_current(policy), trouble(policy, world));
+        let (is_current, trouble) = (record.is_current(policy), trouble(policy, context));
         Section {
             name: policy.name().to_owned(),
             tone: if is_current && trouble.is_none() { Tone::Good } else { Tone::Attention },
-            standing: standing(policy, pod, world) + &trouble.unwrap_or_default(),
+            standing: standing(policy, pod, context) + &trouble.unwrap_or_default(),
             rows: comparison.rows(policy, record),
         }
     }));
-    let outdated = Vec::from_iter(policies.iter().filter(|it| !record.is_current(it)).map(|it| it.name()));
+    let slim = Pod::of_manifest(pod);
+    let outdated = Vec::from_iter(context.policies.outdated(namespace, &slim).into_iter().map(AcceptedPolicy::name));
     let (tone, answer) = if !outdated.is_empty() {
         (Tone::Attention, format!("outdated; it lacks the current revision of {}", outdated.join(", ")))
     } else if policies.is_empty() {
-        let why = mismatch::exemption(world, namespace, &existing).map(|why| format!("; {why}"));
-        (Tone::Aside, reach(0, world) + &why.unwrap_or_default())
+        let why = mismatch::exemption(context, namespace, &existing).map(|why| format!("; {why}"));
+        (Tone::Aside, reach(0, context) + &why.unwrap_or_default())
     } else {
         let losses = losses(&sections).map(|losses| format!("; {losses}")).unwrap_or_default();
-        (Tone::Good, format!("up to date; {}{losses}", reach(policies.len(), world)))
+        let state = if !slim.is_active() && policies.iter().any(|it| !record.is_current(it)) {
+            "it has ended or is being deleted, and needs no restart"
+        } else {
+            "up to date"
+        };
+        (Tone::Good, format!("{state}; {}{losses}", reach(policies.len(), context)))
     };
 
-    let mut others = mismatch::sections(world, namespace, &existing, pod);
+    let mut others = mismatch::sections(context, namespace, &existing, pod);
     for (name, _) in record.policies().filter(|(name, _)| policies.iter().all(|policy| policy.name() != *name)) {
         let why = others.extract_if(.., |section| section.name == name).next().map(|section| section.standing);
         let why = why.unwrap_or_else(|| "there is no such policy".to_owned());
@@ -59,17 +66,17 @@ pub fn explain(subject: &Subject, world: &World) -> Explanation {
     }
     sections.append(&mut others);
     let mut advice = comparison.fresh.as_ref().map(surprises).unwrap_or_default();
-    advice.extend((!outdated.is_empty()).then(|| restart_advice(namespace.name, rolled_out_by(pod))));
-    Explanation { subject: subject.heading(), answer, tone, sections, advice }
+    advice.extend((!outdated.is_empty()).then(|| restart_advice(&namespace.name, rolled_out_by(pod))));
+    Explanation { topic: topic.heading(), answer, tone, sections, advice }
 }
 
-fn standing(policy: &AcceptedPolicy, pod: &Value, world: &World) -> String {
+fn standing(policy: &AcceptedPolicy, pod: &Value, context: &PolicyContext) -> String {
     let created = text(&pod["metadata"]["creationTimestamp"]);
     // Both times are in UTC and to the second, so they compare as text.
-    let is_younger = world.stored.get(policy.name()).is_some_and(|stored| *stored.accepted_time < *created);
-    match Record::of(pod).revision_of(policy.name()) {
+    let is_younger = context.stored.get(policy.name()).is_some_and(|stored| *stored.accepted_time < *created);
+    match AppliedPolicies::of(pod).revision_of(policy.name()) {
         Some(revision) if revision == policy.revision() => format!("applied{}", priority(policy)),
-        Some(_) if Record::of(pod).was_given(policy) => {
+        Some(_) if AppliedPolicies::of(pod).was_given(policy) => {
             "applied to a copy of an earlier pod, which keeps what another revision gave it".to_owned()
         }
         Some(_) => "changed since the pod was created".to_owned(),
@@ -84,18 +91,18 @@ fn standing(policy: &AcceptedPolicy, pod: &Value, world: &World) -> String {
 fn rolled_out_by(pod: &Value) -> Option<Target> {
     let (kind, owner) = owner_of(pod)?;
     let name = text(&owner["name"]);
-    if kind != Kind::ReplicaSet {
+    if kind != Kind::REPLICA_SET {
         return Some(Target { kind, name: name.to_owned() });
     }
     let hash = pod["metadata"]["labels"]["pod-template-hash"].as_str()?;
-    Some(Target { kind: Kind::Deployment, name: name.strip_suffix(hash)?.strip_suffix('-')?.to_owned() })
+    Some(Target { kind: Kind::DEPLOYMENT, name: name.strip_suffix(hash)?.strip_suffix('-')?.to_owned() })
 }
 
 /// The pod as its author wrote it, which tells its own values from those that a policy gave it.
-fn as_written(subject: &Subject) -> Option<Value> {
-    let last_applied = &subject.workload.pod()["metadata"]["annotations"][labels::LAST_APPLIED];
+fn as_written(topic: &Topic) -> Option<Value> {
+    let last_applied = &topic.workload.pod()["metadata"]["annotations"][labels::LAST_APPLIED];
     let of_kubectl = || serde_json::from_str::<Value>(text(last_applied)).ok().filter(|it| it["kind"] == "Pod");
-    subject.owner.as_ref().map(|owner| owner.pod().clone()).or_else(of_kubectl)
+    topic.owner.as_ref().map(|owner| owner.pod().clone()).or_else(of_kubectl)
 }
 
 /// A pod with a node gets no node selection, but one that the scheduler placed had none at admission.
@@ -116,14 +123,14 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn new(subject: &Subject, policies: &[&AcceptedPolicy], world: &World) -> Self {
-        let pod = subject.workload.pod();
-        let of_daemon_set = matches!(owner_of(pod), Some((Kind::DaemonSet, _)));
-        let tailor = |pod: Value| world.tailor(&pod, subject.workload.namespace(), policies, of_daemon_set);
-        Self { fresh: as_written(subject).map(tailor), again: tailor(before_scheduling(pod)) }
+    fn new(topic: &Topic, policies: &[&AcceptedPolicy], context: &PolicyContext) -> Self {
+        let pod = topic.workload.pod();
+        let of_daemon_set = matches!(owner_of(pod), Some((Kind::DAEMON_SET, _)));
+        let tailor = |pod: Value| context.tailor(&pod, topic.workload.namespace(), policies, of_daemon_set);
+        Self { fresh: as_written(topic).map(tailor), again: tailor(before_scheduling(pod)) }
     }
 
-    fn rows(&self, policy: &AcceptedPolicy, record: Record<'_>) -> Vec<Row> {
+    fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
         let rows = match &self.fresh {
             Some(fresh) => self.checked_rows(fresh, policy.name(), record.is_current(policy)),
             None => self.inferred_rows(policy, record),
@@ -156,7 +163,7 @@ impl Comparison {
     }
 
     /// With only the pod as it is to go by, a value that a recorded policy asks for is taken to have come from it.
-    fn inferred_rows(&self, policy: &AcceptedPolicy, record: Record<'_>) -> Vec<Row> {
+    fn inferred_rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
         let mut notes = self.again.notes.clone();
         let was_given =
             |note: &&mut Note| note.outcome == Outcome::Present && record.revision_of(&note.source).is_some();

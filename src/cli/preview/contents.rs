@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::Workload;
 use super::plugins::PluginObjects;
-use crate::api::{self, Environment, PodDefaults, Problem};
-use crate::cli::target::Kind;
+use super::workload;
+use crate::api::{self, Environment, Kind, PodDefaults, Problem};
 use crate::convert;
 use crate::defaults::AcceptedPolicy;
 use crate::environment::{self, Part};
+use crate::inventory::{Namespace, PodSource};
 use crate::manifest::schema::{self, Rules, Unknown, known, resource, suggest};
 use crate::manifest::{Diagnostic, Findings, Object, Packed};
 use crate::merge::lint;
@@ -23,7 +23,7 @@ pub enum Item {
     /// By name.
     Policy(String),
     Environment(BuiltEnvironment),
-    Workload(Workload),
+    Workload(PodSource),
 }
 
 /// An [`Item`] while the rest of the input is read.
@@ -41,7 +41,7 @@ impl PackedItem {
             Self::Environment(it, namespace) => {
                 BuiltEnvironment::new(it.unpack(), namespace).ok().map(Item::Environment)
             }
-            Self::Workload(kind, value) => Workload::new(*kind, value.unpack()).map(Item::Workload),
+            Self::Workload(kind, value) => PodSource::new(*kind, value.unpack()).map(Item::Workload),
         };
         item.expect("it was built in the same way before it was packed")
     }
@@ -65,8 +65,7 @@ pub struct Contents {
     /// In the input's order.
     pub items: Vec<PackedItem>,
     pub policies: Vec<AcceptedPolicy>,
-    /// Each Namespace's labels.
-    pub namespaces: BTreeMap<String, Value>,
+    pub namespaces: BTreeMap<String, Namespace>,
     pub plugin_objects: PluginObjects,
     /// Where the pods to be previewed are.
     pub pod_namespaces: BTreeSet<String>,
@@ -88,13 +87,13 @@ impl Contents {
         for object in objects {
             let kind = Kind::of(object.api_version(), object.kind());
             let namespace = object.namespace().unwrap_or(namespace);
-            if kind.is_some_and(|kind| kind != Kind::PodDefaults) {
+            if kind.is_some_and(|kind| kind != Kind::POLICY) {
                 findings.errors.extend(object.impossible_namespace());
                 contents.pod_namespaces.insert(namespace.to_owned());
             }
             match kind {
-                Some(Kind::PodDefaults) => contents.add_policy(&object, unknown, findings),
-                Some(Kind::Environment) => {
+                Some(Kind::POLICY) => contents.add_policy(&object, unknown, findings),
+                Some(Kind::ENVIRONMENT) => {
                     let accept = |it: Environment| {
                         let packed = PackedItem::Environment(Packed::new(&it), namespace.to_owned());
                         BuiltEnvironment::new(it, namespace).map(|_| packed)
@@ -103,7 +102,7 @@ impl Contents {
                     note_ignored(&object, &OVERLAYS, findings);
                 }
                 Some(kind) => {
-                    let workload = Workload::read(kind, &object, namespace, findings);
+                    let workload = workload::read(kind, &object, namespace, findings);
                     contents.items.extend(workload.map(|it| PackedItem::Workload(kind, Packed::new(&it.value))));
                 }
                 None if contents.plugin_objects.add(&object, namespace, findings) => {}
@@ -132,11 +131,14 @@ impl Contents {
             findings.errors.push(resource::unknown_kind(object));
         } else if (object.group(), object.kind()) == ("", "Namespace") {
             let rules = Rules { unknown: Unknown::Keep, lenient: false };
-            let mut checked = schema::check(object, known::named_object(), rules, findings);
+            let checked = schema::check(object, known::named_object(), rules, findings);
             if checked.is_clean() {
                 findings.errors.extend(object.impossible_namespace());
                 self.is_first_of_its_name(object, findings);
-                self.namespaces.insert(object.name().to_owned(), checked.value["metadata"]["labels"].take());
+                self.namespaces.insert(
+                    object.name().to_owned(),
+                    Namespace::new(object.name(), &checked.value["metadata"]["labels"]),
+                );
             }
         } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
             findings.notes.push(object.diagnose("", format!("passed over; did you mean {meant}?")));
@@ -168,13 +170,13 @@ fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
 
 /// The type that an object of another kind was probably meant to have, when a slip in it would hide the object.
 fn meant_type(object: &Object) -> Option<String> {
-    Kind::ALL.into_iter().map(Kind::resource).find_map(|known| {
+    Kind::NAMEABLE.into_iter().find_map(|known| {
         let is_near =
             |typed: &str, name: &str| suggest::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;
         let has_its_group = known.api_version == object.api_version();
-        let lacks_its_group = object.group().is_empty() || is_near(object.group(), &known.group);
+        let lacks_its_group = object.group().is_empty() || is_near(object.group(), known.group());
         let is_slip =
-            has_its_group && is_near(object.kind(), &known.kind) || lacks_its_group && object.kind() == known.kind;
-        is_slip.then(|| format!("{} {}", known.api_version, known.kind))
+            has_its_group && is_near(object.kind(), known.name) || lacks_its_group && object.kind() == known.name;
+        is_slip.then(|| format!("{} {}", known.api_version, known.name))
     })
 }

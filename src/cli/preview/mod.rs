@@ -1,20 +1,21 @@
 //! What `render` and `explain` share: the objects of the input, and the policies and namespaces that they meet.
 
 mod contents;
-mod controller;
+
 mod plugins;
-mod reader;
+
+mod policy_context;
 mod workload;
-mod world;
 
 pub use contents::{BuiltEnvironment, Contents, Item, PackedItem};
-pub use reader::Reader;
-pub use workload::{KINDS_IN_WORDS, Workload};
-pub use world::World;
+
+pub use policy_context::{PolicyContext, if_allowed};
+pub use workload::KINDS_IN_WORDS;
 
 use super::Error;
-use super::cluster::{Connection, Namespace};
+use super::connection::{Connection, NamespaceFlag};
 use super::input::{Files, Validate};
+use crate::cluster::Api;
 
 /// The flags that say what to read, to be flattened into a command's arguments.
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Sources {
     #[command(flatten)]
     pub files: Files,
     #[command(flatten)]
-    pub namespace: Namespace,
+    pub namespace: NamespaceFlag,
     /// What to do with an unknown field in a PodDefaults or an Environment
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
     validate: Validate,
@@ -36,7 +37,7 @@ pub struct Sources {
 
 impl Sources {
     /// Reads the files, and with `--live` the cluster.
-    pub async fn load(&self) -> Result<(Vec<PackedItem>, World), Error> {
+    pub async fn load(&self) -> Result<(Vec<PackedItem>, PolicyContext), Error> {
         if !self.live && (self.connection.context.is_some() || self.connection.kubeconfig.is_some()) {
             return Err(Error::message("with -f, --context and --kubeconfig are for --live; add it, or remove them"));
         }
@@ -51,10 +52,10 @@ impl Sources {
                 format!("the input is written for {tool}; pipe `podtailor convert -f FILE` into this command");
             return Err(Error::Message(message));
         }
-        let world = match client {
-            Some(client) => World::of_cluster(&Reader(client), None, contents).await?,
-            None => World::of_input(contents),
+        let context = match client {
+            Some(client) => PolicyContext::of_cluster(&Api::new(client), None, contents).await?,
+            None => PolicyContext::of_input(contents),
         };
-        Ok((items, world))
+        Ok((items, context))
     }
 }

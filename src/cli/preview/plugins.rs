@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use k8s_openapi::api::core::v1 as core;
-use k8s_openapi::api::node::v1 as node;
-use kube::api::ApiResource;
+use kube::api::ListParams;
 use serde_json::{Value, json};
 
-use super::Reader;
+use super::if_allowed;
+use crate::api::Kind;
 use crate::cli::Error;
+use crate::cluster::Api;
 use crate::defaults::{AcceptedPolicy, LimitRange, RuntimeClass};
 use crate::manifest::schema::{self, Rules, Unknown, known};
 use crate::manifest::{Findings, Object};
@@ -59,7 +59,7 @@ impl PluginObjects {
     /// is listed by itself, since its users seldom may list them all.
     pub async fn add_stored(
         &mut self,
-        reader: &Reader,
+        api: &Api,
         namespaces: &BTreeSet<String>,
         policies: &[AcceptedPolicy],
     ) -> Result<(), Error> {
@@ -67,8 +67,9 @@ impl PluginObjects {
             policies.iter().any(|policy| fields.iter().any(|field| !is_unset(&policy.spec().template.spec[field])))
         };
         if is_set(&["containers", "initContainers", "resources"]) {
-            let resource = &ApiResource::erase::<core::LimitRange>(&());
-            let list = async |namespace: &String| Reader::if_allowed(reader.all(resource, Some(namespace)).await);
+            let list = async |namespace: &String| {
+                if_allowed(api.list(Kind::LIMIT_RANGE, namespace, ListParams::default()).await)
+            };
             let lists = stream::iter(namespaces).map(list).buffered(LISTS_AT_ONCE);
             for range in lists.try_concat().await? {
                 let in_namespace = self.limit_ranges.entry(text(&range["metadata"]["namespace"]).into()).or_default();
@@ -76,7 +77,7 @@ impl PluginObjects {
             }
         }
         if !namespaces.is_empty() && is_set(&["runtimeClassName", "nodeSelector", "affinity"]) {
-            for class in Reader::if_allowed(reader.all(&ApiResource::erase::<node::RuntimeClass>(&()), None).await)? {
+            for class in if_allowed(api.list(Kind::RUNTIME_CLASS, "", ListParams::default()).await)? {
                 let class = RuntimeClass::read(&class);
                 self.runtime_classes.entry(class.name.clone()).or_insert(class.into());
             }

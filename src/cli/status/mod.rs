@@ -2,11 +2,12 @@
 
 mod outdated;
 
-use super::cluster::{self, Connection};
-use super::preview::{Contents, Reader, World};
-use super::survey::{self, Age, Choice, Feed, Format, Report, Selection, Snapshot};
+use super::connection::{self, Connection};
+use super::preview::{Contents, PolicyContext};
+use super::verdicts::{self, Choice, Format, Judge, Report, Selection, Watches};
 use super::{Error, Exit, output};
-use crate::readiness::record::Timestamp;
+use crate::cluster::Api;
+use crate::inventory::Timestamp;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,39 +39,39 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     if args.local {
-        let (snapshot, selection) = survey::read_snapshot(&args.choice)?;
-        return show(&args, &snapshot, &selection);
+        let (judge, selection) = verdicts::read_saved(&args.choice)?;
+        return show(&args, &judge, &selection);
     }
     let objects = args.choice.files.headings()?;
-    cluster::block_on(async {
+    connection::block_on(async {
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        let mut feed = Feed::start(&client, &selection);
+        let mut watches = Watches::start(client.clone(), &selection);
         if args.outdated {
-            return show_outdated(&args, feed, &selection, Reader(client)).await;
+            return show_outdated(&args, watches, &selection, Api::new(client)).await;
         }
-        feed.load().await?;
-        show(&args, &feed.snapshot(Age::JustLoaded), &selection)
+        watches.load().await?;
+        show(&args, &watches.judge, &selection)
     })
 }
 
-fn show(args: &Args, snapshot: &Snapshot, selection: &Selection) -> Result<Exit, Error> {
-    let rows = snapshot.rows(selection, Timestamp::now());
+fn show(args: &Args, judge: &Judge, selection: &Selection) -> Result<Exit, Error> {
+    let rows = judge.rows(selection, Timestamp::now());
     if rows.is_empty() {
         return Err(selection.nothing_found());
     }
     output::print(&Report::new(args.output, selection).of(&rows))?;
-    Ok(survey::exit_for(&rows))
+    Ok(verdicts::exit_for(&rows))
 }
 
-async fn show_outdated(args: &Args, mut feed: Feed, selection: &Selection, reader: Reader) -> Result<Exit, Error> {
+async fn show_outdated(args: &Args, mut watches: Watches, selection: &Selection, api: Api) -> Result<Exit, Error> {
     if args.output == Format::Name && selection.spans_namespaces() {
         // kubectl would restart the workloads of those names in its own namespace.
         return Err(Error::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
     }
-    feed.require_pods();
-    feed.load().await?;
-    let world = World::of_cluster(&reader, selection.only_namespace(), Contents::default()).await?;
-    outdated::show(Report::new(args.output, selection), &feed.snapshot(Age::JustLoaded), selection, &world)?;
+    watches.require_pods();
+    watches.load().await?;
+    let context = PolicyContext::of_cluster(&api, selection.only_namespace(), Contents::default()).await?;
+    outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
     Ok(Exit::Done)
 }

@@ -1,15 +1,17 @@
 //! `status --outdated`: the workloads with pods that lack a policy's current revision.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::cli::preview::World;
-use crate::cli::survey::{Format, Report, Row, Selection, Snapshot, Subject};
-use crate::cli::target::Kind;
+use crate::api::Kind;
+use crate::cli::preview::PolicyContext;
+use crate::cli::verdicts::{Format, Judge, Report, Row, Selection};
 use crate::cli::{Error, output};
 use crate::defaults::AcceptedPolicy;
-use crate::readiness::record::{Pod, Timestamp};
+use crate::inventory::{Pod, Timestamp};
+use crate::readiness::Verdict;
 
 /// How many pods a note names.
 const NAMED: usize = 5;
@@ -21,24 +23,23 @@ struct Outdated<'a> {
     policies: BTreeSet<&'a str>,
 }
 
-pub fn show(report: Report, snapshot: &Snapshot, selection: &Selection, world: &World) -> Result<(), Error> {
+pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &PolicyContext) -> Result<(), Error> {
     let (mut found, mut examined) = (Vec::new(), HashSet::new());
-    for row in snapshot.rows(selection, Timestamp::now()) {
-        match snapshot.subjects.get(&row.key).map(AsRef::as_ref) {
-            Some(Subject::Workload(workload)) => {
-                let pods = snapshot.evidence(workload).pods;
-                examined.extend(pods.iter().map(|pod| &pod.meta.uid));
-                found.extend(Outdated::among(row, &pods, world));
+    for row in judge.rows(selection, Timestamp::now()) {
+        match judge.pods_of(&row.key) {
+            Some(pods) => {
+                examined.extend(pods.iter().map(|pod| pod.meta.uid.clone()));
+                found.extend(Outdated::among(row, &pods, context));
             }
-            None => output::note(format!("{} does not exist", row.key)),
-            Some(Subject::Resource(_)) if matches!(selection, Selection::Named(_)) => {
+            None if row.verdict == Verdict::not_found() => output::note(format!("{} does not exist", row.key)),
+            None if matches!(selection, Selection::Named(_)) => {
                 output::note(format!("passing over {}, which has no pods of its own; name a workload", row.key));
             }
-            Some(Subject::Resource(_)) => {}
+            None => {}
         }
     }
     if matches!(selection, Selection::Matching { selector: None, .. }) {
-        note_strays(snapshot.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !lacks(pod, world).is_empty()));
+        note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !lacks(pod, context).is_empty()));
     }
     match report.format {
         Format::Table if found.is_empty() => {
@@ -49,24 +50,19 @@ pub fn show(report: Report, snapshot: &Snapshot, selection: &Selection, world: &
         Format::Json | Format::Yaml => output::print(&report.items(found.iter().map(Outdated::item).collect())),
         Format::Name => {
             let rows = found.into_iter().map(|outdated| outdated.row);
-            let (jobs, restartable): (Vec<_>, Vec<_>) = rows.partition(|row| row.key.kind == Kind::Job);
+            let (jobs, restartable): (Vec<_>, Vec<_>) = rows.partition(|row| row.key.kind == Kind::JOB);
             jobs.iter().for_each(|job| output::note(format!("leaving out {}: a Job cannot be restarted", job.key)));
             output::print(&report.of(&restartable))
         }
     }
 }
 
-/// A pod that has ended or is being deleted needs no restart.
-fn lacks<'a>(pod: &Pod, world: &'a World) -> Vec<&'a AcceptedPolicy> {
-    if pod.is_active() {
-        world.policies.outdated(world.namespace(&pod.meta.namespace), &pod.into())
-    } else {
-        Vec::new()
-    }
+fn lacks<'a>(pod: &Pod, context: &'a PolicyContext) -> Vec<&'a AcceptedPolicy> {
+    context.policies.outdated(&context.namespace(&pod.meta.namespace), pod)
 }
 
 /// A policy's own count has these pods too, so an empty list must not pass for "none".
-fn note_strays<'a>(pods: impl Iterator<Item = &'a Pod>) {
+fn note_strays(pods: impl Iterator<Item = Arc<Pod>>) {
     let names: BTreeSet<_> = pods.map(|pod| format!("{}/{}", pod.meta.namespace, pod.meta.name)).collect();
     let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
     let named: Vec<_> = names.into_iter().take(NAMED).chain(more).collect();
@@ -84,8 +80,8 @@ fn table(report: Report, found: &[Outdated<'_>]) -> String {
 }
 
 impl<'a> Outdated<'a> {
-    fn among(row: Row, pods: &[&Pod], world: &'a World) -> Option<Self> {
-        let lacking: Vec<_> = pods.iter().map(|pod| lacks(pod, world)).filter(|lacked| !lacked.is_empty()).collect();
+    fn among(row: Row, pods: &[Arc<Pod>], context: &'a PolicyContext) -> Option<Self> {
+        let lacking: Vec<_> = pods.iter().map(|pod| lacks(pod, context)).filter(|lacked| !lacked.is_empty()).collect();
         (!lacking.is_empty()).then(|| Self {
             row,
             pods: lacking.len(),

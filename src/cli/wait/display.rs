@@ -6,7 +6,7 @@ use std::time::Duration;
 use console::{Term, measure_text_width, style, truncate_str};
 use humantime::format_duration;
 
-use crate::cli::survey::{Format, Key, Report, Row};
+use crate::cli::verdicts::{Address, Format, Report, Row};
 use crate::cli::{Error, output};
 
 /// How many lines a message may take in the live table. The closing one has it whole.
@@ -24,7 +24,7 @@ enum Surface {
     /// With the lines that are on it now.
     Terminal(Vec<String>),
     /// With the last line printed for each object.
-    Pipe(HashMap<Key, String>),
+    Pipe(HashMap<Address, String>),
     /// A format for programs is printed once, at the end.
     None,
 }
@@ -119,12 +119,12 @@ fn frame(report: Report, rows: &[Row], footer: &str, width: usize, height: usize
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::target::Kind;
+    use crate::api::Kind;
     use crate::readiness::{State, Verdict};
 
     fn drawn(width: usize, height: usize) -> Vec<String> {
         let row = |name, state, reason, message| Row {
-            key: Key::new(Kind::Job, "shop", name),
+            key: Address::new(Kind::JOB, "shop", name),
             verdict: Verdict::new(state, reason, message),
             restarts: 0,
         };

@@ -9,12 +9,12 @@ use humantime::format_duration;
 use tokio::time::{sleep, timeout};
 
 use self::display::Display;
-use self::tracker::{Outcome, Patience, Tracker};
-use super::cluster::{self, Connection};
-use super::survey::{Age, Choice, Feed, Format, Report, Row, Selection};
+use self::tracker::{Ending, Patience, Tracker};
+use super::connection::{self, Connection};
+use super::verdicts::{Choice, Format, Report, Row, Selection, Watches};
 use super::{Error, Exit, output};
+use crate::inventory::Timestamp;
 use crate::readiness::State;
-use crate::readiness::record::Timestamp;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,54 +66,51 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         )));
     }
     let objects = args.choice.files.headings()?;
-    cluster::block_on(async {
+    connection::block_on(async {
         let started = Instant::now();
-        // The watches notice a silent connection by themselves.
-        let client = cluster::client_from(args.connection.config().await?)?;
+        let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        let mut feed = Feed::start(&client, &selection);
+        let mut watches = Watches::start(client, &selection);
         let silent = |_| Error::message("the cluster did not answer in time; check --context and --kubeconfig");
-        timeout(args.timeout.max(FIRST_LOOK), feed.load()).await.map_err(silent)??;
-        follow(&args, &mut feed, &selection, started).await
+        timeout(args.timeout.max(FIRST_LOOK), watches.load()).await.map_err(silent)??;
+        follow(&args, &mut watches, &selection, started).await
     })
 }
 
-async fn follow(args: &Args, feed: &mut Feed, selection: &Selection, started: Instant) -> Result<Exit, Error> {
+async fn follow(args: &Args, watches: &mut Watches, selection: &Selection, started: Instant) -> Result<Exit, Error> {
     let report = Report::new(args.output, selection);
     let mut display = Display::new(report, args.timeout);
     let mut tracker = Tracker::new(Patience { fail_fast: args.fail_fast, stable: args.stable.unwrap_or_default() });
-    let mut snapshot = feed.snapshot(Age::JustLoaded);
-    if snapshot.rows(selection, Timestamp::now()).is_empty() {
+
+    if watches.judge.rows(selection, Timestamp::now()).is_empty() {
         return Err(selection.nothing_found());
     }
     loop {
-        let (outage, elapsed) = (feed.outage()?, started.elapsed());
-        display.remark(outage.as_deref(), feed.unwatched())?;
-        tracker.observe(snapshot.rows(selection, Timestamp::now()), elapsed);
+        let (outage, elapsed) = (watches.outage()?, started.elapsed());
+        display.remark(outage.as_deref(), watches.unwatched())?;
+        tracker.observe(watches.judge.rows(selection, Timestamp::now()), elapsed);
         if outage.is_some() {
             tracker.restart_clocks(elapsed);
         }
         let (rows, is_late) = (tracker.rows(), elapsed >= args.timeout);
-        let outcome = tracker.outcome(elapsed).filter(|_| outage.is_none());
-        if outcome.is_some() || is_late {
+        let ending = tracker.ending(elapsed).filter(|_| outage.is_none());
+        if ending.is_some() || is_late {
             display.finish(&rows)?;
-            return Ok(conclude(outcome, &rows, report, args));
+            return Ok(conclude(ending, &rows, report, args));
         }
         display.update(&rows, elapsed)?;
-        if timeout(TICK, feed.changed()).await.is_ok() {
-            feed.watch_nodes_if_needed();
+        if timeout(TICK, watches.changed()).await.is_ok() {
             sleep(GATHER).await;
-            snapshot = feed.snapshot(Age::Later);
         }
     }
 }
 
 /// Says on standard error why the wait failed, so that a log which keeps only that still has the cause.
-fn conclude(outcome: Option<Outcome>, rows: &[Row], report: Report, args: &Args) -> Exit {
+fn conclude(ending: Option<Ending>, rows: &[Row], report: Report, args: &Args) -> Exit {
     let failed: Vec<_> = rows.iter().filter(|row| row.verdict.state == State::Failed).collect();
-    match outcome {
-        Some(Outcome::Ready) => Exit::Done,
-        Some(Outcome::CauseLasted(row, allowed)) => {
+    match ending {
+        Some(Ending::Ready) => Exit::Done,
+        Some(Ending::CauseLasted(row, allowed)) => {
             output::error(format!("gave up after {} of this cause: {}", format_duration(allowed), report.line(&row)));
             Exit::Failed
         }

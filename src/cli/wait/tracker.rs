@@ -3,14 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::cli::survey::{Key, Row};
-use crate::cli::target::Kind;
+use crate::api::Kind;
+use crate::cli::verdicts::{Address, Row};
 use crate::readiness::{Cause, Finding, State};
 
-/// An event can still say that a pod is invalid a moment after the fix, until the new pod is seen.
-const EVENT_LAG: Duration = Duration::from_secs(2);
-/// The pod that explains a failure comes through another watch than the failure.
-const WATCH_LAG: Duration = Duration::from_millis(200);
 /// A healthy but slow start fails its readiness probe too.
 const SLOW_START: Duration = Duration::from_secs(60);
 /// A Job that runs for this long without its last cause has got over it.
@@ -23,7 +19,7 @@ pub struct Patience {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Ending {
     Ready,
     Failed,
     /// With how long it was allowed to last.
@@ -32,7 +28,7 @@ pub enum Outcome {
 
 pub struct Tracker {
     patience: Patience,
-    tracks: BTreeMap<Key, Track>,
+    tracks: BTreeMap<Address, Track>,
 }
 
 struct Track {
@@ -68,16 +64,16 @@ impl Tracker {
         self.tracks.values().map(Track::shown).collect()
     }
 
-    pub fn outcome(&self, now: Duration) -> Option<Outcome> {
+    pub fn ending(&self, now: Duration) -> Option<Ending> {
         let tracks = || self.tracks.values();
-        if tracks().any(|track| track.has_failed(now)) {
-            return Some(Outcome::Failed);
+        if tracks().any(|track| track.row.verdict.is_final_after(now.saturating_sub(track.state_since))) {
+            return Some(Ending::Failed);
         }
-        if let Some(outcome) = tracks().find_map(|track| track.lasting_cause(self.patience.fail_fast?, now)) {
-            return Some(outcome);
+        if let Some(ending) = tracks().find_map(|track| track.lasting_cause(self.patience.fail_fast?, now)) {
+            return Some(ending);
         }
         let are_ready = !self.tracks.is_empty() && tracks().all(|track| track.is_stable(self.patience.stable, now));
-        are_ready.then_some(Outcome::Ready)
+        are_ready.then_some(Ending::Ready)
     }
 }
 
@@ -90,7 +86,7 @@ impl Track {
         if row.verdict.cause() != self.row.verdict.cause() {
             self.cause_since = now;
         }
-        if row.key.kind == Kind::Job {
+        if row.key.kind == Kind::JOB {
             let is_alive = matches!(&*row.verdict.reason, "Running" | "Suspended");
             let still_matters = |(_, seen): &(Finding, Duration)| !is_alive || now.saturating_sub(*seen) < HEALED;
             let remembered = self.last_finding.take().filter(still_matters);
@@ -110,25 +106,20 @@ impl Track {
         row
     }
 
-    fn has_failed(&self, now: Duration) -> bool {
-        let lag = if self.row.verdict.rests_on_event() { EVENT_LAG } else { WATCH_LAG };
-        self.row.verdict.state == State::Failed && now.saturating_sub(self.state_since) >= lag
-    }
-
-    fn lasting_cause(&self, allowed: Duration, now: Duration) -> Option<Outcome> {
+    fn lasting_cause(&self, allowed: Duration, now: Duration) -> Option<Ending> {
         let allowed = match self.row.verdict.cause()? {
             Cause::ProbeFailed => allowed.saturating_add(SLOW_START),
             _ => allowed,
         };
         let has_lasted =
             self.row.verdict.state == State::Progressing && now.saturating_sub(self.cause_since) >= allowed;
-        has_lasted.then(|| Outcome::CauseLasted(Box::new(self.shown()), allowed))
+        has_lasted.then(|| Ending::CauseLasted(Box::new(self.shown()), allowed))
     }
 
     /// A Job that has completed stays so.
     fn is_stable(&self, needed: Duration, now: Duration) -> bool {
         self.row.verdict.is_ready()
-            && (self.row.key.kind == Kind::Job || now.saturating_sub(self.state_since) >= needed)
+            && (self.row.key.kind == Kind::JOB || now.saturating_sub(self.state_since) >= needed)
     }
 }
 

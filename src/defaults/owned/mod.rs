@@ -7,7 +7,7 @@ mod webhook;
 use serde_json::{Value, json};
 
 pub use additions::keep_narrowing_additions;
-pub use pod_template::{Template, ignored_fields};
+pub use pod_template::Template;
 pub use webhook::{Endpoint, Webhook, configuration_name, has_pod_entry};
 
 use super::AcceptedPolicy;

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use crate::defaults::{AcceptedPolicy, validity};
-use crate::merge::dropped::dropped_fields;
 use crate::merge::{ContainerList, Detail, Layer, Names, Note, is_unset, items};
 
 const PLACEHOLDER_IMAGE: &str = "registry.k8s.io/pause:3.10";
@@ -74,9 +73,4 @@ fn with_images(mut template: Value) -> Value {
         }
     }
     template
-}
-
-/// The fields of `sent` that the API server's `answer` lacks: it drops those of a feature that is switched off.
-pub fn ignored_fields(sent: &Value, answer: &Value, path: &str) -> Vec<String> {
-    dropped_fields(sent, answer).into_iter().map(|field| format!("{path}.{field}")).collect()
 }

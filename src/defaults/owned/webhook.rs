@@ -9,7 +9,7 @@ use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{GROUP, Selector, labels, names};
 use crate::defaults::limits::MOST_CONTAINERS;
-use crate::defaults::{AcceptedPolicy, Installation, record};
+use crate::defaults::{AcceptedPolicy, Installation, applied};
 use crate::merge::items;
 
 /// Where the API server reaches the operator.
@@ -94,7 +94,7 @@ impl Webhook<'_> {
         let name = policy.name();
         let mut pods = spec.selector.clone().unwrap_or_default();
         pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"]));
-        let skipped = record::cel_annotation(labels::SKIP_POLICIES);
+        let skipped = applied::cel_annotation(labels::SKIP_POLICIES);
         // The path tells a replica whether it has heard of this generation yet.
         let path = format!("/pods/{name}/{}/{}", policy.generation(), policy.revision());
         let mut entry = self.entry(name, "pods", &path, spec.webhook.failure_policy);
@@ -106,7 +106,7 @@ impl Webhook<'_> {
         // A loop in CEL takes time by the square of its length, so none runs over what a pod's author can make long.
         let containers = "size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([]))";
         let exemptions = [
-            format!("{containers} <= {MOST_CONTAINERS} && {}", record::cel_is_current(policy)),
+            format!("{containers} <= {MOST_CONTAINERS} && {}", applied::cel_is_current(policy)),
             format!("object.metadata.?annotations[?'{}'].hasValue()", labels::MIRROR_POD),
             format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{}[\s\pZ]*(,|$)')", name.replace('.', r"\.")),
         ];

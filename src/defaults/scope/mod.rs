@@ -1,17 +1,19 @@
 //! Which policies reach which namespace and which pod.
 
+mod candidate;
 mod index;
-mod subject;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use index::Index;
-pub use subject::{Namespace, Subject};
-
+use self::index::Index;
 use super::AcceptedPolicy;
+use super::applied::Standing;
 use crate::api::poddefaults::SYSTEM_NAMESPACES;
 use crate::api::selector::{Labels, Requirement};
+use crate::inventory::{Lease, Namespace, Pod};
+
+pub use candidate::Candidate;
 
 /// What the operator's own settings add to every policy's scope.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +30,12 @@ impl Default for Installation {
 }
 
 impl Installation {
+    /// As the operator's Lease gives it. Of several, the one that was renewed last counts.
+    pub fn among(leases: impl Iterator<Item = Lease>) -> Self {
+        let of = |Lease { namespace, exclude_namespaces, .. }| Self { namespace, exclude_namespaces };
+        leases.max_by_key(|lease| lease.renewed).map(of).unwrap_or_default()
+    }
+
     /// The namespaces that no policy reaches.
     pub fn out_of_reach(&self) -> impl Iterator<Item = &str> {
         let configured = [&self.namespace].into_iter().chain(&self.exclude_namespaces).map(String::as_str);
@@ -35,19 +43,19 @@ impl Installation {
     }
 
     /// Why the policy does not reach the namespace. This alone decides where its PodTemplate goes.
-    pub fn mismatch(&self, policy: &AcceptedPolicy, namespace: Namespace<'_>) -> Option<Mismatch> {
+    pub fn mismatch(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Option<Mismatch> {
         let spec = policy.spec();
         if self.out_of_reach().any(|name| name == namespace.name) {
             Some(Mismatch::ExcludedNamespace)
-        } else if spec.namespaces.as_ref().is_some_and(|names| names.iter().all(|name| name != namespace.name)) {
+        } else if spec.namespaces.as_ref().is_some_and(|names| names.iter().all(|name| *name != namespace.name)) {
             Some(Mismatch::NotInNamespaces)
         } else {
-            let selector = spec.namespace_selector.as_ref().filter(|selector| !selector.matches(&namespace))?;
-            selector.first_failing(&namespace).map(Mismatch::NamespaceSelector)
+            let selector = spec.namespace_selector.as_ref().filter(|selector| !selector.matches(namespace))?;
+            selector.first_failing(namespace).map(Mismatch::NamespaceSelector)
         }
     }
 
-    pub fn reaches(&self, policy: &AcceptedPolicy, namespace: Namespace<'_>) -> bool {
+    pub fn reaches(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
         self.mismatch(policy, namespace).is_none()
     }
 }
@@ -103,17 +111,17 @@ impl PolicySet {
     }
 
     /// The policies that reach a namespace, whatever pods they select.
-    pub fn reaching(&self, namespace: Namespace<'_>) -> impl Iterator<Item = &AcceptedPolicy> {
+    pub fn reaching(&self, namespace: &Namespace) -> impl Iterator<Item = &AcceptedPolicy> {
         self.policies.iter().map(Arc::as_ref).filter(move |policy| self.installation.reaches(policy, namespace))
     }
 
     /// The policies that a pod gets, the strongest first.
-    pub fn matching(&self, namespace: Namespace<'_>, pod: &Subject<'_>) -> Vec<&AcceptedPolicy> {
+    pub fn matching(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<&AcceptedPolicy> {
         self.settle(namespace, pod).0.into_iter().map(|rank| &*self.policies[rank]).collect()
     }
 
     /// Every policy, the strongest first, with what keeps it from the pod.
-    pub fn survey(&self, namespace: Namespace<'_>, pod: &Subject<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
+    pub fn mismatches(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
         let (matched, labels) = self.settle(namespace, pod);
         let failing = |policy: &AcceptedPolicy| policy.spec().selector.as_ref()?.first_failing(&labels);
         let mismatch = |policy| self.bar(policy, namespace, pod).or_else(|| failing(policy).map(Mismatch::Selector));
@@ -121,19 +129,28 @@ impl PolicySet {
         ranked.map(|(rank, policy)| (policy, if matched.contains(&rank) { None } else { mismatch(policy) })).collect()
     }
 
-    /// The matching policies whose revision an existing pod lacks.
-    pub fn outdated(&self, namespace: Namespace<'_>, pod: &Subject<'_>) -> Vec<&AcceptedPolicy> {
-        self.matching(namespace, pod).into_iter().filter(|policy| !pod.record.is_current(policy)).collect()
+    /// Each policy that an existing pod should have, and whether it has. None for a pod that has ended or is being
+    /// deleted, which needs no restart.
+    pub fn standings(&self, namespace: &Namespace, pod: &Pod) -> Vec<(&AcceptedPolicy, Standing)> {
+        let candidate = Candidate::from(pod);
+        let policies = if pod.is_active() { self.matching(namespace, &candidate) } else { Vec::new() };
+        policies.into_iter().map(|policy| (policy, candidate.record.standing(policy))).collect()
+    }
+
+    /// The policies for which an existing pod needs a restart.
+    pub fn outdated(&self, namespace: &Namespace, pod: &Pod) -> Vec<&AcceptedPolicy> {
+        let standings = self.standings(namespace, pod).into_iter();
+        standings.filter(|(_, standing)| *standing != Standing::Current).map(|(policy, _)| policy).collect()
     }
 
     /// Matches again with the labels that policies add, until no more match. One that matched stays matched.
-    fn settle<'a>(&'a self, namespace: Namespace<'_>, pod: &Subject<'a>) -> (BTreeSet<usize>, WithAdded<'a>) {
+    fn settle<'a>(&'a self, namespace: &Namespace, pod: &Candidate<'a>) -> (BTreeSet<usize>, WithAdded<'a>) {
         let may_match = |rank: &usize| self.bar(&self.policies[*rank], namespace, pod).is_none();
         let mut matched: BTreeSet<usize> = self.matched_before(pod).filter(may_match).collect();
         let mut labels = WithAdded { own: pod.labels, added: BTreeMap::new() };
         loop {
             let selects = |rank: &usize| self.policies[*rank].spec().selector.iter().all(|rule| rule.matches(&labels));
-            matched.extend(self.index.candidates(&namespace, &labels).filter(may_match).filter(selects));
+            matched.extend(self.index.candidates(namespace, &labels).filter(may_match).filter(selects));
             let weakest_first = matched.iter().rev().flat_map(|rank| added_labels(&self.policies[*rank]));
             let added = weakest_first.filter(|(key, _)| pod.labels.label(key).is_none()).collect();
             if labels.added == added {
@@ -144,7 +161,7 @@ impl PolicySet {
     }
 
     /// The policies on the pod's record that still count, whatever labels it has gained since they matched.
-    fn matched_before(&self, pod: &Subject<'_>) -> impl Iterator<Item = usize> {
+    fn matched_before(&self, pod: &Candidate<'_>) -> impl Iterator<Item = usize> {
         // A set, since a record can name one policy any number of times.
         let recorded = BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied()));
         let came_from_a_policy = |key: &str| {
@@ -165,7 +182,7 @@ impl PolicySet {
     }
 
     /// The rules that no added label can change.
-    fn bar(&self, policy: &AcceptedPolicy, namespace: Namespace<'_>, pod: &Subject<'_>) -> Option<Mismatch> {
+    fn bar(&self, policy: &AcceptedPolicy, namespace: &Namespace, pod: &Candidate<'_>) -> Option<Mismatch> {
         if !policy.spec().webhook.enabled {
             return Some(Mismatch::Disabled);
         }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::api::PodDefaults;
+use crate::inventory::Namespace;
 use crate::merge;
 
 fn yaml(text: &str) -> Value {
@@ -41,8 +42,9 @@ fn policy_set(policies: impl IntoIterator<Item = AcceptedPolicy>) -> PolicySet {
     PolicySet::new(policies, Installation::default())
 }
 
-fn shop() -> Namespace<'static> {
-    Namespace { name: "shop", labels: &Value::Null }
+fn shop() -> &'static Namespace {
+    static SHOP: std::sync::LazyLock<Namespace> = std::sync::LazyLock::new(|| Namespace::new("shop", &Value::Null));
+    &SHOP
 }
 
 fn apply(pod: &Value, policies: &[&AcceptedPolicy]) -> Tailored {

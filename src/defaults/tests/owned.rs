@@ -1,5 +1,5 @@
-use super::super::owned::{Endpoint, Template, Webhook, ignored_fields, keep_narrowing_additions};
 use super::*;
+use crate::defaults::owned::{Endpoint, Template, Webhook, keep_narrowing_additions};
 use crate::merge::items;
 
 const TASKS: &str = "
@@ -87,7 +87,7 @@ fn a_field_that_the_api_server_drops_is_noticed() {
     ));
     let answer =
         yaml("{nodeSelector: {d: e}, containers: [{name: b}, {name: a, lifecycle: {preStop: {sleep: {seconds: 1}}}}]}");
-    let expected = ["spec.containers.lifecycle.stopSignal", "spec.hostUsers", "spec.nodeSelector.a.io/b"];
-    assert_eq!(ignored_fields(&sent, &answer, "spec"), expected);
-    assert_eq!(ignored_fields(&sent, &sent, "spec"), Vec::<String>::new());
+    let expected = ["containers.lifecycle.stopSignal", "hostUsers", "nodeSelector.a.io/b"];
+    assert_eq!(merge::dropped::dropped_fields(&sent, &answer), expected);
+    assert_eq!(merge::dropped::dropped_fields(&sent, &sent), Vec::<String>::new());
 }

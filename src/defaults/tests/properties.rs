@@ -17,7 +17,7 @@ proptest! {
     #[test]
     fn merging_twice_changes_nothing(pod in generate::pod(&generate::fields("shop")), specs in policies()) {
         let policies = in_force(specs);
-        let matching = policies.matching(shop(), &Subject::new_pod(&pod));
+        let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
         let once = apply(&pod, &matching).pod;
         let changes = json_patch::diff(&once, &apply(&once, &matching).pod);
         prop_assert!(changes.is_empty(), "{changes}\npod: {pod}\npolicies: {}", json!(Vec::from_iter(matching.iter().map(|it| it.spec()))));
@@ -26,7 +26,7 @@ proptest! {
     #[test]
     fn nothing_that_the_pod_set_is_lost(pod in generate::pod(&generate::fields("shop")), specs in policies()) {
         let policies = in_force(specs);
-        let tailored = apply(&pod, &policies.matching(shop(), &Subject::new_pod(&pod))).pod;
+        let tailored = apply(&pod, &policies.matching(shop(), &Candidate::new_pod(&pod))).pod;
         prop_assert_eq!(generate::lost(&pod, &tailored), Vec::<String>::new(), "{}\n{}", pod, tailored);
     }
 }

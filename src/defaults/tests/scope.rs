@@ -2,10 +2,11 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::inventory::Namespace;
 
 fn matching(policies: &PolicySet, metadata: &str) -> Vec<String> {
     let pod = json!({"metadata": yaml(metadata)});
-    policies.matching(shop(), &Subject::new_pod(&pod)).iter().map(|policy| policy.name().to_owned()).collect()
+    policies.matching(shop(), &Candidate::new_pod(&pod)).iter().map(|policy| policy.name().to_owned()).collect()
 }
 
 #[test]
@@ -50,7 +51,7 @@ fn pods_opt_out_of_all_or_of_some() {
 #[test]
 fn no_policy_reaches_the_systems_namespaces_or_the_excluded() {
     let installation = Installation { exclude_namespaces: vec!["vault".into()], ..Installation::default() };
-    let reaches = |name| installation.reaches(&policy("all", "{}"), Namespace { name, labels: &Value::Null });
+    let reaches = |name| installation.reaches(&policy("all", "{}"), &Namespace::new(name, &Value::Null));
     assert!(reaches("shop"));
     assert!(!["kube-system", "kube-node-lease", "podtailor-system", "vault"].into_iter().any(reaches));
 }
@@ -81,9 +82,9 @@ proptest! {
             let spec = json!({"namespaces": name.map(|name| [name]), "namespaceSelector": namespaces, "selector": pods});
             try_policy(&format!("p{index}"), spec).unwrap()
         }));
-        let (namespace, pod) = (Namespace { name: "shop", labels: &of_namespace }, json!({"metadata": {"labels": of_pod}}));
+        let (namespace, pod) = (&Namespace::new("shop", &of_namespace), json!({"metadata": {"labels": of_pod}}));
         let selects = |policy: &&AcceptedPolicy| policy.spec().selector.iter().all(|it| it.matches(&of_pod));
         let expected = Vec::from_iter(policies.reaching(namespace).filter(selects));
-        prop_assert_eq!(policies.matching(namespace, &Subject::new_pod(&pod)), expected);
+        prop_assert_eq!(policies.matching(namespace, &Candidate::new_pod(&pod)), expected);
     }
 }

@@ -1,11 +1,11 @@
 use k8s_openapi::jiff::Timestamp;
 use serde::Deserialize;
 
-use super::super::census::{Census, Scope};
-use super::super::status::{self, Publication};
 use super::*;
-use crate::api::conditions;
-use crate::readiness::record::{Kind, Pod, Workload};
+use crate::api::{Kind, conditions};
+use crate::defaults::census::{Census, Scope};
+use crate::defaults::status::{self, Publication};
+use crate::inventory::{Pod, Workload};
 use crate::readiness::{State, Verdict};
 
 const WEB: &str = "{namespaces: [shop], selector: {matchLabels: {app: web}}}";
@@ -26,7 +26,7 @@ fn job(name: &str, ended: &str) -> Workload {
         "spec": {"template": {"metadata": {"labels": {"app": "web"}}}},
         "status": {"conditions": [{"type": "Failed", "status": "True", "lastTransitionTime": ended}]},
     });
-    Workload::read(Kind::Job, &job).unwrap()
+    Workload::read(Kind::JOB, &job).unwrap()
 }
 
 #[test]
@@ -118,4 +118,40 @@ fn the_cache_keeps_little_of_a_pod_whatever_it_holds() {
         census.count_pod(scope, &pod);
     });
     assert_eq!(census.pods.current, 1);
+}
+
+#[test]
+fn stateful_set_is_in_scope_by_the_labels_that_its_controller_adds() {
+    let policies = policy_set([policy("first", "selector: {matchLabels: {statefulset.kubernetes.io/pod-name: db-0}}")]);
+    for (name, expected) in [("db", 1), ("cache", 0)] {
+        let set = json!({"metadata": {"name": name}, "spec": {"template": {"metadata": {"labels": {"app": "a"}}}}});
+        let record = Workload::read(Kind::STATEFUL_SET, &set).unwrap();
+        let next_pod = crate::inventory::PodSource::new(Kind::STATEFUL_SET, set).unwrap().next_pod();
+        assert_eq!(policies.matching(shop(), &(&record).into()).len(), expected);
+        assert_eq!(policies.matching(shop(), &Candidate::new_pod(&next_pod)).len(), expected);
+    }
+}
+
+#[test]
+fn pod_that_is_being_deleted_is_not_outdated() {
+    let census = census(|census, scope| {
+        let metadata = json!({"labels": {"app": "web"}, "deletionTimestamp": noon()});
+        let pod = Pod::deserialize(json!({"metadata": metadata})).unwrap();
+        assert!(scope.policies.outdated(shop(), &pod).is_empty());
+        census.count_pod(scope, &pod);
+    });
+    assert_eq!(census.pods.matched, 0);
+}
+
+#[test]
+fn installation_is_read_from_the_lease_that_was_renewed_last() {
+    let lease = |namespace: &str, excluded: &str, renewed: &str| {
+        let metadata = json!({"namespace": namespace, "annotations": {"podtailor.dev/exclude-namespaces": excluded}});
+        serde_json::from_value(json!({"metadata": metadata, "spec": {"holderIdentity": "a", "renewTime": renewed}}))
+            .unwrap()
+    };
+    let leases = [lease("tailor", "mesh,vault", "2026-01-02T00:00:00Z"), lease("old", "", "2026-01-01T00:00:00Z")];
+    let expected = Installation { namespace: "tailor".into(), exclude_namespaces: vec!["mesh".into(), "vault".into()] };
+    assert_eq!(Installation::among(leases.into_iter()), expected);
+    assert_eq!(Installation::among([].into_iter()), Installation::default());
 }

@@ -199,9 +199,9 @@ fn the_record_stays_as_released() {
     tailored.record(&[&fetch, &plain]);
     let expected = format!("fetch={},plain={};init=fetch;containers=app", fetch.revision(), plain.revision());
     assert_eq!(tailored.pod["metadata"]["annotations"]["podtailor.dev/applied"], expected);
-    assert!(Record::of(&tailored.pod).is_current(&fetch));
-    assert!(!Record::of(&tailored.pod).is_current(&policy("fetch", "{}")));
-    assert_eq!(Record::new(";init=a=b;,=").policies().count(), 0);
+    assert!(AppliedPolicies::of(&tailored.pod).is_current(&fetch));
+    assert!(!AppliedPolicies::of(&tailored.pod).is_current(&policy("fetch", "{}")));
+    assert_eq!(AppliedPolicies::new(";init=a=b;,=").policies().count(), 0);
 }
 
 #[test]
@@ -222,9 +222,9 @@ fn a_copy_with_another_revision_is_never_current() {
     restored["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));
     let reinvoked = admit(&restored, &[&new]);
     assert_eq!(reinvoked["spec"], restored["spec"]);
-    let record = Record::of(&reinvoked);
+    let record = AppliedPolicies::of(&reinvoked);
     assert!(record.was_given(&new) && !record.is_current(&new) && !record.was_given(&old));
-    assert!(!Record::of(&admit(&reinvoked, &[&old])).is_current(&old));
+    assert!(!AppliedPolicies::of(&admit(&reinvoked, &[&old])).is_current(&old));
 }
 
 #[test]

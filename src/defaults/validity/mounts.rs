@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Violations;
 use super::pod::{Container, Pod};
-use crate::defaults::server::TOKEN_PATH;
+use crate::defaults::server_defaults::TOKEN_PATH;
 use crate::merge::{entries, is_unset, items, name_of, text};
 
 /// The volumes whose files the kubelet writes. They are read-only, whatever the mount says.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Violations;
 use super::pod::{Pod, spec_path};
-use crate::defaults::server::TOKEN_PATH;
+use crate::defaults::server_defaults::TOKEN_PATH;
 use crate::merge::{items, name_of, text};
 
 const MAX_CLAIM_NAME: usize = 253;

@@ -167,8 +167,11 @@ fn only_the_outermost_dropped_fields_are_named() {
     let stored = deployment(
         "containers: [{name: injected}, {name: a, lifecycle: {preStop: {sleep: {seconds: 1}}}, ports: [{containerPort: 80}]}]",
     );
-    assert_eq!(dropped::dropped_fields(&sent, &stored), ["containers.lifecycle.stopSignal", "hostUsers", "resources"]);
-    assert!(dropped::dropped_fields(&sent, &sent).is_empty());
+    assert_eq!(
+        crate::merge::dropped::dropped_fields(&sent["spec"]["template"]["spec"], &stored["spec"]["template"]["spec"]),
+        ["containers.lifecycle.stopSignal", "hostUsers", "resources"]
+    );
+    assert!(crate::merge::dropped::dropped_fields(&sent, &sent).is_empty());
 }
 
 /// JSON of any shape, with the keys and values that the code looks for.

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::readiness::record::{Kind, Pod, Workload};
+use crate::api::Kind;
+use crate::inventory::{Pod, Workload};
 use crate::readiness::{State, Verdict};
 
 const CREATED: &str = "2026-01-01T00:00:00Z";
@@ -57,7 +58,7 @@ fn deployed(part: &Part, patch: Value) -> Live {
     json_patch::merge(&mut object, &json!({"metadata": {"uid": "deployment", "ownerReferences": [owner]}}));
     object["status"] = json!({"replicas": object["spec"]["replicas"], "readyReplicas": object["spec"]["replicas"]});
     json_patch::merge(&mut object, &patch);
-    Live { deployment: Some(workload(Kind::Deployment, &object)), verdict: verdict(State::Ready, "Ready"), ..absent() }
+    Live { deployment: Some(workload(Kind::DEPLOYMENT, &object)), verdict: verdict(State::Ready, "Ready"), ..absent() }
 }
 
 /// A cluster in which `environment` has rolled out.

@@ -3,7 +3,7 @@ use k8s_openapi::jiff::SignedDuration;
 use super::*;
 use crate::api::conditions::{self, Phase, Summary};
 use crate::environment::status::{Report, summarise};
-use crate::readiness::record::Timestamp;
+use crate::inventory::Timestamp;
 use crate::readiness::{Cause, Finding};
 
 const WITH_JOB: &str = "{runtime: {image: ruby}, progressDeadlineSeconds: 60, dependsOn: [{kind: Job, name: migrate}]}";
@@ -33,7 +33,7 @@ fn caused(cause: Cause) -> Verdict {
 fn job(uid: &str, ended: Option<i64>) -> Arc<Workload> {
     let condition =
         ended.map(|second| json!([{"type": "Complete", "status": "True", "lastTransitionTime": at(second)}]));
-    workload(Kind::Job, &json!({"metadata": {"name": "migrate", "uid": uid}, "status": {"conditions": condition}}))
+    workload(Kind::JOB, &json!({"metadata": {"name": "migrate", "uid": uid}, "status": {"conditions": condition}}))
 }
 
 fn seeing(environment: &Environment, sighting: Sighting) -> Observed {
@@ -167,7 +167,7 @@ fn job_that_went_unseen_counts_only_if_it_ended_in_the_environments_time() {
 #[test]
 fn deleted_deployment_is_not_remembered_as_ready() {
     let mut environment = ruby("{runtime: {image: ruby}, dependsOn: [{kind: Deployment, name: db}]}");
-    let db = workload(Kind::Deployment, &json!({"metadata": {"name": "db", "uid": "db"}}));
+    let db = workload(Kind::DEPLOYMENT, &json!({"metadata": {"name": "db", "uid": "db"}}));
     dependencies_after(&mut environment, Sighting::Present(db, verdict(State::Ready, "Ready")));
     assert_eq!(dependencies_after(&mut environment, Sighting::Missing), "Progressing NotFound");
 }

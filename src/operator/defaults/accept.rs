@@ -7,14 +7,15 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Memory;
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, stored};
-use crate::defaults::owned::{Template, ignored_fields};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
+use crate::cluster::{Error, Failure, Write};
+use crate::defaults::owned::Template;
 use crate::defaults::{AcceptedPolicy, status};
-use crate::operator::client::{Failure, Write};
-use crate::operator::events::Severity;
-use crate::operator::report::Reported;
-use crate::operator::resource::Managed;
-use crate::operator::{Context, Error, Kind};
+use crate::merge::dropped::dropped_fields;
+use crate::operator::context::Context;
+use crate::operator::reconcile::events::Severity;
+use crate::operator::reconcile::report::Reported;
+use crate::operator::reconcile::resource::Managed;
 
 pub enum Acceptance {
     /// The policy, with a status that says so.
@@ -90,7 +91,11 @@ async fn try_template(context: &Context, policy: &AcceptedPolicy) -> Result<BTre
     let mut ignored = BTreeSet::new();
     for trial in Template::new(policy).trials(&context.settings.namespace) {
         let answer = context.api.create(Kind::POD_TEMPLATE, &trial, Write::DryRun).await?;
-        ignored.extend(ignored_fields(&trial["template"], &answer["template"], "spec.template"));
+        ignored.extend(
+            dropped_fields(&trial["template"], &answer["template"])
+                .iter()
+                .map(|field| format!("spec.template.{field}")),
+        );
     }
     Ok(ignored)
 }

@@ -15,13 +15,15 @@ use parking_lot::Mutex;
 
 use self::accept::Acceptance;
 use self::publish::Publisher;
-use super::controller::{Next, Queue, Reconciler};
-use super::resource::Managed;
-use super::{Context, Error, Key, Kind, backoff};
+use super::context::Context;
+use super::reconcile::controller::{Next, Queue, Reconciler};
+use super::reconcile::resource::{Managed, Owner};
 use crate::api::conditions::{self, READY};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
-use crate::api::{PodDefaults, PodDefaultsStatus};
+use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
+use crate::cluster::{Error, backoff};
 use crate::defaults::{AcceptedPolicy, status};
+use crate::inventory::Key;
 
 /// Counts change with every pod, so they are written no more often than this.
 const COUNT_INTERVAL: Duration = Duration::from_secs(5);
@@ -116,8 +118,9 @@ async fn reconcile(context: &Arc<Context>, policy: Arc<PodDefaults>, memory: &mu
 
 /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
 async fn leave_as_it_is(context: &Context, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<Next, Error> {
-    let uid = policy.owner().uid;
-    let has_objects = context.cache.owned().iter().any(|(_, store)| !store.owned_by(&uid).is_empty());
+    let Owner { key, uid, .. } = policy.owner();
+    let objects = context.cache.owned().map(|(_, store)| store.owned_by("", &key.name)).concat();
+    let has_objects = objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, of)| *of == uid));
     if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
         match accept::accept(context, &policy, memory).await? {
             Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(Next::AwaitChange),

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
 
-use crate::api::PodDefaults;
+use crate::api::{Kind, PodDefaults};
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::{Census, Scope};
-use crate::operator::cache::Namespace;
-use crate::operator::{Context, Kind as Api};
-use crate::readiness::record::Kind;
+use crate::inventory::Namespace;
+use crate::operator::context::Context;
 
 /// Without one of these, a count would be wrong.
-pub const COUNTED: [Api; 5] = [Api::POD, Api::DEPLOYMENT, Api::STATEFUL_SET, Api::DAEMON_SET, Api::JOB];
+pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
 
 /// The namespaces that the policy reaches, without those that are being deleted.
 pub fn namespaces(context: &Context, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
@@ -22,7 +21,7 @@ pub fn namespaces(context: &Context, policy: &AcceptedPolicy) -> Vec<Arc<Namespa
         None => store.all(),
     };
     let installation = context.policies.installation();
-    namespaces.retain(|namespace| !namespace.terminating && installation.reaches(policy, namespace.scope()));
+    namespaces.retain(|namespace| !namespace.terminating && installation.reaches(policy, namespace));
     namespaces.sort_by(|one, other| one.name.cmp(&other.name));
     namespaces.dedup();
     namespaces
@@ -40,10 +39,10 @@ pub fn census(
     // A large scope takes milliseconds, which no pod that is being admitted should wait for.
     tokio::task::block_in_place(|| {
         for namespace in namespaces {
-            let scope = Scope { policy, policies: &policies, namespace: namespace.scope(), accepted };
-            cache.pods.in_namespace(&namespace.name).iter().for_each(|pod| census.count_pod(scope, pod));
-            for workload in Kind::ALL.into_iter().flat_map(|kind| cache.workloads(kind).in_namespace(&namespace.name)) {
-                census.count_workload(scope, &workload, || cache.judge_workload(&workload, now));
+            let scope = Scope { policy, policies: &policies, namespace: namespace, accepted };
+            cache.workloads.pods.in_namespace(&namespace.name).iter().for_each(|pod| census.count_pod(scope, pod));
+            for workload in cache.workloads.stores().flat_map(|store| store.in_namespace(&namespace.name)) {
+                census.count_workload(scope, &workload, || cache.workloads.judge(&workload, now));
             }
         }
     });

@@ -7,15 +7,16 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::Memory;
+use crate::api::Kind;
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::Census;
 use crate::defaults::owned::Template;
 use crate::defaults::status::Publication;
-use crate::operator::apply::{Applied, ApplyError};
-use crate::operator::cache::{Namespace, fingerprint};
-use crate::operator::events::Severity;
-use crate::operator::resource::Owner;
-use crate::operator::{Context, Key, Kind};
+use crate::inventory::{Key, Namespace, fingerprint};
+use crate::operator::context::Context;
+use crate::operator::reconcile::apply::{Applied, ApplyError};
+use crate::operator::reconcile::events::Severity;
+use crate::operator::reconcile::resource::Owner;
 
 const WRITES_AT_ONCE: usize = 8;
 /// The API server gives a whole request about 34 s.
@@ -60,7 +61,7 @@ impl Publisher<'_> {
         let namespaces = if self.policy.spec().pod_template.enabled { namespaces } else { &[] };
         let wanted: HashSet<Key> =
             namespaces.iter().map(|namespace| Key::new(&namespace.name, template.name())).collect();
-        let owned = self.context.cache.pod_templates.owned_by(&self.owner.uid);
+        let owned = self.context.cache.pod_templates.owned_by("", &self.owner.key.name);
         let mut keys: Vec<Key> =
             owned.iter().map(|owned| owned.key.clone()).filter(|key| !wanted.contains(key)).collect();
         keys.extend(wanted.iter().cloned());
@@ -96,7 +97,7 @@ impl Publisher<'_> {
         }
         let policies = self.context.policies.set();
         let sums = namespaces.iter().map(|namespace| {
-            let webhooks = policies.reaching(namespace.scope()).map(|policy| &policy.spec().webhook);
+            let webhooks = policies.reaching(namespace).map(|policy| &policy.spec().webhook);
             (
                 webhooks.filter(|webhook| webhook.enabled).map(|webhook| webhook.timeout_seconds).sum::<i32>(),
                 &namespace.name,

@@ -7,13 +7,15 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::publish::Publisher;
-use crate::api::labels;
+use crate::api::{Kind, labels};
+use crate::cluster::{Error, Write};
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::Census;
 use crate::defaults::owned::{Endpoint, Webhook, configuration_name, has_pod_entry, keep_narrowing_additions};
-use crate::operator::apply::{Applied, ApplyError};
-use crate::operator::client::Write;
-use crate::operator::{Context, Error, Key, Kind, Settings};
+use crate::inventory::Key;
+use crate::operator::context::Context;
+use crate::operator::reconcile::apply::{Applied, ApplyError};
+use crate::operator::settings::Settings;
 
 /// How long the API server may take to pick up a configuration, or a new replica to join its Service.
 const PATIENCE: Duration = Duration::from_secs(5);

@@ -7,18 +7,18 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::api::Environment;
 use crate::api::conditions::{CONFLICT, Phase, Summary};
+use crate::api::{Environment, Kind};
+use crate::cluster::{Error, backoff};
 use crate::environment::nudge::Nudges;
 use crate::environment::status::{APPLY_FAILED, REJECTED};
-use crate::environment::{Live, Observed, Part, Plan, Role, RolePlan, Step, dropped, object_name};
-use crate::operator::apply::{Applied, ApplyError};
-use crate::operator::backoff;
-use crate::operator::cache::fingerprint;
-use crate::operator::client::{Error, Key, Kind};
+use crate::environment::{Live, Observed, Part, Plan, Role, RolePlan, Step, object_name};
+use crate::inventory::{Key, fingerprint};
+use crate::merge::dropped::{Fields, dropped_fields};
 use crate::operator::context::Context;
-use crate::operator::events::Severity;
-use crate::operator::resource::{Managed, Owner};
+use crate::operator::reconcile::apply::{Applied, ApplyError};
+use crate::operator::reconcile::events::Severity;
+use crate::operator::reconcile::resource::{Managed, Owner};
 
 /// Someone else's Service is not watched, so a conflict with one is looked at again.
 const CONFLICT_RETRY: Duration = Duration::from_secs(4);
@@ -51,7 +51,7 @@ struct Rejection {
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct Setbacks {
     /// The first thing that went wrong, for the status.
     pub failure: Option<Summary>,
     /// A request that failed, and is worth repeating soon.
@@ -64,10 +64,10 @@ pub(super) struct Writer<'a> {
     owner: Owner,
     kept_fields: &'a KeptFields,
     memory: &'a mut Memory,
-    outcome: Outcome,
+    setbacks: Setbacks,
 }
 
-/// A write did not happen, and the outcome says why.
+/// A write did not happen, and the setbacks says why.
 struct Stopped;
 
 impl<'a> Writer<'a> {
@@ -77,10 +77,10 @@ impl<'a> Writer<'a> {
         kept_fields: &'a KeptFields,
         memory: &'a mut Memory,
     ) -> Self {
-        Self { context, owner: environment.owner(), kept_fields, memory, outcome: Outcome::default() }
+        Self { context, owner: environment.owner(), kept_fields, memory, setbacks: Setbacks::default() }
     }
 
-    pub async fn apply(mut self, plan: &Plan, observed: &Observed) -> Outcome {
+    pub async fn apply(mut self, plan: &Plan, observed: &Observed) -> Setbacks {
         let mut may_change = self.check(&plan.changes().collect::<Vec<_>>()).await.is_ok();
         for planned @ RolePlan { role, step, .. } in &plan.roles {
             let done = match step {
@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
                 Step::Remove if may_change => self.remove(*role, Kind::DEPLOYMENT).await,
                 _ => Err(Stopped),
             };
-            // A failure is in the outcome, and holds up neither the nudge nor the other role.
+            // A failure is in the setbacks, and holds up neither the nudge nor the other role.
             let _ = match (done, step.service()) {
                 (Ok(()), Some(service)) => self.write(service).await,
                 (Ok(()), None) => self.remove(*role, Kind::SERVICE).await,
@@ -99,21 +99,22 @@ impl<'a> Writer<'a> {
             };
             let _ = self.nudge(*role, observed.of(*role)).await;
         }
-        self.outcome
+        self.setbacks
     }
 
     /// Makes sure that the API server takes every changed Deployment, whole, before any is written.
     async fn check(&mut self, changes: &[&Part]) -> Result<(), Stopped> {
         changes.iter().try_for_each(|part| self.not_lately_rejected(&part.deployment))?;
         for (index, Part { role, deployment, .. }) in changes.iter().enumerate() {
-            let fields = dropped::pod_fields(deployment);
+            let pod = &deployment["spec"]["template"]["spec"];
+            let fields = Fields::of(pod).into_paths().collect();
             // The first is its own test: if it is rejected, nothing has been written.
             if index == 0 && self.kept_fields.has_all(&fields) {
                 continue;
             }
             let stored = self.context.dry_run(&self.owner, deployment).await;
             let stored = stored.map_err(|error| self.stop(deployment, error))?;
-            let dropped = dropped::dropped_fields(deployment, &stored);
+            let dropped = dropped_fields(pod, &stored["spec"]["template"]["spec"]);
             if !dropped.is_empty() {
                 let message = format!(
                     "spec.{role}: this cluster would drop {} from the pod, because its feature gate is off or an \
@@ -161,20 +162,9 @@ impl<'a> Writer<'a> {
     async fn nudge(&mut self, role: Role, live: &Live) -> Result<(), Stopped> {
         let due = self.memory.nudges.entry(role).or_default().due(&live.neighbours.pods);
         for pod in &due {
-            let key = Key::new(&pod.meta.namespace, &pod.meta.name);
-            let eviction = json!({
-                "apiVersion": "policy/v1",
-                "kind": "Eviction",
-                "metadata": {"namespace": key.namespace, "name": key.name},
-                "deleteOptions": {"preconditions": {"uid": pod.meta.uid}},
-            });
-            match self.context.api.post(Kind::POD, &key, "eviction", &eviction).await {
-                Ok(_) => {
-                    let message = format!("replaced the pending pod {}, so that the scheduler tries again", key.name);
-                    self.context.events.publish(&self.owner, Severity::Normal, "PendingPodReplaced", &message);
-                }
-                Err(error) if error.is_not_found() || error.is_conflict() => {}
-                Err(error) => return Err(self.fail(error)),
+            if self.context.api.evict(&pod.meta.key(), &pod.meta.uid).await.map_err(|error| self.fail(error))? {
+                let message = format!("replaced the pending pod {}, so that the scheduler tries again", pod.meta.name);
+                self.context.events.publish(&self.owner, Severity::Normal, "PendingPodReplaced", &message);
             }
         }
         if !due.is_empty() {
@@ -193,13 +183,13 @@ impl<'a> Writer<'a> {
         if wait.is_zero() || rejection.object != fingerprint(object) {
             return Ok(());
         }
-        Err(self.outcome.record(Summary::new(Phase::Stalled, REJECTED, &rejection.message), Some(wait)))
+        Err(self.setbacks.record(Summary::new(Phase::Stalled, REJECTED, &rejection.message), Some(wait)))
     }
 
     fn stop(&mut self, object: &Value, error: ApplyError) -> Stopped {
         match error {
             ApplyError::Conflict { .. } => {
-                self.outcome.record(Summary::new(Phase::Stalled, CONFLICT, error.to_string()), Some(CONFLICT_RETRY))
+                self.setbacks.record(Summary::new(Phase::Stalled, CONFLICT, error.to_string()), Some(CONFLICT_RETRY))
             }
             ApplyError::Rejected { .. } => self.reject(object, error.to_string()),
             ApplyError::Failed(error) => self.fail(error),
@@ -213,20 +203,20 @@ impl<'a> Writer<'a> {
         let wait = backoff::delay(count, LONGEST_REJECTION_RETRY);
         let failure = Summary::new(Phase::Stalled, REJECTED, &message);
         self.memory.rejections.insert(identity, Rejection { object, message, count, retry_at: Instant::now() + wait });
-        self.outcome.record(failure, Some(wait))
+        self.setbacks.record(failure, Some(wait))
     }
 
     fn fail(&mut self, error: Error) -> Stopped {
-        let stopped = self.outcome.record(Summary::new(Phase::Reconciling, APPLY_FAILED, error.to_string()), None);
+        let stopped = self.setbacks.record(Summary::new(Phase::Reconciling, APPLY_FAILED, error.to_string()), None);
         // The Environment goes with its namespace, so there is nothing to try again.
         if !error.is_namespace_gone() {
-            self.outcome.error.get_or_insert(error);
+            self.setbacks.error.get_or_insert(error);
         }
         stopped
     }
 }
 
-impl Outcome {
+impl Setbacks {
     fn record(&mut self, failure: Summary, retry_in: Option<Duration>) -> Stopped {
         self.failure.get_or_insert(failure);
         self.retry_in = self.retry_in.into_iter().chain(retry_in).min();

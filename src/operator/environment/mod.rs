@@ -12,13 +12,14 @@ use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::apply::{KeptFields, Memory, Writer};
-use super::client::{Error, Key, Kind};
 use super::context::Context;
-use super::controller::{Next, Queue, Reconciler};
-use super::resource::Managed;
-use crate::api::Environment;
+use super::reconcile::controller::{Next, Queue, Reconciler};
+use super::reconcile::resource::Managed;
 use crate::api::conditions::{Phase, Summary};
+use crate::api::{Environment, Kind};
+use crate::cluster::Error;
 use crate::environment::{self, status};
+use crate::inventory::Key;
 
 pub struct EnvironmentReconciler {
     context: Arc<Context>,
@@ -66,18 +67,18 @@ impl Reconciler for EnvironmentReconciler {
         let plan = environment::plan(&environment, built, &observed);
 
         let mut memory = self.memories.lock().remove(&environment.key()).unwrap_or_default();
-        let outcome = Writer::new(context, &environment, &self.kept_fields, &mut memory).apply(&plan, &observed).await;
+        let setbacks = Writer::new(context, &environment, &self.kept_fields, &mut memory).apply(&plan, &observed).await;
         self.memories.lock().insert(environment.key(), memory);
 
         // The cache holds what was just written, so a Deployment that changed is not judged by its old status.
         let now = Timestamp::now();
         let observed = observe::cached(&context.cache, &environment, now);
-        let report = status::summarise(&environment, &plan, &observed, outcome.failure.as_ref(), now);
+        let report = status::summarise(&environment, &plan, &observed, setbacks.failure.as_ref(), now);
         context.report(&*environment, &report.status).await?;
 
         let status_changes_in = report.changes_at.and_then(|at| Duration::try_from(at.duration_since(now)).ok());
-        let next = status_changes_in.into_iter().chain(outcome.retry_in).min();
-        outcome.error.map_or(Ok(next.map_or(Next::AwaitChange, Next::After)), Err)
+        let next = status_changes_in.into_iter().chain(setbacks.retry_in).min();
+        setbacks.error.map_or(Ok(next.map_or(Next::AwaitChange, Next::After)), Err)
     }
 
     fn forget(&self, key: &Key) {

@@ -2,15 +2,16 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use crate::api::Environment;
 use crate::api::environment::{Dependency, DependencyKind};
+use crate::api::{Environment, Kind};
+use crate::cluster::Error;
 use crate::environment::strategy::{self, Neighbours, SINGLE_POD_ACCESS};
 use crate::environment::{Live, Observed, Part, Role, Sighting, object_name};
+use crate::inventory::{Key, Workload};
 use crate::operator::cache::Cache;
-use crate::operator::client::{Error, Key, Kind};
 use crate::operator::context::Context;
-use crate::operator::resource::Managed;
-use crate::readiness::{Verdict, record};
+use crate::operator::reconcile::resource::Managed;
+use crate::readiness::Verdict;
 
 /// What the cache holds, and the few things that are worth a request before `parts` are written.
 pub(super) async fn for_plan(context: &Context, environment: &Environment, parts: &[Part]) -> Result<Observed, Error> {
@@ -38,26 +39,25 @@ pub(super) fn cached(cache: &Cache, environment: &Environment, now: Timestamp) -
 
 fn live(cache: &Cache, environment: &Environment, role: Role, now: Timestamp) -> Live {
     let Key { namespace, name } = environment.key();
-    let deployment = cache.deployments.get(&namespace, &object_name(&name, role));
+    let deployment = cache.workloads.get(Kind::DEPLOYMENT, &namespace, &object_name(&name, role));
     let verdict =
-        deployment.as_ref().map_or_else(Verdict::not_found, |deployment| cache.judge_workload(deployment, now));
+        deployment.as_ref().map_or_else(Verdict::not_found, |deployment| cache.workloads.judge(deployment, now));
     let mut live = Live { deployment, verdict, neighbours: Neighbours::default() };
     // A pending pod of these may be evicted, so never one of someone else's Deployment.
     if let Some(deployment) = live.deployment.as_ref().filter(|_| live.owned_by(environment).is_some()) {
-        live.neighbours.pods = cache.evidence(deployment).pods;
+        live.neighbours.pods = cache.workloads.evidence(deployment).pods;
     }
     live
 }
 
 fn sighting(cache: &Cache, namespace: &str, dependency: &Dependency, now: Timestamp) -> Sighting {
     let Dependency { kind, name } = dependency;
-    if let Some(workload) = cache.workloads(record_kind(*kind)).get(namespace, name) {
-        let verdict = cache.judge_workload(&workload, now);
-        return Sighting::Present(workload, verdict);
-    }
-    match cache.ended_job(namespace, name).filter(|_| *kind == DependencyKind::Job) {
-        Some(ended) => Sighting::Deleted(ended.job, ended.verdict),
-        None => Sighting::Missing,
+    let judge = |workload: &Workload| cache.workloads.judge(workload, now);
+    let ended = cache.workloads.ended_jobs.lock().job(&Key::new(namespace, name), now);
+    match (cache.workloads.get((*kind).into(), namespace, name), ended.filter(|_| *kind == DependencyKind::Job)) {
+        (Some(workload), _) => Sighting::Present(workload.clone(), judge(&workload)),
+        (None, Some(job)) => Sighting::Deleted(job.clone(), judge(&job)),
+        (None, None) => Sighting::Missing,
     }
 }
 
@@ -66,7 +66,7 @@ fn sighting(cache: &Cache, namespace: &str, dependency: &Dependency, now: Timest
 async fn refresh_dependencies(context: &Context, environment: &Environment) -> Result<(), Error> {
     let namespace = environment.key().namespace;
     for Dependency { kind, name } in &environment.spec.depends_on {
-        let kind = api_kind(*kind);
+        let kind = Kind::from(*kind);
         if let Some(object) = context.api.get(kind, &Key::new(&namespace, name)).await? {
             context.cache.absorb(kind, &object);
         }
@@ -87,22 +87,4 @@ async fn has_single_pod_claim(context: &Context, part: &Part) -> Result<bool, Er
         }
     }
     Ok(false)
-}
-
-pub(super) fn record_kind(kind: DependencyKind) -> record::Kind {
-    match kind {
-        DependencyKind::Deployment => record::Kind::Deployment,
-        DependencyKind::StatefulSet => record::Kind::StatefulSet,
-        DependencyKind::DaemonSet => record::Kind::DaemonSet,
-        DependencyKind::Job => record::Kind::Job,
-    }
-}
-
-fn api_kind(kind: DependencyKind) -> Kind {
-    match kind {
-        DependencyKind::Deployment => Kind::DEPLOYMENT,
-        DependencyKind::StatefulSet => Kind::STATEFUL_SET,
-        DependencyKind::DaemonSet => Kind::DAEMON_SET,
-        DependencyKind::Job => Kind::JOB,
-    }
 }

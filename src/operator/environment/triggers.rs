@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
-use super::observe::record_kind;
-use crate::api::Environment;
+use crate::api::{Environment, Kind};
+use crate::cluster::{Change, WorkloadKey};
 use crate::environment::{Role, object_name};
-use crate::operator::cache::{Cache, Change, WorkloadKey};
-use crate::operator::client::Key;
-use crate::operator::controller::Queue;
-use crate::operator::resource::Managed;
-use crate::readiness::record::Kind;
+use crate::inventory::Key;
+use crate::operator::cache::Cache;
+use crate::operator::reconcile::controller::Queue;
+use crate::operator::reconcile::resource::Managed;
 
 /// The Environments that each workload matters to. It goes by name, so that it also covers a workload that does not
 /// exist yet, and someone else's Deployment that stands in the way.
@@ -35,9 +34,9 @@ pub(super) fn subscribe(cache: &Cache, queue: Queue) {
     // These records also show drift that readiness does not read. A Service has the name of its Deployment.
     for store in [&cache.owned_deployments, &cache.services] {
         let trigger = trigger.clone();
-        store.subscribe(move |change| trigger(Kind::Deployment, change.latest().key.clone()));
+        store.subscribe(move |change| trigger(Kind::DEPLOYMENT, change.latest().key.clone()));
     }
-    cache.on_evidence(move |WorkloadKey { kind, namespace, name }| trigger(kind, Key::new(namespace, name)));
+    cache.workloads.on_evidence(move |WorkloadKey { kind, namespace, name }| trigger(kind, Key::new(namespace, name)));
 }
 
 impl Watchers {
@@ -58,8 +57,8 @@ impl Watchers {
 
 fn interests(environment: &Environment) -> impl Iterator<Item = ((Kind, Key), Key)> {
     let key = environment.key();
-    let own = Role::ALL.map(|role| (Kind::Deployment, object_name(&key.name, role)));
-    let dependencies = environment.spec.depends_on.iter().map(|it| (record_kind(it.kind), it.name.clone()));
+    let own = Role::ALL.map(|role| (Kind::DEPLOYMENT, object_name(&key.name, role)));
+    let dependencies = environment.spec.depends_on.iter().map(|it| (it.kind.into(), it.name.clone()));
     let workloads = own.into_iter().chain(dependencies);
     workloads.map(move |(kind, name)| ((kind, Key { namespace: key.namespace.clone(), name }), key.clone()))
 }

@@ -3,29 +3,28 @@
 use k8s_openapi::jiff::SignedDuration;
 
 use super::Clue;
-use crate::readiness::record::{
-    Container, ContainerRole, ContainerState, EventReason, Exit, Kind, Phase, Pod, Timestamp, Waiting,
-};
-use crate::readiness::scene::{Scene, newest};
+use crate::api::Kind;
+use crate::inventory::{Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Timestamp, Waiting};
+use crate::readiness::view::{WorkloadView, newest};
 
 /// A run shorter than this ended in a crash, not in an ordinary restart.
 const SHORT_RUN: SignedDuration = SignedDuration::from_secs(60);
 /// By how much a container must outlive its last run to be trusted again.
 const RECOVERY: SignedDuration = SignedDuration::from_secs(10);
 
-pub(super) fn invalid_image_name(_: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn invalid_image_name(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let (container, waiting) = waiting_for(pod, &["InvalidImageName"])?;
     Some(Clue::quoting(format!("{} has an invalid image name", subject(pod, container)), &waiting.message))
 }
 
-pub(super) fn image_pull_failed(_: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let (container, waiting) = waiting_for(pod, &["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull"])?;
     // Between tries the kubelet puts "Back-off pulling image" in front. Without that, the message holds still.
     let words = waiting.message.split_once(": ErrImagePull: ").map_or(&*waiting.message, |(_, words)| words);
     Some(Clue::quoting(format!("{} cannot pull {}", subject(pod, container), waiting.image), words))
 }
 
-pub(super) fn config_error(_: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let reasons = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
     let refused = waiting_for(pod, &reasons).map(|(container, waiting)| (container, &waiting.message));
     let (container, words) = refused.or_else(|| {
@@ -38,9 +37,9 @@ pub(super) fn config_error(_: &Scene<'_>, pod: &Pod) -> Option<Clue> {
 }
 
 /// It holds through the whole cycle of running, exiting and backing off, so that the reason does not flicker.
-pub(super) fn crash_loop(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     pod.containers.iter().find_map(|container| {
-        let may_finish = container.role == ContainerRole::Init || scene.workload.kind() == Kind::Job;
+        let may_finish = container.role == ContainerRole::Init || view.workload.kind() == Kind::JOB;
         let is_crash = |exit: &Exit| exit.code != 0 || !may_finish;
         let last_exit = container.last_exit.as_deref();
         let (exit, until) = match &container.state {
@@ -48,7 +47,7 @@ pub(super) fn crash_loop(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
             ContainerState::Terminated(exit) if container.restarts >= 1 && is_crash(exit) => (Some(&**exit), None),
             ContainerState::Running { since } if container.restarts >= 2 => {
                 let trusted = trusted_from((*since)?, last_exit.filter(|exit| is_crash(exit))?)?;
-                (last_exit, Some((scene.now < trusted).then_some(trusted)?))
+                (last_exit, Some((view.now < trusted).then_some(trusted)?))
             }
             _ => return None,
         };
@@ -63,10 +62,10 @@ fn trusted_from(running_since: Timestamp, last_exit: &Exit) -> Option<Timestamp>
     (last_run < SHORT_RUN).then(|| running_since.checked_add(last_run + RECOVERY).ok())?
 }
 
-pub(super) fn probe_failed(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     pod.containers.iter().filter(|container| !container.ready).find_map(|container| {
         let ContainerState::Running { since } = container.state else { return None };
-        let failures = scene.events("Pod", &pod.meta, EventReason::Unhealthy).filter(|event| {
+        let failures = view.events(Kind::POD, &pod.meta, EventReason::Unhealthy).filter(|event| {
             event.container.as_ref().is_none_or(|name| *name == container.name)
                 && event.last_seen >= since
                 && !event.message.contains("Startup probe")
@@ -76,8 +75,8 @@ pub(super) fn probe_failed(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
 }
 
 /// How a Job's newest failed pod ended.
-pub(in crate::readiness) fn last_failure(scene: &Scene<'_>) -> Option<String> {
-    let pod = scene.pods().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| pod.meta.created)?;
+pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<String> {
+    let pod = view.pods().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| pod.meta.created)?;
     let exits = pod.containers.iter().filter_map(|container| Some((container, stopped_by(container)?)));
     // Sidecars are killed when the others end, so their codes say least.
     let culprit =

@@ -1,19 +1,21 @@
 //! Causes for pods that the API server refuses to create.
 
 use super::Clue;
-use crate::readiness::record::{EventReason, Meta, Pod, Strategy, Timestamp, WorkloadDetail};
-use crate::readiness::scene::{Scene, newest};
+use crate::api::Kind;
+use crate::inventory::{EventReason, Meta, Pod, Strategy, Timestamp, WorkloadDetail};
+use crate::readiness::finality;
+use crate::readiness::view::{WorkloadView, newest};
 
 const WHAT: &str = "a pod cannot be created";
 
-pub(super) fn invalid_pod(scene: &Scene<'_>) -> Option<Clue> {
-    refusal(scene).filter(|clue| scene.is_certain && says_pod_is_invalid(&clue.message))
+pub(super) fn invalid_pod(view: &WorkloadView<'_>) -> Option<Clue> {
+    refusal(view).filter(|clue| finality::is_certain(view, clue.from_event) && says_pod_is_invalid(&clue.message))
 }
 
-pub(super) fn failed_create(scene: &Scene<'_>) -> Option<Clue> {
-    refusal(scene).or_else(|| match &scene.workload.detail {
+pub(super) fn failed_create(view: &WorkloadView<'_>) -> Option<Clue> {
+    refusal(view).or_else(|| match &view.workload.detail {
         // The Deployment's copy of the condition may be an old ReplicaSet's, so it is the last resort.
-        WorkloadDetail::Deployment(deployment) if scene.replica_sets.is_empty() => {
+        WorkloadDetail::Deployment(deployment) if view.replica_sets.is_empty() => {
             Some(Clue::quoting(WHAT.to_owned(), &deployment.replica_failure.as_ref()?.message))
         }
         _ => None,
@@ -27,32 +29,32 @@ fn says_pod_is_invalid(message: &str) -> bool {
 }
 
 /// Evidence that pods of the current revision are being refused.
-fn refusal(scene: &Scene<'_>) -> Option<Clue> {
-    let workload = scene.workload;
-    let own_event = |since| standing_event(scene, workload.kind().as_str(), &workload.meta, since);
+fn refusal(view: &WorkloadView<'_>) -> Option<Clue> {
+    let workload = view.workload;
+    let own_event = |since| standing_event(view, workload.kind(), &workload.meta, since);
     match &workload.detail {
         WorkloadDetail::Deployment(deployment) => {
-            let set = scene.current_replica_set.filter(|set| set.want > 0)?;
+            let set = view.current_replica_set.filter(|set| set.want > 0)?;
             if let Some(failure) = &set.replica_failure {
                 return Some(Clue::quoting(WHAT.to_owned(), &failure.message));
             }
-            are_missing(set.want, deployment.updated, scene.suspects())
-                .then(|| standing_event(scene, "ReplicaSet", &set.meta, None))?
+            are_missing(set.want, deployment.updated, view.suspects())
+                .then(|| standing_event(view, Kind::REPLICA_SET, &set.meta, None))?
         }
         WorkloadDetail::StatefulSet(set) => {
-            are_missing(set.want, set.replicas, scene.pods()).then(|| own_event(set.template_written))?
+            are_missing(set.want, set.replicas, view.pods()).then(|| own_event(set.template_written))?
         }
         WorkloadDetail::DaemonSet(set) => {
             let surges = set.strategy == Strategy::Rolling { max_unavailable: 0 };
-            let missing = are_missing(set.want, set.scheduled, scene.pods())
-                || (surges && are_missing(set.want, set.updated, scene.suspects()));
+            let missing = are_missing(set.want, set.scheduled, view.pods())
+                || (surges && are_missing(set.want, set.updated, view.suspects()));
             missing.then(|| own_event(set.template_written))?
         }
         WorkloadDetail::Job(job) => {
             // A work queue starts no more pods after its first success.
             let open_ended = if job.succeeded == 0 { job.parallelism } else { 0 };
             let left = job.completions.map_or(open_ended, |completions| completions.saturating_sub(job.succeeded));
-            let missing = !job.suspended && are_missing(left.min(job.parallelism), job.active, scene.suspects());
+            let missing = !job.suspended && are_missing(left.min(job.parallelism), job.active, view.suspects());
             missing.then(|| own_event(None))?
         }
     }
@@ -64,10 +66,15 @@ fn are_missing<'a>(want: i32, counted: i32, pods: impl Iterator<Item = &'a Pod>)
 }
 
 /// The newest `FailedCreate`, unless the template was written or a pod was created since.
-fn standing_event(scene: &Scene<'_>, kind: &str, creator: &Meta, template_written: Option<Timestamp>) -> Option<Clue> {
-    let event = newest(scene.events(kind, creator, EventReason::FailedCreate))?;
+fn standing_event(
+    view: &WorkloadView<'_>,
+    kind: Kind,
+    creator: &Meta,
+    template_written: Option<Timestamp>,
+) -> Option<Clue> {
+    let event = newest(view.events(kind, creator, EventReason::FailedCreate))?;
     let is_history = template_written > event.last_seen
-        || scene.current_pods.iter().any(|pod| pod.meta.created >= event.last_seen)
-        || (kind != "ReplicaSet" && scene.old_pods.iter().any(|pod| pod.meta.created > event.last_seen));
+        || view.current_pods.iter().any(|pod| pod.meta.created >= event.last_seen)
+        || (kind != Kind::REPLICA_SET && view.old_pods.iter().any(|pod| pod.meta.created > event.last_seen));
     (!is_history).then(|| Clue::from_event(WHAT.to_owned(), event))
 }

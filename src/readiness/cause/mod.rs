@@ -4,9 +4,10 @@ mod container;
 mod creation;
 mod placement;
 
-use super::record::{Event, Pod, Strategy, Timestamp, WorkloadDetail};
-use super::scene::Scene;
 use super::verdict::Finding;
+use super::view::WorkloadView;
+use crate::inventory::{Event, Pod, Strategy, Timestamp, WorkloadDetail};
+
 pub(super) use container::last_failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +44,8 @@ const CAUSES: [(Cause, Search); 12] = [
 
 #[derive(Clone, Copy)]
 enum Search {
-    Workload(fn(&Scene<'_>) -> Option<Clue>),
-    EachPod(fn(&Scene<'_>, &Pod) -> Option<Clue>),
+    Workload(fn(&WorkloadView<'_>) -> Option<Clue>),
+    EachPod(fn(&WorkloadView<'_>, &Pod) -> Option<Clue>),
 }
 
 /// What one row of the table found.
@@ -86,40 +87,40 @@ impl Cause {
     }
 }
 
-pub(super) fn search(scene: &Scene<'_>) -> Option<Finding> {
+pub(super) fn search(view: &WorkloadView<'_>) -> Option<Finding> {
     // Until the controller has seen a changed spec, all the evidence is about an earlier one.
-    if !scene.workload.is_observed() && scene.workload.generation > 1 {
+    if !view.workload.is_observed() && view.workload.generation > 1 {
         return None;
     }
     CAUSES.into_iter().find_map(|(cause, search)| {
         let clue = match search {
-            Search::Workload(find) => find(scene),
-            Search::EachPod(find) => scene.suspects().find_map(|pod| find(scene, pod)),
+            Search::Workload(find) => find(view),
+            Search::EachPod(find) => view.suspects().find_map(|pod| find(view, pod)),
         };
         clue.map(|clue| clue.shows(cause))
     })
 }
 
 /// The one cause that overrules a workload's own counts: a container with no probe is available at each restart.
-pub(super) fn crash_loop(scene: &Scene<'_>) -> Option<Finding> {
-    scene.suspects().find_map(|pod| container::crash_loop(scene, pod)).map(|clue| clue.shows(Cause::CrashLoop))
+pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<Finding> {
+    view.suspects().find_map(|pod| container::crash_loop(view, pod)).map(|clue| clue.shows(Cause::CrashLoop))
 }
 
-fn stuck_on_old_pod(scene: &Scene<'_>) -> Option<Clue> {
-    let waits_for_old_pods = match &scene.workload.detail {
+fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
+    let waits_for_old_pods = match &view.workload.detail {
         // Its controller may only be waiting out a new pod's `minReadySeconds`.
         WorkloadDetail::StatefulSet(set) => !set.has_min_ready_seconds || set.available >= set.ready,
         WorkloadDetail::DaemonSet(set) => set.strategy == Strategy::OnDelete,
         WorkloadDetail::Deployment(_) | WorkloadDetail::Job(_) => false,
     };
     // With `podManagementPolicy: Parallel` broken pods are replaced too, one after another.
-    let is_moving = scene.pods().any(|pod| pod.meta.deleting) || scene.suspects().any(|pod| !pod.ready);
+    let is_moving = view.pods().any(|pod| pod.meta.deleting) || view.suspects().any(|pod| !pod.ready);
     if !waits_for_old_pods || is_moving {
         return None;
     }
-    scene.old_pods.iter().filter(|pod| pod.is_active()).find_map(|pod| {
+    view.old_pods.iter().filter(|pod| pod.is_active()).find_map(|pod| {
         let clue = CAUSES.into_iter().find_map(|(_, search)| match search {
-            Search::EachPod(find) => find(scene, pod),
+            Search::EachPod(find) => find(view, pod),
             Search::Workload(_) => None,
         })?;
         let name = &pod.meta.name;

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::Clue;
-use crate::readiness::record::{
-    Container, ContainerState, EventReason, Kind, Pod, Strategy, Unscheduled, WorkloadDetail,
-};
-use crate::readiness::scene::{Scene, newest};
+use crate::api::Kind;
+use crate::inventory::{Container, ContainerState, EventReason, Pod, Strategy, Unscheduled, WorkloadDetail};
+use crate::readiness::view::{WorkloadView, newest};
 
 /// How the scheduler says that a claim is unbound or missing.
 const CLAIM_PHRASES: [&str; 4] = [
@@ -20,13 +19,13 @@ const CLAIM_PHRASES: [&str; 4] = [
 const NAMED_TAINTS: usize = 5;
 const LIST_TAINTS: &str = "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints";
 
-pub(super) fn rollout_deadlock(scene: &Scene<'_>) -> Option<Clue> {
-    let max_unavailable = spent_budget(scene)?;
-    if scene.pods().any(|pod| pod.meta.deleting) || is_advancing(scene) {
+pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
+    let max_unavailable = spent_budget(view)?;
+    if view.pods().any(|pod| pod.meta.deleting) || is_advancing(view) {
         return None;
     }
-    scene.suspects().find_map(|pod| {
-        let (old, obstacle) = blocker(scene, pod)?;
+    view.suspects().find_map(|pod| {
+        let (old, obstacle) = blocker(view, pod)?;
         let (new, old, raised) = (&pod.meta.name, &old.meta.name, max_unavailable.saturating_add(1));
         let afterwards = match obstacle {
             // The scheduler does not try again for minutes when a pod goes that the waiting one has no rule against.
@@ -42,12 +41,12 @@ pub(super) fn rollout_deadlock(scene: &Scene<'_>) -> Option<Clue> {
 }
 
 /// The strategy's `maxUnavailable`, when that lets no further old pod go.
-fn spent_budget(scene: &Scene<'_>) -> Option<i32> {
-    match &scene.workload.detail {
+fn spent_budget(view: &WorkloadView<'_>) -> Option<i32> {
+    match &view.workload.detail {
         WorkloadDetail::Deployment(deployment) => {
             let Strategy::Rolling { max_unavailable } = deployment.strategy else { return None };
             // The controller counts on every old pod, and on the new ones that are ready.
-            let ready = i32::try_from(scene.suspects().filter(|pod| pod.ready).count()).ok()?;
+            let ready = i32::try_from(view.suspects().filter(|pod| pod.ready).count()).ok()?;
             let counted = deployment.replicas.saturating_sub(deployment.updated).saturating_add(ready);
             (counted <= deployment.want.saturating_sub(max_unavailable)).then_some(max_unavailable)
         }
@@ -57,15 +56,15 @@ fn spent_budget(scene: &Scene<'_>) -> Option<i32> {
 }
 
 /// Whether a new pod has found a node and is starting. Once it is available an old one goes, which makes room.
-fn is_advancing(scene: &Scene<'_>) -> bool {
-    let WorkloadDetail::Deployment(deployment) = &scene.workload.detail else { return false };
-    scene.suspects().any(|pod| pod.scheduled && (!pod.ready || deployment.available < deployment.ready))
+fn is_advancing(view: &WorkloadView<'_>) -> bool {
+    let WorkloadDetail::Deployment(deployment) = &view.workload.detail else { return false };
+    view.suspects().any(|pod| pod.scheduled && (!pod.ready || deployment.available < deployment.ready))
 }
 
 /// The old pod that keeps this one from being scheduled, and how.
-fn blocker<'a>(scene: &Scene<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)> {
+fn blocker<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)> {
     let refusal = &pod.unscheduled.as_ref()?.message;
-    scene.old_pods.iter().filter(|old| old.scheduled && old.is_active()).find_map(|&old| {
+    view.old_pods.iter().filter(|old| old.scheduled && old.is_active()).find_map(|&old| {
         if refusal.contains("anti-affinity") && (old.repels(pod) || pod.repels(old)) {
             return Some((old, if pod.repels(old) { Obstacle::AntiAffinity } else { Obstacle::OldPodsAntiAffinity }));
         }
@@ -90,7 +89,7 @@ impl fmt::Display for Obstacle {
     }
 }
 
-pub(super) fn volume_not_ready(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn volume_not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let what = || format!("pod {} waits for a volume", pod.meta.name);
     if let Some(refusal) = &pod.unscheduled {
         let is_for_a_claim = CLAIM_PHRASES.iter().any(|phrase| refusal.message.contains(phrase));
@@ -101,8 +100,8 @@ pub(super) fn volume_not_ready(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
         return None;
     }
     let events = [EventReason::FailedMount, EventReason::FailedAttachVolume];
-    let event = newest(events.into_iter().flat_map(|reason| scene.events("Pod", &pod.meta, reason)))?;
-    let mut sandbox_failures = scene.events("Pod", &pod.meta, EventReason::FailedCreatePodSandBox);
+    let event = newest(events.into_iter().flat_map(|reason| view.events(Kind::POD, &pod.meta, reason)))?;
+    let mut sandbox_failures = view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox);
     sandbox_failures.all(|failure| failure.last_seen < event.last_seen).then(|| Clue::from_event(what(), event))
 }
 
@@ -111,18 +110,18 @@ fn awaits_creation(container: &Container) -> bool {
     matches!(&*waiting.reason, "ContainerCreating" | "PodInitializing")
 }
 
-pub(super) fn unschedulable(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let refusal = pod.unscheduled.as_ref()?;
-    let is_leaving = |other: &Pod| other.meta.deleting && scene.workload.kind() != Kind::Job;
-    let room_is_coming = scene.pods().any(is_leaving) || (is_advancing(scene) && blocker(scene, pod).is_some());
-    let taints = || refusal.blames_unnamed_taints().then(|| format!(" ({})", untolerated(scene, refusal)));
+    let is_leaving = |other: &Pod| other.meta.deleting && view.workload.kind() != Kind::JOB;
+    let room_is_coming = view.pods().any(is_leaving) || (is_advancing(view) && blocker(view, pod).is_some());
+    let taints = || refusal.blames_unnamed_taints().then(|| format!(" ({})", untolerated(view, refusal)));
     let what = || format!("pod {} cannot be scheduled{}", pod.meta.name, taints().unwrap_or_default());
     (!room_is_coming).then(|| Clue::quoting(what(), &refusal.message))
 }
 
 /// The taints of any node that a pod does not tolerate, or else how to find them.
-fn untolerated(scene: &Scene<'_>, pod: &Unscheduled) -> String {
-    let all = BTreeSet::from_iter(scene.nodes.iter().flat_map(|node| &node.taints));
+fn untolerated(view: &WorkloadView<'_>, pod: &Unscheduled) -> String {
+    let all = BTreeSet::from_iter(view.evidence.nodes.iter().flat_map(|node| &node.taints));
     let blamed = Vec::from_iter(all.iter().filter(|taint| !pod.tolerations.iter().any(|it| it.covers(taint))));
     if blamed.is_empty() {
         return format!("to see the taints, run `{LIST_TAINTS}`");
@@ -132,7 +131,7 @@ fn untolerated(scene: &Scene<'_>, pod: &Unscheduled) -> String {
     format!("it does not tolerate {}", Vec::from_iter(named).join(", "))
 }
 
-pub(super) fn sandbox_failed(scene: &Scene<'_>, pod: &Pod) -> Option<Clue> {
-    let event = newest(scene.events("Pod", &pod.meta, EventReason::FailedCreatePodSandBox))?;
+pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+    let event = newest(view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox))?;
     (pod.has_sandbox == Some(false)).then(|| Clue::from_event(format!("pod {} has no sandbox", pod.meta.name), event))
 }

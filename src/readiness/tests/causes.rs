@@ -11,7 +11,7 @@ fn unscheduled(message: &str) -> Value {
 
 /// A StatefulSet's one pod, after a patch, and a warning about it.
 fn with_pod(patch: Value, warning: Option<(&str, &str, i64)>) -> Verdict {
-    let set = workload(Kind::StatefulSet).with(status(json!({"replicas": 1})));
+    let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 1})));
     let pod = pod("web-0", &set, 2).with(patch);
     let event = warning.map(|(reason, message, second)| event(&pod, reason, message, second));
     verdict(&set, &[pod].into_iter().chain(event).collect::<Vec<_>>())
@@ -45,7 +45,7 @@ fn each_trouble_of_a_pod_has_its_reason_and_quotes_kubernetes() {
 
 #[test]
 fn taints_that_the_scheduler_leaves_unnamed_are_read_from_the_nodes() {
-    let set = workload(Kind::StatefulSet).with(status(json!({"replicas": 1})));
+    let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 1})));
     let message = |words: &str, tolerations: Value, nodes: &[Value]| {
         let pod = pod("web-0", &set, 2).with(unscheduled(words)).with(json!({"spec": {"tolerations": tolerations}}));
         assert_judged(&set, &[nodes, &[pod]].concat(), Progressing, "Unschedulable").message
@@ -105,7 +105,7 @@ fn crash_loop_holds_through_the_whole_cycle() {
 
 #[test]
 fn available_crash_loop_is_ready_only_once_it_has_outlived_its_last_run() {
-    let set = workload(Kind::DaemonSet).with(status(json!({"numberAvailable": 1, "updatedNumberScheduled": 1})));
+    let set = workload(Kind::DAEMON_SET).with(status(json!({"numberAvailable": 1, "updatedNumberScheduled": 1})));
     let restarted = |restarts, last_start| {
         let fields = json!({"restartCount": restarts, "state": running(500), "lastState": exit(0, last_start, 490)});
         [pod("web-a", &set, 2).with(container(fields))]
@@ -132,10 +132,14 @@ fn init_container_that_succeeded_at_last_is_no_crash_loop() {
 
 #[test]
 fn refused_pod_is_final_only_when_validation_refused_it() {
-    for kind in [Kind::StatefulSet, Kind::DaemonSet, Kind::Job] {
+    for kind in [Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB] {
         let owner = workload(kind);
         let refused = |message| [event(&owner, "FailedCreate", message, 200)];
         assert!(assert_judged(&owner, &refused(INVALID), Failed, "InvalidPod").rests_on_event());
+        let workload = Workload::deserialize(&owner).unwrap();
+        let blind = Evidence { pods_are_hidden: true, ..evidence(&workload, &refused(INVALID)) };
+        let verdict = judge(&workload, &blind, time(NOW));
+        assert_eq!((verdict.state, &*verdict.reason), (Progressing, "FailedCreate"));
         assert_judged(&owner, &refused(QUOTA), Progressing, "FailedCreate");
         assert_judged(
             &owner,
@@ -148,7 +152,7 @@ fn refused_pod_is_final_only_when_validation_refused_it() {
 
 #[test]
 fn refusal_is_history_after_a_new_pod_a_new_template_or_a_new_object() {
-    let set = workload(Kind::StatefulSet).with(json!({"spec": {"replicas": 2}}));
+    let set = workload(Kind::STATEFUL_SET).with(json!({"spec": {"replicas": 2}}));
     let refused = event(&set, "FailedCreate", INVALID, 200);
     let created =
         |revision, second| pod("web-0", &set, revision).with(json!({"metadata": {"creationTimestamp": time(second)}}));
@@ -165,7 +169,7 @@ fn refusal_is_history_after_a_new_pod_a_new_template_or_a_new_object() {
 #[test]
 fn only_the_current_replica_set_can_fail_a_deployment() {
     let failure = || condition("ReplicaFailure", "True", "FailedCreate", INVALID);
-    let deployment = workload(Kind::Deployment).with(failure());
+    let deployment = workload(Kind::DEPLOYMENT).with(failure());
     assert!(!assert_judged(&deployment, &[replica_set(2).with(failure())], Failed, "InvalidPod").rests_on_event());
     assert_judged(&deployment, &[replica_set(1).with(failure()), replica_set(2)], Progressing, "RollingOut");
     assert_judged(&deployment, &[], Progressing, "FailedCreate");
@@ -178,7 +182,7 @@ fn blocked(old: Value, new: Value) -> Vec<Value> {
 }
 
 fn surging() -> Value {
-    workload(Kind::Deployment).with(status(json!({"replicas": 2, "updatedReplicas": 1})))
+    workload(Kind::DEPLOYMENT).with(status(json!({"replicas": 2, "updatedReplicas": 1})))
 }
 
 fn repelling(app: &str) -> Value {
@@ -218,13 +222,13 @@ fn it_is_no_deadlock_when_another_pod_blocks_or_the_old_one_can_go() {
 #[test]
 fn broken_old_pod_is_a_cause_only_where_nothing_will_replace_it() {
     let broken = |name, owner: &Value| [pod(name, owner, 1).with(waiting("InvalidImageName", "bad"))];
-    let set = workload(Kind::StatefulSet);
+    let set = workload(Kind::STATEFUL_SET);
     let stuck = assert_judged(&set, &broken("web-0", &set), Progressing, "StuckOnOldPod");
     assert!(stuck.message.starts_with("delete pod web-0"));
     let partitioned = set.clone().with(json!({"spec": {"updateStrategy": {"rollingUpdate": {"partition": 1}}}}));
     assert_judged(&partitioned, &broken("web-0", &set), Failed, "InvalidImageName");
 
-    let daemons = workload(Kind::DaemonSet);
+    let daemons = workload(Kind::DAEMON_SET);
     assert_judged(&daemons, &broken("web-a", &daemons), Progressing, "RollingOut");
     let on_delete = daemons.clone().with(json!({"spec": {"updateStrategy": {"type": "OnDelete"}}}));
     assert_judged(&on_delete, &broken("web-a", &daemons), Progressing, "StuckOnOldPod");
@@ -232,7 +236,7 @@ fn broken_old_pod_is_a_cause_only_where_nothing_will_replace_it() {
 
 #[test]
 fn stateful_set_that_is_replacing_its_broken_pods_is_not_stuck() {
-    let set = workload(Kind::StatefulSet).with(json!({"spec": {"replicas": 2}}));
+    let set = workload(Kind::STATEFUL_SET).with(json!({"spec": {"replicas": 2}}));
     let broken = |name| pod(name, &set, 1).with(waiting("ErrImagePull", "not found"));
     assert_judged(&set, &[broken("web-0"), broken("web-1").with(deleting())], Progressing, "RollingOut");
 
@@ -247,7 +251,7 @@ fn stateful_set_that_is_replacing_its_broken_pods_is_not_stuck() {
 
 #[test]
 fn failed_mount_is_history_once_the_kubelet_has_turned_to_the_sandbox() {
-    let set = workload(Kind::StatefulSet).with(status(json!({"replicas": 1})));
+    let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 1})));
     let creating = |has_sandbox| {
         let sandbox = condition("PodReadyToStartContainers", has_sandbox, "", "");
         pod("web-0", &set, 2).with(waiting("ContainerCreating", "")).with(sandbox)

@@ -8,8 +8,9 @@ mod states;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::record::{Event, Kind, Node, Pod, ReplicaSet, Timestamp, Workload};
-use super::{Evidence, State, Verdict, judge};
+use super::{State, Verdict, judge};
+use crate::api::Kind;
+use crate::inventory::{Event, Evidence, Pod, Timestamp, Workload};
 
 const NOW: i64 = 1000;
 
@@ -46,7 +47,7 @@ fn reference(object: &Value) -> Value {
 
 /// One replica of `web:2`, at its second generation, with no pod counted.
 fn workload(kind: Kind) -> Value {
-    object(kind.as_str(), "web").with(json!({
+    object(kind.name, "web").with(json!({
         "metadata": {"generation": 2, "annotations": {"deprecated.daemonset.template.generation": "2"}},
         "spec": {"template": template("web:2")},
         "status": {"observedGeneration": 2, "desiredNumberScheduled": 1, "updateRevision": "2"},
@@ -56,7 +57,7 @@ fn workload(kind: Kind) -> Value {
 fn replica_set(revision: u8) -> Value {
     let labelled = json!({"metadata": {"labels": {"pod-template-hash": revision.to_string()}}});
     object("ReplicaSet", &format!("web-{revision}")).with(json!({
-        "metadata": {"ownerReferences": [reference(&workload(Kind::Deployment))]},
+        "metadata": {"ownerReferences": [reference(&workload(Kind::DEPLOYMENT))]},
         "spec": {"replicas": 1, "template": template(&format!("web:{revision}")).with(labelled)},
     }))
 }
@@ -105,22 +106,25 @@ fn deleting() -> Value {
     json!({"metadata": {"deletionTimestamp": time(900)}})
 }
 
-fn records<'a, T: Deserialize<'a>>(objects: &'a [Value], kind: &str) -> Vec<T> {
-    objects.iter().filter(|object| object["kind"] == kind).map(|object| T::deserialize(object).unwrap()).collect()
+fn records<'a, T: Deserialize<'a>>(objects: &'a [Value], kind: &str) -> Vec<std::sync::Arc<T>> {
+    objects
+        .iter()
+        .filter(|object| object["kind"] == kind)
+        .map(|object| T::deserialize(object).unwrap().into())
+        .collect()
+}
+
+fn evidence(workload: &Workload, around: &[Value]) -> Evidence {
+    let (sets, pods, events) = (records(around, "ReplicaSet"), records(around, "Pod"), records(around, "Event"));
+    Evidence {
+        nodes: records(around, "Node"),
+        ..Evidence::gather(workload, |_| sets.clone(), |_| pods.clone(), |_| events.clone())
+    }
 }
 
 fn verdict_at(second: i64, workload: &Value, around: &[Value]) -> Verdict {
     let workload = Workload::deserialize(workload).unwrap();
-    let replica_sets: Vec<ReplicaSet> = records(around, "ReplicaSet");
-    let (pods, events): (Vec<Pod>, Vec<Event>) = (records(around, "Pod"), records(around, "Event"));
-    let nodes: Vec<Node> = records(around, "Node");
-    let evidence = Evidence {
-        replica_sets: replica_sets.iter().collect(),
-        pods: pods.iter().collect(),
-        events: events.iter().collect(),
-        nodes: nodes.iter().collect(),
-    };
-    judge(&workload, &evidence, time(second))
+    judge(&workload, &evidence(&workload, around), time(second))
 }
 
 fn verdict(workload: &Value, around: &[Value]) -> Verdict {

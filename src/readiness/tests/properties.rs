@@ -8,7 +8,7 @@ use super::*;
 fn any_workload() -> impl Strategy<Value = Value> {
     let count = || prop_oneof![6 => 0..3, 1 => select(vec![i32::MIN, -1, i32::MAX])];
     let strategy = select(vec!["RollingUpdate", "Recreate", "OnDelete"]);
-    (select(Kind::ALL.to_vec()), strategy, vec(count(), 5)).prop_map(|(kind, strategy, counts)| {
+    (select(Kind::WORKLOADS.to_vec()), strategy, vec(count(), 5)).prop_map(|(kind, strategy, counts)| {
         workload(kind).with(json!({
             "spec": {"replicas": counts[0], "completions": counts[0], "strategy": {"type": strategy}},
             "status": {

@@ -10,7 +10,7 @@ fn absent_fields_and_nulls_read_alike() {
     let empty = json!({});
     assert_eq!(Pod::deserialize(&nulls).unwrap(), Pod::deserialize(&empty).unwrap());
     assert_eq!(Event::deserialize(&nulls).unwrap(), Event::deserialize(&empty).unwrap());
-    for kind in Kind::ALL {
+    for kind in Kind::WORKLOADS {
         assert_eq!(Workload::read(kind, &nulls).unwrap(), Workload::read(kind, &empty).unwrap());
     }
 }

@@ -1,7 +1,7 @@
 use super::State::{Failed, Progressing, Ready};
 use super::*;
+use crate::inventory::Resource;
 use crate::readiness::judge_resource;
-use crate::readiness::record::Resource;
 
 #[track_caller]
 fn assert_states<const N: usize>(kind: Kind, rows: [(Value, Value, State); N]) {
@@ -15,7 +15,7 @@ fn assert_states<const N: usize>(kind: Kind, rows: [(Value, Value, State); N]) {
 fn deployment_is_ready_only_when_all_its_pods_are_new_and_available() {
     let counts = |all, new, up| json!({"replicas": all, "updatedReplicas": new, "availableReplicas": up});
     assert_states(
-        Kind::Deployment,
+        Kind::DEPLOYMENT,
         [
             (json!({}), counts(1, 1, 1), Ready),
             (json!({"replicas": 0}), json!({}), Ready),
@@ -35,7 +35,7 @@ fn stateful_set_respects_partition_on_delete_and_min_ready_seconds() {
     let partition = three(json!({"updateStrategy": {"rollingUpdate": {"partition": 2}}}));
     let unnamed = json!({"currentReplicas": 3, "currentRevision": "", "updateRevision": ""});
     assert_states(
-        Kind::StatefulSet,
+        Kind::STATEFUL_SET,
         [
             (three(json!({})), up(json!({"updatedReplicas": 3})), Ready),
             (three(json!({})), up(json!({"updatedReplicas": 2})), Progressing),
@@ -54,7 +54,7 @@ fn stateful_set_respects_partition_on_delete_and_min_ready_seconds() {
 #[test]
 fn daemon_set_needs_updated_pods_unless_on_delete() {
     assert_states(
-        Kind::DaemonSet,
+        Kind::DAEMON_SET,
         [
             (json!({}), json!({"numberAvailable": 1, "updatedNumberScheduled": 1}), Ready),
             (json!({}), json!({"numberAvailable": 1}), Progressing),
@@ -67,7 +67,7 @@ fn daemon_set_needs_updated_pods_unless_on_delete() {
 
 #[test]
 fn job_is_judged_by_its_conditions_even_while_it_is_deleted() {
-    let job = workload(Kind::Job).with(status(json!({"active": 1, "failed": 2})));
+    let job = workload(Kind::JOB).with(status(json!({"active": 1, "failed": 2})));
     assert_eq!(assert_judged(&job, &[], Progressing, "Running").message, "0/1 succeeded, 1 active, 2 failed");
     assert_judged(&job.clone().with(json!({"spec": {"suspend": true}})), &[], Progressing, "Suspended");
     let job = job.with(deleting());
@@ -83,7 +83,7 @@ fn job_is_judged_by_its_conditions_even_while_it_is_deleted() {
 
 #[test]
 fn failed_job_tells_how_its_newest_pod_ended() {
-    let job = workload(Kind::Job).with(condition("Failed", "True", "BackoffLimitExceeded", "Limit reached"));
+    let job = workload(Kind::JOB).with(condition("Failed", "True", "BackoffLimitExceeded", "Limit reached"));
     let failed = |name, second| {
         pod(name, &job, 2).with(json!({"metadata": {"creationTimestamp": time(second)}, "status": {"phase": "Failed"}}))
     };
@@ -98,7 +98,7 @@ fn failed_job_tells_how_its_newest_pod_ended() {
 fn progress_deadline_fails_only_the_revision_that_missed_it() {
     let missed = |revision| {
         let message = format!("ReplicaSet \"web-{revision}\" has timed out progressing.");
-        workload(Kind::Deployment).with(condition("Progressing", "False", "ProgressDeadlineExceeded", &message))
+        workload(Kind::DEPLOYMENT).with(condition("Progressing", "False", "ProgressDeadlineExceeded", &message))
     };
     let sets = [replica_set(1), replica_set(2)];
     assert_judged(&missed(2), &sets, Failed, "ProgressDeadlineExceeded");
@@ -111,7 +111,7 @@ fn progress_deadline_fails_only_the_revision_that_missed_it() {
 
 #[test]
 fn paused_stays_the_reason_and_the_cause_joins_the_message() {
-    let paused = workload(Kind::Deployment).with(json!({"spec": {"paused": true}}));
+    let paused = workload(Kind::DEPLOYMENT).with(json!({"spec": {"paused": true}}));
     let around = [replica_set(2), pod("web-a", &replica_set(2), 2).with(waiting("ErrImagePull", "no such host"))];
     assert!(assert_judged(&paused, &around, Progressing, "Paused").message.ends_with("no such host"));
 }

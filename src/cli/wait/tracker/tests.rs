@@ -10,22 +10,22 @@ fn row(kind: Kind, state: State, reason: &str) -> Row {
         until: None,
     });
     Row {
-        key: Key::new(kind, "shop", "web"),
+        key: Address::new(kind, "shop", "web"),
         verdict: Verdict { finding, ..Verdict::new(state, reason, "so") },
         restarts: 0,
     }
 }
 
 fn web(state: State, reason: &str) -> Row {
-    row(Kind::StatefulSet, state, reason)
+    row(Kind::STATEFUL_SET, state, reason)
 }
 
-/// Plays each row from its second on, and gives the first second with an outcome.
-fn play(tracker: &mut Tracker, script: &[(u64, Row)]) -> Option<(u64, Outcome)> {
+/// Plays each row from its second on, and gives the first second with an ending.
+fn play(tracker: &mut Tracker, script: &[(u64, Row)]) -> Option<(u64, Ending)> {
     (0..200).find_map(|second| {
         let (_, row) = script.iter().rfind(|(from, _)| *from <= second)?;
         tracker.observe(vec![row.clone()], Duration::from_secs(second));
-        Some((second, tracker.outcome(Duration::from_secs(second))?))
+        Some((second, tracker.ending(Duration::from_secs(second))?))
     })
 }
 
@@ -44,9 +44,9 @@ fn needing_stable() -> Tracker {
 #[test]
 fn failure_that_rests_on_an_event_stands_for_two_seconds() {
     let invalid = || (0, web(Failed, "InvalidPod"));
-    assert_eq!(play(&mut patient(), &[invalid()]), Some((2, Outcome::Failed)));
+    assert_eq!(play(&mut patient(), &[invalid()]), Some((2, Ending::Failed)));
     assert_eq!(play(&mut patient(), &[invalid(), (2, web(Progressing, "RollingOut"))]), None);
-    assert_eq!(play(&mut patient(), &[(0, web(Failed, "InvalidImageName"))]), Some((1, Outcome::Failed)));
+    assert_eq!(play(&mut patient(), &[(0, web(Failed, "InvalidImageName"))]), Some((1, Ending::Failed)));
 }
 
 #[test]
@@ -65,9 +65,9 @@ fn stable_starts_again_after_a_lapse_or_a_restart() {
     let ready = |second| (second, web(Ready, "Ready"));
     let restarted = (7, Row { restarts: 1, ..web(Ready, "Ready") });
     let lapse = (5, web(Progressing, "RollingOut"));
-    assert_eq!(play(&mut needing_stable(), &[ready(0)]), Some((10, Outcome::Ready)));
-    assert_eq!(play(&mut needing_stable(), &[ready(0), lapse, ready(6)]), Some((16, Outcome::Ready)));
-    assert_eq!(play(&mut needing_stable(), &[ready(0), restarted]), Some((17, Outcome::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0)]), Some((10, Ending::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0), lapse, ready(6)]), Some((16, Ending::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0), restarted]), Some((17, Ending::Ready)));
 }
 
 #[test]
@@ -75,19 +75,19 @@ fn time_without_a_connection_does_not_count() {
     let mut tracker = needing_stable();
     tracker.observe(vec![web(Ready, "Ready")], Duration::ZERO);
     tracker.restart_clocks(Duration::from_secs(9));
-    assert_eq!(tracker.outcome(Duration::from_secs(18)), None);
-    assert_eq!(tracker.outcome(Duration::from_secs(19)), Some(Outcome::Ready));
+    assert_eq!(tracker.ending(Duration::from_secs(18)), None);
+    assert_eq!(tracker.ending(Duration::from_secs(19)), Some(Ending::Ready));
 }
 
 #[test]
 fn nothing_left_to_wait_for_is_not_ready() {
-    assert_eq!(patient().outcome(Duration::ZERO), None);
+    assert_eq!(patient().ending(Duration::ZERO), None);
 }
 
 #[test]
 fn failed_job_keeps_its_last_cause_unless_it_had_healed() {
     let message = |fails_at| {
-        let job = |second, state, reason| (second, row(Kind::Job, state, reason));
+        let job = |second, state, reason| (second, row(Kind::JOB, state, reason));
         let mut tracker = patient();
         let script = [
             job(0, Progressing, "ImagePullFailed"),

@@ -1,0 +1,170 @@
+//! One pod, workload or half of an Environment, and the answer for the pod that it would make now.
+
+use super::display::{Explanation, Fate, Section, Tone};
+use super::fields::Account;
+use super::wording::count;
+use super::{mismatch, running};
+use crate::api::Kind;
+use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
+use crate::cli::target::Target;
+use crate::defaults::{AcceptedPolicy, Candidate, Tailored};
+use crate::environment::{Part, Role};
+use crate::inventory::{Pod, PodSource};
+use crate::merge::{Note, Outcome, is_within};
+
+pub struct Topic {
+    /// As `KIND/NAME`.
+    pub title: String,
+    /// For an Environment, one of its Deployments.
+    pub workload: PodSource,
+    /// For an Environment, which half this is and what its overlays did.
+    overlay: Option<(Role, Vec<Note>)>,
+    /// What made a running pod, where that is known.
+    pub owner: Option<PodSource>,
+    /// A workload's running pods, where they are known.
+    pub pods: Vec<Pod>,
+}
+
+impl Topic {
+    pub fn all_of(item: Item) -> Vec<Self> {
+        let new = |title, workload, overlay| Self { title, workload, overlay, owner: None, pods: Vec::new() };
+        match item {
+            Item::Policy(_) => Vec::new(),
+            Item::Workload(workload) => vec![new(Target::of(&workload).to_string(), workload, None)],
+            Item::Environment(BuiltEnvironment { name, parts }) => {
+                let half = |Part { role, deployment, notes, .. }| {
+                    let deployment = PodSource::new(Kind::DEPLOYMENT, deployment)?;
+                    Some(new(format!("environment/{name}"), deployment, Some((role, notes))))
+                };
+                parts.into_iter().filter_map(half).collect()
+            }
+        }
+    }
+
+    pub fn heading(&self) -> String {
+        let role = self.overlay.as_ref().map(|(role, _)| format!(", {role}")).unwrap_or_default();
+        format!("{} in {}{role}", self.title, self.workload.namespace())
+    }
+
+    pub fn explain(&self, context: &PolicyContext) -> Explanation {
+        if running::is_running_pod(&self.workload) {
+            return running::explain(self, context);
+        }
+        let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
+        let candidate = Candidate::new_pod(&pod);
+        let (policies, tailored) = context.tailor_next_pod(&self.workload);
+
+        let mut sections = self.overlay_sections();
+        sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
+        let outdated = self.pods.iter().filter(|pod| !context.policies.outdated(namespace, pod).is_empty());
+        let outdated = outdated.count();
+        let exemption = mismatch::exemption(context, namespace, &candidate);
+        let parts = [self.pods_in_words(outdated), Some(reach(policies.len(), context)), exemption, losses(&sections)];
+        sections.extend(mismatch::sections(context, namespace, &candidate, &tailored.pod));
+        let calm = if policies.is_empty() { Tone::Aside } else { Tone::Good };
+        let tone = if outdated > 0 || has_fate(&sections, Fate::Skipped) { Tone::Attention } else { calm };
+        let mut advice = surprises(&tailored);
+        advice.extend((outdated > 0).then(|| restart_advice(&namespace.name, Some(Target::of(&self.workload)))));
+        let answer = Vec::from_iter(parts.into_iter().flatten()).join("; ");
+        Explanation { topic: self.heading(), answer, tone, sections, advice }
+    }
+
+    fn overlay_sections(&self) -> Vec<Section> {
+        let Some((_, notes)) = &self.overlay else { return Vec::new() };
+        // Overlays are laid on one after the other, so the merge does not know that a later one will win.
+        let mut settled = notes.clone();
+        for (index, note) in settled.iter_mut().enumerate().filter(|(_, note)| note.outcome == Outcome::Set) {
+            let replaces = |later: &&Note| later.outcome == Outcome::Set && is_within(&note.path, &later.path);
+            if let Some(later) = notes[index + 1..].iter().find(replaces) {
+                note.outcome = Outcome::Lost { to: later.path.clone() };
+            }
+        }
+        let account = Account { notes: &settled, pod: self.workload.pod() };
+        let of_each = settled.chunk_by(|one, other| one.source == other.source).map(|notes| Section {
+            name: notes[0].source.to_string(),
+            tone: Tone::Good,
+            standing: "overlay".to_owned(),
+            rows: account.rows(&notes[0].source),
+        });
+        of_each.collect()
+    }
+
+    fn pods_in_words(&self, outdated: usize) -> Option<String> {
+        Some(match (outdated, self.pods.len()) {
+            (_, 0) => return None,
+            (0, 1) => "its pod is up to date".to_owned(),
+            (0, all) => format!("its {all} pods are up to date"),
+            (_, 1) => "its pod is outdated".to_owned(),
+            (1, all) => format!("1 of {all} pods is outdated"),
+            (some, all) => format!("{some} of {all} pods are outdated"),
+        })
+    }
+}
+
+pub fn restart_advice(namespace: &str, workload: Option<Target>) -> String {
+    match workload.filter(|it| matches!(it.kind, Kind::DEPLOYMENT | Kind::STATEFUL_SET | Kind::DAEMON_SET)) {
+        Some(workload) => format!("To replace outdated pods: kubectl -n {namespace} rollout restart {workload}"),
+        None => "A pod gets a policy only when it is created.".to_owned(),
+    }
+}
+
+fn policy_section(policy: &AcceptedPolicy, tailored: &Tailored, context: &PolicyContext) -> Section {
+    let rows = Account::of(tailored).rows(policy.name());
+    let trouble = trouble(policy, context);
+    Section {
+        name: policy.name().to_owned(),
+        tone: if trouble.is_some() { Tone::Attention } else { Tone::Good },
+        standing: format!("applies{}{}", priority(policy), trouble.unwrap_or_default()),
+        rows,
+    }
+}
+
+/// To follow a policy's standing.
+pub fn priority(policy: &AcceptedPolicy) -> String {
+    match policy.spec().priority {
+        0 => String::new(),
+        priority => format!(", with priority {priority}"),
+    }
+}
+
+/// To follow a policy's standing, when the cluster says that it is not Ready.
+pub fn trouble(policy: &AcceptedPolicy, context: &PolicyContext) -> Option<String> {
+    let stored = context.stored.get(policy.name())?;
+    let shown =
+        if stored.is_behind { format!("; generation {} is in force", policy.generation()) } else { String::new() };
+    match &stored.trouble {
+        Some(trouble) => Some(format!("{shown}; it is not Ready ({trouble})")),
+        None => stored.is_behind.then_some(shown),
+    }
+}
+
+/// Such as "2 of 3 policies apply".
+pub fn reach(applying: usize, context: &PolicyContext) -> String {
+    match (applying, context.policies.all().len()) {
+        (_, 0) if context.stored.is_empty() => "there are no policies".to_owned(),
+        (0, _) => "no policy applies".to_owned(),
+        (some, all) if some == all => count(some, "policy applies", "policies apply"),
+        (1, all) => format!("1 of {all} policies applies"),
+        (some, all) => format!("{some} of {all} policies apply"),
+    }
+}
+
+fn has_fate(sections: &[Section], fate: Fate) -> bool {
+    sections.iter().flat_map(|section| &section.rows).any(|row| row.fate == fate)
+}
+
+/// Such as "1 field skipped, 2 lost".
+pub fn losses(sections: &[Section]) -> Option<String> {
+    let rows = || sections.iter().flat_map(|section| &section.rows);
+    let counts = [Fate::Skipped, Fate::Lost].map(|fate| (rows().filter(|row| row.fate == fate).count(), fate.word()));
+    let mut counts = counts.into_iter().filter(|(number, _)| *number > 0);
+    let (number, word) = counts.next()?;
+    let rest: String = counts.map(|(number, word)| format!(", {number} {word}")).collect();
+    Some(format!("{} {word}{rest}", count(number, "field", "fields")))
+}
+
+/// The warnings that no row stands for.
+pub fn surprises(tailored: &Tailored) -> Vec<String> {
+    let of_rows = Vec::from_iter(tailored.notes.iter().filter_map(Note::warning));
+    tailored.warnings.iter().filter(|warning| !of_rows.contains(warning)).map(|it| format!("Warning: {it}")).collect()
+}

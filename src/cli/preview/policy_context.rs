@@ -1,0 +1,174 @@
+//! The policies and namespaces that a pod meets, from the input, from a cluster, or from both.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Contents;
+use super::plugins::PluginObjects;
+use crate::api::{Kind, labels};
+use crate::cli::target::Target;
+use crate::cli::{Error, output};
+use crate::cluster::{self, Api};
+use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored};
+use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass};
+use crate::merge::{is_unset, items, text};
+
+pub struct PolicyContext {
+    pub policies: PolicySet,
+    /// The cluster's policies that the input does not replace, also those that are not in force.
+    pub stored: BTreeMap<String, Stored>,
+    namespaces: BTreeMap<String, Namespace>,
+    priority_classes: Vec<Arc<PriorityClass>>,
+    plugin_objects: PluginObjects,
+    /// The namespaces whose labels are not known, and that have been looked at for a note.
+    unknown: RefCell<BTreeSet<String>>,
+}
+
+/// What a cluster says about one of its policies.
+pub struct Stored {
+    /// Why it is not Ready, as `Reason: message`.
+    pub trouble: Option<String>,
+    /// Whether what is in force is not its latest generation.
+    pub is_behind: bool,
+    /// In RFC 3339.
+    pub accepted_time: String,
+}
+
+impl PolicyContext {
+    pub fn of_input(contents: Contents) -> Self {
+        Self::new(contents, Installation::default())
+    }
+
+    fn new(Contents { policies, namespaces, plugin_objects, .. }: Contents, installation: Installation) -> Self {
+        let policies = PolicySet::new(policies, installation);
+        Self {
+            policies,
+            namespaces,
+            plugin_objects,
+            stored: BTreeMap::new(),
+            priority_classes: Vec::new(),
+            unknown: RefCell::default(),
+        }
+    }
+
+    /// With one of the cluster's namespaces, or all. What `input` has takes the place of the cluster's.
+    pub async fn of_cluster(api: &Api, namespace: Option<&str>, mut input: Contents) -> Result<Self, Error> {
+        let all = |kind| api.list(kind, "", ListParams::default());
+        let namespaces = async {
+            match namespace {
+                // Those who may read their own namespace often may not list them.
+                Some(name) => api.get(Kind::NAMESPACE, &Key::cluster(name)).await.map(Vec::from_iter),
+                None => all(Kind::NAMESPACE).await,
+            }
+        };
+        let (policies, namespaces, leases) = tokio::join!(all(Kind::POLICY), namespaces, api.list_ours(Kind::LEASE));
+        if policies.as_ref().is_err_and(cluster::Error::is_not_found) {
+            return Err(Error::message(
+                "the cluster has no PodDefaults resource; install podtailor, or check --context",
+            ));
+        }
+        let replaced = BTreeSet::from_iter(input.policies.iter().map(|policy| policy.name().to_owned()));
+        let mut stored = BTreeMap::new();
+        for object in policies?.iter().filter(|object| !replaced.contains(text(&object["metadata"]["name"]))) {
+            input.policies.extend(AcceptedPolicy::stored(object.clone()));
+            stored.insert(text(&object["metadata"]["name"]).to_owned(), Stored::of(object));
+        }
+        for namespace in if_allowed(namespaces)?.iter().flat_map(Namespace::deserialize) {
+            input.namespaces.entry(namespace.name.clone()).or_insert(namespace);
+        }
+        let sets_a_class = |policy: &AcceptedPolicy| !is_unset(&policy.spec().template.spec["priorityClassName"]);
+        let classes = if input.policies.iter().any(sets_a_class) {
+            if_allowed(all(Kind::PRIORITY_CLASS).await)?
+        } else {
+            Vec::new()
+        };
+        let priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
+        input.plugin_objects.add_stored(api, &input.pod_namespaces, &input.policies).await?;
+        let installation = Installation::among(if_allowed(leases)?.iter().flat_map(Lease::deserialize));
+        Ok(Self { stored, priority_classes, ..Self::new(input, installation) })
+    }
+
+    pub fn namespace_names(&self) -> impl Iterator<Item = &str> {
+        self.namespaces.keys().map(String::as_str)
+    }
+
+    /// One that is not known has only its name. A note says so, once, if a policy asks for more.
+    pub fn namespace(&self, name: &str) -> Cow<'_, Namespace> {
+        let known = self.namespaces.get(name);
+        if known.is_none()
+            && self.unknown.borrow_mut().insert(name.to_owned())
+            && self.policies.installation().out_of_reach().all(|excluded| excluded != name)
+            && let Some(policy) = self.policies.all().iter().find(|policy| asks_for_labels(policy, name))
+        {
+            output::note(format!(
+                "there is no Namespace {name} to read labels from, so the namespaceSelector of {} sees none but its \
+                 name; add the Namespace with -f",
+                policy.name()
+            ));
+        }
+        known.map_or_else(|| Cow::Owned(Namespace::new(name, &Value::Null)), Cow::Borrowed)
+    }
+
+    /// The policies that a workload's next pod gets, and what they make of it.
+    pub fn tailor_next_pod(&self, workload: &PodSource) -> (Vec<&AcceptedPolicy>, Tailored) {
+        let pod = workload.next_pod();
+        let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&pod));
+        let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
+        let policies = if refusal.is_some() { Vec::new() } else { policies };
+        refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
+        let mut tailored = self.tailor(&pod, workload.namespace(), &policies, workload.kind == Kind::DAEMON_SET);
+        tailored.warnings.extend(super::workload::disowning_label(workload, &tailored));
+        (policies, tailored)
+    }
+
+    /// A pod or a pod template as the webhook would leave it, but for the record.
+    pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy], of_daemon_set: bool) -> Tailored {
+        let circumstances = Circumstances {
+            default_priority_class: PriorityClass::default_among(&self.priority_classes),
+            of_daemon_set,
+            limit_ranges: &self.plugin_objects.limit_ranges(namespace),
+            runtime_classes: &self.plugin_objects.runtime_classes(),
+        };
+        defaults::tailor(pod, policies, circumstances)
+    }
+}
+
+fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {
+    let spec = policy.spec();
+    let mut rules = spec.namespace_selector.iter().flat_map(|selector| selector.requirements());
+    spec.namespaces.iter().all(|names| names.iter().any(|name| name == namespace))
+        && rules.any(|rule| rule.key != labels::NAMESPACE_NAME)
+}
+
+impl Stored {
+    fn of(policy: &Value) -> Self {
+        let status = &policy["status"];
+        let trouble = match items(&status["conditions"]).iter().find(|condition| condition["type"] == "Ready") {
+            Some(ready) if ready["status"] == "True" => None,
+            Some(ready) => Some(format!("{}: {}", text(&ready["reason"]), text(&ready["message"]))),
+            None => Some("the operator has not seen it".to_owned()),
+        };
+        Self {
+            trouble,
+            is_behind: status["acceptedGeneration"] != policy["metadata"]["generation"],
+            accepted_time: text(&status["acceptedTime"]).to_owned(),
+        }
+    }
+}
+
+/// For what an answer can do without: a refusal is a note, and gives nothing.
+pub fn if_allowed<T: Default>(outcome: Result<T, cluster::Error>) -> Result<T, Error> {
+    match outcome {
+        Err(error) if error.failure.code() == Some(403) => {
+            output::note(format!("you may not {}, so the answer may be incomplete", error.action));
+            Ok(T::default())
+        }
+        other => Ok(other?),
+    }
+}

@@ -1,0 +1,14 @@
+//! What `status` and `wait` share: choosing objects, getting their records from files or a cluster, and showing verdicts.
+
+mod judge;
+mod local;
+mod report;
+mod selection;
+mod selector;
+mod watches;
+
+pub use judge::{Judge, Row};
+pub use local::read_saved;
+pub use report::{Format, Report, exit_for};
+pub use selection::{Address, Choice, Selection};
+pub use watches::Watches;

@@ -1,0 +1,179 @@
+//! Verdicts as a table, as JSON or as names.
+
+use console::{StyledObject, measure_text_width, style};
+use serde_json::{Value, json};
+
+use super::{Row, Selection};
+use crate::cli::{Exit, output};
+use crate::manifest;
+use crate::readiness::{State, Verdict};
+
+const INDENT: &str = "    ";
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+    Yaml,
+    /// KIND/NAME, as kubectl takes it
+    Name,
+}
+
+#[derive(Clone, Copy)]
+pub struct Report {
+    pub format: Format,
+    pub with_namespaces: bool,
+}
+
+impl Report {
+    pub fn new(format: Format, selection: &Selection) -> Self {
+        Self { format, with_namespaces: selection.spans_namespaces() }
+    }
+
+    pub fn of(self, rows: &[Row]) -> String {
+        match self.format {
+            Format::Table => self.table(rows.iter(), output::width(), usize::MAX).join("\n") + "\n",
+            Format::Json | Format::Yaml => self.items(rows.iter().map(Self::item).collect()),
+            Format::Name => rows.iter().map(|row| format!("{}\n", output::clean(&row.key.to_string()))).collect(),
+        }
+    }
+
+    /// The table's lines. A message that does not fit beside its row stands below it, in at most `message_lines`.
+    pub fn table<'a>(
+        self,
+        rows: impl Iterator<Item = &'a Row> + Clone,
+        width: usize,
+        message_lines: usize,
+    ) -> Vec<String> {
+        // A mark in the last column shows where messages start.
+        let marked = rows.clone().map(|row| [self.cells(row), vec!["|".to_owned()]].concat());
+        let aligned = output::table(&Vec::from_iter([self.header(&["MESSAGE"])].into_iter().chain(marked)));
+        let mut aligned = aligned.lines();
+        let header = aligned.next().unwrap_or_default();
+        // Without room for that title, every message stands below its row.
+        let header =
+            header.rsplit_once("  ").filter(|_| measure_text_width(header) > width).map_or(header, |(rest, _)| rest);
+        let mut lines = vec![header.trim_end().to_owned()];
+        for (start, row) in aligned.map(|line| line.trim_end_matches('|')).zip(rows) {
+            let message = output::clean(&row.verdict.message);
+            if measure_text_width(start) + measure_text_width(&message) <= width {
+                lines.push(format!("{start}{message}").trim_end().to_owned());
+            } else {
+                lines.push(start.trim_end().to_owned());
+                lines.extend(wrap(&message, width, message_lines));
+            }
+        }
+        lines
+    }
+
+    /// The titles of [`Report::cells`], and `more`.
+    pub fn header(self, more: &[&str]) -> Vec<String> {
+        let titles = ["NAMESPACE", "KIND", "NAME", "STATE", "REASON"].into_iter().chain(more.iter().copied());
+        titles.skip(usize::from(!self.with_namespaces)).map(|title| style(title).bold().to_string()).collect()
+    }
+
+    /// All of a row but its message.
+    pub fn cells(self, Row { key, verdict, .. }: &Row) -> Vec<String> {
+        let cells = [
+            output::clean(&key.namespace).into_owned(),
+            key.kind.to_string(),
+            output::clean(&key.name).into_owned(),
+            styled(verdict.state).to_string(),
+            output::clean(&verdict.reason).into_owned(),
+        ];
+        cells.into_iter().skip(usize::from(!self.with_namespaces)).collect()
+    }
+
+    /// A row that stands alone, with no header to explain it.
+    pub fn line(self, Row { key, verdict, .. }: &Row) -> String {
+        let place = if self.with_namespaces && !key.namespace.is_empty() {
+            format!(" in {}", key.namespace)
+        } else {
+            String::new()
+        };
+        let Verdict { state, reason, message, .. } = verdict;
+        let reason = if reason == state.as_str() { String::new() } else { format!(" ({reason})") };
+        output::clean(&format!("{key}{place}: {state}{reason}: {message}")).into_owned()
+    }
+
+    pub fn item(Row { key, verdict, .. }: &Row) -> Value {
+        json!({
+            "kind": key.kind.name,
+            "namespace": key.namespace,
+            "name": key.name,
+            "state": verdict.state,
+            "reason": output::clean(&verdict.reason),
+            "message": output::clean(&verdict.message),
+        })
+    }
+
+    pub fn items(self, items: Vec<Value>) -> String {
+        let document = json!({"items": items});
+        if self.format == Format::Yaml { manifest::to_yaml(&document) } else { format!("{document:#}\n") }
+    }
+}
+
+/// The last line allowed takes all that is left.
+fn wrap(message: &str, width: usize, most_lines: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in message.split(' ') {
+        let is_last = lines.len() >= most_lines;
+        match lines.last_mut() {
+            Some(line) if is_last || measure_text_width(line) + measure_text_width(word) < width => {
+                line.push(' ');
+                line.push_str(word);
+            }
+            _ => lines.push(format!("{INDENT}{word}")),
+        }
+    }
+    lines
+}
+
+fn styled(state: State) -> StyledObject<State> {
+    match state {
+        State::Ready => style(state).green(),
+        State::Progressing => style(state).yellow(),
+        State::Failed => style(state).red(),
+    }
+}
+
+/// The worst state decides.
+pub fn exit_for(rows: &[Row]) -> Exit {
+    if rows.iter().any(|row| row.verdict.state == State::Failed) {
+        Exit::Failed
+    } else if rows.iter().all(|row| row.verdict.is_ready()) {
+        Exit::Done
+    } else {
+        Exit::NotReady
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Kind;
+    use crate::cli::verdicts::Address;
+
+    #[test]
+    fn each_format_keeps_its_shape() {
+        let rows = [Row { key: Address::new(Kind::JOB, "shop", "seed"), verdict: Verdict::not_found(), restarts: 0 }];
+        let report = |format, with_namespaces| Report { format, with_namespaces };
+        assert_eq!(
+            serde_json::from_str::<Value>(&report(Format::Json, false).of(&rows)).unwrap(),
+            json!({"items": [{
+                "kind": "Job", "namespace": "shop", "name": "seed",
+                "state": "Progressing", "reason": "NotFound", "message": "it does not exist",
+            }]}),
+        );
+        assert_eq!(
+            console::strip_ansi_codes(&report(Format::Table, false).table(rows.iter(), 80, 1).join("\n")),
+            "KIND  NAME  STATE        REASON    MESSAGE\nJob   seed  Progressing  NotFound  it does not exist",
+        );
+        assert_eq!(report(Format::Name, true).of(&rows), "job/seed\n");
+        assert_eq!(
+            report(Format::Table, true).line(&rows[0]),
+            "job/seed in shop: Progressing (NotFound): it does not exist"
+        );
+    }
+}

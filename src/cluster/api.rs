@@ -1,0 +1,198 @@
+//! Requests to the API server, in JSON, each with a deadline and an error that names its object.
+//!
+//! kube builds and sends them. Its typed `Api` is not used, since that drops the fields of a pod spec that it does not
+//! know, and logs a whole answer that it cannot parse, Secrets included.
+
+use std::time::Duration;
+
+use kube::api::{DeleteParams, EvictParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::{Request, request};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::Error;
+use crate::api::{Kind, labels};
+use crate::inventory::Key;
+use crate::merge::text;
+
+/// Longer than a webhook of ours may hold up a request.
+const TIMEOUT: Duration = Duration::from_secs(30);
+const PAGE_SIZE: u32 = 500;
+
+type Built = Result<http::Request<Vec<u8>>, request::Error>;
+
+/// Whether a write takes effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Write {
+    Persist,
+    DryRun,
+}
+
+impl Write {
+    fn post(self) -> PostParams {
+        PostParams { dry_run: self == Write::DryRun, field_manager: Some(labels::MANAGER.into()) }
+    }
+
+    fn patch(self) -> PatchParams {
+        PatchParams { dry_run: self == Write::DryRun, ..PatchParams::apply(labels::MANAGER) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+}
+
+impl Api {
+    pub fn new(client: kube::Client) -> Self {
+        Self { client }
+    }
+
+    pub fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
+    pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Error> {
+        // kube refuses the names that no object can have.
+        let Ok(request) = at(kind, key).get(&key.name, &GetParams::default()) else { return Ok(None) };
+        match self.send("get", kind, key, Ok(request)).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub async fn list(&self, kind: Kind, namespace: &str, wanted: ListParams) -> Result<Vec<Value>, Error> {
+        let (key, mut wanted, mut objects) = (&Key::new(namespace, ""), wanted.limit(PAGE_SIZE), Vec::new());
+        loop {
+            let mut page = self.send("list", kind, key, at(kind, key).list(&wanted)).await?;
+            objects.extend(page.get_mut("items").and_then(Value::as_array_mut).into_iter().flat_map(std::mem::take));
+            match text(&page["metadata"]["continue"]) {
+                "" => return Ok(objects),
+                token => wanted = wanted.continue_token(token),
+            }
+        }
+    }
+
+    /// Those that bear podtailor's label, in the whole cluster.
+    pub async fn list_ours(&self, kind: Kind) -> Result<Vec<Value>, Error> {
+        self.list(kind, "", ListParams::default().labels(labels::OURS)).await
+    }
+
+    /// A field that the API server does not know is refused, not dropped.
+    pub async fn create(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
+        let key = &Key::new(&Key::of(object).namespace, "");
+        let request = at(kind, key).create(&write.post(), Vec::new()).and_then(|request| {
+            let strict = http::Request::post(format!("{}&fieldValidation=Strict", request.uri()));
+            let strict = strict.header(http::header::CONTENT_TYPE, "application/json");
+            strict.body(object.to_string().into()).map_err(request::Error::BuildRequest)
+        });
+        self.send("create", kind, key, request).await
+    }
+
+    /// Fails with a conflict unless the object's `resourceVersion` is the current one.
+    pub async fn replace(&self, kind: Kind, object: &Value) -> Result<Value, Error> {
+        let key = &Key::of(object);
+        let request = at(kind, key).replace(&key.name, &Write::Persist.post(), object.to_string().into());
+        self.send("update", kind, key, request).await
+    }
+
+    /// Server-side apply, taking over any field that another manager changed.
+    pub async fn apply(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
+        let key = &Key::of(object);
+        let request = at(kind, key).patch(&key.name, &write.patch().force(), &Patch::Apply(()));
+        self.send("apply", kind, key, request.map(|request| request.map(|_| json_that_is_yaml(object).into()))).await
+    }
+
+    pub async fn merge_patch(&self, kind: Kind, key: &Key, patch: &Value) -> Result<Value, Error> {
+        self.send("patch", kind, key, at(kind, key).patch(&key.name, &Write::Persist.patch(), &Patch::Merge(patch)))
+            .await
+    }
+
+    pub async fn json_patch(&self, kind: Kind, key: &Key, patch: &Value, write: Write) -> Result<Value, Error> {
+        let request = operations(patch).and_then(|patch| at(kind, key).patch(&key.name, &write.patch(), &patch));
+        self.send("patch", kind, key, request).await
+    }
+
+    /// Replaces the status. Fails with a conflict unless `version` is the current one.
+    pub async fn set_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<Value, Error> {
+        let patch = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+            {"op": "add", "path": "/status", "value": status},
+        ]);
+        self.write_status(kind, key, operations(&patch)).await
+    }
+
+    /// Sets some fields of the status, and leaves the rest, which a later release may have written. Fails with a
+    /// conflict unless `version` is the current one.
+    pub async fn patch_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<Value, Error> {
+        let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
+        self.write_status(kind, key, Ok(Patch::Merge(patch))).await
+    }
+
+    async fn write_status(
+        &self,
+        kind: Kind,
+        key: &Key,
+        patch: Result<Patch<Value>, request::Error>,
+    ) -> Result<Value, Error> {
+        let request =
+            patch.and_then(|it| at(kind, key).patch_subresource("status", &key.name, &Write::Persist.patch(), &it));
+        self.send("write the status of", kind, key, request).await
+    }
+
+    /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
+    pub async fn delete(&self, kind: Kind, key: &Key, uid: &str) -> Result<bool, Error> {
+        was_there(self.send("delete", kind, key, at(kind, key).delete(&key.name, &only(uid))).await)
+    }
+
+    /// [`Api::delete`] for a pod, within its disruption budget.
+    pub async fn evict(&self, key: &Key, uid: &str) -> Result<bool, Error> {
+        let eviction = EvictParams { delete_options: Some(only(uid)), ..EvictParams::default() };
+        was_there(self.send("evict", Kind::POD, key, at(Kind::POD, key).evict(&key.name, &eviction)).await)
+    }
+
+    async fn send(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<Value, Error> {
+        let answer = async {
+            let text =
+                timeout(TIMEOUT, self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await??;
+            Ok(serde_json::from_str(&text)?)
+        };
+        let action = || match (&*key.namespace, &*key.name) {
+            ("", "") => format!("{verb} {}", kind.plural),
+            (namespace, "") => format!("{verb} {} in {namespace}", kind.plural),
+            _ => format!("{verb} {kind} {key}"),
+        };
+        answer.await.map_err(|failure| Error { action: action(), failure })
+    }
+}
+
+fn at(kind: Kind, key: &Key) -> Request {
+    Request::new(kind.path(&key.namespace))
+}
+
+fn operations(patch: &Value) -> Result<Patch<Value>, request::Error> {
+    serde_json::from_value(patch.clone()).map(Patch::Json).map_err(request::Error::SerializeBody)
+}
+
+fn only(uid: &str) -> DeleteParams {
+    DeleteParams::background().preconditions(Preconditions { uid: Some(uid.to_owned()), resource_version: None })
+}
+
+fn was_there(outcome: Result<Value, Error>) -> Result<bool, Error> {
+    outcome.map(|_| true).or_else(|error| if error.is_overtaken() { Ok(false) } else { Err(error) })
+}
+
+/// The API server reads an apply as YAML, which refuses some characters that JSON leaves bare, and takes others for
+/// line breaks.
+fn json_that_is_yaml(body: &Value) -> String {
+    let mut text = String::new();
+    for character in body.to_string().chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                text += &format!("\\u{:04x}", u32::from(character));
+            }
+            _ => text.push(character),
+        }
+    }
+    text
+}

@@ -1,0 +1,18 @@
+//! The client, watches and stores through which the operator and the commands reach a cluster.
+
+mod api;
+pub mod backoff;
+mod error;
+#[cfg(test)]
+pub mod fake;
+mod leases;
+mod store;
+mod watch;
+mod workloads;
+
+pub use api::{Api, Write};
+pub use error::{Error, Failure};
+pub use leases::Leases;
+pub use store::{Change, Object, Sink, Store, Version, WatchState};
+pub use watch::Watch;
+pub use workloads::{WorkloadKey, Workloads};

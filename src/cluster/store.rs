@@ -1,0 +1,421 @@
+//! The records of one kind, by namespace, name and owner, and those who want to hear of changes.
+//!
+//! kube-runtime's store has no index by owner, holds a second copy during a relist, cannot take in the answer to a
+//! write, and tells no one what an object was before it changed.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+use tracing::warn;
+
+use crate::inventory::fingerprint;
+
+/// An object's JSON, and what places it in a store.
+pub struct Object<'a> {
+    pub json: &'a str,
+    pub metadata: Identity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Identity {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub resource_version: String,
+}
+
+impl<'a> Object<'a> {
+    pub fn read(json: &'a str) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: Identity,
+        }
+        Ok(Self { json, metadata: serde_json::from_str::<Head>(json)?.metadata })
+    }
+
+    /// The [`Read`] for a record that is kept of every object.
+    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<Option<T>> {
+        serde_json::from_str(self.json).map(Some)
+    }
+
+    fn version(&self) -> Version {
+        Version::parse(&self.metadata.resource_version)
+    }
+}
+
+/// A `resourceVersion`. Within one kind they are integers that grow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u64);
+
+impl Version {
+    /// One that is no integer is 0, and then the watch alone decides what a store holds.
+    pub fn parse(text: &str) -> Self {
+        Self(text.parse().unwrap_or_default())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum WatchState {
+    Loading,
+    Synced,
+    Forbidden(String),
+    /// The cluster has no such kind, as when a CRD is missing.
+    NotServed,
+    Unreachable(String),
+}
+
+/// What a watch feeds.
+pub trait Sink: Send + Sync {
+    fn begin_list(&self);
+    fn listed(&self, object: &Object);
+    /// Whatever the list did not hold is gone.
+    fn finish_list(&self, version: Version);
+    fn changed(&self, object: &Object);
+    fn deleted(&self, object: &Object);
+    /// The answer to a request of our own, which is ahead of the watch or behind it.
+    fn answered(&self, object: &Object);
+    fn state(&self) -> WatchState;
+    fn set_state(&self, state: WatchState);
+    fn is_filled(&self) -> bool;
+    /// From now on, wakes `listener` at each change of a record or of the state.
+    fn wake(&self, listener: Arc<Notify>);
+    /// From now on, what was listed but may not be watched counts as gone stale, and is not read.
+    fn require_watch(&self);
+    /// Whether a reader gets in within `patience`.
+    fn responds(&self, patience: Duration) -> bool;
+}
+
+#[derive(Debug)]
+pub enum Change<'a, T> {
+    Added(&'a Arc<T>),
+    Changed {
+        old: &'a Arc<T>,
+        new: &'a Arc<T>,
+    },
+    /// With its last state.
+    Deleted(&'a Arc<T>),
+}
+
+impl<'a, T> Change<'a, T> {
+    pub fn latest(&self) -> &'a Arc<T> {
+        match *self {
+            Change::Added(record) | Change::Changed { new: record, .. } | Change::Deleted(record) => record,
+        }
+    }
+
+    /// The old record and the new, where there are both.
+    pub fn records(&self) -> impl Iterator<Item = &'a Arc<T>> + use<'a, T> {
+        let old = if let Change::Changed { old, .. } = *self { Some(old) } else { None };
+        old.into_iter().chain([self.latest()])
+    }
+}
+
+/// Makes an object's record; `None` for one that is not worth keeping.
+pub type Read<T> = fn(&Object) -> serde_json::Result<Option<T>>;
+type Subscriber<T> = Box<dyn Fn(&Change<T>) + Send + Sync>;
+
+/// The namespace and name under which [`Store::owned_by`] finds a record.
+pub type OwnerOf<T> = fn(&T) -> Option<(&str, &str)>;
+
+pub struct Store<T> {
+    read: Read<T>,
+    owner_of: OwnerOf<T>,
+    records: RwLock<Records<T>>,
+    subscribers: RwLock<Vec<Subscriber<T>>>,
+    state: RwLock<WatchState>,
+    listener: OnceLock<Arc<Notify>>,
+    needs_watch: AtomicBool,
+}
+
+struct Records<T> {
+    by_namespace: BTreeMap<Box<str>, BTreeMap<Box<str>, Slot<T>>>,
+    /// By a fingerprint, which spares a copy of each name.
+    by_owner: HashMap<u64, Vec<Arc<T>>>,
+    /// Counts the lists. A new one replaces records in place, so that it needs no second copy of the store.
+    list: u32,
+    listing: bool,
+    filled: bool,
+    /// The watch has delivered everything up to here.
+    position: Version,
+}
+
+struct Slot<T> {
+    record: Arc<T>,
+    version: Version,
+    /// A hash of the UID, to tell an object from an earlier one of its name.
+    incarnation: u64,
+    list: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    List,
+    Watch,
+    Answer,
+}
+
+impl<T: PartialEq> Store<T> {
+    pub fn new(read: Read<T>) -> Arc<Self> {
+        Self::indexed(read, |_| None)
+    }
+
+    pub fn indexed(read: Read<T>, owner_of: OwnerOf<T>) -> Arc<Self> {
+        let records = Records {
+            by_namespace: BTreeMap::new(),
+            by_owner: HashMap::new(),
+            list: 0,
+            listing: false,
+            filled: false,
+            position: Version::default(),
+        };
+        Arc::new(Self {
+            read,
+            owner_of,
+            records: RwLock::new(records),
+            subscribers: RwLock::default(),
+            state: RwLock::new(WatchState::Loading),
+            listener: OnceLock::new(),
+            needs_watch: AtomicBool::new(false),
+        })
+    }
+
+    /// The namespace of a cluster-scoped object is empty.
+    pub fn get(&self, namespace: &str, name: &str) -> Option<Arc<T>> {
+        self.get_with_version(namespace, name).map(|(record, _)| record)
+    }
+
+    pub fn get_with_version(&self, namespace: &str, name: &str) -> Option<(Arc<T>, Version)> {
+        self.records.read().slot(namespace, name).map(|slot| (slot.record.clone(), slot.version))
+    }
+
+    /// In name order.
+    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
+        let records = self.records.read();
+        records.by_namespace.get(namespace).into_iter().flat_map(BTreeMap::values).map(Slot::share).collect()
+    }
+
+    /// In order of namespace and name.
+    pub fn all(&self) -> Vec<Arc<T>> {
+        if self.is_hidden() {
+            return Vec::new();
+        }
+        self.records.read().by_namespace.values().flat_map(BTreeMap::values).map(Slot::share).collect()
+    }
+
+    /// With what belongs to an earlier object of that name.
+    pub fn owned_by(&self, namespace: &str, name: &str) -> Vec<Arc<T>> {
+        let owned = self.records.read().by_owner.get(&fingerprint(&(namespace, name))).cloned();
+        owned.filter(|_| !self.is_hidden()).unwrap_or_default()
+    }
+
+    /// Whether the cluster may hold objects that cannot be seen.
+    pub fn is_hidden(&self) -> bool {
+        let state = self.state.read().clone();
+        match state {
+            WatchState::Loading | WatchState::Synced => false,
+            WatchState::Forbidden(_) if self.needs_watch.load(Ordering::Relaxed) => true,
+            _ => !self.records.read().filled,
+        }
+    }
+
+    /// For a store that is filled from files.
+    pub fn insert(&self, namespace: &str, name: &str, record: T) {
+        let mut records = self.records.write();
+        records.remove(namespace, name, self.owner_of);
+        records.insert(
+            namespace,
+            name,
+            Slot { record: record.into(), version: Version(0), incarnation: 0, list: 0 },
+            self.owner_of,
+        );
+    }
+
+    /// Calls `subscriber` after each later change of a record. It runs on the watch's task, so it must be quick; it may
+    /// read any store, this one included.
+    pub fn subscribe(&self, subscriber: impl Fn(&Change<T>) + Send + Sync + 'static) {
+        self.subscribers.write().push(Box::new(subscriber));
+    }
+
+    fn record_of(&self, object: &Object) -> Option<Arc<T>> {
+        let Identity { namespace, name, .. } = &object.metadata;
+        let record = (self.read)(object).inspect_err(|error| {
+            // The error's text could quote a value, so only its place is logged.
+            warn!(namespace, name, column = error.column(), "passing over an object that cannot be read");
+        });
+        record.ok().flatten().map(Arc::new)
+    }
+
+    fn put(&self, object: &Object, source: Source) {
+        let Identity { namespace, name, uid, .. } = &object.metadata;
+        let (version, incarnation) = (object.version(), fingerprint(uid));
+        let record = self.record_of(object);
+
+        let mut records = self.records.write();
+        if !records.admits(object, source) {
+            return;
+        }
+        let list = records.list;
+        let slot = records.by_namespace.get_mut(&**namespace).and_then(|names| names.get_mut(&**name));
+        if let Some(slot) = slot.filter(|slot| slot.incarnation == incarnation && Some(&slot.record) == record.as_ref())
+        {
+            (slot.version, slot.list) = (version, list);
+            return;
+        }
+        let old = records.remove(namespace, name, self.owner_of);
+        if let Some(record) = &record {
+            records.insert(namespace, name, Slot { record: record.clone(), version, incarnation, list }, self.owner_of);
+        }
+        drop(records);
+
+        match (&old, &record) {
+            (Some(old), Some(new)) if old.incarnation == incarnation => {
+                self.notify(&Change::Changed { old: &old.record, new });
+            }
+            _ => {
+                old.iter().for_each(|old| self.notify(&Change::Deleted(&old.record)));
+                record.iter().for_each(|new| self.notify(&Change::Added(new)));
+            }
+        }
+    }
+
+    fn notify(&self, change: &Change<T>) {
+        self.subscribers.read_recursive().iter().for_each(|subscriber| subscriber(change));
+        self.listener.get().into_iter().for_each(|listener| listener.notify_one());
+    }
+}
+
+impl<T: PartialEq + Send + Sync> Sink for Store<T> {
+    fn begin_list(&self) {
+        let mut records = self.records.write();
+        records.list = records.list.wrapping_add(1);
+        records.listing = true;
+    }
+
+    fn listed(&self, object: &Object) {
+        self.put(object, Source::List);
+    }
+
+    fn finish_list(&self, version: Version) {
+        let mut records = self.records.write();
+        let mut unlisted = Vec::new();
+        for (namespace, names) in &records.by_namespace {
+            let names = names.iter().filter(|(_, slot)| slot.list != records.list);
+            unlisted.extend(names.map(|(name, _)| (namespace.clone(), name.clone())));
+        }
+        let gone: Vec<_> =
+            unlisted.iter().filter_map(|(namespace, name)| records.remove(namespace, name, self.owner_of)).collect();
+        (records.listing, records.filled, records.position) = (false, true, version);
+        drop(records);
+        gone.iter().for_each(|slot| self.notify(&Change::Deleted(&slot.record)));
+        self.set_state(WatchState::Synced);
+    }
+
+    fn changed(&self, object: &Object) {
+        self.put(object, Source::Watch);
+    }
+
+    fn deleted(&self, object: &Object) {
+        let last = self.record_of(object);
+        let mut records = self.records.write();
+        if !records.admits(object, Source::Watch) {
+            return;
+        }
+        let old = records.remove(&object.metadata.namespace, &object.metadata.name, self.owner_of);
+        drop(records);
+        if let Some(old) = old {
+            self.notify(&Change::Deleted(&last.unwrap_or(old.record)));
+        }
+    }
+
+    fn answered(&self, object: &Object) {
+        self.put(object, Source::Answer);
+    }
+
+    fn state(&self) -> WatchState {
+        self.state.read().clone()
+    }
+
+    fn set_state(&self, state: WatchState) {
+        if std::mem::replace(&mut *self.state.write(), state.clone()) != state {
+            self.listener.get().into_iter().for_each(|listener| listener.notify_one());
+        }
+    }
+
+    fn wake(&self, listener: Arc<Notify>) {
+        self.listener.get_or_init(|| listener);
+    }
+
+    fn require_watch(&self) {
+        self.needs_watch.store(true, Ordering::Relaxed);
+    }
+
+    fn is_filled(&self) -> bool {
+        self.records.read().filled
+    }
+
+    fn responds(&self, patience: Duration) -> bool {
+        self.records.try_read_for(patience).is_some()
+    }
+}
+
+impl<T> Records<T> {
+    fn slot(&self, namespace: &str, name: &str) -> Option<&Slot<T>> {
+        self.by_namespace.get(namespace)?.get(name)
+    }
+
+    /// Whether this view of an object is news. Notes how far the watch has come.
+    fn admits(&mut self, object: &Object, source: Source) -> bool {
+        let version = object.version();
+        let held = self.slot(&object.metadata.namespace, &object.metadata.name).map(|slot| slot.version);
+        let is_newest = held.is_none_or(|held| held <= version);
+        match source {
+            Source::List => true,
+            Source::Watch => {
+                self.position = version;
+                is_newest
+            }
+            // Behind the watch, an answer could bring back an object that has been deleted since.
+            Source::Answer => is_newest && self.filled && !self.listing && version > self.position,
+        }
+    }
+
+    fn insert(&mut self, namespace: &str, name: &str, slot: Slot<T>, owner_of: OwnerOf<T>) {
+        if let Some(owner) = owner_of(&slot.record) {
+            self.by_owner.entry(fingerprint(&owner)).or_default().push(slot.record.clone());
+        }
+        self.by_namespace.entry(namespace.into()).or_default().insert(name.into(), slot);
+    }
+
+    fn remove(&mut self, namespace: &str, name: &str, owner_of: OwnerOf<T>) -> Option<Slot<T>> {
+        let names = self.by_namespace.get_mut(namespace)?;
+        let slot = names.remove(name)?;
+        if names.is_empty() {
+            self.by_namespace.remove(namespace);
+        }
+        if let Some(owner) = owner_of(&slot.record).map(|owner| fingerprint(&owner))
+            && let Some(siblings) = self.by_owner.get_mut(&owner)
+        {
+            siblings.retain(|sibling| !Arc::ptr_eq(sibling, &slot.record));
+            if siblings.is_empty() {
+                self.by_owner.remove(&owner);
+            }
+        }
+        Some(slot)
+    }
+}
+
+impl<T> Slot<T> {
+    fn share(&self) -> Arc<T> {
+        self.record.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests;

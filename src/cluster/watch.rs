@@ -1,0 +1,212 @@
+//! Lists a kind page by page, then watches it, and hands each object's JSON to the stores that keep a record of it.
+//!
+//! kube-runtime's watcher passes over an odd object only inside a `DeserializeGuard`, which builds and copies a tree of
+//! each object, where a record is read straight from the text. Nor does it say when a lost connection is back, which
+//! `podtailor wait` shows.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::AsyncBufReadExt;
+use kube::api::{ListParams, WatchParams};
+use kube::core::Request;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tracing::{info, warn};
+
+use super::store::{Object, Sink, Version, WatchState};
+use super::{Failure, backoff};
+use crate::api::Kind;
+
+/// A page is in memory twice over while it is read, and a pod's JSON can take tens of kilobytes.
+const PAGE_SIZE: u32 = 100;
+/// The server ends each watch after this many seconds, so a connection that stays silent for longer is dead.
+const WATCH_SECONDS: u32 = 30;
+const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
+const LONGEST_RETRY: Duration = Duration::from_secs(3);
+/// For a missing right or a missing CRD, which take a person to fix.
+const LONGEST_RETRY_WHEN_REFUSED: Duration = Duration::from_secs(15);
+const SHORTEST_WATCH: Duration = Duration::from_millis(500);
+/// Failures in a row. One alone is routine, as when one of several API servers is replaced.
+const WORTH_A_WARNING: u32 = 2;
+
+pub struct Watch {
+    pub kind: Kind,
+    /// Empty for the whole cluster.
+    pub namespace: String,
+    labels: Option<String>,
+    fields: Option<String>,
+    sinks: Vec<Arc<dyn Sink>>,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: Position,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Position {
+    resource_version: String,
+    r#continue: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+impl Watch {
+    pub fn new(kind: Kind, sink: Arc<dyn Sink>) -> Self {
+        Self { kind, namespace: String::new(), labels: None, fields: None, sinks: vec![sink] }
+    }
+
+    #[must_use]
+    pub fn within(self, namespace: &str) -> Self {
+        Self { namespace: namespace.to_owned(), ..self }
+    }
+
+    #[must_use]
+    pub fn labels(self, selector: String) -> Self {
+        Self { labels: Some(selector), ..self }
+    }
+
+    #[must_use]
+    pub fn fields(self, selector: String) -> Self {
+        Self { fields: Some(selector), ..self }
+    }
+
+    /// The one that it was made with.
+    pub fn sink(&self) -> &dyn Sink {
+        &*self.sinks[0]
+    }
+
+    pub fn add_sink(&mut self, sink: Arc<dyn Sink>) {
+        self.sinks.push(sink);
+    }
+
+    /// Keeps the sinks current for as long as it is polled.
+    pub async fn run(&self, client: &kube::Client) {
+        let mut version = None;
+        let mut failures = 0;
+        loop {
+            let started = Instant::now();
+            let outcome = match &mut version {
+                None => self.list(client).await.map(|listed| version = Some(listed)),
+                Some(version) => {
+                    let outcome = self.follow(client, version, &mut failures).await;
+                    sleep_until(started + SHORTEST_WATCH).await;
+                    outcome
+                }
+            };
+            let Err(failure) = outcome else { continue };
+            // 410: the version is too old. 504: it is too new, as after etcd was restored from a backup.
+            if matches!(failure.code(), Some(404 | 410 | 504)) || matches!(failure, Failure::Unreadable(_)) {
+                version = None;
+            }
+            if failure.code() == Some(410) {
+                sleep(backoff::delay(1, LONGEST_RETRY)).await;
+                continue;
+            }
+            failures += 1;
+            sleep(self.note_failure(&failure, failures)).await;
+        }
+    }
+
+    /// Gives the time to wait before the next try.
+    fn note_failure(&self, failure: &Failure, failures: u32) -> Duration {
+        if failures >= WORTH_A_WARNING && failures.is_power_of_two() {
+            warn!(kind = self.kind.name, failures, "cannot watch: {failure}");
+        }
+        let (state, limit) = match failure.code() {
+            Some(403) => (WatchState::Forbidden(failure.to_string()), LONGEST_RETRY_WHEN_REFUSED),
+            Some(404) => (WatchState::NotServed, LONGEST_RETRY_WHEN_REFUSED),
+            _ => (WatchState::Unreachable(failure.to_string()), LONGEST_RETRY),
+        };
+        self.each(|sink| sink.set_state(state.clone()));
+        backoff::delay(failures, limit)
+    }
+
+    async fn list(&self, client: &kube::Client) -> Result<String, Failure> {
+        let mut params = ListParams {
+            label_selector: self.labels.clone(),
+            field_selector: self.fields.clone(),
+            limit: Some(PAGE_SIZE),
+            ..ListParams::default()
+        };
+        self.each(|sink| sink.begin_list());
+        loop {
+            let request = self.request().list(&params).map_err(kube::Error::BuildRequest)?;
+            let text = timeout(SILENCE, client.request_text(request)).await??;
+            let page: Page = serde_json::from_str(&text)?;
+            for item in page.items.unwrap_or_default() {
+                let object = Object::read(item.get())?;
+                self.each(|sink| sink.listed(&object));
+            }
+            params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                self.each(|sink| sink.finish_list(Version::parse(&page.metadata.resource_version)));
+                return Ok(page.metadata.resource_version);
+            }
+        }
+    }
+
+    async fn follow(&self, client: &kube::Client, version: &mut String, failures: &mut u32) -> Result<(), Failure> {
+        let params = WatchParams {
+            label_selector: self.labels.clone(),
+            field_selector: self.fields.clone(),
+            timeout: Some(WATCH_SECONDS),
+            ..WatchParams::default()
+        };
+        let request = self.request().watch(&params, version).map_err(kube::Error::BuildRequest)?;
+        let mut stream = Box::pin(timeout(SILENCE, client.request_stream(request)).await??);
+        self.each(|sink| sink.set_state(WatchState::Synced));
+        loop {
+            let mut text = String::new();
+            let read = timeout(SILENCE, stream.read_line(&mut text)).await?;
+            read.map_err(|_| Failure::Unreachable("the connection broke off".to_owned()))?;
+            let ended = !text.ends_with('\n');
+            if !ended {
+                *version = self.deliver(serde_json::from_str(&text)?)?;
+            }
+            if std::mem::take(failures) >= WORTH_A_WARNING {
+                info!(kind = self.kind.name, "watching again");
+            }
+            if ended {
+                return Ok(());
+            }
+            // A burst arrives in one buffer, and admission requests must not wait behind it.
+            tokio::task::consume_budget().await;
+        }
+    }
+
+    /// Gives the version to resume from.
+    fn deliver(&self, line: Line) -> Result<String, Failure> {
+        if line.r#type == "ERROR" {
+            return Err(Failure::Refused(serde_json::from_str(line.object.get())?));
+        }
+        let object = Object::read(line.object.get())?;
+        match line.r#type {
+            "ADDED" | "MODIFIED" => self.each(|sink| sink.changed(&object)),
+            "DELETED" => self.each(|sink| sink.deleted(&object)),
+            _ => {}
+        }
+        Ok(object.metadata.resource_version)
+    }
+
+    fn request(&self) -> Request {
+        Request::new(self.kind.path(&self.namespace))
+    }
+
+    pub fn each(&self, action: impl Fn(&dyn Sink)) {
+        self.sinks.iter().for_each(|sink| action(sink.as_ref()));
+    }
+}
+
+#[cfg(test)]
+mod tests;

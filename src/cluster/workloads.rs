@@ -1,0 +1,242 @@
+//! Workloads and the evidence about them.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::store::{Change, Object, Sink, Store};
+use super::watch::Watch;
+use crate::api::Kind;
+use crate::inventory::{EndedJobs, Event, Evidence, Meta, Node, Pod, Reference, ReplicaSet, Timestamp, Workload};
+use crate::readiness::{self, Verdict};
+
+pub struct Workloads {
+    by_kind: [(Kind, Arc<Store<Workload>>); 4],
+    pub replica_sets: Arc<Store<ReplicaSet>>,
+    pub pods: Arc<Store<Pod>>,
+    /// The warnings that a cause can rest on, indexed by the object that they are about.
+    pub events: Arc<Store<Event>>,
+    pub nodes: Arc<Store<Node>>,
+    pub ended_jobs: Arc<Mutex<EndedJobs>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorkloadKey<'a> {
+    pub kind: Kind,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+impl Workloads {
+    /// `nodes` is from [`Workloads::tainted_nodes`], and can be shared.
+    pub fn new(nodes: Arc<Store<Node>>, ended_jobs: EndedJobs) -> Self {
+        let jobs = Store::new(|object| workload(Kind::JOB, object));
+        let pods = Store::indexed(|object| object.parse(), |pod: &Pod| pod.meta.owner_place());
+        let ended_jobs = Arc::new(Mutex::new(ended_jobs));
+        let (for_jobs, for_pods) = (ended_jobs.clone(), ended_jobs.clone());
+        jobs.subscribe(move |change| match change {
+            Change::Deleted(job) => for_jobs.lock().job_deleted(job, Timestamp::now()),
+            change => for_jobs.lock().job_added(change.latest()),
+        });
+        pods.subscribe(move |change| {
+            if let Change::Deleted(pod) = change {
+                for_pods.lock().pod_deleted(pod, Timestamp::now());
+            }
+        });
+        Self {
+            by_kind: [
+                (Kind::DEPLOYMENT, Store::new(|object| workload(Kind::DEPLOYMENT, object))),
+                (Kind::STATEFUL_SET, Store::new(|object| workload(Kind::STATEFUL_SET, object))),
+                (Kind::DAEMON_SET, Store::new(|object| workload(Kind::DAEMON_SET, object))),
+                (Kind::JOB, jobs),
+            ],
+            replica_sets: Store::indexed(|object| object.parse(), |set| set.meta.owner_place()),
+            events: Store::indexed(
+                |object| Ok(object.parse()?.filter(Event::is_evidence)),
+                |event| Some((&event.meta.namespace, &event.about.name)),
+            ),
+            pods,
+            nodes,
+            ended_jobs,
+        }
+    }
+
+    pub fn tainted_nodes() -> Arc<Store<Node>> {
+        Store::new(|object| Ok(object.parse()?.filter(|node: &Node| !node.taints.is_empty())))
+    }
+
+    /// The watch that fills its store of that kind, if it has one.
+    pub fn watch(&self, kind: Kind) -> Option<Watch> {
+        Some(match kind {
+            Kind::REPLICA_SET => Watch::new(kind, self.replica_sets.clone()),
+            Kind::POD => Watch::new(kind, self.pods.clone()),
+            Kind::EVENT => Watch::new(kind, self.events.clone()).fields("type=Warning".to_owned()),
+            Kind::NODE => Watch::new(kind, self.nodes.clone()),
+            _ => Watch::new(kind, self.of(kind)?.clone()),
+        })
+    }
+
+    /// None for a kind that is no workload.
+    pub fn of(&self, kind: Kind) -> Option<&Arc<Store<Workload>>> {
+        self.by_kind.iter().find(|(of, _)| *of == kind).map(|(_, store)| store)
+    }
+
+    pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<Arc<Workload>> {
+        self.of(kind)?.get(namespace, name)
+    }
+
+    pub fn stores(&self) -> impl Iterator<Item = &Arc<Store<Workload>>> {
+        self.by_kind.iter().map(|(_, store)| store)
+    }
+
+    pub fn judge(&self, workload: &Workload, now: Timestamp) -> Verdict {
+        readiness::judge(workload, &self.evidence(workload), now)
+    }
+
+    pub fn evidence(&self, workload: &Workload) -> Evidence {
+        let pods_of = |creator: &Meta| {
+            let mut pods = self.pods.owned_by(&creator.namespace, &creator.name);
+            pods.extend(self.ended_jobs.lock().failed_pod(creator));
+            pods
+        };
+        let mut evidence = Evidence::gather(
+            workload,
+            |owner| self.replica_sets.owned_by(&owner.namespace, &owner.name),
+            pods_of,
+            |object| self.events.owned_by(&object.namespace, &object.name),
+        );
+        if evidence.pods.iter().any(|pod| pod.is_kept_out_by_a_taint()) {
+            evidence.nodes = self.nodes.all();
+        }
+        Evidence { pods_are_hidden: self.pods.is_hidden(), ..evidence }
+    }
+
+    /// Calls `subscriber` whenever a workload changes, or one of its ReplicaSets, pods or events, or a taint that
+    /// may be keeping a pod of it out.
+    pub fn on_evidence(&self, subscriber: impl Fn(WorkloadKey) + Send + Sync + 'static) {
+        let tracer = Arc::new(Tracer {
+            replica_sets: Arc::downgrade(&self.replica_sets),
+            pods: Arc::downgrade(&self.pods),
+            subscriber: Box::new(subscriber),
+        });
+        for (kind, store) in &self.by_kind {
+            let (kind, tracer) = (*kind, tracer.clone());
+            store.subscribe(move |change| {
+                let Meta { namespace, name, .. } = &change.latest().meta;
+                (tracer.subscriber)(WorkloadKey { kind, namespace, name });
+            });
+        }
+        let (for_sets, for_pods) = (tracer.clone(), tracer.clone());
+        self.replica_sets.subscribe(move |change| change.records().for_each(|set| for_sets.owner_of(&set.meta)));
+        self.pods.subscribe(move |change| change.records().for_each(|pod| for_pods.owner_of(&pod.meta)));
+        let (for_nodes, nodes) = (tracer.clone(), Arc::downgrade(&self.nodes));
+        self.nodes.subscribe(move |_| {
+            // Nothing is judged before the first list ends, and a search for each node of it would take long.
+            if nodes.upgrade().is_some_and(|nodes| nodes.is_filled()) {
+                let pods = for_nodes.pods.upgrade().map(|pods| pods.all()).unwrap_or_default();
+                pods.iter().filter(|pod| pod.is_kept_out_by_a_taint()).for_each(|pod| for_nodes.owner_of(&pod.meta));
+            }
+        });
+        self.events.subscribe(move |change| tracer.trace(&change.latest().meta.namespace, &change.latest().about));
+    }
+}
+
+/// Follows references upwards, to the workload.
+struct Tracer {
+    replica_sets: std::sync::Weak<Store<ReplicaSet>>,
+    pods: std::sync::Weak<Store<Pod>>,
+    subscriber: Box<dyn Fn(WorkloadKey) + Send + Sync>,
+}
+
+impl Tracer {
+    fn owner_of(&self, meta: &Meta) {
+        meta.owner.iter().for_each(|owner| self.trace(&meta.namespace, owner));
+    }
+
+    /// Each step goes only upwards, since anyone can write owner references that form a loop.
+    fn trace(&self, namespace: &str, reference: &Reference) {
+        let pod =
+            (reference.kind == Some(Kind::POD)).then(|| self.pods.upgrade()?.get(namespace, &reference.name)).flatten();
+        let reference = pod.as_ref().and_then(|pod| pod.meta.owner.as_ref()).unwrap_or(reference);
+        let is_set = reference.kind == Some(Kind::REPLICA_SET);
+        let set = is_set.then(|| self.replica_sets.upgrade()?.get(namespace, &reference.name)).flatten();
+        let reference = set.as_ref().and_then(|set| set.meta.owner.as_ref()).unwrap_or(reference);
+        if let Some(kind) = reference.kind.filter(|kind| Kind::WORKLOADS.contains(kind)) {
+            (self.subscriber)(WorkloadKey { kind, namespace, name: &reference.name });
+        }
+    }
+}
+
+fn workload(kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
+    Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json)).map(Some)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::readiness::State;
+
+    const TEN_MINUTES: k8s_openapi::jiff::SignedDuration = k8s_openapi::jiff::SignedDuration::from_mins(10);
+
+    /// The name is also the UID.
+    fn object(name: &str, owner: Option<(&str, &str)>, mut rest: Value) -> String {
+        let owners: Vec<_> = owner
+            .iter()
+            .map(|(kind, name)| json!({"kind": kind, "name": name, "uid": name, "controller": true}))
+            .collect();
+        rest["metadata"] = json!({"namespace": "ns", "name": name, "uid": name, "ownerReferences": owners});
+        rest.to_string()
+    }
+
+    fn add(sink: &dyn Sink, name: &str, owner: Option<(&str, &str)>, rest: Value) {
+        sink.changed(&Object::read(&object(name, owner, rest)).unwrap());
+    }
+
+    fn warning(pod: &str) -> Value {
+        json!({"type": "Warning", "reason": "FailedMount", "involvedObject": {"kind": "Pod", "name": pod, "uid": pod}})
+    }
+
+    #[test]
+    fn event_about_a_pod_reaches_its_deployment_alone() {
+        let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
+        add(&**workloads.of(Kind::DEPLOYMENT).unwrap(), "web", None, json!({}));
+        add(&*workloads.replica_sets, "web-1", Some(("Deployment", "web")), json!({}));
+        add(&*workloads.pods, "web-1-a", Some(("ReplicaSet", "web-1")), json!({}));
+        add(&*workloads.pods, "loop", Some(("Pod", "loop")), json!({}));
+        let heard = Arc::new(Mutex::new(Vec::new()));
+        let log = heard.clone();
+        workloads.on_evidence(move |key| log.lock().push(format!("{}/{}", key.kind, key.name)));
+
+        add(&*workloads.events, "one", None, warning("web-1-a"));
+        add(&*workloads.events, "other", None, warning("loop"));
+        assert_eq!(*heard.lock(), ["Deployment/web"]);
+        let evidence = workloads.evidence(&workloads.get(Kind::DEPLOYMENT, "ns", "web").unwrap());
+        assert_eq!((evidence.replica_sets.len(), evidence.pods.len(), evidence.events.len()), (1, 1, 1));
+    }
+
+    #[test]
+    fn job_that_fails_as_it_is_deleted_keeps_its_exit_code_until_its_successor_or_for_a_while() {
+        let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
+        let (jobs, now) = (&**workloads.of(Kind::JOB).unwrap(), Timestamp::now());
+        add(jobs, "migrate", None, json!({}));
+        add(&*workloads.pods, "migrate-a", Some(("Job", "migrate")), json!({}));
+        let exit = json!({"name": "main", "state": {"terminated": {"exitCode": 3}}});
+        let pod = object(
+            "migrate-a",
+            Some(("Job", "migrate")),
+            json!({"status": {"phase": "Failed", "containerStatuses": [exit]}}),
+        );
+        workloads.pods.deleted(&Object::read(&pod).unwrap());
+        let failed = json!({"type": "Failed", "status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+        jobs.deleted(&Object::read(&object("migrate", None, json!({"status": {"conditions": [failed]}}))).unwrap());
+
+        let ended = |now| workloads.ended_jobs.lock().job(&crate::inventory::Key::new("ns", "migrate"), now);
+        let verdict = workloads.judge(&ended(now).unwrap(), now);
+        assert!(verdict.state == State::Failed && verdict.message.ends_with("exit code 3"), "{verdict:?}");
+        assert!(ended(now + TEN_MINUTES * 2).is_none());
+        add(jobs, "migrate", None, json!({}));
+        assert!(ended(now).is_none());
+    }
+}

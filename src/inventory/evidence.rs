@@ -1,0 +1,43 @@
+//! What belongs to a workload.
+
+use std::sync::Arc;
+
+use super::{Event, Meta, Node, Pod, ReplicaSet, Workload};
+use crate::api::Kind;
+
+/// Of any revision. Any part may be missing: with none at all there is still a state, but seldom a cause.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub replica_sets: Vec<Arc<ReplicaSet>>,
+    pub pods: Vec<Arc<Pod>>,
+    /// About the workload, its ReplicaSets and its pods.
+    pub events: Vec<Arc<Event>>,
+    /// Needed only while the scheduler blames taints that it does not name.
+    pub nodes: Vec<Arc<Node>>,
+    /// Whether it may have pods that cannot be seen.
+    pub pods_are_hidden: bool,
+}
+
+impl Evidence {
+    /// Each look-up gives the records that may belong to an object. Those of others, a namesake's too, are left out.
+    pub fn gather(
+        workload: &Workload,
+        replica_sets_of: impl Fn(&Meta) -> Vec<Arc<ReplicaSet>>,
+        pods_of: impl Fn(&Meta) -> Vec<Arc<Pod>>,
+        events_of: impl Fn(&Meta) -> Vec<Arc<Event>>,
+    ) -> Self {
+        let mut replica_sets = replica_sets_of(&workload.meta);
+        replica_sets.retain(|set| set.meta.is_owned_by(workload.kind(), &workload.meta));
+        let sets = replica_sets.iter().map(|set| (Kind::REPLICA_SET, &set.meta));
+        let creators = sets.chain([(workload.kind(), &workload.meta)]);
+        let pods = Vec::from_iter(creators.clone().flat_map(|(kind, creator)| {
+            pods_of(creator).into_iter().filter(move |pod| pod.meta.is_owned_by(kind, creator))
+        }));
+        let events = creators.chain(pods.iter().map(|pod| (Kind::POD, &pod.meta))).flat_map(|(kind, object)| {
+            let is_about =
+                move |event: &Arc<Event>| event.meta.namespace == object.namespace && object.is(kind, &event.about);
+            events_of(object).into_iter().filter(is_about)
+        });
+        Self { events: events.collect(), replica_sets, pods, ..Self::default() }
+    }
+}

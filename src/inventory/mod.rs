@@ -1,0 +1,51 @@
+//! What a cluster holds: slim records of its objects, what belongs to what, and the pod that a workload makes next.
+//!
+//! A record is read straight from the API's JSON, taking an absent field and a null alike. The operator keeps one for
+//! every pod and workload, so they hold only what some rule reads. They leave out what changes for no reason that
+//! matters here, such as `resourceVersion`: two equal records give the same verdict.
+
+mod ended_jobs;
+mod event;
+mod evidence;
+mod key;
+mod lease;
+mod meta;
+mod namespace;
+mod node;
+mod owned;
+mod pod;
+mod pod_source;
+mod priority_class;
+mod resource;
+mod workload;
+
+pub use ended_jobs::EndedJobs;
+pub use event::{Event, EventReason};
+pub use evidence::Evidence;
+pub use k8s_openapi::jiff::Timestamp;
+pub use key::{Key, fingerprint};
+pub use lease::Lease;
+pub use meta::{Condition, Meta, PackedLabels, Reference};
+pub use namespace::Namespace;
+pub use node::{Node, Taint, Toleration};
+pub use owned::{Owned, resource_of};
+pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
+pub use pod_source::PodSource;
+pub use priority_class::PriorityClass;
+pub use resource::Resource;
+pub use workload::{
+    DaemonSet, Deployment, Job, ReplicaSet, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
+};
+
+/// The most of a message that a record keeps, in bytes. Validation errors and scheduler messages have no bound.
+const MESSAGE_LIMIT: usize = 1024;
+
+fn message(text: Option<String>) -> Box<str> {
+    let mut text = text.unwrap_or_default();
+    if text.len() > MESSAGE_LIMIT {
+        text.truncate(text.floor_char_boundary(MESSAGE_LIMIT));
+        text.push('…');
+    }
+    // A copy, since shrinking in place may leave the long allocation behind.
+    text.as_str().into()
+}

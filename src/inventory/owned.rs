@@ -1,0 +1,132 @@
+//! Whether an object is ours, and the record of one that is.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Key, Reference};
+use crate::api::selector::Labels;
+use crate::api::{Kind, labels};
+use crate::merge::{name_of, text};
+
+/// The resource of ours that an object belongs to: its controller or, if it has none, as after a restore from a backup,
+/// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over
+/// what the garbage collector has not reached.
+pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn Labels) -> Option<(Kind, &'a str)> {
+    let mut resources = [(Kind::POLICY, labels::POLICY), (Kind::ENVIRONMENT, labels::ENVIRONMENT)].into_iter();
+    resources.find_map(|(kind, label)| match controller {
+        Some(controller) => (controller.kind == Some(kind)).then_some((kind, &*controller.name)),
+        None => {
+            Some((kind, labels.label(label).filter(|_| labels.label(labels::MANAGED_BY) == Some(labels::MANAGER))?))
+        }
+    })
+}
+
+/// An object of a kind that podtailor makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owned {
+    pub key: Key,
+    pub uid: String,
+    /// Such as "ReplicaSet web", and its UID.
+    pub controller: Option<(String, String)>,
+    /// See [`resource_of`].
+    resource: Option<(Kind, String)>,
+    pub deleting: bool,
+    /// Changes with anything that an apply could change.
+    pub fingerprint: u64,
+    /// For a webhook configuration, the distinct `caBundle` values of its entries.
+    pub ca_bundles: Vec<String>,
+    content: Option<Box<str>>,
+}
+
+/// Set by the server or by Kubernetes' own controllers, and never by an apply.
+const NOT_CONTENT: [(&str, &[&str]); 3] = [
+    ("", &["apiVersion", "kind", "status"]),
+    ("/metadata", &["managedFields", "resourceVersion", "generation", "creationTimestamp"]),
+    ("/metadata/annotations", &["deployment.kubernetes.io/revision"]),
+];
+
+impl Owned {
+    pub fn from_json(mut object: Value) -> Self {
+        for (pointer, fields) in NOT_CONTENT {
+            if let Some(map) = object.pointer_mut(pointer).and_then(Value::as_object_mut) {
+                map.retain(|field, _| !fields.contains(&field.as_str()));
+            }
+        }
+        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.retain(|_, value| value.as_object().is_none_or(|map| !map.is_empty()));
+        }
+        let metadata = &object["metadata"];
+        let mut references = metadata["ownerReferences"].as_array().into_iter().flatten();
+        let entries = object["webhooks"].as_array().into_iter().flatten();
+        let mut ca_bundles: Vec<_> =
+            entries.map(|entry| entry["clientConfig"]["caBundle"].as_str().unwrap_or_default().to_owned()).collect();
+        ca_bundles.dedup();
+        let content = object.to_string();
+        let controller = references.find(|owner| owner["controller"] == true);
+        let reference = controller.and_then(|owner| Reference::deserialize(owner).ok());
+        let in_words = |owner: &Value| format!("{} {}", text(&owner["kind"]), name_of(owner));
+        Self {
+            key: Key::of(&object),
+            uid: text(&metadata["uid"]).to_owned(),
+            controller: controller.map(|owner| (in_words(owner), text(&owner["uid"]).to_owned())),
+            resource: resource_of(reference.as_ref(), &metadata["labels"]).map(|(kind, name)| (kind, name.to_owned())),
+            deleting: !metadata["deletionTimestamp"].is_null(),
+            fingerprint: super::fingerprint(&content),
+            ca_bundles,
+            // A policy has a copy of its PodTemplate in every namespace, and nothing reads them.
+            content: object.get("template").is_none().then(|| content.as_str().into()),
+        }
+    }
+
+    /// The live object without its status. Null for a PodTemplate.
+    pub fn json(&self) -> Value {
+        self.content.as_deref().and_then(|content| serde_json::from_str(content).ok()).unwrap_or_default()
+    }
+
+    /// The name of the resource of that kind that it belongs to.
+    pub fn belongs_to(&self, kind: Kind) -> Option<&str> {
+        self.resource.as_ref().filter(|(of, _)| *of == kind).map(|(_, name)| name.as_str())
+    }
+
+    /// The namespace and name of its resource.
+    pub fn owner_place(&self) -> Option<(&str, &str)> {
+        let (kind, name) = self.resource.as_ref()?;
+        Some((if *kind == Kind::POLICY { "" } else { &self.key.namespace }, name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn object_is_ours_by_its_controller_and_only_without_one_by_its_labels() {
+        let environment_of = |api_version: Option<&str>, manager: &str| {
+            let owners = Vec::from_iter(
+                api_version
+                    .map(|it| json!({"apiVersion": it, "kind": "Environment", "name": "go", "controller": true})),
+            );
+            let labels = json!({labels::MANAGED_BY: manager, labels::ENVIRONMENT: "labelled"});
+            let owned = Owned::from_json(json!({"metadata": {"ownerReferences": owners, "labels": labels}}));
+            owned.belongs_to(Kind::ENVIRONMENT).map(str::to_owned)
+        };
+        assert_eq!(environment_of(Some("podtailor.dev/v1alpha1"), "podtailor").unwrap(), "go");
+        assert_eq!(environment_of(None, "podtailor").unwrap(), "labelled");
+        assert_eq!((environment_of(Some("fission.io/v1"), "podtailor"), environment_of(None, "Helm")), (None, None));
+    }
+
+    #[test]
+    fn work_of_kubernetes_own_controllers_is_not_drift() {
+        let created = json!({"kind": "Deployment", "metadata": {"name": "a"}, "spec": {"replicas": 1}});
+        let mut running = json!({
+            "metadata": {"name": "a", "resourceVersion": "7", "annotations": {"deployment.kubernetes.io/revision": "1"}},
+            "spec": {"replicas": 1},
+            "status": {"replicas": 1},
+        });
+        assert_eq!(Owned::from_json(created.clone()), Owned::from_json(running.clone()));
+        running["spec"]["replicas"] = json!(2);
+        assert_ne!(Owned::from_json(created).fingerprint, Owned::from_json(running).fingerprint);
+    }
+}

@@ -1,0 +1,387 @@
+//! The record of a Pod.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::meta::{RawConditions, RawMeta, name, within};
+use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, message};
+use crate::api::Selector;
+
+// A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
+const MOST_CONTAINERS: usize = 500;
+const MOST_TOLERATIONS: usize = 64;
+const MOST_HOST_PORTS: usize = 1024;
+/// Of the keys and values in its anti-affinity.
+const MOST_SELECTOR_WORDS: usize = 128;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "RawPod")]
+pub struct Pod {
+    pub meta: Meta,
+    pub labels: PackedLabels,
+    /// The policies in the annotation `podtailor.dev/applied`.
+    pub applied: Option<Box<str>>,
+    /// The annotation `podtailor.dev/skip-policies`.
+    pub skip_policies: Option<Box<str>>,
+    /// Whether it stands for a kubelet's static pod.
+    pub mirror: bool,
+    pub phase: Phase,
+    pub ready: bool,
+    /// Whether it has a node.
+    pub scheduled: bool,
+    /// `PodReadyToStartContainers`, which is absent until the kubelet has seen the pod.
+    pub has_sandbox: Option<bool>,
+    pub unscheduled: Option<Box<Unscheduled>>,
+    /// `status.reason` and `status.message`, which say why a node refused or evicted it.
+    pub report: Option<Box<Condition>>,
+    /// Those that have a status, init containers first.
+    pub containers: Box<[Container]>,
+    /// The selectors of its required anti-affinity, as far as that reaches its own namespace.
+    pub repels: Box<[Selector]>,
+    pub host_ports: Box<[HostPort]>,
+}
+
+/// A pod with `PodScheduled=False`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unscheduled {
+    /// The scheduler's words.
+    pub message: Box<str>,
+    pub tolerations: Box<[Toleration]>,
+}
+
+impl Unscheduled {
+    /// Whether the scheduler blames taints without naming them.
+    pub fn blames_unnamed_taints(&self) -> bool {
+        self.message.contains("untolerated taint(s)")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Phase {
+    #[default]
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    pub name: Box<str>,
+    pub role: ContainerRole,
+    pub ready: bool,
+    pub restarts: u32,
+    pub state: ContainerState,
+    /// How its previous run ended.
+    pub last_exit: Option<Box<Exit>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ContainerRole {
+    Init,
+    /// An init container that keeps running.
+    Sidecar,
+    Main,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ContainerState {
+    Waiting(Box<Waiting>),
+    Running { since: Option<Timestamp> },
+    Terminated(Box<Exit>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    pub reason: Box<str>,
+    pub message: Box<str>,
+    pub image: Box<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exit {
+    pub code: i32,
+    pub reason: Box<str>,
+    /// The runtime's words for a container that could not start. A container's own last words may be secret, and are
+    /// not kept.
+    pub message: Box<str>,
+    pub started: Option<Timestamp>,
+    pub finished: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostPort {
+    pub number: i32,
+    protocol: Protocol,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Protocol {
+    Udp,
+    Sctp,
+    #[default]
+    #[serde(other)]
+    Tcp,
+}
+
+impl Pod {
+    /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
+    pub fn of_manifest(pod: &Value) -> Self {
+        let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
+        let metadata = json!({"labels": metadata["labels"], "annotations": metadata["annotations"]});
+        let mut slim = Self::from(RawPod {
+            metadata: RawMeta::deserialize(metadata).ok(),
+            spec: None,
+            status: Some(RawStatus { phase, ..RawStatus::default() }),
+        });
+        slim.meta.deleting = !pod["metadata"]["deletionTimestamp"].is_null();
+        slim
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    /// Whether only the nodes can tell why it is not scheduled.
+    pub fn is_kept_out_by_a_taint(&self) -> bool {
+        self.unscheduled.as_deref().is_some_and(Unscheduled::blames_unnamed_taints)
+    }
+
+    /// Whether it is neither finished nor being deleted.
+    pub fn is_active(&self) -> bool {
+        !self.is_finished() && !self.meta.deleting
+    }
+
+    /// Whether a copy of this pod could not run beside it: by required anti-affinity against its own labels, a host
+    /// port, or a port on the host network.
+    pub fn excludes_peers(&self) -> bool {
+        self.repels(self) || !self.host_ports.is_empty()
+    }
+
+    /// Whether this pod's required anti-affinity selects another pod of its namespace.
+    pub fn repels(&self, other: &Pod) -> bool {
+        self.repels.iter().any(|selector| selector.matches(&other.labels))
+    }
+}
+
+impl Exit {
+    pub fn could_not_start(&self) -> bool {
+        is_start_failure(&self.reason)
+    }
+}
+
+fn is_start_failure(reason: &str) -> bool {
+    matches!(reason, "StartError" | "ContainerCannotRun")
+}
+
+#[derive(Deserialize)]
+struct RawPod {
+    metadata: Option<RawMeta>,
+    spec: Option<RawSpec>,
+    status: Option<RawStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawSpec {
+    node_name: Option<String>,
+    host_network: Option<bool>,
+    affinity: Option<RawAffinity>,
+    tolerations: Option<Vec<Toleration>>,
+    init_containers: Option<Vec<RawContainer>>,
+    containers: Option<Vec<RawContainer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawAffinity {
+    pod_anti_affinity: Option<RawAntiAffinity>,
+}
+
+#[derive(Deserialize)]
+struct RawAntiAffinity {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    required: Option<Vec<RawTerm>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawTerm {
+    label_selector: Option<Selector>,
+    namespaces: Option<Vec<Box<str>>>,
+    namespace_selector: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawContainer {
+    name: Option<Box<str>>,
+    restart_policy: Option<String>,
+    ports: Option<Vec<RawPort>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawPort {
+    container_port: Option<i32>,
+    host_port: Option<i32>,
+    protocol: Option<Protocol>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawStatus {
+    phase: Option<Phase>,
+    #[serde(default, deserialize_with = "name")]
+    reason: Option<Box<str>>,
+    message: Option<String>,
+    #[serde(default)]
+    conditions: RawConditions,
+    init_container_statuses: Option<Vec<RawContainerStatus>>,
+    container_statuses: Option<Vec<RawContainerStatus>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawContainerStatus {
+    #[serde(default, deserialize_with = "name")]
+    name: Option<Box<str>>,
+    image: Option<String>,
+    ready: Option<bool>,
+    restart_count: Option<u32>,
+    state: Option<RawState>,
+    last_state: Option<RawState>,
+}
+
+#[derive(Default, Deserialize)]
+struct RawState {
+    waiting: Option<RawRun>,
+    running: Option<RawRun>,
+    terminated: Option<RawRun>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawRun {
+    exit_code: Option<i32>,
+    #[serde(default, deserialize_with = "name")]
+    reason: Option<Box<str>>,
+    message: Option<String>,
+    started_at: Option<Timestamp>,
+    finished_at: Option<Timestamp>,
+}
+
+impl From<RawPod> for Pod {
+    fn from(raw: RawPod) -> Self {
+        let mut metadata = raw.metadata.unwrap_or_default();
+        let mut spec = raw.spec.unwrap_or_default();
+        let status = raw.status.unwrap_or_default();
+        let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
+        let meta = Meta::from(metadata);
+
+        let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
+        let init = status.init_container_statuses.into_iter().flatten().map(|container| {
+            let is_sidecar = sidecars.contains(&container.name);
+            container.record(if is_sidecar { ContainerRole::Sidecar } else { ContainerRole::Init })
+        });
+        let main = status.container_statuses.into_iter().flatten();
+        let containers =
+            init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
+
+        Self {
+            labels,
+            applied: annotations.applied,
+            skip_policies: annotations.skip_policies,
+            mirror: annotations.mirror.is_some(),
+            phase: status.phase.unwrap_or_default(),
+            ready: status.conditions.find("Ready", "True").is_some(),
+            scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
+            has_sandbox: status.conditions.holds("PodReadyToStartContainers"),
+            unscheduled: status.conditions.find("PodScheduled", "False").map(|condition| {
+                let tolerations = spec.tolerations.take().into_iter().flatten().take(MOST_TOLERATIONS).collect();
+                Box::new(Unscheduled { message: condition.record().message, tolerations })
+            }),
+            report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
+            containers,
+            repels: spec.take_anti_affinity(&meta.namespace),
+            host_ports: spec.host_ports(),
+            meta,
+        }
+    }
+}
+
+impl RawSpec {
+    fn sidecars(&self) -> impl Iterator<Item = &RawContainer> {
+        self.init_containers.iter().flatten().filter(|container| container.restart_policy.as_deref() == Some("Always"))
+    }
+
+    /// As the scheduler counts them: a plain init container holds no port.
+    fn host_ports(&self) -> Box<[HostPort]> {
+        let on_host_network = self.host_network == Some(true);
+        let containers = self.sidecars().chain(self.containers.iter().flatten());
+        let ports = containers.flat_map(|container| container.ports.iter().flatten());
+        ports
+            .filter_map(|port| {
+                let number = if on_host_network { port.container_port } else { port.host_port };
+                Some(HostPort {
+                    number: number.filter(|&number| number > 0)?,
+                    protocol: port.protocol.unwrap_or_default(),
+                })
+            })
+            .take(MOST_HOST_PORTS)
+            .collect()
+    }
+
+    fn take_anti_affinity(&mut self, own_namespace: &str) -> Box<[Selector]> {
+        let terms = self.affinity.take().and_then(|affinity| affinity.pod_anti_affinity?.required);
+        let reaches_own_namespace = |term: &RawTerm| {
+            let named = term.namespaces.as_deref().unwrap_or_default();
+            // A namespace's labels are not known here, so a selector is taken to match.
+            named.is_empty() || term.namespace_selector.is_some() || named.iter().any(|name| **name == *own_namespace)
+        };
+        let selectors =
+            terms.into_iter().flatten().filter(reaches_own_namespace).filter_map(|term| term.label_selector);
+        let words = |selector: &Selector| 1 + selector.requirements().map(|rule| 1 + rule.values.len()).sum::<usize>();
+        within(MOST_SELECTOR_WORDS, selectors, words).collect()
+    }
+}
+
+impl RawContainerStatus {
+    fn record(self, role: ContainerRole) -> Container {
+        let state = match self.state.unwrap_or_default() {
+            RawState { running: Some(run), .. } => ContainerState::Running { since: run.started_at },
+            RawState { terminated: Some(run), .. } => ContainerState::Terminated(run.exit()),
+            RawState { waiting, .. } => {
+                let waiting = waiting.unwrap_or_default();
+                let (reason, image) = (waiting.reason.unwrap_or_default(), message(self.image));
+                ContainerState::Waiting(Box::new(Waiting { reason, message: message(waiting.message), image }))
+            }
+        };
+        Container {
+            name: self.name.unwrap_or_default(),
+            role,
+            ready: self.ready == Some(true),
+            restarts: self.restart_count.unwrap_or_default(),
+            state,
+            last_exit: self.last_state.and_then(|last| last.terminated).map(RawRun::exit),
+        }
+    }
+}
+
+impl RawRun {
+    fn exit(self) -> Box<Exit> {
+        let reason = self.reason.unwrap_or_default();
+        Box::new(Exit {
+            code: self.exit_code.unwrap_or_default(),
+            message: message(self.message.filter(|_| is_start_failure(&reason))),
+            reason,
+            started: self.started_at,
+            finished: self.finished_at,
+        })
+    }
+}

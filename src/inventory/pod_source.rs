@@ -1,0 +1,110 @@
+//! An object that is a pod or makes pods, and the pod that a webhook gets from it next.
+
+use serde_json::{Value, json};
+
+use crate::api::Kind;
+use crate::merge::{Layer, Winner, entries, is_unset, items, merge, name_of, text};
+
+const JOB_NAME: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
+const JOB_UID: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
+/// Stands for a value that only the cluster knows.
+const UNKNOWN: &str = "generated";
+
+/// The labels that a workload's controller adds to its template.
+pub(super) fn controller_labels(kind: Kind, name: &str) -> Vec<(&'static str, String)> {
+    let of_job =
+        |name: &str| [JOB_NAME.map(|key| (key, name.into())), JOB_UID.map(|key| (key, UNKNOWN.into()))].concat();
+    let revision = ("controller-revision-hash", UNKNOWN.into());
+    match kind {
+        Kind::JOB => of_job(name),
+        Kind::CRON_JOB => of_job(UNKNOWN),
+        Kind::DEPLOYMENT => vec![("pod-template-hash", UNKNOWN.into())],
+        Kind::DAEMON_SET => vec![revision, ("pod-template-generation", "1".into())],
+        Kind::STATEFUL_SET => vec![
+            revision,
+            ("statefulset.kubernetes.io/pod-name", format!("{name}-0")),
+            ("apps.kubernetes.io/pod-index", "0".into()),
+        ],
+        _ => Vec::new(),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct PodSource {
+    pub kind: Kind,
+    /// The whole object.
+    pub value: Value,
+    pod_path: &'static str,
+}
+
+impl PodSource {
+    /// Where each kind has its pod's `metadata` and `spec`.
+    pub const POD_PATHS: [(&[Kind], &str); 3] = [
+        (&[Kind::POD], ""),
+        (&[Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICA_SET, Kind::JOB], "/spec/template"),
+        (&[Kind::CRON_JOB], "/spec/jobTemplate/spec/template"),
+    ];
+
+    /// None for a kind that has no pod.
+    pub fn new(kind: Kind, value: Value) -> Option<Self> {
+        let (_, pod_path) = Self::POD_PATHS.iter().find(|(kinds, _)| kinds.contains(&kind))?;
+        Some(Self { kind, value, pod_path })
+    }
+
+    pub fn namespace(&self) -> &str {
+        text(&self.value["metadata"]["namespace"])
+    }
+
+    pub fn name(&self) -> &str {
+        let metadata = &self.value["metadata"];
+        metadata["name"].as_str().unwrap_or(text(&metadata["generateName"]))
+    }
+
+    /// The pod or the pod template: an object with `metadata` and `spec`.
+    pub fn pod(&self) -> &Value {
+        self.value.pointer(self.pod_path).unwrap_or(&Value::Null)
+    }
+
+    pub fn pod_mut(&mut self) -> Option<&mut Value> {
+        self.value.pointer_mut(self.pod_path)
+    }
+
+    /// The next pod that it makes, with the labels and claim volumes that its template leaves to the controller.
+    pub fn next_pod(&self) -> Value {
+        let labels = controller_labels(self.kind, self.name());
+        let claims = items(&self.value["spec"]["volumeClaimTemplates"]).iter().map(|claim| name_of(&claim["metadata"]));
+        let volumes = claims.map(|name| json!({"name": name, "persistentVolumeClaim": {"claimName": UNKNOWN}}));
+        let additions =
+            json!({"metadata": {"labels": Value::from_iter(labels)}, "spec": {"volumes": Value::from_iter(volumes)}});
+        let mut pod = self.pod().clone();
+        merge(&mut pod, &[Layer::new("controller", &additions)], Winner::Own);
+        pod
+    }
+
+    /// Takes what policies made of [`Self::next_pod`] as its template, without the controller's additions.
+    pub fn set_next_pod(&mut self, mut pod: Value) {
+        let (written, next) = (self.pod(), self.next_pod());
+        if let Some(Value::Object(labels)) = pod.pointer_mut("/metadata/labels") {
+            let added =
+                entries(&next["metadata"]["labels"]).filter(|(key, _)| written["metadata"]["labels"][key].is_null());
+            added.for_each(|(key, _)| drop(labels.remove(key)));
+        }
+        if let Some(Value::Array(volumes)) = pod.pointer_mut("/spec/volumes") {
+            let added = &items(&next["spec"]["volumes"])[items(&written["spec"]["volumes"]).len()..];
+            volumes.retain(|volume| !added.contains(volume));
+        }
+        for (parent, field) in [("/metadata", "labels"), ("/spec", "volumes"), ("", "metadata")] {
+            if let Some(Value::Object(holder)) = pod.pointer_mut(parent)
+                && holder.get(field).is_some_and(is_unset)
+            {
+                match written.pointer(parent).and_then(|written| written.get(field)) {
+                    Some(as_written) => holder.insert(field.to_owned(), as_written.clone()),
+                    None => holder.remove(field),
+                };
+            }
+        }
+        if let Some(slot) = self.pod_mut() {
+            *slot = pod;
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The operator's view of the cluster: one watch per kind, and a slim record per object. Every replica keeps it warm.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::SignedDuration;
+use serde_json::Value;
+use tokio::task::JoinSet;
+
+use super::reconcile::resource;
+use crate::api::{Environment, Kind, PodDefaults, labels};
+use crate::cluster::{Object, Sink, Store, Watch, WatchState, Workloads};
+use crate::defaults::{LimitRange, RuntimeClass};
+use crate::inventory::{EndedJobs, Namespace, Owned, PriorityClass};
+
+/// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
+const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
+const REFINING_ADMISSION: [Kind; 3] = [Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
+
+pub struct Cache {
+    pub policies: Arc<Store<PodDefaults>>,
+    pub environments: Arc<Store<Environment>>,
+    pub namespaces: Arc<Store<Namespace>>,
+    pub priority_classes: Arc<Store<PriorityClass>>,
+    pub limit_ranges: Arc<Store<LimitRange>>,
+    pub runtime_classes: Arc<Store<RuntimeClass>>,
+    /// These four hold only objects with podtailor's `managed-by` label, indexed by their resource.
+    pub webhook_configurations: Arc<Store<Owned>>,
+    pub pod_templates: Arc<Store<Owned>>,
+    pub owned_deployments: Arc<Store<Owned>>,
+    pub services: Arc<Store<Owned>>,
+    pub workloads: Workloads,
+    watches: Vec<Arc<Watch>>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        let owned = || Store::indexed(read_owned, Owned::owner_place);
+        let mut cache = Self {
+            policies: Store::new(resource::read),
+            environments: Store::new(resource::read),
+            namespaces: Store::new(|it| it.parse()),
+            priority_classes: Store::new(|it| Ok(it.parse()?.map(|it| PriorityClass::read(&it)))),
+            limit_ranges: Store::new(|it| Ok(Some(LimitRange::read(&serde_json::from_str(it.json)?)))),
+            runtime_classes: Store::new(|it| Ok(Some(RuntimeClass::read(&serde_json::from_str(it.json)?)))),
+            webhook_configurations: owned(),
+            pod_templates: owned(),
+            owned_deployments: owned(),
+            services: owned(),
+            workloads: Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(JOB_MEMORY)),
+            watches: Vec::new(),
+        };
+        cache.watches = cache.plan_watches().into_iter().map(Arc::new).collect();
+        cache
+    }
+}
+
+impl Cache {
+    fn plan_watches(&self) -> Vec<Watch> {
+        let ours = || labels::OURS.to_owned();
+        let kinds = Kind::WORKLOADS.into_iter().chain([Kind::REPLICA_SET, Kind::POD, Kind::EVENT, Kind::NODE]);
+        let mut watches = Vec::from_iter(kinds.filter_map(|kind| self.workloads.watch(kind)));
+        for deployments in watches.iter_mut().filter(|watch| watch.kind == Kind::DEPLOYMENT) {
+            deployments.add_sink(self.owned_deployments.clone());
+        }
+        watches.extend([
+            Watch::new(Kind::POLICY, self.policies.clone()),
+            Watch::new(Kind::ENVIRONMENT, self.environments.clone()),
+            Watch::new(Kind::NAMESPACE, self.namespaces.clone()),
+            Watch::new(Kind::PRIORITY_CLASS, self.priority_classes.clone()),
+            Watch::new(Kind::LIMIT_RANGE, self.limit_ranges.clone()),
+            Watch::new(Kind::RUNTIME_CLASS, self.runtime_classes.clone()),
+            Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
+            Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
+            Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
+        ]);
+        watches
+    }
+
+    pub fn start(&self, client: &kube::Client, tasks: &mut JoinSet<()>) {
+        for watch in &self.watches {
+            let (watch, client) = (watch.clone(), client.clone());
+            tasks.spawn(async move { watch.run(&client).await });
+        }
+    }
+
+    /// Those of `kinds` that have not been listed once yet.
+    pub fn lacks(&self, kinds: &[Kind]) -> Vec<&'static str> {
+        let mut unfilled = self.kinds_where(|sink| !sink.is_filled());
+        unfilled.retain(|name| kinds.iter().any(|kind| kind.name == *name));
+        unfilled
+    }
+
+    /// Whether each kind has been listed, or has failed to be.
+    pub fn has_tried_all(&self) -> bool {
+        self.kinds_where(|sink| sink.state() == WatchState::Loading).is_empty()
+    }
+
+    /// The kinds that the webhook still waits for. Where the API server has refused one that only refines the result,
+    /// pods are better served without it than not at all.
+    pub fn awaited_by_admission(&self) -> Vec<&'static str> {
+        let is_awaited = |kind: Kind, sink: &dyn Sink| match (kind, sink.state()) {
+            _ if sink.is_filled() => false,
+            (Kind::POLICY | Kind::NAMESPACE, state) => state != WatchState::NotServed,
+            (kind, WatchState::Loading | WatchState::Unreachable(_)) => REFINING_ADMISSION.contains(&kind),
+            _ => false,
+        };
+        let watches = self.watches.iter();
+        let awaited = watches.filter(|watch| is_awaited(watch.kind, watch.sink()));
+        awaited.map(|watch| watch.kind.name).collect()
+    }
+
+    /// The kinds whose store a reader cannot get into.
+    pub fn hung(&self, patience: Duration) -> Vec<&'static str> {
+        self.kinds_where(|sink| !sink.responds(patience))
+    }
+
+    fn kinds_where(&self, holds: impl Fn(&dyn Sink) -> bool) -> Vec<&'static str> {
+        let watches = self.watches.iter().filter(|watch| holds(watch.sink()));
+        watches.map(|watch| watch.kind.name).collect()
+    }
+
+    /// The store for each kind that podtailor makes.
+    pub fn owned(&self) -> [(Kind, &Arc<Store<Owned>>); 4] {
+        [
+            (Kind::WEBHOOK_CONFIGURATION, &self.webhook_configurations),
+            (Kind::POD_TEMPLATE, &self.pod_templates),
+            (Kind::DEPLOYMENT, &self.owned_deployments),
+            (Kind::SERVICE, &self.services),
+        ]
+    }
+
+    /// Takes in the API server's answer to a write, so that the next reconcile sees it however the watch lags.
+    /// Never for a dry run.
+    pub fn absorb(&self, kind: Kind, answer: &Value) {
+        let json = answer.to_string();
+        let Ok(object) = Object::read(&json) else { return };
+        for watch in self.watches.iter().filter(|watch| watch.kind == kind) {
+            watch.each(|sink| sink.answered(&object));
+        }
+    }
+}
+
+fn read_owned(object: &Object) -> serde_json::Result<Option<Owned>> {
+    let is_labelled = |object: &Value| object["metadata"]["labels"][labels::MANAGED_BY] == labels::MANAGER;
+    Ok(object.parse()?.filter(is_labelled).map(Owned::from_json))
+}

@@ -1,0 +1,307 @@
+//! The Prometheus metrics. Their names and labels are part of the interface.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+
+use crate::api::{Environment, Kind, PodDefaults};
+use crate::cluster::Change;
+use crate::inventory::Key;
+use crate::operator::cache::Cache;
+use crate::operator::reconcile::resource::Managed;
+
+/// In seconds.
+const ADMISSION_BUCKETS: [f64; 15] =
+    [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
+const RECONCILE_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+/// How an admission request ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Patched,
+    Unchanged,
+    Error,
+}
+
+impl Admission {
+    fn labels(self) -> Labels<1> {
+        let result = match self {
+            Admission::Patched => "patched",
+            Admission::Unchanged => "unchanged",
+            Admission::Error => "error",
+        };
+        [("result", result)]
+    }
+}
+
+pub struct Metrics {
+    registry: Registry,
+    admissions: Family<Labels<1>, Counter>,
+    admission_seconds: Histogram,
+    reconciles: Family<Labels<2>, Counter>,
+    reconcile_seconds: Family<Labels<1>, Histogram>,
+    policies: Arc<PolicyCounters>,
+    pub certificate_expiry: Gauge,
+    pub leader: Gauge,
+}
+
+impl Metrics {
+    pub fn new(cache: &Arc<Cache>) -> Self {
+        let mut metrics = Self {
+            registry: Registry::default(),
+            admissions: Family::default(),
+            admission_seconds: Histogram::new(ADMISSION_BUCKETS),
+            reconciles: Family::default(),
+            reconcile_seconds: Family::new_with_constructor(|| Histogram::new(RECONCILE_BUCKETS)),
+            policies: PolicyCounters::new(cache),
+            certificate_expiry: Gauge::default(),
+            leader: Gauge::default(),
+        };
+        metrics.register(cache);
+        // `rate` misses the first step of a series that does not start at zero.
+        for result in [Admission::Patched, Admission::Unchanged, Admission::Error] {
+            drop(metrics.admissions.get_or_create(&result.labels()));
+        }
+        for kind in [Kind::POLICY.name, Kind::ENVIRONMENT.name] {
+            drop(metrics.reconcile_seconds.get_or_create(&[("kind", kind)]));
+            for result in ["success", "error"] {
+                drop(metrics.reconciles.get_or_create(&[("kind", kind), ("result", result)]));
+            }
+        }
+        metrics
+    }
+
+    fn register(&mut self, cache: &Arc<Cache>) {
+        let build = Family::<Labels<1>, Gauge>::default();
+        build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        self.registry.register_collector(Box::new(Process));
+        let ours = self.registry.sub_registry_with_prefix("podtailor");
+        ours.register("admission_requests", "Pods that the webhook was asked about", self.admissions.clone());
+        ours.register("admission_duration_seconds", "Time to answer for one pod", self.admission_seconds.clone());
+        ours.register("reconcile", "Reconciles of one resource", self.reconciles.clone());
+        ours.register("reconcile_duration_seconds", "Time to reconcile one resource", self.reconcile_seconds.clone());
+        let expiry = self.certificate_expiry.clone();
+        ours.register("certificate_expiry_timestamp_seconds", "When the certificate being served expires", expiry);
+        ours.register("leader", "1 on the replica that reconciles", self.leader.clone());
+        ours.register("build_info", "The version that runs", build);
+        ours.register_collector(Box::new(self.policies.clone()));
+        ours.register_collector(Box::new(Resources { cache: cache.clone(), leader: self.leader.clone() }));
+    }
+
+    pub fn admitted(&self, result: Admission, took: Duration) {
+        self.admissions.get_or_create(&result.labels()).inc();
+        self.admission_seconds.observe(took.as_secs_f64());
+    }
+
+    /// A pod got this policy.
+    pub fn policy_applied(&self, policy: &str) {
+        self.policies.0.lock().get_mut(policy).into_iter().for_each(|counts| counts.applied += 1);
+    }
+
+    /// A part of this policy was left out of a pod.
+    pub fn policy_skipped(&self, policy: &str, reason: &'static str) {
+        if let Some(counts) = self.policies.0.lock().get_mut(policy) {
+            *counts.skipped.entry(reason).or_default() += 1;
+        }
+    }
+
+    pub fn reconciled(&self, kind: Kind, result: &'static str, took: Duration) {
+        self.reconciles.get_or_create(&[("kind", kind.name), ("result", result)]).inc();
+        self.reconcile_seconds.get_or_create(&[("kind", kind.name)]).observe(took.as_secs_f64());
+    }
+
+    /// In Prometheus' own text format, which every scraper and `promtool` read.
+    pub fn render(&self) -> Result<String, fmt::Error> {
+        let mut text = String::new();
+        prometheus_text::encode(&mut text, &self.registry).map(|()| text)
+    }
+}
+
+/// Counts for each policy that exists, so that a deleted one's series go with it.
+#[derive(Debug, Default)]
+struct PolicyCounters(Mutex<BTreeMap<String, PolicyCounts>>);
+
+#[derive(Clone, Debug, Default)]
+struct PolicyCounts {
+    applied: u64,
+    skipped: BTreeMap<&'static str, u64>,
+}
+
+impl PolicyCounters {
+    fn new(cache: &Cache) -> Arc<Self> {
+        let counters = Arc::new(Self::default());
+        let shared = counters.clone();
+        cache.policies.subscribe(move |change| match change {
+            Change::Added(policy) => drop(shared.0.lock().insert(policy.key().name, PolicyCounts::default())),
+            Change::Deleted(policy) => drop(shared.0.lock().remove(&policy.key().name)),
+            Change::Changed { .. } => {}
+        });
+        counters
+    }
+}
+
+impl Collector for PolicyCounters {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        let policies = self.0.lock().clone();
+        let mut applied =
+            encoder.encode_descriptor("policy_applied", "Pods that got a policy.", None, MetricType::Counter)?;
+        for (policy, counts) in &policies {
+            applied
+                .encode_family(&[("policy", policy)])?
+                .encode_counter::<NoLabelSet, _, u64>(&counts.applied, None)?;
+        }
+        let help = "Parts of a policy that were left out of a pod.";
+        let mut skipped = encoder.encode_descriptor("policy_skipped", help, None, MetricType::Counter)?;
+        for (policy, counts) in &policies {
+            for (reason, count) in &counts.skipped {
+                let labels = [("policy", policy.as_str()), ("reason", reason)];
+                skipped.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(count, None)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gauges read from the resources' statuses at each scrape. Only the leader has them, or a sum would count twice.
+struct Resources {
+    cache: Arc<Cache>,
+    leader: Gauge,
+}
+
+impl fmt::Debug for Resources {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Resources")
+    }
+}
+
+impl Collector for Resources {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        if self.leader.get() == 0 {
+            return Ok(());
+        }
+        let (policies, environments) = (self.cache.policies.all(), self.cache.environments.all());
+        let help = "Unfinished pods in a policy's scope, by whether they have its revision.";
+        let mut pods = encoder.encode_descriptor("policy_pods", help, None, MetricType::Gauge)?;
+        for policy in &policies {
+            let Some(counts) = policy.status.as_ref().and_then(|status| status.pods) else { continue };
+            for (state, count) in [("current", counts.current), ("outdated", counts.outdated)] {
+                pods.encode_family(&[("policy", policy.key().name.as_str()), ("state", state)])?
+                    .encode_gauge(&count)?;
+            }
+        }
+
+        let help = "1 for each condition that a resource has.";
+        let mut gauge = encoder.encode_descriptor("resource_condition", help, None, MetricType::Gauge)?;
+        let policies = policies.iter().map(|policy| (PodDefaults::KIND, policy.key(), policy.conditions()));
+        let environments = environments.iter().map(|each| (Environment::KIND, each.key(), each.conditions()));
+        for (kind, Key { namespace, name }, conditions) in policies.chain(environments) {
+            for condition in conditions {
+                let labels = [
+                    ("kind", kind.name),
+                    ("resource_namespace", &namespace),
+                    ("name", &name),
+                    ("type", &word(&condition.type_)),
+                    ("status", &word(&condition.status)),
+                    ("reason", &word(&condition.reason)),
+                ];
+                gauge.encode_family(&labels)?.encode_gauge(&1)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Anyone who may write a status can put a quote in it, which must not break the whole page.
+fn word(text: &str) -> String {
+    text.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
+/// The CPU time is there on Linux only.
+#[derive(Debug)]
+struct Process;
+
+impl Collector for Process {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        if let Some(bytes) = memory_stats::memory_stats().map(|stats| stats.physical_mem as u64) {
+            let (name, help) = ("process_resident_memory_bytes", "Resident memory size in bytes.");
+            encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&bytes)?;
+        }
+        if let Some(seconds) = cpu_seconds() {
+            let (name, help) = ("process_cpu_seconds", "Total user and system CPU time spent in seconds.");
+            let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
+            counter.encode_counter::<NoLabelSet, _, f64>(&seconds, None)?;
+        }
+        Ok(())
+    }
+}
+
+fn cpu_seconds() -> Option<f64> {
+    /// The kernel reports times in these units on every architecture that Kubernetes runs on.
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    // User and system time are the 12th and 13th fields after the command's name, which may hold spaces.
+    let times = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+    Some(times.map(|ticks| ticks.parse::<f64>().ok()).sum::<Option<f64>>()? / TICKS_PER_SECOND)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::cluster::{Object, Sink};
+
+    fn policy() -> String {
+        let ready = json!({"type": "Ready", "status": "True", "reason": "a\"b", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
+        let status = json!({"conditions": [ready], "pods": {"current": 2, "outdated": 1}});
+        json!({"apiVersion": Kind::POLICY.api_version, "kind": "PodDefaults", "metadata": {"name": "proxy"}, "spec": {}, "status": status}).to_string()
+    }
+
+    fn busy() -> (Arc<Cache>, Metrics) {
+        let cache = Arc::new(Cache::default());
+        let metrics = Metrics::new(&cache);
+        cache.policies.changed(&Object::read(&policy()).unwrap());
+        metrics.policy_applied("proxy");
+        metrics.policy_skipped("proxy", "HostPortTaken");
+        metrics.leader.set(1);
+        (cache, metrics)
+    }
+
+    #[test]
+    fn names_and_labels_stay_as_released() {
+        let text = busy().1.render().unwrap().replace(env!("CARGO_PKG_VERSION"), "VERSION");
+        let lines = text.lines().filter(|line| !line.contains("process_") && !line.contains("_bucket"));
+        let mut lines: Vec<_> = lines.collect();
+        lines.sort_unstable();
+        insta::assert_snapshot!(lines.join("\n"));
+    }
+
+    #[test]
+    fn deleted_policy_leaves_no_series() {
+        let (cache, metrics) = busy();
+        cache.policies.deleted(&Object::read(&policy()).unwrap());
+        metrics.policy_applied("proxy");
+        assert!(!metrics.render().unwrap().contains("proxy"));
+    }
+
+    #[test]
+    fn standby_has_no_resource_gauges() {
+        let (_, metrics) = busy();
+        metrics.leader.set(0);
+        let text = metrics.render().unwrap();
+        assert!(!text.contains("podtailor_resource_condition") && !text.contains("podtailor_policy_pods"), "{text}");
+    }
+}

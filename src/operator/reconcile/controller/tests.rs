@@ -1,0 +1,62 @@
+use serde_json::json;
+
+use super::*;
+use crate::api::PodDefaults;
+use crate::cluster::Error;
+
+/// Asks the API server for a Namespace of the policy's name, so that the test decides how each reconcile ends.
+struct Asking(Arc<Context>);
+
+impl Reconciler for Asking {
+    type Resource = PodDefaults;
+    type Error = Error;
+    const NEEDS: &[Kind] = &[Kind::POLICY];
+
+    fn new(context: Arc<Context>, _: Queue) -> Self {
+        Self(context)
+    }
+
+    async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
+        self.0.api.get(Kind::NAMESPACE, &policy.key()).await.map(|_| Next::AwaitChange)
+    }
+}
+
+fn running(names: &[&str]) -> (crate::cluster::fake::FakeServer, Queue) {
+    let (server, context) = Context::fake();
+    let controller = Controller::new::<Asking>(&context);
+    let policies = Vec::from_iter(names.iter().map(|name| json!({"metadata": {"name": name}, "spec": {}})));
+    context.fill(&*context.cache.policies, 1, &policies);
+    let queue = controller.queue.clone();
+    tokio::spawn(async move { controller.run().await });
+    (server, queue)
+}
+
+#[tokio::test(start_paused = true)]
+async fn failing_resource_backs_off_and_holds_up_no_other() {
+    let ((mut server, _), started) = (running(&["bad", "good"]), Instant::now());
+    let (mut bad, mut good) = (Vec::new(), Vec::new());
+    while bad.len() < 12 {
+        let call = server.next().await;
+        if call.line.contains("bad") {
+            bad.push(started.elapsed());
+            call.refuse(429);
+        } else {
+            good.push(started.elapsed().as_secs());
+            call.reply(&json!({}));
+        }
+    }
+    assert_eq!(good, [0]);
+    assert!(bad[1] < Duration::from_secs(1) && (45..=60).contains(&(bad[11] - bad[10]).as_secs()), "{bad:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn triggers_during_a_reconcile_bring_one_more_after_it() {
+    let (mut server, queue) = running(&["busy"]);
+    let quiet = Duration::from_secs(5);
+    let first = server.next().await;
+    (0..50).for_each(|_| queue.trigger(Key::cluster("busy")));
+    assert!(tokio::time::timeout(quiet, server.next()).await.is_err(), "two ran at once");
+    first.reply(&json!({}));
+    server.next().await.reply(&json!({}));
+    assert!(tokio::time::timeout(quiet, server.next()).await.is_err(), "there was a third");
+}

@@ -1,0 +1,100 @@
+//! Kubernetes Events about our resources, sent in the background so that no reconcile waits for one.
+//!
+//! kube-runtime's recorder takes two Events that differ only in their message for one.
+
+use k8s_openapi::api::core::v1 as core;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use kube::api::ObjectMeta;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tracing::{info, warn};
+
+use super::resource::Owner;
+use crate::api::{Kind, labels};
+use crate::cluster::{Api, Write};
+
+const BACKLOG: usize = 4096;
+/// The limit of the `events.k8s.io` API.
+const MAX_MESSAGE: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Normal,
+    Warning,
+}
+
+pub struct Events {
+    queue: mpsc::Sender<Notice>,
+}
+
+struct Notice {
+    about: Owner,
+    severity: Severity,
+    reason: String,
+    message: String,
+    time: Timestamp,
+}
+
+impl Events {
+    /// Also gives the task that sends them.
+    pub fn new(api: Api, instance: String) -> (Self, impl Future<Output = ()>) {
+        let (queue, mut notices) = mpsc::channel::<Notice>(BACKLOG);
+        let send = async move {
+            while let Some(notice) = notices.recv().await {
+                match api.create(Kind::EVENT, &notice.event(&instance), Write::Persist).await {
+                    Err(error) if !error.is_namespace_gone() => warn!("{error}"),
+                    _ => {}
+                }
+            }
+        };
+        (Self { queue }, send)
+    }
+
+    /// Every call makes an Event, so call it when something changes, not on each reconcile.
+    pub fn publish(&self, about: &Owner, severity: Severity, reason: &str, message: &str) {
+        // A message can quote a pod spec, variables included, so it stays out of the log.
+        info!(kind = about.kind.name, resource = %about.key, reason, "event");
+        let message = message[..message.floor_char_boundary(MAX_MESSAGE)].to_owned();
+        let notice =
+            Notice { about: about.clone(), severity, reason: reason.to_owned(), message, time: Timestamp::now() };
+        if self.queue.try_send(notice).is_err() {
+            warn!(kind = about.kind.name, resource = %about.key, reason, "dropping an Event: too many are waiting");
+        }
+    }
+}
+
+impl Notice {
+    fn event(&self, instance: &str) -> Value {
+        let Owner { kind, key, uid } = &self.about;
+        // The API server wants the Events of a cluster-scoped object there.
+        let namespace = if key.namespace.is_empty() { "default" } else { &key.namespace };
+        let stem = key.name[..key.name.floor_char_boundary(200)].trim_end_matches(['-', '.']);
+        let time = Some(Time(self.time));
+        json!(core::Event {
+            metadata: ObjectMeta {
+                namespace: Some(namespace.into()),
+                name: Some(format!("{stem}.{:x}", self.time.as_nanosecond())),
+                ..ObjectMeta::default()
+            },
+            involved_object: core::ObjectReference {
+                api_version: Some(kind.api_version.into()),
+                kind: Some(kind.name.into()),
+                namespace: Some(key.namespace.clone()),
+                name: Some(key.name.clone()),
+                uid: Some(uid.clone()),
+                ..Default::default()
+            },
+            type_: Some(format!("{:?}", self.severity)),
+            reason: Some(self.reason.clone()),
+            message: Some(self.message.clone()),
+            first_timestamp: time.clone(),
+            last_timestamp: time,
+            count: Some(1),
+            source: Some(core::EventSource { component: Some(labels::MANAGER.into()), host: None }),
+            reporting_component: Some(labels::MANAGER.into()),
+            reporting_instance: Some(instance.into()),
+            ..Default::default()
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! What both controllers stand on: the loop, applying objects, and writing statuses and Events.
+
+pub mod apply;
+pub mod controller;
+pub mod events;
+pub mod report;
+pub mod resource;

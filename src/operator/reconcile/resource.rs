@@ -1,0 +1,138 @@
+//! What the cache, the controller runner and the status writer need to know of both resources.
+
+use std::sync::Arc;
+
+use kube::{Resource, ResourceExt};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::api::conditions::Condition;
+use crate::api::stored::read_whole;
+use crate::api::{
+    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus,
+};
+use crate::cluster::{Object, Store};
+use crate::inventory::Key;
+use crate::operator::cache::Cache;
+
+/// Set on the cached copy of a resource whose spec does not parse, and never in the cluster.
+const UNREADABLE: &str = "podtailor.dev/unreadable";
+
+pub trait Managed: Resource<DynamicType = ()> + PartialEq + DeserializeOwned + Send + Sync + 'static {
+    const KIND: Kind;
+    type Spec: Default + Serialize + DeserializeOwned;
+    type Status: PartialEq + Serialize + Send + Sync;
+
+    fn store(cache: &Cache) -> &Arc<Store<Self>>;
+    fn status(&self) -> Option<&Self::Status>;
+    fn conditions(&self) -> &[Condition];
+
+    fn key(&self) -> Key {
+        let metadata = self.meta();
+        Key::new(metadata.namespace.as_deref().unwrap_or_default(), metadata.name.as_deref().unwrap_or_default())
+    }
+
+    /// Why the stored spec does not parse. The spec is then empty, and no reconciler is given the resource.
+    fn unreadable(&self) -> Option<&str> {
+        self.annotations().get(UNREADABLE).map(String::as_str)
+    }
+
+    fn owner(&self) -> Owner {
+        Owner { kind: Self::KIND, key: self.key(), uid: self.meta().uid.clone().unwrap_or_default() }
+    }
+}
+
+/// One of our resources, as its objects and Events refer to it.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    pub kind: Kind,
+    pub key: Key,
+    pub uid: String,
+}
+
+impl Managed for PodDefaults {
+    const KIND: Kind = Kind::POLICY;
+    type Spec = PodDefaultsSpec;
+    type Status = PodDefaultsStatus;
+
+    fn store(cache: &Cache) -> &Arc<Store<Self>> {
+        &cache.policies
+    }
+
+    fn status(&self) -> Option<&Self::Status> {
+        self.status.as_ref()
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+}
+
+impl Managed for Environment {
+    const KIND: Kind = Kind::ENVIRONMENT;
+    type Spec = EnvironmentSpec;
+    type Status = EnvironmentStatus;
+
+    fn store(cache: &Cache) -> &Arc<Store<Self>> {
+        &cache.environments
+    }
+
+    fn status(&self) -> Option<&Self::Status> {
+        self.status.as_ref()
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+}
+
+/// Reads as much of a stored resource as parses: a bad spec must not lose the status, which says what is in force.
+pub fn read<K: Managed>(object: &Object) -> serde_json::Result<Option<K>> {
+    let mut stored: Value = serde_json::from_str(object.json)?;
+    if let Some(metadata) = stored.get_mut("metadata").and_then(Value::as_object_mut) {
+        // Each of these is about as large as the spec, and nothing reads them.
+        metadata.remove("managedFields");
+        metadata.remove("annotations");
+    }
+    if let Err(why) = read_whole::<K::Spec>(&stored["spec"]) {
+        stored["spec"] = json!(K::Spec::default());
+        stored["metadata"]["annotations"] = json!({UNREADABLE: why});
+    }
+    K::deserialize(&stored).map(Some).or_else(|_| {
+        stored["status"].take();
+        K::deserialize(&stored).map(Some)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn policy(spec: Value, status: Value) -> PodDefaults {
+        let metadata = json!({"name": "a", "annotations": {UNREADABLE: "written by a user"}});
+        let stored = json!({"apiVersion": Kind::POLICY.api_version, "kind": "PodDefaults", "metadata": metadata, "spec": spec, "status": status});
+        read(&Object::read(&stored.to_string()).unwrap()).unwrap().unwrap()
+    }
+
+    #[test]
+    fn unreadable_spec_keeps_the_accepted_one() {
+        let policy = policy(json!({"priority": "high"}), json!({"acceptedSpec": {"priority": 3}}));
+        assert!(policy.unreadable().unwrap().contains("high"));
+        assert_eq!(policy.status.unwrap().accepted_spec.unwrap()["priority"], 3);
+    }
+
+    #[test]
+    fn spec_of_a_later_release_is_neither_reconciled_nor_served() {
+        let spec = json!({"namespaces": ["shop"], "onlyOnTuesdays": true});
+        let policy = policy(spec.clone(), json!({"acceptedGeneration": 1, "acceptedSpec": spec}));
+        assert_eq!(policy.unreadable(), Some("it does not know onlyOnTuesdays"));
+        assert_eq!(crate::defaults::AcceptedPolicy::in_force(&policy), None);
+    }
+
+    #[test]
+    fn unreadable_status_is_written_afresh() {
+        let policy = policy(json!({"priority": 3}), json!({"conditions": 1}));
+        assert_eq!((policy.unreadable(), policy.spec.priority, &policy.status), (None, 3, &None));
+    }
+}

@@ -1,0 +1,68 @@
+//! Corrects the `caBundle` of webhook configurations that the policy controller leaves alone, such as a suspended
+//! policy's. Runs on the leader.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::{Instant, interval};
+use tracing::{info, warn};
+
+use crate::api::Kind;
+use crate::cluster::{Error, Write};
+use crate::inventory::Owned;
+use crate::operator::cache::Cache;
+use crate::operator::context::Context;
+
+/// The controller goes first, since a patch would make a second manager of its field.
+const CONTROLLERS_TURN: Duration = Duration::from_secs(5);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+fn configurations(cache: &Cache) -> impl Iterator<Item = Arc<Owned>> {
+    let is_ours = |owned: &Arc<Owned>| owned.belongs_to(Kind::POLICY).is_some();
+    cache.webhook_configurations.all().into_iter().filter(is_ours)
+}
+
+/// The distinct `caBundle` values of our configurations.
+pub fn published(cache: &Cache) -> Vec<String> {
+    let mut bundles: Vec<_> = configurations(cache).flat_map(|owned| owned.ca_bundles.clone()).collect();
+    bundles.sort_unstable();
+    bundles.dedup();
+    bundles
+}
+
+pub async fn keep_right(context: &Context) {
+    let mut due = HashMap::<String, Instant>::new();
+    let mut looks = interval(LOOK_EVERY);
+    loop {
+        looks.tick().await;
+        let (bundle, mut earlier) = (context.ca_bundle(), std::mem::take(&mut due));
+        for owned in configurations(&context.cache).filter(|owned| owned.ca_bundles.iter().any(|held| *held != bundle))
+        {
+            let policy = owned.belongs_to(Kind::POLICY).and_then(|name| context.cache.policies.get("", name));
+            let wait = if policy.is_none_or(|policy| policy.spec.suspend) { Duration::ZERO } else { CONTROLLERS_TURN };
+            let mut when = earlier.remove(&owned.uid).unwrap_or_else(|| Instant::now() + wait);
+            if when <= Instant::now() {
+                match correct(context, &owned, &bundle).await {
+                    Ok(()) => continue,
+                    Err(error) => warn!("{error}"),
+                }
+                when = Instant::now() + CONTROLLERS_TURN;
+            }
+            due.insert(owned.uid.clone(), when);
+        }
+    }
+}
+
+async fn correct(context: &Context, configuration: &Owned, bundle: &str) -> Result<(), Error> {
+    let entries = configuration.json()["webhooks"].as_array().map_or(0, Vec::len);
+    let set = |index| json!({"op": "add", "path": format!("/webhooks/{index}/clientConfig/caBundle"), "value": bundle});
+    let same_object = json!({"op": "test", "path": "/metadata/uid", "value": configuration.uid});
+    let patch: Value = [same_object].into_iter().chain((0..entries).map(set)).collect();
+    let answer =
+        context.api.json_patch(Kind::WEBHOOK_CONFIGURATION, &configuration.key, &patch, Write::Persist).await?;
+    context.cache.absorb(Kind::WEBHOOK_CONFIGURATION, &answer);
+    info!(object = %configuration.key, "corrected the caBundle");
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! The admission webhook: its server, its handlers and its certificate.
+
+pub(super) mod admission;
+pub mod certificates;
+mod fresh;
+mod review;
+pub mod server;

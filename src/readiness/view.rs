@@ -1,0 +1,106 @@
+//! Sorts a workload's evidence by whether it is about the current revision.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::api::Kind;
+use crate::inventory::{
+    Deployment, Event, EventReason, Evidence, Meta, Pod, ReplicaSet, StatefulSet, Timestamp, Workload, WorkloadDetail,
+};
+
+pub(super) struct WorkloadView<'a> {
+    pub workload: &'a Workload,
+    pub now: Timestamp,
+    pub evidence: &'a Evidence,
+    pub replica_sets: Vec<&'a ReplicaSet>,
+    pub current_replica_set: Option<&'a ReplicaSet>,
+    /// Both lists are in name order, so that a message keeps naming the same pod.
+    pub current_pods: Vec<&'a Pod>,
+    pub old_pods: Vec<&'a Pod>,
+
+    /// By the name of the object that they are about.
+    events: HashMap<&'a str, Vec<&'a Event>>,
+}
+
+impl<'a> WorkloadView<'a> {
+    pub fn new(workload: &'a Workload, evidence: &'a Evidence, now: Timestamp) -> Self {
+        let replica_sets = Vec::from_iter(evidence.replica_sets.iter().map(Arc::as_ref));
+        let current_replica_set = match &workload.detail {
+            WorkloadDetail::Deployment(deployment) => current_replica_set(deployment, &replica_sets),
+            _ => None,
+        };
+
+        let made_by = |pod: &Pod, set: &ReplicaSet| pod.meta.is_owned_by(Kind::REPLICA_SET, &set.meta);
+        let mut pods = Vec::from_iter(evidence.pods.iter().map(Arc::as_ref));
+        pods.sort_by(|left, right| left.meta.name.cmp(&right.meta.name));
+        let (current_pods, old_pods) = pods.into_iter().partition(|pod| match &workload.detail {
+            WorkloadDetail::Deployment(_) => current_replica_set.is_some_and(|set| made_by(pod, set)),
+            WorkloadDetail::StatefulSet(set) => {
+                is_below_partition(pod, set) || has_revision(pod, "controller-revision-hash", &set.update_revision)
+            }
+            WorkloadDetail::DaemonSet(set) => has_revision(pod, "pod-template-generation", &set.template_generation),
+            WorkloadDetail::Job(_) => true,
+        });
+
+        let mut events: HashMap<_, Vec<_>> = HashMap::new();
+        for event in evidence.events.iter().map(Arc::as_ref) {
+            events.entry(&*event.about.name).or_default().push(event);
+        }
+
+        Self { workload, now, evidence, replica_sets, current_replica_set, current_pods, old_pods, events }
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &'a Pod> {
+        self.current_pods.iter().chain(&self.old_pods).copied()
+    }
+
+    /// The current pods that are meant to run. A failed Job's pods are stopped for what ails them, so they still count.
+    pub fn suspects(&self) -> impl Iterator<Item = &'a Pod> {
+        let has_failed = matches!(&self.workload.detail, WorkloadDetail::Job(job) if job.failure.is_some());
+        self.current_pods.iter().copied().filter(move |pod| pod.is_active() || (has_failed && !pod.is_finished()))
+    }
+
+    pub fn events(&self, kind: Kind, object: &Meta, reason: EventReason) -> impl Iterator<Item = &'a Event> {
+        let named = self.events.get(&*object.name).into_iter().flatten().copied();
+        named.filter(move |event| event.reason == reason && object.is(kind, &event.about))
+    }
+
+    /// Whether the evidence shows that a ReplicaSet of this name is not the current one.
+    pub fn is_old_replica_set(&self, deployment: &Deployment, name: &str) -> bool {
+        match self.current_replica_set {
+            Some(current) => *current.meta.name != *name,
+            None => {
+                let mut named = self.replica_sets.iter().filter(|set| *set.meta.name == *name);
+                named.any(|set| is_current(deployment, set) == Some(false))
+            }
+        }
+    }
+}
+
+/// The latest of some events. The message settles a tie, so that their order does not.
+pub(super) fn newest<'a>(events: impl Iterator<Item = &'a Event>) -> Option<&'a Event> {
+    events.max_by_key(|event| (event.last_seen, &event.message))
+}
+
+fn current_replica_set<'a>(deployment: &Deployment, sets: &[&'a ReplicaSet]) -> Option<&'a ReplicaSet> {
+    let candidates = sets.iter().copied().filter(|set| is_current(deployment, set) == Some(true));
+    candidates.max_by_key(|set| (set.revision == deployment.revision, &set.meta.name))
+}
+
+/// The template decides, as it does for the controller. The revision annotation lags while a `Recreate` rollout waits
+/// for the old pods to go and while a Deployment is paused, so it serves only for manifests saved without templates.
+fn is_current(deployment: &Deployment, set: &ReplicaSet) -> Option<bool> {
+    match (deployment.template, set.template) {
+        (Some(wanted), Some(found)) => Some(wanted == found),
+        _ => Some(deployment.revision.as_ref()? == set.revision.as_ref()?),
+    }
+}
+
+fn has_revision(pod: &Pod, label: &str, revision: &Option<Box<str>>) -> bool {
+    revision.as_deref().is_none_or(|revision| pod.labels.get(label) == Some(revision))
+}
+
+fn is_below_partition(pod: &Pod, set: &StatefulSet) -> bool {
+    let ordinal = pod.meta.name.rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse::<i32>().ok());
+    set.partition > 0 && ordinal.is_some_and(|ordinal| ordinal.saturating_sub(set.first_ordinal) < set.partition)
+}
