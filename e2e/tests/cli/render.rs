@@ -1,6 +1,6 @@
 //! `podtailor render --live`.
 
-use crate::harness::{EXCLUDED_NAMESPACE, Result, Sandbox, Value, ValueExt, ensure, json, pod};
+use crate::harness::{EXCLUDED_NAMESPACE, Result, Sandbox, Value, ValueExt, ensure, eventually, json, pod};
 
 fn policy_for_ml(hostname: &str) -> Value {
     json!({"namespaceSelector": {"matchLabels": {"team": "ml"}}, "template": {"spec": {"hostname": hostname}}})

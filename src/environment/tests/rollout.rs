@@ -189,8 +189,18 @@ fn strangers_deployment_is_a_conflict_and_a_predecessors_is_taken_over() {
         let live = deployed(builder, json!({"metadata": {"ownerReferences": owners}, "spec": {"replicas": 7}}));
         Observed { builder: live, ..empty_cluster() }
     };
-    assert_eq!(steps(&environment, &with_owners(json!([]))), ["hold", "hold"]);
-    assert_eq!(plan_for(&environment, &with_owners(json!([]))).obstacle.unwrap().reason, "Conflict");
+    let fissions =
+        json!([{"apiVersion": "fission.io/v1", "kind": "Environment", "name": "ruby", "uid": "a", "controller": true}]);
+    let unlabelled = deployed(builder, json!({"metadata": {"ownerReferences": null, "labels": null}}));
+    for stranger in [with_owners(fissions), Observed { builder: unlabelled, ..empty_cluster() }] {
+        assert_eq!(steps(&environment, &stranger), ["hold", "hold"]);
+        assert_eq!(plan_for(&environment, &stranger).obstacle.unwrap().reason, "Conflict");
+    }
+    assert_eq!(
+        steps(&environment, &with_owners(json!([]))),
+        ["change", "change"],
+        "an orphan with our labels is adopted"
+    );
     let predecessor = json!([{"kind": "Environment", "name": "ruby", "uid": "earlier", "controller": true}]);
     assert_eq!(steps(&environment, &with_owners(predecessor)), ["change", "change"]);
 }
