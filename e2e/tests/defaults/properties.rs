@@ -87,13 +87,17 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     let record = admitted["metadata"]["annotations"][RECORD].text();
     ensure!(case.policies.iter().all(|policy| record.contains(&format!("{}=", policy.name()))), "record: {record}");
 
-    let (mut lost, lost_anyway) = (generate::lost(&case.pod, &admitted), generate::lost(&case.pod, &case.untailored));
-    lost.retain(|path| !lost_anyway.contains(path));
+    let mut own = case.pod.clone();
     // With a RuntimeClass that schedules, the API server drops each toleration that another covers.
-    let tolerates_all = admitted["spec"]["tolerations"].items().contains(&json!({"operator": "Exists"}));
-    if tolerates_all && !admitted["spec"]["runtimeClassName"].is_null() {
-        lost.retain(|path| !path.starts_with(".spec.tolerations["));
+    if let Some(Value::Array(tolerations)) = own["spec"].get_mut("tolerations")
+        && !admitted["spec"]["runtimeClassName"].is_null()
+    {
+        tolerations.retain(|own| {
+            !admitted["spec"]["tolerations"].items().iter().any(|other| other != own && covers(other, own))
+        });
     }
+    let (mut lost, lost_anyway) = (generate::lost(&own, &admitted), generate::lost(&own, &case.untailored));
+    lost.retain(|path| !lost_anyway.contains(path));
     ensure!(lost.is_empty(), "lost {lost:?}");
 
     let previewed = t.dry_run(opted_out(&preview)).await.context("the preview was refused")?.object;
@@ -101,6 +105,11 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     let again = t.dry_run(&preview).await.context("a second merge was refused")?.object;
     ensure_same(&admitted, &again).context("a second merge changed the pod")?;
     Ok(warnings)
+}
+
+fn covers(toleration: &Value, other: &Value) -> bool {
+    let is_as_wide = |field: &&str| toleration[field].is_null() || toleration[field] == other[field];
+    toleration["operator"] == "Exists" && ["key", "effect", "tolerationSeconds"].iter().all(is_as_wide)
 }
 
 fn ensure_same(one: &Value, other: &Value) -> Result<()> {
