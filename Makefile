@@ -70,7 +70,9 @@ e2e-slow: cluster-up ## run the install checks that `make test` leaves out: kust
 
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
-	@PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $(FILTER)
+	@status=0; for rows in $(if $(FILTER),"$(FILTER)","" leader scale); do \
+		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
+	done; exit $$status
 
 cluster-up: ## start the local cluster; KUBERNETES=1.30 chooses the oldest supported version
 	@e2e/cluster/cluster up

@@ -7,13 +7,13 @@ use http::Method;
 use crate::figure::{self, Figure, median};
 use crate::floor::Floor;
 use crate::harness::*;
-use crate::{Size, machine, subject};
+use crate::{Size, machine, replica, subject};
 
 const ROUNDS: usize = 7;
 const SAMPLES: usize = 100;
 
 struct Arm {
-    name: &'static str,
+    name: String,
     namespace: Sandbox,
     changes: usize,
 }
@@ -24,7 +24,7 @@ impl Arm {
         let (pod, started) = (subject::web_pod("web"), Instant::now());
         let stored = self.namespace.dry_run(pod).await?.object;
         let took = started.elapsed();
-        subject::expect_changes(&stored, self.changes).context(self.name)?;
+        subject::expect_changes(&stored, self.changes).context(self.name.clone())?;
         Ok(took.as_secs_f64() * 1e3)
     }
 }
@@ -48,9 +48,9 @@ fn json_patch(n: usize) -> Value {
     json!({"patchType": "JSONPatch", "jsonPatch": {"expression": format!("[{label}, {variable}]")}})
 }
 
-async fn ten_admission_policies(t: &Sandbox, suffix: &str, mutation: fn(usize) -> Value) -> Result<Sandbox> {
+async fn admission_policies(t: &Sandbox, suffix: &str, count: usize, mutation: fn(usize) -> Value) -> Result<Sandbox> {
     let namespace = t.another_namespace(suffix, json!({})).await?;
-    for n in 0..10 {
+    for n in 0..count {
         let name = t.name(&format!("{suffix}-{n}"));
         let policy = json!({
             "matchConstraints": {
@@ -78,7 +78,7 @@ async fn ten_admission_policies(t: &Sandbox, suffix: &str, mutation: fn(usize) -
 /// Starts once every arm makes its change, and with a round that warms up. Gives each arm's median in each round.
 async fn race(arms: &[Arm], size: Size) -> Result<Vec<Vec<f64>>> {
     for arm in arms {
-        eventually(arm.name, async || arm.create_pod().await).await?;
+        eventually(&arm.name, async || arm.create_pod().await).await?;
     }
     machine::quiet(size).await?;
     let sample = async |arm: usize| arms[arm].create_pod().await;
@@ -90,35 +90,90 @@ fn times<'a>(arms: &'a [Arm], rounds: &'a [Vec<f64>]) -> impl Iterator<Item = Fi
     arms.iter().zip(rounds).map(|(arm, rounds)| Figure::new(format!("  {}", arm.name), "ms", rounds.clone()))
 }
 
+/// Podtailor's arm, then the two of as many MAPs.
+async fn against_admission_policies(t: &Sandbox, ours: &Sandbox, count: usize) -> Result<Vec<Arm>> {
+    let mut arms = vec![Arm { name: format!("{count} of podtailor's"), namespace: ours.clone(), changes: count }];
+    for (suffix, form, mutation) in
+        [("apply", "apply configurations", apply_configuration as fn(_) -> _), ("patch", "JSON patches", json_patch)]
+    {
+        let namespace = admission_policies(t, &format!("{suffix}-{count}"), count, mutation).await?;
+        arms.push(Arm { name: format!("{count} MAPs as {form}"), namespace, changes: count });
+    }
+    Ok(arms)
+}
+
+fn against_the_faster(count: usize, rounds: &[Vec<f64>]) -> Figure {
+    let faster = if median(&rounds[1]) < median(&rounds[2]) { &rounds[1] } else { &rounds[2] };
+    Figure::ratio(format!("pod creation, {count} against {count} of the faster MAPs"), &rounds[0], faster)
+}
+
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
-    let arms = [
-        Arm { name: "1 policy", namespace: t.clone(), changes: 1 },
-        Arm { name: "a webhook with the patch ready-made", namespace: floor.namespace.clone(), changes: 1 },
-        Arm { name: "no admission", namespace: t.another_namespace("none", json!({})).await?, changes: 0 },
-    ];
+    let mut arms = against_admission_policies(t, t, 1).await?;
+    arms.extend([
+        Arm { name: "a webhook with the patch ready-made".into(), namespace: floor.namespace.clone(), changes: 1 },
+        Arm { name: "no admission".into(), namespace: t.another_namespace("none", json!({})).await?, changes: 0 },
+    ]);
     let rounds = race(&arms, size).await?;
-    let mut figures =
-        vec![Figure::ratio("pod creation, 1 policy against the floor", &rounds[0], &rounds[1]).at_most(1.1)];
+    let against_the_floor =
+        Figure::ratio("pod creation, 1 policy against the floor", &rounds[0], &rounds[3]).at_most(1.1);
+    let mut figures = vec![against_the_floor, against_the_faster(1, &rounds)];
     figures.extend(times(&arms, &rounds));
 
-    let ten = t.another_namespace("ten", json!({})).await?;
-    for n in 0..10 {
-        ten.apply_policy(&format!("ten-{n}"), subject::policy(n)).await?;
+    for (count, target) in [(2, None), (3, None), (5, None), (10, Some(0.65)), (30, Some(0.3))] {
+        // The API server looks at every MAP for every pod, so those of the last count must not stay.
+        let t = &Sandbox::connect().await?;
+        t.create_namespace(json!({})).await?;
+        for n in 0..count {
+            t.apply_policy(&n.to_string(), subject::policy(n)).await?;
+        }
+        machine::only_the_shared_configuration(t).await?;
+        let arms = against_admission_policies(t, t, count).await?;
+        let rounds = race(&arms, size).await?;
+        figures.push(target.into_iter().fold(against_the_faster(count, &rounds), Figure::at_most));
+        figures.extend(times(&arms, &rounds));
+        t.clean_up().await?;
     }
-    let (applied, patched) = (
-        ten_admission_policies(t, "apply", apply_configuration).await?,
-        ten_admission_policies(t, "patch", json_patch).await?,
-    );
-    let arms = [
-        Arm { name: "10 policies", namespace: ten, changes: 10 },
-        Arm { name: "10 MAPs as apply configurations", namespace: applied, changes: 10 },
-        Arm { name: "10 MAPs as JSON patches", namespace: patched, changes: 10 },
-    ];
-    let rounds = race(&arms, size).await?;
-    let faster = if median(&rounds[1]) < median(&rounds[2]) { &rounds[1] } else { &rounds[2] };
-    figures
-        .push(Figure::ratio("pod creation, 10 policies against the faster 10 MAPs", &rounds[0], faster).at_most(0.9));
-    figures.extend(times(&arms, &rounds));
     Ok(figures)
+}
+
+/// A cluster cannot have policies and none at once, so with the operator stopped, their configuration comes and goes.
+pub async fn unselected(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
+    const KIND: &str = "MutatingWebhookConfiguration";
+    let count = size.of(500).max(2);
+    let scope = |n: usize| match n % 2 {
+        0 => json!({"namespaces": [format!("team-{n}")]}),
+        _ => json!({"namespaceSelector": {"matchLabels": {format!("a-key-{}", n % 10): format!("team-{n}")}}}),
+    };
+    machine::until_ready(
+        t,
+        (0..count).map(|n| t.policy(&n.to_string(), subject::policy(n).with(scope(n)))).collect::<Result<_>>()?,
+    )
+    .await?;
+    machine::only_the_shared_configuration(t).await?;
+    replica::scale(t, 0).await?;
+    let configuration = t
+        .get(KIND, SHARED_CONFIGURATION)
+        .await?
+        .with(json!({"metadata": {"resourceVersion": null, "managedFields": null, "ownerReferences": null}}));
+    let (arm, mut rounds) =
+        (Arm { name: "no policy".into(), namespace: t.clone(), changes: 0 }, [Vec::new(), Vec::new()]);
+    machine::quiet(size).await?;
+    for is_there in [false, true].repeat(2 * ROUNDS) {
+        match is_there {
+            true => drop(t.create(&configuration).await?),
+            false => t.delete(KIND, SHARED_CONFIGURATION).await?,
+        }
+        // The first round lets the API server pick up the change.
+        let medians = figure::interleave(1, 2, size.of(SAMPLES), async |_| arm.create_pod().await).await?;
+        rounds[usize::from(is_there)].push(medians[0][1]);
+    }
+    t.delete(KIND, SHARED_CONFIGURATION).await?;
+    t.clean_up().await?;
+    replica::scale(t, 2).await?;
+    Ok(vec![
+        Figure::ratio(format!("pod creation outside {count} policies, against none"), &rounds[1], &rounds[0])
+            .at_most(1.1),
+        Figure::new("  with no policies", "ms", &*rounds[0]),
+    ])
 }

@@ -5,9 +5,8 @@ mod hostile;
 
 use std::time::Instant;
 
-use podtailor::defaults::{
-    AcceptedPolicy, Candidate, Circumstances, Installation, Namespace, PolicySet, tailor_briefly,
-};
+use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly};
+use podtailor::inventory::Namespace;
 
 use crate::figure::Figure;
 use crate::harness::*;

@@ -13,6 +13,7 @@ pub struct Figure {
 #[derive(Clone, Copy)]
 enum Target {
     Median(f64),
+    LeastMedian(f64),
     EveryRound(f64),
 }
 
@@ -35,9 +36,14 @@ impl Figure {
         Self { target: Some(Target::Median(target)), ..self }
     }
 
+    pub fn at_least(self, target: f64) -> Self {
+        Self { target: Some(Target::LeastMedian(target)), ..self }
+    }
+
     pub fn is_miss(&self) -> bool {
         let (result, limit) = match self.target {
             None => return false,
+            Some(Target::LeastMedian(limit)) => (-median(&self.rounds), -limit),
             Some(Target::Median(limit)) => (median(&self.rounds), limit),
             Some(Target::EveryRound(limit)) => (quantile(&self.rounds, 1.0), limit),
         };
@@ -52,12 +58,14 @@ impl fmt::Display for Figure {
         let digits = match result {
             0.0 | 100.0.. => 0,
             10.0.. => 1,
+            ..0.1 => 3,
             _ => 2,
         };
         let spread = if rounds.len() > 1 { format!("{least:.digits$} to {most:.digits$}") } else { String::new() };
         let verdict = if self.is_miss() { "MISSED" } else { "met" };
         let target = match target {
             None => String::new(),
+            Some(Target::LeastMedian(limit)) => format!("{verdict}: at least {limit} {unit}"),
             Some(Target::Median(limit)) => format!("{verdict}: at most {limit} {unit}"),
             Some(Target::EveryRound(limit)) => format!("{verdict}: always within {limit} {unit}"),
         };

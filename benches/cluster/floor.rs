@@ -27,7 +27,7 @@ pub struct Floor {
     pub namespace: Sandbox,
     /// What the API server would send to podtailor for a pod under the policy.
     pub review: Value,
-    path: String,
+    pub path: String,
     address: String,
     port: u16,
     authority: String,

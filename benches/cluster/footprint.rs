@@ -9,6 +9,7 @@ use crate::replica::{self, Replica};
 use crate::{Size, machine, subject};
 
 const WORKLOADS: usize = 1000;
+const POLICIES: usize = 30;
 const PODS_EACH: usize = 10;
 /// Longer than a watch lasts, and than any periodic check of the operator's.
 const REST: usize = 65;
@@ -92,11 +93,27 @@ fn deployment(n: usize) -> Value {
     json!({"kind": "Deployment", "metadata": {"name": name, "labels": labels}, "spec": spec})
 }
 
+/// What a kubelet would write of a pod that has restarted once.
+fn running() -> Value {
+    let (earlier, time) = ("2026-01-01T00:00:00Z", "2026-01-01T01:00:00Z");
+    let conditions = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"]
+        .map(|name| json!({"type": name, "status": "True", "lastTransitionTime": time}));
+    let last = json!({"terminated": {"exitCode": 1, "reason": "Error", "startedAt": earlier, "finishedAt": time}});
+    let container =
+        json!({"name": "main", "image": BUSYBOX, "imageID": "", "ready": true, "restartCount": 1, "lastState": last});
+    json!({"status": {"phase": "Running", "conditions": conditions, "containerStatuses": [container.with(json!({"state": {"running": {"startedAt": time}}}))]}})
+}
+
 pub async fn at_scale(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     restart(t).await?;
-    // Fail-closed, so that a pod which meets a busy machine is tried again and still gets its change.
-    let policy = t.apply_policy("one", subject::policy(0).with(json!({"webhook": {"failurePolicy": "Fail"}}))).await?;
-    subject::expect_changes(&t.dry_run(subject::web_pod("web")).await?.object, 1)?;
+    // One is fail-closed, so that a pod which meets a busy machine is tried again and still gets its changes.
+    let policy = t.apply_policy("0", subject::policy(0).with(json!({"webhook": {"failurePolicy": "Fail"}}))).await?;
+    machine::until_ready(
+        t,
+        (1..POLICIES).map(|n| t.policy(&n.to_string(), subject::policy(n))).collect::<Result<_>>()?,
+    )
+    .await?;
+    subject::expect_changes(&t.dry_run(subject::web_pod("web")).await?.object, POLICIES)?;
     let before = resident(t).await?.into_iter().fold(f64::MAX, f64::min);
 
     let (workloads, pods) = (size.of(WORKLOADS), size.of(WORKLOADS) * PODS_EACH);
@@ -105,6 +122,11 @@ pub async fn at_scale(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         let counted = |policy: &Value| policy["status"]["pods"]["current"].as_u64() >= Some((pods * step / 4) as u64);
         t.wait_for("PodDefaults", &policy, "count the pods", counted).await?;
     }
+    let names = t.kubectl(&["get", "pods", "--output=name"]).await?;
+    machine::concurrently(names.lines(), async |pod| {
+        t.patch("Pod", &format!("{}/status", pod.trim_start_matches("pod/")), running()).await
+    })
+    .await?;
     machine::quiet(size).await?;
     let filled = peak(t).await?;
 

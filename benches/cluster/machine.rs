@@ -3,6 +3,9 @@
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt};
+use podtailor::api::Kind;
+use podtailor::cluster::{Object, Store, Watch};
+use podtailor::inventory::Resource;
 
 use crate::Size;
 use crate::harness::*;
@@ -71,4 +74,32 @@ pub async fn requests(t: &Sandbox, verbs: &[&str], resources: &[&str]) -> Result
     Ok(sum(page.text(), "apiserver_request_total", |series| {
         has(series, "verb", verbs) && has(series, "resource", resources)
     }))
+}
+
+/// Applies them all. Gives the seconds until they are stored, and until all are Ready.
+pub async fn until_ready(t: &Sandbox, policies: Vec<Value>) -> Result<(f64, f64)> {
+    // By a watch, since polling a thousand would be a load of its own.
+    let is_ready = |object: &Object| Ok(object.parse::<Resource>()?.filter(|policy| policy.ready.is_some()).map(drop));
+    let (ready, started) = (Store::new(is_ready), Instant::now());
+    let watch = Watch::new(Kind::POLICY, ready.clone());
+    let work = async {
+        concurrently(&policies, async |policy| t.apply(policy).await).await?;
+        let applied = started.elapsed().as_secs_f64();
+        while !policies.iter().all(|policy| ready.get("", policy.name()).is_some()) {
+            ensure!(started.elapsed() < Duration::from_secs(900), "only {} are Ready", ready.all().len());
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok((applied, started.elapsed().as_secs_f64()))
+    };
+    tokio::select! { times = work => times, () = watch.run(&t.client) => bail!("the watch ended") }
+}
+
+/// Waits until no policy has a configuration of its own left.
+pub async fn only_the_shared_configuration(t: &Sandbox) -> Result<Value> {
+    eventually("policies to leave their own configurations", async || {
+        let mut all = t.list("MutatingWebhookConfiguration", "app.kubernetes.io/managed-by=podtailor").await?;
+        ensure!(all.iter().map(Value::name).eq([SHARED_CONFIGURATION]), "there are {}", all.len());
+        Ok(all.remove(0))
+    })
+    .await
 }

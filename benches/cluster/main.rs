@@ -13,6 +13,7 @@ mod environments;
 mod figure;
 mod floor;
 mod footprint;
+mod leader;
 mod machine;
 mod reactions;
 mod render;
@@ -31,7 +32,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all]
+    /// The rows to run [default: all but leader and scale]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -60,8 +61,9 @@ impl Size {
 
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
-/// `scale` is last, since the cluster takes minutes to delete what it makes.
-const ROWS: [(&str, Row); 9] = [
+/// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
+const LARGE: [&str; 2] = ["leader", "scale"];
+const ROWS: [(&str, Row); 11] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
@@ -69,7 +71,9 @@ const ROWS: [(&str, Row); 9] = [
     ("environments", |t, size| environments::measure(t, size).boxed_local()),
     ("reactions", |t, size| reactions::measure(t, size).boxed_local()),
     ("replicas", |t, size| replicas::measure(t, size).boxed_local()),
+    ("unselected", |t, size| creation::unselected(t, size).boxed_local()),
     ("webhook", |t, size| webhook::measure(t, size).boxed_local()),
+    ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
 ];
 
@@ -97,7 +101,10 @@ async fn main() -> Result<ExitCode> {
     let mut t = Sandbox::connect().await?;
     println!("{}\n\n{}", machine::describe(&t).await?, figure::header());
     let mut faulty = Vec::new();
-    for (name, row) in ROWS.into_iter().filter(|(name, _)| rows.is_empty() || rows.iter().any(|row| row == name)) {
+    for (name, row) in ROWS
+        .into_iter()
+        .filter(|(name, _)| rows.is_empty() && !LARGE.contains(name) || rows.iter().any(|row| row == name))
+    {
         // What the last row made goes with the cluster.
         t.clean_up().await?;
         t = Sandbox::connect().await?;

@@ -71,7 +71,8 @@ async fn all_at_once(t: &Sandbox, floor: &Floor) -> Result<Vec<Figure>> {
     }
     let ([rate, floor_rate], [slow, floor_slow]) = (rates, slowest);
     Ok(vec![
-        Figure::new("the webhook alone, 50 clients: requests a second", "", rate),
+        Figure::ratio("the webhook alone, 50 clients, against the floor", &rate, &floor_rate).at_least(0.5),
+        Figure::new("  requests a second", "", rate),
         Figure::new("  the floor", "", floor_rate),
         Figure::new("the webhook alone, 50 clients: 99th percentile", "ms", slow),
         Figure::new("  the floor", "ms", floor_slow),
@@ -89,16 +90,16 @@ fn bystander(t: &Sandbox, n: usize) -> Result<Value> {
 }
 
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
-    let floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
+    let mut floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
     let alone = one_at_a_time(t, &floor, size).await?;
     let crowded = all_at_once(t, &floor).await?;
 
-    let (started, policies) = (Instant::now(), size.of(POLICIES));
-    machine::concurrently(1..policies, async |n| t.create(bystander(t, n)?).await).await?;
-    for n in 1..policies {
-        t.wait_ready("PodDefaults", &t.name(&format!("bystander-{n}"))).await?;
-    }
-    let until_ready = started.elapsed().as_secs_f64();
+    let policies = size.of(POLICIES);
+    let (applied, ready) =
+        machine::until_ready(t, (1..policies).map(|n| bystander(t, n)).collect::<Result<_>>()?).await?;
+    floor.path = machine::only_the_shared_configuration(t).await?["webhooks"][0]["clientConfig"]["service"]["path"]
+        .text()
+        .into();
     let among = one_at_a_time(t, &floor, size).await?;
 
     // One operator cannot have both sets of policies at once, so each is first held against the floor of its own time.
@@ -110,7 +111,8 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         Figure::new("  the floor then", "µs", alone[1].clone()),
         Figure::new(format!("  1 among {policies}"), "µs", among[0].clone()),
         Figure::new("  the floor then", "µs", among[1].clone()),
-        Figure::new("  from applying those policies until all are Ready", "s", [until_ready]),
+        Figure::ratio("those policies until all are Ready, against applying them", &[ready], &[applied]).at_most(3.0),
+        Figure::new("  until all are Ready", "s", [ready]),
     ];
     figures.extend(crowded);
     Ok(figures)

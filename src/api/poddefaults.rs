@@ -146,11 +146,14 @@ pub struct Webhook {
     /// How long the API server waits for the operator.
     #[schemars(range(min = 1, max = 10))]
     pub timeout_seconds: i32,
+    /// True gives a fail-open policy a webhook configuration of its own, 00-podtailor-NAME, in place of the shared one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dedicated: Option<bool>,
 }
 
 impl Default for Webhook {
     fn default() -> Self {
-        Self { enabled: true, failure_policy: FailurePolicy::Ignore, timeout_seconds: 2 }
+        Self { enabled: true, failure_policy: FailurePolicy::Ignore, timeout_seconds: 2, dedicated: None }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,7 +37,7 @@ pub struct Selector {
 }
 
 /// A rule on one label.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
     "message": VALUES_RULE,
@@ -55,7 +56,7 @@ pub struct Requirement {
 
 const VALUES_RULE: &str = "In and NotIn need values, and Exists and DoesNotExist take none";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum Operator {
     In,
     NotIn,
@@ -112,6 +113,21 @@ impl Selector {
     }
 }
 
+impl From<Selector> for LabelSelector {
+    fn from(Selector { match_labels, match_expressions }: Selector) -> Self {
+        let rules =
+            match_expressions.into_iter().map(|Requirement { key, operator, values }| LabelSelectorRequirement {
+                key,
+                operator: format!("{operator:?}"),
+                values: Some(values).filter(|values| !values.is_empty()),
+            });
+        Self {
+            match_labels: Some(match_labels).filter(|labels| !labels.is_empty()),
+            match_expressions: Some(Vec::from_iter(rules)).filter(|rules| !rules.is_empty()),
+        }
+    }
+}
+
 /// The keys and values among `labels` that Kubernetes would refuse.
 pub fn label_problems(labels: &BTreeMap<String, String>, path: &str) -> Vec<Problem> {
     labels.iter().flat_map(|(key, value)| [key_problem(key, path), value_problem(value, path)]).flatten().collect()
@@ -129,6 +145,28 @@ fn value_problem(value: &str, path: &str) -> Option<Problem> {
 impl Requirement {
     pub fn new(key: &str, operator: Operator, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { key: key.to_owned(), operator, values: values.into_iter().map(Into::into).collect() }
+    }
+
+    /// The rule that holds exactly where this one does not.
+    pub fn negated(&self) -> Self {
+        let operator = match self.operator {
+            Operator::In => Operator::NotIn,
+            Operator::NotIn => Operator::In,
+            Operator::Exists => Operator::DoesNotExist,
+            Operator::DoesNotExist => Operator::Exists,
+        };
+        Self { operator, ..self.clone() }
+    }
+
+    /// Whether no labels can meet both.
+    pub fn excludes(&self, other: &Self) -> bool {
+        let one_way = |one: &Self, other: &Self| match (one.operator, other.operator) {
+            (Operator::In, Operator::In) => !one.values.iter().any(|value| other.values.contains(value)),
+            (Operator::In, Operator::NotIn) => one.values.iter().all(|value| other.values.contains(value)),
+            (Operator::In | Operator::Exists, Operator::DoesNotExist) => true,
+            _ => false,
+        };
+        self.key == other.key && (one_way(self, other) || one_way(other, self))
     }
 
     pub fn holds(&self, labels: &dyn Labels) -> bool {

@@ -1,5 +1,6 @@
 //! `podtailor render`: what the operator and its webhook would make of the input.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -11,8 +12,8 @@ use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, PolicyC
 use super::target::Target;
 use super::{Error, Exit, connection, output};
 use crate::api::labels;
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::owned::{Endpoint, Template, Webhook};
+use crate::defaults::owned::{Configuration, Endpoint, Route, Template};
+use crate::defaults::{AcceptedPolicy, PolicySet};
 use crate::inventory::PodSource;
 use crate::manifest::{Format, to_yaml};
 use crate::merge::Note;
@@ -47,14 +48,23 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if args.diff {
         print_diff(items, &context)?;
     } else {
-        output::print_all(args.output.print(items.flat_map(|item| objects(item, &context))))?;
+        let is_shared_printed = &Cell::new(false);
+        output::print_all(args.output.print(items.flat_map(|item| objects(item, &context, is_shared_printed))))?;
     }
     Ok(Exit::Done)
 }
 
-fn objects<'a>(item: Item, context: &'a PolicyContext) -> Box<dyn Iterator<Item = Value> + 'a> {
+fn objects<'a>(
+    item: Item,
+    context: &'a PolicyContext,
+    is_shared_printed: &Cell<bool>,
+) -> Box<dyn Iterator<Item = Value> + 'a> {
     match item {
-        Item::Policy(name) => Box::new(context.policies.get(&name).into_iter().flat_map(|it| owned(it, context))),
+        Item::Policy(name) => {
+            let policy = context.policies.get(&name);
+            let configuration = policy.and_then(|policy| configuration(policy, &context.policies, is_shared_printed));
+            Box::new(configuration.into_iter().chain(policy.into_iter().flat_map(|it| pod_templates(it, context))))
+        }
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);
             skipped.for_each(|warning| output::note(format!("environment/{name}: {warning}")));
@@ -64,10 +74,18 @@ fn objects<'a>(item: Item, context: &'a PolicyContext) -> Box<dyn Iterator<Item 
     }
 }
 
-fn owned<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
+/// The shared one stands with the first of its policies.
+fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printed: &Cell<bool>) -> Option<Value> {
+    let configuration = match policies.is_shared(policy) {
+        true => (!is_shared_printed.replace(true)).then(|| Configuration::Shared(policies.shared().collect()))?,
+        false => policy.spec().webhook.enabled.then_some(Configuration::Own(policy))?,
+    };
+    let (installation, endpoint) = (policies.installation(), &Endpoint::default());
+    Some(configuration.build(Route { installation, endpoint, ca_bundle: "", stamp: "", for_pods: true }).0)
+}
+
+fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
     let (spec, installation) = (policy.spec(), context.policies.installation());
-    let webhook = Webhook { policy, installation, endpoint: &Endpoint::default(), for_pods: true };
-    let configuration = spec.webhook.enabled.then(|| webhook.configuration(""));
     let candidates: BTreeSet<&str> = match &spec.namespaces {
         _ if !spec.pod_template.enabled => BTreeSet::new(),
         Some(names) => names.iter().map(String::as_str).collect(),
@@ -80,7 +98,7 @@ fn owned<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Ite
         let (name, parts) = (policy.name(), template.left_out.join(", "));
         output::note(format!("poddefaults/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));
     }
-    configuration.into_iter().chain(reached.into_iter().filter_map(move |namespace| template.published_in(namespace)))
+    reached.into_iter().filter_map(move |namespace| template.published_in(namespace))
 }
 
 fn tailored(mut workload: PodSource, context: &PolicyContext) -> PodSource {

@@ -7,6 +7,7 @@ mod error;
 pub mod fake;
 mod leases;
 mod store;
+mod texts;
 mod watch;
 mod workloads;
 

@@ -4,7 +4,7 @@
 //! write, and tells no one what an object was before it changed.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -51,7 +51,7 @@ impl<'a> Object<'a> {
 }
 
 /// A `resourceVersion`. Within one kind they are integers that grow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u64);
 
 impl Version {
@@ -99,7 +99,7 @@ pub enum Change<'a, T> {
         old: &'a Arc<T>,
         new: &'a Arc<T>,
     },
-    /// With its last state.
+    /// With its last state, of which subscribers have heard before.
     Deleted(&'a Arc<T>),
 }
 
@@ -132,6 +132,7 @@ pub struct Store<T> {
     state: RwLock<WatchState>,
     listener: OnceLock<Arc<Notify>>,
     needs_watch: AtomicBool,
+    delivered: AtomicU64,
 }
 
 struct Records<T> {
@@ -183,6 +184,7 @@ impl<T: PartialEq> Store<T> {
             state: RwLock::new(WatchState::Loading),
             listener: OnceLock::new(),
             needs_watch: AtomicBool::new(false),
+            delivered: AtomicU64::new(0),
         })
     }
 
@@ -193,6 +195,17 @@ impl<T: PartialEq> Store<T> {
 
     pub fn get_with_version(&self, namespace: &str, name: &str) -> Option<(Arc<T>, Version)> {
         self.records.read().slot(namespace, name).map(|slot| (slot.record.clone(), slot.version))
+    }
+
+    /// The watch has delivered everything up to here, and the subscribers have heard of it.
+    pub fn position(&self) -> Version {
+        Version(self.delivered.load(Ordering::Acquire))
+    }
+
+    /// Of the record that was written last.
+    pub fn newest(&self) -> Version {
+        let records = self.records.read();
+        records.by_namespace.values().flat_map(BTreeMap::values).map(|slot| slot.version).max().unwrap_or_default()
     }
 
     /// In name order.
@@ -314,11 +327,13 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         (records.listing, records.filled, records.position) = (false, true, version);
         drop(records);
         gone.iter().for_each(|slot| self.notify(&Change::Deleted(&slot.record)));
+        self.delivered.store(version.0, Ordering::Release);
         self.set_state(WatchState::Synced);
     }
 
     fn changed(&self, object: &Object) {
         self.put(object, Source::Watch);
+        self.delivered.store(object.version().0, Ordering::Release);
     }
 
     fn deleted(&self, object: &Object) {
@@ -329,8 +344,10 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         }
         let old = records.remove(&object.metadata.namespace, &object.metadata.name, self.owner_of);
         drop(records);
-        if let Some(old) = old {
-            self.notify(&Change::Deleted(&last.unwrap_or(old.record)));
+        if let Some(old) = old.map(|slot| slot.record) {
+            let last = last.filter(|last| *last != old);
+            last.iter().for_each(|new| self.notify(&Change::Changed { old: &old, new }));
+            self.notify(&Change::Deleted(&last.unwrap_or(old)));
         }
     }
 

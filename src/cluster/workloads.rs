@@ -31,7 +31,7 @@ impl Workloads {
     /// `nodes` is from [`Workloads::tainted_nodes`], and can be shared.
     pub fn new(nodes: Arc<Store<Node>>, ended_jobs: EndedJobs) -> Self {
         let jobs = Store::new(|object| workload(Kind::JOB, object));
-        let pods = Store::indexed(|object| object.parse(), |pod: &Pod| pod.meta.owner_place());
+        let pods = Store::indexed(pod, |pod| pod.meta.owner_place());
         let ended_jobs = Arc::new(Mutex::new(ended_jobs));
         let (for_jobs, for_pods) = (ended_jobs.clone(), ended_jobs.clone());
         jobs.subscribe(move |change| match change {
@@ -165,6 +165,12 @@ impl Tracer {
             (self.subscriber)(WorkloadKey { kind, namespace, name: &reference.name });
         }
     }
+}
+
+fn pod(object: &Object) -> serde_json::Result<Option<Pod>> {
+    let mut pod: Pod = serde_json::from_str(object.json)?;
+    pod.common_texts().for_each(super::texts::share);
+    Ok(Some(pod))
 }
 
 fn workload(kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {

@@ -26,6 +26,16 @@ pub enum Standing {
     Lacking,
 }
 
+impl Standing {
+    pub(super) fn of(recorded: Option<&str>, policy: &AcceptedPolicy) -> Self {
+        match recorded.and_then(|revision| revision.strip_prefix(policy.revision())) {
+            Some("") => Self::Current,
+            Some(COPY) => Self::Copy,
+            _ => Self::Lacking,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AppliedPolicies<'a>(&'a str);
 
@@ -45,7 +55,7 @@ impl<'a> AppliedPolicies<'a> {
     }
 
     /// Each policy's name and revision, the strongest first.
-    pub fn policies(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pub fn policies(self) -> impl DoubleEndedIterator<Item = (&'a str, &'a str)> {
         self.without_containers().split(',').filter_map(|entry| entry.split_once('='))
     }
 
@@ -58,12 +68,8 @@ impl<'a> AppliedPolicies<'a> {
         self.policies().find_map(|(name, revision)| (name == policy).then_some(revision))
     }
 
-    pub fn standing(self, policy: &AcceptedPolicy) -> Standing {
-        match self.revision_of(policy.name()).and_then(|revision| revision.strip_prefix(policy.revision())) {
-            Some("") => Standing::Current,
-            Some(COPY) => Standing::Copy,
-            _ => Standing::Lacking,
-        }
+    fn standing(self, policy: &AcceptedPolicy) -> Standing {
+        Standing::of(self.revision_of(policy.name()), policy)
     }
 
     pub fn is_current(self, policy: &AcceptedPolicy) -> bool {
@@ -74,6 +80,12 @@ impl<'a> AppliedPolicies<'a> {
     pub fn was_given(self, policy: &AcceptedPolicy) -> bool {
         self.standing(policy) != Standing::Lacking
     }
+}
+
+/// Whether the pod has been given these policies with the containers that it has now, so that there is nothing to do.
+pub fn is_settled(pod: &Value, policies: &[&AcceptedPolicy]) -> bool {
+    let record = AppliedPolicies::of(pod);
+    policies.iter().all(|policy| record.was_given(policy)) && record.0 == write(policies, pod)
 }
 
 /// The record that takes the place of the pod's.

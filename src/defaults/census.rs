@@ -1,82 +1,232 @@
-//! Counts the pods and workloads in a policy's scope.
+//! Counts the pods and workloads in each policy's scope. A change costs the matching of what changed, and pods that
+//! policies cannot tell apart are matched once.
 
-use super::applied::Standing;
-use super::{AcceptedPolicy, Candidate, PolicySet};
-use crate::api::GROUP;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{AcceptedPolicy, PolicySet, Standing};
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
-use crate::inventory::{Namespace, Pod, Timestamp, Workload};
+use crate::api::{GROUP, Kind};
+use crate::inventory::{Key, Namespace, Pod, Workload, fingerprint};
 use crate::readiness::{State, Verdict};
 
 /// How many unhealthy workloads the condition names.
 const NAMED: usize = 5;
+/// Each one's share of the condition's message, so that a long one cannot push the others out.
+const LONGEST_LINE: usize = 700;
 
+/// What one policy's scope holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Census {
+pub struct Tally {
     pub pods: PodCounts,
     pub workloads: WorkloadCounts,
     /// When the newest pod without this revision was made. A recent one may mean that the webhook is not reached.
     pub newest_outdated: Option<Timestamp>,
-    /// Whether a workload's pods are refused because a call to this policy's webhook failed.
-    pub blames_the_webhook: bool,
-    /// When a verdict lapses even if nothing changes in the cluster.
-    pub changes_at: Option<Timestamp>,
-    unhealthy: Vec<String>,
+    /// The workloads whose pods are refused because a call to this policy's webhook failed.
+    pub blaming_the_webhook: i32,
+    unhealthy: BTreeSet<Arc<str>>,
 }
 
-/// What a census is about.
-#[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    pub policy: &'a AcceptedPolicy,
-    /// All that are in force, since one's labels can bring a pod into another's scope.
-    pub policies: &'a PolicySet,
-    pub namespace: &'a Namespace,
-    pub accepted: Timestamp,
+pub struct Census {
+    policies: Arc<PolicySet>,
+    namespaces: HashMap<Box<str>, NamespaceCensus>,
+    /// The policies whose tally may have changed.
+    touched: Touched,
 }
 
-impl Scope<'_> {
-    fn holds(&self, subject: &Candidate<'_>) -> bool {
-        self.policies.matching(self.namespace, subject).iter().any(|policy| policy.name() == self.policy.name())
-    }
+type Touched = HashSet<Arc<str>>;
+
+#[derive(Default)]
+struct NamespaceCensus {
+    /// None while it is not known, or is being deleted. Nothing counts then.
+    record: Option<Arc<Namespace>>,
+    /// One pod for each [`likeness`], and how many have it.
+    pods: HashMap<u64, (Arc<Pod>, i32)>,
+    workloads: HashMap<(Kind, Box<str>), (Arc<Workload>, Health)>,
+    tallies: HashMap<Arc<str>, Tally>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Health {
+    Ready,
+    Progressing,
+    /// With its line for the condition.
+    Unhealthy(Arc<str>),
+}
+
+/// Equal for pods that count alike.
+pub fn likeness(pod: &Pod) -> u64 {
+    fingerprint(&(&pod.meta.namespace, &pod.labels, &pod.applied, &pod.skip_policies, pod.mirror, pod.is_active()))
 }
 
 impl Census {
-    pub fn count_pod(&mut self, scope: Scope<'_>, pod: &Pod) {
-        let mut standings = scope.policies.standings(scope.namespace, pod).into_iter();
-        let Some((_, standing)) = standings.find(|(policy, _)| policy.name() == scope.policy.name()) else { return };
-        self.pods.matched += 1;
-        *if standing == Standing::Current { &mut self.pods.current } else { &mut self.pods.outdated } += 1;
-        // A copy that was given this revision has reached the webhook.
-        self.newest_outdated = self.newest_outdated.max(pod.meta.created.filter(|_| standing == Standing::Lacking));
+    pub fn new(policies: Arc<PolicySet>) -> Self {
+        let touched = policies.all().iter().map(|policy| policy.shared_name().clone()).collect();
+        Self { policies, namespaces: HashMap::new(), touched }
     }
 
-    pub fn count_workload(&mut self, scope: Scope<'_>, workload: &Workload, judge: impl FnOnce() -> Verdict) {
-        // A Job that ended earlier says nothing about this generation.
-        if workload.ended().is_some_and(|ended| ended < scope.accepted) || !scope.holds(&workload.into()) {
-            return;
-        }
-        let verdict = judge();
-        self.changes_at = self.changes_at.into_iter().chain(verdict.changes_at()).min();
-        if verdict.state == State::Failed || verdict.cause().is_some() {
-            self.workloads.unhealthy += 1;
-            let failed_call = format!("failed calling webhook \"{}.{GROUP}\"", scope.policy.name());
-            self.blames_the_webhook |= verdict.message.contains(&failed_call);
-            if self.unhealthy.len() < NAMED {
-                let name = format!("{} {}/{}", workload.kind(), workload.meta.namespace, workload.meta.name);
-                self.unhealthy.push(format!("{name}: {}: {}", verdict.reason, verdict.message));
+    /// Counts again only where a policy that changed reaches or reached. One's labels can bring pods into another's scope.
+    pub fn set_policies(&mut self, policies: Arc<PolicySet>) {
+        let before = std::mem::replace(&mut self.policies, policies.clone());
+        let only_in = |one: &PolicySet, other: &PolicySet| {
+            let is_kept = |policy: &AcceptedPolicy| other.get(policy.name()).is_some_and(|it| std::ptr::eq(it, policy));
+            Vec::from_iter(one.all().iter().filter(|policy| !is_kept(policy)).cloned())
+        };
+        let changed = [only_in(&policies, &before), only_in(&before, &policies)].concat();
+        self.touched.extend(changed.iter().map(|policy| policy.shared_name().clone()));
+        for census in self.namespaces.values_mut() {
+            let is_reached =
+                |namespace: &Arc<Namespace>| changed.iter().any(|it| policies.installation().reaches(it, namespace));
+            if census.record.as_ref().is_some_and(is_reached) {
+                census.count_again(&policies, &mut self.touched);
             }
-        } else if verdict.is_ready() {
-            self.workloads.ready += 1;
-        } else {
-            self.workloads.progressing += 1;
         }
+    }
+
+    pub fn set_namespace(&mut self, name: &str, record: Option<Arc<Namespace>>) {
+        self.edit(name, |census, policies, touched| {
+            census.record = record.filter(|namespace| !namespace.terminating);
+            census.count_again(policies, touched);
+        });
+    }
+
+    /// There are `more` pods like this one, or fewer.
+    pub fn add_pods(&mut self, pod: &Arc<Pod>, more: i32) {
+        self.edit(&pod.meta.namespace, |census, policies, touched| {
+            let count = census.pods.remove(&likeness(pod)).map_or(0, |(_, count)| count) + more;
+            census.pods.extend((count != 0).then(|| (likeness(pod), (pod.clone(), count))));
+            census.count_pods(policies, pod, more, touched);
+        });
+    }
+
+    pub fn set_workload(&mut self, kind: Kind, key: &Key, judged: Option<(Arc<Workload>, &Verdict)>) {
+        self.edit(&key.namespace, |census, policies, touched| {
+            let (slot, after) = (
+                (kind, Box::from(&*key.name)),
+                judged.map(|(workload, verdict)| (workload, Health::of(kind, key, verdict))),
+            );
+            let before = census.workloads.remove(&slot);
+            let likeness = |(workload, health): &(Arc<Workload>, Health)| {
+                (fingerprint(&(&workload.pod_labels, &workload.skip_policies, workload.ended())), health.clone())
+            };
+            if before.as_ref().map(likeness) != after.as_ref().map(likeness) {
+                before
+                    .iter()
+                    .for_each(|(workload, health)| census.count_workload(policies, workload, health, -1, touched));
+                after
+                    .iter()
+                    .for_each(|(workload, health)| census.count_workload(policies, workload, health, 1, touched));
+            }
+            census.workloads.extend(after.map(|after| (slot, after)));
+        });
+    }
+
+    /// The tallies that may have changed since the last call.
+    pub fn take_changes(&mut self) -> Vec<(Arc<AcceptedPolicy>, Tally)> {
+        let touched = std::mem::take(&mut self.touched);
+        let policies = self.policies.all().iter().filter(|policy| touched.contains(policy.name()));
+        let tallies = |name| self.namespaces.values().filter_map(move |census| census.tallies.get::<str>(name));
+        policies.map(|policy| (policy.clone(), tallies(policy.name()).fold(Tally::default(), Tally::plus))).collect()
+    }
+
+    fn edit(&mut self, namespace: &str, change: impl FnOnce(&mut NamespaceCensus, &PolicySet, &mut Touched)) {
+        let census = self.namespaces.entry(namespace.into()).or_default();
+        change(census, &self.policies, &mut self.touched);
+        if census.record.is_none() && census.pods.is_empty() && census.workloads.is_empty() {
+            self.namespaces.remove(namespace);
+        }
+    }
+}
+
+impl NamespaceCensus {
+    fn count_again(&mut self, policies: &PolicySet, touched: &mut Touched) {
+        touched.extend(std::mem::take(&mut self.tallies).into_keys());
+        let (pods, workloads) = (std::mem::take(&mut self.pods), std::mem::take(&mut self.workloads));
+        pods.values().for_each(|(pod, count)| self.count_pods(policies, pod, *count, touched));
+        workloads.values().for_each(|(workload, health)| self.count_workload(policies, workload, health, 1, touched));
+        (self.pods, self.workloads) = (pods, workloads);
+    }
+
+    fn count_pods(&mut self, policies: &PolicySet, pod: &Pod, more: i32, touched: &mut Touched) {
+        let Some(namespace) = self.record.clone() else { return };
+        for (policy, standing) in policies.standings(&namespace, pod) {
+            let Tally { pods, newest_outdated, .. } = self.tally(policy, touched);
+            pods.matched += more;
+            *if standing == Standing::Current { &mut pods.current } else { &mut pods.outdated } += more;
+            // A copy that was given this revision has reached the webhook.
+            *newest_outdated = pod.meta.created.filter(|_| standing == Standing::Lacking).max(*newest_outdated);
+        }
+    }
+
+    fn count_workload(
+        &mut self,
+        policies: &PolicySet,
+        workload: &Workload,
+        health: &Health,
+        more: i32,
+        touched: &mut Touched,
+    ) {
+        let Some(namespace) = self.record.clone() else { return };
+        // A Job that ended earlier says nothing about this generation.
+        let is_history =
+            |policy: &AcceptedPolicy| workload.ended().is_some_and(|ended| Some(ended) < policy.accepted());
+        for policy in policies.matching(&namespace, &workload.into()).into_iter().filter(|policy| !is_history(policy)) {
+            let tally = self.tally(policy, touched);
+            match health {
+                Health::Ready => tally.workloads.ready += more,
+                Health::Progressing => tally.workloads.progressing += more,
+                Health::Unhealthy(line) => {
+                    tally.workloads.unhealthy += more;
+                    if line.contains(&format!("failed calling webhook \"{}.{GROUP}\"", policy.name())) {
+                        tally.blaming_the_webhook += more;
+                    }
+                    _ = if more > 0 { tally.unhealthy.insert(line.clone()) } else { tally.unhealthy.remove(line) };
+                }
+            }
+        }
+    }
+
+    fn tally(&mut self, policy: &AcceptedPolicy, touched: &mut Touched) -> &mut Tally {
+        touched.insert(policy.shared_name().clone());
+        self.tallies.entry(policy.shared_name().clone()).or_default()
+    }
+}
+
+impl Health {
+    fn of(kind: Kind, key: &Key, verdict: &Verdict) -> Self {
+        if verdict.state == State::Failed || verdict.cause().is_some() {
+            let line = format!("{kind} {key}: {}: {}", verdict.reason, verdict.message);
+            Self::Unhealthy(line[..line.floor_char_boundary(LONGEST_LINE)].into())
+        } else if verdict.is_ready() {
+            Self::Ready
+        } else {
+            Self::Progressing
+        }
+    }
+}
+
+impl Tally {
+    fn plus(mut self, other: &Self) -> Self {
+        self.pods.matched += other.pods.matched;
+        self.pods.current += other.pods.current;
+        self.pods.outdated += other.pods.outdated;
+        self.workloads.ready += other.workloads.ready;
+        self.workloads.progressing += other.workloads.progressing;
+        self.workloads.unhealthy += other.workloads.unhealthy;
+        self.blaming_the_webhook += other.blaming_the_webhook;
+        self.newest_outdated = self.newest_outdated.max(other.newest_outdated);
+        self.unhealthy.extend(other.unhealthy.iter().take(NAMED).cloned());
+        self.unhealthy = self.unhealthy.into_iter().take(NAMED).collect();
+        self
     }
 
     /// The unhealthy workloads and their causes, if there are any.
     pub fn trouble(&self) -> Option<String> {
         let more = usize::try_from(self.workloads.unhealthy).unwrap_or_default().saturating_sub(NAMED);
         let rest = (more > 0).then(|| format!("and {more} more"));
-        // Each gets its share of the condition's message, so that a long one cannot push the others out.
-        let named = self.unhealthy.iter().map(|line| line[..line.floor_char_boundary(700)].to_owned());
-        (!self.unhealthy.is_empty()).then(|| named.chain(rest).collect::<Vec<_>>().join("; "))
+        let named = self.unhealthy.iter().map(|line| line.to_string());
+        (!self.unhealthy.is_empty()).then(|| Vec::from_iter(named.chain(rest)).join("; "))
     }
 }

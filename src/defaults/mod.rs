@@ -16,7 +16,7 @@ mod tests;
 mod validate;
 mod validity;
 
-pub use applied::{AppliedPolicies, Standing};
+pub use applied::{AppliedPolicies, Standing, is_settled};
 pub use limits::too_many_containers;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;

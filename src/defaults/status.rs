@@ -4,13 +4,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 
 use super::AcceptedPolicy;
-use super::census::Census;
+use super::census::Tally;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{PodDefaults, PodDefaultsStatus, Problem};
 
 /// How far the objects of the generation in force have got.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Publication {
     pub namespaces: usize,
     /// What the PodTemplates lack of the policy's template.
@@ -26,6 +26,13 @@ pub struct Publication {
 impl Publication {
     pub fn is_complete(&self) -> bool {
         self.conflicts.is_empty() && self.failures.is_empty() && self.unreachable.is_none()
+    }
+
+    /// With the faults of another part of the same policy's objects.
+    pub fn and(mut self, other: Self) -> Self {
+        self.conflicts.extend(other.conflicts);
+        self.failures.extend(other.failures);
+        Self { unreachable: self.unreachable.or(other.unreachable), ..self }
     }
 
     pub fn summary(&self, policy: &AcceptedPolicy) -> Summary {
@@ -138,12 +145,12 @@ pub fn observed(
     policy: &PodDefaults,
     summary: &Summary,
     namespaces: usize,
-    census: &Census,
+    tally: &Tally,
     now: Timestamp,
 ) -> PodDefaultsStatus {
     let before = policy.status.clone().unwrap_or_default();
     let conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary);
-    let conditions = match census.trouble() {
+    let conditions = match tally.trouble() {
         Some(trouble) => conditions.with(WORKLOADS_HEALTHY, false, "Unhealthy", &trouble),
         None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is held up"),
     };
@@ -151,8 +158,8 @@ pub fn observed(
         observed_generation: Some(generation(policy)),
         conditions: conditions.finish(),
         namespaces: i32::try_from(namespaces).ok(),
-        pods: Some(census.pods),
-        workloads: Some(census.workloads),
+        pods: Some(tally.pods),
+        workloads: Some(tally.workloads),
         ..before
     }
 }

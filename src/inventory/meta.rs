@@ -1,6 +1,7 @@
 //! What all records share: identity, ownership, labels and conditions.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
@@ -9,8 +10,8 @@ use super::{Key, Timestamp, message};
 use crate::api::Kind;
 use crate::merge::abridged;
 
-/// The most bytes that a record keeps of a list of policies: room for a hundred with the longest names.
-const POLICIES_LIMIT: usize = 8 * 1024;
+/// The most bytes that a record keeps of a list of policies: room for two hundred with the longest names.
+const POLICIES_LIMIT: usize = 16 * 1024;
 /// The same for a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
 /// The same for a name, a UID, a reason or a revision.
@@ -64,7 +65,7 @@ impl Meta {
 
 /// Labels in key order, packed into one allocation: a map costs more than all the rest of a record.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct PackedLabels(Box<str>);
+pub struct PackedLabels(pub(super) Arc<str>);
 
 const SEPARATOR: char = '\0';
 

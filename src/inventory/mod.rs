@@ -28,7 +28,7 @@ pub use lease::Lease;
 pub use meta::{Condition, Meta, PackedLabels, Reference};
 pub use namespace::Namespace;
 pub use node::{Node, Taint, Toleration};
-pub use owned::{Owned, resource_of};
+pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
 pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
 pub use pod_source::PodSource;
 pub use priority_class::PriorityClass;

@@ -1,12 +1,14 @@
 //! Whether an object is ours, and the record of one that is.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Key, Reference};
 use crate::api::selector::Labels;
 use crate::api::{Kind, labels};
-use crate::merge::{name_of, text};
+use crate::merge::{items, name_of, text};
 
 /// The resource of ours that an object belongs to: its controller or, if it has none, as after a restore from a backup,
 /// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over
@@ -33,9 +35,46 @@ pub struct Owned {
     pub deleting: bool,
     /// Changes with anything that an apply could change.
     pub fingerprint: u64,
-    /// For a webhook configuration, the distinct `caBundle` values of its entries.
+    /// For a PodTemplate, the same of its template and of podtailor's labels, which its copies in other namespaces share.
+    pub template: u64,
+    pub webhooks: Option<Box<Webhooks>>,
+}
+
+/// What is kept of a webhook configuration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Webhooks {
+    /// The distinct `caBundle` values of its entries.
     pub ca_bundles: Vec<String>,
-    content: Option<Box<str>>,
+    pub has_pod_entry: bool,
+    /// The UIDs of its owners.
+    pub owners: HashSet<String>,
+    content: Box<str>,
+}
+
+pub fn is_pod_entry(entry: &Value) -> bool {
+    entry["rules"][0]["resources"][0] == "pods"
+}
+
+impl Webhooks {
+    fn of(configuration: &Value, content: &str) -> Option<Box<Self>> {
+        let entries = configuration.get("webhooks").map(items)?;
+        let mut ca_bundles =
+            Vec::from_iter(entries.iter().map(|entry| text(&entry["clientConfig"]["caBundle"]).to_owned()));
+        ca_bundles.dedup();
+        let owners =
+            items(&configuration["metadata"]["ownerReferences"]).iter().map(|owner| text(&owner["uid"]).to_owned());
+        Some(Box::new(Self {
+            ca_bundles,
+            has_pod_entry: entries.iter().any(is_pod_entry),
+            owners: owners.collect(),
+            content: content.into(),
+        }))
+    }
+
+    /// The live object.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.content).unwrap_or_default()
+    }
 }
 
 /// Set by the server or by Kubernetes' own controllers, and never by an apply.
@@ -57,10 +96,6 @@ impl Owned {
         }
         let metadata = &object["metadata"];
         let mut references = metadata["ownerReferences"].as_array().into_iter().flatten();
-        let entries = object["webhooks"].as_array().into_iter().flatten();
-        let mut ca_bundles: Vec<_> =
-            entries.map(|entry| entry["clientConfig"]["caBundle"].as_str().unwrap_or_default().to_owned()).collect();
-        ca_bundles.dedup();
         let content = object.to_string();
         let controller = references.find(|owner| owner["controller"] == true);
         let reference = controller.and_then(|owner| Reference::deserialize(owner).ok());
@@ -72,15 +107,13 @@ impl Owned {
             resource: resource_of(reference.as_ref(), &metadata["labels"]).map(|(kind, name)| (kind, name.to_owned())),
             deleting: !metadata["deletionTimestamp"].is_null(),
             fingerprint: super::fingerprint(&content),
-            ca_bundles,
-            // A policy has a copy of its PodTemplate in every namespace, and nothing reads them.
-            content: object.get("template").is_none().then(|| content.as_str().into()),
+            template: super::fingerprint(&[
+                &object["template"],
+                &metadata["labels"][labels::MANAGED_BY],
+                &metadata["labels"][labels::POLICY],
+            ]),
+            webhooks: Webhooks::of(&object, &content),
         }
-    }
-
-    /// The live object without its status. Null for a PodTemplate.
-    pub fn json(&self) -> Value {
-        self.content.as_deref().and_then(|content| serde_json::from_str(content).ok()).unwrap_or_default()
     }
 
     /// The name of the resource of that kind that it belongs to.

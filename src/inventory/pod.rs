@@ -1,6 +1,7 @@
 //! The record of a Pod.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ pub struct Pod {
     pub meta: Meta,
     pub labels: PackedLabels,
     /// The policies in the annotation `podtailor.dev/applied`.
-    pub applied: Option<Box<str>>,
+    pub applied: Option<Arc<str>>,
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Whether it stands for a kubelet's static pod.
@@ -141,6 +142,11 @@ impl Pod {
         });
         slim.meta.deleting = !pod["metadata"]["deletionTimestamp"].is_null();
         slim
+    }
+
+    /// The texts that the pods of one workload have in common, and that are most of a record's size.
+    pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
+        [&mut self.labels.0].into_iter().chain(&mut self.applied)
     }
 
     pub fn is_finished(&self) -> bool {
@@ -295,7 +301,7 @@ impl From<RawPod> for Pod {
 
         Self {
             labels,
-            applied: annotations.applied,
+            applied: annotations.applied.map(Arc::from),
             skip_policies: annotations.skip_policies,
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),

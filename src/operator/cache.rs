@@ -91,6 +91,12 @@ impl Cache {
         unfilled
     }
 
+    pub async fn listed(&self, kinds: &[Kind]) {
+        while !self.lacks(kinds).is_empty() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
     /// Whether each kind has been listed, or has failed to be.
     pub fn has_tried_all(&self) -> bool {
         self.kinds_where(|sink| sink.state() == WatchState::Loading).is_empty()

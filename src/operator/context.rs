@@ -10,6 +10,7 @@ use super::process::metrics::Metrics;
 use super::reconcile::apply::AppliedObjects;
 use super::reconcile::events::Events;
 use super::settings::Settings;
+use super::webhook::fresh::Listing;
 use crate::cluster::Api;
 
 pub struct Context {
@@ -17,6 +18,7 @@ pub struct Context {
     pub api: Api,
     pub cache: Arc<Cache>,
     pub policies: Arc<InForce>,
+    pub listing: Listing,
     pub metrics: Metrics,
     pub events: Events,
     pub(super) ca_bundle: watch::Sender<String>,
@@ -30,6 +32,7 @@ impl Context {
             policies: InForce::new(&settings, &cache.policies),
             settings,
             api: Api::new(client),
+            listing: Listing::default(),
             metrics: Metrics::new(&cache),
             events,
             ca_bundle: watch::Sender::default(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use kube::ResourceExt;
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use super::settings::Settings;
 use crate::api::PodDefaults;
@@ -14,6 +15,7 @@ use crate::defaults::{AcceptedPolicy, Installation, PolicySet};
 pub struct InForce {
     installation: Installation,
     state: Mutex<State>,
+    changed: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -29,7 +31,7 @@ impl InForce {
             namespace: settings.namespace.clone(),
             exclude_namespaces: settings.exclude_namespaces.clone(),
         };
-        let in_force = Arc::new(Self { installation, state: Mutex::default() });
+        let in_force = Arc::new(Self { installation, state: Mutex::default(), changed: watch::Sender::default() });
         let (this, weak_store) = (in_force.clone(), Arc::downgrade(store));
         store.subscribe(move |change| {
             weak_store.upgrade().iter().for_each(|store| this.refresh(store, change.latest().name_any()))
@@ -39,6 +41,15 @@ impl InForce {
 
     pub fn installation(&self) -> &Installation {
         &self.installation
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<AcceptedPolicy>> {
+        self.state.lock().by_name.get(name).cloned()
+    }
+
+    /// Tells of each later change of the set.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
     }
 
     pub fn set(&self) -> Arc<PolicySet> {
@@ -57,6 +68,7 @@ impl InForce {
                 Some(policy) => state.by_name.insert(name, Arc::new(policy)),
                 None => state.by_name.remove(&name),
             };
+            self.changed.send_replace(());
         }
     }
 }

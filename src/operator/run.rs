@@ -11,8 +11,7 @@ use tokio::task::JoinSet;
 use tracing::{error, info};
 
 use super::context::Context;
-use super::defaults::PolicyReconciler;
-use super::environment::EnvironmentReconciler;
+use super::defaults::PolicyControllers;
 use super::process::health::{self, Health};
 use super::process::leader::{Election, Lost};
 use super::process::{self, listener, logging, shutdown};
@@ -63,8 +62,8 @@ async fn serve(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
     // These subscribe to the cache, so they come before it starts.
     let drain = Drain::default();
     let router = admission::router(context.clone(), drain.clone());
-    let policies = Controller::new::<PolicyReconciler>(&context);
-    let environments = Controller::new::<EnvironmentReconciler>(&context);
+    let policies = PolicyControllers::new(&context);
+    let environments = super::environment::controller(&context);
 
     let (serving, certificate) = watch::channel(Serving::default());
 
@@ -94,7 +93,7 @@ async fn serve(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
 
     let mut election = Election::new(context.api.clone(), &settings);
     let outcome = tokio::select! {
-        lost = lead(&context, &mut election, &policies, &environments) => Err(lost.into()),
+        fatal = lead(&context, &mut election, &policies, &environments) => Err(fatal),
         () = &mut stop => Ok(()),
         _ = tasks.join_next() => Err(Fatal::TaskEnded),
         _ = &mut webhook => Err(Fatal::TaskEnded),
@@ -125,27 +124,29 @@ async fn warm(context: &Context) {
 }
 
 /// Waits for the Lease, then reconciles for as long as it is held.
-async fn lead(context: &Context, election: &mut Election, policies: &Controller, environments: &Controller) -> Lost {
+async fn lead(
+    context: &Context,
+    election: &mut Election,
+    policies: &PolicyControllers,
+    environments: &Controller,
+) -> Fatal {
     // A leader that had not looked yet would report causes and counts that are not so.
     while !context.cache.has_tried_all() {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
     election.acquire().await;
     context.metrics.leader.set(1);
-    let mut bundles = context.ca_bundle_changes();
-    let publish_bundles = async {
-        while bundles.changed().await.is_ok() {
-            policies.trigger_all();
-        }
-    };
     let work = async {
-        tokio::join!(policies.run(), environments.run(), publish_bundles, certificates::bundles::keep_right(context));
-        std::future::pending().await
+        tokio::select! {
+            () = policies.run() => {}
+            () = environments.run() => {}
+            () = certificates::bundles::keep_right(context) => {}
+        }
     };
     tokio::select! {
         // After a long pause of the whole process, the deadline must be seen before any more work starts.
         biased;
-        lost = election.hold() => lost,
-        never = work => never,
+        lost = election.hold() => lost.into(),
+        () = work => Fatal::TaskEnded,
     }
 }

@@ -23,7 +23,7 @@ pub async fn pod_in_a_namespace_labelled_a_moment_ago_has_its_defaults(t: &Sandb
 }
 
 pub async fn ten_matching_policies_cost_one_call(t: &Sandbox) -> Result<()> {
-    apply_all(t, (0..10).map(|index| with_variable(&format!("V{index}"), "given"))).await?;
+    apply_all(t, (0..10).map(|index| dedicated(with_variable(&format!("V{index}"), "given")))).await?;
     let pod = admitted(t, json!({})).await?;
     assert_eq!(pod["spec"]["containers"][0]["env"].items().len(), 10);
     assert_eq!(calls(t).await?, 1);
@@ -32,7 +32,8 @@ pub async fn ten_matching_policies_cost_one_call(t: &Sandbox) -> Result<()> {
 
 pub async fn late_sidecar_gets_default_once_and_nothing_is_doubled(t: &Sandbox) -> Result<()> {
     injector::install(t).await?;
-    let spec = "template:
+    let spec = "webhook: {dedicated: true}
+template:
       metadata: {labels: {inject: 'true'}}
       spec:
         initContainers: [{name: fetch, image: busybox:1}]
@@ -43,7 +44,7 @@ pub async fn late_sidecar_gets_default_once_and_nothing_is_doubled(t: &Sandbox) 
         volumes: [{name: shared, emptyDir: {}}]
         tolerations: [{key: pool, operator: Exists}]";
     t.apply_policy("sidecars", spec).await?;
-    t.apply_policy("second", with_variable("SECOND", "a")).await?;
+    t.apply_policy("second", dedicated(with_variable("SECOND", "a"))).await?;
 
     let pod = admitted(t, json!({"spec": {"automountServiceAccountToken": false}})).await?;
 
@@ -64,7 +65,8 @@ pub async fn late_sidecar_gets_default_once_and_nothing_is_doubled(t: &Sandbox) 
 
 pub async fn opt_outs_and_exclusions_hold(t: &Sandbox) -> Result<()> {
     let passing_over = with_variable("SECOND", "a").with(json!({"excludeContainers": ["main"]}));
-    let policies = apply_all(t, [with_variable("FIRST", "a"), with_variable("OTHER", "a"), passing_over]).await?;
+    let policies =
+        apply_all(t, [with_variable("FIRST", "a"), with_variable("OTHER", "a"), passing_over].map(dedicated)).await?;
     let variables = async |metadata: Value| {
         let pod = admitted(t, json!({"metadata": metadata, "spec": {"nodeName": NODE}})).await?;
         anyhow::Ok(pod["spec"]["containers"][0]["env"].names().join(","))

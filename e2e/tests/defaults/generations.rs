@@ -7,12 +7,20 @@ use podtailor::api::PodDefaults;
 
 use super::*;
 
-/// By a watch, since a poll would give a slow replica time to catch up.
 pub async fn pod_made_right_after_ready_has_the_new_defaults(t: &Sandbox) -> Result<()> {
-    // The API server calls this one's configuration, which says nothing of the other's generation.
+    ready_is_never_early(t, |spec| spec).await
+}
+
+pub async fn pod_made_right_after_ready_has_them_through_another_policys_own_configuration(t: &Sandbox) -> Result<()> {
+    ready_is_never_early(t, dedicated).await
+}
+
+/// By a watch, since a poll would give a slow replica time to catch up.
+async fn ready_is_never_early(t: &Sandbox, placed: fn(Value) -> Value) -> Result<()> {
+    // For every other pod, the call comes on this one's account.
     let early = with_variable("EARLY", "a").with(json!({"selector": {"matchLabels": {"early": "true"}}}));
-    t.apply_policy("early", early).await?;
-    let policy = t.apply_policy("rounds", with_variable("ROUND", "0")).await?;
+    t.apply_policy("early", placed(early)).await?;
+    let policy = t.apply_policy("rounds", placed(with_variable("ROUND", "0"))).await?;
     let only_it = kube::api::WatchParams::default().fields(&format!("metadata.name={policy}"));
     let api = Api::<PodDefaults>::all(t.client.clone());
     for round in 1..=100 {
@@ -38,7 +46,7 @@ async fn make_a_bad_edit(t: &Sandbox, policy: &str, container: Value) -> Result<
 }
 
 pub async fn bad_edits_leave_the_accepted_generation_in_force(t: &Sandbox) -> Result<()> {
-    let policy = t.apply_policy("edited", with_variable("STATE", "good")).await?;
+    let policy = t.apply_policy("edited", dedicated(with_variable("STATE", "good"))).await?;
     for (fault, named) in [
         (json!({"readinessProbe": {"periodSeconds": 5}}), "containers[0].readinessProbe"),
         // Only the API server knows these, and the PodTemplate leaves the mount out.
@@ -63,7 +71,7 @@ pub async fn bad_edits_leave_the_accepted_generation_in_force(t: &Sandbox) -> Re
 }
 
 pub async fn accepted_generation_outlives_a_restart(t: &Sandbox) -> Result<()> {
-    let policy = t.apply_policy("edited", with_variable("STATE", "good")).await?;
+    let policy = t.apply_policy("edited", dedicated(with_variable("STATE", "good"))).await?;
     make_a_bad_edit(t, &policy, json!({"imagePullPolicy": "Sometimes"})).await?;
 
     t.operator().kubectl(&["delete", "pods", "--selector", OPERATOR_PODS]).await?;

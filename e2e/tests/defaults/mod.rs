@@ -14,6 +14,7 @@ mod ownership;
 mod properties;
 mod recipes;
 mod server;
+mod sharing;
 mod tables;
 mod unapplied;
 mod unreachable;
@@ -59,6 +60,12 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(recipes::hardening_leaves_a_pod_the_token_of_its_service_account),
         Test::parallel(recipes::logging_ships_the_last_lines_of_a_short_job),
         Test::parallel(recipes::scheduling_pull_and_flyte_defaults_arrive),
+        Test::parallel(generations::pod_made_right_after_ready_has_them_through_another_policys_own_configuration),
+        Test::serial(sharing::hung_webhook_costs_one_timeout_under_thirty_policies_and_none_outside_them),
+        Test::serial(sharing::pod_whose_labels_meet_no_rule_is_not_sent),
+        Test::serial(sharing::no_pod_misses_a_policy_that_moves_while_others_come_and_go),
+        Test::serial(sharing::shared_configuration_is_owned_repaired_and_removed),
+        Test::serial(sharing::new_leader_rewrites_nothing_and_repairs_what_was_edited_meanwhile),
         Test::serial(server::default_priority_class_counts_as_unset),
         Test::serial(generations::accepted_generation_outlives_a_restart),
         Test::serial(unreachable::webhook_is_reported_slows_no_pod_and_can_be_taken_out_of_the_way),

@@ -10,7 +10,7 @@ pub async fn foreign_objects_are_a_conflict_and_stay_untouched(t: &Sandbox) -> R
         json!({"kind": "PodTemplate", "metadata": {"name": policy}, "template": {"spec": pod("web")["spec"]}});
     let configuration = json!({"kind": CONFIGURATION, "metadata": {"name": configuration_of(&policy)}});
     let foreign = [t.create(configuration).await?, t.create(template).await?];
-    t.apply(t.policy("taken", json!({"namespaceSelector": {}}))?).await?;
+    t.apply(t.policy("taken", dedicated(json!({"namespaceSelector": {}})))?).await?;
     other.wait_exists("PodTemplate", &policy).await?;
 
     for object in foreign {
@@ -27,7 +27,7 @@ pub async fn foreign_objects_are_a_conflict_and_stay_untouched(t: &Sandbox) -> R
 }
 
 pub async fn drift_is_repaired_but_a_narrowing_addition_stays(t: &Sandbox) -> Result<()> {
-    let policy = t.apply_policy("kept", with_variable("STATE", "first")).await?;
+    let policy = t.apply_policy("kept", dedicated(with_variable("STATE", "first"))).await?;
     let name = configuration_of(&policy);
     let published = t.get(CONFIGURATION, &name).await?;
     let owner = &published["metadata"]["ownerReferences"][0];
@@ -55,7 +55,7 @@ pub async fn drift_is_repaired_but_a_narrowing_addition_stays(t: &Sandbox) -> Re
 }
 
 pub async fn switches_and_a_new_name_remove_what_is_no_longer_wanted(t: &Sandbox) -> Result<()> {
-    let policy = t.apply_policy("switched", with_variable("STATE", "on")).await?;
+    let policy = t.apply_policy("switched", dedicated(with_variable("STATE", "on"))).await?;
     let owned_after = async |spec: Value| {
         edit(t, &policy, spec).await?;
         t.wait_ready(KIND, &policy).await?;
@@ -72,9 +72,10 @@ pub async fn switches_and_a_new_name_remove_what_is_no_longer_wanted(t: &Sandbox
 }
 
 pub async fn long_timeouts_get_a_warning(t: &Sandbox) -> Result<()> {
-    let policies = apply_all(t, [9; 3].map(|seconds| json!({"webhook": {"timeoutSeconds": seconds}}))).await?;
+    let policies =
+        apply_all(t, [9; 2].map(|seconds| dedicated(json!({"webhook": {"timeoutSeconds": seconds}})))).await?;
     let message = wait_for_event(t, &policies, "TimeoutsAddUp").await?;
-    assert!(message.contains(&format!("namespace {} add up to 27 s", t.namespace)), "{message}");
+    assert!(message.contains(&format!("namespace {} add up to 18 s", t.namespace)), "{message}");
     Ok(())
 }
 

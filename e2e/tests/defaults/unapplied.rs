@@ -8,7 +8,7 @@ pub async fn restored_pod_gets_what_it_lacks_and_stays_outdated(t: &Sandbox) -> 
     injector::install(t).await?;
     let spec = |sidecar: &str| {
         let every = json!({"name": "default", "env": [{"name": sidecar.to_uppercase(), "value": "given"}]});
-        json!({"template": {"spec": {"containers": [every, {"name": sidecar, "image": BUSYBOX}]}}})
+        dedicated(json!({"template": {"spec": {"containers": [every, {"name": sidecar, "image": BUSYBOX}]}}}))
     };
     let policy = t.apply_policy("sidecar", spec("old")).await?;
     let backup = admitted(t, json!({"spec": {"schedulerName": "none"}})).await?;

@@ -18,23 +18,30 @@ async fn pod_of(t: &Sandbox, app: &str) -> Result<Value> {
 
 pub async fn webhook_is_reported_slows_no_pod_and_can_be_taken_out_of_the_way(t: &Sandbox) -> Result<()> {
     let old = t.apply_policy("old", strict("old")).await?;
-    let select = async |to: Value| t.operator().patch("Service", "podtailor", json!({"spec": {"selector": to}})).await;
-    let service = select(json!({"cut-off": "true"})).await?;
-    let outcome = async {
-        let _silent = lead_to_silence(t, &service).await?;
+    in_silence(t, async {
         new_policy_gets_no_pod(t).await?;
         policy_in_force_notices_and_frees_pods_when_its_configuration_is_deleted(t, &old).await
-    };
-    let outcome = outcome.await;
-    t.operator().delete("EndpointSlice", &t.name("silent")).await?;
-    select(json!({"cut-off": null})).await?;
-    outcome?;
+    })
+    .await?;
 
     for app in ["old", "new"] {
         t.wait_ready(KIND, &t.name(app)).await?;
         assert_eq!(variable(&pod_of(t, app).await?, "STATE"), "reached");
     }
     Ok(())
+}
+
+pub async fn in_silence(t: &Sandbox, test: impl Future<Output = Result<()>>) -> Result<()> {
+    let select = async |to: Value| t.operator().patch("Service", "podtailor", json!({"spec": {"selector": to}})).await;
+    let service = select(json!({"cut-off": "true"})).await?;
+    let outcome = async {
+        let _silent = lead_to_silence(t, &service).await?;
+        test.await
+    };
+    let outcome = outcome.await;
+    t.operator().delete("EndpointSlice", &t.name("silent")).await?;
+    select(json!({"cut-off": null})).await?;
+    outcome
 }
 
 async fn lead_to_silence(t: &Sandbox, service: &Value) -> Result<TcpListener> {

@@ -57,6 +57,13 @@ pub fn configuration_of(policy: &str) -> String {
     format!("00-podtailor-{policy}")
 }
 
+pub const SHARED_CONFIGURATION: &str = "00-podtailor";
+
+/// A policy's spec, with a configuration of its own: for a test that reads or edits it, or counts its calls.
+pub fn dedicated(spec: Value) -> Value {
+    spec.with(json!({"webhook": {"dedicated": true}}))
+}
+
 /// A plain pod with one idle container, `main`.
 pub fn pod(name: &str) -> Value {
     json!({

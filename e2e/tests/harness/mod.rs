@@ -15,7 +15,10 @@ pub use {
     anyhow::{Context, Result, bail, ensure},
     api::{Refusal, Reply},
     condition_rules::check as check_condition_rules,
-    manifest::{BUSYBOX, Manifest, OTHER_BUSYBOX, ValueExt, configuration_of, pod, repository, sample},
+    manifest::{
+        BUSYBOX, Manifest, OTHER_BUSYBOX, SHARED_CONFIGURATION, ValueExt, configuration_of, dedicated, pod, repository,
+        sample,
+    },
     programs::Output,
     runner::{Test, run},
     sandbox::{EXCLUDED_NAMESPACE, NODE, OPERATOR_NAMESPACE, OPERATOR_PODS, Sandbox, TEST_LABEL},

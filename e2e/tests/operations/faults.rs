@@ -42,7 +42,7 @@ pub async fn operator_recovers_from_an_api_server_restart(t: &Sandbox) -> Result
 
 pub async fn owned_objects_are_repaired_under_load_and_then_left_alone(t: &Sandbox) -> Result<()> {
     let guard = Guard::install(t).await?;
-    let policy = t.apply_policy("other", json!({"selector": {"matchLabels": {"never": "set"}}})).await?;
+    let policy = t.apply_policy("other", dedicated(json!({"selector": {"matchLabels": {"never": "set"}}}))).await?;
     t.apply(environment("idle", 0)).await?;
     t.wait_ready("Environment", "idle").await?;
     let configuration = configuration_of(&policy);

@@ -42,6 +42,16 @@ async fn upgrade_under_load_disturbs_no_pod_and_keeps_what_was_stored(t: &Sandbo
         scene::wait_until_counted(t).await?;
         scale_environments(t).await?;
         wait_until_configurations_rest(t).await?;
+        let configurations = t.list(CONFIGURATION, OWNED).await?;
+        let expected = [
+            SHARED_CONFIGURATION.to_owned(),
+            configuration_of(&t.name("closed")),
+            configuration_of(&t.name("suspended")),
+        ];
+        ensure!(
+            configurations.iter().map(Value::name).eq(&expected),
+            "other configurations than {expected:?} are left"
+        );
         eventually("each resource to stand as it did under the release", async || {
             let now = self::standings(t).await?;
             ensure!(now == standings, "before: {standings:#?}\nnow: {now:#?}");

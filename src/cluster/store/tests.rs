@@ -62,7 +62,7 @@ fn deletion_carries_the_last_state() {
     let fixture = Fixture::new();
     fixture.feed(Store::changed, "a", 11, 1);
     fixture.feed(Store::deleted, "a", 12, 2);
-    assert_eq!(*fixture.heard.lock(), ["+1", "-2"]);
+    assert_eq!(*fixture.heard.lock(), ["+1", "1>2", "-2"]);
     assert!(fixture.values().is_empty());
 }
 

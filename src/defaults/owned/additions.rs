@@ -1,20 +1,23 @@
 //! Managed clusters (AKS, GKE) add rules to every webhook's `namespaceSelector`. Taking them out would start a fight,
 //! so additions stay as long as all of podtailor's own rules still hold.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::webhook::is_pod_entry;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{Selector, names};
+use crate::inventory::is_pod_entry;
 use crate::merge::{items, name_of, text};
 
-/// An annotation with a hash of each rule that podtailor wrote for pods. It tells an addition from a rule that an earlier
-/// generation of the policy had.
+/// An annotation with a hash of each rule that podtailor wrote, entry by entry. It tells an addition from a rule that
+/// an earlier form of the configuration had.
 pub(super) const OWN_RULES: &str = "podtailor.dev/namespace-rules";
 
-pub(super) fn own_rules(selector: &Selector) -> String {
-    selector.requirements().map(|rule| hash(&rule)).collect::<Vec<_>>().join(",")
+pub(super) fn own_rules(selectors: &[Selector]) -> String {
+    let of_entry = |selector: &Selector| Vec::from_iter(selector.requirements().map(|rule| hash(&rule))).join(",");
+    Vec::from_iter(selectors.iter().map(of_entry)).join(";")
 }
 
 fn hash(rule: &Requirement) -> String {
@@ -25,14 +28,20 @@ fn hash(rule: &Requirement) -> String {
 pub fn keep_narrowing_additions(wanted: &mut Value, live: &Value) {
     let written = text(&live["metadata"]["annotations"][OWN_RULES]);
     let rules_changed = wanted["metadata"]["annotations"][OWN_RULES] != written;
+    let read = |entry: &Value| Selector::deserialize(&entry["namespaceSelector"]).ok();
+    let live_entries = items(&live["webhooks"]).iter().filter(|entry| is_pod_entry(entry)).zip(written.split(';'));
+    let added = BTreeSet::from_iter(
+        live_entries.filter_map(|(entry, written)| Some(additions(&read(entry)?, written))).flatten(),
+    );
     for entry in wanted["webhooks"].as_array_mut().into_iter().flatten() {
-        let Some(live) = items(&live["webhooks"]).iter().find(|live| name_of(live) == name_of(entry)) else { continue };
-        let read = |entry: &Value| Selector::deserialize(&entry["namespaceSelector"]).ok();
-        let Some((mut ours, theirs)) = read(entry).zip(read(live)) else { continue };
+        let Some(mut ours) = read(entry) else { continue };
+        let live = items(&live["webhooks"]).iter().find(|live| name_of(live) == name_of(entry)).unwrap_or(&Value::Null);
         if rules_changed && is_pod_entry(entry) {
-            ours.match_expressions.extend(additions(&theirs, written));
+            ours.match_expressions.extend(added.iter().cloned());
             entry["namespaceSelector"] = json!(ours);
-        } else if ours.requirements().all(|rule| theirs.requirements().any(|live| implies(&live, &rule))) {
+        } else if read(live).is_some_and(|theirs| {
+            ours.requirements().all(|rule| theirs.requirements().any(|live| implies(&live, &rule)))
+        }) {
             entry["namespaceSelector"] = live["namespaceSelector"].clone();
         }
     }

@@ -1,16 +1,26 @@
-//! A policy's MutatingWebhookConfiguration: an entry for pods, and one that proves the way to the webhook.
+//! A MutatingWebhookConfiguration: entries for pods, and one that proves the way to the webhook.
 
 use std::collections::BTreeSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::admissionregistration::v1::{
+    MatchCondition, MutatingWebhook, MutatingWebhookConfiguration, RuleWithOperations, ServiceReference,
+    WebhookClientConfig,
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use serde_json::{Value, json};
 
 use super::additions;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
-use crate::api::{GROUP, Selector, labels, names};
+use crate::api::{GROUP, Kind, Selector, labels, names};
 use crate::defaults::limits::MOST_CONTAINERS;
+use crate::defaults::scope::SharedScope;
 use crate::defaults::{AcceptedPolicy, Installation, applied};
-use crate::merge::items;
+
+/// Webhooks run in name order, and a label that a policy adds must be there before another injector looks for it.
+const PREFIX: &str = "00-podtailor";
 
 /// Where the API server reaches the operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,134 +39,187 @@ impl Default for Endpoint {
     }
 }
 
-/// Webhooks run in name order, and a label that a policy adds must be there before another injector looks for it.
-pub fn configuration_name(policy: &str) -> String {
-    format!("00-podtailor-{policy}")
-}
-
-pub fn has_pod_entry(configuration: &Value) -> bool {
-    items(&configuration["webhooks"]).iter().any(is_pod_entry)
-}
-
-pub(super) fn is_pod_entry(entry: &Value) -> bool {
-    entry["rules"][0]["resources"][0] == "pods"
-}
-
+/// How a configuration leads to the operator.
 #[derive(Clone, Copy)]
-pub struct Webhook<'a> {
-    pub policy: &'a AcceptedPolicy,
+pub struct Route<'a> {
     pub installation: &'a Installation,
     pub endpoint: &'a Endpoint,
+    /// In base64. Empty in a preview.
+    pub ca_bundle: &'a str,
+    /// Ends the path, and tells a replica how far its cache must have come. See [`Stamp`](super::Stamp).
+    pub stamp: &'a str,
     /// False until a probe has come through, so that a webhook which cannot be reached slows no pod.
     pub for_pods: bool,
 }
 
-impl Webhook<'_> {
-    /// With an empty `ca_bundle`, it has none.
-    pub fn configuration(&self, ca_bundle: &str) -> Value {
-        let mut entries: Vec<Value> = self.pod_entry().into_iter().chain([self.probe_entry(ca_bundle)]).collect();
-        for entry in entries.iter_mut().filter(|_| !ca_bundle.is_empty()) {
-            entry["clientConfig"]["caBundle"] = ca_bundle.into();
+#[derive(Clone)]
+pub enum Configuration<'a> {
+    /// With the policy's exact selectors.
+    Own(&'a AcceptedPolicy),
+    /// A pod meets at most one of its entries, so a webhook that hangs costs it one timeout.
+    Shared(Vec<&'a AcceptedPolicy>),
+}
+
+/// `holder` is a policy's name, or [`labels::SHARED`].
+pub fn configuration_name(holder: &str) -> String {
+    if holder == labels::SHARED { PREFIX.to_owned() } else { format!("{PREFIX}-{holder}") }
+}
+
+impl<'a> Configuration<'a> {
+    pub fn holder(&self) -> &'a str {
+        match self {
+            Self::Own(policy) => policy.name(),
+            Self::Shared(_) => labels::SHARED,
         }
-        json!({
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": "MutatingWebhookConfiguration",
-            "metadata": {
-                "name": configuration_name(self.policy.name()),
-                "labels": super::owner_labels(self.policy),
-                "annotations": {additions::OWN_RULES: additions::own_rules(&self.namespace_selector())},
-            },
-            "webhooks": entries,
-        })
     }
 
-    /// Stands for the entry for pods as it is here, with that bundle. The probe's reply holds the form that the API server used.
-    pub fn form(&self, ca_bundle: &str) -> String {
-        names::short_hash(json!(self.pod_entry()).to_string() + ca_bundle, 10)
+    pub fn policies(&self) -> &[&'a AcceptedPolicy] {
+        match self {
+            Self::Own(policy) => std::slice::from_ref(policy),
+            Self::Shared(policies) => policies,
+        }
     }
 
-    /// A PodTemplate that only this policy's probe entry matches, for a dry run.
-    pub fn probe(&self) -> Value {
+    /// The object, and its form: a hash of its entries for pods, which the answer to a probe holds.
+    pub fn build(&self, route: Route<'_>) -> (Value, String) {
+        let (selectors, mut webhooks) = (self.namespace_selectors(route.installation), Vec::new());
+        if route.for_pods {
+            let entry = self.pod_entry(route);
+            webhooks.extend(selectors.iter().enumerate().map(|(index, selector)| MutatingWebhook {
+                name: match self {
+                    Self::Own(policy) => format!("{}.{GROUP}", policy.name()),
+                    Self::Shared(_) => format!("shared-{index}.{GROUP}"),
+                },
+                namespace_selector: Some(selector.clone().into()),
+                ..entry.clone()
+            }));
+        }
+        let form = names::short_hash(json!(webhooks).to_string() + route.ca_bundle, 10);
+        webhooks.push(self.probe_entry(route, &form));
+        let metadata = ObjectMeta {
+            name: Some(configuration_name(self.holder())),
+            labels: Some(super::owner_labels(self.holder())),
+            annotations: Some([(additions::OWN_RULES.to_owned(), additions::own_rules(&selectors))].into()),
+            owner_references: self.owners(),
+            ..ObjectMeta::default()
+        };
+        (json!(MutatingWebhookConfiguration { metadata, webhooks: Some(webhooks) }), form)
+    }
+
+    /// A PodTemplate that only this configuration's probe entry matches, for a dry run.
+    pub fn probe(&self, installation: &Installation) -> Value {
         json!({
             "apiVersion": "v1",
             "kind": "PodTemplate",
-            "metadata": {
-                "generateName": "probe-",
-                "namespace": self.installation.namespace,
-                "labels": {labels::PROBE: self.policy.name()},
-            },
+            "metadata": {"generateName": "probe-", "namespace": installation.namespace, "labels": {labels::PROBE: self.holder()}},
             "template": {"spec": {"containers": [{"name": "probe", "image": "probe"}]}},
         })
     }
 
-    fn pod_entry(&self) -> Option<Value> {
-        let (policy, spec) = (self.policy, self.policy.spec());
-        let name = policy.name();
-        let mut pods = spec.selector.clone().unwrap_or_default();
-        pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"]));
-        let skipped = applied::cel_annotation(labels::SKIP_POLICIES);
-        // The path tells a replica whether it has heard of this generation yet.
-        let path = format!("/pods/{name}/{}/{}", policy.generation(), policy.revision());
-        let mut entry = self.entry(name, "pods", &path, spec.webhook.failure_policy);
-        entry["reinvocationPolicy"] = "IfNeeded".into();
-        entry["namespaceSelector"] = json!(self.namespace_selector());
-        entry["objectSelector"] = json!(pods);
-        // The API server evaluates this itself, so it holds while the operator is down. It evaluates every condition in
-        // a list, so there is one, which starts with the test that most often ends it.
-        // A loop in CEL takes time by the square of its length, so none runs over what a pod's author can make long.
-        let containers = "size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([]))";
-        let exemptions = [
-            format!("{containers} <= {MOST_CONTAINERS} && {}", applied::cel_is_current(policy)),
-            format!("object.metadata.?annotations[?'{}'].hasValue()", labels::MIRROR_POD),
-            format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{}[\s\pZ]*(,|$)')", name.replace('.', r"\.")),
-        ];
-        let expression = exemptions.map(|exemption| format!("!({exemption})")).join(" && ");
-        entry["matchConditions"] = json!([{"name": "not-applied-mirrored-or-opted-out", "expression": expression}]);
-        self.for_pods.then_some(entry)
+    /// The shared one goes with the last of them, also while the operator is down. A preview's policies have no UIDs.
+    fn owners(&self) -> Option<Vec<OwnerReference>> {
+        let Self::Shared(policies) = self else { return None };
+        policies.iter().all(|policy| !policy.uid().is_empty()).then(|| super::owned_by_all(policies))
     }
 
-    fn probe_entry(&self, ca_bundle: &str) -> Value {
-        let name = self.policy.name();
-        let path = format!("/probe/{}", self.form(ca_bundle));
-        let mut entry = self.entry(&format!("probe.{name}"), "podtemplates", &path, FailurePolicy::Ignore);
-        entry["namespaceSelector"] = json!({"matchLabels": {labels::NAMESPACE_NAME: self.installation.namespace}});
-        entry["objectSelector"] = json!({"matchLabels": {labels::PROBE: name}});
-        entry
-    }
-
-    fn entry(&self, name: &str, resource: &str, path: &str, failure_policy: FailurePolicy) -> Value {
-        let client = match self.endpoint {
-            Endpoint::Url(url) => json!({"url": format!("{url}{path}")}),
-            Endpoint::Service { name, port } => {
-                json!({"service": {"namespace": self.installation.namespace, "name": name, "port": port, "path": path}})
+    fn namespace_selectors(&self, installation: &Installation) -> Vec<Selector> {
+        let mut selectors = match self {
+            Self::Own(policy) => {
+                let mut selector = policy.spec().namespace_selector.clone().unwrap_or_default();
+                selector.match_expressions.extend(policy.namespace_rules().take(policy.spec().namespaces.iter().len()));
+                vec![selector]
+            }
+            Self::Shared(policies) => {
+                let partition = SharedScope::of_namespaces(policies.iter().copied()).partition().into_iter();
+                partition.map(|match_expressions| Selector { match_expressions, ..Selector::default() }).collect()
             }
         };
-        json!({
-            "name": format!("{name}.{GROUP}"),
-            "admissionReviewVersions": ["v1"],
-            "clientConfig": client,
-            "rules": [{
-                "apiGroups": [""],
-                "apiVersions": ["v1"],
-                "operations": ["CREATE"],
-                "resources": [resource],
-                "scope": "Namespaced",
-            }],
-            "failurePolicy": failure_policy,
-            "matchPolicy": "Equivalent",
-            "reinvocationPolicy": "Never",
-            "sideEffects": "None",
-            "timeoutSeconds": self.policy.spec().webhook.timeout_seconds,
-        })
+        let left_out =
+            Requirement::new(labels::NAMESPACE_NAME, Operator::NotIn, BTreeSet::from_iter(installation.out_of_reach()));
+        selectors.iter_mut().for_each(|selector| selector.match_expressions.push(left_out.clone()));
+        selectors
     }
 
-    fn namespace_selector(&self) -> Selector {
-        let spec = self.policy.spec();
-        let mut selector = spec.namespace_selector.clone().unwrap_or_default();
-        let named = spec.namespaces.iter().map(|names| Requirement::new(labels::NAMESPACE_NAME, Operator::In, names));
-        let out_of_reach: BTreeSet<&str> = self.installation.out_of_reach().collect();
-        let left_out = Requirement::new(labels::NAMESPACE_NAME, Operator::NotIn, out_of_reach);
-        selector.match_expressions.extend(named.chain([left_out]));
-        selector
+    /// The API server evaluates the condition itself, so it holds while the operator is down. It evaluates every
+    /// condition in a list, so there is one, which starts with the test that most often ends it. A loop in CEL takes time
+    /// by the square of its length, so none runs over what a pod's author can make long.
+    fn pod_entry(&self, route: Route<'_>) -> MutatingWebhook {
+        let not_mirrored = format!("!(object.metadata.?annotations[?'{}'].hasValue())", labels::MIRROR_POD);
+        let (mut pods, name, expression, path);
+        match self {
+            Self::Own(policy) => {
+                let containers =
+                    "size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([]))";
+                let applied = format!("{containers} <= {MOST_CONTAINERS} && {}", applied::cel_is_current(policy));
+                let (skipped, pattern) =
+                    (applied::cel_annotation(labels::SKIP_POLICIES), policy.name().replace('.', r"\."));
+                let opted_out = format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{pattern}[\s\pZ]*(,|$)')");
+                (pods, name) =
+                    (policy.spec().selector.clone().unwrap_or_default(), "not-applied-mirrored-or-opted-out");
+                expression = format!("!({applied}) && {not_mirrored} && !({opted_out})");
+                path = format!("/pods/{}/{}/{}{}", policy.name(), policy.generation(), policy.revision(), route.stamp);
+            }
+            Self::Shared(policies) => {
+                let (match_expressions, selected) =
+                    SharedScope::of_pods(policies.iter().copied()).rules_and_condition();
+                (pods, name) = (Selector { match_expressions, ..Selector::default() }, "selected-and-not-mirrored");
+                expression =
+                    selected.map_or(not_mirrored.clone(), |selected| format!("({selected}) && {not_mirrored}"));
+                // In the shape of a policy's path, which the replicas of an earlier release answer during an upgrade.
+                path = format!("/pods/{PREFIX}/0/shared{}", route.stamp);
+            }
+        }
+        pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"]));
+        let fails_closed =
+            matches!(self, Self::Own(policy) if policy.spec().webhook.failure_policy == FailurePolicy::Fail);
+        MutatingWebhook {
+            failure_policy: Some(if fails_closed { "Fail" } else { "Ignore" }.into()),
+            reinvocation_policy: Some("IfNeeded".into()),
+            object_selector: Some(pods.into()),
+            match_conditions: Some(vec![MatchCondition { name: name.into(), expression }]),
+            ..self.entry(route, Kind::POD, path)
+        }
+    }
+
+    fn probe_entry(&self, route: Route<'_>, form: &str) -> MutatingWebhook {
+        let labelled = |key: &str, value: &str| {
+            Some(Selector { match_labels: [(key.into(), value.into())].into(), ..Selector::default() }.into())
+        };
+        MutatingWebhook {
+            name: format!("probe.{}.{GROUP}", self.holder().to_lowercase()),
+            namespace_selector: labelled(labels::NAMESPACE_NAME, &route.installation.namespace),
+            object_selector: labelled(labels::PROBE, self.holder()),
+            ..self.entry(route, Kind::POD_TEMPLATE, format!("/probe/{form}"))
+        }
+    }
+
+    fn entry(&self, route: Route<'_>, kind: Kind, path: String) -> MutatingWebhook {
+        let one = |text: &str| Some(vec![text.to_owned()]);
+        let ca_bundle =
+            BASE64_STANDARD.decode(route.ca_bundle).ok().filter(|bundle| !bundle.is_empty()).map(ByteString);
+        let (url, service) = match route.endpoint {
+            Endpoint::Url(url) => (Some(format!("{url}{path}")), None),
+            Endpoint::Service { name, port } => {
+                let (namespace, name) = (route.installation.namespace.clone(), name.clone());
+                (None, Some(ServiceReference { namespace, name, port: Some((*port).into()), path: Some(path) }))
+            }
+        };
+        MutatingWebhook {
+            admission_review_versions: vec!["v1".into()],
+            client_config: WebhookClientConfig { ca_bundle, service, url },
+            rules: Some(vec![RuleWithOperations {
+                api_groups: one(""),
+                api_versions: one("v1"),
+                operations: one("CREATE"),
+                resources: one(kind.plural),
+                scope: Some("Namespaced".into()),
+            }]),
+            failure_policy: Some("Ignore".into()),
+            match_policy: Some("Equivalent".into()),
+            reinvocation_policy: Some("Never".into()),
+            side_effects: "None".into(),
+            timeout_seconds: self.policies().iter().map(|policy| policy.spec().webhook.timeout_seconds).max(),
+            ..MutatingWebhook::default()
+        }
     }
 }

@@ -1,18 +1,39 @@
-//! The objects that a policy owns.
+//! The objects that policies own.
 
 mod additions;
+mod company;
+mod configuration;
 mod pod_template;
-mod webhook;
+mod stamp;
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-pub use additions::keep_narrowing_additions;
-pub use pod_template::Template;
-pub use webhook::{Endpoint, Webhook, configuration_name, has_pod_entry};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
 use super::AcceptedPolicy;
-use crate::api::labels;
+use crate::api::{Kind, labels};
 
-fn owner_labels(policy: &AcceptedPolicy) -> Value {
-    json!({labels::MANAGED_BY: labels::MANAGER, labels::POLICY: policy.name()})
+pub use additions::keep_narrowing_additions;
+pub use company::Company;
+pub use configuration::{Configuration, Endpoint, Route, configuration_name};
+pub use pod_template::Template;
+pub use stamp::Stamp;
+
+fn owner_labels(policy: &str) -> BTreeMap<String, String> {
+    [(labels::MANAGED_BY, labels::MANAGER), (labels::POLICY, policy)]
+        .map(|(key, value)| (key.into(), value.into()))
+        .into()
+}
+
+/// For an object that none of them controls alone.
+fn owned_by_all(policies: &[&AcceptedPolicy]) -> Vec<OwnerReference> {
+    let mut owners = Vec::from_iter(policies.iter().map(|policy| OwnerReference {
+        api_version: Kind::POLICY.api_version.into(),
+        kind: Kind::POLICY.name.into(),
+        name: policy.name().into(),
+        uid: policy.uid().into(),
+        ..OwnerReference::default()
+    }));
+    owners.sort_by(|one, other| one.name.cmp(&other.name));
+    owners
 }

@@ -36,8 +36,17 @@ impl<'a> Template<'a> {
 
     /// The PodTemplate for one namespace; none if the policy publishes none.
     pub fn published_in(&self, namespace: &str) -> Option<Value> {
-        let metadata = json!({"name": self.name(), "namespace": namespace, "labels": super::owner_labels(self.policy)});
+        let metadata =
+            json!({"name": self.name(), "namespace": namespace, "labels": super::owner_labels(self.policy.name())});
         self.policy.spec().pod_template.enabled.then(|| object(metadata, &self.valid))
+    }
+
+    /// For a dry run that shows what the API server makes of the published ones.
+    pub fn sample(&self, namespace: &str) -> Value {
+        object(
+            json!({"generateName": "sample-", "namespace": namespace, "labels": super::owner_labels(self.policy.name())}),
+            &self.valid,
+        )
     }
 
     /// The PodTemplates that the API server must take in a dry run. Together they hold what was left out too, as that

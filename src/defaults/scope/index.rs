@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::api::selector::{Labels, Operator, Requirement};
-use crate::api::{Selector, labels};
 use crate::defaults::AcceptedPolicy;
 
 /// Each policy's rank is filed under one label that it insists on: the one that the fewest others ask for.
@@ -58,11 +57,8 @@ fn filed<'a>(file: &'a ByLabel, labels: &dyn Labels) -> impl Iterator<Item = &'a
 
 /// The policy's `In` rules. A list of namespaces is one too.
 fn demands_of(policy: &AcceptedPolicy) -> Vec<(Side, Requirement)> {
-    let spec = policy.spec();
-    let named = spec.namespaces.iter().map(|names| Requirement::new(labels::NAMESPACE_NAME, Operator::In, names));
-    let of_namespace = named.chain(spec.namespace_selector.iter().flat_map(Selector::requirements));
-    let of_pod = spec.selector.iter().flat_map(Selector::requirements);
-    let all = of_namespace.map(|rule| (Side::Namespace, rule)).chain(of_pod.map(|rule| (Side::Pod, rule)));
+    let of_namespace = policy.namespace_rules().map(|rule| (Side::Namespace, rule));
+    let all = of_namespace.chain(policy.pod_rules().map(|rule| (Side::Pod, rule)));
     all.filter(|(_, rule)| rule.operator == Operator::In).collect()
 }
 

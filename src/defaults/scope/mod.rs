@@ -2,9 +2,10 @@
 
 mod candidate;
 mod index;
+mod shared;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use self::index::Index;
 use super::AcceptedPolicy;
@@ -14,6 +15,7 @@ use crate::api::selector::{Labels, Requirement};
 use crate::inventory::{Lease, Namespace, Pod};
 
 pub use candidate::Candidate;
+pub use shared::SharedScope;
 
 /// What the operator's own settings add to every policy's scope.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,6 +87,9 @@ pub struct PolicySet {
     policies: Vec<Arc<AcceptedPolicy>>,
     ranks: HashMap<String, usize>,
     index: Index,
+    /// How many have a webhook and fail open.
+    fail_open: usize,
+    shared_scope: OnceLock<SharedScope>,
 }
 
 impl PolicySet {
@@ -94,7 +99,8 @@ impl PolicySet {
         let mut policies: Vec<_> = by_name.collect::<HashMap<_, _>>().into_values().collect();
         policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
         let ranks = policies.iter().enumerate().map(|(rank, policy)| (policy.name().to_owned(), rank)).collect();
-        Self { installation, index: Index::new(&policies), ranks, policies }
+        let fail_open = policies.iter().filter(|policy| policy.is_fail_open()).count();
+        Self { installation, fail_open, shared_scope: OnceLock::new(), index: Index::new(&policies), ranks, policies }
     }
 
     pub fn installation(&self) -> &Installation {
@@ -108,6 +114,22 @@ impl PolicySet {
 
     pub fn get(&self, name: &str) -> Option<&AcceptedPolicy> {
         self.ranks.get(name).map(|rank| &*self.policies[*rank])
+    }
+
+    /// Whether the policy belongs in the shared webhook configuration.
+    pub fn is_shared(&self, policy: &AcceptedPolicy) -> bool {
+        let spec = policy.spec();
+        policy.is_fail_open() && self.fail_open > 1 && spec.webhook.dedicated != Some(true) && !spec.suspend
+    }
+
+    pub fn shared(&self) -> impl Iterator<Item = &AcceptedPolicy> {
+        self.policies.iter().map(Arc::as_ref).filter(|policy| self.is_shared(policy))
+    }
+
+    /// Whether the shared configuration sends that namespace's pods.
+    pub fn shared_scope_holds(&self, namespace: &Namespace) -> bool {
+        let scope = self.shared_scope.get_or_init(|| SharedScope::of_namespaces(self.shared()));
+        scope.holds(namespace) && self.installation.out_of_reach().all(|name| name != namespace.name)
     }
 
     /// The policies that reach a namespace, whatever pods they select.
@@ -134,7 +156,12 @@ impl PolicySet {
     pub fn standings(&self, namespace: &Namespace, pod: &Pod) -> Vec<(&AcceptedPolicy, Standing)> {
         let candidate = Candidate::from(pod);
         let policies = if pod.is_active() { self.matching(namespace, &candidate) } else { Vec::new() };
-        policies.into_iter().map(|policy| (policy, candidate.record.standing(policy))).collect()
+        // Read once, since a record can name hundreds.
+        let revisions: HashMap<_, _> = candidate.record.policies().rev().collect();
+        policies
+            .into_iter()
+            .map(|policy| (policy, Standing::of(revisions.get(policy.name()).copied(), policy)))
+            .collect()
     }
 
     /// The policies for which an existing pod needs a restart.

@@ -1,4 +1,5 @@
 mod afterwards;
+mod census;
 mod clashes;
 mod generate;
 mod hostile;
@@ -7,6 +8,7 @@ mod layouts;
 mod owned;
 mod properties;
 mod scope;
+mod sharing;
 mod status;
 mod tailoring;
 mod validation;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::defaults::owned::{Endpoint, Template, Webhook, keep_narrowing_additions};
+use crate::defaults::owned::{Configuration, Endpoint, Route, Template, keep_narrowing_additions};
 use crate::merge::items;
 
 const TASKS: &str = "
@@ -13,9 +13,13 @@ const TASKS: &str = "
         volumes: [{name: creds, emptyDir: {}}]
 ";
 
+pub(super) fn build(configuration: &Configuration<'_>, for_pods: bool) -> Value {
+    let (installation, endpoint) = (&Installation::default(), &Endpoint::default());
+    configuration.build(Route { installation, endpoint, ca_bundle: "", stamp: "", for_pods }).0
+}
+
 fn configuration(spec: &str, for_pods: bool) -> Value {
-    let (policy, installation) = (policy("tasks", spec), Installation::default());
-    Webhook { policy: &policy, installation: &installation, endpoint: &Endpoint::default(), for_pods }.configuration("")
+    build(&Configuration::Own(&policy("tasks", spec)), for_pods)
 }
 
 fn namespace_rules(configuration: &mut Value) -> &mut Vec<Value> {

@@ -56,11 +56,11 @@ fn no_policy_reaches_the_systems_namespaces_or_the_excluded() {
     assert!(!["kube-system", "kube-node-lease", "podtailor-system", "vault"].into_iter().any(reaches));
 }
 
-fn labels() -> impl Strategy<Value = Value> {
+pub(super) fn labels() -> impl Strategy<Value = Value> {
     prop::collection::btree_map("[a-c]", "[xy]", 0..3).prop_map(|labels| json!(labels))
 }
 
-fn selector() -> impl Strategy<Value = Value> {
+pub(super) fn selector() -> impl Strategy<Value = Value> {
     let rule = ("[a-c]", "In|NotIn|Exists|DoesNotExist", prop::collection::vec("[xy]", 1..3));
     let rule = rule.prop_map(|(key, operator, values)| {
         json!({"key": key, "operator": operator, "values": if operator.ends_with("In") { values } else { vec![] }})

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Memory;
+use super::status::Memory;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
 use crate::cluster::{Error, Failure, Write};
 use crate::defaults::owned::Template;

@@ -1,135 +1,164 @@
-//! The PodDefaults controller.
-
-mod accept;
-mod observe;
-mod publish;
-mod triggers;
-mod webhook;
+//! Accepts a policy's generations, and sums up in its status what the other parts report.
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
-use self::accept::Acceptance;
-use self::publish::Publisher;
-use super::context::Context;
-use super::reconcile::controller::{Next, Queue, Reconciler};
-use super::reconcile::resource::{Managed, Owner};
-use crate::api::conditions::{self, READY};
+use super::accept::{self, Acceptance};
+use super::configurations::Configurations;
+use super::counting::{COUNTED, Counting};
+use super::reports::Reports;
+use super::{LONGEST_RETRY, NEEDS};
+use crate::api::conditions::{self, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, backoff};
-use crate::defaults::{AcceptedPolicy, status};
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::status::{self, Publication};
 use crate::inventory::Key;
+use crate::operator::context::Context;
+use crate::operator::reconcile::controller::{Next, Reconciler};
+use crate::operator::reconcile::resource::Managed;
 
 /// Counts change with every pod, so they are written no more often than this.
 const COUNT_INTERVAL: Duration = Duration::from_secs(5);
-/// No watch tells when someone else's object goes, a quota has room or a firewall opens.
-const LONGEST_RETRY: Duration = Duration::from_secs(8);
 
-pub struct PolicyReconciler {
+pub struct Reporter {
     context: Arc<Context>,
+    configurations: Arc<Configurations>,
+    templates: Arc<Reports<Publication>>,
+    counting: Arc<Counting>,
     memories: Mutex<HashMap<Key, Memory>>,
 }
 
 /// What spares a policy's next reconcile some requests. A new leader starts without it.
 #[derive(Default)]
-struct Memory {
+pub struct Memory {
     uid: String,
     /// A generation whose template the API server rejected, and its words.
-    rejected: Option<(i64, String)>,
-    probe: webhook::Probe,
-    /// The generation and the namespaces whose timeouts were last added up.
-    timeouts_summed: u64,
+    pub rejected: Option<(i64, String)>,
+    newest_outdated: Option<Timestamp>,
     counts_written: Option<Instant>,
-    /// Reconciles in a row that left something unpublished.
+    /// Reconciles in a row that could not ask the API server about the template.
     setbacks: u32,
 }
 
-impl Reconciler for PolicyReconciler {
+impl Reconciler for Reporter {
     type Resource = PodDefaults;
     type Error = Error;
-    const NEEDS: &[Kind] = &[Kind::POLICY, Kind::NAMESPACE, Kind::WEBHOOK_CONFIGURATION, Kind::POD_TEMPLATE];
-
-    fn new(context: Arc<Context>, queue: Queue) -> Self {
-        triggers::subscribe(&context, &queue);
-        Self { context, memories: Mutex::default() }
-    }
+    const NEEDS: &[Kind] = NEEDS;
 
     async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
         let owner = policy.owner();
         let remembered = self.memories.lock().remove(&owner.key).filter(|memory| memory.uid == owner.uid);
         let mut memory = remembered.unwrap_or_else(|| Memory { uid: owner.uid, ..Memory::default() });
-        let next = reconcile(&self.context, policy, &mut memory).await;
+        let again = match policy.spec.suspend {
+            true => self.leave_as_it_is(policy, &mut memory).await.map(|()| None),
+            false => self.accept_and_report(policy, &mut memory).await,
+        };
         self.memories.lock().insert(owner.key, memory);
-        next
+        Ok(again?.map_or(Next::AwaitChange, Next::After))
     }
 
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
+        self.counting.tallies.forget(&key.name);
     }
 }
 
-async fn reconcile(context: &Arc<Context>, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<Next, Error> {
-    context.adopt_orphans(&policy.owner()).await?;
-    if policy.spec.suspend {
-        return leave_as_it_is(context, policy, memory).await;
+impl Reporter {
+    pub fn new(
+        context: &Arc<Context>,
+        configurations: Arc<Configurations>,
+        templates: Arc<Reports<Publication>>,
+        counting: Arc<Counting>,
+    ) -> Self {
+        Self { context: context.clone(), configurations, templates, counting, memories: Mutex::default() }
     }
-    let (policy, setback, retry) = match accept::accept(context, &policy, memory).await? {
-        Acceptance::Overtaken => return Ok(Next::AwaitChange),
-        Acceptance::InForce(policy) => (policy, None, false),
-        Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why)), false),
-        Acceptance::Undecided(error) => (policy, Some(status::failed(error.to_string())), true),
-    };
-    // A bad edit leaves the last accepted generation in force, and its objects are still looked after.
-    let Some(in_force) = AcceptedPolicy::in_force(&policy) else {
-        if let Some(setback) = &setback {
-            context.report(&*policy, &status::with_summary(&policy, setback, Timestamp::now())).await?;
+
+    /// Says when to look again.
+    async fn accept_and_report(
+        &self,
+        policy: Arc<PodDefaults>,
+        memory: &mut Memory,
+    ) -> Result<Option<Duration>, Error> {
+        let acceptance = accept::accept(&self.context, &policy, memory).await?;
+        memory.setbacks = if matches!(acceptance, Acceptance::Undecided(_)) { memory.setbacks + 1 } else { 0 };
+        let retry = (memory.setbacks > 0).then(|| backoff::delay(memory.setbacks, LONGEST_RETRY));
+        let (policy, setback) = match acceptance {
+            Acceptance::Overtaken => return Ok(None),
+            Acceptance::InForce(policy) => (policy, None),
+            Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why))),
+            Acceptance::Undecided(error) => (policy, Some(status::failed(error.to_string()))),
+        };
+        let (status, counts_due) = self.sum_up(&policy, setback, memory);
+        if let Some(status) = status {
+            self.context.report(&*policy, &status).await?;
         }
-        return Ok(next(memory, retry, []));
-    };
-
-    // A status outlives its operator, and pods go without the policy until its configuration is back.
-    if conditions::holds(policy.conditions(), READY, in_force.generation()) && webhook::is_missing(context, &in_force) {
-        context.report(&*policy, &status::with_summary(&policy, &status::republishing(), Timestamp::now())).await?;
-        return Ok(Next::AwaitChange);
+        Ok(retry.into_iter().chain(counts_due).min())
     }
-    let namespaces = observe::namespaces(context, &in_force);
-    let census = observe::census(context, &policy, &in_force, &namespaces);
-    let publisher = Publisher { context, owner: policy.owner(), policy: &in_force };
-    let publication = publisher.publish(&namespaces, &census, memory).await;
 
-    let now = Timestamp::now();
-    let summary = setback.unwrap_or_else(|| publication.summary(&in_force));
-    let mut status = status::observed(&policy, &summary, namespaces.len(), &census, now);
-    if !context.cache.lacks(&observe::COUNTED).is_empty() {
-        (status.pods, status.workloads) = (None, None);
-        status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
-    }
-    let counts_due = hold_back_counts(&mut status, &policy, memory);
-    context.report(&*policy, &status).await?;
-
-    let verdict_lapses = census.changes_at.and_then(|time| time.duration_since(now).try_into().ok());
-    Ok(next(memory, retry || !publication.is_complete(), [counts_due, verdict_lapses]))
-}
-
-/// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
-async fn leave_as_it_is(context: &Context, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<Next, Error> {
-    let Owner { key, uid, .. } = policy.owner();
-    let objects = context.cache.owned().map(|(_, store)| store.owned_by("", &key.name)).concat();
-    let has_objects = objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, of)| *of == uid));
-    if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
-        match accept::accept(context, &policy, memory).await? {
-            Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(Next::AwaitChange),
-            Acceptance::Undecided(error) => return Err(error),
-            Acceptance::Refused(_) => {}
+    /// No status while there is nothing new to say, as when a new leader has not looked yet.
+    fn sum_up(
+        &self,
+        policy: &PodDefaults,
+        setback: Option<Summary>,
+        memory: &mut Memory,
+    ) -> (Option<PodDefaultsStatus>, Option<Duration>) {
+        let now = Timestamp::now();
+        let only =
+            |summary: Option<Summary>| (summary.map(|summary| status::with_summary(policy, &summary, now)), None);
+        let Some(in_force) = AcceptedPolicy::in_force(policy) else { return only(setback) };
+        // A status outlives its operator, and pods go without the policy until its configuration is back.
+        let is_missing = self.configurations.is_missing(&in_force);
+        let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
+        let (templates, tally) = (self.templates.on(&in_force), self.counting.tallies.on(&in_force));
+        let (Some(webhook), Some(templates), Some(tally)) = (webhook.clone(), templates, tally) else {
+            let was_ready = conditions::holds(policy.conditions(), READY, in_force.generation());
+            let fault = webhook.filter(|report| !report.is_complete()).map(|report| report.summary(&in_force));
+            return only(setback.or(fault).or((is_missing && was_ready).then(status::republishing)));
+        };
+        // A new pod without this revision may have been missed. Under `Fail` there is none, but a workload that says so.
+        if webhook.is_complete() && (tally.newest_outdated > memory.newest_outdated || tally.blaming_the_webhook > 0) {
+            memory.newest_outdated = tally.newest_outdated;
+            self.configurations.doubt(&in_force);
         }
+        let publication = templates.and(webhook);
+        let summary = setback.unwrap_or_else(|| publication.summary(&in_force));
+        let mut status = status::observed(policy, &summary, publication.namespaces, &tally, now);
+        if !self.context.cache.lacks(&COUNTED).is_empty() {
+            (status.pods, status.workloads) = (None, None);
+            status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
+        }
+        let counts_due = hold_back_counts(&mut status, policy, memory);
+        (Some(status), counts_due)
     }
-    context.report(&*policy, &status::suspended(&policy, Timestamp::now())).await?;
-    Ok(Next::AwaitChange)
+
+    /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
+    async fn leave_as_it_is(&self, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<(), Error> {
+        let (context, owner) = (&*self.context, policy.owner());
+        context.adopt_orphans(&owner).await?;
+        let objects = context.cache.owned().map(|(_, store)| store.owned_by("", &owner.key.name)).concat();
+        let has_objects =
+            objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid));
+        if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
+            match accept::accept(context, &policy, memory).await? {
+                Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(()),
+                Acceptance::Undecided(error) => return Err(error),
+                Acceptance::Refused(_) => {}
+            }
+        }
+        // Whoever sees `Suspended` may edit the policy's own configuration, so it must have moved there.
+        if AcceptedPolicy::in_force(&policy).is_none_or(|in_force| self.configurations.reports.on(&in_force).is_some())
+        {
+            context.report(&*policy, &status::suspended(&policy, Timestamp::now())).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Keeps the counts as they are if they were written a moment ago, and says when they may be again.
@@ -145,10 +174,4 @@ fn hold_back_counts(status: &mut PodDefaultsStatus, policy: &PodDefaults, memory
     }
     (status.pods, status.workloads) = (before.pods, before.workloads);
     due
-}
-
-fn next<const N: usize>(memory: &mut Memory, retry: bool, delays: [Option<Duration>; N]) -> Next {
-    memory.setbacks = if retry { memory.setbacks + 1 } else { 0 };
-    let retry = retry.then(|| backoff::delay(memory.setbacks, LONGEST_RETRY));
-    delays.into_iter().flatten().chain(retry).min().map_or(Next::AwaitChange, Next::After)
 }

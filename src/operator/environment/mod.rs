@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use self::apply::{KeptFields, Memory, Writer};
 use super::context::Context;
-use super::reconcile::controller::{Next, Queue, Reconciler};
+use super::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use super::reconcile::resource::Managed;
 use crate::api::conditions::{Phase, Summary};
 use crate::api::{Environment, Kind};
@@ -21,11 +21,25 @@ use crate::cluster::Error;
 use crate::environment::{self, status};
 use crate::inventory::Key;
 
-pub struct EnvironmentReconciler {
+struct EnvironmentReconciler {
     context: Arc<Context>,
     kept_fields: KeptFields,
     /// Only one reconcile of a resource runs at a time, so it takes its entry out and puts it back.
     memories: Mutex<HashMap<Key, Memory>>,
+}
+
+pub fn controller(context: &Arc<Context>) -> Controller {
+    let queue = Queue::default();
+    triggers::subscribe(&context.cache, queue.clone());
+    Controller::new(
+        context,
+        queue,
+        EnvironmentReconciler {
+            context: context.clone(),
+            kept_fields: KeptFields::default(),
+            memories: Mutex::default(),
+        },
+    )
 }
 
 impl Reconciler for EnvironmentReconciler {
@@ -41,11 +55,6 @@ impl Reconciler for EnvironmentReconciler {
         Kind::REPLICA_SET,
         Kind::POD,
     ];
-
-    fn new(context: Arc<Context>, queue: Queue) -> Self {
-        triggers::subscribe(&context.cache, queue);
-        Self { context, kept_fields: KeptFields::default(), memories: Mutex::default() }
-    }
 
     async fn reconcile(&self, environment: Arc<Environment>) -> Result<Next, Error> {
         let context = &*self.context;

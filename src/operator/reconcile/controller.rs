@@ -43,9 +43,10 @@ pub trait Reconciler: Send + Sync + 'static {
     /// It does not start before these have been listed.
     const NEEDS: &[Kind];
 
-    /// Called on every replica, before the cache fills: the place to subscribe to it. A change of the resource itself
-    /// triggers it without that.
-    fn new(context: Arc<Context>, queue: Queue) -> Self;
+    /// Whether a change of the resource itself calls for a reconcile.
+    fn minds(_old: &Self::Resource, _new: &Self::Resource) -> bool {
+        true
+    }
 
     /// Never called for a resource that is being deleted, or whose spec does not parse. An error is retried.
     fn reconcile(&self, resource: Arc<Self::Resource>) -> impl Future<Output = Result<Next, Self::Error>> + Send;
@@ -100,12 +101,13 @@ struct History {
 }
 
 impl Controller {
-    pub fn new<R: Reconciler>(context: &Arc<Context>) -> Self {
-        let queue = Queue::default();
-        let reconciler = Arc::new(R::new(context.clone(), queue.clone()));
-        let own_changes = queue.clone();
-        R::Resource::store(&context.cache)
-            .subscribe(move |change: &Change<R::Resource>| own_changes.trigger(change.latest().key()));
+    /// Called on every replica, before the cache fills.
+    pub fn new<R: Reconciler>(context: &Arc<Context>, queue: Queue, reconciler: R) -> Self {
+        let (reconciler, own_changes) = (Arc::new(reconciler), queue.clone());
+        R::Resource::store(&context.cache).subscribe(move |change| match change {
+            Change::Changed { old, new } if !R::minds(old, new) => {}
+            change => own_changes.trigger(change.latest().key()),
+        });
         let shared = context.clone();
         Self {
             kind: R::Resource::KIND,
@@ -117,15 +119,13 @@ impl Controller {
         }
     }
 
-    pub fn trigger_all(&self) {
+    fn trigger_all(&self) {
         (self.keys)(&self.context).into_iter().for_each(|key| self.queue.trigger(key));
     }
 
     /// Reconciles until it is dropped, which also stops the reconciles under way.
     pub async fn run(&self) {
-        while !self.context.cache.lacks(self.needs).is_empty() {
-            tokio::time::sleep(PAUSE).await;
-        }
+        self.context.cache.listed(self.needs).await;
         let (sender, requests) = mpsc::unbounded();
         self.queue.0.get_or_init(|| sender);
         self.trigger_all();

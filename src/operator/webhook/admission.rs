@@ -17,12 +17,14 @@ use super::review::{self, Request};
 use super::server::Drain;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
-use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, tailor_briefly, too_many_containers};
+use crate::defaults::{
+    AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, is_settled, tailor_briefly, too_many_containers,
+};
 use crate::inventory::PriorityClass;
 use crate::operator::context::Context;
 use crate::operator::process::metrics::Admission;
 
-/// The paths are those that `defaults::owned::Webhook` writes. Configurations of earlier releases still call them.
+/// The paths are those that `defaults::owned::Configuration` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>, drain: Drain) -> Router {
     Router::new()
         .route("/pods/{policy}/{generation}/{revision}", post(pods))
@@ -57,7 +59,8 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
     let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
     let pod = Candidate::new_pod(&request.object);
     let matching = namespace.map(|namespace| policies.matching(&namespace, &pod)).unwrap_or_default();
-    if matching.is_empty() {
+    // The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
+    if matching.is_empty() || is_settled(&request.object, &matching) {
         return Ok((Admission::Unchanged, request.admit(None, &[])));
     }
     if let Some(why) = too_many_containers(&request.object) {

@@ -1,26 +1,55 @@
 //! The API server can be ahead of a replica's cache. Where there is a sign of that, the replica asks it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::time::{Instant, sleep};
 
 use crate::api::Kind;
-use crate::cluster::Error;
+use crate::cluster::{Error, Version};
+use crate::defaults::owned::Stamp;
 use crate::defaults::{AcceptedPolicy, PolicySet};
 use crate::inventory::{Key, Namespace};
+use crate::merge::text;
 use crate::operator::context::Context;
 
 /// A namespace is often labelled just after it is made, and given a pod just after that.
 const SETTLING: SignedDuration = SignedDuration::from_secs(5);
 
-/// The policy whose webhook configuration made the call, as that has it.
+/// A watch that is merely on its way is worth this wait.
+const WATCH_LAG: Duration = Duration::from_millis(100);
+const MOST_CHECKED: usize = 64;
+
+/// The path of the configuration that made the call.
 #[derive(Deserialize)]
 pub struct Caller {
     pub policy: String,
+    /// 0 for the shared configuration, which stands for no one policy.
     generation: i64,
+    /// With the stamp, if there is one.
     revision: String,
+}
+
+/// The policies as they were last listed for a call that the cache was behind. Calls take turns, so that one lists.
+#[derive(Default)]
+pub struct Listing(tokio::sync::Mutex<Option<Listed>>);
+
+struct Listed {
+    policies: Arc<PolicySet>,
+    newest: Version,
+    /// Versions that no policy has reached: a deleted one's, or one from the cluster that a backup was made in.
+    checked: HashSet<Version>,
+}
+
+impl Caller {
+    fn own_policy(&self) -> Option<&str> {
+        (self.generation != 0).then_some(&self.policy)
+    }
 }
 
 /// Why a replica cannot tell which policies apply.
@@ -33,9 +62,13 @@ pub enum Doubt {
 }
 
 pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Doubt> {
-    let cached = context.policies.set();
+    let (revision, version) = Stamp::read(&caller.revision);
+    let cached = as_of(context, Version(version.unwrap_or_default())).await?;
+    if caller.own_policy().is_none() {
+        return Ok(cached);
+    }
     let known = cached.get(&caller.policy);
-    if known.is_some_and(|known| known.generation() == caller.generation && known.revision() == caller.revision) {
+    if known.is_some_and(|known| known.generation() == caller.generation && known.revision() == revision) {
         return Ok(cached);
     }
     let live = context.api.get(Kind::POLICY, &Key::cluster(&caller.policy)).await?;
@@ -50,6 +83,36 @@ pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySe
     Ok(Arc::new(PolicySet::new(others.chain(live.map(Arc::new)), cached.installation().clone())))
 }
 
+/// The policies at that version of the set, or a later one.
+async fn as_of(context: &Context, version: Version) -> Result<Arc<PolicySet>, Error> {
+    let (store, deadline) = (&context.cache.policies, Instant::now() + WATCH_LAG);
+    if store.position() >= version {
+        return Ok(context.policies.set());
+    }
+    let mut listing = context.listing.0.lock().await;
+    if let Some(listed) =
+        listing.as_ref().filter(|listed| listed.newest >= version || listed.checked.contains(&version))
+    {
+        return Ok(if store.position() >= listed.newest { context.policies.set() } else { listed.policies.clone() });
+    }
+    while store.position() < version && Instant::now() < deadline {
+        sleep(Duration::from_millis(1)).await;
+    }
+    if store.position() >= version {
+        return Ok(context.policies.set());
+    }
+    let objects = context.api.list(Kind::POLICY, "", ListParams::default()).await?;
+    let versions = objects.iter().map(|object| Version::parse(text(&object["metadata"]["resourceVersion"])));
+    let newest = versions.max().unwrap_or_default();
+    let in_force = objects.into_iter().filter_map(AcceptedPolicy::stored);
+    let policies = Arc::new(PolicySet::new(in_force, context.policies.installation().clone()));
+    let mut checked =
+        listing.take().map(|listed| listed.checked).filter(|it| it.len() < MOST_CHECKED).unwrap_or_default();
+    checked.extend((version > newest).then_some(version));
+    *listing = Some(Listed { policies: policies.clone(), newest, checked });
+    Ok(policies)
+}
+
 /// None if there is no such namespace.
 pub async fn namespace(
     context: &Context,
@@ -60,7 +123,10 @@ pub async fn namespace(
     let is_trusted = |cached: &Arc<Namespace>| {
         let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
         let labels_count = || policies.all().iter().any(|policy| policy.spec().namespace_selector.is_some());
-        let agrees = policies.get(&caller.policy).is_none_or(|policy| policies.installation().reaches(policy, cached));
+        let agrees = match caller.own_policy() {
+            Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),
+            None => policies.shared_scope_holds(cached),
+        };
         agrees && !(is_new && labels_count())
     };
     if let Some(cached) = context.cache.namespaces.get("", name).filter(is_trusted) {
@@ -69,3 +135,6 @@ pub async fn namespace(
     let live = context.api.get(Kind::NAMESPACE, &Key::cluster(name)).await?;
     Ok(live.and_then(|live| Namespace::deserialize(live).ok()).map(Arc::new))
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,6 @@
 
 pub(super) mod admission;
 pub mod certificates;
-mod fresh;
+pub(super) mod fresh;
 mod review;
 pub mod server;

@@ -137,8 +137,8 @@ impl Plan {
 }
 
 impl Context {
-    /// Makes the cluster hold `object`, with `owner` as its controller and the `managed-by` label. It makes no request
-    /// when neither the object nor its live copy has changed since the last call.
+    /// Makes the cluster hold `object`, with the `managed-by` label and, unless it names its owners, with `owner` as its
+    /// controller. It makes no request when neither the object nor its live copy has changed since the last call.
     pub async fn apply(&self, owner: &Owner, object: &Value) -> Result<Applied, ApplyError> {
         let plan = self.plan(owner, object)?;
         if plan.is_applied() {
@@ -181,6 +181,21 @@ impl Context {
     /// The object that the API server would store for [`Context::apply`].
     pub async fn dry_run(&self, owner: &Owner, object: &Value) -> Result<Value, ApplyError> {
         Ok(self.send(owner, object, self.plan(owner, object)?, Write::DryRun).await?.1)
+    }
+
+    /// Whether [`Context::apply`] would make no request.
+    pub fn is_applied(&self, owner: &Owner, object: &Value) -> bool {
+        self.plan(owner, object).is_ok_and(|plan| plan.is_applied())
+    }
+
+    /// Spares [`Context::apply`] a request, for a `live` object that is known to be what it would make.
+    pub fn take_as_applied(&self, owner: &Owner, kind: Kind, object: &Value, live: &Owned) {
+        self.applied.set(
+            owner,
+            kind,
+            &live.key,
+            Some(LastApply::Applied { wanted: fingerprint(object), live: live.fingerprint }),
+        );
     }
 
     /// Deletes the object if the cache has it and `owner` owns it. Says whether it did.
@@ -266,7 +281,9 @@ fn adopted(object: &Value, owner: &Owner, version: &str) -> Value {
     let metadata = &mut object["metadata"];
     metadata["resourceVersion"] = json!(version);
     metadata["labels"][labels::MANAGED_BY] = json!(labels::MANAGER);
-    metadata["ownerReferences"] = json!([controlled_by(owner)]);
+    if metadata["ownerReferences"].is_null() {
+        metadata["ownerReferences"] = json!([controlled_by(owner)]);
+    }
     object
 }
 

@@ -12,10 +12,6 @@ impl Reconciler for Asking {
     type Error = Error;
     const NEEDS: &[Kind] = &[Kind::POLICY];
 
-    fn new(context: Arc<Context>, _: Queue) -> Self {
-        Self(context)
-    }
-
     async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
         self.0.api.get(Kind::NAMESPACE, &policy.key()).await.map(|_| Next::AwaitChange)
     }
@@ -23,7 +19,7 @@ impl Reconciler for Asking {
 
 fn running(names: &[&str]) -> (crate::cluster::fake::FakeServer, Queue) {
     let (server, context) = Context::fake();
-    let controller = Controller::new::<Asking>(&context);
+    let controller = Controller::new(&context, Queue::default(), Asking(context.clone()));
     let policies = Vec::from_iter(names.iter().map(|name| json!({"metadata": {"name": name}, "spec": {}})));
     context.fill(&*context.cache.policies, 1, &policies);
     let queue = controller.queue.clone();

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, interval};
 use tracing::{info, warn};
 
-use crate::api::Kind;
+use crate::api::{Kind, labels};
 use crate::cluster::{Error, Write};
 use crate::inventory::Owned;
+use crate::merge::items;
 use crate::operator::cache::Cache;
 use crate::operator::context::Context;
 
@@ -24,9 +25,13 @@ fn configurations(cache: &Cache) -> impl Iterator<Item = Arc<Owned>> {
     cache.webhook_configurations.all().into_iter().filter(is_ours)
 }
 
+fn bundles_of(configuration: &Owned) -> &[String] {
+    configuration.webhooks.as_ref().map_or(&[], |webhooks| &webhooks.ca_bundles)
+}
+
 /// The distinct `caBundle` values of our configurations.
 pub fn published(cache: &Cache) -> Vec<String> {
-    let mut bundles: Vec<_> = configurations(cache).flat_map(|owned| owned.ca_bundles.clone()).collect();
+    let mut bundles: Vec<_> = configurations(cache).flat_map(|owned| bundles_of(&owned).to_vec()).collect();
     bundles.sort_unstable();
     bundles.dedup();
     bundles
@@ -38,10 +43,12 @@ pub async fn keep_right(context: &Context) {
     loop {
         looks.tick().await;
         let (bundle, mut earlier) = (context.ca_bundle(), std::mem::take(&mut due));
-        for owned in configurations(&context.cache).filter(|owned| owned.ca_bundles.iter().any(|held| *held != bundle))
+        for owned in configurations(&context.cache).filter(|owned| bundles_of(owned).iter().any(|held| *held != bundle))
         {
-            let policy = owned.belongs_to(Kind::POLICY).and_then(|name| context.cache.policies.get("", name));
-            let wait = if policy.is_none_or(|policy| policy.spec.suspend) { Duration::ZERO } else { CONTROLLERS_TURN };
+            let holder = owned.belongs_to(Kind::POLICY).unwrap_or_default();
+            let is_looked_after =
+                holder == labels::SHARED || context.policies.get(holder).is_some_and(|policy| !policy.spec().suspend);
+            let wait = if is_looked_after { CONTROLLERS_TURN } else { Duration::ZERO };
             let mut when = earlier.remove(&owned.uid).unwrap_or_else(|| Instant::now() + wait);
             if when <= Instant::now() {
                 match correct(context, &owned, &bundle).await {
@@ -56,7 +63,7 @@ pub async fn keep_right(context: &Context) {
 }
 
 async fn correct(context: &Context, configuration: &Owned, bundle: &str) -> Result<(), Error> {
-    let entries = configuration.json()["webhooks"].as_array().map_or(0, Vec::len);
+    let entries = configuration.webhooks.as_ref().map_or(0, |webhooks| items(&webhooks.json()["webhooks"]).len());
     let set = |index| json!({"op": "add", "path": format!("/webhooks/{index}/clientConfig/caBundle"), "value": bundle});
     let same_object = json!({"op": "test", "path": "/metadata/uid", "value": configuration.uid});
     let patch: Value = [same_object].into_iter().chain((0..entries).map(set)).collect();

@@ -1,0 +1,112 @@
+//! Feeds the census with what changes in the cache.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::time::{sleep, timeout};
+
+use super::reports::Reports;
+use crate::api::Kind;
+use crate::cluster::{Change, WorkloadKey};
+use crate::defaults::census::{Census, Tally, likeness};
+use crate::inventory::{Key, Pod};
+use crate::operator::context::Context;
+use crate::operator::reconcile::controller::Queue;
+
+/// Without one of these, a count would be wrong.
+pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
+/// Pods change all the time, so they are gathered for this long before they are counted.
+const GATHERING: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Counting {
+    context: Arc<Context>,
+    pub tallies: Reports<Tally>,
+    /// A standby keeps only the pods, which add up to all that there are when it comes to lead.
+    changes: Mutex<Changes>,
+    statuses: Queue,
+}
+
+#[derive(Default)]
+struct Changes {
+    /// By likeness: one such pod, and how many more there are.
+    pods: HashMap<u64, (Arc<Pod>, i32)>,
+    namespaces: HashSet<String>,
+    workloads: HashSet<(Kind, Key)>,
+}
+
+impl Counting {
+    pub fn new(context: &Arc<Context>, statuses: &Queue) -> Arc<Self> {
+        let (tallies, statuses) = (Reports::new(statuses), statuses.clone());
+        let counting = Arc::new(Self { context: context.clone(), tallies, changes: Mutex::default(), statuses });
+        let (for_pods, for_namespaces, for_workloads) = (counting.clone(), counting.clone(), counting.clone());
+        context.cache.workloads.pods.subscribe(move |change| {
+            let changes = &mut for_pods.changes.lock();
+            match *change {
+                Change::Added(new) => changes.add_pod(new, 1),
+                Change::Changed { old, new } => {
+                    [(old, -1), (new, 1)].into_iter().for_each(|(pod, more)| changes.add_pod(pod, more))
+                }
+                Change::Deleted(old) => changes.add_pod(old, -1),
+            }
+        });
+        context.cache.namespaces.subscribe(move |change| {
+            for_namespaces.note(|changes| changes.namespaces.insert(change.latest().name.clone()));
+        });
+        context.cache.workloads.on_evidence(move |WorkloadKey { kind, namespace, name }| {
+            for_workloads.note(|changes| changes.workloads.insert((kind, Key::new(namespace, name))));
+        });
+        counting
+    }
+
+    fn note(&self, change: impl FnOnce(&mut Changes) -> bool) {
+        if self.statuses.is_active() {
+            change(&mut self.changes.lock());
+        }
+    }
+
+    pub async fn run(self: Arc<Self>) {
+        let (cache, policies) = (&self.context.cache, &self.context.policies);
+        while !self.statuses.is_active() {
+            sleep(PAUSE).await;
+        }
+        let (mut edits, mut census) = (policies.changes(), Census::new(policies.set()));
+        let workloads = cache.workloads.stores().flat_map(|store| store.all());
+        // When each verdict is to be made again, even if nothing changes in the cluster.
+        let mut due: HashMap<_, _> = workloads.map(|it| ((it.kind(), it.meta.key()), Timestamp::MIN)).collect();
+        self.changes.lock().namespaces.extend(cache.namespaces.all().iter().map(|namespace| namespace.name.clone()));
+        loop {
+            // A large scope takes milliseconds, which no pod that is being admitted should wait for.
+            tokio::task::block_in_place(|| self.count(&mut census, &mut due));
+            sleep(PAUSE).await;
+            _ = timeout(GATHERING, edits.changed()).await;
+        }
+    }
+
+    fn count(&self, census: &mut Census, due: &mut HashMap<(Kind, Key), Timestamp>) {
+        let (cache, now) = (&self.context.cache, Timestamp::now());
+        let Changes { pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
+        census.set_policies(self.context.policies.set());
+        namespaces.iter().for_each(|name| census.set_namespace(name, cache.namespaces.get("", name)));
+        pods.values().for_each(|(pod, more)| census.add_pods(pod, *more));
+        workloads.extend(due.extract_if(|_, time| *time <= now).map(|(workload, _)| workload));
+        for (kind, key) in workloads {
+            let workload = cache.workloads.get(kind, &key.namespace, &key.name);
+            let verdict = workload.as_ref().map(|workload| cache.workloads.judge(workload, now));
+            census.set_workload(kind, &key, workload.zip(verdict.as_ref()));
+            due.extend(verdict.and_then(|verdict| verdict.changes_at()).map(|time| ((kind, key), time)));
+        }
+        census.take_changes().into_iter().for_each(|(policy, tally)| self.tallies.put(&policy, tally, GATHERING));
+    }
+}
+
+impl Changes {
+    fn add_pod(&mut self, pod: &Arc<Pod>, more: i32) {
+        let likeness = likeness(pod);
+        let more = more + self.pods.remove(&likeness).map_or(0, |(_, more)| more);
+        self.pods.extend((more != 0).then(|| (likeness, (pod.clone(), more))));
+    }
+}

@@ -1,0 +1,109 @@
+//! The leader's work on policies, in four parts of which none waits for another.
+//!
+//! `status` accepts a generation, which puts it in force on every replica. `configurations` then has the API server send
+//! its pods, `templates` publishes its PodTemplates, and `counting` counts its scope. Each reports to `status`.
+
+mod accept;
+mod configurations;
+mod counting;
+mod probe;
+mod reports;
+mod status;
+mod templates;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::task::JoinSet;
+
+use self::configurations::Configurations;
+use self::counting::Counting;
+use self::reports::Reports;
+use super::context::Context;
+use super::reconcile::apply::{Applied, ApplyError};
+use super::reconcile::controller::{Controller, Queue};
+use super::reconcile::events::Severity;
+use super::reconcile::resource::Owner;
+use crate::api::Kind;
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::status::Publication;
+use crate::inventory::Key;
+use crate::merge::text;
+
+/// No watch tells when someone else's object goes, a quota has room or a firewall opens.
+const LONGEST_RETRY: Duration = Duration::from_secs(8);
+const NEEDS: &[Kind] = &[Kind::POLICY, Kind::NAMESPACE, Kind::WEBHOOK_CONFIGURATION];
+
+pub struct PolicyControllers {
+    context: Arc<Context>,
+    status: Controller,
+    templates: Controller,
+    configurations: Arc<Configurations>,
+    counting: Arc<Counting>,
+}
+
+impl PolicyControllers {
+    /// Called on every replica, before the cache fills.
+    pub fn new(context: &Arc<Context>) -> Self {
+        let queue = Queue::default();
+        let (configurations, counting) = (Configurations::new(context, &queue), Counting::new(context, &queue));
+        let published = Arc::new(Reports::new(&queue));
+        let status = status::Reporter::new(context, configurations.clone(), published.clone(), counting.clone());
+        Self {
+            context: context.clone(),
+            status: Controller::new(context, queue, status),
+            templates: templates::controller(context, published),
+            configurations,
+            counting,
+        }
+    }
+
+    /// Until it is dropped.
+    pub async fn run(&self) {
+        self.context.cache.listed(NEEDS).await;
+        // Tasks of their own, so that neither keeps the Lease from being renewed.
+        let mut tasks = JoinSet::new();
+        tasks.spawn(self.configurations.clone().run());
+        tasks.spawn(self.counting.clone().run());
+        tokio::select! {
+            _ = async { tokio::join!(self.status.run(), self.templates.run()) } => {}
+            _ = tasks.join_next() => {}
+        }
+    }
+}
+
+/// Applies one of a policy's objects. `fields` are those that decide it, for whoever edited it by hand.
+async fn apply(
+    context: &Context,
+    owner: &Owner,
+    told: &Owner,
+    object: &Value,
+    fields: &str,
+) -> Result<Applied, ApplyError> {
+    let applied = context.apply(owner, object).await?;
+    if applied == Applied::Repaired {
+        let (kind, key) = (text(&object["kind"]), Key::of(object));
+        let message = format!(
+            "{kind} {key} was edited or deleted, and is restored; change {fields} instead, or set spec.suspend"
+        );
+        context.events.publish(told, Severity::Warning, "DriftRepaired", &message);
+    }
+    Ok(applied)
+}
+
+fn owner_of(policy: &AcceptedPolicy) -> Owner {
+    Owner { kind: Kind::POLICY, key: Key::cluster(policy.name()), uid: policy.uid().to_owned() }
+}
+
+fn faults(errors: impl IntoIterator<Item = ApplyError>) -> Publication {
+    let mut publication = Publication::default();
+    for error in errors {
+        match error {
+            ApplyError::Conflict { .. } => publication.conflicts.push(error.to_string()),
+            ApplyError::Failed(error) if error.is_namespace_gone() => {}
+            _ => publication.failures.push(error.to_string()),
+        }
+    }
+    publication
+}

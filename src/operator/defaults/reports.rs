@@ -1,0 +1,47 @@
+//! What one part of the leader has found of each policy, for the part that writes statuses.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::defaults::AcceptedPolicy;
+use crate::inventory::Key;
+use crate::operator::reconcile::controller::Queue;
+
+pub struct Reports<T> {
+    /// Each with the generation that it is about.
+    by_name: Mutex<HashMap<String, (Arc<AcceptedPolicy>, T)>>,
+    statuses: Queue,
+}
+
+impl<T: Clone + PartialEq> Reports<T> {
+    pub fn new(statuses: &Queue) -> Self {
+        Self { by_name: Mutex::default(), statuses: statuses.clone() }
+    }
+
+    /// None until there is one on this very generation.
+    pub fn on(&self, policy: &AcceptedPolicy) -> Option<T> {
+        self.by_name.lock().get(policy.name()).filter(|(about, _)| **about == *policy).map(|(_, report)| report.clone())
+    }
+
+    /// A generation's first report is passed on at once, and news of it after `delay`.
+    pub fn put(&self, policy: &Arc<AcceptedPolicy>, report: T, delay: Duration) {
+        let before = self.by_name.lock().insert(policy.name().to_owned(), (policy.clone(), report.clone()));
+        match before.filter(|(about, _)| Arc::ptr_eq(about, policy)) {
+            None => self.statuses.trigger(Key::cluster(policy.name())),
+            Some((_, before)) if before != report => self.statuses.trigger_after(Key::cluster(policy.name()), delay),
+            Some(_) => {}
+        }
+    }
+
+    pub fn retain(&self, keep: impl Fn(&AcceptedPolicy, &T) -> bool) {
+        let dropped = Vec::from_iter(self.by_name.lock().extract_if(|_, (about, report)| !keep(about, report)));
+        dropped.into_iter().for_each(|(name, _)| self.statuses.trigger(Key::cluster(&name)));
+    }
+
+    pub fn forget(&self, name: &str) {
+        self.by_name.lock().remove(name);
+    }
+}
