@@ -3236,6 +3236,10 @@ spec:
                   timeoutSeconds: 2
                 description: How pods get the template when they are created.
                 properties:
+                  dedicated:
+                    description: True gives a fail-open policy a webhook configuration of its own, 00-podtailor-NAME, in place of the shared one.
+                    nullable: true
+                    type: boolean
                   enabled:
                     default: true
                     description: False publishes the PodTemplates only, and changes no pod.
