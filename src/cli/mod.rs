@@ -61,6 +61,7 @@ enum Command {
 /// Parses the process's arguments and runs the command that they name.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    output::choose_colours();
 
     let outcome = match command {
         Command::Render(args) => render::run(args),

@@ -4,11 +4,18 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use anstream::{AutoStream, ColorChoice};
 use console::{Style, Term, measure_text_width};
 
 use super::Error;
 
 const COLUMN_GAP: usize = 2;
+
+/// As clap does for its help. `console` alone would take an empty `NO_COLOR` to be set.
+pub fn choose_colours() {
+    console::set_colors_enabled(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+    console::set_colors_enabled_stderr(AutoStream::choice(&io::stderr()) != ColorChoice::Never);
+}
 
 /// Whether standard output can be redrawn in place.
 pub fn is_terminal() -> bool {

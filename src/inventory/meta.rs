@@ -11,7 +11,9 @@ use crate::api::Kind;
 use crate::merge::abridged;
 
 /// The most bytes that a record keeps of a list of policies: room for two hundred with the longest names.
-const POLICIES_LIMIT: usize = 16 * 1024;
+const APPLIED_LIMIT: usize = 16 * 1024;
+/// The same for those that a pod opts out of, which carry no revision.
+const SKIPPED_LIMIT: usize = 8 * 1024;
 /// The same for a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
 /// The same for a name, a UID, a reason or a revision.
@@ -144,17 +146,17 @@ pub(super) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 
 fn applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
     Ok(Option::<String>::deserialize(deserializer)?
-        .map(|text| policies(text.split(';').next().unwrap_or_default().split(','))))
+        .map(|text| policies(APPLIED_LIMIT, text.split(';').next().unwrap_or_default().split(','))))
 }
 
 fn skipped<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
-    Ok(Option::<String>::deserialize(deserializer)?.map(|text| policies(text.split(',').map(str::trim))))
+    Ok(Option::<String>::deserialize(deserializer)?.map(|text| policies(SKIPPED_LIMIT, text.split(',').map(str::trim))))
 }
 
 /// The first entries of a list that could each be about a policy, as far as they fit.
-fn policies<'a>(entries: impl Iterator<Item = &'a str>) -> Box<str> {
+fn policies<'a>(limit: usize, entries: impl Iterator<Item = &'a str>) -> Box<str> {
     let plausible = entries.filter(|entry| (1..=NAME_LIMIT).contains(&entry.len()));
-    Vec::from_iter(within(POLICIES_LIMIT, plausible, |entry| entry.len() + 1)).join(",").into()
+    Vec::from_iter(within(limit, plausible, |entry| entry.len() + 1)).join(",").into()
 }
 
 /// The first items, as long as their sizes add up to no more than `limit`.
