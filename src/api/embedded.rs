@@ -20,6 +20,12 @@ pub fn pod_spec(_: &mut SchemaGenerator) -> Schema {
     schema
 }
 
+/// [`pod_spec`], made once, for the checks that walk it.
+pub fn pod_spec_fields() -> &'static Value {
+    static SCHEMA: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| derive::<PodSpec>().to_value());
+    &SCHEMA
+}
+
 pub fn container(_: &mut SchemaGenerator) -> Schema {
     derive::<Container>()
 }
@@ -59,6 +65,11 @@ fn loosen(schema: &mut Map<String, Value>, field: &str) {
             _ => {}
         }
     }
+}
+
+/// Whether a pod's object of this name is a map, whose keys are the user's and stand in brackets in a path.
+pub fn is_map_field(name: &str) -> bool {
+    matches!(name, "labels" | "annotations" | "nodeSelector" | "limits" | "requests" | "matchLabels" | "volumeAttributes")
 }
 
 /// Whether a pod spec's field of this name holds a quantity, or a map of them.

@@ -10,6 +10,7 @@ pub mod poddefaults;
 mod problem;
 pub mod selector;
 pub mod stored;
+pub mod tailoring;
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,7 @@ use serde_json::{Value, json};
 pub use environment::{Environment, EnvironmentSpec, EnvironmentStatus};
 pub use kind::Kind;
 pub use poddefaults::{PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
-pub use problem::Problem;
+pub use problem::{Problem, nearest};
 pub use selector::Selector;
 
 pub const GROUP: &str = "podtailor.dev";

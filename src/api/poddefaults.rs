@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::conditions::{self, Condition};
+use super::tailoring::{self, ImageRule, Variable};
 use super::{PodMetadata, Selector, embedded};
 
 pub const WORKLOADS_HEALTHY: &str = "WorkloadsHealthy";
@@ -14,10 +15,10 @@ pub const WORKLOADS_HEALTHY: &str = "WorkloadsHealthy";
 pub const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
 
 /// Pod spec fields that a policy may not set, the CEL for their empty value, and what to do instead.
-pub const FORBIDDEN_FIELDS: [(&str, Option<&str>, &str); 6] = [
+pub const FORBIDDEN_FIELDS: [(&str, Option<&str>, &str); 5] = [
     ("restartPolicy", Some("''"), "it belongs to the workload, so set it there"),
     ("nodeName", Some("''"), "use nodeSelector or affinity"),
-    ("ephemeralContainers", Some("[]"), "no pod is created with them, so use kubectl debug"),
+    
     ("priority", None, "use priorityClassName"),
     ("preemptionPolicy", Some("''"), "use a priorityClassName whose class has that policy"),
     ("overhead", Some("{}"), "use a runtimeClassName whose class has that overhead"),
@@ -32,6 +33,10 @@ pub const RESERVED_CANNOT_ADD: &str = "a reserved name changes a pod's container
                                        container give it a name of its own, otherwise remove its image";
 pub const WRONG_LIST: &str = "default and primary belong in containers, and default-init and primary-init in \
                               initContainers; move it or rename it";
+
+pub const ONLY_DEFAULT_EPHEMERAL: &str = "no pod is created with ephemeral containers; name the entry default-ephemeral \
+    to shape those that kubectl debug adds";
+pub const EVERY_EPHEMERAL: &str = "default-ephemeral";
 
 /// Gives every matching pod a platform's defaults, and publishes them as a PodTemplate in each matching namespace.
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -82,13 +87,52 @@ pub struct PodDefaultsSpec {
     /// The labels of the pods in scope. Every pod when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<Selector>,
-    /// Between policies the higher wins a clash; on a tie, the name that sorts first. The pod always wins.
+    /// Pod fragments, of which a pod must fit one. Strings in them are globs.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+#[schemars(schema_with = "tailoring::match_schema")]
+pub r#match: Option<Vec<Value>>,
+
+/// Pod fragments, of which a pod must fit none.
+#[serde(default, skip_serializing_if = "Vec::is_empty")]
+#[schemars(schema_with = "tailoring::exclude_schema")]
+pub exclude: Vec<Value>,
+
+/// Container fragments. The entries named default, default-init and default-ephemeral, and images, reach only
+/// containers that fit one.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+#[schemars(schema_with = "tailoring::match_containers_schema")]
+pub match_containers: Option<Vec<Value>>,
+
+/// False makes a pod's skip label and skip annotation count for nothing for this policy.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+pub allow_opt_out: Option<bool>,
+
+/// Values from the pod and its namespace, for $(NAME) in template and override.
+#[serde(default, skip_serializing_if = "Vec::is_empty")]
+#[schemars(length(max = tailoring::MOST_ENTRIES))]
+pub variables: Vec<Variable>,
+
+/// Between policies the higher wins a clash; on a tie, the name that sorts first.
     #[serde(default)]
     pub priority: i32,
-    /// What matching pods get.
+    /// Step 1: what matching pods get, where they have no value of their own.
     #[serde(default, skip_serializing_if = "Template::is_empty")]
     pub template: Template,
-    /// Containers that the entries named default and default-init pass over, such as istio-proxy.
+    /// Step 2: paths to delete, such as containers[default].resources.limits[cpu]. A bracket may hold a glob.
+#[serde(default, skip_serializing_if = "Vec::is_empty")]
+#[schemars(length(max = tailoring::MOST_RULES))]
+pub remove: Vec<String>,
+
+/// Step 3: a second template, which wins over the pod and over every template.
+#[serde(default, skip_serializing_if = "Template::is_empty")]
+pub r#override: Template,
+
+/// Step 4: registries and repositories to replace in every image.
+#[serde(default, skip_serializing_if = "Vec::is_empty")]
+#[schemars(length(max = tailoring::MOST_RULES))]
+pub images: Vec<ImageRule>,
+
+/// Containers that the default entries and images pass over, such as istio-proxy. Globs are allowed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude_containers: Vec<String>,
     /// Where added init containers stand: First, before the pod's own, or Last.
@@ -123,8 +167,7 @@ pub struct Template {
     pub spec: Value,
 }
 
-impl Template {
-    fn is_empty(&self) -> bool {
+impl Template { pub fn is_empty(&self) -> bool {
         self.metadata.is_empty() && self.spec.is_null()
     }
 }
@@ -168,7 +211,7 @@ pub enum FailurePolicy {
 pub struct PodTemplate {
     /// False publishes none.
     pub enabled: bool,
-    /// The PodTemplate's name. The policy's name when left out.
+    /// The PodTemplate's name. The policy's name when left out. Policies that give one name share the PodTemplate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
 }
@@ -263,5 +306,9 @@ fn template_spec_schema(generator: &mut SchemaGenerator) -> Schema {
             {"rule": format!("!(has(self.name) && self.name in {other})"), "message": WRONG_LIST},
         ]);
     }
+    let ephemeral = &mut properties["ephemeralContainers"];
+    ephemeral["maxItems"] = json!(tailoring::MOST_ENTRIES);
+    ephemeral["items"]["x-kubernetes-validations"] =
+        json!([{"rule": format!("has(self.name) && self.name == '{EVERY_EPHEMERAL}'"), "message": ONLY_DEFAULT_EPHEMERAL}]);
     schema
 }

@@ -26,3 +26,16 @@ impl fmt::Display for Problem {
         write!(formatter, "{}: {}", self.path, self.message)
     }
 }
+
+/// The name that `typed` is a slip of: at most a third of its letters differ, or it is the start of that name.
+pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_ascii_lowercase();
+    let scored = names.into_iter().filter(|name| typed.len() <= name.len() * 2).filter_map(|name| {
+        let lower = name.to_ascii_lowercase();
+        let distance = strsim::osa_distance(&typed, &lower);
+        let abbreviates = typed.len() >= 4 && lower.starts_with(&typed);
+        (distance <= (name.len() / 3).max(1) || abbreviates).then_some((distance, name))
+    });
+    scored.min().map(|(_, name)| name)
+}
+

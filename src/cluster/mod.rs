@@ -16,4 +16,4 @@ pub use error::{Error, Failure};
 pub use leases::Leases;
 pub use store::{Change, Object, Sink, Store, Version, WatchState};
 pub use watch::Watch;
-pub use workloads::{WorkloadKey, Workloads};
+pub use workloads::{ContentJudge, WorkloadKey, Workloads};

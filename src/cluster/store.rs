@@ -118,14 +118,16 @@ impl<'a, T> Change<'a, T> {
 }
 
 /// Makes an object's record; `None` for one that is not worth keeping.
-pub type Read<T> = fn(&Object) -> serde_json::Result<Option<T>>;
+pub trait Read<T>: Fn(&Object) -> serde_json::Result<Option<T>> + Send + Sync + 'static {}
+
+impl<T, F: Fn(&Object) -> serde_json::Result<Option<T>> + Send + Sync + 'static> Read<T> for F {}
+
 type Subscriber<T> = Box<dyn Fn(&Change<T>) + Send + Sync>;
 
 /// The namespace and name under which [`Store::owned_by`] finds a record.
 pub type OwnerOf<T> = fn(&T) -> Option<(&str, &str)>;
 
-pub struct Store<T> {
-    read: Read<T>,
+pub struct Store<T> { read: Box<dyn Read<T>>,
     owner_of: OwnerOf<T>,
     records: RwLock<Records<T>>,
     subscribers: RwLock<Vec<Subscriber<T>>>,
@@ -163,11 +165,11 @@ enum Source {
 }
 
 impl<T: PartialEq> Store<T> {
-    pub fn new(read: Read<T>) -> Arc<Self> {
+    pub fn new(read: impl Read<T>) -> Arc<Self> {
         Self::indexed(read, |_| None)
     }
 
-    pub fn indexed(read: Read<T>, owner_of: OwnerOf<T>) -> Arc<Self> {
+    pub fn indexed(read: impl Read<T>, owner_of: OwnerOf<T>) -> Arc<Self> {
         let records = Records {
             by_namespace: BTreeMap::new(),
             by_owner: HashMap::new(),
@@ -176,9 +178,7 @@ impl<T: PartialEq> Store<T> {
             filled: false,
             position: Version::default(),
         };
-        Arc::new(Self {
-            read,
-            owner_of,
+        Arc::new(Self { read: Box::new(read), owner_of,
             records: RwLock::new(records),
             subscribers: RwLock::default(),
             state: RwLock::new(WatchState::Loading),

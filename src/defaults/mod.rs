@@ -2,7 +2,12 @@
 
 mod applied;
 pub mod census;
+mod debug;
 mod derived;
+mod effect;
+mod layers;
+mod received;
+mod variables;
 mod limits;
 pub mod owned;
 mod plugins;
@@ -20,6 +25,7 @@ pub use applied::{AppliedPolicies, Standing, is_settled};
 pub use limits::too_many_containers;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
-pub use scope::{Candidate, Installation, Mismatch, PolicySet};
+pub use scope::{Candidate, Installation, Mismatch, PolicySet, Selection};
+pub use debug::tailor_debug_containers;
 pub use tailor::{Circumstances, Tailored, tailor, tailor_briefly};
 pub use validate::validate;

@@ -2,40 +2,49 @@
 //! merge and put back where no policy gave a value. What it derives from the pod's own values counts as the pod's.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{LazyLock};
 
 use serde_json::{Value, json};
 
-use super::derived::Derived;
-use crate::merge::{ContainerList, Layer, Object, entries, is_unset, items, name_of, text};
+use crate::merge::{ContainerList, Layer, Object, Step, entries, is_unset, is_within, items, name_of, text};
+use super::derived::{Derived};
+
+
+
 
 const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
 pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const NODE_FAULT_TAINTS: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
+/// The defaults that a policy's template may replace.
+pub static POD_DEFAULTS: LazyLock<Value> = LazyLock::new(|| {
+    json!({
+        "serviceAccountName": "default", "dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler",
+        "terminationGracePeriodSeconds": 30, "enableServiceLinks": true,
+    })
+});
+pub static CONTAINER_DEFAULTS: LazyLock<Value> = LazyLock::new(|| json!({"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}));
+
+/// Whether the API server stores a field of this name only when it is true.
+pub fn drops_false(field: &str) -> bool {
+    matches!(field, "hostNetwork" | "hostPID" | "hostIPC" | "stdin" | "stdinOnce" | "tty" | "readOnly")
+}
+
 fn is_pod_default(field: &str, value: &Value, default_priority_class: Option<&str>) -> bool {
     match field {
-        "serviceAccountName" => value == "default",
-        "dnsPolicy" => value == "ClusterFirst",
-        "schedulerName" => value == "default-scheduler",
-        "terminationGracePeriodSeconds" => value == 30,
-        "enableServiceLinks" => value == true,
-        "hostNetwork" | "hostPID" | "hostIPC" => value == false,
         "priorityClassName" => default_priority_class.is_some_and(|class| value == class),
-        _ => false,
+        _ => POD_DEFAULTS.get(field) == Some(value) || value == false && drops_false(field),
     }
 }
 
 fn is_container_default(field: &str, value: &Value, image: &str) -> bool {
     match field {
-        "terminationMessagePath" => value == "/dev/termination-log",
-        "terminationMessagePolicy" => value == "File",
         "imagePullPolicy" => value == implied_pull_policy(image),
-        "stdin" | "stdinOnce" | "tty" => value == false,
-        _ => false,
+        _ => CONTAINER_DEFAULTS.get(field) == Some(value) || value == false && drops_false(field),
     }
 }
 
-fn implied_pull_policy(image: &str) -> &'static str {
+pub fn implied_pull_policy(image: &str) -> &'static str {
     let (name, has_digest) = image.split_once('@').map_or((image, false), |(name, _)| (name, true));
     // A colon before the last slash starts a registry's port.
     let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
@@ -58,13 +67,17 @@ pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Opt
         container.get("resources").map(Derived::for_container).unwrap_or_default().add_to(container);
     }
     drop_default_tolerations(spec, layers);
-    let policies = layers.iter().map(|layer| &layer.template["spec"]["automountServiceAccountToken"]);
-    if spec.get("automountServiceAccountToken").is_none_or(Value::is_null)
-        && policies.filter_map(Value::as_bool).next() == Some(false)
-    {
-        drop_token(spec);
-    }
-    pod
+    let automount = |step| specs(layers, step).find_map(|spec| spec["automountServiceAccountToken"].as_bool());
+let is_open = spec.get("automountServiceAccountToken").is_none_or(Value::is_null);
+if automount(Step::Override).or(automount(Step::Template).filter(|_| is_open)) == Some(false) {
+    drop_token(spec);
+}
+pod
+}
+
+/// The strongest first.
+fn specs<'a>(layers: &[Layer<'a>], step: Step) -> impl Iterator<Item = &'a Value> {
+    layers.iter().filter(|layer| !layer.only_late).map(move |layer| &layer.part(step)["spec"])
 }
 
 /// Undoes [`as_written`], as far as no policy took the room that it made.
@@ -73,25 +86,39 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
     let of_pod = Derived::for_pod(before).that_still_follows_from(&tailored["spec"]);
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
     put_back(spec, before, |field, value| is_pod_default(field, value, default_priority_class));
-    of_pod.remove_from(spec, before);
+    of_pod.beside(&before["resources"], spec.get("resources")).remove_from(spec, before);
+let has_left_the_host = before["hostNetwork"] == true && spec.get("hostNetwork").is_none_or(|it| it != true);
     let mut originals = by_name(before);
     for container in containers(spec) {
         let name = container.get("name").map(text).unwrap_or_default();
         let Some(before) = originals.get_mut(name).and_then(VecDeque::pop_front) else { continue };
-        put_back(container, before, |field, value| is_container_default(field, value, text(&before["image"])));
-        Derived::for_container(&before["resources"]).remove_from(container, before);
-    }
-    match spec.get("serviceAccountName").cloned() {
+        // With another tag, the pull policy is for the API server to imply again.
+let images = [text(&before["image"]), container.get("image").map(text).unwrap_or_default()].map(str::to_owned);
+put_back(container, before, |field, value| images.iter().all(|image| is_container_default(field, value, image)));
+let derived = Derived::for_container(&before["resources"]);
+derived.beside(&before["resources"], container.get("resources")).remove_from(container, before);
+if has_left_the_host { drop_implied_host_ports(container); } }
+match spec.get("serviceAccountName").cloned() {
         Some(account) if implied_account(fields).as_ref() == Some(&account) => drop(spec.remove("serviceAccountName")),
         Some(account) if account != before["serviceAccountName"] && !is_unset(&before["serviceAccount"]) => {
-            spec.insert("serviceAccount".into(), account);
-        }
-        _ => {}
-    }
+            spec.insert("serviceAccount".into(), account); }
+None if !is_unset(&before["serviceAccount"]) => drop(spec.remove("serviceAccount")),
+_ => {} }
+if spec.get("runtimeClassName") != before.get("runtimeClassName") && !is_unset(&before["runtimeClassName"]) {
+    spec.remove("overhead");
+}
     // The API server worked these out from the old class, and refuses a pod on which they do not fit the new one.
     if spec.get("priorityClassName") != before.get("priorityClassName") {
         spec.remove("priority");
         spec.remove("preemptionPolicy");
+    }
+}
+
+/// On the host's network the API server gives each port its own number as a host port.
+fn drop_implied_host_ports(container: &mut Object) {
+    let ports = container.get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten();
+    for port in ports.filter_map(Value::as_object_mut).filter(|port| port.get("hostPort") == port.get("containerPort")) {
+        port.remove("hostPort");
     }
 }
 
@@ -116,7 +143,7 @@ pub fn containers(spec: &mut Object) -> impl Iterator<Item = &mut Object> {
 }
 
 /// `serviceAccount` is the old name of `serviceAccountName`.
-fn implied_account(spec: &Object) -> Option<Value> {
+pub fn implied_account(spec: &Object) -> Option<Value> {
     let alias = spec.get("serviceAccount").filter(|alias| !is_unset(alias));
     alias.filter(|_| spec.get("serviceAccountName").is_none_or(is_unset)).cloned()
 }
@@ -124,18 +151,28 @@ fn implied_account(spec: &Object) -> Option<Value> {
 /// Of two tolerations for one taint the first counts, so the server's must make way for a policy's.
 fn drop_default_tolerations(spec: &mut Object, layers: &[Layer<'_>]) {
     for taint in NODE_FAULT_TAINTS {
-        let mut offered = layers.iter().flat_map(|layer| items(&layer.template["spec"]["tolerations"]));
-        let is_default = |toleration: &Value| {
-            *toleration == json!({"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
-        };
-        if offered.find(|toleration| tolerates(toleration, taint)).is_some_and(|strongest| !is_default(strongest))
+        let specs = specs(layers, Step::Override).chain(specs(layers, Step::Template));
+let mut offered = specs.flat_map(|spec| items(&spec["tolerations"]));
+if offered.find(|toleration| tolerates(toleration, taint)).is_some_and(|strongest| !is_default_toleration(strongest))
             && let Some(Value::Array(own)) = spec.get_mut("tolerations")
             && let Some(first) = own.iter().position(|toleration| tolerates(toleration, taint))
-            && is_default(&own[first])
+            && is_default_toleration(&own[first])
         {
             own.remove(first);
         }
     }
+}
+
+fn is_default_toleration(toleration: &Value) -> bool {
+    let key = text(&toleration["key"]);
+    NODE_FAULT_TAINTS.contains(&key)
+        && *toleration == json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
+}
+
+/// Whether `entry` is one that the API server's plugins add to every pod, also after the webhook.
+pub fn is_added_entry(path: &str, entry: &Value) -> bool {
+    let is_token = name_of(entry).starts_with(TOKEN_VOLUME_PREFIX) && (entry["mountPath"] == TOKEN_PATH || entry["projected"].is_object());
+    is_token || is_within(path, "spec.tolerations") && is_default_toleration(entry)
 }
 
 fn tolerates(toleration: &Value, taint: &str) -> bool {

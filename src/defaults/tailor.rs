@@ -1,15 +1,24 @@
 //! Gives a pod its policies.
 
+use std::sync::{Arc};
+use std::borrow::{Cow};
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value};
 
-use super::plugins::Plugins;
-use super::validity::{self, Effort, Guarded, Surroundings};
-use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, applied, derived, server_defaults};
-use crate::api::labels;
-use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, edit_field, edit_object, items, name_of, text};
+use super::variables::{Sources};
+use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, Selection, applied, derived, server_defaults};
+use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, Skip, edit_field, edit_object, items, name_of, text};
+use crate::inventory::{Namespace, controller_of};
+use super::validity::{Effort, Guarded, Reliance, Surroundings, self};
+use super::received::{with_server_defaults};
+use super::effect::{Effect};
+use super::layers::{with_layers};
+use super::plugins::{Plugins};
+use crate::api::{labels};
+
+
+
 
 /// Each adds to the pod, so they would end by themselves; but a pod is waiting.
 const MOST_CHANCES: usize = 8;
@@ -21,15 +30,21 @@ const LONGEST_NAME: usize = 253;
 pub struct Circumstances<'a> {
     /// The class that the cluster gives a pod which names none.
     pub default_priority_class: Option<&'a str>,
-    /// For a pod template. A pod's owner reference says it.
-    pub of_daemon_set: bool,
+    /// For variables. Without it the pod's namespace has no name, labels or annotations.
+pub namespace: Option<&'a Namespace>,
     /// Those of the pod's namespace.
     pub limit_ranges: &'a [Arc<LimitRange>],
     pub runtime_classes: &'a [Arc<RuntimeClass>],
 }
 
-#[derive(Clone, Debug)]
-pub struct Tailored {
+impl Circumstances<'_> {
+    /// A manifest's pod with what its LimitRanges and its RuntimeClass add before any policy is matched.
+    pub fn fill_in(self, pod: &Value) -> Cow<'_, Value> {
+        Plugins::new(self.limit_ranges, self.runtime_classes).fill_in(pod).map_or(Cow::Borrowed(pod), Cow::Owned)
+    }
+}
+
+#[derive(Clone, Debug)] pub struct Tailored {
     /// Without a new record; see [`Tailored::record`].
     pub pod: Value,
     pub notes: Vec<Note>,
@@ -40,38 +55,51 @@ pub struct Tailored {
 /// Merges `policies`, the strongest first, onto a pod or a pod template. The API server need not have filled in its
 /// defaults: the result is the same, and holds none that the pod lacked.
 pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_noting(Detail::Full, pod, policies, circumstances)
+    tailor_noting(Detail::Full, pod, &effects(policies), circumstances)
 }
 
 /// [`tailor`], with only the notes on what was set, skipped or warned of, and no values in them.
 pub fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_noting(Detail::Brief, pod, policies, circumstances)
+    tailor_noting(Detail::Brief, pod, &effects(policies), circumstances)
 }
 
-fn tailor_noting(
-    detail: Detail,
-    pod: &Value,
-    policies: &[&AcceptedPolicy],
-    circumstances: Circumstances<'_>,
-) -> Tailored {
-    if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
+fn effects<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a Effect)> {
+    policies.iter().map(|policy| (*policy, policy.effect())).collect()
+}
+
+pub(super) fn tailor_noting(detail: Detail, pod: &Value, policies: &[(&AcceptedPolicy, &Effect)], circumstances: Circumstances<'_>) -> Tailored {
+if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
         let warning =
             "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
         return Tailored { pod: pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
     }
-    let late_containers = &late_containers(pod, policies);
-    let layers: Vec<Layer<'_>> = policies.iter().map(|policy| Layer { late_containers, ..policy.layer() }).collect();
-    let surroundings = &Surroundings {
-        has_node: circumstances.of_daemon_set || has_node(pod),
-        plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
-        own_size: validity::size_of_json(pod),
-    };
-    let (plugins, effort) = (&surroundings.plugins, &mut Effort::new(detail));
-    let merge_onto = |pod: &Value, effort: &mut Effort| {
+    let is_read = policies.iter().any(|(policy, _)| policy.reads_the_pod());
+    let (received, nameless) = (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
+    let sources = Sources::new(circumstances.namespace.unwrap_or(&nameless), received.as_ref());
+    let reinvocation = Reinvocation::of(pod, policies);
+    let Guarded { pod: tailored, notes } = with_layers(policies, sources, |layers, mut omitted| {
+        let layers = Vec::from_iter(layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)));
+        omitted.retain(|note| layers.iter().any(|layer| layer.source == note.source && !layer.only_late));
+        let mut merged = merge_to_the_end(pod, &layers, circumstances, &mut Effort::new(detail));
+        merged.notes.append(&mut omitted);
+        merged
+    });
+    let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
+    let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&tailored, &notes)).collect();
+    Tailored { pod: tailored, notes, warnings }
+}
+
+/// A part can have made way for another that then had to go too, and a removal or an override can make room for a
+/// template. So the merge runs again until that changes nothing.
+fn merge_to_the_end(pod: &Value, layers: &[Layer<'_>], circumstances: Circumstances<'_>, effort: &mut Effort) -> Guarded {
+    let surroundings = &Surroundings { has_node: has_node(pod), plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes), own_size: validity::size_of_json(pod) };
+    let plugins = &surroundings.plugins;
+let merge_onto = |pod: &Value, effort: &mut Effort| {
         let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
         let received = filled.as_ref().unwrap_or(pod);
-        let as_written = || server_defaults::as_written(received, &layers, circumstances.default_priority_class);
-        let mut merged = validity::merge_valid(as_written, &layers, surroundings, effort);
+        let as_written = || server_defaults::as_written(received, layers, circumstances.default_priority_class);
+        let guard = Reliance::of(received, surroundings);
+let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&guard), effort);
         server_defaults::restore(&mut merged.pod, received, circumstances.default_priority_class);
         if filled.is_some() {
             plugins.take_out(&mut merged.pod, pod);
@@ -82,30 +110,31 @@ fn tailor_noting(
         merged
     };
     let Guarded { pod: mut tailored, mut notes } = merge_onto(pod, effort);
-    // A part can have made way for another that then had to go too, so what was skipped gets another chance.
     for _ in 0..MOST_CHANCES {
-        if notes.iter().all(|note| note.skip().is_none()) || !effort.affords(&tailored) {
-            break;
-        }
-        let mut again = merge_onto(&tailored, effort);
-        if again.pod == tailored {
-            break;
-        }
-        again.notes.retain(|note| matches!(note.outcome, Outcome::Set | Outcome::Warned(_)));
-        let made = again.notes.iter().filter(|note| note.outcome == Outcome::Set);
-        let made: HashSet<_> = made.map(|note| (&note.source, &note.path)).collect();
-        notes.retain(|note| !made.contains(&(&note.source, &note.path)));
-        notes.append(&mut again.notes);
+        if notes.iter().all(|note| note.skip().is_none() && !note.is_forced()) || !effort.affords(&tailored) { break; }
+        let again = merge_onto(&tailored, effort);
+        if again.pod == tailored { break; }
+        notes = joined(notes, again.notes);
         tailored = again.pod;
     }
-    let warnings = notes.iter().filter_map(Note::warning).chain(endless_sidecars(&tailored, &notes)).collect();
-    Tailored { pod: tailored, notes, warnings }
+    Guarded { pod: tailored, notes }
+}
+
+/// A later merge's new changes take the place of what the earlier said of the same parts.
+fn joined(mut earlier: Vec<Note>, mut later: Vec<Note>) -> Vec<Note> {
+    let part = |note: &Note| (note.source.clone(), note.step, note.path.clone());
+    let changes = |notes: &[Note]| HashSet::<_>::from_iter(notes.iter().filter(|note| note.is_change()).map(part));
+    let made = changes(&earlier);
+    later.retain(|note| note.is_change() && !made.contains(&part(note)) || matches!(note.outcome, Outcome::Warned(_)));
+    let made = changes(&later);
+    earlier.retain(|note| !made.contains(&part(note)));
+    earlier.append(&mut later);
+    earlier
 }
 
 impl Tailored {
     /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
-    pub fn record(&mut self, policies: &[&AcceptedPolicy]) {
-        let record = applied::write(policies, &self.pod);
+    pub fn record(&mut self, selection: &Selection<'_>) { let record = applied::write(selection, &self.pod);
         let annotations = &self.pod["metadata"]["annotations"];
         if validity::has_room_for(annotations, labels::APPLIED, &record) {
             let annotate =
@@ -117,21 +146,36 @@ impl Tailored {
     }
 }
 
-/// On reinvocation, those that other webhooks have added since the first call, sorted.
-fn late_containers<'a>(pod: &'a Value, policies: &[&AcceptedPolicy]) -> Vec<&'a str> {
-    let record = AppliedPolicies::of(pod);
-    if !policies.iter().any(|policy| record.was_given(policy)) {
-        return Vec::new();
+/// What a pod's record says of an earlier call.
+struct Reinvocation<'a> {
+    record: AppliedPolicies<'a>,
+    /// Those that other webhooks have added since, sorted.
+    late_containers: Vec<&'a str>,
+    /// Whether a policy was given that cannot be worked out again. Then none is, or a weaker one could undo it.
+    is_partial: bool,
+}
+
+impl<'a> Reinvocation<'a> {
+    fn of(pod: &'a Value, policies: &[(&AcceptedPolicy, &Effect)]) -> Self {
+        let record = AppliedPolicies::of(pod);
+        let given = Vec::from_iter(policies.iter().map(|(policy, _)| policy).filter(|policy| record.excuses_from(policy)));
+        let mut names = BTreeSet::new();
+        if !given.is_empty() {
+            names.extend(ContainerList::all_in(&pod["spec"]).map(name_of));
+            record.containers().for_each(|known| _ = names.remove(known));
+        }
+        let is_partial = given.iter().any(|policy| policy.reads_the_pod());
+        Self { record, late_containers: names.into_iter().collect(), is_partial }
     }
-    let mut names = BTreeSet::from_iter(ContainerList::all_in(&pod["spec"]).map(name_of));
-    record.containers().for_each(|known| _ = names.remove(known));
-    names.into_iter().collect()
+
+    fn narrow<'l>(&'l self, layer: Layer<'l>, policy: &AcceptedPolicy) -> Layer<'l> {
+        let late_containers = if policy.forbids_opting_out() { &[][..] } else { &self.late_containers };
+        Layer { late_containers, only_late: self.is_partial && self.record.excuses_from(policy), ..layer }
+    }
 }
 
 fn has_node(pod: &Value) -> bool {
-    let mut owners = items(&pod["metadata"]["ownerReferences"]).iter();
-    !text(&pod["spec"]["nodeName"]).is_empty()
-        || owners.any(|owner| owner["kind"] == "DaemonSet" && owner["controller"] == true)
+    !text(&pod["spec"]["nodeName"]).is_empty() || controller_of(pod).is_some_and(|owner| owner["kind"] == "DaemonSet")
 }
 
 /// A pod that runs to completion waits for every container, so one that never exits keeps its Job running.

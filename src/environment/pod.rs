@@ -148,12 +148,7 @@ fn give_way(template: &mut Value, earlier: Value, source: Arc<str>) -> Option<No
     let path = format!("spec.containers[{}].ports", name_of(container));
     container["ports"].as_array_mut()?.retain(|port| *port != earlier);
     let to = format!("{path}[{}]", port_key(http_ports(template).next()?));
-    Some(Note {
-        path: format!("{path}[{}]", port_key(&earlier)),
-        source,
-        value: earlier,
-        outcome: Outcome::Lost { to },
-    })
+    Some(Note::new(source, format!("{path}[{}]", port_key(&earlier)), earlier, Outcome::Lost { to }))
 }
 
 fn port_key(port: &Value) -> String {

@@ -14,6 +14,7 @@ mod namespace;
 mod node;
 mod owned;
 mod pod;
+mod pod_content;
 mod pod_source;
 mod priority_class;
 mod resource;
@@ -30,7 +31,8 @@ pub use namespace::Namespace;
 pub use node::{Node, Taint, Toleration};
 pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
 pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
-pub use pod_source::PodSource;
+pub use pod_content::PodContent;
+pub use pod_source::{PodSource, controller_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
 pub use workload::{

@@ -11,29 +11,34 @@ use crate::api::selector::Labels;
 use crate::merge::{entries, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(from = "RawNamespace")]
+#[serde(try_from = "Value")]
 pub struct Namespace {
     pub name: String,
     pub labels: PackedLabels,
+pub annotations: PackedLabels,
     pub created: Option<Timestamp>,
     pub terminating: bool,
 }
 
-#[derive(Deserialize)]
-struct RawNamespace {
-    metadata: RawMeta,
-}
+impl TryFrom<Value> for Namespace {
+    type Error = serde_json::Error;
 
-impl From<RawNamespace> for Namespace {
-    fn from(RawNamespace { metadata }: RawNamespace) -> Self {
-        let (labels, meta) = (metadata.labels(), Meta::from(metadata));
-        Self { name: meta.name.into(), labels, created: meta.created, terminating: meta.deleting }
+    fn try_from(object: Value) -> Result<Self, Self::Error> {
+        let meta = Meta::from(RawMeta::deserialize(&object["metadata"])?);
+        Ok(Self { created: meta.created, terminating: meta.deleting, ..Self::of_manifest(&object) })
     }
 }
 
 impl Namespace {
-    /// Of a manifest, whose `labels` may be null.
-    pub fn new(name: &str, labels: &Value) -> Self {
+pub fn of_manifest(object: &Value) -> Self {
+    let metadata = &object["metadata"];
+    let annotations = entries(&metadata["annotations"]).filter(|(key, _)| *key != labels::LAST_APPLIED);
+    let annotations = annotations.map(|(key, value)| (key, text(value))).collect();
+    Self { annotations, ..Self::new(text(&metadata["name"]), &metadata["labels"]) }
+}
+
+/// `labels` may be null.
+pub fn new(name: &str, labels: &Value) -> Self {
         let labels = entries(labels).map(|(key, value)| (key, text(value))).collect();
         Self { name: name.to_owned(), labels, ..Self::default() }
     }

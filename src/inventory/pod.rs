@@ -26,7 +26,9 @@ pub struct Pod {
     pub applied: Option<Arc<str>>,
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
-    /// Whether it stands for a kubelet's static pod.
+    /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
+pub content_rules: Box<[u64]>,
+/// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
     pub phase: Phase,
     pub ready: bool,
@@ -134,7 +136,7 @@ impl Pod {
     /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
     pub fn of_manifest(pod: &Value) -> Self {
         let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
-        let metadata = json!({"labels": metadata["labels"], "annotations": metadata["annotations"]});
+        let metadata = Value::from_iter(["labels", "annotations", "ownerReferences"].map(|it| (it, metadata[it].clone())));
         let mut slim = Self::from(RawPod {
             metadata: RawMeta::deserialize(metadata).ok(),
             spec: None,
@@ -303,7 +305,7 @@ impl From<RawPod> for Pod {
             labels,
             applied: annotations.applied.map(Arc::from),
             skip_policies: annotations.skip_policies,
-            mirror: annotations.mirror.is_some(),
+            content_rules: Box::default(), mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready: status.conditions.find("Ready", "True").is_some(),
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),

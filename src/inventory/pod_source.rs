@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
-use crate::api::Kind;
-use crate::merge::{Layer, Winner, entries, is_unset, items, merge, name_of, text};
+use crate::merge::{Layer, Object, Winner, edit_field, edit_object, entries, is_unset, items, merge, name_of, text};
+use crate::api::{Kind};
+
+
 
 const JOB_NAME: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 const JOB_UID: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
 /// Stands for a value that only the cluster knows.
 const UNKNOWN: &str = "generated";
+/// The fields of a pod's metadata that its controller sets, whatever the template says.
+const IDENTITY: [&str; 3] = ["name", "generateName", "ownerReferences"];
 
 /// The labels that a workload's controller adds to its template.
 pub(super) fn controller_labels(kind: Kind, name: &str) -> Vec<(&'static str, String)> {
@@ -29,8 +33,38 @@ pub(super) fn controller_labels(kind: Kind, name: &str) -> Vec<(&'static str, St
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct PodSource {
+/// The owner reference that is marked as the pod's controller.
+pub fn controller_of(pod: &Value) -> Option<&Value> {
+    items(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
+}
+
+/// The fields of [`IDENTITY`] as a workload's controller sets them.
+fn identity(kind: Kind, name: &str) -> Value {
+    let (owner, name) = match kind {
+        Kind::DEPLOYMENT => (Kind::REPLICA_SET, format!("{name}-{UNKNOWN}")),
+        Kind::CRON_JOB => (Kind::JOB, format!("{name}-00000000")),
+        _ => (kind, name.to_owned()),
+    };
+    json!({
+        "name": (kind == Kind::STATEFUL_SET).then(|| format!("{name}-0")),
+        "generateName": format!("{name}-"),
+        "ownerReferences": [{
+            "apiVersion": owner.api_version, "kind": owner.name, "name": name, "uid": UNKNOWN,
+            "controller": true, "blockOwnerDeletion": true,
+        }],
+    })
+}
+
+fn set_identity(pod: &mut Value, metadata: &Value) {
+    let given = IDENTITY.into_iter().filter_map(|field| Some((field.to_owned(), metadata.get(field)?.clone())));
+    let replace = |own: &mut Object| {
+        own.retain(|field, _| !IDENTITY.contains(&field.as_str()));
+        own.extend(given.filter(|(_, value)| !value.is_null()));
+    };
+    edit_object(pod, |pod| edit_field(pod, "metadata", |slot| edit_object(slot, replace)));
+}
+
+#[derive(Clone, Debug)] pub struct PodSource {
     pub kind: Kind,
     /// The whole object.
     pub value: Value,
@@ -69,7 +103,7 @@ impl PodSource {
         self.value.pointer_mut(self.pod_path)
     }
 
-    /// The next pod that it makes, with the labels and claim volumes that its template leaves to the controller.
+    /// The next pod that it makes, with the name, owner, labels and claim volumes that its controller gives it.
     pub fn next_pod(&self) -> Value {
         let labels = controller_labels(self.kind, self.name());
         let claims = items(&self.value["spec"]["volumeClaimTemplates"]).iter().map(|claim| name_of(&claim["metadata"]));
@@ -78,12 +112,13 @@ impl PodSource {
             json!({"metadata": {"labels": Value::from_iter(labels)}, "spec": {"volumes": Value::from_iter(volumes)}});
         let mut pod = self.pod().clone();
         merge(&mut pod, &[Layer::new("controller", &additions)], Winner::Own);
-        pod
-    }
+if self.kind != Kind::POD { set_identity(&mut pod, &identity(self.kind, self.name())); }
+pod }
 
     /// Takes what policies made of [`Self::next_pod`] as its template, without the controller's additions.
     pub fn set_next_pod(&mut self, mut pod: Value) {
         let (written, next) = (self.pod(), self.next_pod());
+if self.kind != Kind::POD { set_identity(&mut pod, &written["metadata"]); }
         if let Some(Value::Object(labels)) = pod.pointer_mut("/metadata/labels") {
             let added =
                 entries(&next["metadata"]["labels"]).filter(|(key, _)| written["metadata"]["labels"][key].is_null());

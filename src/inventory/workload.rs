@@ -26,7 +26,9 @@ pub struct Workload {
     pub pod_labels: PackedLabels,
     /// Its pod template's annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
-    pub detail: WorkloadDetail,
+    /// Of its next pod; see [`Pod::content_rules`](super::Pod::content_rules).
+pub content_rules: Box<[u64]>,
+pub detail: WorkloadDetail,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -255,8 +257,7 @@ impl RawWorkload {
             pod_labels: BTreeMap::from_iter(pod_labels).into_iter().collect(),
             skip_policies: template
                 .entries("annotations")
-                .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
-            detail,
+                .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())), content_rules: Box::default(), detail,
         })
     }
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::fields::Merger;
 use super::identity::identity_of;
 use super::json::{Object, edit_list, edit_object, entries, has, is_unset, items, name_of, text};
-use super::notes::{Detail, Outcome, Skip, Vetoes};
-use super::{Layer, Names, Winner};
+use super::notes::{Detail, Outcome, Skip, Step, Vetoes};
+use super::{Layer, Names, Omission, Winner, glob};
 use crate::api::poddefaults::InitContainerPosition;
 
 /// One of a pod's two lists of containers, with the names that are reserved in it. They are Flyte's.
@@ -60,9 +60,9 @@ struct Entry<'a> {
     /// The layer's index: the lower is the stronger.
     rank: usize,
     layer: &'a Layer<'a>,
-    fields: &'a Value,
-    reach: Reach,
-}
+    fields: &'a Value, reach: Reach,
+/// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
+ only_adds: bool, }
 
 /// The more specific first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,22 +77,30 @@ impl<'a> Entry<'a> {
         name_of(self.fields)
     }
 
-    /// `mains` has each layer's main container.
-    fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
-        match self.reach {
-            Reach::Named => self.name() == container,
-            Reach::Main => mains[self.rank].as_deref() == Some(container),
-            Reach::Every => !self.excludes(container),
-        }
-    }
+fn can_add(&self) -> bool {
+self.reach == Reach::Named && (self.layer.names == Names::Literal || !is_unset(&self.fields["image"]))
+}
 
-    fn is_late(&self, container: &str) -> bool {
-        self.layer.late_containers.binary_search(&container).is_ok()
-    }
+/// `mains` has each layer's main container.
+fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
+    let is_meant = match self.reach {
+        Reach::Named => self.name() == container,
+        Reach::Main => mains[self.rank].as_deref() == Some(container),
+        Reach::Every => self.layer.reaches(container),
+    };
+    is_meant && !self.only_adds && self.layer.is_open_to(container)
+}
 
-    fn excludes(&self, container: &str) -> bool {
-        self.layer.exclude_containers.iter().any(|excluded| excluded == container)
+/// The container that `primary` or `primary-init` means.
+fn main<'c>(&self, containers: &'c [Value], list: ContainerList, layers: &[Layer<'_>], primary: &[String], pod_wide: &BTreeSet<String>) -> Option<&'c str> {
+    match list {
+        ContainerList::INIT => main_init_container(containers, self.layer, layers),
+        _ => main_container(containers, self, primary, pod_wide),
     }
+    .map(name_of)
+}
+
+
 }
 
 pub fn merge(
@@ -103,7 +111,7 @@ pub fn merge(
     pod_wide: &BTreeSet<String>,
 ) {
     for list in ContainerList::BOTH {
-        let entries = entries_of(layers, list);
+        let entries = entries_of(layers, list, merger.step);
         if entries.is_empty() {
             continue;
         }
@@ -113,13 +121,9 @@ pub fn merge(
                     let adders = add_containers(merger, containers, &entries, list);
                     let mut mains = vec![None; layers.len()];
                     for entry in entries.iter().filter(|entry| entry.reach == Reach::Main) {
-                        mains[entry.rank] = match list {
-                            ContainerList::INIT => main_init_container(containers, entry, &entries),
-                            _ => main_container(containers, entry, primary, pod_wide),
-                        }
-                        .map(|container| name_of(container).to_owned());
-                    }
-                    note_unused(merger, containers, &entries, &mains);
+                        mains[entry.rank] = entry.main(containers, list, layers, primary, pod_wide).map(str::to_owned);
+}
+note_unused(merger, containers, &entries, &mains);
                     for container in containers {
                         let name = name_of(container).to_owned();
                         let adder = adders.iter().find(|adder| adder.name() == name);
@@ -132,20 +136,36 @@ pub fn merge(
     }
 }
 
-/// Every layer's entries, the strongest first: priority counts before a specific name.
-fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList) -> Vec<Entry<'a>> {
+/// The positions of the containers that a path's bracket means.
+pub fn reached_by(containers: &[Value], list: ContainerList, key: &str, layer: &Layer<'_>, layers: &[Layer<'_>], primary: &[String]) -> Vec<usize> {
+    let entry = Entry { rank: 0, layer, fields: &Value::Null, reach: Reach::Main, only_adds: false };
+    let main = (key == list.main).then(|| entry.main(containers, list, layers, primary, &BTreeSet::new()));
+    let is_meant = |name: &str| match main {
+        Some(main) => main == Some(name),
+        None if key == list.every => layer.reaches(name),
+        None => glob::fits(key, name),
+    };
+    let names = containers.iter().map(name_of).enumerate();
+    names.filter(|(_, name)| is_meant(name) && layer.is_open_to(name)).map(|(index, _)| index).collect()
+}
+
+/// Every layer's entries for a step, the strongest first: priority counts before a specific name.
+fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList, step: Step) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for (rank, layer) in layers.iter().enumerate() {
-        for fields in items(&layer.template["spec"][list.field]) {
-            let reach = match (layer.names, name_of(fields)) {
-                (Names::Reserved, name) if name == list.every => Reach::Every,
-                (Names::Reserved, name) if name == list.main => Reach::Main,
-                _ => Reach::Named,
-            };
-            entries.push(Entry { rank, layer, fields, reach });
+        let adding = (step == Step::Template).then_some((layer.overlay, true));
+        for (part, only_adds) in [(layer.part(step), false)].into_iter().chain(adding) {
+            for fields in items(&part["spec"][list.field]) {
+                let reach = match (layer.names, name_of(fields)) {
+                    (Names::Reserved, name) if name == list.every => Reach::Every,
+                    (Names::Reserved, name) if name == list.main => Reach::Main,
+                    _ => Reach::Named,
+                };
+                entries.extend((!only_adds || reach == Reach::Named).then_some(Entry { rank, layer, fields, reach, only_adds }));
+            }
         }
     }
-    entries.sort_by_key(|entry| (entry.rank, entry.reach));
+    entries.sort_by_key(|entry| (entry.only_adds, entry.rank, entry.reach));
     entries
 }
 
@@ -157,29 +177,29 @@ fn add_containers<'a>(
     list: ContainerList,
 ) -> Vec<Entry<'a>> {
     let is_there = |containers: &[Value], name: &str| containers.iter().any(|container| name_of(container) == name);
-    let with_image = entries.iter().filter(|entry| entry.reach == Reach::Named && !is_unset(&entry.fields["image"]));
-    let (mut adders, mut in_front) = (Vec::new(), 0);
-    for entry in with_image {
-        let (name, image) = (entry.name(), &entry.fields["image"]);
+    let (mut adders, mut in_front, step) = (Vec::new(), 0, merger.step);
+for entry in entries.iter().filter(|entry| entry.can_add() && step == Step::Template && !entry.layer.only_late) {
+merger.step = if entry.only_adds { Step::Override } else { step };
+let (name, image) = (entry.name(), &entry.fields["image"]);
         merger.source = entry.layer.source.clone();
         if is_there(containers, name) || !merger.at_key(name, |merger| merger.set(image)) {
             continue;
         }
-        let container = json!({"name": name, "image": image});
+        let container = if is_unset(image) { json!({"name": name}) } else { json!({"name": name, "image": image}) };
         if list == ContainerList::INIT && entry.layer.init_container_position == InitContainerPosition::First {
             containers.insert(in_front, container);
             in_front += 1;
         } else {
             containers.push(container);
         }
-        adders.push(*entry);
-    }
-    adders
+        adders.push(*entry); }
+merger.step = step;
+adders
 }
 
 /// The entries that reach no container and could add none.
 fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'_>], mains: &[Option<String>]) {
-    for entry in entries.iter().filter(|entry| entry.reach != Reach::Named || is_unset(&entry.fields["image"])) {
+    for entry in entries.iter().filter(|entry| !entry.can_add() && !entry.only_adds && !entry.layer.only_late) {
         if !containers.iter().any(|container| entry.reaches(name_of(container), mains)) {
             merger.source = entry.layer.source.clone();
             merger.at_key(entry.name(), |merger| merger.note(entry.fields, Outcome::Unused));
@@ -187,9 +207,11 @@ fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'
     }
 }
 
-fn main_init_container<'c>(containers: &'c [Value], main: &Entry<'_>, entries: &[Entry<'_>]) -> Option<&'c Value> {
-    let is_named = |name: &str| entries.iter().any(|entry| entry.reach == Reach::Named && entry.name() == name);
-    containers.iter().find(|container| !main.is_late(name_of(container)) && !is_named(name_of(container)))
+fn main_init_container<'c>(containers: &'c [Value], layer: &Layer<'_>, layers: &[Layer<'_>]) -> Option<&'c Value> {
+    let parts = || layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
+    let entries = || parts().flat_map(|part| items(&part["spec"][ContainerList::INIT.field]));
+    let is_named = |name: &str| !ContainerList::INIT.reserves(name) && entries().any(|entry| name_of(entry) == name);
+    containers.iter().find(|container| !layer.is_late(name_of(container)) && !is_named(name_of(container)))
 }
 
 fn main_container<'c>(
@@ -201,13 +223,13 @@ fn main_container<'c>(
     let names = || containers.iter().map(name_of);
     let mut wanted = annotated.iter().map(String::as_str).chain([ContainerList::PLAIN.main]);
     let named = wanted.find_map(|wanted| names().position(|name| name == wanted));
-    let position = named.or_else(|| names().position(|name| !entry.is_late(name))).unwrap_or_default();
+    let position = named.or_else(|| names().position(|name| !entry.layer.is_late(name))).unwrap_or_default();
     let (first, later) = containers[position..].split_first()?;
-    if !entry.excludes(name_of(first)) {
+    if !entry.layer.excludes(name_of(first)) {
         return Some(first);
     }
     // A copy of a meshed pod has its proxy first, and no annotation or record to say so.
-    later.iter().find(|later| !entry.excludes(name_of(later)) && has_been_given(later, entry, pod_wide)).or(Some(first))
+    later.iter().find(|later| !entry.layer.excludes(name_of(later)) && has_been_given(later, entry, pod_wide)).or(Some(first))
 }
 
 /// Whether a container has some of what the entry gives, and would gain nothing from it.
@@ -243,13 +265,18 @@ fn merge_container<'a>(
     // The entry that adds a container beats every `default` and `primary`. In a later merge, its image gives it away.
     let image = text(&container["image"]);
     let has_its_image = |entry: &&Entry<'_>| entry.reach == Reach::Named && entry.fields["image"] == image;
-    if let Some(rank) = adder.or_else(|| reaching.iter().copied().find(has_its_image)).map(|adder| adder.rank) {
+    if let Some(rank) = adder.or_else(|| reaching.iter().copied().find(has_its_image)).map(|adder| adder.rank) && merger.step == Step::Template {
         reaching.sort_by_key(|entry| !(entry.reach == Reach::Named && entry.rank <= rank));
     }
-    edit_object(container, |container| {
-        for entry in merger.winner.in_merge_order(reaching) {
+    let name = name_of(container).to_owned();
+edit_object(container, |container| { for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
-            merge_entry(merger, container, entry, adder, pod_wide);
+            let filled = entry.layer.variables.map(|variables| variables.fill_in(entry.fields, &name));
+for Omission { path, value, skip } in filled.iter().flat_map(|(_, omitted)| omitted) {
+    merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
+}
+let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
+merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
         }
     });
 }
@@ -261,12 +288,12 @@ fn merge_entry(
     adder: Option<&Entry<'_>>,
     pod_wide: &BTreeSet<String>,
 ) {
-    let gives_image = entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank);
+    let gives_image = entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
+let may_not_restart = merger.step == Step::Override && !entry.can_add();
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();
     let entry_point_decider = entry_point_decider(own, entry, merger.winner);
-    if merger.winner == Winner::Template && !is_unset(&entry.fields["command"]) && is_unset(&entry.fields["args"]) {
-        own.remove("args");
-    }
+    if merger.winner == Winner::Template && !is_unset(&entry.fields["command"]) && is_unset(&entry.fields["args"]) && !merger.is_vetoed(&format!("{}.command", merger.path))
+ && own.get("args").is_some_and(|args| merger.at_field("args", |merger| merger.remove(args))) { own.remove("args"); }
     for (field, value) in entries(entry.fields).filter(|(_, value)| !is_unset(value)) {
         match (field.as_str(), entry_point_decider) {
             ("name", _) => {}
@@ -278,7 +305,7 @@ fn merge_entry(
                 let to = format!("{}.{decider}", merger.path);
                 merger.at_field(field, |merger| merger.lose(value, to));
             }
-            ("restartPolicy" | "restartPolicyRules", _) if is_pods_own && !has(own, field) => {
+            ("restartPolicy" | "restartPolicyRules", _) if is_pods_own && !has(own, field) || may_not_restart && own.get(field) != Some(value) => {
                 let skip = Skip::new("OwnRestartPolicy", "a policy does not change how a pod's own container restarts");
                 merger.at_field(field, |merger| merger.note(value, Outcome::Skipped(skip)));
             }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::identity::identity_of;
 use super::json::{Object, covers, edit_field, edit_object, entries, is_unset};
-use super::notes::{Detail, Note, Outcome, Vetoes};
+use super::notes::{Detail, Note, Outcome, Step, Vetoes};
 use super::{Winner, lists, resources, variables};
 
 pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
@@ -18,19 +18,17 @@ pub fn has_handler(probe: &Value) -> bool {
 
 pub struct Merger<'a> {
     pub winner: Winner,
+pub step: Step,
     /// The layer being merged.
     pub source: Arc<str>,
     /// Where in the pod the walk stands.
     pub path: String,
     pub notes: Vec<Note>,
-    vetoes: &'a Vetoes,
-    detail: Detail,
-}
+    vetoes: &'a Vetoes<'a>, detail: Detail, forced: usize, }
 
 impl<'a> Merger<'a> {
-    pub fn new(winner: Winner, vetoes: &'a Vetoes, detail: Detail) -> Self {
-        Self { winner, source: "".into(), path: String::with_capacity(128), notes: Vec::new(), vetoes, detail }
-    }
+pub fn new(winner: Winner, vetoes: &'a Vetoes<'a>, detail: Detail) -> Self { let (source, path) = ("".into(), String::with_capacity(128));
+Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, detail, forced: 0 } }
 
     /// Merges the field `name` of an object that is called `parent`.
     pub fn field(&mut self, own: &mut Object, parent: &str, name: &str, value: &Value) {
@@ -92,8 +90,7 @@ impl<'a> Merger<'a> {
             self.keep(slot, value);
         } else if slot == value {
             self.note(value, Outcome::Present);
-        } else if self.set(value) {
-            slot.clone_from(value);
+        } else if self.change(slot, Some(value)) { slot.clone_from(value);
         }
     }
 
@@ -105,12 +102,37 @@ impl<'a> Merger<'a> {
         if covers(own, value) { self.note(value, Outcome::Present) } else { self.lose(value, self.path.clone()) }
     }
 
-    /// Notes a change here, and says whether to make it.
-    pub fn set(&mut self, value: &Value) -> bool {
-        let veto = self.vetoes.find(&self.source, &self.path);
-        self.note(value, veto.cloned().map_or(Outcome::Set, Outcome::Skipped));
-        veto.is_none()
+/// Notes an addition here, and says whether to make it.
+pub fn set(&mut self, value: &Value) -> bool {
+    self.change(&Value::Null, Some(value))
+}
+
+/// The same for a removal. What gives way to an Environment's overlay was only generated, and is not noted.
+pub fn remove(&mut self, before: &Value) -> bool {
+    self.step == Step::Template || self.change(before, None)
+}
+
+fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
+    let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned();
+    if self.step != Step::Template && veto.is_none() {
+        veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
+        self.forced += usize::from(veto.is_none());
+        if self.vetoes.most_forced.is_some_and(|most| self.forced > most) {
+            return false;
+        }
     }
+    let (is_made, made) = (veto.is_none(), if after.is_some() { Outcome::Set } else { Outcome::Removed });
+    self.note(after.unwrap_or(&Value::Null), veto.map_or(made, Outcome::Skipped));
+    if let Some(note) = self.notes.last_mut().filter(|_| self.detail == Detail::Full && !before.is_null()) {
+        note.before = Some(before.clone().into());
+    }
+    is_made
+}
+
+/// Whether this layer's change at `path` will not be made, so that nothing need give way to it.
+pub fn is_vetoed(&self, path: &str) -> bool {
+    self.vetoes.find(&self.source, self.step, path).is_some()
+}
 
     pub fn lose(&mut self, value: &Value, to: String) {
         self.note(value, Outcome::Lost { to });
@@ -119,10 +141,10 @@ impl<'a> Merger<'a> {
     pub fn note(&mut self, value: &Value, outcome: Outcome) {
         let value = match (self.detail, &outcome) {
             (Detail::Full, _) => value.clone(),
-            (Detail::Brief, Outcome::Set | Outcome::Skipped(_) | Outcome::Warned(_)) => Value::Null,
+            (Detail::Brief, Outcome::Set | Outcome::Removed | Outcome::Skipped(_) | Outcome::Warned(_)) => Value::Null,
             (Detail::Brief, _) => return,
         };
-        self.notes.push(Note { path: self.path.clone(), source: self.source.clone(), value, outcome });
+        self.notes.push(Note { step: self.step, ..Note::new(self.source.clone(), self.path.clone(), value, outcome) });
     }
 
     /// Steps into a field of `own`.

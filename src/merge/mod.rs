@@ -6,8 +6,12 @@
 mod containers;
 pub mod dropped;
 mod fields;
+pub mod glob;
 mod identity;
+pub mod images;
 mod json;
+mod layer;
+mod removal;
 pub mod lint;
 mod lists;
 mod nodes;
@@ -18,7 +22,7 @@ mod resources;
 mod tests;
 mod variables;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -26,57 +30,22 @@ pub use containers::{ContainerList, is_reserved};
 use fields::Merger;
 pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
-pub use json::{Object, abridged, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
-pub use notes::{Detail, Note, Outcome, Skip, Vetoes, is_within, source_of};
+pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
+pub use layer::{ContainerVariables, Layer, Names, Omission};
+pub use removal::{Removal, Segment, has_loose_fields};
+pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, is_within, source_of};
 pub use quantity::Quantity;
 pub use resources::is_indivisible;
 
-use crate::api::poddefaults::InitContainerPosition;
+
 
 /// Who wins a clash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Winner {
     /// A pod under policies.
     Own,
-    /// An Environment's overlay on the generated pod.
+    /// An Environment's overlay on the generated pod, or a policy's override.
     Template,
-}
-
-/// One template, and how its containers are read.
-#[derive(Clone, Debug)]
-pub struct Layer<'a> {
-    /// What the notes call it.
-    pub source: Arc<str>,
-    /// `{metadata, spec}`.
-    pub template: &'a Value,
-    /// Names that `default` and `default-init` pass over.
-    pub exclude_containers: &'a [String],
-    /// Containers that another webhook added, which are never taken for the main one because they stand first.
-    /// Sorted.
-    pub late_containers: &'a [&'a str],
-    pub init_container_position: InitContainerPosition,
-    pub names: Names,
-}
-
-/// How to read the four reserved container names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Names {
-    Reserved,
-    /// As any other name, to copy a template.
-    Literal,
-}
-
-impl<'a> Layer<'a> {
-    pub fn new(source: impl Into<Arc<str>>, template: &'a Value) -> Self {
-        Self {
-            source: source.into(),
-            template,
-            exclude_containers: &[],
-            late_containers: &[],
-            init_container_position: InitContainerPosition::First,
-            names: Names::Reserved,
-        }
-    }
 }
 
 /// Merges `layers`, of which an earlier beats a later, onto `own`, which is `{metadata, spec}`.
@@ -84,29 +53,40 @@ pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note>
     merge_except(own, layers, winner, &Vetoes::default(), Detail::Full)
 }
 
-/// [`merge`], without the changes that `vetoes` names.
-pub fn merge_except(
-    own: &mut Value,
-    layers: &[Layer<'_>],
-    winner: Winner,
-    vetoes: &Vetoes,
-    detail: Detail,
-) -> Vec<Note> {
+/// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next.
+pub fn merge_except(own: &mut Value, layers: &[Layer<'_>], winner: Winner, vetoes: &Vetoes<'_>, detail: Detail) -> Vec<Note> {
     let mut merger = Merger::new(winner, vetoes, detail);
     let pod_wide_security = containers::pod_wide_security(own, winner);
     json::edit_object(own, |pod| {
-        for layer in winner.in_merge_order(layers.iter().collect()) {
-            merger.source = layer.source.clone();
-            merger.field(pod, "", "metadata", &layer.template["metadata"]);
-            merger.field(pod, "", "spec", &layer.template["spec"]);
-            merger.descend(pod, "spec", |merger, spec| nodes::merge(merger, spec, &layer.template["spec"]));
+        lay(&mut merger, pod, layers, &pod_wide_security);
+        merger.winner = Winner::Template;
+        if layers.iter().any(|layer| !layer.removals.is_empty()) {
+            merger.step = Step::Remove;
+            removal::remove(&mut merger, pod, layers);
         }
-        let wanted_primary = containers::annotated_primary(pod);
-        merger.descend(pod, "spec", |merger, spec| {
-            containers::merge(merger, spec, layers, &wanted_primary, &pod_wide_security);
-        });
+        if layers.iter().any(|layer| !is_unset(layer.overlay)) {
+            merger.step = Step::Override;
+            lay(&mut merger, pod, layers, &BTreeSet::new());
+        }
+        if layers.iter().any(|layer| !layer.images.is_empty()) {
+            merger.step = Step::Images;
+            merger.descend(pod, "spec", |merger, spec| edit_object(spec, |spec| images::rewrite(merger, spec, layers)));
+        }
     });
     merger.notes
+}
+
+/// Lays on each layer's template, or each one's override.
+fn lay(merger: &mut Merger<'_>, pod: &mut Object, layers: &[Layer<'_>], pod_wide_security: &BTreeSet<String>) {
+    for layer in merger.winner.in_merge_order(layers.iter().filter(|layer| !layer.only_late).collect()) {
+        let part = layer.part(merger.step);
+        merger.source = layer.source.clone();
+        merger.field(pod, "", "metadata", &part["metadata"]);
+        merger.field(pod, "", "spec", &part["spec"]);
+        merger.descend(pod, "spec", |merger, spec| nodes::merge(merger, spec, &part["spec"]));
+    }
+    let wanted_primary = containers::annotated_primary(pod);
+    merger.descend(pod, "spec", |merger, spec| containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security));
 }
 
 impl Winner {

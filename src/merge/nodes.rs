@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Winner;
 use super::fields::Merger;
 use super::json::{Object, covers, edit_object, entries, footprint, items, text};
-use super::notes::{Outcome, Skip};
+use super::notes::{Outcome, Skip, Step};
 
 const TERMS: [&str; 4] =
     ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];
@@ -113,15 +113,27 @@ fn excess(own: &[Value], added: &[Value]) -> Option<String> {
 }
 
 fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
-    let merged = combine(template.terms.to_vec(), &Selection::of(spec).terms_beside(template));
+    let labels = entries(template.selector).filter(|(key, _)| !merger.is_vetoed(&format!("spec.nodeSelector[{key}]")));
+    let selector = &labels.map(|(key, value)| (key, value.clone())).collect();
+    let kept = Selection::of(spec).terms_beside(Selection { selector, terms: template.terms });
+    if let Some(message) = excess(&kept, template.terms).filter(|_| merger.step == Step::Override) {
+        let skip = Outcome::Skipped(Skip::new("TooManyNodeTerms", message));
+        return merger.at_field(&TERMS.join("."), |merger| merger.note(&json!(template.terms), skip));
+    }
+    let (merged, are_terms_vetoed) = (combine(template.terms.to_vec(), &kept), merger.is_vetoed(&terms_path()));
     edit_object(spec, |spec| {
         merge_selector(merger, spec, |merger, selector| {
-            selector.retain(|key, _| template.selects(key) || template.decides(key).is_none());
+            selector.retain(|key, value| {
+                let gives_way = !are_terms_vetoed && !template.selects(key) && template.decides(key).is_some();
+                !gives_way || !merger.at_key(key, |merger| merger.remove(value))
+            });
             entries(template.selector).for_each(|(key, value)| merger.map_entry(selector, key, value));
         });
         if !merged.is_empty() {
             edit_terms(merger, spec, &TERMS, &mut |merger, slot| merger.whole(slot, &json!(merged)));
-        } else if let Some(Value::Object(affinity)) = spec.get_mut(TERMS[0]).and_then(|it| it.get_mut(TERMS[1])) {
+        } else if let Some(Value::Object(affinity)) = spec.get_mut(TERMS[0]).and_then(|it| it.get_mut(TERMS[1]))
+            && affinity.get(TERMS[2]).is_some_and(|own| merger.at_field(&TERMS[..3].join("."), |merger| merger.remove(own)))
+        {
             // An empty list of terms would be refused.
             affinity.remove(TERMS[2]);
         }

@@ -18,6 +18,10 @@ pub enum Detail {
     Brief,
 }
 
+/// The part of a layer that a change comes from. Of two that clash, the one that stands later here is given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step { Images, Override, Remove, Template }
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     /// In the pod, with list entries and map keys by identity: `spec.containers[app].env[REGION]`.
@@ -26,12 +30,14 @@ pub struct Note {
     pub source: Arc<str>,
     /// What the layer asked for. It may be a variable's value, so it must stay out of logs.
     pub value: Value,
-    pub outcome: Outcome,
+/// What was replaced or removed.
+pub before: Option<Box<Value>>,
+pub step: Step,
+pub outcome: Outcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Set,
+pub enum Outcome { Set, Removed,
     /// The value was there already.
     Present,
     /// It lost a clash with the value at the path `to`; [`source_of`] tells whose that is.
@@ -55,11 +61,29 @@ pub struct Skip {
 
 impl Skip {
     pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
-        Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) }
+        Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) } }
+
+    /// Whether it is too ordinary to warn a pod's author of.
+    pub fn is_quiet(&self) -> bool {
+        matches!(self.reason, "NoValue" | "ServerDefault")
     }
 }
 
 impl Note {
+    /// Of a template, with nothing replaced.
+    pub fn new(source: Arc<str>, path: String, value: Value, outcome: Outcome) -> Self {
+        Self { path, source, value, before: None, step: Step::Template, outcome }
+    }
+
+    pub fn is_change(&self) -> bool {
+        matches!(self.outcome, Outcome::Set | Outcome::Removed)
+    }
+
+    /// Whether it is a change that could undo something of the pod's own.
+    pub fn is_forced(&self) -> bool {
+        self.is_change() && self.step != Step::Template
+    }
+
     pub fn skip(&self) -> Option<&Skip> {
         match &self.outcome {
             Outcome::Skipped(skip) => Some(skip),
@@ -85,21 +109,34 @@ pub fn is_within(path: &str, ancestor: &str) -> bool {
 /// The layer that set `path`; none when the value is the pod's own.
 pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
     let set = || notes.iter().filter(|note| note.outcome == Outcome::Set);
-    let note =
-        set().find(|note| is_within(&note.path, path)).or_else(|| set().rfind(|note| is_within(path, &note.path)));
+    let forced = set().rfind(|note| note.is_forced() && note.path == path);
+let within = forced.or_else(|| set().find(|note| is_within(&note.path, path)));
+let note = within.or_else(|| set().rfind(|note| is_within(path, &note.path)));
     note.map(|note| &*note.source)
 }
 
-/// Changes that a merge must not make.
-#[derive(Debug, Default)]
-pub struct Vetoes(HashMap<String, Vec<(Arc<str>, Skip)>>);
+/// Knows what in a pod must not be replaced or removed.
+pub trait Guard {
+    /// Why `before` must stay at `path`. `after` is none for a removal.
+    fn objection(&self, path: &str, before: &Value, after: Option<&Value>) -> Option<Skip>;
+}
 
-impl Vetoes {
+/// Changes that a merge must not make.
+#[derive(Default)]
+pub struct Vetoes<'a> {
+    by_path: HashMap<String, Vec<(Arc<str>, Step, Skip)>>,
+    pub guard: Option<&'a dyn Guard>,
+    /// For a trial: only so many of the [forced](Note::is_forced) changes are made.
+    pub most_forced: Option<usize>,
+}
+
+impl Vetoes<'_> {
     pub fn add(&mut self, change: &Note, skip: Skip) {
-        self.0.entry(change.path.clone()).or_default().push((change.source.clone(), skip));
+        self.by_path.entry(change.path.clone()).or_default().push((change.source.clone(), change.step, skip));
     }
 
-    pub fn find(&self, source: &str, path: &str) -> Option<&Skip> {
-        self.0.get(path)?.iter().find(|(vetoed, _)| &**vetoed == source).map(|(_, skip)| skip)
+    pub fn find(&self, source: &str, step: Step, path: &str) -> Option<&Skip> {
+        let vetoes = self.by_path.get(path)?;
+        vetoes.iter().find(|(of, at, _)| &**of == source && *at == step).map(|(.., skip)| skip)
     }
 }

@@ -49,7 +49,11 @@ impl Quantity {
         Self(self.0.saturating_add(MILLI - 1).div_euclid(MILLI).saturating_mul(MILLI))
     }
 
-    pub fn is_negative(self) -> bool {
+    pub fn is_multiple_of(self, unit: Self) -> bool {
+    self.0.checked_rem(unit.0) == Some(0)
+}
+
+pub fn is_negative(self) -> bool {
         self.0 < 0
     }
 }

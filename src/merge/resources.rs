@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Winner;
 use super::fields::Merger;
 use super::json::{Object, edit_object, entries, is_unset};
-use super::notes::{Outcome, Skip};
+use super::notes::{Outcome, Skip, Step};
 use super::quantity::Quantity;
 
 const SIDES: [(&str, &str); 2] = [("limits", "requests"), ("requests", "limits")];
@@ -26,7 +26,7 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
             merger.descend(own, side, |merger, slot| {
                 edit_object(slot, |own| match merger.winner {
                     Winner::Own => fill(merger, own, side, &template[side], own_opposite, &opposite_path),
-                    Winner::Template => replace(merger, own, side, &template[side], &template[opposite]),
+                    Winner::Template => replace(merger, own, side, &template[side], &template[opposite], &opposite_path),
                 });
             });
         }
@@ -62,19 +62,27 @@ fn fill(
 }
 
 /// Sets the template's amounts of one side, and removes the own ones that the template's opposite contradicts.
-fn replace(merger: &mut Merger<'_>, own: &mut Object, side: &str, template: &Value, opposite: &Value) {
+fn replace(merger: &mut Merger<'_>, own: &mut Object, side: &str, template: &Value, opposite: &Value, opposite_path: &str) {
+    let is_policy = merger.step == Step::Override;
+    let is_same = |one: &Value, other: &Value| is_policy && Quantity::of(one) == Quantity::of(other);
     own.retain(|resource, amount| {
-        if !is_unset(&template[resource]) || is_unset(&opposite[resource]) {
+        let is_given = |amounts: &Value, path: &str| !is_unset(&amounts[resource]) && !merger.is_vetoed(&format!("{path}[{resource}]"));
+        if is_given(template, &merger.path) || !is_given(opposite, opposite_path) || is_same(amount, &opposite[resource]) {
             return true;
         }
         let one_side = || Skip::new("RequestAboveLimit", "its request and limit must come from one place");
         let skip = contradiction(side, amount, &opposite[resource]).or_else(|| is_indivisible(resource).then(one_side));
         let Some(skip) = skip else { return true };
-        merger.at_key(resource, |merger| merger.note(amount, Outcome::Skipped(skip)));
-        false
+        merger.at_key(resource, |merger| {
+            if !is_policy {
+                merger.note(amount, Outcome::Skipped(skip));
+            }
+            !merger.remove(amount)
+        })
     });
     for (resource, amount) in entries(template).filter(|(_, amount)| !is_unset(amount)) {
-        merger.map_entry(own, resource, amount);
+        let spelling = own.get(resource).filter(|own| is_same(own, amount)).cloned();
+        merger.map_entry(own, resource, spelling.as_ref().unwrap_or(amount));
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Row {
     pub fate: Fate,
     pub path: String,
     pub value: String,
-    /// Why the pod does not have that value.
+    /// Why the pod does not have that value, or what it had before.
     pub reason: Option<String>,
 }
 
@@ -51,9 +51,7 @@ pub enum Fate {
     /// A running pod has another value, and nothing tells whether that is its own or an older revision's.
     Differs,
     Skipped,
-    Lost,
-    Added,
-    Set,
+    Lost, Replaced, Removed, Added, Set,
     Same,
     Unused,
 }
@@ -70,7 +68,7 @@ impl Fate {
             Fate::Differs => ("differs", plain.yellow()),
             Fate::Skipped => ("skipped", plain.red()),
             Fate::Lost => ("lost", plain.yellow()),
-            Fate::Added => ("added", plain.green()),
+            Fate::Replaced => ("replaced", plain.cyan()), Fate::Removed => ("removed", plain.cyan()), Fate::Added => ("added", plain.green()),
             Fate::Set => ("set", plain.green()),
             Fate::Same => ("same", plain.dim()),
             Fate::Unused => ("unused", plain.dim()),

@@ -14,11 +14,12 @@ const NAMED: usize = 3;
 
 /// What keeps every policy from the pod, whatever they select.
 pub fn exemption(context: &PolicyContext, namespace: &Namespace, candidate: &Candidate<'_>) -> Option<String> {
-    context.policies.mismatches(namespace, candidate).into_iter().find_map(|(policy, mismatch)| {
-        let is_for_all =
-            |it: &Mismatch| matches!(it, Mismatch::ExcludedNamespace | Mismatch::Mirror | Mismatch::SkipsAll);
-        Some(in_words(&mismatch.filter(is_for_all)?, policy, namespace, &Value::Null))
-    })
+    let is_for_all = |mismatch: &Mismatch| match mismatch {
+        Mismatch::SkipsAll => !context.policies.reaching(namespace).any(AcceptedPolicy::forbids_opting_out),
+        _ => matches!(mismatch, Mismatch::ExcludedNamespace | Mismatch::Mirror),
+    };
+    let mut mismatches = context.policies.mismatches(namespace, candidate).into_iter();
+    mismatches.find_map(|(policy, it)| Some(in_words(&it.filter(is_for_all)?, policy, namespace, &Value::Null)))
 }
 
 /// A line for each policy that does nothing to the pod, unless one [`exemption`] says it all. `pod` has the labels that
@@ -35,7 +36,7 @@ pub fn sections(
     let mismatches = context.policies.mismatches(namespace, candidate).into_iter();
     let mut failing = Vec::from_iter(mismatches.filter_map(|(policy, mismatch)| Some((policy, mismatch?))));
     // A policy that only just misses the pod is the likeliest one to be asked about.
-    failing.sort_by_key(|(_, mismatch)| !matches!(mismatch, Mismatch::Selector(_) | Mismatch::SkipsThis));
+    failing.sort_by_key(|(_, mismatch)| matches!(mismatch, Mismatch::Disabled | Mismatch::NotInNamespaces | Mismatch::NamespaceSelector(_)));
     let labels = &pod["metadata"]["labels"];
     let failing =
         failing.iter().map(|(policy, mismatch)| (policy.name(), in_words(mismatch, policy, namespace, labels)));
@@ -62,6 +63,12 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         Mismatch::SkipsAll => format!("the pod opts out with the label {}", labels::SKIP),
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),
         Mismatch::Selector(rule) => format!("selector {}", unmet(rule, "pod", pod_labels)),
+Mismatch::Match(paths) => {
+    let misfits = paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}"));
+    Vec::from_iter(misfits).join("; ")
+}
+Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
+Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
     }
 }
 

@@ -136,7 +136,7 @@ async fn look_around(topic: &mut Topic, api: &Api) -> Result<(), Error> {
     } else if let Ok(selector) = Selector::deserialize(&workload.value["spec"]["selector"]) {
         let unfinished = ListParams::default().fields("status.phase!=Succeeded,status.phase!=Failed");
         let pods = if_allowed(api.list(Kind::POD, namespace, unfinished.labels(&selector.to_string())).await)?;
-        topic.pods = pods.iter().flat_map(Pod::deserialize).filter(Pod::is_active).collect();
+        topic.pods = pods.into_iter().filter(|pod| Pod::of_manifest(pod).is_active()).collect();
     }
     Ok(())
 }

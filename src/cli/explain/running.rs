@@ -1,17 +1,19 @@
 //! The answer for a pod that exists: what it was given, and what it lacks of today's policies.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::display::{Explanation, Fate, Row, Section, Tone};
-use super::fields::{self, Account};
-use super::mismatch;
 use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble};
 use crate::api::{Kind, labels};
-use crate::cli::preview::PolicyContext;
-use crate::cli::target::Target;
+use crate::merge::{Note, Outcome, covers, is_within, items, text};
+use crate::cli::preview::{PolicyContext};
+use super::{mismatch, wording};
+use super::display::{Explanation, Fate, Row, Section, Tone};
+use super::fields::{Account, self};
 use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
-use crate::inventory::{Pod, PodSource};
-use crate::merge::{Note, Outcome, is_within, items, text};
+use crate::inventory::{Pod, PodSource, controller_of};
+use crate::cli::target::{Target};
+
+
 
 /// As opposed to a manifest of one.
 pub fn is_running_pod(workload: &PodSource) -> bool {
@@ -20,7 +22,7 @@ pub fn is_running_pod(workload: &PodSource) -> bool {
 
 /// The workload that controls a pod, and the reference to it.
 pub fn owner_of(pod: &Value) -> Option<(Kind, &Value)> {
-    let owner = items(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)?;
+    let owner = controller_of(pod)?;
     let kind = Kind::of(text(&owner["apiVersion"]), text(&owner["kind"]))?;
     matches!(kind, Kind::REPLICA_SET | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB).then_some((kind, owner))
 }
@@ -41,7 +43,7 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
         }
     }));
     let slim = Pod::of_manifest(pod);
-    let outdated = Vec::from_iter(context.policies.outdated(namespace, &slim).into_iter().map(AcceptedPolicy::name));
+    let outdated = Vec::from_iter(context.outdated(pod, &namespace.name).into_iter().map(AcceptedPolicy::name));
     let (tone, answer) = if !outdated.is_empty() {
         (Tone::Attention, format!("outdated; it lacks the current revision of {}", outdated.join(", ")))
     } else if policies.is_empty() {
@@ -102,7 +104,14 @@ fn rolled_out_by(pod: &Value) -> Option<Target> {
 fn as_written(topic: &Topic) -> Option<Value> {
     let last_applied = &topic.workload.pod()["metadata"]["annotations"][labels::LAST_APPLIED];
     let of_kubectl = || serde_json::from_str::<Value>(text(last_applied)).ok().filter(|it| it["kind"] == "Pod");
-    topic.owner.as_ref().map(|owner| owner.pod().clone()).or_else(of_kubectl)
+    let mut pod = topic.owner.as_ref().map(|owner| owner.pod().clone()).or_else(of_kubectl)?;
+// A template lacks what its controller adds, on which policies may depend.
+let own = &topic.workload.pod()["metadata"];
+json_patch::merge(&mut pod, &json!({"metadata": {"name": own["name"], "ownerReferences": own["ownerReferences"]}}));
+if let Some(hash) = own["labels"].get("pod-template-hash") {
+    json_patch::merge(&mut pod, &json!({"metadata": {"labels": {"pod-template-hash": hash}}}));
+}
+Some(pod)
 }
 
 /// A pod with a node gets no node selection, but one that the scheduler placed had none at admission.
@@ -125,12 +134,19 @@ struct Comparison {
 impl Comparison {
     fn new(topic: &Topic, policies: &[&AcceptedPolicy], context: &PolicyContext) -> Self {
         let pod = topic.workload.pod();
-        let of_daemon_set = matches!(owner_of(pod), Some((Kind::DAEMON_SET, _)));
-        let tailor = |pod: Value| context.tailor(&pod, topic.workload.namespace(), policies, of_daemon_set);
-        Self { fresh: as_written(topic).map(tailor), again: tailor(before_scheduling(pod)) }
-    }
+        let tailor = |pod: Value| context.tailor(&pod, topic.workload.namespace(), policies);
+let mut again = tailor(before_scheduling(pod));
+// What one step does and a later one undoes, and what differs only by the API server's defaults, is not lacking.
+for note in again.notes.iter_mut().filter(|note| note.is_change()) {
+    let is_as_wanted = match [pod, &again.pod].map(|pod| wording::look_up(pod, &note.path)) {
+        [Some(own), Some(wanted)] => note.is_forced() && covers(own, wanted) || own == wanted,
+        [own, wanted] => own == wanted,
+    };
+    if is_as_wanted { note.outcome = Outcome::Present; }
+}
+Self { fresh: as_written(topic).map(tailor), again } }
 
-    fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
+fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
         let rows = match &self.fresh {
             Some(fresh) => self.checked_rows(fresh, policy.name(), record.is_current(policy)),
             None => self.inferred_rows(policy, record),
@@ -143,7 +159,7 @@ impl Comparison {
         let (of_new, of_this) = (Account::of(fresh), Account::of(&self.again));
         let is_given = |path: &str| {
             let around = of_new.notes_of(policy).filter(|note| is_within(path, &note.path));
-            around.max_by_key(|note| note.path.len()).is_some_and(|note| note.outcome == Outcome::Set)
+            around.max_by_key(|note| note.path.len()).is_some_and(Note::is_change)
         };
         let is_lacking = |note: &&Note| note.outcome != Outcome::Present && is_given(&note.path);
         let lacking = Vec::from_iter(of_this.notes_of(policy).filter(is_lacking));
@@ -157,7 +173,8 @@ impl Comparison {
         let lacking = lacking.iter().map(|note| match note.outcome {
             // Something before the webhook filled the field in, as a LimitRange does.
             Outcome::Lost { .. } | Outcome::Skipped(_) if is_current => of_this.row(note),
-            _ => Row { fate: Fate::Missing, ..of_this.row(note) },
+            Outcome::Removed => still_there(of_this.row(note)),
+_ => Row { fate: Fate::Missing, ..of_this.row(note) },
         });
         held.chain(lacking).collect()
     }
@@ -173,9 +190,12 @@ impl Comparison {
         let own = notes.iter().zip(&self.again.notes).filter(|(note, _)| &*note.source == policy.name());
         let rows = own.map(|(note, seen)| match (&seen.outcome, account.row(note)) {
             (Outcome::Set, row) => Row { fate: Fate::Missing, ..row },
+(Outcome::Removed, row) => still_there(row),
             (Outcome::Lost { .. }, row) if had_an_older => Row { fate: Fate::Differs, ..row },
             (_, row) => row,
         });
         rows.collect()
     }
 }
+
+fn still_there(row: Row) -> Row { Row { fate: Fate::Differs, reason: Some("a new pod would not have it".to_owned()), ..row } }

@@ -1,16 +1,19 @@
 //! One pod, workload or half of an Environment, and the answer for the pod that it would make now.
 
-use super::display::{Explanation, Fate, Section, Tone};
-use super::fields::Account;
-use super::wording::count;
-use super::{mismatch, running};
-use crate::api::Kind;
-use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
-use crate::cli::target::Target;
-use crate::defaults::{AcceptedPolicy, Candidate, Tailored};
+use serde_json::{Value};
+
 use crate::environment::{Part, Role};
-use crate::inventory::{Pod, PodSource};
+use crate::api::{Kind};
 use crate::merge::{Note, Outcome, is_within};
+use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
+use super::{mismatch, running};
+use super::display::{Explanation, Fate, Section, Tone};
+use super::fields::{Account};
+use crate::defaults::{AcceptedPolicy, Candidate, Tailored};
+use crate::inventory::{PodSource};
+use super::wording::{count};
+use crate::cli::target::{Target};
+
 
 pub struct Topic {
     /// As `KIND/NAME`.
@@ -22,7 +25,7 @@ pub struct Topic {
     /// What made a running pod, where that is known.
     pub owner: Option<PodSource>,
     /// A workload's running pods, where they are known.
-    pub pods: Vec<Pod>,
+    pub pods: Vec<Value>,
 }
 
 impl Topic {
@@ -51,12 +54,13 @@ impl Topic {
             return running::explain(self, context);
         }
         let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
-        let candidate = Candidate::new_pod(&pod);
+        let received = context.received(&pod, &namespace.name);
+let candidate = Candidate::new_pod(&received);
         let (policies, tailored) = context.tailor_next_pod(&self.workload);
 
         let mut sections = self.overlay_sections();
         sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
-        let outdated = self.pods.iter().filter(|pod| !context.policies.outdated(namespace, pod).is_empty());
+        let outdated = self.pods.iter().filter(|pod| !context.outdated(pod, &namespace.name).is_empty());
         let outdated = outdated.count();
         let exemption = mismatch::exemption(context, namespace, &candidate);
         let parts = [self.pods_in_words(outdated), Some(reach(policies.len(), context)), exemption, losses(&sections)];

@@ -115,7 +115,7 @@ impl Contents {
     fn add_policy(&mut self, object: &Object, unknown: Unknown, findings: &mut Findings) {
         let accept = |policy: PodDefaults| AcceptedPolicy::accept(&policy);
         let Some(policy) = resource::read(object, unknown, findings, accept) else { return };
-        note_ignored(object, &["spec.template.spec"], findings);
+        note_ignored(object, &["spec.template.spec", "spec.override.spec"], findings);
         if object.namespace().is_some() {
             let message = "ignored, since a policy is cluster-scoped; spec.namespaces says where it applies";
             findings.notes.push(object.diagnose("metadata.namespace", message));
@@ -137,7 +137,7 @@ impl Contents {
                 self.is_first_of_its_name(object, findings);
                 self.namespaces.insert(
                     object.name().to_owned(),
-                    Namespace::new(object.name(), &checked.value["metadata"]["labels"]),
+                    Namespace::of_manifest(&checked.value),
                 );
             }
         } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
@@ -172,7 +172,7 @@ fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
 fn meant_type(object: &Object) -> Option<String> {
     Kind::NAMEABLE.into_iter().find_map(|known| {
         let is_near =
-            |typed: &str, name: &str| suggest::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;
+            |typed: &str, name: &str| crate::api::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;
         let has_its_group = known.api_version == object.api_version();
         let lacks_its_group = object.group().is_empty() || is_near(object.group(), known.group());
         let is_slip =

@@ -64,7 +64,7 @@ impl PluginObjects {
         policies: &[AcceptedPolicy],
     ) -> Result<(), Error> {
         let is_set = |fields: &[&str]| {
-            policies.iter().any(|policy| fields.iter().any(|field| !is_unset(&policy.spec().template.spec[field])))
+            policies.iter().any(|policy| fields.iter().any(|field| policy.concerns(field)))
         };
         if is_set(&["containers", "initContainers", "resources"]) {
             let list = async |namespace: &String| {

@@ -1,26 +1,29 @@
 //! The policies and namespaces that a pod meets, from the input, from a cluster, or from both.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::borrow::{Cow};
+use std::sync::{Arc};
 
-use kube::api::ListParams;
-use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value};
+use kube::api::{ListParams};
+use serde::{Deserialize};
 
-use super::Contents;
-use super::plugins::PluginObjects;
 use crate::api::{Kind, labels};
-use crate::cli::target::Target;
+use crate::cluster::{Api, self};
+use crate::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored, self};
+use super::{Contents};
+use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass};
 use crate::cli::{Error, output};
-use crate::cluster::{self, Api};
-use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored};
-use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass};
-use crate::merge::{is_unset, items, text};
+use super::plugins::{PluginObjects};
+use crate::merge::{items, text};
+use crate::cli::target::{Target};
+
+
+
 
 pub struct PolicyContext {
-    pub policies: PolicySet,
+    pub policies: Arc<PolicySet>,
     /// The cluster's policies that the input does not replace, also those that are not in force.
     pub stored: BTreeMap<String, Stored>,
     namespaces: BTreeMap<String, Namespace>,
@@ -46,7 +49,7 @@ impl PolicyContext {
     }
 
     fn new(Contents { policies, namespaces, plugin_objects, .. }: Contents, installation: Installation) -> Self {
-        let policies = PolicySet::new(policies, installation);
+        let policies = Arc::new(PolicySet::new(policies, installation));
         Self {
             policies,
             namespaces,
@@ -82,7 +85,7 @@ impl PolicyContext {
         for namespace in if_allowed(namespaces)?.iter().flat_map(Namespace::deserialize) {
             input.namespaces.entry(namespace.name.clone()).or_insert(namespace);
         }
-        let sets_a_class = |policy: &AcceptedPolicy| !is_unset(&policy.spec().template.spec["priorityClassName"]);
+        let sets_a_class = |policy: &AcceptedPolicy| policy.concerns("priorityClassName");
         let classes = if input.policies.iter().any(sets_a_class) {
             if_allowed(all(Kind::PRIORITY_CLASS).await)?
         } else {
@@ -107,9 +110,10 @@ impl PolicyContext {
             && let Some(policy) = self.policies.all().iter().find(|policy| asks_for_labels(policy, name))
         {
             output::note(format!(
-                "there is no Namespace {name} to read labels from, so the namespaceSelector of {} sees none but its \
-                 name; add the Namespace with -f",
-                policy.name()
+                "there is no Namespace {name} to read labels from, so the {} of {} sees none but its name; \
+                 add the Namespace with -f",
+ if policy.reads_namespace_metadata() { "from of a variable" } else { "namespaceSelector" },
+ policy.name()
             ));
         }
         known.map_or_else(|| Cow::Owned(Namespace::new(name, &Value::Null)), Cow::Borrowed)
@@ -118,32 +122,47 @@ impl PolicyContext {
     /// The policies that a workload's next pod gets, and what they make of it.
     pub fn tailor_next_pod(&self, workload: &PodSource) -> (Vec<&AcceptedPolicy>, Tailored) {
         let pod = workload.next_pod();
-        let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&pod));
+        let received = self.received(&pod, workload.namespace());
+let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
         let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
         let policies = if refusal.is_some() { Vec::new() } else { policies };
         refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
-        let mut tailored = self.tailor(&pod, workload.namespace(), &policies, workload.kind == Kind::DAEMON_SET);
+        let mut tailored = self.tailor(&pod, workload.namespace(), &policies);
         tailored.warnings.extend(super::workload::disowning_label(workload, &tailored));
         (policies, tailored)
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
-    pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy], of_daemon_set: bool) -> Tailored {
-        let circumstances = Circumstances {
-            default_priority_class: PriorityClass::default_among(&self.priority_classes),
-            of_daemon_set,
-            limit_ranges: &self.plugin_objects.limit_ranges(namespace),
-            runtime_classes: &self.plugin_objects.runtime_classes(),
-        };
-        defaults::tailor(pod, policies, circumstances)
-    }
+pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy]) -> Tailored {
+    self.within(namespace, |circumstances| defaults::tailor(pod, policies, circumstances))
+}
+
+/// A manifest's pod as policies are matched against it.
+pub fn received<'p>(&self, pod: &'p Value, namespace: &str) -> Cow<'p, Value> {
+    self.within(namespace, |circumstances| circumstances.fill_in(pod))
+}
+
+/// The policies for which a running pod needs a restart.
+pub fn outdated(&self, pod: &Value, namespace: &str) -> Vec<&AcceptedPolicy> {
+    let slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
+    self.policies.outdated(&self.namespace(namespace), &slim)
+}
+
+fn within<T>(&self, namespace: &str, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
+    work(Circumstances {
+        default_priority_class: PriorityClass::default_among(&self.priority_classes),
+        namespace: Some(&self.namespace(namespace)),
+        limit_ranges: &self.plugin_objects.limit_ranges(namespace),
+        runtime_classes: &self.plugin_objects.runtime_classes(),
+    })
+}
 }
 
 fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {
     let spec = policy.spec();
     let mut rules = spec.namespace_selector.iter().flat_map(|selector| selector.requirements());
     spec.namespaces.iter().all(|names| names.iter().any(|name| name == namespace))
-        && rules.any(|rule| rule.key != labels::NAMESPACE_NAME)
+        && (rules.any(|rule| rule.key != labels::NAMESPACE_NAME) || policy.reads_namespace_metadata())
 }
 
 impl Stored {

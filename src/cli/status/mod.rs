@@ -2,12 +2,15 @@
 
 mod outdated;
 
-use super::connection::{self, Connection};
+use std::sync::{Arc};
+
+use super::verdicts::{Choice, Format, Judge, Report, Selection, Watches, self};
+use crate::cluster::{Api, ContentJudge};
 use super::preview::{Contents, PolicyContext};
-use super::verdicts::{self, Choice, Format, Judge, Report, Selection, Watches};
+use super::connection::{Connection, self};
 use super::{Error, Exit, output};
-use crate::cluster::Api;
-use crate::inventory::Timestamp;
+use crate::inventory::{Timestamp};
+
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,10 +49,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     connection::block_on(async {
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        let mut watches = Watches::start(client.clone(), &selection);
-        if args.outdated {
-            return show_outdated(&args, watches, &selection, Api::new(client)).await;
-        }
+        if args.outdated { return show_outdated(&args, &selection, client).await; }
+let mut watches = Watches::start(client, &selection, None);
         watches.load().await?;
         show(&args, &watches.judge, &selection)
     })
@@ -64,14 +65,17 @@ fn show(args: &Args, judge: &Judge, selection: &Selection) -> Result<Exit, Error
     Ok(verdicts::exit_for(&rows))
 }
 
-async fn show_outdated(args: &Args, mut watches: Watches, selection: &Selection, api: Api) -> Result<Exit, Error> {
+async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client) -> Result<Exit, Error> {
     if args.output == Format::Name && selection.spans_namespaces() {
         // kubectl would restart the workloads of those names in its own namespace.
         return Err(Error::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
     }
-    watches.require_pods();
-    watches.load().await?;
-    let context = PolicyContext::of_cluster(&api, selection.only_namespace(), Contents::default()).await?;
-    outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
+    let context = PolicyContext::of_cluster(&Api::new(client.clone()), selection.only_namespace(), Contents::default()).await?;
+let policies = context.policies.clone();
+let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
+let mut watches = Watches::start(client, selection, Some(content));
+watches.require_pods();
+watches.load().await?;
+outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
     Ok(Exit::Done)
 }

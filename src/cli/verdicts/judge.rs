@@ -1,15 +1,18 @@
 //! The records that a command holds, and the verdicts that they give.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc};
+use std::collections::{BTreeMap};
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use super::{Address, Selection};
-use crate::api::Kind;
-use crate::cluster::{Leases, Store, Workloads};
+use crate::api::{Kind};
+use crate::readiness::{Verdict, self};
 use crate::inventory::{EndedJobs, Node, Pod, Resource};
-use crate::readiness::{self, Verdict};
+use crate::cluster::{ContentJudge, Leases, Store, Workloads};
+use super::{Address, Selection};
+
+
+
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -25,18 +28,19 @@ pub struct Judge {
     resources: BTreeMap<(String, Kind), Arc<Store<Resource>>>,
     nodes: Arc<Store<Node>>,
     pub(super) leases: Option<Leases>,
+pub(super) content: Option<ContentJudge>,
 }
 
 impl Default for Judge {
     fn default() -> Self {
-        Self { workloads: BTreeMap::new(), resources: BTreeMap::new(), nodes: Workloads::tainted_nodes(), leases: None }
+        Self { workloads: BTreeMap::new(), resources: BTreeMap::new(), nodes: Workloads::tainted_nodes(), leases: None, content: None }
     }
 }
 
 impl Judge {
     pub(super) fn workloads_in(&mut self, namespace: &str) -> &Workloads {
         // A Job's outcome stands for as long as the wait does.
-        let new = || Workloads::new(self.nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX));
+        let new = || { let workloads = Workloads::new(self.nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX)); workloads.judge_content(self.content.clone()); workloads };
         self.workloads.entry(namespace.to_owned()).or_insert_with(new)
     }
 

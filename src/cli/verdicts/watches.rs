@@ -1,16 +1,19 @@
 //! The watches that keep a command's records current. They read only the kinds and namespaces that the selection needs.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::sync::{Arc};
 
-use tokio::sync::Notify;
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet};
+use tokio::sync::{Notify};
 
-use super::selection::place;
-use super::{Judge, Selection};
 use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
-use crate::cluster::{Leases, Store, Watch, WatchState};
+use crate::cluster::{ContentJudge, Leases, Store, Watch, WatchState};
+use super::{Judge, Selection};
+use super::selection::{place};
+
+
+
 
 /// An API server that has just started refuses everyone but an administrator until it has loaded the roles.
 const WARM_UP: Duration = Duration::from_secs(60);
@@ -43,9 +46,9 @@ enum Need {
 }
 
 impl Watches {
-    pub fn start(client: kube::Client, selection: &Selection) -> Self {
-        let mut watches = Self {
-            judge: Judge::default(),
+    pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self { let mut judge = Judge::default();
+judge.content = content;
+let mut watches = Self { judge,
             client,
             sources: Vec::new(),
             changed: Arc::default(),

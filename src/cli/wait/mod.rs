@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let started = Instant::now();
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        let mut watches = Watches::start(client, &selection);
+        let mut watches = Watches::start(client, &selection, None);
         let silent = |_| Error::message("the cluster did not answer in time; check --context and --kubeconfig");
         timeout(args.timeout.max(FIRST_LOOK), watches.load()).await.map_err(silent)??;
         follow(&args, &mut watches, &selection, started).await

@@ -16,7 +16,7 @@ use crate::api::{Kind, labels};
 pub use additions::keep_narrowing_additions;
 pub use company::Company;
 pub use configuration::{Configuration, Endpoint, Route, configuration_name};
-pub use pod_template::Template;
+pub use pod_template::{Template, Trial, trials};
 pub use stamp::Stamp;
 
 fn owner_labels(policy: &str) -> BTreeMap<String, String> {

@@ -1,74 +1,116 @@
-//! The PodTemplate that a policy publishes, for tools such as Flyte that read one.
+//! The PodTemplate that policies publish, for tools such as Flyte that read one.
 
 use serde_json::{Value, json};
 
-use crate::defaults::{AcceptedPolicy, validity};
+use crate::defaults::layers::with_layers;
+use crate::defaults::validity::{self, Effort, Guarded, Surroundings};
+use crate::defaults::variables::{Sources, with_stand_ins};
+use crate::defaults::AcceptedPolicy;
+use crate::inventory::{Namespace, fingerprint};
 use crate::merge::{ContainerList, Detail, Layer, Names, Note, is_unset, items};
 
 const PLACEHOLDER_IMAGE: &str = "registry.k8s.io/pause:3.10";
 
-/// A policy's template, made valid.
+/// The templates and overrides of the policies that share one name, folded and made valid.
 pub struct Template<'a> {
-    policy: &'a AcceptedPolicy,
-    /// With a container, and an image in each.
-    complete: Value,
+    /// The strongest first, whose name the object bears in its label.
+    policies: Vec<&'a AcceptedPolicy>,
     valid: Value,
-    /// The paths of the parts that are valid only beside a pod's own fields.
-    pub left_out: Vec<String>,
+    /// On the parts that need a pod.
+    skipped: Vec<Note>,
 }
 
 impl<'a> Template<'a> {
-    pub fn new(policy: &'a AcceptedPolicy) -> Self {
-        let complete = with_images(policy.template().clone());
-        let validity::Guarded { pod, notes } = validity::merge_valid(
-            || json!({}),
-            &[literal(policy, &complete)],
-            &validity::Surroundings::default(),
-            &mut validity::Effort::new(Detail::Brief),
-        );
-        let left_out = notes.into_iter().filter(|note| note.skip().is_some()).map(|Note { path, .. }| path).collect();
-        Self { policy, complete, valid: pod, left_out }
+    /// `policies` has at least one, and the strongest first.
+    pub fn new(policies: &[&'a AcceptedPolicy], namespace: &Namespace) -> Self {
+        let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
+        with_layers(&effects, Sources::new(namespace, None), |layers, omitted| {
+            let literal = |layer| Layer { names: Names::Literal, removals: &[], init_container_position: Default::default(), ..layer };
+            let Guarded { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
+            let skipped = notes.into_iter().chain(omitted).filter(|note| note.skip().is_some()).collect();
+            Self { policies: policies.to_vec(), valid: pod, skipped }
+        })
     }
 
-    pub fn name(&self) -> &'a str {
-        self.policy.spec().pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(self.policy.name())
+    /// Equal for the namespaces to which [`Self::new`] gives the same.
+    pub fn likeness(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
+        let values = |policy: &&'_ AcceptedPolicy| {
+            let values = policy.spec().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));
+            fingerprint(&(policy.name(), Vec::from_iter(values)))
+        };
+        fingerprint(&Vec::from_iter(policies.iter().map(values)))
     }
 
-    /// The PodTemplate for one namespace; none if the policy publishes none.
-    pub fn published_in(&self, namespace: &str) -> Option<Value> {
-        let metadata =
-            json!({"name": self.name(), "namespace": namespace, "labels": super::owner_labels(self.policy.name())});
-        self.policy.spec().pod_template.enabled.then(|| object(metadata, &self.valid))
+    pub fn policies(&self) -> &[&'a AcceptedPolicy] {
+        &self.policies
+    }
+
+    /// The paths of that policy's parts that need a pod.
+    pub fn left_out(&self, policy: &AcceptedPolicy) -> impl Iterator<Item = &str> {
+        self.skipped.iter().filter(|note| &*note.source == policy.name()).map(|note| note.path.as_str())
+    }
+
+    /// Of several policies each is an owner, so that it goes with the last. A preview's policies have no UIDs.
+    pub fn published_in(&self, namespace: &str) -> Value {
+        let mut object = self.object(json!({"name": self.policies[0].pod_template_name(), "namespace": namespace}));
+        if self.policies.len() > 1 && self.policies.iter().all(|policy| !policy.uid().is_empty()) {
+            object["metadata"]["ownerReferences"] = json!(super::owned_by_all(&self.policies));
+        }
+        object
     }
 
     /// For a dry run that shows what the API server makes of the published ones.
     pub fn sample(&self, namespace: &str) -> Value {
-        object(
-            json!({"generateName": "sample-", "namespace": namespace, "labels": super::owner_labels(self.policy.name())}),
-            &self.valid,
-        )
+        self.object(json!({"generateName": "sample-", "namespace": namespace}))
     }
 
-    /// The PodTemplates that the API server must take in a dry run. Together they hold what was left out too, as that
-    /// reaches pods, where a fault in it would stop them.
-    pub fn trials(&self, namespace: &str) -> Vec<Value> {
-        let mut templates =
-            vec![validity::with_stand_ins(|| json!({}), literal(self.policy, &self.complete)), self.valid.clone()];
-        templates.dedup();
-        templates
-            .iter()
-            .map(|template| object(json!({"generateName": "trial-", "namespace": namespace}), template))
-            .collect()
+    fn object(&self, mut metadata: Value) -> Value {
+        metadata["labels"] = json!(super::owner_labels(self.policies[0].name()));
+        object(metadata, &self.valid)
     }
+}
+
+/// A PodTemplate that the API server must take in a dry run.
+pub struct Trial {
+    /// The part of the policy that it stands for: `template` or `override`.
+    pub field: &'static str,
+    pub object: Value,
+}
+
+/// Together they hold what a published PodTemplate leaves out too, as that reaches pods, where a fault would stop them.
+pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
+    let effects = [policy.effect()].into_iter().chain(policy.debug_effect());
+    let parts = effects.flat_map(|effect| [("template", &effect.template), ("override", &effect.overlay)]);
+    let mut trials = Vec::new();
+    for (field, part) in parts.filter(|(_, part)| !part.is_null()) {
+        let part = with_stand_ins(&policy.spec().variables, part);
+        let layers = [Layer { names: Names::Literal, ..Layer::new(policy.name(), &part) }];
+        let whole = with_images(validity::with_stand_ins(|| blank(&layers), layers[0].clone()));
+        let mut templates = vec![whole, made_valid(&layers).pod];
+        templates.dedup();
+        let metadata = || json!({"generateName": "trial-", "namespace": namespace});
+        trials.extend(templates.iter().map(|template| Trial { field, object: object(metadata(), template) }));
+    }
+    trials
+}
+
+fn made_valid(layers: &[Layer<'_>]) -> Guarded {
+    let effort = &mut Effort::new(Detail::Brief);
+    let Guarded { pod, notes } = validity::merge_valid(|| blank(layers), layers, &Surroundings::default(), None, effort);
+    Guarded { pod: with_images(pod), notes }
+}
+
+/// A PodTemplate needs a container.
+fn blank(layers: &[Layer<'_>]) -> Value {
+    let (plain, mut parts) = (ContainerList::PLAIN, layers.iter().flat_map(|layer| [layer.template, layer.overlay]));
+    let has_one = parts.any(|part| !items(&part["spec"][plain.field]).is_empty());
+    if has_one { json!({}) } else { json!({"spec": {plain.field: [{"name": plain.every}]}}) }
 }
 
 fn object(metadata: Value, template: &Value) -> Value {
     json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": template})
 }
 
-fn literal<'a>(policy: &AcceptedPolicy, template: &'a Value) -> Layer<'a> {
-    Layer { names: Names::Literal, ..Layer::new(policy.name(), template) }
-}
 
 fn with_images(mut template: Value) -> Value {
     let plain = ContainerList::PLAIN;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use super::Violation;
-use crate::merge::{Layer, Note, Outcome, Skip, Vetoes, is_within};
+use crate::merge::{Layer, Note, Outcome, Skip, Step, Vetoes, is_within};
 
 /// The indices of the notes behind one suspect.
 type Choice = Vec<usize>;
@@ -32,14 +32,16 @@ impl<'a> Cases<'a> {
         Self { notes, layers, changes: None, cases: Vec::new(), seen: HashSet::new() }
     }
 
-    pub fn add(&mut self, violation: &Violation) {
+    /// Says whether a change is among its suspects.
+pub fn add(&mut self, violation: &Violation) -> bool {
         let changes = self.changes.get_or_insert_with(|| Changes::of(self.notes));
         let choices = violation.suspects.iter().map(|suspect| changes.behind(suspect));
         let mut choices = Vec::from_iter(choices.filter(|choice| !choice.is_empty()));
         choices.sort_by_cached_key(|choice| Reverse(self.rank(choice)));
-        if !choices.is_empty() && self.seen.insert(choices.clone()) {
-            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices });
-        }
+        let is_blamed = !choices.is_empty();
+if is_blamed && self.seen.insert(choices.clone()) {
+            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices }); }
+is_blamed
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,7 +49,7 @@ impl<'a> Cases<'a> {
     }
 
     /// Adds vetoes that mend every case: with care the weakest suspect of each, and without it all of them.
-    pub fn veto(mut self, with_care: bool, vetoes: &mut Vetoes) {
+    pub fn veto(mut self, with_care: bool, vetoes: &mut Vetoes<'_>) {
         let mut cases = std::mem::take(&mut self.cases);
         // What must go in any case goes first, then the clashes among strong policies: either can end a weaker one's.
         cases.sort_by_cached_key(|case| (case.choices.len() > 1, self.rank(&case.choices[0])));
@@ -65,19 +67,18 @@ impl<'a> Cases<'a> {
         }
     }
 
-    /// That of the strongest layer in it: the lower is the stronger.
-    fn rank(&self, choice: &Choice) -> Option<usize> {
-        let rank = |&index: &usize| self.layers.iter().position(|layer| layer.source == self.notes[index].source);
-        choice.iter().filter_map(rank).min()
-    }
+/// That of the strongest step and layer in it: the lower is the stronger.
+fn rank(&self, choice: &Choice) -> Option<(Step, usize)> {
+    let rank = |note: &Note| Some((note.step, self.layers.iter().position(|layer| layer.source == note.source)?));
+    choice.iter().filter_map(|&index| rank(&self.notes[index])).min()
+}
 }
 
 struct Changes<'a>(BTreeMap<&'a str, usize>);
 
 impl<'a> Changes<'a> {
     fn of(notes: &'a [Note]) -> Self {
-        let made = notes.iter().enumerate().filter(|(_, note)| note.outcome == Outcome::Set);
-        Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
+        let made = notes.iter().enumerate().filter(|(_, note)| note.is_change()); Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
     }
 
     /// The change at the path; else those below it; else the nearest that holds it.

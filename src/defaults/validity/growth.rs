@@ -1,21 +1,23 @@
 //! How far policies may grow a pod. etcd stores 1.5 MiB, and a pod still gets its status and its managed fields.
 
-use std::io;
+use std::{io};
 
-use serde_json::Value;
+use serde_json::{Value};
 
-use super::Violations;
-use super::pod::Pod;
-use super::sizes::RECORD_ROOM;
+use super::sizes::{RECORD_ROOM};
 use crate::merge::{entries, identity_of, items};
+use crate::api::embedded::{is_map_field};
+use super::{Violations};
+use super::pod::{Pod};
+
+
+
 
 const MAX_POD: usize = 1 << 20;
 /// A pod that is larger by itself may grow to the next multiple of this, so that it still gets small things.
 const STEP: usize = 128 << 10;
 /// No change lies below a longer path.
 const LONGEST_PARENT: usize = 512;
-/// Their keys stand in brackets in a path.
-const MAPS: [&str; 5] = ["labels", "annotations", "nodeSelector", "limits", "requests"];
 
 /// Something that a policy added. The order is that in which parts get room.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +60,7 @@ fn collect(pod: &Pod<'_>, value: &Value, [parent, name]: [&str; 2], path: &mut S
     };
     if length <= LONGEST_PARENT {
         for (field, value) in entries(value) {
-            visit(if MAPS.contains(&name) { ["[", field, "]"] } else { [".", field, ""] }, value, [name, field]);
+            visit(if is_map_field(name) { ["[", field, "]"] } else { [".", field, ""] }, value, [name, field]);
         }
         if let Some(identity) = identity_of(parent, name) {
             let entry_name = match name {

@@ -4,6 +4,8 @@
 //! is blamed, and the merge runs again without that change. A fault of the pod's own is for the API server to report.
 
 mod blame;
+mod culprit;
+mod guard;
 mod effort;
 mod growth;
 mod host;
@@ -23,28 +25,31 @@ use serde_json::Value;
 use self::blame::Cases;
 pub use self::effort::Effort;
 pub use self::growth::size_of_json;
+pub use self::guard::Reliance;
 use self::pod::Pod;
 pub use self::pod::Surroundings;
 pub use self::resources::total_requests;
 pub use self::sizes::has_room_for;
-use crate::merge::{Detail, Layer, Note, Vetoes, Winner, merge, merge_except};
+use crate::merge::{Detail, Guard, Layer, Note, Vetoes, Winner, merge, merge_except};
 
 type Rule = fn(&Pod<'_>, &mut Violations);
 
 /// Each with its reason, which is a label of `podtailor_policy_skipped_total`.
-const RULES: [(&str, Rule); 31] = [
+const RULES: [(&str, Rule); 34] = [
     ("NodeChosen", host::node_selection_on_a_pod_with_a_node),
     ("RuntimeClassClash", host::runtime_class_that_selects_other_nodes),
     ("NameInUse", names::container_in_both_lists),
     ("NameInUse", names::port_named_twice),
     ("NameInUse", names::probe_of_another_containers_port),
-    ("HostPortInUse", names::host_port_used_twice),
+    ("Undefined", names::probe_of_a_missing_port),
+("HostPortInUse", names::host_port_used_twice),
     ("Undefined", volumes::use_of_something_undefined),
     ("VolumeClash", volumes::misused_device),
     ("VolumeClash", volumes::device_at_the_tokens_path),
     ("VolumeClash", volumes::claim_named_like_an_ephemeral_volume),
     ("VolumeClash", volumes::ephemeral_claim_with_too_long_a_name),
-    ("NestedMount", mounts::mount_with_no_mount_point),
+    ("VolumeClash", volumes::recursive_read_only_that_cannot_be),
+("NestedMount", mounts::mount_with_no_mount_point),
     ("SecurityClash", volumes::unprivileged_bidirectional_mount),
     ("SecurityClash", security::privilege_without_escalation),
     ("SecurityClash", security::non_root_as_user_zero),
@@ -57,6 +62,7 @@ const RULES: [(&str, Rule); 31] = [
     ("ResourceClash", resources::amounts_that_need_another),
     ("RequestAboveLimit", resources::request_above_the_default_limit),
     ("ResourceClash", resources::containers_beyond_the_pod),
+("Refilled", resources::removed_request_that_comes_back),
     ("LifecycleClash", lifecycle::restart_that_cannot_happen),
     ("LifecycleClash", lifecycle::probe_or_hook_on_a_plain_init_container),
     ("LifecycleClash", lifecycle::sleep_beyond_the_grace_period),
@@ -121,23 +127,15 @@ pub fn merge_valid(
     own: impl Fn() -> Value,
     layers: &[Layer<'_>],
     surroundings: &Surroundings<'_>,
-    effort: &mut Effort,
-) -> Guarded {
-    merge_until(own, layers, surroundings, effort, |pod, cases| check(pod, &mut |found| cases.add(&found)))
+    guard: Option<&dyn Guard>, effort: &mut Effort) -> Guarded { merge_until(own, layers, surroundings, guard, effort, |_| true)
 }
 
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
 /// mounts, where [`merge_valid`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
-    let across_containers = |pod: &Pod<'_>, cases: &mut Cases<'_>| {
-        check(pod, &mut |found| {
-            if found.nature == Nature::AcrossContainers {
-                cases.add(&found);
-            }
-        });
-    };
-    let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::default());
-    let mut pod = merge_until(own, layers, surroundings, &mut Effort::new(Detail::Brief), across_containers).pod;
+    let across_containers = |found: &Violation| found.nature == Nature::AcrossContainers;
+let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::default());
+    let mut pod = merge_until(own, layers, surroundings, None, &mut Effort::new(Detail::Brief), across_containers).pod;
     let mut violations = Vec::new();
     check(&Pod::new(&pod, surroundings, &[], &[]), &mut |found| violations.push(found));
     for violation in violations {
@@ -149,24 +147,21 @@ pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     pod
 }
 
-fn merge_until(
-    own: impl Fn() -> Value,
-    layers: &[Layer<'_>],
-    surroundings: &Surroundings<'_>,
-    effort: &mut Effort,
-    find: impl Fn(&Pod<'_>, &mut Cases<'_>),
-) -> Guarded {
+fn merge_until(own: impl Fn() -> Value, layers: &[Layer<'_>], surroundings: &Surroundings<'_>, guard: Option<&dyn Guard>, effort: &mut Effort, counts: impl Fn(&Violation) -> bool) -> Guarded {
     let (mut vetoes, mut round) = (Vetoes::default(), 0);
+    vetoes.guard = guard;
     // Each round vetoes a change that was made, and the layers hold only so many.
     loop {
         let mut pod = own();
         let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes, effort.detail);
-        let mut cases = Cases::new(&notes, layers);
-        find(&Pod::new(&pod, surroundings, &notes, layers), &mut cases);
-        if cases.is_empty() {
+        let (mut cases, mut has_unblamed) = (Cases::new(&notes, layers), false);
+        let merged = Pod::new(&pod, surroundings, &notes, layers);
+        check(&merged, &mut |found| has_unblamed |= counts(&found) && !cases.add(&found));
+        if !cases.is_empty() {
+            cases.veto(effort.allows_care(round, &pod), &mut vetoes);
+        } else if !has_unblamed || !culprit::veto(&own, &merged, round, effort, &mut vetoes) {
             return Guarded { pod, notes };
         }
-        cases.veto(effort.allows_care(round, &pod), &mut vetoes);
         round += 1;
     }
 }

@@ -48,19 +48,29 @@ fn named_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = &'a Value>
 pub fn probe_of_another_containers_port(pod: &Pod<'_>, found: &mut Violations) {
     let in_pod: HashSet<&str> = pod.containers.iter().flat_map(named_ports).map(name_of).collect();
     for container in pod.containers.iter().filter(|container| !in_pod.is_empty() && !is_reserved(container.name)) {
-        let probes = PROBES.map(|probe| (probe, &container.fields[probe]));
-        let hooks = [("lifecycle.postStart", "postStart"), ("lifecycle.preStop", "preStop")];
-        let hooks = hooks.map(|(field, hook)| (field, &container.fields["lifecycle"][hook]));
-        for (field, handler) in probes.into_iter().chain(hooks) {
-            if let Some(name) = ["httpGet", "tcpSocket"].iter().find_map(|kind| handler[kind]["port"].as_str())
-                && in_pod.contains(name)
-                && named_ports(container).all(|port| name_of(port) != name)
-            {
-                let message = format!("the port named {name:?} is another container's; give its number");
-                found.add(Nature::AcrossContainers, [container.path(field)], message);
-            }
+        for (field, name) in unresolved_ports(container).filter(|(_, name)| in_pod.contains(name)) {
+    let message = format!("the port named {name:?} is another container's; give its number");
+    found.add(Nature::AcrossContainers, [container.path(field)], message);
+} } }
+
+/// It has no suspects, so that only a change which took the port away is given up.
+pub fn probe_of_a_missing_port(pod: &Pod<'_>, found: &mut Violations) {
+    for container in &pod.containers {
+        for (field, name) in unresolved_ports(container) {
+            found.clash([], format!("the {field} of {:?} needs the port named {name:?}", container.name));
         }
     }
+}
+
+/// The probes and hooks that name a port which their container lacks, each with that name.
+fn unresolved_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = (&'static str, &'a str)> {
+    let probes = PROBES.map(|probe| (probe, &container.fields[probe]));
+    let hooks = [("lifecycle.postStart", "postStart"), ("lifecycle.preStop", "preStop")];
+    let hooks = hooks.map(|(field, hook)| (field, &container.fields["lifecycle"][hook]));
+    probes.into_iter().chain(hooks).filter_map(|(field, handler)| {
+        let name = ["httpGet", "tcpSocket"].iter().find_map(|kind| handler[kind]["port"].as_str())?;
+        named_ports(container).all(|port| name_of(port) != name).then_some((field, name))
+    })
 }
 
 pub fn host_port_used_twice(pod: &Pod<'_>, found: &mut Violations) {

@@ -1,15 +1,19 @@
 //! Requests and limits, of containers and of the pod as a whole, as they will be once the API server has rounded them
 //! and a LimitRange has filled in the added containers.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cmp::{Reverse};
 
 use serde_json::{Value, json};
 
+use crate::merge::{Quantity, Step, entries, is_indivisible, is_unset};
+use crate::defaults::derived::{Derived};
 use super::pod::{Container, Pod, containers_of, spec_path};
+use crate::api::names::{MAX_LABEL};
 use super::{Nature, Violations};
-use crate::api::names::MAX_LABEL;
-use crate::merge::{Quantity, entries, is_indivisible, is_unset};
+
+
+
 
 /// For so many init containers that ask for too much, the sidecars beside each are suspects too.
 const BLAMED_WITH_SIDECARS: usize = 8;
@@ -94,6 +98,25 @@ pub fn request_above_the_default_limit(pod: &Pod<'_>, found: &mut Violations) {
                 found.clash([container.path(&Side::Requests.path(resource))], message);
             }
         }
+    }
+}
+
+/// The API server takes a limit with no request for the request too.
+pub fn removed_request_that_comes_back(pod: &Pod<'_>, found: &mut Violations) {
+    let removed = pod.notes.iter().filter(|note| note.step == Step::Remove && note.is_change());
+    let removed: HashSet<&str> = removed.map(|note| note.path.as_str()).collect();
+    if removed.is_empty() {
+        return;
+    }
+    let mut check = |derived: Derived, path: &dyn Fn(&str) -> String| {
+        let paths = derived.requested().map(|resource| path(&Side::Requests.path(resource)));
+        for path in paths.filter(|path| removed.contains(path.as_str())) {
+            found.clash([path], "the API server derives a missing request from the limit; remove the limit too");
+        }
+    };
+    check(Derived::for_pod(pod.spec), &spec_path);
+    for container in &pod.containers {
+        check(Derived::for_container(&container.fields["resources"]), &|field| container.path(field));
     }
 }
 

@@ -97,6 +97,15 @@ pub fn unprivileged_bidirectional_mount(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// It has no suspects, so that only a removal of `readOnly` is given up: a policy's own mount is judged in its dry run.
+pub fn recursive_read_only_that_cannot_be(pod: &Pod<'_>, found: &mut Violations) {
+    for mount in pod.containers.iter().flat_map(|container| container.entries("volumeMounts")) {
+        if matches!(text(&mount["recursiveReadOnly"]), "Enabled" | "IfPossible") && mount["readOnly"] != true {
+            found.clash([], "a mount with recursiveReadOnly must be readOnly");
+        }
+    }
+}
+
 /// An ephemeral volume's claim is named after the pod and the volume.
 pub fn claim_named_like_an_ephemeral_volume(pod: &Pod<'_>, found: &mut Violations) {
     for volume in items(&pod.spec["volumes"]) {

@@ -40,7 +40,7 @@ pub fn read<T: DeserializeOwned, Accepted>(
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.
 pub fn unknown_kind(object: &Object) -> Diagnostic {
-    let advice = match suggest::nearest(object.kind(), known::our_kinds()) {
+    let advice = match crate::api::nearest(object.kind(), known::our_kinds()) {
         Some(kind) => format!("did you mean {kind:?}?"),
         None => format!("use {}", Vec::from_iter(known::our_kinds()).join(" or ")),
     };

@@ -1,23 +1,15 @@
 //! Guesses what a mistaken name or value was meant to be.
 
-use serde_json::Value;
+use serde_json::{Value};
 
-use crate::manifest::scalar::{self, Typing};
+use crate::manifest::scalar::{Typing, self};
+use crate::api::{nearest};
 use crate::manifest::tree::{Content, Node};
+
+
 
 const MAX_CHOICES: usize = 6;
 
-/// The name that `typed` is a slip of: at most a third of its letters differ, or it is the start of that name.
-pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = typed.to_ascii_lowercase();
-    let scored = names.into_iter().filter(|name| typed.len() <= name.len() * 2).filter_map(|name| {
-        let lower = name.to_ascii_lowercase();
-        let distance = strsim::osa_distance(&typed, &lower);
-        let abbreviates = typed.len() >= 4 && lower.starts_with(&typed);
-        (distance <= (name.len() / 3).max(1) || abbreviates).then_some((distance, name))
-    });
-    scored.min().map(|(_, name)| name)
-}
 
 /// The field that `key` is a slip of, or its path when it only stands one level too high.
 pub(super) fn field(key: &str, schema: &Value) -> Option<String> {

@@ -1,21 +1,24 @@
 //! Decides whether a policy's newest generation comes into force.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet};
+use std::sync::{Arc};
 
-use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
+use k8s_openapi::jiff::{Timestamp};
 
-use super::status::Memory;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
-use crate::cluster::{Error, Failure, Write};
-use crate::defaults::owned::Template;
+use crate::operator::reconcile::resource::{Managed};
 use crate::defaults::{AcceptedPolicy, status};
-use crate::merge::dropped::dropped_fields;
-use crate::operator::context::Context;
-use crate::operator::reconcile::events::Severity;
-use crate::operator::reconcile::report::Reported;
-use crate::operator::reconcile::resource::Managed;
+use super::status::{Memory};
+use crate::operator::context::{Context};
+use crate::defaults::owned::{Trial, trials};
+use crate::operator::reconcile::report::{Reported};
+use crate::operator::reconcile::events::{Severity};
+use crate::cluster::{Error, Failure, Write};
+use crate::merge::dropped::{dropped_fields};
+
+
+
 
 pub enum Acceptance {
     /// The policy, with a status that says so.
@@ -48,8 +51,7 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
     };
     let ignored = match try_template(context, &candidate).await {
         Ok(ignored) => ignored,
-        Err(error) => {
-            let Some(why) = rejection(&error) else { return Ok(Acceptance::Undecided(error)) };
+        Err((field, error)) => { let Some(why) = rejection(field, &error) else { return Ok(Acceptance::Undecided(error)) };
             memory.rejected = Some((generation, why.clone()));
             return Ok(Acceptance::Refused(why));
         }
@@ -86,24 +88,21 @@ fn pruned(policy: &PodDefaults) -> Option<String> {
     })
 }
 
-/// Has the API server judge the template in a dry run. Gives the fields that it takes and then drops.
-async fn try_template(context: &Context, policy: &AcceptedPolicy) -> Result<BTreeSet<String>, Error> {
+/// Has the API server judge both templates in dry runs. Gives the fields that it takes and then drops, or which failed.
+async fn try_template(context: &Context, policy: &AcceptedPolicy) -> Result<BTreeSet<String>, (&'static str, Error)> {
     let mut ignored = BTreeSet::new();
-    for trial in Template::new(policy).trials(&context.settings.namespace) {
-        let answer = context.api.create(Kind::POD_TEMPLATE, &trial, Write::DryRun).await?;
-        ignored.extend(
-            dropped_fields(&trial["template"], &answer["template"])
-                .iter()
-                .map(|field| format!("spec.template.{field}")),
-        );
+    for Trial { field, object } in trials(policy, &context.settings.namespace) {
+        let answer = context.api.create(Kind::POD_TEMPLATE, &object, Write::DryRun).await.map_err(|error| (field, error))?;
+        let dropped = dropped_fields(&object["template"], &answer["template"]);
+        ignored.extend(dropped.iter().map(|path| format!("spec.{field}.{path}")));
     }
     Ok(ignored)
 }
 
 /// The API server's words on what is wrong with the template, without the trial's name, which is random.
-fn rejection(error: &Error) -> Option<String> {
+fn rejection(field: &str, error: &Error) -> Option<String> {
     let Failure::Refused(status) = &error.failure else { return None };
     let words = status.message.split_once(" is invalid: ").map_or(status.message.as_str(), |(_, words)| words);
-    let words = words.replace("template.spec", "spec.template.spec");
-    matches!(status.code, 400 | 413 | 422).then(|| format!("the API server rejects the template: {words}"))
+    let words = words.replace("template.spec", &format!("spec.{field}.spec"));
+    matches!(status.code, 400 | 413 | 422).then(|| format!("the API server rejects the {field}: {words}"))
 }

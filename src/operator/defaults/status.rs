@@ -1,28 +1,31 @@
 //! Accepts a policy's generations, and sums up in its status what the other parts report.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::{HashMap};
+use std::sync::{Arc};
+use std::time::{Duration};
 
-use k8s_openapi::jiff::Timestamp;
-use parking_lot::Mutex;
-use tokio::time::Instant;
+use tokio::time::{Instant};
+use k8s_openapi::jiff::{Timestamp};
+use parking_lot::{Mutex};
 
-use super::accept::{self, Acceptance};
-use super::configurations::Configurations;
-use super::counting::{COUNTED, Counting};
-use super::reports::Reports;
-use super::{LONGEST_RETRY, NEEDS};
-use crate::api::conditions::{self, READY, Summary};
-use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
-use crate::cluster::{Error, backoff};
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::status::{self, Publication};
-use crate::inventory::Key;
-use crate::operator::context::Context;
+use crate::api::conditions::{READY, Summary, self};
+use crate::operator::reconcile::resource::{Managed};
+use crate::defaults::status::{Publication, self};
+use super::{LONGEST_RETRY, NEEDS};
+use crate::operator::context::{Context};
+use super::counting::{Counting};
 use crate::operator::reconcile::controller::{Next, Reconciler};
-use crate::operator::reconcile::resource::Managed;
+use super::configurations::{Configurations};
+use super::reports::{Reports};
+use crate::cluster::{Error, backoff};
+use crate::api::poddefaults::{WORKLOADS_HEALTHY};
+use crate::inventory::{Key};
+use crate::defaults::{AcceptedPolicy};
+use super::accept::{Acceptance, self};
+
+
+
 
 /// Counts change with every pod, so they are written no more often than this.
 const COUNT_INTERVAL: Duration = Duration::from_secs(5);
@@ -115,7 +118,9 @@ impl Reporter {
         let Some(in_force) = AcceptedPolicy::in_force(policy) else { return only(setback) };
         // A status outlives its operator, and pods go without the policy until its configuration is back.
         let is_missing = self.configurations.is_missing(&in_force);
-        let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
+        // Asked before the tally is read, which is then at least as new.
+let (is_counted, is_rereading) = (self.counting.is_complete(&in_force), self.counting.is_rereading(&in_force));
+let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
         let (templates, tally) = (self.templates.on(&in_force), self.counting.tallies.on(&in_force));
         let (Some(webhook), Some(templates), Some(tally)) = (webhook.clone(), templates, tally) else {
             let was_ready = conditions::holds(policy.conditions(), READY, in_force.generation());
@@ -130,13 +135,12 @@ impl Reporter {
         let publication = templates.and(webhook);
         let summary = setback.unwrap_or_else(|| publication.summary(&in_force));
         let mut status = status::observed(policy, &summary, publication.namespaces, &tally, now);
-        if !self.context.cache.lacks(&COUNTED).is_empty() {
+        if !is_counted {
             (status.pods, status.workloads) = (None, None);
             status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
         }
         let counts_due = hold_back_counts(&mut status, policy, memory);
-        (Some(status), counts_due)
-    }
+        (Some(status), counts_due.or(is_rereading.then_some(Duration::from_secs(1)))) }
 
     /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
     async fn leave_as_it_is(&self, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<(), Error> {

@@ -1,28 +1,29 @@
 //! The webhook's handlers: one gives a pod all of its policies, and one answers the probe.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant};
+use std::sync::{Arc};
 
-use axum::Router;
 use axum::extract::{Path, State};
+use axum::routing::{post};
+use tracing::{error};
+use serde_json::{Value, json};
+use bytes::{Bytes};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
-use bytes::Bytes;
-use serde_json::json;
-use tracing::error;
+use axum::{Router};
 
-use super::fresh::{self, Caller, Doubt};
-use super::review::{self, Request};
-use super::server::Drain;
-use crate::api::poddefaults::FailurePolicy;
+use super::review::{Request, self};
+use crate::inventory::{Namespace, PriorityClass};
+use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly, tailor_debug_containers, too_many_containers};
+use super::fresh::{Caller, Doubt, self};
 use crate::api::{labels, names};
-use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, is_settled, tailor_briefly, too_many_containers,
-};
-use crate::inventory::PriorityClass;
-use crate::operator::context::Context;
-use crate::operator::process::metrics::Admission;
+use crate::operator::context::{Context};
+use super::server::{Drain};
+use crate::operator::process::metrics::{Admission};
+use crate::api::poddefaults::{FailurePolicy};
+
+
+
 
 /// The paths are those that `defaults::owned::Configuration` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>, drain: Drain) -> Router {
@@ -57,34 +58,44 @@ fn read_pod_request(body: &[u8], caller: &Caller) -> Result<Request, String> {
 async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<(Admission, Response), Doubt> {
     let policies = fresh::policies(context, caller).await?;
     let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
-    let pod = Candidate::new_pod(&request.object);
-    let matching = namespace.map(|namespace| policies.matching(&namespace, &pod)).unwrap_or_default();
-    // The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
-    if matching.is_empty() || is_settled(&request.object, &matching) {
-        return Ok((Admission::Unchanged, request.admit(None, &[])));
-    }
-    if let Some(why) = too_many_containers(&request.object) {
-        return Ok(fail(request, &matching, &why));
-    }
-    let applied = catch_unwind(AssertUnwindSafe(|| apply(context, request, &matching)));
-    Ok(applied.unwrap_or_else(|_| fail(request, &matching, "an internal error, which is worth reporting")))
+    let unchanged = || Ok((Admission::Unchanged, request.admit(None, &[])));
+let Some(namespace) = namespace else { return unchanged() };
+let (pod, is_running) = (&request.object, request.debug_containers.is_some());
+let mut selection = policies.select(&namespace, &if is_running { Candidate::existing_pod(pod) } else { Candidate::new_pod(pod) });
+selection.matching.retain(|policy| !is_running || policy.reaches_debug_containers());
+// The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
+if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
+    return unchanged();
+}
+if let Some(why) = too_many_containers(pod) {
+    return Ok(fail(request, &selection.matching, &why));
+}
+let tailored = catch_unwind(AssertUnwindSafe(|| match &request.debug_containers {
+    Some(existing) => tailor_debug_containers(pod, existing, &selection.matching, &namespace),
+    None => tailor_new_pod(context, pod, &namespace, &selection),
+}));
+let failed = |_| fail(request, &selection.matching, "an internal error, which is worth reporting");
+Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored)))
 }
 
-fn apply(context: &Context, request: &Request, policies: &[&AcceptedPolicy]) -> (Admission, Response) {
+fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selection: &Selection<'_>) -> Tailored {
     let classes = context.cache.priority_classes.all();
     let circumstances = Circumstances {
         default_priority_class: PriorityClass::default_among(&classes),
-        of_daemon_set: false,
-        limit_ranges: &context.cache.limit_ranges.in_namespace(&request.namespace),
+        namespace: Some(namespace),
+        limit_ranges: &context.cache.limit_ranges.in_namespace(&namespace.name),
         runtime_classes: &context.cache.runtime_classes.all(),
     };
-    let mut tailored = tailor_briefly(&request.object, policies, circumstances);
-    tailored.record(policies);
-
-    let before = AppliedPolicies::of(&request.object);
-    for policy in policies.iter().filter(|policy| !before.was_given(policy)) {
+    let mut tailored = tailor_briefly(pod, &selection.matching, circumstances);
+    tailored.record(selection);
+    let before = AppliedPolicies::of(pod);
+    for policy in selection.matching.iter().filter(|policy| !before.was_given(policy)) {
         context.metrics.policy_applied(policy.name());
     }
+    tailored
+}
+
+fn answer(context: &Context, request: &Request, tailored: &Tailored) -> (Admission, Response) {
     for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
         context.metrics.policy_skipped(&note.source, skip.reason);
     }

@@ -1,11 +1,17 @@
 //! The AdmissionReview that comes in, and the one that goes back.
 
-use axum::response::{IntoResponse, Response};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use http::{StatusCode, header};
+use std::collections::{HashSet};
+
+use base64::engine::general_purpose::{STANDARD};
 use serde::{Deserialize, Deserializer, Serialize};
+use http::{StatusCode, header};
 use serde_json::{Value, json};
+use base64::{Engine};
+use axum::response::{IntoResponse, Response};
+
+use crate::inventory::{PodContent};
+use crate::merge::{items, name_of};
+
 
 /// Only what is read. kube's own type would parse the pod twice, and the rest of the review for nothing.
 #[derive(Deserialize)]
@@ -14,33 +20,20 @@ pub struct Request {
     #[serde(default)]
     pub namespace: String,
     /// `{metadata, spec}`. A patch leaves the rest as it is.
-    #[serde(deserialize_with = "what_policies_read")]
-    pub object: Value,
+    #[serde(deserialize_with = "content")]
+pub object: Value,
+/// On an update, the names of the ephemeral containers that the pod has already.
+#[serde(default, rename = "oldObject", deserialize_with = "ephemeral_names")]
+pub debug_containers: Option<HashSet<String>>,
 }
 
-/// Without `managedFields` above all, which is a larger tree than the pod's spec.
-fn what_policies_read<'de, D: Deserializer<'de>>(object: D) -> Result<Value, D::Error> {
-    #[derive(Deserialize)]
-    struct Object {
-        metadata: Metadata,
-        spec: Option<Value>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Metadata {
-        name: Option<Value>,
-        labels: Option<Value>,
-        annotations: Option<Value>,
-        owner_references: Option<Value>,
-    }
-    fn present<const N: usize>(fields: [(&str, Option<Value>); N]) -> Value {
-        fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
-    }
-    let Object { metadata: Metadata { name, labels, annotations, owner_references }, spec } =
-        Object::deserialize(object)?;
-    let metadata =
-        [("name", name), ("labels", labels), ("annotations", annotations), ("ownerReferences", owner_references)];
-    Ok(present([("metadata", Some(present(metadata))), ("spec", spec)]))
+fn content<'de, D: Deserializer<'de>>(object: D) -> Result<Value, D::Error> {
+    PodContent::deserialize(object).map(|content| content.0)
+}
+
+fn ephemeral_names<'de, D: Deserializer<'de>>(object: D) -> Result<Option<HashSet<String>>, D::Error> {
+    let names = |PodContent(pod)| items(&pod["spec"]["ephemeralContainers"]).iter().map(|it| name_of(it).to_owned()).collect();
+    Ok(Option::deserialize(object)?.map(names))
 }
 
 impl Request {

@@ -1,0 +1,65 @@
+//! A pod's labels as policies will leave them, which is what label selectors judge.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::Candidate;
+use crate::api::poddefaults::Template;
+use crate::api::selector::Labels;
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::variables::{Filler, Slot, Sources, references};
+use crate::inventory::Namespace;
+use crate::merge::Removal;
+
+pub struct Relabelled<'a> {
+    pod: &'a Candidate<'a>,
+    added: BTreeMap<&'a str, Cow<'a, str>>,
+    removals: Vec<&'a Removal>,
+    forced: BTreeMap<&'a str, Cow<'a, str>>,
+}
+
+impl<'a> Relabelled<'a> {
+    /// `policies` has the strongest first.
+    pub fn by(policies: impl DoubleEndedIterator<Item = &'a AcceptedPolicy>, namespace: &'a Namespace, pod: &'a Candidate<'a>) -> Self {
+        let mut labels = Self { pod, added: BTreeMap::new(), removals: Vec::new(), forced: BTreeMap::new() };
+        for policy in policies.rev() {
+            let spec = policy.spec();
+            let given = |part: &'a Template| {
+                part.metadata.labels.iter().filter_map(|(key, value)| {
+                    let whole = if spec.variables.is_empty() { None } else { pod.whole() };
+                    let sources = Some(Sources { labels: Some(pod.labels), ..Sources::new(namespace, whole) });
+                    let value = Filler { variables: &spec.variables, sources }.text(value, Slot::LabelValue).ok()?;
+                    Some((key.as_str(), value))
+                })
+            };
+            labels.added.extend(given(&spec.template).filter(|(key, _)| pod.labels.label(key).is_none()));
+            labels.removals.extend(policy.effect().removals.iter().filter(|removal| removal.0[0].field == "metadata"));
+            labels.forced.extend(given(&spec.r#override));
+        }
+        labels
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.added, &self.removals, &self.forced) == (&other.added, &other.removals, &other.forced)
+    }
+}
+
+impl Labels for Relabelled<'_> {
+    fn label(&self, key: &str) -> Option<&str> {
+        let own = self.pod.labels.label(key);
+        if own.is_some() && self.pod.is_controlled { return own; }
+        let filled = own.or_else(|| self.added.get(key).map(Cow::as_ref));
+        let kept = filled.filter(|_| !self.removals.iter().any(|removal| removal.takes_label(key)));
+        self.forced.get(key).map(Cow::as_ref).or(kept)
+    }
+}
+
+/// Whether an existing pod's label can be as it is because the pod was given the policy.
+pub fn may_have_decided(policy: &AcceptedPolicy, key: &str, pod: &Candidate<'_>) -> bool {
+    let spec = policy.spec();
+    let Some(value) = pod.labels.label(key) else {
+        return policy.effect().removals.iter().any(|removal| removal.takes_label(key));
+    };
+    let mut given = [&spec.template, &spec.r#override].into_iter().filter_map(|part| part.metadata.labels.get(key));
+    given.any(|given| given == value || !references(given, &spec.variables).is_empty())
+}

@@ -1,0 +1,80 @@
+//! Where a variable's value comes from.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::api::selector::Labels;
+use crate::api::tailoring::{Field, Source, Variable};
+use crate::inventory::{Namespace, controller_of};
+use crate::merge::{Quantity, name_of, text};
+
+/// The letters of a Deployment's `pod-template-hash`.
+const HASH_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
+
+/// What there is to read. A PodTemplate has only a namespace.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub namespace: &'a Namespace,
+    pub labels: Option<&'a dyn Labels>,
+    /// With the API server's defaults.
+    pub pod: Option<&'a Value>,
+    pub container: Option<&'a Value>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(namespace: &'a Namespace, pod: Option<&'a Value>) -> Self {
+        let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn Labels);
+        Self { namespace, labels, pod, container: None }
+    }
+
+    /// None also when a source cannot be read, since no later one may stand in for it.
+    pub fn value_of(self, variable: &'a Variable) -> Option<Cow<'a, str>> {
+        for source in &variable.from {
+            let value = self.read(source)?;
+            if !value.is_empty() {
+                return Some(value);
+            }
+        }
+        variable.default.as_deref().map(Cow::from)
+    }
+
+    fn read(self, source: &Source) -> Option<Cow<'a, str>> {
+        let amount = |side: &str, resource: &str| {
+            let amount = &self.pod.and(self.container)?["resources"][side][resource];
+            let written = || amount.as_str().map_or_else(|| amount.to_string().into(), Cow::from);
+            Some(Quantity::of(amount).map(|_| written()).unwrap_or_default())
+        };
+        let value = match source {
+            Source { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
+            Source { pod_annotation: Some(key), .. } => text(&self.pod?["metadata"]["annotations"][key]),
+            Source { namespace_label: Some(key), .. } => self.namespace.label(key).unwrap_or_default(),
+            Source { namespace_annotation: Some(key), .. } => self.namespace.annotations.get(key).unwrap_or_default(),
+            Source { container_request: Some(resource), .. } => return amount("requests", resource),
+            Source { container_limit: Some(resource), .. } => return amount("limits", resource),
+            Source { field, .. } => match (*field)? {
+                Field::Namespace => &self.namespace.name,
+                Field::ServiceAccount => text(&self.pod?["spec"]["serviceAccountName"]),
+                Field::Workload => workload_of(self.pod?),
+                Field::ContainerName => name_of(self.pod.and(self.container)?),
+                Field::ContainerImage => text(&self.pod.and(self.container)?["image"]),
+            },
+        };
+        Some(value.into())
+    }
+}
+
+/// A Deployment names a ReplicaSet after a hash, and a CronJob names a Job after the minutes since 1970.
+fn workload_of(pod: &Value) -> &str {
+    let metadata = &pod["metadata"];
+    let Some(owner) = controller_of(pod) else {
+        return Some(name_of(metadata)).filter(|name| !name.is_empty()).unwrap_or(text(&metadata["generateName"]));
+    };
+    let is_generated = |suffix: &str| match (text(&owner["kind"]), metadata["labels"]["pod-template-hash"].as_str()) {
+        ("ReplicaSet", Some(hash)) => suffix == hash,
+        ("ReplicaSet", None) => (6..=10).contains(&suffix.len()) && suffix.chars().all(|it| HASH_LETTERS.contains(it)),
+        ("Job", _) => suffix.len() >= 8 && suffix.bytes().all(|digit| digit.is_ascii_digit()),
+        _ => false,
+    };
+    name_of(owner).rsplit_once('-').filter(|(_, suffix)| is_generated(suffix)).map_or(name_of(owner), |(name, _)| name)
+}

@@ -1,0 +1,84 @@
+//! What one policy or overlay brings to a merge.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Removal, Skip, Step, glob};
+use crate::api::poddefaults::InitContainerPosition;
+use crate::api::tailoring::ImageRule;
+
+/// A part for each step, and how its containers are read.
+#[derive(Clone)]
+pub struct Layer<'a> {
+    /// What the notes call it.
+    pub source: Arc<str>,
+    /// `{metadata, spec}`.
+    pub template: &'a Value,
+    pub removals: &'a [Removal],
+    /// A policy's `override`, in the same shape as its template.
+    pub overlay: &'a Value,
+    pub images: &'a [ImageRule],
+    pub variables: Option<&'a dyn ContainerVariables>,
+    /// Globs of the names that `default`, `default-init` and `images` pass over.
+    pub exclude_containers: &'a [String],
+    /// They pass over these too. Sorted.
+    pub unfit_containers: &'a [&'a str],
+    /// Containers that another webhook added, which are never taken for the main one because they stand first.
+    /// Sorted.
+    pub late_containers: &'a [&'a str],
+    /// Whether the rest of the pod has had this layer, and is left as it is.
+    pub only_late: bool,
+    pub init_container_position: InitContainerPosition,
+    pub names: Names,
+}
+
+/// How to read the four reserved container names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Names {
+    Reserved,
+    /// As any other name, to copy a template. An entry then needs no image to be added.
+    Literal,
+}
+
+/// For container entries whose values depend on the container that they reach.
+pub trait ContainerVariables {
+    fn fill_in(&self, entry: &Value, container: &str) -> (Value, Vec<Omission>);
+}
+
+/// What was left out of a template or an entry before the merge.
+pub struct Omission {
+    /// Within that.
+    pub path: String,
+    pub value: Value,
+    pub skip: Skip,
+}
+
+impl<'a> Layer<'a> {
+    pub fn new(source: impl Into<Arc<str>>, template: &'a Value) -> Self {
+        Self { source: source.into(), template, removals: &[], overlay: &Value::Null, images: &[], variables: None,
+            exclude_containers: &[], unfit_containers: &[], late_containers: &[], only_late: false,
+            init_container_position: InitContainerPosition::First, names: Names::Reserved }
+    }
+
+    pub fn part(&self, step: Step) -> &'a Value {
+        if step == Step::Override { self.overlay } else { self.template }
+    }
+
+    /// Whether `default` and `images` reach the container.
+    pub(super) fn reaches(&self, container: &str) -> bool {
+        self.is_open_to(container) && !self.excludes(container) && self.unfit_containers.binary_search(&container).is_err()
+    }
+
+    pub(super) fn is_open_to(&self, container: &str) -> bool {
+        !self.only_late || self.is_late(container)
+    }
+
+    pub(super) fn is_late(&self, container: &str) -> bool {
+        self.late_containers.binary_search(&container).is_ok()
+    }
+
+    pub(super) fn excludes(&self, container: &str) -> bool {
+        self.exclude_containers.iter().any(|excluded| glob::fits(excluded, container))
+    }
+}
