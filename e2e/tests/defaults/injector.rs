@@ -14,6 +14,12 @@ use time::OffsetDateTime;
 use super::*;
 
 const HOST: &str = "127.0.0.1";
+const MORE: &str = "injector.example.com/patch";
+
+/// A patch for a pod, which has the injector add its sidecar and then apply these JSON patch operations.
+pub fn asking_for(operations: Value) -> Value {
+    json!({"metadata": {"labels": {"inject": "true"}, "annotations": {MORE: operations.to_string()}}})
+}
 
 /// It serves until the test ends.
 pub async fn install(t: &Sandbox) -> Result<()> {
@@ -45,8 +51,10 @@ pub async fn install(t: &Sandbox) -> Result<()> {
 
 async fn inject(body: Bytes) -> impl axum::response::IntoResponse {
     let review: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let patch = json!([{"op": "add", "path": "/spec/containers/0", "value": {"name": "proxy", "image": BUSYBOX}}]);
-    let patch = BASE64_STANDARD.encode(patch.to_string());
+    let asked = review["request"]["object"]["metadata"]["annotations"][MORE].text();
+    let mut patch: Vec<Value> = serde_json::from_str(asked).unwrap_or_default();
+    patch.insert(0, json!({"op": "add", "path": "/spec/containers/0", "value": {"name": "proxy", "image": BUSYBOX}}));
+    let patch = BASE64_STANDARD.encode(Value::Array(patch).to_string());
     let response = json!({"uid": review["request"]["uid"], "allowed": true, "patchType": "JSONPatch", "patch": patch});
     ([("content-type", "application/json")], review.with(json!({"request": null, "response": response})).to_string())
 }

@@ -4,18 +4,22 @@ mod admission;
 mod afterwards;
 #[path = "../../../src/defaults/tests/clashes.rs"]
 mod clashes;
+mod fragments;
 #[path = "../../../src/defaults/tests/generate.rs"]
 mod generate;
 mod generations;
 mod injector;
 #[path = "../../../src/defaults/tests/layouts.rs"]
 mod layouts;
+mod overriding;
 mod ownership;
+mod pod_templates;
 mod properties;
 mod recipes;
 mod server;
 mod sharing;
 mod tables;
+mod tailored_recipes;
 mod unapplied;
 mod unreachable;
 
@@ -61,6 +65,28 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(recipes::logging_ships_the_last_lines_of_a_short_job),
         Test::parallel(recipes::scheduling_pull_and_flyte_defaults_arrive),
         Test::parallel(generations::pod_made_right_after_ready_has_them_through_another_policys_own_configuration),
+        Test::parallel(tailored_recipes::only_java_containers_get_java_options),
+        Test::parallel(tailored_recipes::pod_carries_its_namespaces_cost_centre),
+        Test::parallel(tailored_recipes::only_one_teams_one_app_is_exempt),
+        Test::parallel(tailored_recipes::public_images_come_from_the_mirror),
+        Test::parallel(tailored_recipes::rewritten_image_runs),
+        Test::parallel(tailored_recipes::forced_pull_policy_runs_a_pod_with_no_registry),
+        Test::parallel(tailored_recipes::cpu_limits_go_and_the_requests_stay),
+        Test::parallel(tailored_recipes::kubectl_debug_passes_the_restricted_level_and_changes_nothing_else),
+        Test::parallel(tailored_recipes::only_a_jobs_pods_prefer_spot_nodes),
+        Test::parallel(tailored_recipes::time_zone_is_the_pods_or_its_namespaces_or_none),
+        Test::parallel(tailored_recipes::pod_in_a_namespace_annotated_a_moment_ago_has_its_value),
+        Test::parallel(tailored_recipes::namespace_and_container_add_to_no_proxy),
+        Test::parallel(overriding::replica_set_keeps_sight_of_its_pods),
+        Test::parallel(overriding::stateful_set_keeps_its_pods_claim_and_name),
+        Test::parallel(overriding::limit_ranges_default_takes_the_place_of_a_removed_limit),
+        Test::parallel(overriding::late_sidecar_loses_its_limit_and_a_limit_put_back_stays),
+        Test::parallel(overriding::no_record_or_opt_out_excuses_a_pod_from_a_policy_that_forbids_it),
+        Test::parallel(fragments::running_pod_is_outdated_only_if_it_fits_a_new_match),
+        Test::parallel(fragments::pod_is_judged_as_it_was_sent_also_on_reinvocation),
+        Test::parallel(pod_templates::policies_share_one_and_it_goes_with_the_last),
+        Test::parallel(pod_templates::it_follows_its_namespaces_label),
+        Test::serial(tailored_recipes::only_a_pod_that_asks_for_a_gpu_runs_in_the_pool),
         Test::serial(sharing::hung_webhook_costs_one_timeout_under_thirty_policies_and_none_outside_them),
         Test::serial(sharing::pod_whose_labels_meet_no_rule_is_not_sent),
         Test::serial(sharing::no_pod_misses_a_policy_that_moves_while_others_come_and_go),
@@ -75,6 +101,19 @@ pub fn tests() -> Vec<Test> {
 /// A policy's spec that gives every container a variable.
 fn with_variable(name: &str, value: &str) -> Value {
     json!({"template": {"spec": {"containers": [{"name": "default", "env": [{"name": name, "value": value}]}]}}})
+}
+
+/// The spec of a policy in `config/samples/policies`.
+fn recipe(name: &str) -> Result<Value> {
+    Ok(sample(&format!("policies/{name}.yaml"))?.objects("")?.pop().context("it is empty")?["spec"].take())
+}
+
+/// Its pods have the label `app`, with its name.
+fn deployment(name: &str, image: &str, replicas: u32) -> Value {
+    let labels = json!({"app": name});
+    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": image}]}});
+    let spec = json!({"replicas": replicas, "selector": {"matchLabels": labels}, "template": template});
+    json!({"kind": "Deployment", "metadata": {"name": name}, "spec": spec})
 }
 
 fn variable<'a>(pod: &'a Value, name: &str) -> &'a Value {

@@ -6,7 +6,7 @@ async fn apply_recipes(t: &Sandbox, names: &[&str], namespace_labels: Value) -> 
     t.label_namespace(namespace_labels).await?;
     let mut specs = Vec::new();
     for name in names {
-        specs.push(sample(&format!("policies/{name}.yaml"))?.objects("")?.pop().context("it is empty")?["spec"].take());
+        specs.push(recipe(name)?);
     }
     apply_all(t, specs).await.map(drop)
 }
