@@ -16,15 +16,25 @@ struct Arm {
     name: String,
     namespace: Sandbox,
     changes: usize,
+    image: &'static str,
 }
 
 impl Arm {
+    fn new(name: impl Into<String>, namespace: Sandbox, changes: usize) -> Self {
+        Self { name: name.into(), namespace, changes, image: BUSYBOX }
+    }
+
     /// In milliseconds.
     async fn create_pod(&self) -> Result<f64> {
         let (pod, started) = (subject::web_pod("web"), Instant::now());
         let stored = self.namespace.dry_run(pod).await?.object;
         let took = started.elapsed();
         subject::expect_changes(&stored, self.changes).context(self.name.clone())?;
+        ensure!(
+            stored["spec"]["containers"][0]["image"] == self.image,
+            "{}: a pod lacks its image: {stored}",
+            self.name
+        );
         Ok(took.as_secs_f64() * 1e3)
     }
 }
@@ -92,12 +102,12 @@ fn times<'a>(arms: &'a [Arm], rounds: &'a [Vec<f64>]) -> impl Iterator<Item = Fi
 
 /// Podtailor's arm, then the two of as many MAPs.
 async fn against_admission_policies(t: &Sandbox, ours: &Sandbox, count: usize) -> Result<Vec<Arm>> {
-    let mut arms = vec![Arm { name: format!("{count} of podtailor's"), namespace: ours.clone(), changes: count }];
+    let mut arms = vec![Arm::new(format!("{count} of podtailor's"), ours.clone(), count)];
     for (suffix, form, mutation) in
         [("apply", "apply configurations", apply_configuration as fn(_) -> _), ("patch", "JSON patches", json_patch)]
     {
         let namespace = admission_policies(t, &format!("{suffix}-{count}"), count, mutation).await?;
-        arms.push(Arm { name: format!("{count} MAPs as {form}"), namespace, changes: count });
+        arms.push(Arm::new(format!("{count} MAPs as {form}"), namespace, count));
     }
     Ok(arms)
 }
@@ -111,8 +121,8 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
     let mut arms = against_admission_policies(t, t, 1).await?;
     arms.extend([
-        Arm { name: "a webhook with the patch ready-made".into(), namespace: floor.namespace.clone(), changes: 1 },
-        Arm { name: "no admission".into(), namespace: t.another_namespace("none", json!({})).await?, changes: 0 },
+        Arm::new("a webhook with the patch ready-made", floor.namespace.clone(), 1),
+        Arm::new("no admission", t.another_namespace("none", json!({})).await?, 0),
     ]);
     let rounds = race(&arms, size).await?;
     let against_the_floor =
@@ -137,6 +147,26 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
+/// Both arms go through the shared configuration, so they differ in what the webhook does and in the patch.
+pub async fn tailoring(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
+    const COUNT: usize = 30;
+    let tailored = t.another_namespace("tailored", json!({subject::STATE_LABEL: "made"})).await?;
+    let mut policies = vec![t.policy("plain", subject::policy(0))?];
+    for n in 0..COUNT {
+        policies.push(tailored.policy(&n.to_string(), subject::tailoring_policy(n))?);
+    }
+    machine::until_ready(t, policies).await?;
+    machine::only_the_shared_configuration(t).await?;
+    let name = format!("{COUNT} with match, override, images and variables");
+    let arms =
+        [Arm { image: subject::MIRRORED, ..Arm::new(name, tailored, COUNT) }, Arm::new("1 plain policy", t.clone(), 1)];
+    let rounds = race(&arms, size).await?;
+    let title = format!("pod creation, {COUNT} tailoring policies against 1 plain one");
+    let mut figures = vec![Figure::ratio(title, &rounds[0], &rounds[1]).at_most(1.35)];
+    figures.extend(times(&arms, &rounds));
+    Ok(figures)
+}
+
 /// A cluster cannot have policies and none at once, so with the operator stopped, their configuration comes and goes.
 pub async fn unselected(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     const KIND: &str = "MutatingWebhookConfiguration";
@@ -156,8 +186,7 @@ pub async fn unselected(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         .get(KIND, SHARED_CONFIGURATION)
         .await?
         .with(json!({"metadata": {"resourceVersion": null, "managedFields": null, "ownerReferences": null}}));
-    let (arm, mut rounds) =
-        (Arm { name: "no policy".into(), namespace: t.clone(), changes: 0 }, [Vec::new(), Vec::new()]);
+    let (arm, mut rounds) = (Arm::new("no policy", t.clone(), 0), [Vec::new(), Vec::new()]);
     machine::quiet(size).await?;
     for is_there in [false, true].repeat(2 * ROUNDS) {
         match is_there {

@@ -108,11 +108,8 @@ pub async fn at_scale(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     restart(t).await?;
     // One is fail-closed, so that a pod which meets a busy machine is tried again and still gets its changes.
     let policy = t.apply_policy("0", subject::policy(0).with(json!({"webhook": {"failurePolicy": "Fail"}}))).await?;
-    machine::until_ready(
-        t,
-        (1..POLICIES).map(|n| t.policy(&n.to_string(), subject::policy(n))).collect::<Result<_>>()?,
-    )
-    .await?;
+    let spec = |n: usize| subject::policy(n).with(if n % 3 == 1 { subject::fitting_match() } else { json!({}) });
+    machine::until_ready(t, (1..POLICIES).map(|n| t.policy(&n.to_string(), spec(n))).collect::<Result<_>>()?).await?;
     subject::expect_changes(&t.dry_run(subject::web_pod("web")).await?.object, POLICIES)?;
     let before = resident(t).await?.into_iter().fold(f64::MAX, f64::min);
 
@@ -122,6 +119,8 @@ pub async fn at_scale(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         let counted = |policy: &Value| policy["status"]["pods"]["current"].as_u64() >= Some((pods * step / 4) as u64);
         t.wait_for("PodDefaults", &policy, "count the pods", counted).await?;
     }
+    let fit = |policy: &Value| policy["status"]["pods"]["matched"] == pods;
+    t.wait_for("PodDefaults", &t.name("1"), "count the pods that fit its match", fit).await?;
     let names = t.kubectl(&["get", "pods", "--output=name"]).await?;
     machine::concurrently(names.lines(), async |pod| {
         t.patch("Pod", &format!("{}/status", pod.trim_start_matches("pod/")), running()).await

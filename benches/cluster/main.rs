@@ -63,9 +63,10 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 2] = ["leader", "scale"];
-const ROWS: [(&str, Row); 11] = [
+const ROWS: [(&str, Row); 12] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
+    ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
     ("engine", |t, size| engine::measure(t, size).boxed_local()),
     ("environments", |t, size| environments::measure(t, size).boxed_local()),

@@ -27,11 +27,38 @@ pub fn web_pod(name: &str) -> Value {
 }
 
 /// Change `n` gives the pod the label `change-n`, and each container the variable `CHANGE_n`.
+fn change(n: usize, value: &str) -> Value {
+    json!({
+        "metadata": {"labels": {format!("change-{n}"): value}},
+        "spec": {"containers": [{"name": "default", "env": [{"name": format!("CHANGE_{n}"), "value": value}]}]},
+    })
+}
+
 pub fn policy(n: usize) -> Value {
-    json!({"template": {
-        "metadata": {"labels": {format!("change-{n}"): "made"}},
-        "spec": {"containers": [{"name": "default", "env": [{"name": format!("CHANGE_{n}"), "value": "made"}]}]},
-    }})
+    json!({"template": change(n, "made")})
+}
+
+/// What [`tailoring_policy`] makes of the pod's image.
+pub const MIRRORED: &str = "mirror.example.com/0/busybox:1";
+/// A namespace under [`tailoring_policy`] needs this label, with the value `made`.
+pub const STATE_LABEL: &str = "state";
+
+/// A `match` that the pod fits, by a label and by its container.
+pub fn fitting_match() -> Value {
+    let container = json!({"image": "*/busybox:*", "resources": {"limits": {"memory": "*"}}});
+    let labels = json!({"app.kubernetes.io/part-of": "sh*"});
+    json!({"match": [{"metadata": {"labels": labels}, "spec": {"containers": [container]}}]})
+}
+
+/// Change `n` again, as an `override` behind a `match`, with its value from a variable. Each has an `images` entry too,
+/// and the first one's holds for the pod.
+pub fn tailoring_policy(n: usize) -> Value {
+    let from = if n == 0 { "docker.io/local".to_owned() } else { format!("registry-{n}.example.com") };
+    fitting_match().with(json!({
+        "variables": [{"name": "STATE", "from": [{"podLabel": STATE_LABEL}, {"namespaceLabel": STATE_LABEL}]}],
+        "override": change(n, "$(STATE)"),
+        "images": [{"from": from, "to": format!("mirror.example.com/{n}")}],
+    }))
 }
 
 /// Fails unless the pod has the first `count` changes, and no more.
