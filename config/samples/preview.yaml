@@ -4,6 +4,8 @@ kind: PodDefaults
 metadata: {name: eu-region}
 spec:
   namespaces: [shop]
+  match: [{spec: {containers: [{image: "busybox:*"}]}}]
+  images: [{from: docker.io, to: mirror.example.com}]
   template:
     spec:
       nodeSelector: {region: eu}
