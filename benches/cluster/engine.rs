@@ -37,11 +37,11 @@ pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let text = shape.pod(bytes, bytes / BYTES_PER_CONTAINER, usize::MAX);
     let pod: Value = serde_json::from_str(&text)?;
     let (with_pod, started) = (peak_mebibytes()?, Instant::now());
-    let matching = policies.matching(&Namespace::new("shop", &Value::Null), &Candidate::new_pod(&pod));
-    let mut tailored = tailor_briefly(&pod, &matching, Circumstances::default());
-    tailored.record(&matching);
+    let selection = policies.select(&Namespace::new("shop", &Value::Null), &Candidate::new_pod(&pod));
+    let mut tailored = tailor_briefly(&pod, &selection.matching, Circumstances::default());
+    tailored.record(&selection);
     let (took, peak) = (started.elapsed().as_secs_f64() * 1e3, peak_mebibytes()?);
-    ensure!(matching.len() == 2 && !tailored.notes.is_empty(), "the pod did not meet its policies");
+    ensure!(selection.matching.len() == 2 && !tailored.notes.is_empty(), "the pod did not meet its policies");
     println!("{}", json!([took, peak - with_pod, peak - at_rest]));
     Ok(())
 }

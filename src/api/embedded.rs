@@ -69,7 +69,10 @@ fn loosen(schema: &mut Map<String, Value>, field: &str) {
 
 /// Whether a pod's object of this name is a map, whose keys are the user's and stand in brackets in a path.
 pub fn is_map_field(name: &str) -> bool {
-    matches!(name, "labels" | "annotations" | "nodeSelector" | "limits" | "requests" | "matchLabels" | "volumeAttributes")
+    matches!(
+        name,
+        "labels" | "annotations" | "nodeSelector" | "limits" | "requests" | "matchLabels" | "volumeAttributes"
+    )
 }
 
 /// Whether a pod spec's field of this name holds a quantity, or a map of them.

@@ -18,7 +18,6 @@ pub const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
 pub const FORBIDDEN_FIELDS: [(&str, Option<&str>, &str); 5] = [
     ("restartPolicy", Some("''"), "it belongs to the workload, so set it there"),
     ("nodeName", Some("''"), "use nodeSelector or affinity"),
-    
     ("priority", None, "use priorityClassName"),
     ("preemptionPolicy", Some("''"), "use a priorityClassName whose class has that policy"),
     ("overhead", Some("{}"), "use a runtimeClassName whose class has that overhead"),
@@ -88,51 +87,51 @@ pub struct PodDefaultsSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<Selector>,
     /// Pod fragments, of which a pod must fit one. Strings in them are globs.
-#[serde(default, skip_serializing_if = "Option::is_none")]
-#[schemars(schema_with = "tailoring::match_schema")]
-pub r#match: Option<Vec<Value>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "tailoring::match_schema")]
+    pub r#match: Option<Vec<Value>>,
 
-/// Pod fragments, of which a pod must fit none.
-#[serde(default, skip_serializing_if = "Vec::is_empty")]
-#[schemars(schema_with = "tailoring::exclude_schema")]
-pub exclude: Vec<Value>,
+    /// Pod fragments, of which a pod must fit none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "tailoring::exclude_schema")]
+    pub exclude: Vec<Value>,
 
-/// Container fragments. The entries named default, default-init and default-ephemeral, and images, reach only
-/// containers that fit one.
-#[serde(default, skip_serializing_if = "Option::is_none")]
-#[schemars(schema_with = "tailoring::match_containers_schema")]
-pub match_containers: Option<Vec<Value>>,
+    /// Container fragments. The entries named default, default-init and default-ephemeral, and images, reach only
+    /// containers that fit one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "tailoring::match_containers_schema")]
+    pub match_containers: Option<Vec<Value>>,
 
-/// False makes a pod's skip label and skip annotation count for nothing for this policy.
-#[serde(default, skip_serializing_if = "Option::is_none")]
-pub allow_opt_out: Option<bool>,
+    /// False makes a pod's skip label and skip annotation count for nothing for this policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow_opt_out: Option<bool>,
 
-/// Values from the pod and its namespace, for $(NAME) in template and override.
-#[serde(default, skip_serializing_if = "Vec::is_empty")]
-#[schemars(length(max = tailoring::MOST_ENTRIES))]
-pub variables: Vec<Variable>,
+    /// Values from the pod and its namespace, for $(NAME) in template and override.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = tailoring::MOST_ENTRIES))]
+    pub variables: Vec<Variable>,
 
-/// Between policies the higher wins a clash; on a tie, the name that sorts first.
+    /// Between policies the higher wins a clash; on a tie, the name that sorts first.
     #[serde(default)]
     pub priority: i32,
     /// Step 1: what matching pods get, where they have no value of their own.
     #[serde(default, skip_serializing_if = "Template::is_empty")]
     pub template: Template,
     /// Step 2: paths to delete, such as containers[default].resources.limits[cpu]. A bracket may hold a glob.
-#[serde(default, skip_serializing_if = "Vec::is_empty")]
-#[schemars(length(max = tailoring::MOST_RULES))]
-pub remove: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = tailoring::MOST_RULES))]
+    pub remove: Vec<String>,
 
-/// Step 3: a second template, which wins over the pod and over every template.
-#[serde(default, skip_serializing_if = "Template::is_empty")]
-pub r#override: Template,
+    /// Step 3: a second template, which wins over the pod and over every template.
+    #[serde(default, skip_serializing_if = "Template::is_empty")]
+    pub r#override: Template,
 
-/// Step 4: registries and repositories to replace in every image.
-#[serde(default, skip_serializing_if = "Vec::is_empty")]
-#[schemars(length(max = tailoring::MOST_RULES))]
-pub images: Vec<ImageRule>,
+    /// Step 4: registries and repositories to replace in every image.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = tailoring::MOST_RULES))]
+    pub images: Vec<ImageRule>,
 
-/// Containers that the default entries and images pass over, such as istio-proxy. Globs are allowed.
+    /// Containers that the default entries and images pass over, such as istio-proxy. Globs are allowed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude_containers: Vec<String>,
     /// Where added init containers stand: First, before the pod's own, or Last.
@@ -167,7 +166,8 @@ pub struct Template {
     pub spec: Value,
 }
 
-impl Template { pub fn is_empty(&self) -> bool {
+impl Template {
+    pub fn is_empty(&self) -> bool {
         self.metadata.is_empty() && self.spec.is_null()
     }
 }
@@ -308,7 +308,6 @@ fn template_spec_schema(generator: &mut SchemaGenerator) -> Schema {
     }
     let ephemeral = &mut properties["ephemeralContainers"];
     ephemeral["maxItems"] = json!(tailoring::MOST_ENTRIES);
-    ephemeral["items"]["x-kubernetes-validations"] =
-        json!([{"rule": format!("has(self.name) && self.name == '{EVERY_EPHEMERAL}'"), "message": ONLY_DEFAULT_EPHEMERAL}]);
+    ephemeral["items"]["x-kubernetes-validations"] = json!([{"rule": format!("has(self.name) && self.name == '{EVERY_EPHEMERAL}'"), "message": ONLY_DEFAULT_EPHEMERAL}]);
     schema
 }

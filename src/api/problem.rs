@@ -38,4 +38,3 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
     });
     scored.min().map(|(_, name)| name)
 }
-

@@ -87,8 +87,10 @@ pub struct ImageRule {
 pub(super) fn exclude_schema(_: &mut SchemaGenerator) -> Schema {
     // Any value may be "*", so a fragment's fields have no types here, and are checked in code.
     let untyped = || json!({"x-kubernetes-preserve-unknown-fields": true});
-    let metadata = json!({"type": "object", "properties": Value::from_iter(FRAGMENT_METADATA.map(|it| (it, untyped())))});
-    let fragment = json!({"type": "object", "minProperties": 1, "properties": {"metadata": metadata, "spec": any_object()}});
+    let metadata =
+        json!({"type": "object", "properties": Value::from_iter(FRAGMENT_METADATA.map(|it| (it, untyped())))});
+    let fragment =
+        json!({"type": "object", "minProperties": 1, "properties": {"metadata": metadata, "spec": any_object()}});
     json_schema!({"type": "array", "maxItems": MOST_ENTRIES, "items": fragment})
 }
 

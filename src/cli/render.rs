@@ -1,25 +1,22 @@
 //! `podtailor render`: what the operator and its webhook would make of the input.
 
-use std::fmt::{Write};
-use std::collections::{BTreeSet};
-use std::cell::{Cell};
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::fmt::Write;
 
-use console::{Style};
-use serde_json::{Value};
-use similar::{TextDiff};
+use console::Style;
+use serde_json::Value;
+use similar::TextDiff;
 
-use crate::api::{labels};
-use crate::merge::{Note, Skip};
 use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources};
-use crate::manifest::{Format, to_yaml};
-use crate::defaults::{AcceptedPolicy, PolicySet};
+use super::target::Target;
 use super::{Error, Exit, connection, output};
+use crate::api::labels;
 use crate::defaults::owned::{Configuration, Endpoint, Route, Template};
-use crate::inventory::{PodSource};
-use super::target::{Target};
-
-
-
+use crate::defaults::{AcceptedPolicy, PolicySet};
+use crate::inventory::PodSource;
+use crate::manifest::{Format, to_yaml};
+use crate::merge::{Note, Skip};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -95,27 +92,33 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
         None => context.namespace_names().collect(),
     };
     let sharing = Vec::from_iter(context.policies.sharing(policy.pod_template_name()));
-let mut noted = BTreeSet::new();
-candidates.into_iter().filter_map(move |name| {
-    let namespace = context.namespace(name);
-    let members = Vec::from_iter(sharing.iter().copied().filter(|member| installation.publishes(member, &namespace)));
-    let rank = members.iter().position(|member| member.name() == policy.name())?;
-    let template = Template::new(&members, &namespace);
-    let parts = Vec::from_iter(template.left_out(policy)).join(", ");
-    if !parts.is_empty() && noted.insert(parts.clone()) {
-        let name = policy.name();
-        output::note(format!("poddefaults/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));
-    }
-    // A shared one stands with the strongest of its policies.
-    (rank == 0).then(|| template.published_in(name))
-})
+    let mut noted = BTreeSet::new();
+    candidates.into_iter().filter_map(move |name| {
+        let namespace = context.namespace(name);
+        let members =
+            Vec::from_iter(sharing.iter().copied().filter(|member| installation.publishes(member, &namespace)));
+        let rank = members.iter().position(|member| member.name() == policy.name())?;
+        let template = Template::new(&members, &namespace);
+        let parts = Vec::from_iter(template.left_out(policy)).join(", ");
+        if !parts.is_empty() && noted.insert(parts.clone()) {
+            let name = policy.name();
+            output::note(format!(
+                "poddefaults/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"
+            ));
+        }
+        // A shared one stands with the strongest of its policies.
+        (rank == 0).then(|| template.published_in(name))
+    })
 }
 
 fn tailored(mut workload: PodSource, context: &PolicyContext) -> PodSource {
     let (policies, tailored) = context.tailor_next_pod(&workload);
     if !policies.is_empty() {
-        let quiet = tailored.notes.iter().filter(|note| note.skip().is_some_and(Skip::is_quiet)).filter_map(Note::warning);
-for warning in tailored.warnings.iter().cloned().chain(quiet) { output::note(format!("{}: {warning}", Target::of(&workload))); }
+        let quiet =
+            tailored.notes.iter().filter(|note| note.skip().is_some_and(Skip::is_quiet)).filter_map(Note::warning);
+        for warning in tailored.warnings.iter().cloned().chain(quiet) {
+            output::note(format!("{}: {warning}", Target::of(&workload)));
+        }
         workload.set_next_pod(tailored.pod);
     }
     without_record(workload)

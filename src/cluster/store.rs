@@ -127,7 +127,8 @@ type Subscriber<T> = Box<dyn Fn(&Change<T>) + Send + Sync>;
 /// The namespace and name under which [`Store::owned_by`] finds a record.
 pub type OwnerOf<T> = fn(&T) -> Option<(&str, &str)>;
 
-pub struct Store<T> { read: Box<dyn Read<T>>,
+pub struct Store<T> {
+    read: Box<dyn Read<T>>,
     owner_of: OwnerOf<T>,
     records: RwLock<Records<T>>,
     subscribers: RwLock<Vec<Subscriber<T>>>,
@@ -178,7 +179,9 @@ impl<T: PartialEq> Store<T> {
             filled: false,
             position: Version::default(),
         };
-        Arc::new(Self { read: Box::new(read), owner_of,
+        Arc::new(Self {
+            read: Box::new(read),
+            owner_of,
             records: RwLock::new(records),
             subscribers: RwLock::default(),
             state: RwLock::new(WatchState::Loading),

@@ -4,24 +4,21 @@
 //! each object, where a record is read straight from the text. Nor does it say when a lost connection is back, which
 //! `podtailor wait` shows.
 
-use std::sync::{Arc};
-use std::time::{Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::{Notify, watch};
-use tracing::{info, warn};
-use serde_json::value::{RawValue};
 use futures::{AsyncBufReadExt, FutureExt};
-use tokio::time::{Instant, sleep, sleep_until, timeout};
 use kube::api::{ListParams, WatchParams};
-use serde::{Deserialize};
-use kube::core::{Request};
+use kube::core::Request;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tracing::{info, warn};
 
-use crate::api::{Kind};
-use super::{Failure, backoff};
 use super::store::{Object, Sink, Version, WatchState};
-
-
-
+use super::{Failure, backoff};
+use crate::api::Kind;
 
 /// A page is in memory twice over while it is read, and a pod's JSON can take tens of kilobytes.
 const PAGE_SIZE: u32 = 100;
@@ -42,8 +39,9 @@ pub struct Watch {
     labels: Option<String>,
     fields: Option<String>,
     sinks: Vec<Arc<dyn Sink>>,
-/// Those who wait for a list that starts from now on.
-relists: watch::Sender<Vec<Arc<Notify>>>, }
+    /// Those who wait for a list that starts from now on.
+    relists: watch::Sender<Vec<Arc<Notify>>>,
+}
 
 #[derive(Deserialize)]
 struct Page<'a> {
@@ -68,7 +66,14 @@ struct Line<'a> {
 
 impl Watch {
     pub fn new(kind: Kind, sink: Arc<dyn Sink>) -> Self {
-        Self { kind, namespace: String::new(), labels: None, fields: None, sinks: vec![sink], relists: watch::Sender::default() }
+        Self {
+            kind,
+            namespace: String::new(),
+            labels: None,
+            fields: None,
+            sinks: vec![sink],
+            relists: watch::Sender::default(),
+        }
     }
 
     #[must_use]
@@ -96,30 +101,39 @@ impl Watch {
     }
 
     /// Returns once every object has been read again.
-pub async fn relist(&self) {
-    let done = Arc::new(Notify::new());
-    self.relists.send_modify(|waiting| waiting.push(done.clone()));
-    done.notified().await;
-}
+    pub async fn relist(&self) {
+        let done = Arc::new(Notify::new());
+        self.relists.send_modify(|waiting| waiting.push(done.clone()));
+        done.notified().await;
+    }
 
-/// Keeps the sinks current for as long as it is polled.
+    /// Keeps the sinks current for as long as it is polled.
     pub async fn run(&self, client: &kube::Client) {
         let mut version = None;
         let mut failures = 0;
-let (mut relists, mut waiting) = (self.relists.subscribe(), Vec::new());
-loop { let started = Instant::now();
-self.relists.send_if_modified(|asked| { waiting.append(asked); false });
-version.take_if(|_| !waiting.is_empty());
+        let (mut relists, mut waiting) = (self.relists.subscribe(), Vec::new());
+        loop {
+            let started = Instant::now();
+            self.relists.send_if_modified(|asked| {
+                waiting.append(asked);
+                false
+            });
+            version.take_if(|_| !waiting.is_empty());
             let outcome = match &mut version {
-                None => self.list(client).await.map(|listed| { version = Some(listed); waiting.drain(..).for_each(|done| done.notify_one()); }),
-Some(version) => {
-let outcome = tokio::select! {
-    outcome = self.follow(client, version, &mut failures) => outcome,
-    _ = relists.wait_for(|asked| !asked.is_empty()).map(drop) => Ok(()),
-};
-sleep_until(started + SHORTEST_WATCH).await;
-outcome } };
-let Err(failure) = outcome else { continue };
+                None => self.list(client).await.map(|listed| {
+                    version = Some(listed);
+                    waiting.drain(..).for_each(|done| done.notify_one());
+                }),
+                Some(version) => {
+                    let outcome = tokio::select! {
+                        outcome = self.follow(client, version, &mut failures) => outcome,
+                        _ = relists.wait_for(|asked| !asked.is_empty()).map(drop) => Ok(()),
+                    };
+                    sleep_until(started + SHORTEST_WATCH).await;
+                    outcome
+                }
+            };
+            let Err(failure) = outcome else { continue };
             // 410: the version is too old. 504: it is too new, as after etcd was restored from a backup.
             if matches!(failure.code(), Some(404 | 410 | 504)) || matches!(failure, Failure::Unreadable(_)) {
                 version = None;

@@ -1,18 +1,17 @@
 //! Workloads and the evidence about them.
 
-use std::sync::{Arc};
+use std::sync::Arc;
 
-use serde_json::{Value};
 use parking_lot::{Mutex, RwLock};
+use serde_json::Value;
 
-use crate::api::{Kind};
-use super::watch::{Watch};
-use crate::readiness::{Verdict, self};
-use crate::inventory::{EndedJobs, Event, Evidence, Meta, Node, Pod, PodContent, PodSource, Reference, ReplicaSet, Timestamp, Workload};
 use super::store::{Change, Object, Sink, Store};
-
-
-
+use super::watch::Watch;
+use crate::api::Kind;
+use crate::inventory::{
+    EndedJobs, Event, Evidence, Meta, Node, Pod, PodContent, PodSource, Reference, ReplicaSet, Timestamp, Workload,
+};
+use crate::readiness::{self, Verdict};
 
 pub struct Workloads {
     by_kind: [(Kind, Arc<Store<Workload>>); 4],
@@ -21,7 +20,9 @@ pub struct Workloads {
     /// The warnings that a cause can rest on, indexed by the object that they are about.
     pub events: Arc<Store<Event>>,
     pub nodes: Arc<Store<Node>>,
-    pub ended_jobs: Arc<Mutex<EndedJobs>>, content: Arc<Content> }
+    pub ended_jobs: Arc<Mutex<EndedJobs>>,
+    content: Arc<Content>,
+}
 
 /// Gives the [`Pod::content_rules`] of a pod in a namespace.
 pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Box<[u64]> + Send + Sync>;
@@ -41,9 +42,12 @@ impl Workloads {
     /// `nodes` is from [`Workloads::tainted_nodes`], and can be shared.
     pub fn new(nodes: Arc<Store<Node>>, ended_jobs: EndedJobs) -> Self {
         let content = Arc::new(Content::default());
-let store_of = |kind| { let content = content.clone(); Store::new(move |object| content.workload(kind, object)) };
-let (jobs, of_pods) = (store_of(Kind::JOB), content.clone());
-let pods = Store::indexed(move |object| of_pods.pod(object), |pod| pod.meta.owner_place());
+        let store_of = |kind| {
+            let content = content.clone();
+            Store::new(move |object| content.workload(kind, object))
+        };
+        let (jobs, of_pods) = (store_of(Kind::JOB), content.clone());
+        let pods = Store::indexed(move |object| of_pods.pod(object), |pod| pod.meta.owner_place());
         let ended_jobs = Arc::new(Mutex::new(ended_jobs));
         let (for_jobs, for_pods) = (ended_jobs.clone(), ended_jobs.clone());
         jobs.subscribe(move |change| match change {
@@ -67,10 +71,17 @@ let pods = Store::indexed(move |object| of_pods.pod(object), |pod| pod.meta.owne
                 |object| Ok(object.parse()?.filter(Event::is_evidence)),
                 |event| Some((&event.meta.namespace, &event.about.name)),
             ),
-            pods, nodes, ended_jobs, content } }
+            pods,
+            nodes,
+            ended_jobs,
+            content,
+        }
+    }
 
-/// For the pods and workloads that are read from now on.
-pub fn judge_content(&self, judge: Option<ContentJudge>) { *self.content.0.write() = judge; }
+    /// For the pods and workloads that are read from now on.
+    pub fn judge_content(&self, judge: Option<ContentJudge>) {
+        *self.content.0.write() = judge;
+    }
 
     pub fn tainted_nodes() -> Arc<Store<Node>> {
         Store::new(|object| Ok(object.parse()?.filter(|node: &Node| !node.taints.is_empty())))
@@ -179,22 +190,24 @@ impl Tracer {
 }
 
 impl Content {
-fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
-    let mut pod: Pod = serde_json::from_str(object.json)?;
-    pod.common_texts().for_each(super::texts::share);
-    if let Some(judge) = self.0.read().as_ref().filter(|_| pod.is_active()) {
-        pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
+    fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
+        let mut pod: Pod = serde_json::from_str(object.json)?;
+        pod.common_texts().for_each(super::texts::share);
+        if let Some(judge) = self.0.read().as_ref().filter(|_| pod.is_active()) {
+            pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
+        }
+        Ok(Some(pod))
     }
-    Ok(Some(pod))
-}
 
-fn workload(&self, kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
-    let mut workload = Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json))?;
-    if let Some(judge) = &*self.0.read() && let Some(source) = PodSource::new(kind, serde_json::from_str::<PodContent>(object.json)?.0) {
-        workload.content_rules = judge(&source.next_pod(), &workload.meta.namespace);
+    fn workload(&self, kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
+        let mut workload = Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json))?;
+        if let Some(judge) = &*self.0.read()
+            && let Some(source) = PodSource::new(kind, serde_json::from_str::<PodContent>(object.json)?.0)
+        {
+            workload.content_rules = judge(&source.next_pod(), &workload.meta.namespace);
+        }
+        Ok(Some(workload))
     }
-    Ok(Some(workload))
-}
 }
 
 #[cfg(test)]

@@ -10,13 +10,11 @@
 //! A policy whose fragments passed the pod over has an entry too, `gpu=0b7a11c4de+not`, after all others. What policies
 //! then made of the pod cannot make it fit.
 
-use serde_json::{Value};
+use serde_json::Value;
 
 use super::{AcceptedPolicy, Selection};
+use crate::api::labels;
 use crate::merge::{items, name_of, text};
-use crate::api::{labels};
-
-
 
 const COPY: &str = "+copy";
 const PASSED_OVER: &str = "+not";
@@ -62,21 +60,23 @@ impl<'a> AppliedPolicies<'a> {
 
     /// Each policy's name and revision, the strongest first.
     pub fn policies(self) -> impl DoubleEndedIterator<Item = (&'a str, &'a str)> {
-        self.entries().filter(|(_, revision)| !revision.ends_with(PASSED_OVER)) }
+        self.entries().filter(|(_, revision)| !revision.ends_with(PASSED_OVER))
+    }
 
-fn entries(self) -> impl DoubleEndedIterator<Item = (&'a str, &'a str)> {
-self.without_containers().split(',').filter_map(|entry| entry.split_once('=')) }
+    fn entries(self) -> impl DoubleEndedIterator<Item = (&'a str, &'a str)> {
+        self.without_containers().split(',').filter_map(|entry| entry.split_once('='))
+    }
 
-/// Whether the pod fitted this revision's fragments when it was sent. None if the record does not say.
-pub(super) fn fitted(self, policy: &AcceptedPolicy) -> Option<bool> {
-    let (_, revision) = self.entries().find(|(name, _)| *name == policy.name())?;
-    revision.strip_prefix(policy.revision()).map(|mark| mark != PASSED_OVER)
-}
+    /// Whether the pod fitted this revision's fragments when it was sent. None if the record does not say.
+    pub(super) fn fitted(self, policy: &AcceptedPolicy) -> Option<bool> {
+        let (_, revision) = self.entries().find(|(name, _)| *name == policy.name())?;
+        revision.strip_prefix(policy.revision()).map(|mark| mark != PASSED_OVER)
+    }
 
-/// Whether the pod need not be given the policy again. Its author can write any record, so not every policy trusts one.
-pub(super) fn excuses_from(self, policy: &AcceptedPolicy) -> bool {
-    !policy.forbids_opting_out() && self.was_given(policy)
-}
+    /// Whether the pod need not be given the policy again. Its author can write any record, so not every policy trusts one.
+    pub(super) fn excuses_from(self, policy: &AcceptedPolicy) -> bool {
+        !policy.forbids_opting_out() && self.was_given(policy)
+    }
 
     /// The names of the init containers and containers that the pod had then.
     pub(super) fn containers(self) -> impl Iterator<Item = &'a str> {
@@ -102,15 +102,19 @@ pub(super) fn excuses_from(self, policy: &AcceptedPolicy) -> bool {
 }
 
 /// Whether the pod has been given these policies with the containers that it has now, so that there is nothing to do.
-pub fn is_settled(pod: &Value, selection: &Selection<'_>) -> bool { let record = AppliedPolicies::of(pod); selection.matching.iter().all(|policy| record.excuses_from(policy)) && record.0 == write(selection, pod) }
+pub fn is_settled(pod: &Value, selection: &Selection<'_>) -> bool {
+    let record = AppliedPolicies::of(pod);
+    selection.matching.iter().all(|policy| record.excuses_from(policy)) && record.0 == write(selection, pod)
+}
 
 /// The record that takes the place of the pod's.
 pub(super) fn write(selection: &Selection<'_>, pod: &Value) -> String {
     let (before, spec) = (AppliedPolicies::of(pod), &pod["spec"]);
     let mut revisions = Vec::from_iter(selection.matching.iter().map(|policy| {
         let is_copy = before.revision_of(policy.name()).is_some_and(|revision| revision != policy.revision());
-        format!("{}={}{}", policy.name(), policy.revision(), if is_copy { COPY } else { "" }) }));
-revisions.extend(selection.passed_over.iter().map(|it| format!("{}={}{PASSED_OVER}", it.name(), it.revision())));
+        format!("{}={}{}", policy.name(), policy.revision(), if is_copy { COPY } else { "" })
+    }));
+    revisions.extend(selection.passed_over.iter().map(|it| format!("{}={}{PASSED_OVER}", it.name(), it.revision())));
     let names = |list: &str| items(&spec[list]).iter().map(name_of).collect::<Vec<_>>().join(",");
     format!("{};init={};containers={}", revisions.join(","), names("initContainers"), names("containers"))
 }

@@ -59,7 +59,7 @@ enum Health {
 /// Equal for pods that count alike.
 pub fn likeness(pod: &Pod) -> u64 {
     let flags = [pod.mirror, pod.is_active(), pod.meta.owner.is_some()];
-fingerprint(&(&pod.meta.namespace, &pod.labels, &pod.applied, &pod.skip_policies, &pod.content_rules, flags))
+    fingerprint(&(&pod.meta.namespace, &pod.labels, &pod.applied, &pod.skip_policies, &pod.content_rules, flags))
 }
 
 impl Census {
@@ -110,7 +110,15 @@ impl Census {
             );
             let before = census.workloads.remove(&slot);
             let likeness = |(workload, health): &(Arc<Workload>, Health)| {
-                (fingerprint(&(&workload.pod_labels, &workload.skip_policies, &workload.content_rules, workload.ended())), health.clone())
+                (
+                    fingerprint(&(
+                        &workload.pod_labels,
+                        &workload.skip_policies,
+                        &workload.content_rules,
+                        workload.ended(),
+                    )),
+                    health.clone(),
+                )
             };
             if before.as_ref().map(likeness) != after.as_ref().map(likeness) {
                 before

@@ -13,7 +13,12 @@ use crate::merge::{ContainerList, Detail, items, name_of};
 
 /// Those of `pod` that are not among `existing`. They are merged as the only containers of a copy of the pod, so that
 /// the same rules judge them, and nothing else is taken from that copy.
-pub fn tailor_debug_containers(pod: &Value, existing: &HashSet<String>, policies: &[&AcceptedPolicy], namespace: &Namespace) -> Tailored {
+pub fn tailor_debug_containers(
+    pod: &Value,
+    existing: &HashSet<String>,
+    policies: &[&AcceptedPolicy],
+    namespace: &Namespace,
+) -> Tailored {
     let is_new = |container: &Value| !existing.contains(name_of(container));
     let (mut copy, plain) = (pod.clone(), ContainerList::PLAIN.field);
     if let Some(Value::Object(spec)) = copy.get_mut("spec") {
@@ -28,7 +33,10 @@ pub fn tailor_debug_containers(pod: &Value, existing: &HashSet<String>, policies
     let Tailored { pod: merged, mut notes, warnings } = tailor_noting(Detail::Brief, &copy, &effects, circumstances);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();
-    containers.filter(|it| is_new(it)).zip(items(&merged["spec"][plain])).for_each(|(own, merged)| own.clone_from(merged));
+    containers
+        .filter(|it| is_new(it))
+        .zip(items(&merged["spec"][plain]))
+        .for_each(|(own, merged)| own.clone_from(merged));
     notes.retain(|note| note.path.starts_with("spec.containers["));
     let warnings = warnings.iter().map(|warning| warning.replacen("spec.containers[", "spec.ephemeralContainers[", 1));
     Tailored { pod, notes, warnings: warnings.collect() }

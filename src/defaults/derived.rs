@@ -65,18 +65,18 @@ impl Derived {
     }
 
     pub fn requested(&self) -> impl Iterator<Item = &str> {
-    self.requests.keys().map(String::as_str)
-}
+        self.requests.keys().map(String::as_str)
+    }
 
-/// Without the requests whose limit a policy has changed or removed, which the API server would not derive again.
-pub fn beside(mut self, before: &Value, after: Option<&Value>) -> Self {
-    let (before, after) = (&before["limits"], &after.unwrap_or(&Value::Null)["limits"]);
-    let has_lost_all = !is_unset(before) && is_unset(after);
-    self.requests.retain(|name, _| !has_lost_all && (before[name].is_null() || before[name] == after[name]));
-    self
-}
+    /// Without the requests whose limit a policy has changed or removed, which the API server would not derive again.
+    pub fn beside(mut self, before: &Value, after: Option<&Value>) -> Self {
+        let (before, after) = (&before["limits"], &after.unwrap_or(&Value::Null)["limits"]);
+        let has_lost_all = !is_unset(before) && is_unset(after);
+        self.requests.retain(|name, _| !has_lost_all && (before[name].is_null() || before[name] == after[name]));
+        self
+    }
 
-/// `holder` is a pod's spec or a container.
+    /// `holder` is a pod's spec or a container.
     pub fn add_to(self, holder: &mut Object) {
         for (side, amounts) in self.sides() {
             json_patch::merge(holder.entry("resources").or_insert(Value::Null), &json!({side: amounts}));
@@ -132,7 +132,9 @@ pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRang
         let Some(before) = own.get_mut(name).and_then(VecDeque::pop_front) else { continue };
         let mut defaults = Derived::from_limit_range(range, &before["resources"]);
         let limits = &container.get("resources").unwrap_or(&Value::Null)["limits"];
-        defaults.requests.retain(|resource, _| limits[resource].is_null() || defaults.limits.get(resource) == limits.get(resource));
+        defaults
+            .requests
+            .retain(|resource, _| limits[resource].is_null() || defaults.limits.get(resource) == limits.get(resource));
         defaults.remove_from(container, before);
     }
 }

@@ -33,11 +33,14 @@ impl Effect {
         };
         let removals = removals(spec).filter(|removal| removal.is_in_spec(EPHEMERAL)).map(as_default).collect();
         let [template, overlay] = [&spec.template, &spec.r#override].map(|template| {
-            let Some(Value::Object(mut entry)) = items(&template.spec[EPHEMERAL]).first().cloned() else { return Value::Null };
+            let Some(Value::Object(mut entry)) = items(&template.spec[EPHEMERAL]).first().cloned() else {
+                return Value::Null;
+            };
             entry.insert("name".into(), plain.every.into());
             json!({"spec": {plain.field: [entry]}})
         });
-        Some(Self { template, removals, overlay }).filter(|effect| *effect != Self::default() || !spec.images.is_empty())
+        Some(Self { template, removals, overlay })
+            .filter(|effect| *effect != Self::default() || !spec.images.is_empty())
     }
 }
 

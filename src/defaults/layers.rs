@@ -9,7 +9,9 @@ use super::AcceptedPolicy;
 use super::effect::Effect;
 use super::scope::container_fits;
 use super::variables::{Filler, Sources};
-use crate::merge::{ContainerList, ContainerVariables, Layer, Note, Omission, Outcome, Step, is_reserved, is_unset, name_of};
+use crate::merge::{
+    ContainerList, ContainerVariables, Layer, Note, Omission, Outcome, Step, is_reserved, is_unset, name_of,
+};
 
 /// Each container before any policy: the pod's own, and an added one as its policy wrote it.
 type Originals<'a> = BTreeMap<&'a str, &'a Value>;
@@ -34,7 +36,11 @@ struct Reach<'a> {
 }
 
 /// Calls `merge` with a layer for each policy, and with a note on each part that a variable keeps out of them.
-pub fn with_layers<T>(policies: &[(&AcceptedPolicy, &Effect)], sources: Sources<'_>, merge: impl FnOnce(Vec<Layer<'_>>, Vec<Note>) -> T) -> T {
+pub fn with_layers<T>(
+    policies: &[(&AcceptedPolicy, &Effect)],
+    sources: Sources<'_>,
+    merge: impl FnOnce(Vec<Layer<'_>>, Vec<Note>) -> T,
+) -> T {
     let parts = Vec::from_iter(policies.iter().map(|(policy, effect)| Parts::new(policy, effect, sources)));
     let mut originals = Originals::new();
     if policies.iter().any(|(policy, _)| policy.reads_the_pod()) {
@@ -72,7 +78,9 @@ impl<'a> Parts<'a> {
 impl<'a> Reach<'a> {
     fn new(parts: &'a Parts<'a>, sources: Sources<'a>, originals: &'a Originals<'a>) -> Self {
         let unfit = parts.policy.spec().match_containers.iter().flat_map(|fragments| {
-            originals.iter().filter(|(_, container)| !fragments.iter().any(|fragment| container_fits(fragment, container)))
+            originals
+                .iter()
+                .filter(|(_, container)| !fragments.iter().any(|fragment| container_fits(fragment, container)))
         });
         Self { parts, sources, originals, unfit: unfit.map(|(name, _)| *name).collect() }
     }
@@ -81,9 +89,12 @@ impl<'a> Reach<'a> {
         let Parts { policy, effect, template, overlay, .. } = self.parts;
         let spec = policy.spec();
         Layer {
-            removals: &effect.removals, overlay, images: &spec.images,
+            removals: &effect.removals,
+            overlay,
+            images: &spec.images,
             variables: (!spec.variables.is_empty()).then_some(self),
-            exclude_containers: &spec.exclude_containers, unfit_containers: &self.unfit,
+            exclude_containers: &spec.exclude_containers,
+            unfit_containers: &self.unfit,
             init_container_position: spec.init_container_position,
             ..Layer::new(policy.shared_name().clone(), template)
         }

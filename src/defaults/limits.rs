@@ -1,11 +1,9 @@
 //! The pods that are too large to be given policies.
 
-use serde_json::{Value};
+use serde_json::Value;
 
+use super::effect::EPHEMERAL;
 use crate::merge::{ContainerList, items};
-use super::effect::{EPHEMERAL};
-
-
 
 /// Each policy's `default` is laid on every container, so their number multiplies the work.
 pub const MOST_CONTAINERS: usize = 500;

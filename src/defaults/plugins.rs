@@ -38,8 +38,8 @@ impl<'a> Plugins<'a> {
     pub fn take_out(&self, tailored: &mut Value, original: &Value) {
         derived::remove_defaults(tailored, original, &self.limit_range);
         let mut labels = self.missing_node_labels(original);
-labels.retain(|_, _| tailored["spec"]["runtimeClassName"] == original["spec"]["runtimeClassName"]);
-let Some(Value::Object(spec)) = tailored.get_mut("spec") else { return };
+        labels.retain(|_, _| tailored["spec"]["runtimeClassName"] == original["spec"]["runtimeClassName"]);
+        let Some(Value::Object(spec)) = tailored.get_mut("spec") else { return };
         let Some(Value::Object(selector)) = spec.get_mut("nodeSelector") else { return };
         selector.retain(|key, _| !labels.contains_key(key.as_str()));
         if selector.is_empty() && original["spec"]["nodeSelector"].is_null() {

@@ -1,22 +1,19 @@
 //! A generation of a policy that passed validation.
 
-use std::sync::{Arc};
-use std::cmp::{Reverse};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
-use k8s_openapi::jiff::{Timestamp};
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
-use crate::api::poddefaults::{FailurePolicy};
-use crate::merge::{entries, is_unset, lint};
-use crate::api::selector::{Operator, Requirement};
-use crate::api::tailoring::{Source};
 use super::effect::{EPHEMERAL, Effect};
-use crate::inventory::{fingerprint};
-use super::{validate};
-
-
-
+use super::validate;
+use crate::api::poddefaults::FailurePolicy;
+use crate::api::selector::{Operator, Requirement};
+use crate::api::tailoring::Source;
+use crate::api::{PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
+use crate::inventory::fingerprint;
+use crate::merge::{entries, is_unset, lint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {
@@ -28,8 +25,8 @@ pub struct AcceptedPolicy {
     revision: String,
     spec: PodDefaultsSpec,
     effect: Effect,
-debug_effect: Option<Box<Effect>>,
-content_rule: Option<u64>,
+    debug_effect: Option<Box<Effect>>,
+    content_rule: Option<u64>,
 }
 
 impl AcceptedPolicy {
@@ -64,15 +61,17 @@ impl AcceptedPolicy {
 
     fn new(policy: &PodDefaults, generation: i64, spec: &PodDefaultsSpec) -> Self {
         let effect = Effect::on_pods(spec);
-let has_fragments = spec.r#match.is_some() || !spec.exclude.is_empty();
-Self {
-name: policy.metadata.name.as_deref().unwrap_or_default().into(),
+        let has_fragments = spec.r#match.is_some() || !spec.exclude.is_empty();
+        Self {
+            name: policy.metadata.name.as_deref().unwrap_or_default().into(),
             uid: policy.metadata.uid.clone().unwrap_or_default(),
             generation,
             accepted: None,
-            revision: revision(spec, &effect.template), spec: spec.clone(), effect,
-debug_effect: Effect::on_debug_containers(spec).map(Box::new),
-content_rule: has_fragments.then(|| fingerprint(&(&spec.r#match, &spec.exclude))),
+            revision: revision(spec, &effect.template),
+            spec: spec.clone(),
+            effect,
+            debug_effect: Effect::on_debug_containers(spec).map(Box::new),
+            content_rule: has_fragments.then(|| fingerprint(&(&spec.r#match, &spec.exclude))),
         }
     }
 
@@ -124,7 +123,7 @@ content_rule: has_fragments.then(|| fingerprint(&(&spec.r#match, &spec.exclude))
     /// The parts of the template that reach no pod, although their author may expect them to.
     pub fn ignored(&self) -> Vec<Problem> {
         let parts = [(&self.spec.template, "spec.template.spec"), (&self.spec.r#override, "spec.override.spec")];
-parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()
+        parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()
     }
 
     /// Sorts the winner of a clash first.
@@ -132,49 +131,67 @@ parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).colle
         (Reverse(self.spec.priority), &self.name)
     }
 
-    pub(super) fn effect(&self) -> &Effect { &self.effect }
+    pub(super) fn effect(&self) -> &Effect {
+        &self.effect
+    }
 
-pub(super) fn debug_effect(&self) -> Option<&Effect> { self.debug_effect.as_deref() }
+    pub(super) fn debug_effect(&self) -> Option<&Effect> {
+        self.debug_effect.as_deref()
+    }
 
-pub fn reaches_debug_containers(&self) -> bool { self.debug_effect.is_some() }
+    pub fn reaches_debug_containers(&self) -> bool {
+        self.debug_effect.is_some()
+    }
 
-/// Equal for policies with the same `match` and `exclude`. None without them.
-pub fn content_rule(&self) -> Option<u64> { self.content_rule }
+    /// Equal for policies with the same `match` and `exclude`. None without them.
+    pub fn content_rule(&self) -> Option<u64> {
+        self.content_rule
+    }
 
-/// Whether nothing that a pod's author writes excuses the pod.
-pub fn forbids_opting_out(&self) -> bool { self.spec.allow_opt_out == Some(false) }
+    /// Whether nothing that a pod's author writes excuses the pod.
+    pub fn forbids_opting_out(&self) -> bool {
+        self.spec.allow_opt_out == Some(false)
+    }
 
-/// Whether what it gives depends on values that are gone once policies have been applied.
-pub(super) fn reads_the_pod(&self) -> bool { !self.spec.variables.is_empty() || self.spec.match_containers.is_some() }
+    /// Whether what it gives depends on values that are gone once policies have been applied.
+    pub(super) fn reads_the_pod(&self) -> bool {
+        !self.spec.variables.is_empty() || self.spec.match_containers.is_some()
+    }
 
-pub fn reads_namespace_metadata(&self) -> bool {
-    self.spec.variables.iter().flat_map(|variable| &variable.from).any(Source::reads_namespace_metadata)
-}
+    pub fn reads_namespace_metadata(&self) -> bool {
+        self.spec.variables.iter().flat_map(|variable| &variable.from).any(Source::reads_namespace_metadata)
+    }
 
-/// Whether the result can depend on what the API server puts in this field of a pod's spec.
-pub fn concerns(&self, field: &str) -> bool {
-    let Effect { template, removals, overlay } = &self.effect;
-    [template, overlay].iter().any(|part| !is_unset(&part["spec"][field]))
-        || removals.iter().any(|removal| removal.is_in_spec(field))
-        || self.content_rule.is_some()
-        || self.reads_the_pod()
-}
+    /// Whether the result can depend on what the API server puts in this field of a pod's spec.
+    pub fn concerns(&self, field: &str) -> bool {
+        let Effect { template, removals, overlay } = &self.effect;
+        [template, overlay].iter().any(|part| !is_unset(&part["spec"][field]))
+            || removals.iter().any(|removal| removal.is_in_spec(field))
+            || self.content_rule.is_some()
+            || self.reads_the_pod()
+    }
 
-pub fn pod_template_name(&self) -> &str {
-    self.spec.pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&self.name)
-}
+    pub fn pod_template_name(&self) -> &str {
+        self.spec.pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&self.name)
+    }
 }
 
 /// Running pods hold this hash: if the same policy gave another, an upgrade would call them all outdated. So the fields
 /// that the first release lacked count only where they are used.
 fn revision(spec: &PodDefaultsSpec, template: &Value) -> String {
-    let mut effect = vec![template.clone(), json!(spec.priority), json!(spec.exclude_containers), json!(spec.init_container_position)];
+    let mut effect = vec![
+        template.clone(),
+        json!(spec.priority),
+        json!(spec.exclude_containers),
+        json!(spec.init_container_position),
+    ];
     let later = json!({
         "match": spec.r#match, "exclude": spec.exclude, "matchContainers": spec.match_containers,
         "allowOptOut": spec.allow_opt_out.filter(|allows| !allows), "variables": spec.variables, "remove": spec.remove,
         "override": spec.r#override, "images": spec.images, EPHEMERAL: spec.template.spec[EPHEMERAL],
     });
-    let used = Value::from_iter(entries(&later).filter(|(_, value)| !is_unset(value)).map(|(name, it)| (name, it.clone())));
+    let used =
+        Value::from_iter(entries(&later).filter(|(_, value)| !is_unset(value)).map(|(name, it)| (name, it.clone())));
     effect.extend((!is_unset(&used)).then_some(used));
     names::short_hash(Value::from(effect).to_string(), 10)
 }

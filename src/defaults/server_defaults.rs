@@ -2,15 +2,12 @@
 //! merge and put back where no policy gave a value. What it derives from the pod's own values counts as the pod's.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::{LazyLock};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
+use super::derived::Derived;
 use crate::merge::{ContainerList, Layer, Object, Step, entries, is_unset, is_within, items, name_of, text};
-use super::derived::{Derived};
-
-
-
 
 const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
 pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -23,7 +20,8 @@ pub static POD_DEFAULTS: LazyLock<Value> = LazyLock::new(|| {
         "terminationGracePeriodSeconds": 30, "enableServiceLinks": true,
     })
 });
-pub static CONTAINER_DEFAULTS: LazyLock<Value> = LazyLock::new(|| json!({"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}));
+pub static CONTAINER_DEFAULTS: LazyLock<Value> =
+    LazyLock::new(|| json!({"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}));
 
 /// Whether the API server stores a field of this name only when it is true.
 pub fn drops_false(field: &str) -> bool {
@@ -68,11 +66,11 @@ pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Opt
     }
     drop_default_tolerations(spec, layers);
     let automount = |step| specs(layers, step).find_map(|spec| spec["automountServiceAccountToken"].as_bool());
-let is_open = spec.get("automountServiceAccountToken").is_none_or(Value::is_null);
-if automount(Step::Override).or(automount(Step::Template).filter(|_| is_open)) == Some(false) {
-    drop_token(spec);
-}
-pod
+    let is_open = spec.get("automountServiceAccountToken").is_none_or(Value::is_null);
+    if automount(Step::Override).or(automount(Step::Template).filter(|_| is_open)) == Some(false) {
+        drop_token(spec);
+    }
+    pod
 }
 
 /// The strongest first.
@@ -87,26 +85,33 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
     put_back(spec, before, |field, value| is_pod_default(field, value, default_priority_class));
     of_pod.beside(&before["resources"], spec.get("resources")).remove_from(spec, before);
-let has_left_the_host = before["hostNetwork"] == true && spec.get("hostNetwork").is_none_or(|it| it != true);
+    let has_left_the_host = before["hostNetwork"] == true && spec.get("hostNetwork").is_none_or(|it| it != true);
     let mut originals = by_name(before);
     for container in containers(spec) {
         let name = container.get("name").map(text).unwrap_or_default();
         let Some(before) = originals.get_mut(name).and_then(VecDeque::pop_front) else { continue };
         // With another tag, the pull policy is for the API server to imply again.
-let images = [text(&before["image"]), container.get("image").map(text).unwrap_or_default()].map(str::to_owned);
-put_back(container, before, |field, value| images.iter().all(|image| is_container_default(field, value, image)));
-let derived = Derived::for_container(&before["resources"]);
-derived.beside(&before["resources"], container.get("resources")).remove_from(container, before);
-if has_left_the_host { drop_implied_host_ports(container); } }
-match spec.get("serviceAccountName").cloned() {
+        let images = [text(&before["image"]), container.get("image").map(text).unwrap_or_default()].map(str::to_owned);
+        put_back(container, before, |field, value| {
+            images.iter().all(|image| is_container_default(field, value, image))
+        });
+        let derived = Derived::for_container(&before["resources"]);
+        derived.beside(&before["resources"], container.get("resources")).remove_from(container, before);
+        if has_left_the_host {
+            drop_implied_host_ports(container);
+        }
+    }
+    match spec.get("serviceAccountName").cloned() {
         Some(account) if implied_account(fields).as_ref() == Some(&account) => drop(spec.remove("serviceAccountName")),
         Some(account) if account != before["serviceAccountName"] && !is_unset(&before["serviceAccount"]) => {
-            spec.insert("serviceAccount".into(), account); }
-None if !is_unset(&before["serviceAccount"]) => drop(spec.remove("serviceAccount")),
-_ => {} }
-if spec.get("runtimeClassName") != before.get("runtimeClassName") && !is_unset(&before["runtimeClassName"]) {
-    spec.remove("overhead");
-}
+            spec.insert("serviceAccount".into(), account);
+        }
+        None if !is_unset(&before["serviceAccount"]) => drop(spec.remove("serviceAccount")),
+        _ => {}
+    }
+    if spec.get("runtimeClassName") != before.get("runtimeClassName") && !is_unset(&before["runtimeClassName"]) {
+        spec.remove("overhead");
+    }
     // The API server worked these out from the old class, and refuses a pod on which they do not fit the new one.
     if spec.get("priorityClassName") != before.get("priorityClassName") {
         spec.remove("priority");
@@ -117,7 +122,8 @@ if spec.get("runtimeClassName") != before.get("runtimeClassName") && !is_unset(&
 /// On the host's network the API server gives each port its own number as a host port.
 fn drop_implied_host_ports(container: &mut Object) {
     let ports = container.get_mut("ports").and_then(Value::as_array_mut).into_iter().flatten();
-    for port in ports.filter_map(Value::as_object_mut).filter(|port| port.get("hostPort") == port.get("containerPort")) {
+    for port in ports.filter_map(Value::as_object_mut).filter(|port| port.get("hostPort") == port.get("containerPort"))
+    {
         port.remove("hostPort");
     }
 }
@@ -152,8 +158,10 @@ pub fn implied_account(spec: &Object) -> Option<Value> {
 fn drop_default_tolerations(spec: &mut Object, layers: &[Layer<'_>]) {
     for taint in NODE_FAULT_TAINTS {
         let specs = specs(layers, Step::Override).chain(specs(layers, Step::Template));
-let mut offered = specs.flat_map(|spec| items(&spec["tolerations"]));
-if offered.find(|toleration| tolerates(toleration, taint)).is_some_and(|strongest| !is_default_toleration(strongest))
+        let mut offered = specs.flat_map(|spec| items(&spec["tolerations"]));
+        if offered
+            .find(|toleration| tolerates(toleration, taint))
+            .is_some_and(|strongest| !is_default_toleration(strongest))
             && let Some(Value::Array(own)) = spec.get_mut("tolerations")
             && let Some(first) = own.iter().position(|toleration| tolerates(toleration, taint))
             && is_default_toleration(&own[first])
@@ -171,7 +179,8 @@ fn is_default_toleration(toleration: &Value) -> bool {
 
 /// Whether `entry` is one that the API server's plugins add to every pod, also after the webhook.
 pub fn is_added_entry(path: &str, entry: &Value) -> bool {
-    let is_token = name_of(entry).starts_with(TOKEN_VOLUME_PREFIX) && (entry["mountPath"] == TOKEN_PATH || entry["projected"].is_object());
+    let is_token = name_of(entry).starts_with(TOKEN_VOLUME_PREFIX)
+        && (entry["mountPath"] == TOKEN_PATH || entry["projected"].is_object());
     is_token || is_within(path, "spec.tolerations") && is_default_toleration(entry)
 }
 

@@ -1,24 +1,21 @@
 //! Gives a pod its policies.
 
-use std::sync::{Arc};
-use std::borrow::{Cow};
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use super::variables::{Sources};
+use super::effect::Effect;
+use super::layers::with_layers;
+use super::plugins::Plugins;
+use super::received::with_server_defaults;
+use super::validity::{self, Effort, Guarded, Reliance, Surroundings};
+use super::variables::Sources;
 use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, Selection, applied, derived, server_defaults};
-use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, Skip, edit_field, edit_object, items, name_of, text};
+use crate::api::labels;
 use crate::inventory::{Namespace, controller_of};
-use super::validity::{Effort, Guarded, Reliance, Surroundings, self};
-use super::received::{with_server_defaults};
-use super::effect::{Effect};
-use super::layers::{with_layers};
-use super::plugins::{Plugins};
-use crate::api::{labels};
-
-
-
+use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, Skip, edit_field, edit_object, name_of, text};
 
 /// Each adds to the pod, so they would end by themselves; but a pod is waiting.
 const MOST_CHANCES: usize = 8;
@@ -31,7 +28,7 @@ pub struct Circumstances<'a> {
     /// The class that the cluster gives a pod which names none.
     pub default_priority_class: Option<&'a str>,
     /// For variables. Without it the pod's namespace has no name, labels or annotations.
-pub namespace: Option<&'a Namespace>,
+    pub namespace: Option<&'a Namespace>,
     /// Those of the pod's namespace.
     pub limit_ranges: &'a [Arc<LimitRange>],
     pub runtime_classes: &'a [Arc<RuntimeClass>],
@@ -44,7 +41,8 @@ impl Circumstances<'_> {
     }
 }
 
-#[derive(Clone, Debug)] pub struct Tailored {
+#[derive(Clone, Debug)]
+pub struct Tailored {
     /// Without a new record; see [`Tailored::record`].
     pub pod: Value,
     pub notes: Vec<Note>,
@@ -67,19 +65,28 @@ fn effects<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a 
     policies.iter().map(|policy| (*policy, policy.effect())).collect()
 }
 
-pub(super) fn tailor_noting(detail: Detail, pod: &Value, policies: &[(&AcceptedPolicy, &Effect)], circumstances: Circumstances<'_>) -> Tailored {
-if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
+pub(super) fn tailor_noting(
+    detail: Detail,
+    pod: &Value,
+    policies: &[(&AcceptedPolicy, &Effect)],
+    circumstances: Circumstances<'_>,
+) -> Tailored {
+    if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
         let warning =
             "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
         return Tailored { pod: pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
     }
     let is_read = policies.iter().any(|(policy, _)| policy.reads_the_pod());
-    let (received, nameless) = (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
+    let (received, nameless) =
+        (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
     let sources = Sources::new(circumstances.namespace.unwrap_or(&nameless), received.as_ref());
     let reinvocation = Reinvocation::of(pod, policies);
     let Guarded { pod: tailored, notes } = with_layers(policies, sources, |layers, mut omitted| {
-        let layers = Vec::from_iter(layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)));
-        omitted.retain(|note| layers.iter().any(|layer| layer.source == note.source && !layer.only_late));
+        let layers = Vec::from_iter(
+            layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)),
+        );
+        let done = HashSet::<_>::from_iter(layers.iter().filter(|layer| layer.only_late).map(|layer| &layer.source));
+        omitted.retain(|note| !done.contains(&note.source));
         let mut merged = merge_to_the_end(pod, &layers, circumstances, &mut Effort::new(detail));
         merged.notes.append(&mut omitted);
         merged
@@ -91,15 +98,24 @@ if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() 
 
 /// A part can have made way for another that then had to go too, and a removal or an override can make room for a
 /// template. So the merge runs again until that changes nothing.
-fn merge_to_the_end(pod: &Value, layers: &[Layer<'_>], circumstances: Circumstances<'_>, effort: &mut Effort) -> Guarded {
-    let surroundings = &Surroundings { has_node: has_node(pod), plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes), own_size: validity::size_of_json(pod) };
+fn merge_to_the_end(
+    pod: &Value,
+    layers: &[Layer<'_>],
+    circumstances: Circumstances<'_>,
+    effort: &mut Effort,
+) -> Guarded {
+    let surroundings = &Surroundings {
+        has_node: has_node(pod),
+        plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
+        own_size: validity::size_of_json(pod),
+    };
     let plugins = &surroundings.plugins;
-let merge_onto = |pod: &Value, effort: &mut Effort| {
+    let merge_onto = |pod: &Value, effort: &mut Effort| {
         let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
         let received = filled.as_ref().unwrap_or(pod);
         let as_written = || server_defaults::as_written(received, layers, circumstances.default_priority_class);
         let guard = Reliance::of(received, surroundings);
-let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&guard), effort);
+        let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&guard), effort);
         server_defaults::restore(&mut merged.pod, received, circumstances.default_priority_class);
         if filled.is_some() {
             plugins.take_out(&mut merged.pod, pod);
@@ -111,9 +127,13 @@ let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&g
     };
     let Guarded { pod: mut tailored, mut notes } = merge_onto(pod, effort);
     for _ in 0..MOST_CHANCES {
-        if notes.iter().all(|note| note.skip().is_none() && !note.is_forced()) || !effort.affords(&tailored) { break; }
+        if notes.iter().all(|note| note.skip().is_none() && !note.is_forced()) || !effort.affords(&tailored) {
+            break;
+        }
         let again = merge_onto(&tailored, effort);
-        if again.pod == tailored { break; }
+        if again.pod == tailored {
+            break;
+        }
         notes = joined(notes, again.notes);
         tailored = again.pod;
     }
@@ -134,7 +154,8 @@ fn joined(mut earlier: Vec<Note>, mut later: Vec<Note>) -> Vec<Note> {
 
 impl Tailored {
     /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
-    pub fn record(&mut self, selection: &Selection<'_>) { let record = applied::write(selection, &self.pod);
+    pub fn record(&mut self, selection: &Selection<'_>) {
+        let record = applied::write(selection, &self.pod);
         let annotations = &self.pod["metadata"]["annotations"];
         if validity::has_room_for(annotations, labels::APPLIED, &record) {
             let annotate =
@@ -158,7 +179,8 @@ struct Reinvocation<'a> {
 impl<'a> Reinvocation<'a> {
     fn of(pod: &'a Value, policies: &[(&AcceptedPolicy, &Effect)]) -> Self {
         let record = AppliedPolicies::of(pod);
-        let given = Vec::from_iter(policies.iter().map(|(policy, _)| policy).filter(|policy| record.excuses_from(policy)));
+        let given =
+            Vec::from_iter(policies.iter().map(|(policy, _)| policy).filter(|policy| record.excuses_from(policy)));
         let mut names = BTreeSet::new();
         if !given.is_empty() {
             names.extend(ContainerList::all_in(&pod["spec"]).map(name_of));

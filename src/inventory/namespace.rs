@@ -15,7 +15,7 @@ use crate::merge::{entries, text};
 pub struct Namespace {
     pub name: String,
     pub labels: PackedLabels,
-pub annotations: PackedLabels,
+    pub annotations: PackedLabels,
     pub created: Option<Timestamp>,
     pub terminating: bool,
 }
@@ -30,15 +30,15 @@ impl TryFrom<Value> for Namespace {
 }
 
 impl Namespace {
-pub fn of_manifest(object: &Value) -> Self {
-    let metadata = &object["metadata"];
-    let annotations = entries(&metadata["annotations"]).filter(|(key, _)| *key != labels::LAST_APPLIED);
-    let annotations = annotations.map(|(key, value)| (key, text(value))).collect();
-    Self { annotations, ..Self::new(text(&metadata["name"]), &metadata["labels"]) }
-}
+    pub fn of_manifest(object: &Value) -> Self {
+        let metadata = &object["metadata"];
+        let annotations = entries(&metadata["annotations"]).filter(|(key, _)| *key != labels::LAST_APPLIED);
+        let annotations = annotations.map(|(key, value)| (key, text(value))).collect();
+        Self { annotations, ..Self::new(text(&metadata["name"]), &metadata["labels"]) }
+    }
 
-/// `labels` may be null.
-pub fn new(name: &str, labels: &Value) -> Self {
+    /// `labels` may be null.
+    pub fn new(name: &str, labels: &Value) -> Self {
         let labels = entries(labels).map(|(key, value)| (key, text(value))).collect();
         Self { name: name.to_owned(), labels, ..Self::default() }
     }

@@ -33,8 +33,8 @@ pub struct Owned {
     /// See [`resource_of`].
     resource: Option<(Kind, String)>,
     /// Whether policies own it together, with none as its controller.
-pub is_shared: bool,
-pub deleting: bool,
+    pub is_shared: bool,
+    pub deleting: bool,
     /// Changes with anything that an apply could change.
     pub fingerprint: u64,
     /// For a PodTemplate, the same of its template and of podtailor's labels, which its copies in other namespaces share.
@@ -107,8 +107,9 @@ impl Owned {
             uid: text(&metadata["uid"]).to_owned(),
             controller: controller.map(|owner| (in_words(owner), text(&owner["uid"]).to_owned())),
             resource: resource_of(reference.as_ref(), &metadata["labels"]).map(|(kind, name)| (kind, name.to_owned())),
-            is_shared: controller.is_none() && items(&metadata["ownerReferences"]).iter().any(|it| it["kind"] == Kind::POLICY.name),
-deleting: !metadata["deletionTimestamp"].is_null(),
+            is_shared: controller.is_none()
+                && items(&metadata["ownerReferences"]).iter().any(|it| it["kind"] == Kind::POLICY.name),
+            deleting: !metadata["deletionTimestamp"].is_null(),
             fingerprint: super::fingerprint(&content),
             template: super::fingerprint(&[
                 &object["template"],

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::meta::{RawConditions, RawMeta, name, within};
 use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, message};
@@ -27,8 +27,8 @@ pub struct Pod {
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
-pub content_rules: Box<[u64]>,
-/// Whether it stands for a kubelet's static pod.
+    pub content_rules: Box<[u64]>,
+    /// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
     pub phase: Phase,
     pub ready: bool,
@@ -136,7 +136,8 @@ impl Pod {
     /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
     pub fn of_manifest(pod: &Value) -> Self {
         let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
-        let metadata = Value::from_iter(["labels", "annotations", "ownerReferences"].map(|it| (it, metadata[it].clone())));
+        let metadata =
+            Value::from_iter(["labels", "annotations", "ownerReferences"].map(|it| (it, metadata[it].clone())));
         let mut slim = Self::from(RawPod {
             metadata: RawMeta::deserialize(metadata).ok(),
             spec: None,
@@ -305,7 +306,8 @@ impl From<RawPod> for Pod {
             labels,
             applied: annotations.applied.map(Arc::from),
             skip_policies: annotations.skip_policies,
-            content_rules: Box::default(), mirror: annotations.mirror.is_some(),
+            content_rules: Box::default(),
+            mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready: status.conditions.find("Ready", "True").is_some(),
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),

@@ -9,16 +9,30 @@ use serde_json::Value;
 pub struct PodContent(pub Value);
 
 #[derive(Deserialize)]
-struct RawPod { metadata: RawMetadata, spec: Option<Value> }
+struct RawPod {
+    metadata: RawMetadata,
+    spec: Option<Value>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawMetadata { name: Option<Value>, generate_name: Option<Value>, labels: Option<Value>, annotations: Option<Value>, owner_references: Option<Value> }
+struct RawMetadata {
+    name: Option<Value>,
+    generate_name: Option<Value>,
+    labels: Option<Value>,
+    annotations: Option<Value>,
+    owner_references: Option<Value>,
+}
 
 impl From<RawPod> for PodContent {
     fn from(RawPod { metadata, spec }: RawPod) -> Self {
-        let metadata = present([("name", metadata.name), ("generateName", metadata.generate_name), ("labels", metadata.labels),
-            ("annotations", metadata.annotations), ("ownerReferences", metadata.owner_references)]);
+        let metadata = present([
+            ("name", metadata.name),
+            ("generateName", metadata.generate_name),
+            ("labels", metadata.labels),
+            ("annotations", metadata.annotations),
+            ("ownerReferences", metadata.owner_references),
+        ]);
         Self(present([("metadata", Some(metadata)), ("spec", spec)]))
     }
 }

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::api::Kind;
 use crate::merge::{Layer, Object, Winner, edit_field, edit_object, entries, is_unset, items, merge, name_of, text};
-use crate::api::{Kind};
-
-
 
 const JOB_NAME: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 const JOB_UID: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
@@ -64,7 +62,8 @@ fn set_identity(pod: &mut Value, metadata: &Value) {
     edit_object(pod, |pod| edit_field(pod, "metadata", |slot| edit_object(slot, replace)));
 }
 
-#[derive(Clone, Debug)] pub struct PodSource {
+#[derive(Clone, Debug)]
+pub struct PodSource {
     pub kind: Kind,
     /// The whole object.
     pub value: Value,
@@ -112,13 +111,18 @@ impl PodSource {
             json!({"metadata": {"labels": Value::from_iter(labels)}, "spec": {"volumes": Value::from_iter(volumes)}});
         let mut pod = self.pod().clone();
         merge(&mut pod, &[Layer::new("controller", &additions)], Winner::Own);
-if self.kind != Kind::POD { set_identity(&mut pod, &identity(self.kind, self.name())); }
-pod }
+        if self.kind != Kind::POD {
+            set_identity(&mut pod, &identity(self.kind, self.name()));
+        }
+        pod
+    }
 
     /// Takes what policies made of [`Self::next_pod`] as its template, without the controller's additions.
     pub fn set_next_pod(&mut self, mut pod: Value) {
         let (written, next) = (self.pod(), self.next_pod());
-if self.kind != Kind::POD { set_identity(&mut pod, &written["metadata"]); }
+        if self.kind != Kind::POD {
+            set_identity(&mut pod, &written["metadata"]);
+        }
         if let Some(Value::Object(labels)) = pod.pointer_mut("/metadata/labels") {
             let added =
                 entries(&next["metadata"]["labels"]).filter(|(key, _)| written["metadata"]["labels"][key].is_null());

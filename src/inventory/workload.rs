@@ -27,8 +27,8 @@ pub struct Workload {
     /// Its pod template's annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Of its next pod; see [`Pod::content_rules`](super::Pod::content_rules).
-pub content_rules: Box<[u64]>,
-pub detail: WorkloadDetail,
+    pub content_rules: Box<[u64]>,
+    pub detail: WorkloadDetail,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -257,7 +257,9 @@ impl RawWorkload {
             pod_labels: BTreeMap::from_iter(pod_labels).into_iter().collect(),
             skip_policies: template
                 .entries("annotations")
-                .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())), content_rules: Box::default(), detail,
+                .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
+            content_rules: Box::default(),
+            detail,
         })
     }
 }

@@ -60,9 +60,11 @@ struct Entry<'a> {
     /// The layer's index: the lower is the stronger.
     rank: usize,
     layer: &'a Layer<'a>,
-    fields: &'a Value, reach: Reach,
-/// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
- only_adds: bool, }
+    fields: &'a Value,
+    reach: Reach,
+    /// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
+    only_adds: bool,
+}
 
 /// The more specific first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,30 +79,35 @@ impl<'a> Entry<'a> {
         name_of(self.fields)
     }
 
-fn can_add(&self) -> bool {
-self.reach == Reach::Named && (self.layer.names == Names::Literal || !is_unset(&self.fields["image"]))
-}
-
-/// `mains` has each layer's main container.
-fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
-    let is_meant = match self.reach {
-        Reach::Named => self.name() == container,
-        Reach::Main => mains[self.rank].as_deref() == Some(container),
-        Reach::Every => self.layer.reaches(container),
-    };
-    is_meant && !self.only_adds && self.layer.is_open_to(container)
-}
-
-/// The container that `primary` or `primary-init` means.
-fn main<'c>(&self, containers: &'c [Value], list: ContainerList, layers: &[Layer<'_>], primary: &[String], pod_wide: &BTreeSet<String>) -> Option<&'c str> {
-    match list {
-        ContainerList::INIT => main_init_container(containers, self.layer, layers),
-        _ => main_container(containers, self, primary, pod_wide),
+    fn can_add(&self) -> bool {
+        self.reach == Reach::Named && (self.layer.names == Names::Literal || !is_unset(&self.fields["image"]))
     }
-    .map(name_of)
-}
 
+    /// `mains` has each layer's main container.
+    fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
+        let is_meant = match self.reach {
+            Reach::Named => self.name() == container,
+            Reach::Main => mains[self.rank].as_deref() == Some(container),
+            Reach::Every => self.layer.reaches(container),
+        };
+        is_meant && !self.only_adds && self.layer.is_open_to(container)
+    }
 
+    /// The container that `primary` or `primary-init` means.
+    fn main<'c>(
+        &self,
+        containers: &'c [Value],
+        list: ContainerList,
+        layers: &[Layer<'_>],
+        primary: &[String],
+        pod_wide: &BTreeSet<String>,
+    ) -> Option<&'c str> {
+        match list {
+            ContainerList::INIT => main_init_container(containers, self.layer, layers),
+            _ => main_container(containers, self, primary, pod_wide),
+        }
+        .map(name_of)
+    }
 }
 
 pub fn merge(
@@ -122,8 +129,8 @@ pub fn merge(
                     let mut mains = vec![None; layers.len()];
                     for entry in entries.iter().filter(|entry| entry.reach == Reach::Main) {
                         mains[entry.rank] = entry.main(containers, list, layers, primary, pod_wide).map(str::to_owned);
-}
-note_unused(merger, containers, &entries, &mains);
+                    }
+                    note_unused(merger, containers, &entries, &mains);
                     for container in containers {
                         let name = name_of(container).to_owned();
                         let adder = adders.iter().find(|adder| adder.name() == name);
@@ -137,7 +144,14 @@ note_unused(merger, containers, &entries, &mains);
 }
 
 /// The positions of the containers that a path's bracket means.
-pub fn reached_by(containers: &[Value], list: ContainerList, key: &str, layer: &Layer<'_>, layers: &[Layer<'_>], primary: &[String]) -> Vec<usize> {
+pub fn reached_by(
+    containers: &[Value],
+    list: ContainerList,
+    key: &str,
+    layer: &Layer<'_>,
+    layers: &[Layer<'_>],
+    primary: &[String],
+) -> Vec<usize> {
     let entry = Entry { rank: 0, layer, fields: &Value::Null, reach: Reach::Main, only_adds: false };
     let main = (key == list.main).then(|| entry.main(containers, list, layers, primary, &BTreeSet::new()));
     let is_meant = |name: &str| match main {
@@ -161,7 +175,13 @@ fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList, step: Step) -> V
                     (Names::Reserved, name) if name == list.main => Reach::Main,
                     _ => Reach::Named,
                 };
-                entries.extend((!only_adds || reach == Reach::Named).then_some(Entry { rank, layer, fields, reach, only_adds }));
+                entries.extend((!only_adds || reach == Reach::Named).then_some(Entry {
+                    rank,
+                    layer,
+                    fields,
+                    reach,
+                    only_adds,
+                }));
             }
         }
     }
@@ -178,9 +198,9 @@ fn add_containers<'a>(
 ) -> Vec<Entry<'a>> {
     let is_there = |containers: &[Value], name: &str| containers.iter().any(|container| name_of(container) == name);
     let (mut adders, mut in_front, step) = (Vec::new(), 0, merger.step);
-for entry in entries.iter().filter(|entry| entry.can_add() && step == Step::Template && !entry.layer.only_late) {
-merger.step = if entry.only_adds { Step::Override } else { step };
-let (name, image) = (entry.name(), &entry.fields["image"]);
+    for entry in entries.iter().filter(|entry| entry.can_add() && step == Step::Template && !entry.layer.only_late) {
+        merger.step = if entry.only_adds { Step::Override } else { step };
+        let (name, image) = (entry.name(), &entry.fields["image"]);
         merger.source = entry.layer.source.clone();
         if is_there(containers, name) || !merger.at_key(name, |merger| merger.set(image)) {
             continue;
@@ -192,9 +212,10 @@ let (name, image) = (entry.name(), &entry.fields["image"]);
         } else {
             containers.push(container);
         }
-        adders.push(*entry); }
-merger.step = step;
-adders
+        adders.push(*entry);
+    }
+    merger.step = step;
+    adders
 }
 
 /// The entries that reach no container and could add none.
@@ -229,7 +250,10 @@ fn main_container<'c>(
         return Some(first);
     }
     // A copy of a meshed pod has its proxy first, and no annotation or record to say so.
-    later.iter().find(|later| !entry.layer.excludes(name_of(later)) && has_been_given(later, entry, pod_wide)).or(Some(first))
+    later
+        .iter()
+        .find(|later| !entry.layer.excludes(name_of(later)) && has_been_given(later, entry, pod_wide))
+        .or(Some(first))
 }
 
 /// Whether a container has some of what the entry gives, and would gain nothing from it.
@@ -265,18 +289,21 @@ fn merge_container<'a>(
     // The entry that adds a container beats every `default` and `primary`. In a later merge, its image gives it away.
     let image = text(&container["image"]);
     let has_its_image = |entry: &&Entry<'_>| entry.reach == Reach::Named && entry.fields["image"] == image;
-    if let Some(rank) = adder.or_else(|| reaching.iter().copied().find(has_its_image)).map(|adder| adder.rank) && merger.step == Step::Template {
+    if let Some(rank) = adder.or_else(|| reaching.iter().copied().find(has_its_image)).map(|adder| adder.rank)
+        && merger.step == Step::Template
+    {
         reaching.sort_by_key(|entry| !(entry.reach == Reach::Named && entry.rank <= rank));
     }
     let name = name_of(container).to_owned();
-edit_object(container, |container| { for entry in merger.winner.in_merge_order(reaching) {
+    edit_object(container, |container| {
+        for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
             let filled = entry.layer.variables.map(|variables| variables.fill_in(entry.fields, &name));
-for Omission { path, value, skip } in filled.iter().flat_map(|(_, omitted)| omitted) {
-    merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
-}
-let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
-merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
+            for Omission { path, value, skip } in filled.iter().flat_map(|(_, omitted)| omitted) {
+                merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
+            }
+            let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
+            merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
         }
     });
 }
@@ -288,12 +315,19 @@ fn merge_entry(
     adder: Option<&Entry<'_>>,
     pod_wide: &BTreeSet<String>,
 ) {
-    let gives_image = entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
-let may_not_restart = merger.step == Step::Override && !entry.can_add();
+    let gives_image =
+        entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
+    let may_not_restart = merger.step == Step::Override && !entry.can_add();
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();
     let entry_point_decider = entry_point_decider(own, entry, merger.winner);
-    if merger.winner == Winner::Template && !is_unset(&entry.fields["command"]) && is_unset(&entry.fields["args"]) && !merger.is_vetoed(&format!("{}.command", merger.path))
- && own.get("args").is_some_and(|args| merger.at_field("args", |merger| merger.remove(args))) { own.remove("args"); }
+    if merger.winner == Winner::Template
+        && !is_unset(&entry.fields["command"])
+        && is_unset(&entry.fields["args"])
+        && !merger.is_vetoed(&format!("{}.command", merger.path))
+        && own.get("args").is_some_and(|args| merger.at_field("args", |merger| merger.remove(args)))
+    {
+        own.remove("args");
+    }
     for (field, value) in entries(entry.fields).filter(|(_, value)| !is_unset(value)) {
         match (field.as_str(), entry_point_decider) {
             ("name", _) => {}
@@ -305,7 +339,9 @@ let may_not_restart = merger.step == Step::Override && !entry.can_add();
                 let to = format!("{}.{decider}", merger.path);
                 merger.at_field(field, |merger| merger.lose(value, to));
             }
-            ("restartPolicy" | "restartPolicyRules", _) if is_pods_own && !has(own, field) || may_not_restart && own.get(field) != Some(value) => {
+            ("restartPolicy" | "restartPolicyRules", _)
+                if is_pods_own && !has(own, field) || may_not_restart && own.get(field) != Some(value) =>
+            {
                 let skip = Skip::new("OwnRestartPolicy", "a policy does not change how a pod's own container restarts");
                 merger.at_field(field, |merger| merger.note(value, Outcome::Skipped(skip)));
             }

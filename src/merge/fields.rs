@@ -18,17 +18,22 @@ pub fn has_handler(probe: &Value) -> bool {
 
 pub struct Merger<'a> {
     pub winner: Winner,
-pub step: Step,
+    pub step: Step,
     /// The layer being merged.
     pub source: Arc<str>,
     /// Where in the pod the walk stands.
     pub path: String,
     pub notes: Vec<Note>,
-    vetoes: &'a Vetoes<'a>, detail: Detail, forced: usize, }
+    vetoes: &'a Vetoes<'a>,
+    detail: Detail,
+    forced: usize,
+}
 
 impl<'a> Merger<'a> {
-pub fn new(winner: Winner, vetoes: &'a Vetoes<'a>, detail: Detail) -> Self { let (source, path) = ("".into(), String::with_capacity(128));
-Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, detail, forced: 0 } }
+    pub fn new(winner: Winner, vetoes: &'a Vetoes<'a>, detail: Detail) -> Self {
+        let (source, path) = ("".into(), String::with_capacity(128));
+        Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, detail, forced: 0 }
+    }
 
     /// Merges the field `name` of an object that is called `parent`.
     pub fn field(&mut self, own: &mut Object, parent: &str, name: &str, value: &Value) {
@@ -90,7 +95,8 @@ Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, de
             self.keep(slot, value);
         } else if slot == value {
             self.note(value, Outcome::Present);
-        } else if self.change(slot, Some(value)) { slot.clone_from(value);
+        } else if self.change(slot, Some(value)) {
+            slot.clone_from(value);
         }
     }
 
@@ -102,37 +108,37 @@ Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, de
         if covers(own, value) { self.note(value, Outcome::Present) } else { self.lose(value, self.path.clone()) }
     }
 
-/// Notes an addition here, and says whether to make it.
-pub fn set(&mut self, value: &Value) -> bool {
-    self.change(&Value::Null, Some(value))
-}
+    /// Notes an addition here, and says whether to make it.
+    pub fn set(&mut self, value: &Value) -> bool {
+        self.change(&Value::Null, Some(value))
+    }
 
-/// The same for a removal. What gives way to an Environment's overlay was only generated, and is not noted.
-pub fn remove(&mut self, before: &Value) -> bool {
-    self.step == Step::Template || self.change(before, None)
-}
+    /// The same for a removal. What gives way to an Environment's overlay was only generated, and is not noted.
+    pub fn remove(&mut self, before: &Value) -> bool {
+        self.step == Step::Template || self.change(before, None)
+    }
 
-fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
-    let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned();
-    if self.step != Step::Template && veto.is_none() {
-        veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
-        self.forced += usize::from(veto.is_none());
-        if self.vetoes.most_forced.is_some_and(|most| self.forced > most) {
-            return false;
+    fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
+        let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned();
+        if self.step != Step::Template && veto.is_none() {
+            veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
+            self.forced += usize::from(veto.is_none());
+            if self.vetoes.most_forced.is_some_and(|most| self.forced > most) {
+                return false;
+            }
         }
+        let (is_made, made) = (veto.is_none(), if after.is_some() { Outcome::Set } else { Outcome::Removed });
+        self.note(after.unwrap_or(&Value::Null), veto.map_or(made, Outcome::Skipped));
+        if let Some(note) = self.notes.last_mut().filter(|_| self.detail == Detail::Full && !before.is_null()) {
+            note.before = Some(before.clone().into());
+        }
+        is_made
     }
-    let (is_made, made) = (veto.is_none(), if after.is_some() { Outcome::Set } else { Outcome::Removed });
-    self.note(after.unwrap_or(&Value::Null), veto.map_or(made, Outcome::Skipped));
-    if let Some(note) = self.notes.last_mut().filter(|_| self.detail == Detail::Full && !before.is_null()) {
-        note.before = Some(before.clone().into());
-    }
-    is_made
-}
 
-/// Whether this layer's change at `path` will not be made, so that nothing need give way to it.
-pub fn is_vetoed(&self, path: &str) -> bool {
-    self.vetoes.find(&self.source, self.step, path).is_some()
-}
+    /// Whether this layer's change at `path` will not be made, so that nothing need give way to it.
+    pub fn is_vetoed(&self, path: &str) -> bool {
+        self.vetoes.find(&self.source, self.step, path).is_some()
+    }
 
     pub fn lose(&mut self, value: &Value, to: String) {
         self.note(value, Outcome::Lost { to });

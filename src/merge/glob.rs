@@ -18,6 +18,7 @@ pub fn fits(pattern: &str, text: &str) -> bool {
     } else if text.is_ascii() {
         Wildcard::new(pattern.as_bytes()).is_ok_and(|glob| glob.is_match(text.as_bytes()))
     } else {
-        Wildcard::<char>::from_owned(pattern.chars().collect()).is_ok_and(|glob| glob.is_match(&Vec::from_iter(text.chars())))
+        Wildcard::<char>::from_owned(pattern.chars().collect())
+            .is_ok_and(|glob| glob.is_match(&Vec::from_iter(text.chars())))
     }
 }

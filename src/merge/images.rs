@@ -3,11 +3,11 @@
 use container_image_dist_ref::ImgRef;
 use serde_json::Value;
 
+use super::Layer;
 use super::containers::ContainerList;
 use super::fields::Merger;
 use super::json::{Object, name_of};
 use super::notes::{Outcome, Skip};
-use super::Layer;
 use crate::api::tailoring::ImageRule;
 
 pub const ANY_HOST: &str = "*";
@@ -58,10 +58,12 @@ pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Object, layers: &[Laye
     for list in [ContainerList::INIT.field, ContainerList::PLAIN.field, "volumes"] {
         for entry in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let (name, is_volume) = (name_of(entry).to_owned(), list == "volumes");
-            let (pointer, field) = if is_volume { ("/image/reference", "image.reference") } else { ("/image", "image") };
+            let (pointer, field) =
+                if is_volume { ("/image/reference", "image.reference") } else { ("/image", "image") };
             let reaches = |layer: &Layer<'_>| if is_volume { !layer.only_late } else { layer.reaches(&name) };
             if let Some(slot) = entry.pointer_mut(pointer) {
-                merger.at_field(&format!("{list}[{name}].{field}"), |merger| rewrite_one(merger, slot, layers, reaches));
+                merger
+                    .at_field(&format!("{list}[{name}].{field}"), |merger| rewrite_one(merger, slot, layers, reaches));
             }
         }
     }

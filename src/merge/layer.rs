@@ -56,9 +56,20 @@ pub struct Omission {
 
 impl<'a> Layer<'a> {
     pub fn new(source: impl Into<Arc<str>>, template: &'a Value) -> Self {
-        Self { source: source.into(), template, removals: &[], overlay: &Value::Null, images: &[], variables: None,
-            exclude_containers: &[], unfit_containers: &[], late_containers: &[], only_late: false,
-            init_container_position: InitContainerPosition::First, names: Names::Reserved }
+        Self {
+            source: source.into(),
+            template,
+            removals: &[],
+            overlay: &Value::Null,
+            images: &[],
+            variables: None,
+            exclude_containers: &[],
+            unfit_containers: &[],
+            late_containers: &[],
+            only_late: false,
+            init_container_position: InitContainerPosition::First,
+            names: Names::Reserved,
+        }
     }
 
     pub fn part(&self, step: Step) -> &'a Value {
@@ -67,7 +78,9 @@ impl<'a> Layer<'a> {
 
     /// Whether `default` and `images` reach the container.
     pub(super) fn reaches(&self, container: &str) -> bool {
-        self.is_open_to(container) && !self.excludes(container) && self.unfit_containers.binary_search(&container).is_err()
+        self.is_open_to(container)
+            && !self.excludes(container)
+            && self.unfit_containers.binary_search(&container).is_err()
     }
 
     pub(super) fn is_open_to(&self, container: &str) -> bool {

@@ -71,10 +71,11 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
                     }),
                     Winner::Template => edit_list(slot, |own| {
                         own.retain(|entry| {
-    let clash = find_capability(&template[opposite], entry).filter(|_| !wanted.contains(&entry));
-    clash.is_none_or(|clash| merger.is_vetoed(&format!("{opposite_path}[{clash}]")))
-        || !merger.at_key(text(entry), |merger| merger.remove(entry))
-});
+                            let clash =
+                                find_capability(&template[opposite], entry).filter(|_| !wanted.contains(&entry));
+                            clash.is_none_or(|clash| merger.is_vetoed(&format!("{opposite_path}[{clash}]")))
+                                || !merger.at_key(text(entry), |merger| merger.remove(entry))
+                        });
                     }),
                 }
                 merge_with(merger, slot, wanted, Identity::WholeEntry, Merger::whole);

@@ -11,12 +11,12 @@ mod identity;
 pub mod images;
 mod json;
 mod layer;
-mod removal;
 pub mod lint;
 mod lists;
 mod nodes;
 mod notes;
 mod quantity;
+mod removal;
 mod resources;
 #[cfg(test)]
 mod tests;
@@ -32,12 +32,10 @@ pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
 pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
-pub use removal::{Removal, Segment, has_loose_fields};
 pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, is_within, source_of};
 pub use quantity::Quantity;
+pub use removal::{Removal, Segment, has_loose_fields};
 pub use resources::is_indivisible;
-
-
 
 /// Who wins a clash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +52,13 @@ pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note>
 }
 
 /// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next.
-pub fn merge_except(own: &mut Value, layers: &[Layer<'_>], winner: Winner, vetoes: &Vetoes<'_>, detail: Detail) -> Vec<Note> {
+pub fn merge_except(
+    own: &mut Value,
+    layers: &[Layer<'_>],
+    winner: Winner,
+    vetoes: &Vetoes<'_>,
+    detail: Detail,
+) -> Vec<Note> {
     let mut merger = Merger::new(winner, vetoes, detail);
     let pod_wide_security = containers::pod_wide_security(own, winner);
     json::edit_object(own, |pod| {
@@ -86,7 +90,9 @@ fn lay(merger: &mut Merger<'_>, pod: &mut Object, layers: &[Layer<'_>], pod_wide
         merger.descend(pod, "spec", |merger, spec| nodes::merge(merger, spec, &part["spec"]));
     }
     let wanted_primary = containers::annotated_primary(pod);
-    merger.descend(pod, "spec", |merger, spec| containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security));
+    merger.descend(pod, "spec", |merger, spec| {
+        containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
+    });
 }
 
 impl Winner {

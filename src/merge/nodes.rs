@@ -132,7 +132,9 @@ fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
         if !merged.is_empty() {
             edit_terms(merger, spec, &TERMS, &mut |merger, slot| merger.whole(slot, &json!(merged)));
         } else if let Some(Value::Object(affinity)) = spec.get_mut(TERMS[0]).and_then(|it| it.get_mut(TERMS[1]))
-            && affinity.get(TERMS[2]).is_some_and(|own| merger.at_field(&TERMS[..3].join("."), |merger| merger.remove(own)))
+            && affinity
+                .get(TERMS[2])
+                .is_some_and(|own| merger.at_field(&TERMS[..3].join("."), |merger| merger.remove(own)))
         {
             // An empty list of terms would be refused.
             affinity.remove(TERMS[2]);

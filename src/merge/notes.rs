@@ -20,7 +20,12 @@ pub enum Detail {
 
 /// The part of a layer that a change comes from. Of two that clash, the one that stands later here is given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Step { Images, Override, Remove, Template }
+pub enum Step {
+    Images,
+    Override,
+    Remove,
+    Template,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
@@ -30,14 +35,16 @@ pub struct Note {
     pub source: Arc<str>,
     /// What the layer asked for. It may be a variable's value, so it must stay out of logs.
     pub value: Value,
-/// What was replaced or removed.
-pub before: Option<Box<Value>>,
-pub step: Step,
-pub outcome: Outcome,
+    /// What was replaced or removed.
+    pub before: Option<Box<Value>>,
+    pub step: Step,
+    pub outcome: Outcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome { Set, Removed,
+pub enum Outcome {
+    Set,
+    Removed,
     /// The value was there already.
     Present,
     /// It lost a clash with the value at the path `to`; [`source_of`] tells whose that is.
@@ -61,7 +68,8 @@ pub struct Skip {
 
 impl Skip {
     pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
-        Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) } }
+        Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) }
+    }
 
     /// Whether it is too ordinary to warn a pod's author of.
     pub fn is_quiet(&self) -> bool {
@@ -110,8 +118,8 @@ pub fn is_within(path: &str, ancestor: &str) -> bool {
 pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
     let set = || notes.iter().filter(|note| note.outcome == Outcome::Set);
     let forced = set().rfind(|note| note.is_forced() && note.path == path);
-let within = forced.or_else(|| set().find(|note| is_within(&note.path, path)));
-let note = within.or_else(|| set().rfind(|note| is_within(path, &note.path)));
+    let within = forced.or_else(|| set().find(|note| is_within(&note.path, path)));
+    let note = within.or_else(|| set().rfind(|note| is_within(path, &note.path)));
     note.map(|note| &*note.source)
 }
 

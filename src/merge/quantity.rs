@@ -50,10 +50,10 @@ impl Quantity {
     }
 
     pub fn is_multiple_of(self, unit: Self) -> bool {
-    self.0.checked_rem(unit.0) == Some(0)
-}
+        self.0.checked_rem(unit.0) == Some(0)
+    }
 
-pub fn is_negative(self) -> bool {
+    pub fn is_negative(self) -> bool {
         self.0 < 0
     }
 }

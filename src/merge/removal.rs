@@ -56,14 +56,17 @@ impl Removal {
 
     pub fn takes_label(&self, label: &str) -> bool {
         let takes = |key: &Option<String>| key.as_ref().is_none_or(|key| glob::fits(key, label));
-        matches!(&self.0[..], [_, Segment { field, key }] if field == "labels" && takes(key)) && !label.starts_with(labels::PREFIX)
+        matches!(&self.0[..], [_, Segment { field, key }] if field == "labels" && takes(key))
+            && !label.starts_with(labels::PREFIX)
     }
 }
 
 /// Whether an object of this name is valid without any one of its fields. Others are removed whole or not at all.
 pub fn has_loose_fields(name: &str) -> bool {
-    const OF_POD: [&str; 7] = ["metadata", "spec", "dnsConfig", "affinity", "nodeAffinity", "podAffinity", "podAntiAffinity"];
-    const OF_CONTAINER: [&str; 7] = ["container", "resources", "securityContext", "capabilities", "seLinuxOptions", "windowsOptions", "lifecycle"];
+    const OF_POD: [&str; 7] =
+        ["metadata", "spec", "dnsConfig", "affinity", "nodeAffinity", "podAffinity", "podAntiAffinity"];
+    const OF_CONTAINER: [&str; 7] =
+        ["container", "resources", "securityContext", "capabilities", "seLinuxOptions", "windowsOptions", "lifecycle"];
     OF_POD.contains(&name) || OF_CONTAINER.contains(&name)
 }
 
@@ -74,7 +77,9 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, layers: &[Layer<
         merger.source = layer.source.clone();
         for removal in layer.removals {
             if let Some(list) = ContainerList::BOTH.into_iter().find(|list| removal.is_in_spec(list.field)) {
-                let Some(Value::Array(own)) = pod.get_mut("spec").and_then(|spec| spec.get_mut(list.field)) else { continue };
+                let Some(Value::Array(own)) = pod.get_mut("spec").and_then(|spec| spec.get_mut(list.field)) else {
+                    continue;
+                };
                 let (key, rest) = (removal.0[1].key.as_deref().unwrap_or_default(), &removal.0[2..]);
                 for index in containers::reached_by(own, list, key, layer, layers, &primary) {
                     let path = format!("spec.{}[{}]", list.field, name_of(&own[index]));
@@ -101,11 +106,15 @@ fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Se
     let is_gone = merger.at_field(field, |merger| {
         match (&mut *slot, identity) {
             (Value::Array(list), Some(identity)) => list.retain_mut(|entry| {
-                let (is_meant, name) = (key.as_ref().is_none_or(|key| names_entry(key, identity, entry)), identity.key(entry).into_owned());
+                let (is_meant, name) = (
+                    key.as_ref().is_none_or(|key| names_entry(key, identity, entry)),
+                    identity.key(entry).into_owned(),
+                );
                 !is_meant || !merger.at_key(&name, |merger| remove_entry(merger, entry, rest))
             }),
             (Value::Object(map), _) if is_map_field(field) => map.retain(|name, value| {
-                let is_meant = key.as_ref().is_none_or(|key| glob::fits(key, name)) && !name.starts_with(labels::PREFIX);
+                let is_meant =
+                    key.as_ref().is_none_or(|key| glob::fits(key, name)) && !name.starts_with(labels::PREFIX);
                 !is_meant || !merger.at_key(name, |merger| merger.remove(value))
             }),
             (Value::Object(fields), _) if !rest.is_empty() => follow(merger, fields, field, rest),
@@ -142,7 +151,9 @@ fn names_entry(pattern: &str, identity: Identity, entry: &Value) -> bool {
             Identity::Spread => fits(text(&entry["topologyKey"])),
             Identity::Port => fits(&entry["containerPort"].to_string()) || entry["name"].as_str().is_some_and(fits),
             Identity::MountPath => glob::fits(pattern.trim_end_matches('/'), &identity.key(entry)),
-            Identity::WholeEntry => ["configMapRef", "secretRef"].iter().filter_map(|it| entry[it]["name"].as_str()).any(fits),
+            Identity::WholeEntry => {
+                ["configMapRef", "secretRef"].iter().filter_map(|it| entry[it]["name"].as_str()).any(fits)
+            }
             Identity::Field(_) | Identity::Sysctl => false,
         }
 }
@@ -159,7 +170,11 @@ fn unmount(merger: &mut Merger<'_>, pod: &mut Object, volumes: &HashSet<String>)
             let path = format!("spec.{}[{}]", list.field, name_of(container));
             let Value::Object(container) = container else { continue };
             for field in ["volumeMounts", "volumeDevices"] {
-                let (Some(Value::Array(users)), Some(identity)) = (container.get_mut(field), identity_of("container", field)) else { continue };
+                let (Some(Value::Array(users)), Some(identity)) =
+                    (container.get_mut(field), identity_of("container", field))
+                else {
+                    continue;
+                };
                 let count = users.len();
                 users.retain(|user| {
                     let path = || format!("{path}.{field}[{}]", identity.key(user));

@@ -26,7 +26,9 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
             merger.descend(own, side, |merger, slot| {
                 edit_object(slot, |own| match merger.winner {
                     Winner::Own => fill(merger, own, side, &template[side], own_opposite, &opposite_path),
-                    Winner::Template => replace(merger, own, side, &template[side], &template[opposite], &opposite_path),
+                    Winner::Template => {
+                        replace(merger, own, side, &template[side], &template[opposite], &opposite_path)
+                    }
                 });
             });
         }
@@ -62,12 +64,24 @@ fn fill(
 }
 
 /// Sets the template's amounts of one side, and removes the own ones that the template's opposite contradicts.
-fn replace(merger: &mut Merger<'_>, own: &mut Object, side: &str, template: &Value, opposite: &Value, opposite_path: &str) {
+fn replace(
+    merger: &mut Merger<'_>,
+    own: &mut Object,
+    side: &str,
+    template: &Value,
+    opposite: &Value,
+    opposite_path: &str,
+) {
     let is_policy = merger.step == Step::Override;
     let is_same = |one: &Value, other: &Value| is_policy && Quantity::of(one) == Quantity::of(other);
     own.retain(|resource, amount| {
-        let is_given = |amounts: &Value, path: &str| !is_unset(&amounts[resource]) && !merger.is_vetoed(&format!("{path}[{resource}]"));
-        if is_given(template, &merger.path) || !is_given(opposite, opposite_path) || is_same(amount, &opposite[resource]) {
+        let is_given = |amounts: &Value, path: &str| {
+            !is_unset(&amounts[resource]) && !merger.is_vetoed(&format!("{path}[{resource}]"))
+        };
+        if is_given(template, &merger.path)
+            || !is_given(opposite, opposite_path)
+            || is_same(amount, &opposite[resource])
+        {
             return true;
         }
         let one_side = || Skip::new("RequestAboveLimit", "its request and limit must come from one place");

@@ -98,11 +98,13 @@ impl Cache {
     }
 
     /// Returns once all objects of `kinds` have been read again.
-pub async fn relist(&self, kinds: &[Kind]) {
-    for watch in self.watches.iter().filter(|watch| kinds.contains(&watch.kind)) { watch.relist().await; }
-}
+    pub async fn relist(&self, kinds: &[Kind]) {
+        for watch in self.watches.iter().filter(|watch| kinds.contains(&watch.kind)) {
+            watch.relist().await;
+        }
+    }
 
-/// Whether each kind has been listed, or has failed to be.
+    /// Whether each kind has been listed, or has failed to be.
     pub fn has_tried_all(&self) -> bool {
         self.kinds_where(|sink| sink.state() == WatchState::Loading).is_empty()
     }

@@ -48,13 +48,15 @@ impl InForce {
     }
 
     /// Those whose PodTemplate has that name, the strongest first.
-pub fn sharing(&self, pod_template: &str) -> Vec<Arc<AcceptedPolicy>> {
-    let mut policies = Vec::from_iter(self.state.lock().by_name.values().filter(|it| it.pod_template_name() == pod_template).cloned());
-    policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
-    policies
-}
+    pub fn sharing(&self, pod_template: &str) -> Vec<Arc<AcceptedPolicy>> {
+        let mut policies = Vec::from_iter(
+            self.state.lock().by_name.values().filter(|it| it.pod_template_name() == pod_template).cloned(),
+        );
+        policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
+        policies
+    }
 
-/// Tells of each later change of the set.
+    /// Tells of each later change of the set.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changed.subscribe()
     }

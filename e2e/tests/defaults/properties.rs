@@ -1,4 +1,5 @@
-//! Random pods under one to three random policies and a LimitRange or none, with the API server as the judge.
+//! Random pods under one to three random policies and a LimitRange or none, with the API server as the judge. Half of
+//! the policies only fill in, and half also override, remove, move images and use variables.
 //! `PROPERTY_CASES` and `PROPERTY_SEED` choose a longer run, or another one.
 
 use std::collections::BTreeMap;
@@ -38,7 +39,7 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 pub async fn random_pods_stay_valid_and_whole_and_match_their_preview(t: &Sandbox) -> Result<()> {
     let fields = fields_of_this_kubernetes(t).await?;
     let (namespaces, objects) = prepare_namespaces(t, fields["limitRanges"].items()).await?;
-    let (pods, policies) = (generate::pod(&fields), generate::policy(&fields));
+    let (pods, policies) = (generate::pod(&fields), [generate::policy(&fields), generate::forcing_policy(&fields)]);
     let rng_seed = RngSeed::Fixed(setting("PROPERTY_SEED", 7)?);
     let mut random = Random(TestRunner::new(Config { rng_seed, ..Config::default() }));
 
@@ -98,7 +99,8 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     }
     let (mut lost, lost_anyway) = (generate::lost(&own, &admitted), generate::lost(&own, &case.untailored));
     lost.retain(|path| !lost_anyway.contains(path));
-    ensure!(lost.is_empty(), "lost {lost:?}");
+    let may_take_away = case.policies.iter().any(|policy| !policy["spec"]["remove"].is_null());
+    ensure!(lost.is_empty() || may_take_away, "lost {lost:?}");
 
     let previewed = t.dry_run(opted_out(&preview)).await.context("the preview was refused")?.object;
     ensure_same(&admitted, &previewed).context("the preview differs")?;
@@ -161,7 +163,7 @@ impl Random {
 /// Draws each policy again until it is accepted.
 async fn put_in_force(
     t: &Sandbox,
-    specs: &BoxedStrategy<Value>,
+    specs: &[BoxedStrategy<Value>; 2],
     namespaces: &[String],
     random: &mut Random,
 ) -> Result<Vec<Value>> {
@@ -169,7 +171,10 @@ async fn put_in_force(
     while in_force.len() < POLICIES_PER_ROUND {
         let suffix = format!("p{}", in_force.len());
         let scope = json!({"selector": {"matchLabels": {t.name(&suffix): "yes"}}, "podTemplate": {"enabled": false}});
-        let policy = t.policy(&suffix, random.draw(specs)?.with(scope).with(json!({"namespaces": namespaces})))?;
+        let policy = t.policy(
+            &suffix,
+            random.draw(&specs[in_force.len() % 2])?.with(scope).with(json!({"namespaces": namespaces})),
+        )?;
         t.apply(&policy).await?;
         let is_settled = |it: &Value| {
             let is_observed = it["status"]["observedGeneration"] == it["metadata"]["generation"];

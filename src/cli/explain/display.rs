@@ -51,7 +51,11 @@ pub enum Fate {
     /// A running pod has another value, and nothing tells whether that is its own or an older revision's.
     Differs,
     Skipped,
-    Lost, Replaced, Removed, Added, Set,
+    Lost,
+    Replaced,
+    Removed,
+    Added,
+    Set,
     Same,
     Unused,
 }
@@ -68,7 +72,9 @@ impl Fate {
             Fate::Differs => ("differs", plain.yellow()),
             Fate::Skipped => ("skipped", plain.red()),
             Fate::Lost => ("lost", plain.yellow()),
-            Fate::Replaced => ("replaced", plain.cyan()), Fate::Removed => ("removed", plain.cyan()), Fate::Added => ("added", plain.green()),
+            Fate::Replaced => ("replaced", plain.cyan()),
+            Fate::Removed => ("removed", plain.cyan()),
+            Fate::Added => ("added", plain.green()),
             Fate::Set => ("set", plain.green()),
             Fate::Same => ("same", plain.dim()),
             Fate::Unused => ("unused", plain.dim()),

@@ -30,13 +30,19 @@ impl<'a> Account<'a> {
     pub fn row(self, note: &Note) -> Row {
         let path = wording::path(&note.path).to_owned();
         let before = note.before.as_ref().map(|before| wording::value(&note.path, before));
-// A removal has no value of its own.
-let value = if note.value.is_null() { before.clone().unwrap_or_default() } else { wording::value(&note.path, &note.value) };
+        // A removal has no value of its own.
+        let value = if note.value.is_null() {
+            before.clone().unwrap_or_default()
+        } else {
+            wording::value(&note.path, &note.value)
+        };
         let (fate, value, reason) = match &note.outcome {
             Outcome::Set if is_container(&path) => (Fate::Added, value, None),
-            Outcome::Set if note.is_forced() && before.is_some() => (Fate::Replaced, value, before.map(|it| format!("was {it}"))),
-Outcome::Removed => (Fate::Removed, value, None),
-Outcome::Set => (Fate::Set, value, None),
+            Outcome::Set if note.is_forced() && before.is_some() => {
+                (Fate::Replaced, value, before.map(|it| format!("was {it}")))
+            }
+            Outcome::Removed => (Fate::Removed, value, None),
+            Outcome::Set => (Fate::Set, value, None),
             Outcome::Present => (Fate::Same, value, None),
             Outcome::Lost { to } => (Fate::Lost, value, Some(self.winner(note, to))),
             Outcome::Unused => (Fate::Unused, String::new(), Some("the pod has no such container".to_owned())),

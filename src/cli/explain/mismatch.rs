@@ -36,7 +36,9 @@ pub fn sections(
     let mismatches = context.policies.mismatches(namespace, candidate).into_iter();
     let mut failing = Vec::from_iter(mismatches.filter_map(|(policy, mismatch)| Some((policy, mismatch?))));
     // A policy that only just misses the pod is the likeliest one to be asked about.
-    failing.sort_by_key(|(_, mismatch)| matches!(mismatch, Mismatch::Disabled | Mismatch::NotInNamespaces | Mismatch::NamespaceSelector(_)));
+    failing.sort_by_key(|(_, mismatch)| {
+        matches!(mismatch, Mismatch::Disabled | Mismatch::NotInNamespaces | Mismatch::NamespaceSelector(_))
+    });
     let labels = &pod["metadata"]["labels"];
     let failing =
         failing.iter().map(|(policy, mismatch)| (policy.name(), in_words(mismatch, policy, namespace, labels)));
@@ -63,12 +65,13 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         Mismatch::SkipsAll => format!("the pod opts out with the label {}", labels::SKIP),
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),
         Mismatch::Selector(rule) => format!("selector {}", unmet(rule, "pod", pod_labels)),
-Mismatch::Match(paths) => {
-    let misfits = paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}"));
-    Vec::from_iter(misfits).join("; ")
-}
-Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
-Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
+        Mismatch::Match(paths) => {
+            let misfits =
+                paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}"));
+            Vec::from_iter(misfits).join("; ")
+        }
+        Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
+        Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
     }
 }
 

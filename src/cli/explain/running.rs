@@ -2,18 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble};
-use crate::api::{Kind, labels};
-use crate::merge::{Note, Outcome, covers, is_within, items, text};
-use crate::cli::preview::{PolicyContext};
-use super::{mismatch, wording};
 use super::display::{Explanation, Fate, Row, Section, Tone};
-use super::fields::{Account, self};
+use super::fields::{self, Account};
+use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble};
+use super::{mismatch, wording};
+use crate::api::{Kind, labels};
+use crate::cli::preview::PolicyContext;
+use crate::cli::target::Target;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
 use crate::inventory::{Pod, PodSource, controller_of};
-use crate::cli::target::{Target};
-
-
+use crate::merge::{Note, Outcome, covers, is_within, items, text};
 
 /// As opposed to a manifest of one.
 pub fn is_running_pod(workload: &PodSource) -> bool {
@@ -105,13 +103,13 @@ fn as_written(topic: &Topic) -> Option<Value> {
     let last_applied = &topic.workload.pod()["metadata"]["annotations"][labels::LAST_APPLIED];
     let of_kubectl = || serde_json::from_str::<Value>(text(last_applied)).ok().filter(|it| it["kind"] == "Pod");
     let mut pod = topic.owner.as_ref().map(|owner| owner.pod().clone()).or_else(of_kubectl)?;
-// A template lacks what its controller adds, on which policies may depend.
-let own = &topic.workload.pod()["metadata"];
-json_patch::merge(&mut pod, &json!({"metadata": {"name": own["name"], "ownerReferences": own["ownerReferences"]}}));
-if let Some(hash) = own["labels"].get("pod-template-hash") {
-    json_patch::merge(&mut pod, &json!({"metadata": {"labels": {"pod-template-hash": hash}}}));
-}
-Some(pod)
+    // A template lacks what its controller adds, on which policies may depend.
+    let own = &topic.workload.pod()["metadata"];
+    json_patch::merge(&mut pod, &json!({"metadata": {"name": own["name"], "ownerReferences": own["ownerReferences"]}}));
+    if let Some(hash) = own["labels"].get("pod-template-hash") {
+        json_patch::merge(&mut pod, &json!({"metadata": {"labels": {"pod-template-hash": hash}}}));
+    }
+    Some(pod)
 }
 
 /// A pod with a node gets no node selection, but one that the scheduler placed had none at admission.
@@ -135,18 +133,21 @@ impl Comparison {
     fn new(topic: &Topic, policies: &[&AcceptedPolicy], context: &PolicyContext) -> Self {
         let pod = topic.workload.pod();
         let tailor = |pod: Value| context.tailor(&pod, topic.workload.namespace(), policies);
-let mut again = tailor(before_scheduling(pod));
-// What one step does and a later one undoes, and what differs only by the API server's defaults, is not lacking.
-for note in again.notes.iter_mut().filter(|note| note.is_change()) {
-    let is_as_wanted = match [pod, &again.pod].map(|pod| wording::look_up(pod, &note.path)) {
-        [Some(own), Some(wanted)] => note.is_forced() && covers(own, wanted) || own == wanted,
-        [own, wanted] => own == wanted,
-    };
-    if is_as_wanted { note.outcome = Outcome::Present; }
-}
-Self { fresh: as_written(topic).map(tailor), again } }
+        let mut again = tailor(before_scheduling(pod));
+        // What one step does and a later one undoes, and what differs only by the API server's defaults, is not lacking.
+        for note in again.notes.iter_mut().filter(|note| note.is_change()) {
+            let is_as_wanted = match [pod, &again.pod].map(|pod| wording::look_up(pod, &note.path)) {
+                [Some(own), Some(wanted)] => note.is_forced() && covers(own, wanted) || own == wanted,
+                [own, wanted] => own == wanted,
+            };
+            if is_as_wanted {
+                note.outcome = Outcome::Present;
+            }
+        }
+        Self { fresh: as_written(topic).map(tailor), again }
+    }
 
-fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
+    fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
         let rows = match &self.fresh {
             Some(fresh) => self.checked_rows(fresh, policy.name(), record.is_current(policy)),
             None => self.inferred_rows(policy, record),
@@ -174,7 +175,7 @@ fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row>
             // Something before the webhook filled the field in, as a LimitRange does.
             Outcome::Lost { .. } | Outcome::Skipped(_) if is_current => of_this.row(note),
             Outcome::Removed => still_there(of_this.row(note)),
-_ => Row { fate: Fate::Missing, ..of_this.row(note) },
+            _ => Row { fate: Fate::Missing, ..of_this.row(note) },
         });
         held.chain(lacking).collect()
     }
@@ -190,7 +191,7 @@ _ => Row { fate: Fate::Missing, ..of_this.row(note) },
         let own = notes.iter().zip(&self.again.notes).filter(|(note, _)| &*note.source == policy.name());
         let rows = own.map(|(note, seen)| match (&seen.outcome, account.row(note)) {
             (Outcome::Set, row) => Row { fate: Fate::Missing, ..row },
-(Outcome::Removed, row) => still_there(row),
+            (Outcome::Removed, row) => still_there(row),
             (Outcome::Lost { .. }, row) if had_an_older => Row { fate: Fate::Differs, ..row },
             (_, row) => row,
         });
@@ -198,4 +199,6 @@ _ => Row { fate: Fate::Missing, ..of_this.row(note) },
     }
 }
 
-fn still_there(row: Row) -> Row { Row { fate: Fate::Differs, reason: Some("a new pod would not have it".to_owned()), ..row } }
+fn still_there(row: Row) -> Row {
+    Row { fate: Fate::Differs, reason: Some("a new pod would not have it".to_owned()), ..row }
+}

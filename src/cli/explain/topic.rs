@@ -1,19 +1,18 @@
 //! One pod, workload or half of an Environment, and the answer for the pod that it would make now.
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use crate::environment::{Part, Role};
-use crate::api::{Kind};
-use crate::merge::{Note, Outcome, is_within};
-use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
-use super::{mismatch, running};
 use super::display::{Explanation, Fate, Section, Tone};
-use super::fields::{Account};
+use super::fields::Account;
+use super::wording::count;
+use super::{mismatch, running};
+use crate::api::Kind;
+use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
+use crate::cli::target::Target;
 use crate::defaults::{AcceptedPolicy, Candidate, Tailored};
-use crate::inventory::{PodSource};
-use super::wording::{count};
-use crate::cli::target::{Target};
-
+use crate::environment::{Part, Role};
+use crate::inventory::PodSource;
+use crate::merge::{Note, Outcome, is_within};
 
 pub struct Topic {
     /// As `KIND/NAME`.
@@ -55,7 +54,7 @@ impl Topic {
         }
         let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
         let received = context.received(&pod, &namespace.name);
-let candidate = Candidate::new_pod(&received);
+        let candidate = Candidate::new_pod(&received);
         let (policies, tailored) = context.tailor_next_pod(&self.workload);
 
         let mut sections = self.overlay_sections();

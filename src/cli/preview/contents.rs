@@ -11,7 +11,7 @@ use crate::convert;
 use crate::defaults::AcceptedPolicy;
 use crate::environment::{self, Part};
 use crate::inventory::{Namespace, PodSource};
-use crate::manifest::schema::{self, Rules, Unknown, known, resource, suggest};
+use crate::manifest::schema::{self, Rules, Unknown, known, resource};
 use crate::manifest::{Diagnostic, Findings, Object, Packed};
 use crate::merge::lint;
 
@@ -135,10 +135,7 @@ impl Contents {
             if checked.is_clean() {
                 findings.errors.extend(object.impossible_namespace());
                 self.is_first_of_its_name(object, findings);
-                self.namespaces.insert(
-                    object.name().to_owned(),
-                    Namespace::of_manifest(&checked.value),
-                );
+                self.namespaces.insert(object.name().to_owned(), Namespace::of_manifest(&checked.value));
             }
         } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
             findings.notes.push(object.diagnose("", format!("passed over; did you mean {meant}?")));

@@ -14,7 +14,7 @@ use crate::cluster::Api;
 use crate::defaults::{AcceptedPolicy, LimitRange, RuntimeClass};
 use crate::manifest::schema::{self, Rules, Unknown, known};
 use crate::manifest::{Findings, Object};
-use crate::merge::{Quantity, entries, is_unset, items, name_of, text};
+use crate::merge::{Quantity, entries, items, name_of, text};
 
 const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
 const LISTS_AT_ONCE: usize = 8;
@@ -63,9 +63,7 @@ impl PluginObjects {
         namespaces: &BTreeSet<String>,
         policies: &[AcceptedPolicy],
     ) -> Result<(), Error> {
-        let is_set = |fields: &[&str]| {
-            policies.iter().any(|policy| fields.iter().any(|field| policy.concerns(field)))
-        };
+        let is_set = |fields: &[&str]| policies.iter().any(|policy| fields.iter().any(|field| policy.concerns(field)));
         if is_set(&["containers", "initContainers", "resources"]) {
             let list = async |namespace: &String| {
                 if_allowed(api.list(Kind::LIMIT_RANGE, namespace, ListParams::default()).await)

@@ -1,26 +1,23 @@
 //! The policies and namespaces that a pod meets, from the input, from a cluster, or from both.
 
-use std::cell::{RefCell};
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::borrow::{Cow};
-use std::sync::{Arc};
+use std::sync::Arc;
 
-use serde_json::{Value};
-use kube::api::{ListParams};
-use serde::{Deserialize};
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::Value;
 
+use super::Contents;
+use super::plugins::PluginObjects;
 use crate::api::{Kind, labels};
-use crate::cluster::{Api, self};
-use crate::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored, self};
-use super::{Contents};
-use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass};
+use crate::cli::target::Target;
 use crate::cli::{Error, output};
-use super::plugins::{PluginObjects};
+use crate::cluster::{self, Api};
+use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored};
+use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass};
 use crate::merge::{items, text};
-use crate::cli::target::{Target};
-
-
-
 
 pub struct PolicyContext {
     pub policies: Arc<PolicySet>,
@@ -112,8 +109,8 @@ impl PolicyContext {
             output::note(format!(
                 "there is no Namespace {name} to read labels from, so the {} of {} sees none but its name; \
                  add the Namespace with -f",
- if policy.reads_namespace_metadata() { "from of a variable" } else { "namespaceSelector" },
- policy.name()
+                if policy.reads_namespace_metadata() { "from of a variable" } else { "namespaceSelector" },
+                policy.name()
             ));
         }
         known.map_or_else(|| Cow::Owned(Namespace::new(name, &Value::Null)), Cow::Borrowed)
@@ -123,7 +120,7 @@ impl PolicyContext {
     pub fn tailor_next_pod(&self, workload: &PodSource) -> (Vec<&AcceptedPolicy>, Tailored) {
         let pod = workload.next_pod();
         let received = self.received(&pod, workload.namespace());
-let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
+        let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
         let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
         let policies = if refusal.is_some() { Vec::new() } else { policies };
         refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
@@ -133,29 +130,29 @@ let policies = self.policies.matching(&self.namespace(workload.namespace()), &Ca
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
-pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy]) -> Tailored {
-    self.within(namespace, |circumstances| defaults::tailor(pod, policies, circumstances))
-}
+    pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy]) -> Tailored {
+        self.within(namespace, |circumstances| defaults::tailor(pod, policies, circumstances))
+    }
 
-/// A manifest's pod as policies are matched against it.
-pub fn received<'p>(&self, pod: &'p Value, namespace: &str) -> Cow<'p, Value> {
-    self.within(namespace, |circumstances| circumstances.fill_in(pod))
-}
+    /// A manifest's pod as policies are matched against it.
+    pub fn received<'p>(&self, pod: &'p Value, namespace: &str) -> Cow<'p, Value> {
+        self.within(namespace, |circumstances| circumstances.fill_in(pod))
+    }
 
-/// The policies for which a running pod needs a restart.
-pub fn outdated(&self, pod: &Value, namespace: &str) -> Vec<&AcceptedPolicy> {
-    let slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
-    self.policies.outdated(&self.namespace(namespace), &slim)
-}
+    /// The policies for which a running pod needs a restart.
+    pub fn outdated(&self, pod: &Value, namespace: &str) -> Vec<&AcceptedPolicy> {
+        let slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
+        self.policies.outdated(&self.namespace(namespace), &slim)
+    }
 
-fn within<T>(&self, namespace: &str, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
-    work(Circumstances {
-        default_priority_class: PriorityClass::default_among(&self.priority_classes),
-        namespace: Some(&self.namespace(namespace)),
-        limit_ranges: &self.plugin_objects.limit_ranges(namespace),
-        runtime_classes: &self.plugin_objects.runtime_classes(),
-    })
-}
+    fn within<T>(&self, namespace: &str, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
+        work(Circumstances {
+            default_priority_class: PriorityClass::default_among(&self.priority_classes),
+            namespace: Some(&self.namespace(namespace)),
+            limit_ranges: &self.plugin_objects.limit_ranges(namespace),
+            runtime_classes: &self.plugin_objects.runtime_classes(),
+        })
+    }
 }
 
 fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {

@@ -2,15 +2,14 @@
 
 mod outdated;
 
-use std::sync::{Arc};
+use std::sync::Arc;
 
-use super::verdicts::{Choice, Format, Judge, Report, Selection, Watches, self};
-use crate::cluster::{Api, ContentJudge};
+use super::connection::{self, Connection};
 use super::preview::{Contents, PolicyContext};
-use super::connection::{Connection, self};
+use super::verdicts::{self, Choice, Format, Judge, Report, Selection, Watches};
 use super::{Error, Exit, output};
-use crate::inventory::{Timestamp};
-
+use crate::cluster::{Api, ContentJudge};
+use crate::inventory::Timestamp;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,8 +48,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     connection::block_on(async {
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        if args.outdated { return show_outdated(&args, &selection, client).await; }
-let mut watches = Watches::start(client, &selection, None);
+        if args.outdated {
+            return show_outdated(&args, &selection, client).await;
+        }
+        let mut watches = Watches::start(client, &selection, None);
         watches.load().await?;
         show(&args, &watches.judge, &selection)
     })
@@ -70,12 +71,13 @@ async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client)
         // kubectl would restart the workloads of those names in its own namespace.
         return Err(Error::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
     }
-    let context = PolicyContext::of_cluster(&Api::new(client.clone()), selection.only_namespace(), Contents::default()).await?;
-let policies = context.policies.clone();
-let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
-let mut watches = Watches::start(client, selection, Some(content));
-watches.require_pods();
-watches.load().await?;
-outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
+    let context =
+        PolicyContext::of_cluster(&Api::new(client.clone()), selection.only_namespace(), Contents::default()).await?;
+    let policies = context.policies.clone();
+    let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
+    let mut watches = Watches::start(client, selection, Some(content));
+    watches.require_pods();
+    watches.load().await?;
+    outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
     Ok(Exit::Done)
 }

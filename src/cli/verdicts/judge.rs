@@ -1,18 +1,15 @@
 //! The records that a command holds, and the verdicts that they give.
 
-use std::sync::{Arc};
-use std::collections::{BTreeMap};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use crate::api::{Kind};
-use crate::readiness::{Verdict, self};
-use crate::inventory::{EndedJobs, Node, Pod, Resource};
-use crate::cluster::{ContentJudge, Leases, Store, Workloads};
 use super::{Address, Selection};
-
-
-
+use crate::api::Kind;
+use crate::cluster::{ContentJudge, Leases, Store, Workloads};
+use crate::inventory::{EndedJobs, Node, Pod, Resource};
+use crate::readiness::{self, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -28,19 +25,29 @@ pub struct Judge {
     resources: BTreeMap<(String, Kind), Arc<Store<Resource>>>,
     nodes: Arc<Store<Node>>,
     pub(super) leases: Option<Leases>,
-pub(super) content: Option<ContentJudge>,
+    pub(super) content: Option<ContentJudge>,
 }
 
 impl Default for Judge {
     fn default() -> Self {
-        Self { workloads: BTreeMap::new(), resources: BTreeMap::new(), nodes: Workloads::tainted_nodes(), leases: None, content: None }
+        Self {
+            workloads: BTreeMap::new(),
+            resources: BTreeMap::new(),
+            nodes: Workloads::tainted_nodes(),
+            leases: None,
+            content: None,
+        }
     }
 }
 
 impl Judge {
     pub(super) fn workloads_in(&mut self, namespace: &str) -> &Workloads {
         // A Job's outcome stands for as long as the wait does.
-        let new = || { let workloads = Workloads::new(self.nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX)); workloads.judge_content(self.content.clone()); workloads };
+        let new = || {
+            let workloads = Workloads::new(self.nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX));
+            workloads.judge_content(self.content.clone());
+            workloads
+        };
         self.workloads.entry(namespace.to_owned()).or_insert_with(new)
     }
 

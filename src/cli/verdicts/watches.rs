@@ -1,19 +1,16 @@
 //! The watches that keep a command's records current. They read only the kinds and namespaces that the selection needs.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::sync::{Arc};
 
-use tokio::task::{JoinSet};
-use tokio::sync::{Notify};
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
 
+use super::selection::place;
+use super::{Judge, Selection};
 use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
 use crate::cluster::{ContentJudge, Leases, Store, Watch, WatchState};
-use super::{Judge, Selection};
-use super::selection::{place};
-
-
-
 
 /// An API server that has just started refuses everyone but an administrator until it has loaded the roles.
 const WARM_UP: Duration = Duration::from_secs(60);
@@ -46,9 +43,11 @@ enum Need {
 }
 
 impl Watches {
-    pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self { let mut judge = Judge::default();
-judge.content = content;
-let mut watches = Self { judge,
+    pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self {
+        let mut judge = Judge::default();
+        judge.content = content;
+        let mut watches = Self {
+            judge,
             client,
             sources: Vec::new(),
             changed: Arc::default(),

@@ -95,11 +95,11 @@ impl<'a> Configuration<'a> {
             }));
         }
         let for_debugging = if route.for_pods { self.debug_entries(route) } else { Vec::new() };
-let entries = Vec::from_iter(webhooks.iter().chain(&for_debugging));
-let form = names::short_hash(json!(entries).to_string() + route.ca_bundle, 10);
-webhooks.push(self.probe_entry(route, &form));
-webhooks.extend(for_debugging);
-let metadata = ObjectMeta {
+        let entries = Vec::from_iter(webhooks.iter().chain(&for_debugging));
+        let form = names::short_hash(json!(entries).to_string() + route.ca_bundle, 10);
+        webhooks.push(self.probe_entry(route, &form));
+        webhooks.extend(for_debugging);
+        let metadata = ObjectMeta {
             name: Some(configuration_name(self.holder())),
             labels: Some(super::owner_labels(self.holder())),
             annotations: Some([(additions::OWN_RULES.to_owned(), additions::own_rules(&selectors))].into()),
@@ -158,11 +158,14 @@ let metadata = ObjectMeta {
                     (applied::cel_annotation(labels::SKIP_POLICIES), policy.name().replace('.', r"\."));
                 let opted_out = format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{pattern}[\s\pZ]*(,|$)')");
                 pods = policy.spec().selector.clone().unwrap_or_default();
-(name, expression) = match (policy.forbids_opting_out(), is_for_debugging) {
- (true, _) => ("not-mirrored", not_mirrored),
- (false, true) => ("not-mirrored-or-opted-out", format!("{not_mirrored} && !({opted_out})")),
- (false, false) => ("not-applied-mirrored-or-opted-out", format!("!({applied}) && {not_mirrored} && !({opted_out})")),
-};
+                (name, expression) = match (policy.forbids_opting_out(), is_for_debugging) {
+                    (true, _) => ("not-mirrored", not_mirrored),
+                    (false, true) => ("not-mirrored-or-opted-out", format!("{not_mirrored} && !({opted_out})")),
+                    (false, false) => (
+                        "not-applied-mirrored-or-opted-out",
+                        format!("!({applied}) && {not_mirrored} && !({opted_out})"),
+                    ),
+                };
                 path = format!("/pods/{}/{}/{}{}", policy.name(), policy.generation(), policy.revision(), route.stamp);
             }
             Self::Shared(policies) => {
@@ -175,7 +178,9 @@ let metadata = ObjectMeta {
                 path = format!("/pods/{PREFIX}/0/shared{}", route.stamp);
             }
         }
-        if !self.policies().iter().any(|policy| policy.forbids_opting_out()) { pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"])); }
+        if !self.policies().iter().any(|policy| policy.forbids_opting_out()) {
+            pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"]));
+        }
         let fails_closed =
             matches!(self, Self::Own(policy) if policy.spec().webhook.failure_policy == FailurePolicy::Fail);
         MutatingWebhook {
@@ -188,29 +193,31 @@ let metadata = ObjectMeta {
     }
 
     /// For the ephemeral containers of running pods, in the scope of only those policies that reach them.
-fn debug_entries(&self, route: Route<'_>) -> Vec<MutatingWebhook> {
-    let needing = Vec::from_iter(self.policies().iter().copied().filter(|policy| policy.reaches_debug_containers()));
-    let narrowed = match self {
-        _ if needing.is_empty() => return Vec::new(),
-        Self::Own(_) => self.clone(),
-        Self::Shared(_) => Self::Shared(needing),
-    };
-    let mut entry = narrowed.pod_entry(route, true);
-    for rule in entry.rules.iter_mut().flatten() {
-        (rule.operations, rule.resources) = (Some(vec!["UPDATE".into()]), Some(vec!["pods/ephemeralcontainers".into()]));
+    fn debug_entries(&self, route: Route<'_>) -> Vec<MutatingWebhook> {
+        let needing =
+            Vec::from_iter(self.policies().iter().copied().filter(|policy| policy.reaches_debug_containers()));
+        let narrowed = match self {
+            _ if needing.is_empty() => return Vec::new(),
+            Self::Own(_) => self.clone(),
+            Self::Shared(_) => Self::Shared(needing),
+        };
+        let mut entry = narrowed.pod_entry(route, true);
+        for rule in entry.rules.iter_mut().flatten() {
+            (rule.operations, rule.resources) =
+                (Some(vec!["UPDATE".into()]), Some(vec!["pods/ephemeralcontainers".into()]));
+        }
+        let selectors = narrowed.namespace_selectors(route.installation).into_iter().enumerate();
+        let entries = selectors.map(|(index, selector)| MutatingWebhook {
+            name: format!("debug-{index}.{}.{GROUP}", self.holder().to_lowercase()),
+            namespace_selector: Some(selector.into()),
+            // No record would tell a second call what the first has done.
+            reinvocation_policy: Some("Never".into()),
+            ..entry.clone()
+        });
+        entries.collect()
     }
-    let selectors = narrowed.namespace_selectors(route.installation).into_iter().enumerate();
-    let entries = selectors.map(|(index, selector)| MutatingWebhook {
-        name: format!("debug-{index}.{}.{GROUP}", self.holder().to_lowercase()),
-        namespace_selector: Some(selector.into()),
-        // No record would tell a second call what the first has done.
-        reinvocation_policy: Some("Never".into()),
-        ..entry.clone()
-    });
-    entries.collect()
-}
 
-fn probe_entry(&self, route: Route<'_>, form: &str) -> MutatingWebhook {
+    fn probe_entry(&self, route: Route<'_>, form: &str) -> MutatingWebhook {
         let labelled = |key: &str, value: &str| {
             Some(Selector { match_labels: [(key.into(), value.into())].into(), ..Selector::default() }.into())
         };

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::defaults::AcceptedPolicy;
 use crate::defaults::layers::with_layers;
 use crate::defaults::validity::{self, Effort, Guarded, Surroundings};
 use crate::defaults::variables::{Sources, with_stand_ins};
-use crate::defaults::AcceptedPolicy;
 use crate::inventory::{Namespace, fingerprint};
 use crate::merge::{ContainerList, Detail, Layer, Names, Note, is_unset, items};
 
@@ -25,7 +25,12 @@ impl<'a> Template<'a> {
     pub fn new(policies: &[&'a AcceptedPolicy], namespace: &Namespace) -> Self {
         let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
         with_layers(&effects, Sources::new(namespace, None), |layers, omitted| {
-            let literal = |layer| Layer { names: Names::Literal, removals: &[], init_container_position: Default::default(), ..layer };
+            let literal = |layer| Layer {
+                names: Names::Literal,
+                removals: &[],
+                init_container_position: Default::default(),
+                ..layer
+            };
             let Guarded { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
             let skipped = notes.into_iter().chain(omitted).filter(|note| note.skip().is_some()).collect();
             Self { policies: policies.to_vec(), valid: pod, skipped }
@@ -35,7 +40,8 @@ impl<'a> Template<'a> {
     /// Equal for the namespaces to which [`Self::new`] gives the same.
     pub fn likeness(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
         let values = |policy: &&'_ AcceptedPolicy| {
-            let values = policy.spec().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));
+            let values =
+                policy.spec().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));
             fingerprint(&(policy.name(), Vec::from_iter(values)))
         };
         fingerprint(&Vec::from_iter(policies.iter().map(values)))
@@ -96,7 +102,8 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
 
 fn made_valid(layers: &[Layer<'_>]) -> Guarded {
     let effort = &mut Effort::new(Detail::Brief);
-    let Guarded { pod, notes } = validity::merge_valid(|| blank(layers), layers, &Surroundings::default(), None, effort);
+    let Guarded { pod, notes } =
+        validity::merge_valid(|| blank(layers), layers, &Surroundings::default(), None, effort);
     Guarded { pod: with_images(pod), notes }
 }
 
@@ -110,7 +117,6 @@ fn blank(layers: &[Layer<'_>]) -> Value {
 fn object(metadata: Value, template: &Value) -> Value {
     json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": template})
 }
-
 
 fn with_images(mut template: Value) -> Value {
     let plain = ContainerList::PLAIN;

@@ -1,19 +1,17 @@
 //! What matching needs to know  of a pod.
 
-use std::cell::{OnceCell};
+use std::cell::OnceCell;
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use super::{Mismatch};
-use crate::api::selector::{Labels};
-use crate::merge::{text};
+use super::Mismatch;
+use super::fragment::Subject;
+use crate::api::labels;
+use crate::api::selector::Labels;
+use crate::defaults::received::with_server_defaults;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies};
 use crate::inventory::{Pod, Workload, controller_of};
-use super::fragment::{Subject};
-use crate::defaults::received::{with_server_defaults};
-use crate::api::{labels};
-
-
+use crate::merge::text;
 
 pub struct Candidate<'a> {
     pub(super) labels: &'a dyn Labels,
@@ -21,7 +19,10 @@ pub struct Candidate<'a> {
     /// Whether it is still to be created.
     pub(super) is_new: bool,
     pub(super) is_controlled: bool,
-skip_policies: &'a str, is_mirror: bool, content: Content<'a>, }
+    skip_policies: &'a str,
+    is_mirror: bool,
+    content: Content<'a>,
+}
 
 enum Content<'a> {
     /// The pod, and once that is needed, the same with the API server's defaults.
@@ -39,7 +40,9 @@ impl<'a> Candidate<'a> {
             record: AppliedPolicies::of(pod),
             is_new: true,
             skip_policies: text(&annotations[labels::SKIP_POLICIES]),
-            is_mirror: !annotations[labels::MIRROR_POD].is_null(), is_controlled: controller_of(pod).is_some(), content: Content::Whole(pod, OnceCell::new()),
+            is_mirror: !annotations[labels::MIRROR_POD].is_null(),
+            is_controlled: controller_of(pod).is_some(),
+            content: Content::Whole(pod, OnceCell::new()),
         }
     }
 
@@ -49,38 +52,50 @@ impl<'a> Candidate<'a> {
     }
 
     /// Why the pod is out of a policy's reach, whatever that selects.
-    pub(super) fn exemption(&self, policy: &AcceptedPolicy) -> Option<Mismatch> { if self.is_mirror { Some(Mismatch::Mirror) } else if policy.forbids_opting_out() { None } else if self.labels.label(labels::SKIP) == Some("true") {
+    pub(super) fn exemption(&self, policy: &AcceptedPolicy) -> Option<Mismatch> {
+        if self.is_mirror {
+            Some(Mismatch::Mirror)
+        } else if policy.forbids_opting_out() {
+            None
+        } else if self.labels.label(labels::SKIP) == Some("true") {
             Some(Mismatch::SkipsAll)
         } else {
-            self.skip_policies.split(',').any(|name| name.trim() == policy.name()).then_some(Mismatch::SkipsThis) } }
+            self.skip_policies.split(',').any(|name| name.trim() == policy.name()).then_some(Mismatch::SkipsThis)
+        }
+    }
 
-/// With the API server's defaults. None for a slim record.
-pub(super) fn whole(&self) -> Option<&Value> {
-    let Content::Whole(pod, received) = &self.content else { return None };
-    Some(received.get_or_init(|| with_server_defaults(pod)))
-}
+    /// With the API server's defaults. None for a slim record.
+    pub(super) fn whole(&self) -> Option<&Value> {
+        let Content::Whole(pod, received) = &self.content else { return None };
+        Some(received.get_or_init(|| with_server_defaults(pod)))
+    }
 
-/// Whether the policy's `match` and `exclude` let the pod in, as its author sent it.
-pub(super) fn fits(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
-    if policy.content_rule().is_none() { return true; }
-    let recorded = self.record.fitted(policy).filter(|fitted| *fitted || !(self.is_new && policy.forbids_opting_out()));
-    recorded.unwrap_or_else(|| self.fits_as_it_stands(policy, namespace))
-}
+    /// Whether the policy's `match` and `exclude` let the pod in, as its author sent it.
+    pub(super) fn fits(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
+        if policy.content_rule().is_none() {
+            return true;
+        }
+        let recorded =
+            self.record.fitted(policy).filter(|fitted| *fitted || !(self.is_new && policy.forbids_opting_out()));
+        recorded.unwrap_or_else(|| self.fits_as_it_stands(policy, namespace))
+    }
 
-pub(super) fn fits_as_it_stands(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
-    if let Content::Met(rules) = self.content { return policy.content_rule().is_none_or(|rule| rules.contains(&rule)); }
-    let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
-    let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
-    spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
-}
+    pub(super) fn fits_as_it_stands(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
+        if let Content::Met(rules) = self.content {
+            return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
+        }
+        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
+        let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
+        spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
+    }
 
-/// Why it does not [fit](Self::fits).
-pub(super) fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-    let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
-    let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
-    let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
-    paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)
-}
+    /// Why it does not [fit](Self::fits).
+    pub(super) fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
+        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
+        let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
+        let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
+        paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)
+    }
 }
 
 impl<'a> From<&'a Pod> for Candidate<'a> {
@@ -90,7 +105,9 @@ impl<'a> From<&'a Pod> for Candidate<'a> {
             record: AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default()),
             is_new: false,
             skip_policies: pod.skip_policies.as_deref().unwrap_or_default(),
-            is_mirror: pod.mirror, is_controlled: pod.meta.owner.is_some(), content: Content::Met(&pod.content_rules),
+            is_mirror: pod.mirror,
+            is_controlled: pod.meta.owner.is_some(),
+            content: Content::Met(&pod.content_rules),
         }
     }
 }
@@ -103,7 +120,9 @@ impl<'a> From<&'a Workload> for Candidate<'a> {
             record: AppliedPolicies::default(),
             is_new: true,
             skip_policies: workload.skip_policies.as_deref().unwrap_or_default(),
-            is_mirror: false, is_controlled: true, content: Content::Met(&workload.content_rules),
+            is_mirror: false,
+            is_controlled: true,
+            content: Content::Met(&workload.content_rules),
         }
     }
 }

@@ -75,7 +75,9 @@ impl Place<'_> {
 
     /// The API server drops an empty text, list or map. It keeps an empty object, and an empty value in a map.
     fn holds(self, value: &Value) -> bool {
-        !is_unset(value) || value.is_object() && !is_map_field(self.field) || value.is_string() && is_map_field(self.parent)
+        !is_unset(value)
+            || value.is_object() && !is_map_field(self.field)
+            || value.is_string() && is_map_field(self.parent)
     }
 }
 
@@ -83,8 +85,12 @@ fn fits(wanted: &Value, value: &Value, place: Place<'_>) -> bool {
     match (wanted, value) {
         _ if !place.holds(value) => wanted == false && drops_false(place.field),
         (Value::String(pattern), _) if pattern == ANYTHING => value != false || !drops_false(place.field),
-        (Value::Object(fields), Value::Object(_)) => fields.iter().all(|(name, it)| fits(it, &value[name], place.at(name))),
-        (Value::Array(wanted), Value::Array(list)) => wanted.iter().all(|it| list.iter().any(|entry| fits(it, entry, place))),
+        (Value::Object(fields), Value::Object(_)) => {
+            fields.iter().all(|(name, it)| fits(it, &value[name], place.at(name)))
+        }
+        (Value::Array(wanted), Value::Array(list)) => {
+            wanted.iter().all(|it| list.iter().any(|entry| fits(it, entry, place)))
+        }
         _ if place.is_quantity() && Quantity::of(wanted).is_some() => Quantity::of(wanted) == Quantity::of(value),
         (Value::String(pattern), Value::String(text)) => {
             let in_full = || Image::parse(text).is_some_and(|image| glob::fits(pattern, &image.in_full()));

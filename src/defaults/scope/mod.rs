@@ -6,21 +6,19 @@ mod index;
 mod relabelled;
 mod shared;
 
-use std::sync::{Arc, OnceLock};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use crate::api::selector::{Labels, Requirement};
-use crate::api::poddefaults::{SYSTEM_NAMESPACES};
-use super::{AcceptedPolicy};
+use self::index::Index;
+use self::relabelled::Relabelled;
+use super::AcceptedPolicy;
+use super::applied::Standing;
+use crate::api::poddefaults::SYSTEM_NAMESPACES;
+use crate::api::selector::Requirement;
 use crate::inventory::{Lease, Namespace, Pod};
-use crate::merge::{glob};
-use self::relabelled::{Relabelled};
-use super::applied::{Standing};
-use self::index::{Index};
-
-
+use crate::merge::glob;
 
 pub use candidate::Candidate;
 pub use fragment::{ANYTHING, container_fits};
@@ -53,7 +51,7 @@ impl Installation {
         configured.chain(SYSTEM_NAMESPACES)
     }
 
-    /// Why the policy does not reach the namespace. 
+    /// Why the policy does not reach the namespace.
     pub fn mismatch(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Option<Mismatch> {
         let spec = policy.spec();
         if self.out_of_reach().any(|name| name == namespace.name) {
@@ -67,17 +65,22 @@ impl Installation {
     }
 
     pub fn reaches(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
-        self.mismatch(policy, namespace).is_none() }
+        self.mismatch(policy, namespace).is_none()
+    }
 
-/// Whether the namespace gets the policy's PodTemplate.
-pub fn publishes(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
-    let spec = policy.spec();
-    let has_nothing_to_publish = spec.template.is_empty() && spec.r#override.is_empty() && !(spec.remove.is_empty() && spec.images.is_empty());
-    let fits = |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
-    let is_ruled_out = spec.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
-        || spec.exclude.iter().any(|fragment| fits(fragment) == Some(true));
-    spec.pod_template.enabled && !has_nothing_to_publish && !is_ruled_out && self.reaches(policy, namespace)
-}
+    /// Whether the namespace gets the policy's PodTemplate.
+    pub fn publishes(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
+        let spec = policy.spec();
+        let has_nothing_to_publish = spec.template.is_empty()
+            && spec.r#override.is_empty()
+            && !(spec.remove.is_empty() && spec.images.is_empty());
+        let fits =
+            |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
+        let is_ruled_out =
+            spec.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
+                || spec.exclude.iter().any(|fragment| fits(fragment) == Some(true));
+        spec.pod_template.enabled && !has_nothing_to_publish && !is_ruled_out && self.reaches(policy, namespace)
+    }
 }
 
 /// The first rule that keeps a policy from a pod.
@@ -93,13 +96,14 @@ pub enum Mismatch {
     /// By the label `podtailor.dev/skip`.
     SkipsAll,
     /// By the annotation `podtailor.dev/skip-policies`.
-    SkipsThis, Selector(Requirement),
-/// For each fragment of `match`, the first path that does not fit.
-Match(Vec<String>),
-/// By that fragment of `exclude`.
-Excluded(usize),
-/// It fits now, and its record says that it did not as it was sent.
-PassedOver,
+    SkipsThis,
+    Selector(Requirement),
+    /// For each fragment of `match`, the first path that does not fit.
+    Match(Vec<String>),
+    /// By that fragment of `exclude`.
+    Excluded(usize),
+    /// It fits now, and its record says that it did not as it was sent.
+    PassedOver,
 }
 
 /// The policies whose selectors hold for a pod, the strongest first.
@@ -121,7 +125,8 @@ pub struct PolicySet {
     /// How many have a webhook and fail open.
     fail_open: usize,
     shared_scope: OnceLock<SharedScope>,
-by_pod_template: OnceLock<HashMap<String, Vec<usize>>>, }
+    by_pod_template: OnceLock<HashMap<String, Vec<usize>>>,
+}
 
 impl PolicySet {
     /// Of two policies with one name, the later stands.
@@ -131,7 +136,15 @@ impl PolicySet {
         policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
         let ranks = policies.iter().enumerate().map(|(rank, policy)| (policy.name().to_owned(), rank)).collect();
         let fail_open = policies.iter().filter(|policy| policy.is_fail_open()).count();
-        Self { installation, fail_open, shared_scope: OnceLock::new(), by_pod_template: OnceLock::new(), index: Index::new(&policies), ranks, policies }
+        Self {
+            installation,
+            fail_open,
+            shared_scope: OnceLock::new(),
+            by_pod_template: OnceLock::new(),
+            index: Index::new(&policies),
+            ranks,
+            policies,
+        }
     }
 
     pub fn installation(&self) -> &Installation {
@@ -164,42 +177,46 @@ impl PolicySet {
     }
 
     /// Those whose PodTemplate has that name, the strongest first.
-pub fn sharing(&self, pod_template: &str) -> impl Iterator<Item = &AcceptedPolicy> {
-    let by_name = self.by_pod_template.get_or_init(|| {
-        let mut by_name = HashMap::<_, Vec<_>>::new();
-        for (rank, policy) in self.policies.iter().enumerate() { by_name.entry(policy.pod_template_name().to_owned()).or_default().push(rank); }
-        by_name
-    });
-    by_name.get(pod_template).into_iter().flatten().map(|rank| &*self.policies[*rank])
-}
+    pub fn sharing(&self, pod_template: &str) -> impl Iterator<Item = &AcceptedPolicy> {
+        let by_name = self.by_pod_template.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::new();
+            for (rank, policy) in self.policies.iter().enumerate() {
+                by_name.entry(policy.pod_template_name().to_owned()).or_default().push(rank);
+            }
+            by_name
+        });
+        by_name.get(pod_template).into_iter().flatten().map(|rank| &*self.policies[*rank])
+    }
 
-/// The policies that reach a namespace, whatever pods they select.
+    /// The policies that reach a namespace, whatever pods they select.
     pub fn reaching(&self, namespace: &Namespace) -> impl Iterator<Item = &AcceptedPolicy> {
         self.policies.iter().map(Arc::as_ref).filter(move |policy| self.installation.reaches(policy, namespace))
     }
 
     /// The policies that a pod gets, the strongest first.
     pub fn matching(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<&AcceptedPolicy> {
-        self.select(namespace, pod).matching }
-
-pub fn select(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Selection<'_> {
-    let mut selection = Selection::default();
-    for (rank, fits) in self.settle(namespace, pod).0 {
-        if fits { &mut selection.matching } else { &mut selection.passed_over }.push(&self.policies[rank]);
+        self.select(namespace, pod).matching
     }
-    selection
-}
 
-pub fn content_rules(&self) -> BTreeSet<u64> {
-    self.policies.iter().filter_map(|policy| policy.content_rule()).collect()
-}
+    pub fn select(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Selection<'_> {
+        let mut selection = Selection::default();
+        for (rank, fits) in self.settle(namespace, pod).0 {
+            if fits { &mut selection.matching } else { &mut selection.passed_over }.push(&self.policies[rank]);
+        }
+        selection
+    }
 
-/// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
-pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Box<[u64]> {
-    let pod = Candidate::existing_pod(pod);
-    let met = self.policies.iter().filter_map(|it| it.content_rule().filter(|_| pod.fits_as_it_stands(it, namespace)));
-    BTreeSet::from_iter(met).into_iter().collect()
-}
+    pub fn content_rules(&self) -> BTreeSet<u64> {
+        self.policies.iter().filter_map(|policy| policy.content_rule()).collect()
+    }
+
+    /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
+    pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Box<[u64]> {
+        let pod = Candidate::existing_pod(pod);
+        let met =
+            self.policies.iter().filter_map(|it| it.content_rule().filter(|_| pod.fits_as_it_stands(it, namespace)));
+        BTreeSet::from_iter(met).into_iter().collect()
+    }
 
     /// Every policy, the strongest first, with what keeps it from the pod.
     pub fn mismatches(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
@@ -208,10 +225,10 @@ pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Box<[u64]> {
         let mismatch = |policy| self.bar(policy, namespace, pod).or_else(|| failing(policy).map(Mismatch::Selector));
         let ranked = self.policies.iter().map(Arc::as_ref).enumerate();
         let judged = ranked.map(|(rank, policy)| match matched.get(&rank) {
- Some(fits) => (policy, (!fits).then(|| pod.misfit(policy, &namespace.name))),
- None => (policy, mismatch(policy)),
-});
-judged.collect()
+            Some(fits) => (policy, (!fits).then(|| pod.misfit(policy, &namespace.name))),
+            None => (policy, mismatch(policy)),
+        });
+        judged.collect()
     }
 
     /// Each policy that an existing pod should have, and whether it has. None for a pod that has ended or is being
@@ -233,31 +250,38 @@ judged.collect()
         standings.filter(|(_, standing)| *standing != Standing::Current).map(|(policy, _)| policy).collect()
     }
 
-/// Matches again with the labels that policies give, until no more match. One that matched stays matched. Gives the rank
-/// of each whose selectors hold, and whether the pod's content fits it.
-fn settle<'a>(&'a self, namespace: &'a Namespace, pod: &'a Candidate<'a>) -> (BTreeMap<usize, bool>, Relabelled<'a>) {
-    let may_match = |rank: &usize| self.bar(&self.policies[*rank], namespace, pod).is_none();
-    let judged = |rank: usize| (rank, pod.fits(&self.policies[rank], &namespace.name));
-    let mut selected: BTreeMap<usize, bool> = self.matched_before(pod).filter(may_match).map(judged).collect();
-    let mut labels = Relabelled::by([].into_iter(), namespace, pod);
-    loop {
-        let selects = |rank: &usize| self.policies[*rank].spec().selector.iter().all(|rule| rule.matches(&labels));
-        let unseen = self.index.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
-        let more = Vec::from_iter(unseen.filter(may_match).filter(selects).map(judged));
-        selected.extend(more);
-        let matched = selected.iter().filter(|(_, fits)| **fits).map(|(rank, _)| &*self.policies[*rank]);
-        let relabelled = Relabelled::by(matched, namespace, pod);
-        if labels.is_like(&relabelled) { return (selected, labels); }
-        labels = relabelled;
+    /// Matches again with the labels that policies give, until no more match. One that matched stays matched. Gives the rank
+    /// of each whose selectors hold, and whether the pod's content fits it.
+    fn settle<'a>(
+        &'a self,
+        namespace: &'a Namespace,
+        pod: &'a Candidate<'a>,
+    ) -> (BTreeMap<usize, bool>, Relabelled<'a>) {
+        let may_match = |rank: &usize| self.bar(&self.policies[*rank], namespace, pod).is_none();
+        let judged = |rank: usize| (rank, pod.fits(&self.policies[rank], &namespace.name));
+        let mut selected: BTreeMap<usize, bool> = self.matched_before(pod).filter(may_match).map(judged).collect();
+        let mut labels = Relabelled::by([].into_iter(), namespace, pod);
+        loop {
+            let selects = |rank: &usize| self.policies[*rank].spec().selector.iter().all(|rule| rule.matches(&labels));
+            let unseen = self.index.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
+            let more = Vec::from_iter(unseen.filter(may_match).filter(selects).map(judged));
+            selected.extend(more);
+            let matched = selected.iter().filter(|(_, fits)| **fits).map(|(rank, _)| &*self.policies[*rank]);
+            let relabelled = Relabelled::by(matched, namespace, pod);
+            if labels.is_like(&relabelled) {
+                return (selected, labels);
+            }
+            labels = relabelled;
+        }
     }
-}
 
     /// The policies on the pod's record that still count, whatever labels it has gained since they matched.
     fn matched_before(&self, pod: &Candidate<'_>) -> impl Iterator<Item = usize> {
         // A set, since a record can name one policy any number of times.
         let recorded = BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied()));
-        let came_from_a_policy = |key: &str| recorded.iter().any(|rank| relabelled::may_have_decided(&self.policies[*rank], key, pod));
-let still_counts = |rank: &usize| {
+        let came_from_a_policy =
+            |key: &str| recorded.iter().any(|rank| relabelled::may_have_decided(&self.policies[*rank], key, pod));
+        let still_counts = |rank: &usize| {
             let policy = &self.policies[*rank];
             if pod.is_new {
                 // Any other revision is a copy's: the pod that it was given to is not this one.
@@ -278,4 +302,3 @@ let still_counts = |rank: &usize| {
         self.installation.mismatch(policy, namespace).or_else(|| pod.exemption(policy))
     }
 }
-

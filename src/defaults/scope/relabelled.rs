@@ -20,7 +20,11 @@ pub struct Relabelled<'a> {
 
 impl<'a> Relabelled<'a> {
     /// `policies` has the strongest first.
-    pub fn by(policies: impl DoubleEndedIterator<Item = &'a AcceptedPolicy>, namespace: &'a Namespace, pod: &'a Candidate<'a>) -> Self {
+    pub fn by(
+        policies: impl DoubleEndedIterator<Item = &'a AcceptedPolicy>,
+        namespace: &'a Namespace,
+        pod: &'a Candidate<'a>,
+    ) -> Self {
         let mut labels = Self { pod, added: BTreeMap::new(), removals: Vec::new(), forced: BTreeMap::new() };
         for policy in policies.rev() {
             let spec = policy.spec();
@@ -47,7 +51,9 @@ impl<'a> Relabelled<'a> {
 impl Labels for Relabelled<'_> {
     fn label(&self, key: &str) -> Option<&str> {
         let own = self.pod.labels.label(key);
-        if own.is_some() && self.pod.is_controlled { return own; }
+        if own.is_some() && self.pod.is_controlled {
+            return own;
+        }
         let filled = own.or_else(|| self.added.get(key).map(Cow::as_ref));
         let kept = filled.filter(|_| !self.removals.iter().any(|removal| removal.takes_label(key)));
         self.forced.get(key).map(Cow::as_ref).or(kept)

@@ -177,3 +177,63 @@ container:
       - [{name: config, mountPath: /etc/app, readOnly: true}, {name: disk, mountPath: /disk}, {name: scratch, mountPath: /tmp}]
       - [{name: config, mountPath: /etc/app/ca, subPath: ca}, {name: data, mountPath: /var/run, readOnly: true}]
   workingDir: [/one, /two]
+
+# What policies read of a pod. No policy here changes it, so a second run sees the same.
+podMetadata:
+  annotations:
+    example.org/value:
+      [a, "1", 64Mi, "0.5", "-1", "0", 1e999999999, 9Ei, " 1", "", "Not A Name", "$(VALUE)", "$$(", "a\nb", "a\0b", "\u202e\u00e9",
+       "a.example.com.", "../..", "\"}]", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"]
+    # The API server refuses a class or an account that does not exist, so the only name here is one that does.
+    example.org/class: [$NAMESPACE, "Not A Name", "-", "a/b"]
+  ownerReferences:
+    some:
+      - - {apiVersion: apps/v1, kind: ReplicaSet, name: web-5d8f7c, uid: "1", controller: true}
+        - {apiVersion: apps/v1, kind: StatefulSet, name: db, uid: "1", controller: true}
+        - {apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: "1", controller: true}
+        - {apiVersion: batch/v1, kind: Job, name: report-29000000, uid: "1", controller: true}
+variables:
+  - {name: VALUE, from: [{podAnnotation: example.org/value}]}
+  - {name: CLASS, from: [{podAnnotation: example.org/class}]}
+  - {name: WHO, from: [{namespaceLabel: absent}, {field: Workload}]}
+  - {name: CONTAINER, from: [{field: ContainerName}]}
+withVariables:
+  - metadata: {labels: {filled: $(VALUE), who: $(WHO)}, annotations: {example.com/filled: "$(VALUE) of $(WHO)"}}
+  - spec: {nodeSelector: {pool: $(VALUE)}, tolerations: [{key: filled, value: $(VALUE)}]}
+  - spec: {dnsConfig: {searches: [$(VALUE)]}, schedulerName: $(VALUE), imagePullSecrets: [{name: $(VALUE)}]}
+  - spec: {priorityClassName: $(CLASS), serviceAccountName: $(CLASS)}
+  - spec: {runtimeClassName: $(CLASS)}
+  - spec: {resources: {limits: {memory: $(VALUE)}}}
+  - spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms: [{matchExpressions: [{key: cores, operator: Gt, values: [$(VALUE)]}]}]
+  - spec:
+      topologySpreadConstraints:
+        - {topologyKey: filled, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {a: $(VALUE)}}}
+  - spec:
+      volumes: [{name: filled, secret: {secretName: $(VALUE)}}]
+      containers: [{name: default, volumeMounts: [{name: filled, mountPath: /filled}]}]
+  - spec: {containers: [{name: default, env: [{name: FILLED, value: "$(CONTAINER)=$(VALUE)"}], envFrom: [{secretRef: {name: $(VALUE)}}]}]}
+  - spec: {containers: [{name: default, resources: {requests: {cpu: $(VALUE)}}}]}
+  - spec: {containers: [{name: primary, resources: {limits: {memory: $(VALUE), example.com/filled: $(VALUE)}}}]}
+  - spec: {containers: [{name: primary, resources: {limits: {cpu: "1", hugepages-2Mi: $(VALUE)}}}]}
+  - spec: {containers: [{name: filled, image: "example.com/$(VALUE)"}]}
+images:
+  - {from: docker.io, to: mirror.example.com/hub}
+  - {from: docker.io/library/one, to: "localhost:5000"}
+  - {from: index.docker.io/library/two, to: docker.io/other/two}
+  - {from: "*", to: cache.example.com}
+remove:
+  [affinity, affinity.nodeAffinity, "annotations[*kubernetes.io*]", automountServiceAccountToken, dnsConfig, dnsConfig.nameservers,
+   dnsPolicy, hostAliases, hostNetwork, hostUsers, hostname, imagePullSecrets, "labels[team]", nodeSelector, os, priorityClassName,
+   resourceClaims, resources, resources.limits, resources.requests, runtimeClassName, schedulingGates, securityContext,
+   serviceAccountName, terminationGracePeriodSeconds, tolerations, "tolerations[*].tolerationSeconds", topologySpreadConstraints,
+   volumes, "volumes[*].emptyDir.medium", "containers[default].command", "containers[default].env", "containers[default].lifecycle",
+   "containers[default].ports", "containers[default].ports[*].hostPort", "containers[default].resources",
+   "containers[default].resources.limits", "containers[default].resources.limits[cpu]", "containers[default].resources.requests",
+   "containers[primary].resources.limits[memory]", "containers[default].securityContext", "containers[*].securityContext.privileged",
+   "containers[default].volumeMounts", "containers[default].volumeMounts[*].readOnly", "containers[app].volumeMounts[*].subPath",
+   "containers[default].livenessProbe.timeoutSeconds", "initContainers[default-init].resources.limits",
+   "initContainers[default-init].securityContext", "initContainers[primary-init].volumeMounts"]

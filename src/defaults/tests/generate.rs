@@ -23,7 +23,8 @@ pub fn pod(fields: &Value) -> BoxedStrategy<Value> {
         let containers = entries(fields, &[("app", 1.0, true), ("helper", 0.4, true)], false, density);
         let init = entries(fields, &[("setup", 0.4, true), ("migrate", 0.2, true)], true, density);
         let spec = joined(part(&fields["spec"], density), part(&fields["podOnly"], 0.15));
-        template(part(&fields["metadata"], density), spec, containers, init).prop_map(|mut pod| {
+        let metadata = joined(part(&fields["metadata"], density), part(&fields["podMetadata"], 0.7));
+        template(metadata, spec, containers, init).prop_map(|mut pod| {
             define_what_is_used(&mut pod["spec"]);
             pod["metadata"]["name"] = "pod".into();
             json_patch::merge(&mut pod, &json!({"apiVersion": "v1", "kind": "Pod"}));
@@ -46,6 +47,58 @@ pub fn policy(fields: &Value) -> BoxedStrategy<Value> {
             json!({"template": template, "priority": priority, "excludeContainers": excluded, "initContainerPosition": at})
         })
     })
+}
+
+/// [`policy`], with an override, removals, image rules and variables.
+pub fn forcing_policy(fields: &Value) -> BoxedStrategy<Value> {
+    let some =
+        |choices: &Value, most: usize| sample::subsequence(choices.as_array().cloned().unwrap_or_default(), 0..=most);
+    let (uses, variables) = (&fields["withVariables"], fields["variables"].clone());
+    let parts = (
+        policy(fields),
+        policy(fields),
+        some(uses, 2),
+        some(uses, 2),
+        some(&fields["remove"], 5),
+        some(&fields["images"], 2),
+    );
+    let build = move |(mut spec, mut other, in_template, in_override, remove, images): (
+        Value,
+        Value,
+        Vec<Value>,
+        Vec<Value>,
+        _,
+        _,
+    )| {
+        spec["override"] = other["template"].take();
+        for (part, uses) in [("template", in_template), ("override", in_override)] {
+            uses.iter().for_each(|with_variable| lay_into(&mut spec[part], with_variable));
+        }
+        let written = spec.to_string();
+        let is_used = |it: &&Value| written.contains(&format!("$({})", it["name"].as_str().unwrap_or_default()));
+        let used = Vec::from_iter(variables.as_array().into_iter().flatten().filter(is_used));
+        json_patch::merge(&mut spec, &json!({"variables": used, "remove": remove, "images": images}));
+        spec
+    };
+    parts.prop_map(build).boxed()
+}
+
+/// A merge patch, but a list gains entries, and those of one name are joined.
+fn lay_into(target: &mut Value, part: &Value) {
+    match (target, part) {
+        (Value::Object(target), Value::Object(fields)) => {
+            fields.iter().for_each(|(name, value)| lay_into(target.entry(name).or_insert(Value::Null), value));
+        }
+        (Value::Array(target), Value::Array(entries)) => {
+            for entry in entries {
+                match target.iter_mut().find(|own| own["name"].is_string() && own["name"] == entry["name"]) {
+                    Some(own) => lay_into(own, entry),
+                    None => target.push(entry.clone()),
+                }
+            }
+        }
+        (target, _) => *target = part.clone(),
+    }
 }
 
 /// The paths of what `written` set and `result` lacks. Lists may have gained entries, but not changed their order.

@@ -15,12 +15,21 @@ fn policies() -> [AcceptedPolicy; 2] {
 
 /// How many merges it takes until no change is to blame for anything.
 fn rounds(pod: &Value, policies: &[&AcceptedPolicy]) -> usize {
-    let (rounds, layers) = (Cell::new(0), Vec::from_iter(policies.iter().map(|policy| policy.layer())));
+    let (rounds, layers) = (
+        Cell::new(0),
+        Vec::from_iter(policies.iter().map(|policy| merge::Layer::new(policy.name(), &policy.effect().template))),
+    );
     let own = || {
         rounds.set(rounds.get() + 1);
         pod.clone()
     };
-    validity::merge_valid(own, &layers, &validity::Surroundings::default(), &mut validity::Effort::new(Detail::Brief));
+    validity::merge_valid(
+        own,
+        &layers,
+        &validity::Surroundings::default(),
+        None,
+        &mut validity::Effort::new(Detail::Brief),
+    );
     rounds.get()
 }
 

@@ -1,6 +1,8 @@
 mod afterwards;
 mod census;
 mod clashes;
+mod forcing;
+mod fragments;
 mod generate;
 mod hostile;
 mod large;
@@ -12,6 +14,7 @@ mod sharing;
 mod status;
 mod tailoring;
 mod validation;
+mod variables;
 
 use serde_json::{Value, json};
 
@@ -51,4 +54,8 @@ fn shop() -> &'static Namespace {
 
 fn apply(pod: &Value, policies: &[&AcceptedPolicy]) -> Tailored {
     tailor(pod, policies, Circumstances::default())
+}
+
+fn all<'a>(policies: &[&'a AcceptedPolicy]) -> Selection<'a> {
+    Selection { matching: policies.to_vec(), passed_over: Vec::new() }
 }

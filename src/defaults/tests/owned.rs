@@ -48,13 +48,15 @@ fn before_the_first_probe_no_entry_is_for_pods() {
 #[test]
 fn pod_template() {
     let policy = policy("tasks", TASKS);
-    let template = Template::new(&[&policy], shop()); assert_eq!(Vec::from_iter(template.left_out(&policy)), ["spec.containers[primary].volumeMounts[/tmp]"]);
+    let template = Template::new(&[&policy], shop());
+    assert_eq!(Vec::from_iter(template.left_out(&policy)), ["spec.containers[primary].volumeMounts[/tmp]"]);
     insta::assert_snapshot!(crate::manifest::to_yaml(&template.published_in("shop")));
 }
 
 #[test]
 fn the_api_server_also_judges_what_the_pod_template_leaves_out() {
-    let trials = crate::defaults::owned::trials(&policy("tasks", TASKS), "podtailor-system"); let spec = &trials[0].object["template"]["spec"];
+    let trials = crate::defaults::owned::trials(&policy("tasks", TASKS), "podtailor-system");
+    let spec = &trials[0].object["template"]["spec"];
     assert_eq!(spec["containers"][0]["volumeMounts"][0]["name"], "scratch");
     assert_eq!(spec["volumes"][1]["name"], "scratch");
 }

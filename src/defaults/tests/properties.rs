@@ -7,6 +7,10 @@ fn policies() -> impl Strategy<Value = Vec<Value>> {
     prop::collection::vec(generate::policy(&generate::fields("shop")), 1..=3)
 }
 
+fn forcing_policies() -> impl Strategy<Value = Vec<Value>> {
+    prop::collection::vec(generate::forcing_policy(&generate::fields("shop")), 1..=3)
+}
+
 fn in_force(specs: Vec<Value>) -> PolicySet {
     policy_set(specs.into_iter().enumerate().filter_map(|(index, spec)| try_policy(&format!("p{index}"), spec)))
 }
@@ -15,7 +19,18 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn merging_twice_changes_nothing(pod in generate::pod(&generate::fields("shop")), specs in policies()) {
+    fn no_text_panics_a_parser(text in r"[a-zA-Z0-9.:/@_\-\[\]*?\\é]{0,40}|[a/.:]{250,600}|a@sha256:[0a]{0,300}|a:[a]{120,300}") {
+        let image = merge::images::Image::parse(&text);
+        prop_assert!(image.is_none_or(|image| text.ends_with(image.version) && image.name.contains('/')));
+        let rules = json!({"remove": [text], "images": [{"from": text, "to": text}], "excludeContainers": [text]});
+        prop_assert!(try_policy("any", rules).is_none(), "an image rule may not lead to itself");
+    }
+
+    #[test]
+    fn merging_twice_changes_nothing(
+        pod in generate::pod(&generate::fields("shop")),
+        specs in prop_oneof![policies(), forcing_policies()],
+    ) {
         let policies = in_force(specs);
         let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
         let once = apply(&pod, &matching).pod;

@@ -73,3 +73,29 @@
         preferredDuringSchedulingIgnoredDuringExecution:
           - {weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {}, matchLabelKeys: [a, a]}}
 - {path: "spec.template.spec.volumes[0].image", says: name the image, template: {volumes: [{name: weights, image: {}}]}}
+- {path: spec.match, says: the list is empty, atApply: true, spec: {namespaces: [$NAMESPACE], match: []}}
+- {path: "spec.exclude[0]", says: everything would fit, atApply: true, spec: {namespaces: [$NAMESPACE], exclude: [{}]}}
+- {path: "spec.match[0].spec.nodeSelecter", says: nodeSelector, spec: {namespaces: [$NAMESPACE], match: [{spec: {nodeSelecter: {a: b}}}]}}
+- {path: "spec.match[0].metadata.labels.a", says: quote it, spec: {namespaces: [$NAMESPACE], match: [{metadata: {labels: {a: true}}}]}}
+- {path: "spec.match[0].spec.containers", says: a list, spec: {namespaces: [$NAMESPACE], match: [{spec: {containers: {name: a}}}]}}
+- {path: "spec.matchContainers[0].image", says: in a glob, spec: {namespaces: [$NAMESPACE], matchContainers: [{image: 'a\.b'}]}}
+- {path: "spec.remove[0]", says: write it like, spec: {namespaces: [$NAMESPACE], remove: ["labels[a"]}}
+- {path: "spec.remove[0]", says: "write nodeSelector[pool]", spec: {namespaces: [$NAMESPACE], remove: [nodeSelector.pool]}}
+- {path: "spec.remove[0]", says: may need it, spec: {namespaces: [$NAMESPACE], remove: ["volumes[a].secret.secretName"]}}
+- {path: "spec.remove[0]", says: say which containers, spec: {namespaces: [$NAMESPACE], remove: [containers.env]}}
+- {path: "spec.remove[0]", says: allowOptOut, spec: {namespaces: [$NAMESPACE], remove: ["labels[podtailor.dev/skip]"]}}
+- {path: "spec.images[0].from", says: begin with a host, spec: {namespaces: [$NAMESPACE], images: [{from: nginx, to: a.example.com}]}}
+- {path: "spec.images[0].to", says: no tag, spec: {namespaces: [$NAMESPACE], images: [{from: quay.io, to: "a.example.com/b:1"}]}}
+- {path: "spec.images[0].from", says: lies under, spec: {namespaces: [$NAMESPACE], images: [{from: quay.io/a, to: quay.io}]}}
+- {path: "spec.variables[0]", says: nothing uses it, spec: {namespaces: [$NAMESPACE], variables: [{name: A, default: a}]}}
+- path: spec.variables[0].from[0]
+  says: exactly one
+  atApply: true
+  spec:
+    namespaces: [$NAMESPACE]
+    variables: [{name: A, from: [{podLabel: a, namespaceLabel: a}]}]
+    template: {metadata: {labels: {a: $(A)}}}
+- path: spec.override.spec.containers[0].command[0]
+  says: through env
+  spec: {namespaces: [$NAMESPACE], variables: [{name: A, default: a}], override: {spec: {containers: [{name: a, command: [$(A)]}]}}}
+- {path: spec.override.spec.nodeName, says: nodeSelector, atApply: true, spec: {namespaces: [$NAMESPACE], override: {spec: {nodeName: a}}}}

@@ -125,7 +125,7 @@ fn a_sidecar_that_a_later_webhook_puts_first_is_not_the_primary() {
         "{containers: [{name: primary, tty: true}], initContainers: [{name: primary-init, tty: true}]}",
     );
     let mut first = apply(&pod("{}"), &[&policy]);
-    first.record(&[&policy]);
+    first.record(&all(&[&policy]));
     first.pod["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));
     first.pod["spec"]["initContainers"] = json!([{"name": "proxy-init"}]);
     assert_eq!(apply(&first.pod, &[&policy]).pod, first.pod);
@@ -186,7 +186,7 @@ fn annotations_leave_room_for_the_record() {
     let annotations = |key: &str, kib: usize| json!({"metadata": {"annotations": {key: "x".repeat(kib * 1024)}}});
     let policy = try_policy("large", json!({"template": annotations("policy", 100)})).unwrap();
     let mut tailored = apply(&annotations("own", 154), &[&policy]);
-    tailored.record(&[&policy]);
+    tailored.record(&all(&[&policy]));
     let kept = Vec::from_iter(merge::entries(&tailored.pod["metadata"]["annotations"]).map(|(key, _)| key.as_str()));
     assert_eq!(kept, ["own", "podtailor.dev/applied"]);
 }
@@ -196,7 +196,7 @@ fn annotations_leave_room_for_the_record() {
 fn the_record_stays_as_released() {
     let (fetch, plain) = (with_template("fetch", "{initContainers: [{name: fetch, image: a}]}"), policy("plain", "{}"));
     let mut tailored = apply(&pod("{}"), &[&fetch, &plain]);
-    tailored.record(&[&fetch, &plain]);
+    tailored.record(&all(&[&fetch, &plain]));
     let expected = format!("fetch={},plain={};init=fetch;containers=app", fetch.revision(), plain.revision());
     assert_eq!(tailored.pod["metadata"]["annotations"]["podtailor.dev/applied"], expected);
     assert!(AppliedPolicies::of(&tailored.pod).is_current(&fetch));
@@ -212,7 +212,7 @@ fn a_copy_with_another_revision_is_never_current() {
     let (old, new, other) = (version("old"), version("new"), policy("other", "{}"));
     let admit = |pod: &Value, policies: &[&AcceptedPolicy]| {
         let mut tailored = apply(pod, policies);
-        tailored.record(policies);
+        tailored.record(&all(policies));
         tailored.pod
     };
     let mut restored = admit(&admit(&pod("{}"), &[&old, &other]), &[&new, &other]);

@@ -56,10 +56,28 @@ fn the_revision_stays_as_released() {
 fn the_revision_follows_only_what_decides_the_effect_on_a_pod() {
     let changes =
         |field: &str| policy("a", &format!("{TEMPLATE}\n{field}")).revision() != policy("b", TEMPLATE).revision();
-    for field in ["priority: 1", "excludeContainers: [proxy]", "initContainerPosition: Last"] {
+    for field in [
+        "priority: 1",
+        "excludeContainers: [proxy]",
+        "initContainerPosition: Last",
+        "match: [{metadata: {name: a}}]",
+        "exclude: [{metadata: {name: a}}]",
+        "matchContainers: [{name: a}]",
+        "allowOptOut: false",
+        "remove: [hostname]",
+        "override: {spec: {hostname: a}}",
+        "images: [{from: a.io, to: b.io}]",
+    ] {
         assert!(changes(field), "{field}");
     }
-    for field in ["namespaces: [shop]", "selector: {}", "webhook: {timeoutSeconds: 9}", "podTemplate: {name: x}"] {
+    for field in [
+        "namespaces: [shop]",
+        "selector: {}",
+        "webhook: {timeoutSeconds: 9}",
+        "podTemplate: {name: x}",
+        "allowOptOut: true",
+        "remove: []",
+    ] {
         assert!(!changes(field), "{field}");
     }
 }

@@ -24,7 +24,11 @@ static METADATA: LazyLock<Value> = LazyLock::new(|| {
 
 pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (field, fragments) in [("match", spec.r#match.as_ref()), ("exclude", Some(&spec.exclude)), ("matchContainers", spec.match_containers.as_ref())] {
+    for (field, fragments) in [
+        ("match", spec.r#match.as_ref()),
+        ("exclude", Some(&spec.exclude)),
+        ("matchContainers", spec.match_containers.as_ref()),
+    ] {
         if field != "exclude" && fragments.is_some_and(Vec::is_empty) {
             let message = "the list is empty, so nothing would fit; add a fragment, or remove the list";
             problems.push(Problem::new(format!("spec.{field}"), message));
@@ -50,14 +54,18 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
     let kind = schema["type"].as_str();
     let fault = match (wanted, kind) {
         (Value::String(pattern), _) if pattern == ANYTHING => None,
-        (Value::Null, _) => Some("null fits nothing; to ask that a field is absent, put \"*\" for it in exclude".into()),
+        (Value::Null, _) => {
+            Some("null fits nothing; to ask that a field is absent, put \"*\" for it in exclude".into())
+        }
         (Value::Object(fields), Some("object")) => {
             for (name, field) in fields {
                 let (known, path) = (&schema["properties"], format!("{path}.{name}"));
                 match (known.get(name), schema.get("additionalProperties")) {
                     (Some(schema), _) => check(field, schema, is_quantity_field(name), &path, problems),
                     (None, Some(schema)) => check(field, schema, is_amount, &path, problems),
-                    (None, None) => problems.push(Problem::new(path, unknown_field(name, entries(known).map(|(it, _)| &**it)))),
+                    (None, None) => {
+                        problems.push(Problem::new(path, unknown_field(name, entries(known).map(|(it, _)| &**it))))
+                    }
                 }
             }
             None
@@ -72,11 +80,17 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
         (_, None) if is_amount && Quantity::of(wanted).is_none() && !wanted.as_str().is_some_and(glob::is_glob) => {
             Some(format!("{wanted} is not a quantity; write it like 500m, 2 or 128Mi, or as a glob"))
         }
-        (Value::String(_), None | Some("string")) | (Value::Number(_), None | Some("integer")) | (Value::Bool(_), Some("boolean")) => None,
-        (Value::Number(_) | Value::Bool(_), Some("string")) => Some(format!("a pod has a string here; quote it: \"{wanted}\"")),
+        (Value::String(_), None | Some("string"))
+        | (Value::Number(_), None | Some("integer"))
+        | (Value::Bool(_), Some("boolean")) => None,
+        (Value::Number(_) | Value::Bool(_), Some("string")) => {
+            Some(format!("a pod has a string here; quote it: \"{wanted}\""))
+        }
         (_, Some("object")) => Some("a pod has a map here; write one, or \"*\" for any".into()),
         (_, Some("array")) => Some("a pod has a list here; write one, or \"*\" for any".into()),
-        (_, kind) => Some(format!("a pod has a value of type {} here; write one, or \"*\" for any", kind.unwrap_or("string"))),
+        (_, kind) => {
+            Some(format!("a pod has a value of type {} here; write one, or \"*\" for any", kind.unwrap_or("string")))
+        }
     };
     problems.extend(fault.map(|message: String| Problem::new(path, message)));
 }

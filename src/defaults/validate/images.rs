@@ -7,11 +7,15 @@ use crate::merge::images::{ANY_HOST, Image, is_host, rest_under};
 pub fn problems(rules: &[ImageRule]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (index, ImageRule { from, to }) in rules.iter().enumerate() {
-        let is_same = |earlier: &ImageRule| earlier.from == *from || from != ANY_HOST && rest_under(from, &earlier.from) == Some("");
+        let is_same = |earlier: &ImageRule| {
+            earlier.from == *from || from != ANY_HOST && rest_under(from, &earlier.from) == Some("")
+        };
         let of_from = if from == ANY_HOST { None } else { fault(from) }.or_else(|| {
-            let earlier = rules[..index].iter().position(is_same).map(|earlier| format!("entry {earlier} has it too; keep one"));
+            let earlier =
+                rules[..index].iter().position(is_same).map(|earlier| format!("entry {earlier} has it too; keep one"));
             let is_left = to != ANY_HOST && rest_under(from, to).is_some();
-            earlier.or(is_left.then(|| format!("it lies under {to:?}, and images there are left as they are; choose another to")))
+            earlier.or(is_left
+                .then(|| format!("it lies under {to:?}, and images there are left as they are; choose another to")))
         });
         for (field, message) in [("from", of_from), ("to", fault(to))] {
             problems.extend(message.map(|message| Problem::new(format!("spec.images[{index}].{field}"), message)));

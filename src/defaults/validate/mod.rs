@@ -6,22 +6,26 @@ mod removals;
 mod template;
 mod variables;
 
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
 use crate::api::poddefaults::{FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES};
-use crate::api::selector::{Operator};
-
-
-
-
+use crate::api::selector::Operator;
+use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
 
 pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
     let spec = &policy.spec;
     [
-name_problems(name, spec), scope_problems(spec), fragments::problems(spec), webhook_problems(spec), variables::problems(spec),
-template::problems(&spec.template, &spec.variables, "spec.template"), removals::problems(&spec.remove),
-template::problems(&spec.r#override, &spec.variables, "spec.override"), images::problems(&spec.images),
-].concat() }
+        name_problems(name, spec),
+        scope_problems(spec),
+        fragments::problems(spec),
+        webhook_problems(spec),
+        variables::problems(spec),
+        template::problems(&spec.template, &spec.variables, "spec.template"),
+        removals::problems(&spec.remove),
+        template::problems(&spec.r#override, &spec.variables, "spec.override"),
+        images::problems(&spec.images),
+    ]
+    .concat()
+}
 
 /// For a name that is none of `known`.
 fn unknown_field<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
@@ -46,7 +50,7 @@ fn name_problems(name: &str, spec: &PodDefaultsSpec) -> Vec<Problem> {
         problems.push(Problem::new("spec.podTemplate.name", invalid(name)));
     }
     let can_be_a_name = |pattern: &str| names::is_dns_label(&pattern.replace(['*', '?'], "x"));
-for (index, name) in spec.exclude_containers.iter().enumerate().filter(|(_, name)| !can_be_a_name(name)) {
+    for (index, name) in spec.exclude_containers.iter().enumerate().filter(|(_, name)| !can_be_a_name(name)) {
         let message = format!("{name:?} cannot be a container's name; {}", names::DNS_LABEL_RULE);
         problems.push(Problem::new(format!("spec.excludeContainers[{index}]"), message));
     }
@@ -95,5 +99,3 @@ fn is_opt_in(spec: &PodDefaultsSpec) -> bool {
             rule.operator == Operator::In || rule.operator == Operator::Exists && rule.key != labels::NAMESPACE_NAME
         })
 }
-
-

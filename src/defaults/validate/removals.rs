@@ -14,16 +14,26 @@ const OPTIONAL: [&[&str]; 4] = [
     &["hostPort", "hostIP", "mountPropagation", "readOnly", "recursiveReadOnly", "subPath", "subPathExpr"],
     &["sizeLimit", "medium", "defaultMode", "optional", "prefix", "tolerationSeconds", "httpHeaders"],
     &["initialDelaySeconds", "terminationGracePeriodSeconds", "periodSeconds", "timeoutSeconds", "failureThreshold"],
-    &["successThreshold", "minDomains", "matchLabelKeys", "mismatchLabelKeys", "nodeAffinityPolicy", "nodeTaintsPolicy"],
+    &[
+        "successThreshold",
+        "minDomains",
+        "matchLabelKeys",
+        "mismatchLabelKeys",
+        "nodeAffinityPolicy",
+        "nodeTaintsPolicy",
+    ],
 ];
 
 pub fn problems(paths: &[String]) -> Vec<Problem> {
     let faults = paths.iter().enumerate().filter_map(|(index, path)| Some((index, path, check(path).err()?)));
-    faults.map(|(index, path, fault)| Problem::new(format!("spec.remove[{index}]"), format!("{path:?}: {fault}"))).collect()
+    faults
+        .map(|(index, path, fault)| Problem::new(format!("spec.remove[{index}]"), format!("{path:?}: {fault}")))
+        .collect()
 }
 
 fn check(path: &str) -> Result<(), String> {
-    let Removal(segments) = Removal::parse(path).ok_or("this is no path; write it like containers[default].env[DEBUG]")?;
+    let Removal(segments) =
+        Removal::parse(path).ok_or("this is no path; write it like containers[default].env[DEBUG]")?;
     for key in segments.iter().filter_map(|segment| segment.key.as_deref()) {
         if key.is_empty() {
             return Err("a bracket is empty; put a key in it, or *".into());
@@ -49,7 +59,10 @@ fn in_metadata(path: &[Segment]) -> Result<(), String> {
             Err("that key is for podtailor to read; to overrule an opt-out, set allowOptOut: false".into())
         }
         [Segment { field, .. }] if field == "labels" || field == "annotations" => Ok(()),
-        _ => Err("of the metadata only labels and annotations can be removed; write labels[KEY] or annotations[KEY]".into()),
+        _ => {
+            Err("of the metadata only labels and annotations can be removed; write labels[KEY] or annotations[KEY]"
+                .into())
+        }
     }
 }
 
@@ -67,12 +80,16 @@ fn in_object(path: &[Segment], schema: &Value, parent: &str, is_loose: bool) -> 
         (None, [next, ..]) if is_map => Err(format!("a key stands in a bracket; write {field}[{}]", next.field)),
         (None, [_, ..]) if is_list => Err(format!("say which entries of {field}, with a key or * in a bracket")),
         (_, [_, ..]) if is_list => in_object(rest, &schema["items"], "entry", false),
-        (_, [_, ..]) if known[field]["properties"].is_null() => Err(format!("{field} can only be removed whole; end the path there")),
+        (_, [_, ..]) if known[field]["properties"].is_null() => {
+            Err(format!("{field} can only be removed whole; end the path there"))
+        }
         (_, [_, ..]) => in_object(rest, schema, field, is_loose && has_loose_fields(field)),
         _ if parent == "container" && matches!(field.as_str(), "name" | "image") => {
             Err(format!("every container needs its {field}; to change an image, use override or images"))
         }
-        _ if parent == "container" && field == "restartPolicy" => Err("a policy does not change how a container restarts; change the workload".into()),
+        _ if parent == "container" && field == "restartPolicy" => {
+            Err("a policy does not change how a container restarts; change the workload".into())
+        }
         _ if is_loose || OPTIONAL.iter().any(|fields| fields.contains(&field.as_str())) => Ok(()),
         _ => Err(format!("what holds {field} may need it; remove that whole, or replace it with override")),
     }

@@ -14,7 +14,16 @@ use crate::merge::{ContainerList, PROBES, entries, is_unset, items, lint, name_o
 
 const MAX_TEMPLATE: usize = 128 * 1024;
 /// With the probes, what the API server refuses in an ephemeral container, or what only `kubectl debug` can know.
-const NOT_EPHEMERAL: [&str; 8] = ["ports", "resources", "resizePolicy", "lifecycle", "restartPolicy", "restartPolicyRules", "image", "targetContainerName"];
+const NOT_EPHEMERAL: [&str; 8] = [
+    "ports",
+    "resources",
+    "resizePolicy",
+    "lifecycle",
+    "restartPolicy",
+    "restartPolicyRules",
+    "image",
+    "targetContainerName",
+];
 
 pub fn problems(template: &Template, variables: &[Variable], root: &str) -> Vec<Problem> {
     let written = json!(template);
@@ -79,7 +88,9 @@ fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<Problem> {
         let set = ["subPath", "subPathExpr"].into_iter().filter(|field| !is_unset(&mount[field]));
         set.map(move |field| format!("volumeMounts[{index}].{field}"))
     });
-    let refusal = |field| Problem::new(format!("{path}.{field}"), "a policy cannot give this to an ephemeral container; remove it");
+    let refusal = |field| {
+        Problem::new(format!("{path}.{field}"), "a policy cannot give this to an ephemeral container; remove it")
+    };
     fields.chain(mounts).map(refusal).chain(lint::container(entry, path)).collect()
 }
 
@@ -102,8 +113,7 @@ fn valid_only_in_a_template(spec: &Value, root: &str) -> Vec<Problem> {
             let mut seen = HashSet::new();
             if let Some(key) = items(&term["matchLabelKeys"]).iter().map(text).find(|key| !seen.insert(*key)) {
                 let message = format!("{key:?} is there twice, so a pod with that label would be refused; keep one");
-                problems
-                    .push(Problem::new(format!("{root}.{list}[{index}]{step}.matchLabelKeys"), message));
+                problems.push(Problem::new(format!("{root}.{list}[{index}]{step}.matchLabelKeys"), message));
             }
         }
     }

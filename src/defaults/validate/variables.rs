@@ -13,13 +13,17 @@ use crate::merge::{entries, is_reserved, items, name_of};
 
 pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     let mut uses = Uses { variables: &spec.variables, used: HashSet::new(), problems: Vec::new() };
-    for (root, part) in [("spec.template", &spec.template), ("spec.override", &spec.r#override)].into_iter().filter(|_| !spec.variables.is_empty()) {
+    for (root, part) in [("spec.template", &spec.template), ("spec.override", &spec.r#override)]
+        .into_iter()
+        .filter(|_| !spec.variables.is_empty())
+    {
         uses.walk(&json!(part), &mut Vec::new(), root, "");
     }
     let Uses { used, mut problems, .. } = uses;
     for (index, variable) in spec.variables.iter().enumerate() {
         let (name, path) = (&variable.name, format!("spec.variables[{index}]"));
-        let is_a_name = name.starts_with(|it: char| !it.is_ascii_digit()) && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let is_a_name = name.starts_with(|it: char| !it.is_ascii_digit())
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let fault = if !is_a_name {
             Some(format!("{name:?} is not a variable's name; use letters, digits and '_', with no digit first"))
         } else if spec.variables[..index].iter().any(|earlier| earlier.name == *name) {
@@ -27,11 +31,13 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
         } else if variable.from.is_empty() && variable.default.is_none() {
             Some(format!("{name} can never have a value; give it a from or a default"))
         } else {
-            (!used.contains(name.as_str())).then(|| format!("nothing uses it; write $({name}) in template or override, or remove it"))
+            (!used.contains(name.as_str()))
+                .then(|| format!("nothing uses it; write $({name}) in template or override, or remove it"))
         };
         problems.extend(fault.map(|message| Problem::new(&path, message)));
         let sources = variable.from.iter().enumerate();
-        problems.extend(sources.filter_map(|(at, it)| Some(Problem::new(format!("{path}.from[{at}]"), source_fault(it)?))));
+        problems
+            .extend(sources.filter_map(|(at, it)| Some(Problem::new(format!("{path}.from[{at}]"), source_fault(it)?))));
     }
     problems
 }
@@ -79,8 +85,12 @@ impl Uses<'_> {
                 (None, [.., "command" | "args"]) => format!(
                     "$({name}) cannot stand in a command line; pass it through env, under another name, and use that one here"
                 ),
-                (None, _) => format!("$({name}) cannot stand here; use it in a value, an amount or the name of an object"),
-                _ if (container.is_empty() || slot == Some(Slot::Image)) && from.iter().any(Source::reads_a_container) => {
+                (None, _) => {
+                    format!("$({name}) cannot stand here; use it in a value, an amount or the name of an object")
+                }
+                _ if (container.is_empty() || slot == Some(Slot::Image))
+                    && from.iter().any(Source::reads_a_container) =>
+                {
                     format!("$({name}) reads a container, and there is none here; use it within a container's entry")
                 }
                 _ => continue,

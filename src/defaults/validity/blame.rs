@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use super::Violation;
-use crate::merge::{Layer, Note, Outcome, Skip, Step, Vetoes, is_within};
+use crate::merge::{Layer, Note, Skip, Step, Vetoes, is_within};
 
 /// The indices of the notes behind one suspect.
 type Choice = Vec<usize>;
@@ -33,15 +33,16 @@ impl<'a> Cases<'a> {
     }
 
     /// Says whether a change is among its suspects.
-pub fn add(&mut self, violation: &Violation) -> bool {
+    pub fn add(&mut self, violation: &Violation) -> bool {
         let changes = self.changes.get_or_insert_with(|| Changes::of(self.notes));
         let choices = violation.suspects.iter().map(|suspect| changes.behind(suspect));
         let mut choices = Vec::from_iter(choices.filter(|choice| !choice.is_empty()));
         choices.sort_by_cached_key(|choice| Reverse(self.rank(choice)));
         let is_blamed = !choices.is_empty();
-if is_blamed && self.seen.insert(choices.clone()) {
-            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices }); }
-is_blamed
+        if is_blamed && self.seen.insert(choices.clone()) {
+            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices });
+        }
+        is_blamed
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,18 +68,19 @@ is_blamed
         }
     }
 
-/// That of the strongest step and layer in it: the lower is the stronger.
-fn rank(&self, choice: &Choice) -> Option<(Step, usize)> {
-    let rank = |note: &Note| Some((note.step, self.layers.iter().position(|layer| layer.source == note.source)?));
-    choice.iter().filter_map(|&index| rank(&self.notes[index])).min()
-}
+    /// That of the strongest step and layer in it: the lower is the stronger.
+    fn rank(&self, choice: &Choice) -> Option<(Step, usize)> {
+        let rank = |note: &Note| Some((note.step, self.layers.iter().position(|layer| layer.source == note.source)?));
+        choice.iter().filter_map(|&index| rank(&self.notes[index])).min()
+    }
 }
 
 struct Changes<'a>(BTreeMap<&'a str, usize>);
 
 impl<'a> Changes<'a> {
     fn of(notes: &'a [Note]) -> Self {
-        let made = notes.iter().enumerate().filter(|(_, note)| note.is_change()); Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
+        let made = notes.iter().enumerate().filter(|(_, note)| note.is_change());
+        Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
     }
 
     /// The change at the path; else those below it; else the nearest that holds it.

@@ -11,7 +11,13 @@ use crate::inventory::fingerprint;
 use crate::merge::{Detail, Skip, Vetoes, Winner, merge_except};
 
 /// Vetoes a forced change that brings a violation into `merged`, and says whether there was one.
-pub fn veto(own: &impl Fn() -> Value, merged: &Pod<'_>, round: usize, effort: &mut Effort, vetoes: &mut Vetoes<'_>) -> bool {
+pub fn veto(
+    own: &impl Fn() -> Value,
+    merged: &Pod<'_>,
+    round: usize,
+    effort: &mut Effort,
+    vetoes: &mut Vetoes<'_>,
+) -> bool {
     let forced = Vec::from_iter(merged.notes.iter().filter(|note| note.is_forced()));
     if forced.is_empty() {
         return false;

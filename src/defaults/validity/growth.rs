@@ -1,17 +1,14 @@
 //! How far policies may grow a pod. etcd stores 1.5 MiB, and a pod still gets its status and its managed fields.
 
-use std::{io};
+use std::io;
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use super::sizes::{RECORD_ROOM};
+use super::Violations;
+use super::pod::Pod;
+use super::sizes::RECORD_ROOM;
+use crate::api::embedded::is_map_field;
 use crate::merge::{entries, identity_of, items};
-use crate::api::embedded::{is_map_field};
-use super::{Violations};
-use super::pod::{Pod};
-
-
-
 
 const MAX_POD: usize = 1 << 20;
 /// A pod that is larger by itself may grow to the next multiple of this, so that it still gets small things.

@@ -25,13 +25,16 @@ impl<'a> Reliance<'a> {
     }
 
     fn controlled(&self, path: &str, before: &Value) -> Option<String> {
-        let is_placement = ["spec.nodeSelector", "spec.affinity.nodeAffinity"].iter().any(|field| is_within(path, field))
-            || is_within(path, "spec.tolerations") && !before.is_null();
+        let is_placement =
+            ["spec.nodeSelector", "spec.affinity.nodeAffinity"].iter().any(|field| is_within(path, field))
+                || is_within(path, "spec.tolerations") && !before.is_null();
         if self.surroundings.has_node && is_placement {
             return Some("the pod has its node already, and keeps what lets it run there".to_owned());
         }
         let kind = self.controller?;
-        let own_key = |map: &str| key_in(path.strip_prefix("metadata.")?, map).filter(|key| !self.pod["metadata"][map][key].is_null());
+        let own_key = |map: &str| {
+            key_in(path.strip_prefix("metadata.")?, map).filter(|key| !self.pod["metadata"][map][key].is_null())
+        };
         let is_claim = || key_in(path, "spec.volumes").is_some_and(|name| self.claim_volumes.contains(name));
         let is_jobs = |key: &str| key.starts_with("batch.kubernetes.io/");
         let relies = match kind {
@@ -53,7 +56,8 @@ impl<'a> Reliance<'a> {
         } else if let Some(key) = key_in(path, "spec.nodeSelector") {
             plugins.runtime_class_of(spec)?.node_selector.contains_key(key).then_some("the RuntimeClass gives it again")
         } else {
-            (path.ends_with("].hostPort") && spec["hostNetwork"] == true).then_some("with hostNetwork, every port has one")
+            (path.ends_with("].hostPort") && spec["hostNetwork"] == true)
+                .then_some("with hostNetwork, every port has one")
         }
     }
 }

@@ -5,9 +5,9 @@
 
 mod blame;
 mod culprit;
-mod guard;
 mod effort;
 mod growth;
+mod guard;
 mod host;
 mod lifecycle;
 mod mounts;
@@ -42,14 +42,14 @@ const RULES: [(&str, Rule); 34] = [
     ("NameInUse", names::port_named_twice),
     ("NameInUse", names::probe_of_another_containers_port),
     ("Undefined", names::probe_of_a_missing_port),
-("HostPortInUse", names::host_port_used_twice),
+    ("HostPortInUse", names::host_port_used_twice),
     ("Undefined", volumes::use_of_something_undefined),
     ("VolumeClash", volumes::misused_device),
     ("VolumeClash", volumes::device_at_the_tokens_path),
     ("VolumeClash", volumes::claim_named_like_an_ephemeral_volume),
     ("VolumeClash", volumes::ephemeral_claim_with_too_long_a_name),
     ("VolumeClash", volumes::recursive_read_only_that_cannot_be),
-("NestedMount", mounts::mount_with_no_mount_point),
+    ("NestedMount", mounts::mount_with_no_mount_point),
     ("SecurityClash", volumes::unprivileged_bidirectional_mount),
     ("SecurityClash", security::privilege_without_escalation),
     ("SecurityClash", security::non_root_as_user_zero),
@@ -62,7 +62,7 @@ const RULES: [(&str, Rule); 34] = [
     ("ResourceClash", resources::amounts_that_need_another),
     ("RequestAboveLimit", resources::request_above_the_default_limit),
     ("ResourceClash", resources::containers_beyond_the_pod),
-("Refilled", resources::removed_request_that_comes_back),
+    ("Refilled", resources::removed_request_that_comes_back),
     ("LifecycleClash", lifecycle::restart_that_cannot_happen),
     ("LifecycleClash", lifecycle::probe_or_hook_on_a_plain_init_container),
     ("LifecycleClash", lifecycle::sleep_beyond_the_grace_period),
@@ -127,14 +127,17 @@ pub fn merge_valid(
     own: impl Fn() -> Value,
     layers: &[Layer<'_>],
     surroundings: &Surroundings<'_>,
-    guard: Option<&dyn Guard>, effort: &mut Effort) -> Guarded { merge_until(own, layers, surroundings, guard, effort, |_| true)
+    guard: Option<&dyn Guard>,
+    effort: &mut Effort,
+) -> Guarded {
+    merge_until(own, layers, surroundings, guard, effort, |_| true)
 }
 
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
 /// mounts, where [`merge_valid`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     let across_containers = |found: &Violation| found.nature == Nature::AcrossContainers;
-let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::default());
+    let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::default());
     let mut pod = merge_until(own, layers, surroundings, None, &mut Effort::new(Detail::Brief), across_containers).pod;
     let mut violations = Vec::new();
     check(&Pod::new(&pod, surroundings, &[], &[]), &mut |found| violations.push(found));
@@ -147,7 +150,14 @@ let (layers, surroundings) = (std::slice::from_ref(&layer), &Surroundings::defau
     pod
 }
 
-fn merge_until(own: impl Fn() -> Value, layers: &[Layer<'_>], surroundings: &Surroundings<'_>, guard: Option<&dyn Guard>, effort: &mut Effort, counts: impl Fn(&Violation) -> bool) -> Guarded {
+fn merge_until(
+    own: impl Fn() -> Value,
+    layers: &[Layer<'_>],
+    surroundings: &Surroundings<'_>,
+    guard: Option<&dyn Guard>,
+    effort: &mut Effort,
+    counts: impl Fn(&Violation) -> bool,
+) -> Guarded {
     let (mut vetoes, mut round) = (Vetoes::default(), 0);
     vetoes.guard = guard;
     // Each round vetoes a change that was made, and the layers hold only so many.

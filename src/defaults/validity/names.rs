@@ -49,9 +49,11 @@ pub fn probe_of_another_containers_port(pod: &Pod<'_>, found: &mut Violations) {
     let in_pod: HashSet<&str> = pod.containers.iter().flat_map(named_ports).map(name_of).collect();
     for container in pod.containers.iter().filter(|container| !in_pod.is_empty() && !is_reserved(container.name)) {
         for (field, name) in unresolved_ports(container).filter(|(_, name)| in_pod.contains(name)) {
-    let message = format!("the port named {name:?} is another container's; give its number");
-    found.add(Nature::AcrossContainers, [container.path(field)], message);
-} } }
+            let message = format!("the port named {name:?} is another container's; give its number");
+            found.add(Nature::AcrossContainers, [container.path(field)], message);
+        }
+    }
+}
 
 /// It has no suspects, so that only a change which took the port away is given up.
 pub fn probe_of_a_missing_port(pod: &Pod<'_>, found: &mut Violations) {

@@ -26,7 +26,9 @@ pub struct Pod<'a> {
     pub containers: Vec<Container<'a>>,
     pub surroundings: &'a Surroundings<'a>,
     volumes: HashMap<&'a str, &'a Value>,
-    pub notes: &'a [Note], pub layers: &'a [Layer<'a>], authors: OnceCell<HashMap<String, usize>>,
+    pub notes: &'a [Note],
+    pub layers: &'a [Layer<'a>],
+    authors: OnceCell<HashMap<String, usize>>,
 }
 
 impl<'a> Pod<'a> {

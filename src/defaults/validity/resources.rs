@@ -1,19 +1,16 @@
 //! Requests and limits, of containers and of the pod as a whole, as they will be once the API server has rounded them
 //! and a LimitRange has filled in the added containers.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::cmp::{Reverse};
 
 use serde_json::{Value, json};
 
-use crate::merge::{Quantity, Step, entries, is_indivisible, is_unset};
-use crate::defaults::derived::{Derived};
 use super::pod::{Container, Pod, containers_of, spec_path};
-use crate::api::names::{MAX_LABEL};
 use super::{Nature, Violations};
-
-
-
+use crate::api::names::MAX_LABEL;
+use crate::defaults::derived::Derived;
+use crate::merge::{Quantity, Step, entries, is_indivisible, is_unset};
 
 /// For so many init containers that ask for too much, the sidecars beside each are suspects too.
 const BLAMED_WITH_SIDECARS: usize = 8;

@@ -60,11 +60,18 @@ impl Filler<'_> {
         let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
         let mut filled = walk.value(entry, "").unwrap_or_default();
         for list in ["volumeMounts", "volumeDevices"].into_iter().filter(|_| !omitted.is_empty()) {
-            let (Some(Value::Array(users)), Some(identity)) = (filled.get_mut(list), identity_of("container", list)) else { continue };
+            let (Some(Value::Array(users)), Some(identity)) = (filled.get_mut(list), identity_of("container", list))
+            else {
+                continue;
+            };
             users.retain(|user| {
                 let volume = omitted.iter().find(|it| it.path == format!("spec.volumes[{}]", name_of(user)));
                 let path = format!("{list}[{}]", identity.key(user));
-                walk.omitted.extend(volume.map(|volume| Omission { path, value: user.clone(), skip: volume.skip.clone() }));
+                walk.omitted.extend(volume.map(|volume| Omission {
+                    path,
+                    value: user.clone(),
+                    skip: volume.skip.clone(),
+                }));
                 volume.is_none()
             });
         }
@@ -79,7 +86,9 @@ impl Filler<'_> {
         for (range, variable) in &references {
             let value = match self.sources {
                 Some(sources) => sources.value_of(variable),
-                None => self.variables.iter().position(|it| it.name == variable.name).map(|at| (at + 1).to_string().into()),
+                None => {
+                    self.variables.iter().position(|it| it.name == variable.name).map(|at| (at + 1).to_string().into())
+                }
             };
             let value = value.ok_or_else(|| Skip::new("NoValue", format!("$({}) has no value", variable.name)))?;
             filled += &text[position..range.start];
@@ -130,7 +139,8 @@ impl<'v> Walk<'_, 'v> {
             }
             (Value::Array(_), [.., parent, list]) => {
                 let identity = identity_of(parent, list);
-                let path = |entry| identity.map_or(path.to_owned(), |identity| format!("{path}[{}]", identity.key(entry)));
+                let path =
+                    |entry| identity.map_or(path.to_owned(), |identity| format!("{path}[{}]", identity.key(entry)));
                 Some(items(value).iter().filter_map(|entry| self.or_omit(entry, || path(entry))).collect())
             }
             _ => self.or_omit(value, || path.to_owned()),

@@ -27,7 +27,9 @@ impl<'a> Slot<'a> {
     pub fn at(trail: &[&'a str]) -> Option<Self> {
         Some(match trail {
             ["metadata", "annotations", key] if !is_parsed_by_the_server(key) => Self::Annotation,
-            ["metadata", "labels", _] | ["spec", "nodeSelector", _] | ["spec", "tolerations", "value"] => Self::LabelValue,
+            ["metadata", "labels", _] | ["spec", "nodeSelector", _] | ["spec", "tolerations", "value"] => {
+                Self::LabelValue
+            }
             ["spec", .., "matchLabels", _] | ["spec", .., "matchExpressions", "values"] => Self::LabelValue,
             ["spec", _, "env", "value"] => Self::Env,
             ["spec", "containers" | "initContainers", "image"] => Self::Image,
@@ -40,7 +42,9 @@ impl<'a> Slot<'a> {
             | ["spec", .., "secretName" | "claimName" | "resourceClaimName" | "resourceClaimTemplateName"]
             | ["spec", .., "matchFields", "values"]
             | ["spec", .., "imagePullSecrets" | "secret" | "secretRef" | "secretKeyRef", "name"]
-            | ["spec", .., "nodePublishSecretRef" | "configMap" | "configMapRef" | "configMapKeyRef", "name"] => Self::Name,
+            | ["spec", .., "nodePublishSecretRef" | "configMap" | "configMapRef" | "configMapKeyRef", "name"] => {
+                Self::Name
+            }
             _ => return None,
         })
     }
@@ -56,7 +60,9 @@ impl<'a> Slot<'a> {
             Self::Name => (names::is_dns_subdomain(text), "an object's name"),
             Self::SearchDomain => (names::is_dns_subdomain(text.strip_suffix('.').unwrap_or(text)), "a domain"),
             Self::Image => (Image::parse(text).is_some(), "an image reference"),
-            Self::Request(resource) | Self::Limit(resource) => (is_amount_of(resource, text), "an amount of that resource"),
+            Self::Request(resource) | Self::Limit(resource) => {
+                (is_amount_of(resource, text), "an amount of that resource")
+            }
         };
         (!holds).then_some(what)
     }
@@ -64,7 +70,9 @@ impl<'a> Slot<'a> {
     /// For a whole amount in a dry run: one that clashes with no other.
     pub fn stand_in_amount(self) -> Option<&'static str> {
         match self {
-            Self::Request(resource) | Self::Limit(resource) if is_indivisible(resource) || resource == "storage" => Some("1Gi"),
+            Self::Request(resource) | Self::Limit(resource) if is_indivisible(resource) || resource == "storage" => {
+                Some("1Gi")
+            }
             Self::Request(_) => Some("0"),
             Self::Limit(_) => Some("1Ti"),
             _ => None,
@@ -77,7 +85,10 @@ fn is_parsed_by_the_server(annotation: &str) -> bool {
     let prefix = annotation.split('/').next().unwrap_or_default();
     prefix.ends_with("seccomp.security.alpha.kubernetes.io")
         || prefix.ends_with("apparmor.security.beta.kubernetes.io")
-        || matches!(annotation, "scheduler.alpha.kubernetes.io/tolerations" | "controller.kubernetes.io/pod-deletion-cost")
+        || matches!(
+            annotation,
+            "scheduler.alpha.kubernetes.io/tolerations" | "controller.kubernetes.io/pod-deletion-cost"
+        )
 }
 
 fn is_amount_of(resource: &str, text: &str) -> bool {
@@ -85,7 +96,10 @@ fn is_amount_of(resource: &str, text: &str) -> bool {
     // The API server's time to parse one grows with its exponent.
     let suffix = text.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
     let is_plain = text.len() <= 32 && suffix.len() <= 3 && suffix.len() < text.len() && text.trim() == text;
-    let Some(amount) = quantity(text).filter(|amount| is_plain && Some(*amount) <= quantity("1Pi")) else { return false };
+    let Some(amount) = quantity(text).filter(|amount| is_plain && Some(*amount) <= quantity("1Pi")) else {
+        return false;
+    };
     let unit = resource.strip_prefix("hugepages-").or(is_indivisible(resource).then_some("1"));
-    unit.and_then(quantity).is_none_or(|unit| amount.is_multiple_of(unit)) && (resource != "storage" || amount > Quantity::default())
+    unit.and_then(quantity).is_none_or(|unit| amount.is_multiple_of(unit))
+        && (resource != "storage" || amount > Quantity::default())
 }

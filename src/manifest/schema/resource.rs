@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Rules, Unknown, check, known, suggest};
+use super::{Rules, Unknown, check, known};
 use crate::api::{self, Problem};
 use crate::manifest::{Diagnostic, Findings, Object};
 

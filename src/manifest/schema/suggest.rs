@@ -1,15 +1,12 @@
 //! Guesses what a mistaken name or value was meant to be.
 
-use serde_json::{Value};
+use serde_json::Value;
 
-use crate::manifest::scalar::{Typing, self};
-use crate::api::{nearest};
+use crate::api::nearest;
+use crate::manifest::scalar::{self, Typing};
 use crate::manifest::tree::{Content, Node};
 
-
-
 const MAX_CHOICES: usize = 6;
-
 
 /// The field that `key` is a slip of, or its path when it only stands one level too high.
 pub(super) fn field(key: &str, schema: &Value) -> Option<String> {

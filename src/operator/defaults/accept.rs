@@ -1,24 +1,21 @@
 //! Decides whether a policy's newest generation comes into force.
 
-use std::collections::{BTreeSet};
-use std::sync::{Arc};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
-use k8s_openapi::jiff::{Timestamp};
 
+use super::status::Memory;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
-use crate::operator::reconcile::resource::{Managed};
-use crate::defaults::{AcceptedPolicy, status};
-use super::status::{Memory};
-use crate::operator::context::{Context};
-use crate::defaults::owned::{Trial, trials};
-use crate::operator::reconcile::report::{Reported};
-use crate::operator::reconcile::events::{Severity};
 use crate::cluster::{Error, Failure, Write};
-use crate::merge::dropped::{dropped_fields};
-
-
-
+use crate::defaults::owned::{Trial, trials};
+use crate::defaults::{AcceptedPolicy, status};
+use crate::merge::dropped::dropped_fields;
+use crate::operator::context::Context;
+use crate::operator::reconcile::events::Severity;
+use crate::operator::reconcile::report::Reported;
+use crate::operator::reconcile::resource::Managed;
 
 pub enum Acceptance {
     /// The policy, with a status that says so.
@@ -51,7 +48,8 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
     };
     let ignored = match try_template(context, &candidate).await {
         Ok(ignored) => ignored,
-        Err((field, error)) => { let Some(why) = rejection(field, &error) else { return Ok(Acceptance::Undecided(error)) };
+        Err((field, error)) => {
+            let Some(why) = rejection(field, &error) else { return Ok(Acceptance::Undecided(error)) };
             memory.rejected = Some((generation, why.clone()));
             return Ok(Acceptance::Refused(why));
         }
@@ -92,7 +90,8 @@ fn pruned(policy: &PodDefaults) -> Option<String> {
 async fn try_template(context: &Context, policy: &AcceptedPolicy) -> Result<BTreeSet<String>, (&'static str, Error)> {
     let mut ignored = BTreeSet::new();
     for Trial { field, object } in trials(policy, &context.settings.namespace) {
-        let answer = context.api.create(Kind::POD_TEMPLATE, &object, Write::DryRun).await.map_err(|error| (field, error))?;
+        let answer =
+            context.api.create(Kind::POD_TEMPLATE, &object, Write::DryRun).await.map_err(|error| (field, error))?;
         let dropped = dropped_fields(&object["template"], &answer["template"]);
         ignored.extend(dropped.iter().map(|path| format!("spec.{field}.{path}")));
     }

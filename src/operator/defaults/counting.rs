@@ -1,24 +1,21 @@
 //! Feeds the census with what changes in the cache.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc};
-use std::time::{Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
+use k8s_openapi::jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
-use k8s_openapi::jiff::{Timestamp};
-use parking_lot::{Mutex};
 
-use crate::api::{Kind};
+use super::reports::Reports;
+use crate::api::Kind;
 use crate::cluster::{Change, ContentJudge, WorkloadKey};
+use crate::defaults::AcceptedPolicy;
 use crate::defaults::census::{Census, Tally, likeness};
-use crate::operator::reconcile::controller::{Queue};
-use crate::operator::context::{Context};
 use crate::inventory::{Key, Pod};
-use super::reports::{Reports};
-use crate::defaults::{AcceptedPolicy};
-
-
-
+use crate::operator::context::Context;
+use crate::operator::reconcile::controller::Queue;
 
 /// Without one of these, a count would be wrong.
 pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
@@ -32,8 +29,10 @@ pub struct Counting {
     /// A standby keeps only the pods, which add up to all that there are when it comes to lead.
     changes: Mutex<Changes>,
     statuses: Queue,
-/// The content rules that every record has been judged by, and those of them that the tallies know.
-judged: Mutex<BTreeSet<u64>>, counted: Mutex<BTreeSet<u64>>, }
+    /// The content rules that every record has been judged by, and those of them that the tallies know.
+    judged: Mutex<BTreeSet<u64>>,
+    counted: Mutex<BTreeSet<u64>>,
+}
 
 #[derive(Default)]
 struct Changes {
@@ -46,7 +45,14 @@ struct Changes {
 impl Counting {
     pub fn new(context: &Arc<Context>, statuses: &Queue) -> Arc<Self> {
         let (tallies, statuses) = (Reports::new(statuses), statuses.clone());
-        let counting = Arc::new(Self { context: context.clone(), tallies, changes: Mutex::default(), statuses, judged: Mutex::default(), counted: Mutex::default() });
+        let counting = Arc::new(Self {
+            context: context.clone(),
+            tallies,
+            changes: Mutex::default(),
+            statuses,
+            judged: Mutex::default(),
+            counted: Mutex::default(),
+        });
         let (for_pods, for_namespaces, for_workloads) = (counting.clone(), counting.clone(), counting.clone());
         context.cache.workloads.pods.subscribe(move |change| {
             let changes = &mut for_pods.changes.lock();
@@ -74,34 +80,34 @@ impl Counting {
     }
 
     /// Whether its tally covers all of its scope.
-pub fn is_complete(&self, policy: &AcceptedPolicy) -> bool {
-    self.context.cache.lacks(&COUNTED).is_empty() && !self.is_rereading(policy)
-}
-
-pub fn is_rereading(&self, policy: &AcceptedPolicy) -> bool {
-    policy.content_rule().is_some_and(|rule| !self.counted.lock().contains(&rule))
-}
-
-/// A record keeps no spec, so for a new `match` or `exclude` the pods and workloads are listed again.
-pub async fn judge_content(self: Arc<Self>) {
-    let (cache, mut edits) = (&self.context.cache, self.context.policies.changes());
-    loop {
-        let (policies, started) = (self.context.policies.set(), Instant::now());
-        let rules = policies.content_rules();
-        let judge: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
-        self.judged.lock().retain(|rule| rules.contains(rule));
-        cache.workloads.judge_content((!rules.is_empty()).then_some(judge));
-        if *self.judged.lock() != rules {
-            cache.relist(&COUNTED).await;
-            *self.judged.lock() = rules;
-        }
-        // So that a run of edits keeps the API server listing for at most half of the time.
-        sleep(started.elapsed().max(GATHERING)).await;
-        _ = edits.changed().await;
+    pub fn is_complete(&self, policy: &AcceptedPolicy) -> bool {
+        self.context.cache.lacks(&COUNTED).is_empty() && !self.is_rereading(policy)
     }
-}
 
-pub async fn run(self: Arc<Self>) {
+    pub fn is_rereading(&self, policy: &AcceptedPolicy) -> bool {
+        policy.content_rule().is_some_and(|rule| !self.counted.lock().contains(&rule))
+    }
+
+    /// A record keeps no spec, so for a new `match` or `exclude` the pods and workloads are listed again.
+    pub async fn judge_content(self: Arc<Self>) {
+        let (cache, mut edits) = (&self.context.cache, self.context.policies.changes());
+        loop {
+            let (policies, started) = (self.context.policies.set(), Instant::now());
+            let rules = policies.content_rules();
+            let judge: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
+            self.judged.lock().retain(|rule| rules.contains(rule));
+            cache.workloads.judge_content((!rules.is_empty()).then_some(judge));
+            if *self.judged.lock() != rules {
+                cache.relist(&COUNTED).await;
+                *self.judged.lock() = rules;
+            }
+            // So that a run of edits keeps the API server listing for at most half of the time.
+            sleep(started.elapsed().max(GATHERING)).await;
+            _ = edits.changed().await;
+        }
+    }
+
+    pub async fn run(self: Arc<Self>) {
         let (cache, policies) = (&self.context.cache, &self.context.policies);
         while !self.statuses.is_active() {
             sleep(PAUSE).await;
@@ -122,7 +128,7 @@ pub async fn run(self: Arc<Self>) {
     fn count(&self, census: &mut Census, due: &mut HashMap<(Kind, Key), Timestamp>) {
         let (cache, now) = (&self.context.cache, Timestamp::now());
         let judged = self.judged.lock().clone();
-let Changes { pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
+        let Changes { pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
         census.set_policies(self.context.policies.set());
         namespaces.iter().for_each(|name| census.set_namespace(name, cache.namespaces.get("", name)));
         pods.values().for_each(|(pod, more)| census.add_pods(pod, *more));
@@ -134,7 +140,7 @@ let Changes { pods, namespaces, mut workloads } = std::mem::take(&mut *self.chan
             due.extend(verdict.and_then(|verdict| verdict.changes_at()).map(|time| ((kind, key), time)));
         }
         census.take_changes().into_iter().for_each(|(policy, tally)| self.tallies.put(&policy, tally, GATHERING));
-*self.counted.lock() = judged;
+        *self.counted.lock() = judged;
     }
 }
 

@@ -66,7 +66,7 @@ impl PolicyControllers {
         let mut tasks = JoinSet::new();
         tasks.spawn(self.configurations.clone().run());
         tasks.spawn(self.counting.clone().run());
-tasks.spawn(self.counting.clone().judge_content());
+        tasks.spawn(self.counting.clone().judge_content());
         tokio::select! {
             _ = async { tokio::join!(self.status.run(), self.templates.run()) } => {}
             _ = tasks.join_next() => {}

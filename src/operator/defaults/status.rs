@@ -1,31 +1,28 @@
 //! Accepts a policy's generations, and sums up in its status what the other parts report.
 
-use std::collections::{HashMap};
-use std::sync::{Arc};
-use std::time::{Duration};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::time::{Instant};
-use k8s_openapi::jiff::{Timestamp};
-use parking_lot::{Mutex};
+use k8s_openapi::jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::time::Instant;
 
-use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
-use crate::api::conditions::{READY, Summary, self};
-use crate::operator::reconcile::resource::{Managed};
-use crate::defaults::status::{Publication, self};
+use super::accept::{self, Acceptance};
+use super::configurations::Configurations;
+use super::counting::Counting;
+use super::reports::Reports;
 use super::{LONGEST_RETRY, NEEDS};
-use crate::operator::context::{Context};
-use super::counting::{Counting};
-use crate::operator::reconcile::controller::{Next, Reconciler};
-use super::configurations::{Configurations};
-use super::reports::{Reports};
+use crate::api::conditions::{self, READY, Summary};
+use crate::api::poddefaults::WORKLOADS_HEALTHY;
+use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, backoff};
-use crate::api::poddefaults::{WORKLOADS_HEALTHY};
-use crate::inventory::{Key};
-use crate::defaults::{AcceptedPolicy};
-use super::accept::{Acceptance, self};
-
-
-
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::status::{self, Publication};
+use crate::inventory::Key;
+use crate::operator::context::Context;
+use crate::operator::reconcile::controller::{Next, Reconciler};
+use crate::operator::reconcile::resource::Managed;
 
 /// Counts change with every pod, so they are written no more often than this.
 const COUNT_INTERVAL: Duration = Duration::from_secs(5);
@@ -119,8 +116,8 @@ impl Reporter {
         // A status outlives its operator, and pods go without the policy until its configuration is back.
         let is_missing = self.configurations.is_missing(&in_force);
         // Asked before the tally is read, which is then at least as new.
-let (is_counted, is_rereading) = (self.counting.is_complete(&in_force), self.counting.is_rereading(&in_force));
-let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
+        let (is_counted, is_rereading) = (self.counting.is_complete(&in_force), self.counting.is_rereading(&in_force));
+        let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
         let (templates, tally) = (self.templates.on(&in_force), self.counting.tallies.on(&in_force));
         let (Some(webhook), Some(templates), Some(tally)) = (webhook.clone(), templates, tally) else {
             let was_ready = conditions::holds(policy.conditions(), READY, in_force.generation());
@@ -140,7 +137,8 @@ let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_miss
             status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
         }
         let counts_due = hold_back_counts(&mut status, policy, memory);
-        (Some(status), counts_due.or(is_rereading.then_some(Duration::from_secs(1)))) }
+        (Some(status), counts_due.or(is_rereading.then_some(Duration::from_secs(1))))
+    }
 
     /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
     async fn leave_as_it_is(&self, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<(), Error> {

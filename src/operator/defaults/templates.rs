@@ -1,29 +1,26 @@
 //! Keeps each policy's PodTemplates in the namespaces that it reaches.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc};
-use std::time::{Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use tokio::sync::{OnceCell, Semaphore};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
-use parking_lot::{Mutex};
+use tokio::sync::{OnceCell, Semaphore};
 
-use crate::api::{Kind, PodDefaults};
-use crate::operator::reconcile::resource::{Managed, Owner};
-use crate::inventory::{Key, Namespace, Owned};
+use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
-use crate::operator::context::{Context};
-use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
-use crate::operator::reconcile::apply::{ApplyError, controlled_by};
+use crate::api::{Kind, PodDefaults};
 use crate::cluster::{Change, Error, Write, backoff};
-use super::reports::{Reports};
-use crate::defaults::owned::{Template};
-use crate::defaults::status::{Publication};
-use crate::defaults::{AcceptedPolicy};
-
-
-
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::owned::Template;
+use crate::defaults::status::Publication;
+use crate::inventory::{Key, Namespace, Owned};
+use crate::operator::context::Context;
+use crate::operator::reconcile::apply::{ApplyError, controlled_by};
+use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
+use crate::operator::reconcile::resource::{Managed, Owner};
 
 /// Over all policies, so that thousands of PodTemplates leave the API server room for what puts a policy in force.
 const WRITES_AT_ONCE: usize = 8;
@@ -37,9 +34,11 @@ struct Templates {
 }
 
 /// What the PodTemplates of some namespaces have in common.
-struct Form<'a> { template: Template<'a>,
-/// The fingerprint of what the API server makes of it.
-as_stored: OnceCell<Option<u64>> }
+struct Form<'a> {
+    template: Template<'a>,
+    /// The fingerprint of what the API server makes of it.
+    as_stored: OnceCell<Option<u64>>,
+}
 
 pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) -> Controller {
     let queue = Queue::default();
@@ -57,15 +56,15 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
         }
     });
     let (for_peers, in_force) = (queue.clone(), context.policies.clone());
-context.cache.policies.subscribe(move |change| {
-    if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
-        for policy in change.records().filter_map(|policy| AcceptedPolicy::in_force(policy)) {
-            let peers = in_force.sharing(policy.pod_template_name());
-            peers.iter().for_each(|peer| for_peers.trigger(Key::cluster(peer.name())));
+    context.cache.policies.subscribe(move |change| {
+        if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
+            for policy in change.records().filter_map(|policy| AcceptedPolicy::in_force(policy)) {
+                let peers = in_force.sharing(policy.pod_template_name());
+                peers.iter().for_each(|peer| for_peers.trigger(Key::cluster(peer.name())));
+            }
         }
-    }
-});
-let turns = Semaphore::new(WRITES_AT_ONCE);
+    });
+    let turns = Semaphore::new(WRITES_AT_ONCE);
     Controller::new(
         context,
         queue,
@@ -111,87 +110,99 @@ impl Reconciler for Templates {
 
 impl Templates {
     /// One that fails does not hold up the rest.
-async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
-    let (context, installation) = (&*self.context, self.context.policies.installation());
-    let namespaces = self.namespaces(policy);
-    let published_in = namespaces.iter().filter(|namespace| installation.publishes(policy, namespace));
-    let mut keys = BTreeSet::from_iter(published_in.map(|namespace| Key::new(&namespace.name, policy.pod_template_name())));
-    keys.extend(context.cache.pod_templates.owned_by("", policy.name()).iter().map(|owned| owned.key.clone()));
-    let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
-    let sharing = BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name))));
-    let (mut forms, mut wanted) = (BTreeMap::new(), Vec::new());
-    for key in keys {
-        let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
-        let form = namespace.and_then(|namespace| {
-            let members = sharing[&key.name].iter().map(Arc::as_ref);
-            let members = Vec::from_iter(members.filter(|member| installation.publishes(member, &namespace)));
-            let likeness = (!members.is_empty()).then(|| Template::likeness(&members, &namespace))?;
-            let form = || Form { template: Template::new(&members, &namespace), as_stored: OnceCell::new() };
-            forms.entry(likeness).or_insert_with(form);
-            Some(likeness)
-        });
-        wanted.push((key, form));
-    }
-    let forms = &forms;
-    let writes = stream::iter(wanted).map(|(key, form)| async move {
-        let Some(form) = form else {
-            let _turn = self.turns.acquire().await;
-            return context.delete_owned(&owner_of(policy), Kind::POD_TEMPLATE, &key).await.err().map(Into::into);
-        };
-        self.write(&key, &forms[&form]).await.err()
-    });
-    let errors: Vec<_> = writes.buffer_unordered(WRITES_AT_ONCE).filter_map(std::future::ready).collect().await;
-    let left_out = BTreeSet::from_iter(forms.values().flat_map(|form| form.template.left_out(policy)));
-    Publication { namespaces: namespaces.len(), left_out: left_out.into_iter().map(str::to_owned).collect(), ..faults(errors) }
-}
-
-/// Any of the policies that share a PodTemplate may write it, and all write the same.
-async fn write(&self, key: &Key, form: &Form<'_>) -> Result<(), ApplyError> {
-    let (context, members) = (&*self.context, form.template.policies());
-    if members.iter().any(|member| member.spec().suspend) {
-        return Ok(());
-    }
-    let (strongest, mut object) = (owner_of(members[0]), form.template.published_in(&key.namespace));
-    let live = context.cache.pod_templates.get(&key.namespace, &key.name);
-    let earlier = live.as_ref().and_then(|live| live.belongs_to(Kind::POLICY)).filter(|name| *name != strongest.key.name);
-    // It passes from one policy to another in place, so that whoever reads it never finds it missing.
-    let is_free = |name: &&str| context.cache.policies.get("", name).is_none() || context.policies.get(name).is_some_and(|it| !it.spec().suspend);
-    let holder = match earlier.filter(is_free) {
-        Some(name) => {
-            if members.len() == 1 {
-                object["metadata"]["ownerReferences"] = json!([controlled_by(&strongest)]);
-            }
-            Owner { key: Key::cluster(name), ..strongest.clone() }
+    async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
+        let (context, installation) = (&*self.context, self.context.policies.installation());
+        let namespaces = self.namespaces(policy);
+        let published_in = namespaces.iter().filter(|namespace| installation.publishes(policy, namespace));
+        let mut keys =
+            BTreeSet::from_iter(published_in.map(|namespace| Key::new(&namespace.name, policy.pod_template_name())));
+        keys.extend(context.cache.pod_templates.owned_by("", policy.name()).iter().map(|owned| owned.key.clone()));
+        let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
+        let sharing = BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name))));
+        let (mut forms, mut wanted) = (BTreeMap::new(), Vec::new());
+        for key in keys {
+            let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
+            let form = namespace.and_then(|namespace| {
+                let members = sharing[&key.name].iter().map(Arc::as_ref);
+                let members = Vec::from_iter(members.filter(|member| installation.publishes(member, &namespace)));
+                let likeness = (!members.is_empty()).then(|| Template::likeness(&members, &namespace))?;
+                let form = || Form { template: Template::new(&members, &namespace), as_stored: OnceCell::new() };
+                forms.entry(likeness).or_insert_with(form);
+                Some(likeness)
+            });
+            wanted.push((key, form));
         }
-        None if self.is_in_place(&strongest, form, &object, live.as_deref()).await => return Ok(()),
-        None => strongest.clone(),
-    };
-    let _turn = self.turns.acquire().await;
-    super::apply(context, &holder, &strongest, &object, "spec.template").await.map(drop)
-}
-
-/// A new leader remembers no apply. One dry run shows it what all copies of a form should be.
-async fn is_in_place(&self, owner: &Owner, form: &Form<'_>, object: &Value, live: Option<&Owned>) -> bool {
-    let context = &self.context;
-    tokio::task::consume_budget().await;
-    if context.is_applied(owner, object) {
-        return true;
+        let forms = &forms;
+        let writes = stream::iter(wanted).map(|(key, form)| async move {
+            let Some(form) = form else {
+                let _turn = self.turns.acquire().await;
+                return context.delete_owned(&owner_of(policy), Kind::POD_TEMPLATE, &key).await.err().map(Into::into);
+            };
+            self.write(&key, &forms[&form]).await.err()
+        });
+        let errors: Vec<_> = writes.buffer_unordered(WRITES_AT_ONCE).filter_map(std::future::ready).collect().await;
+        let left_out = BTreeSet::from_iter(forms.values().flat_map(|form| form.template.left_out(policy)));
+        Publication {
+            namespaces: namespaces.len(),
+            left_out: left_out.into_iter().map(str::to_owned).collect(),
+            ..faults(errors)
+        }
     }
-    let is_its_own = |live: &&Owned| live.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid);
-    let Some(live) = live.filter(|live| is_its_own(live) && form.template.policies().len() == 1) else { return false };
-    let dry_run = async || {
-        let sample = form.template.sample(&context.settings.namespace);
-        Some(Owned::from_json(context.api.create(Kind::POD_TEMPLATE, &sample, Write::DryRun).await.ok()?).template)
-    };
-    let is_in_place = *form.as_stored.get_or_init(dry_run).await == Some(live.template);
-    if is_in_place {
-        context.take_as_applied(owner, Kind::POD_TEMPLATE, object, live);
-    }
-    is_in_place
-}
 
-/// Those that the policy reaches, without those that are being deleted.
-    fn namespaces(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> { let (store, installation) = (&self.context.cache.namespaces, self.context.policies.installation());
+    /// Any of the policies that share a PodTemplate may write it, and all write the same.
+    async fn write(&self, key: &Key, form: &Form<'_>) -> Result<(), ApplyError> {
+        let (context, members) = (&*self.context, form.template.policies());
+        if members.iter().any(|member| member.spec().suspend) {
+            return Ok(());
+        }
+        let (strongest, mut object) = (owner_of(members[0]), form.template.published_in(&key.namespace));
+        let live = context.cache.pod_templates.get(&key.namespace, &key.name);
+        let earlier =
+            live.as_ref().and_then(|live| live.belongs_to(Kind::POLICY)).filter(|name| *name != strongest.key.name);
+        // It passes from one policy to another in place, so that whoever reads it never finds it missing.
+        let is_free = |name: &&str| {
+            context.cache.policies.get("", name).is_none()
+                || context.policies.get(name).is_some_and(|it| !it.spec().suspend)
+        };
+        let holder = match earlier.filter(is_free) {
+            Some(name) => {
+                if members.len() == 1 {
+                    object["metadata"]["ownerReferences"] = json!([controlled_by(&strongest)]);
+                }
+                Owner { key: Key::cluster(name), ..strongest.clone() }
+            }
+            None if self.is_in_place(&strongest, form, &object, live.as_deref()).await => return Ok(()),
+            None => strongest.clone(),
+        };
+        let _turn = self.turns.acquire().await;
+        super::apply(context, &holder, &strongest, &object, "spec.template").await.map(drop)
+    }
+
+    /// A new leader remembers no apply. One dry run shows it what all copies of a form should be.
+    async fn is_in_place(&self, owner: &Owner, form: &Form<'_>, object: &Value, live: Option<&Owned>) -> bool {
+        let context = &self.context;
+        tokio::task::consume_budget().await;
+        if context.is_applied(owner, object) {
+            return true;
+        }
+        let is_its_own = |live: &&Owned| live.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid);
+        let Some(live) = live.filter(|live| is_its_own(live) && form.template.policies().len() == 1) else {
+            return false;
+        };
+        let dry_run = async || {
+            let sample = form.template.sample(&context.settings.namespace);
+            Some(Owned::from_json(context.api.create(Kind::POD_TEMPLATE, &sample, Write::DryRun).await.ok()?).template)
+        };
+        let is_in_place = *form.as_stored.get_or_init(dry_run).await == Some(live.template);
+        if is_in_place {
+            context.take_as_applied(owner, Kind::POD_TEMPLATE, object, live);
+        }
+        is_in_place
+    }
+
+    /// Those that the policy reaches, without those that are being deleted.
+    fn namespaces(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
+        let (store, installation) = (&self.context.cache.namespaces, self.context.policies.installation());
         let namespaces = match &policy.spec().namespaces {
             Some(names) => BTreeSet::from_iter(names).into_iter().filter_map(|name| store.get("", name)).collect(),
             None => store.all(),

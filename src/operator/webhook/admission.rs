@@ -1,29 +1,29 @@
 //! The webhook's handlers: one gives a pod all of its policies, and one answers the probe.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Instant};
-use std::sync::{Arc};
+use std::sync::Arc;
+use std::time::Instant;
 
+use axum::Router;
 use axum::extract::{Path, State};
-use axum::routing::{post};
-use tracing::{error};
-use serde_json::{Value, json};
-use bytes::{Bytes};
 use axum::response::{IntoResponse, Response};
-use axum::{Router};
+use axum::routing::post;
+use bytes::Bytes;
+use serde_json::{Value, json};
+use tracing::error;
 
-use super::review::{Request, self};
-use crate::inventory::{Namespace, PriorityClass};
-use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly, tailor_debug_containers, too_many_containers};
-use super::fresh::{Caller, Doubt, self};
+use super::fresh::{self, Caller, Doubt};
+use super::review::{self, Request};
+use super::server::Drain;
+use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
-use crate::operator::context::{Context};
-use super::server::{Drain};
-use crate::operator::process::metrics::{Admission};
-use crate::api::poddefaults::{FailurePolicy};
-
-
-
+use crate::defaults::{
+    AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly,
+    tailor_debug_containers, too_many_containers,
+};
+use crate::inventory::{Namespace, PriorityClass};
+use crate::operator::context::Context;
+use crate::operator::process::metrics::Admission;
 
 /// The paths are those that `defaults::owned::Configuration` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>, drain: Drain) -> Router {
@@ -59,23 +59,24 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
     let policies = fresh::policies(context, caller).await?;
     let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
     let unchanged = || Ok((Admission::Unchanged, request.admit(None, &[])));
-let Some(namespace) = namespace else { return unchanged() };
-let (pod, is_running) = (&request.object, request.debug_containers.is_some());
-let mut selection = policies.select(&namespace, &if is_running { Candidate::existing_pod(pod) } else { Candidate::new_pod(pod) });
-selection.matching.retain(|policy| !is_running || policy.reaches_debug_containers());
-// The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
-if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
-    return unchanged();
-}
-if let Some(why) = too_many_containers(pod) {
-    return Ok(fail(request, &selection.matching, &why));
-}
-let tailored = catch_unwind(AssertUnwindSafe(|| match &request.debug_containers {
-    Some(existing) => tailor_debug_containers(pod, existing, &selection.matching, &namespace),
-    None => tailor_new_pod(context, pod, &namespace, &selection),
-}));
-let failed = |_| fail(request, &selection.matching, "an internal error, which is worth reporting");
-Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored)))
+    let Some(namespace) = namespace else { return unchanged() };
+    let (pod, is_running) = (&request.object, request.debug_containers.is_some());
+    let mut selection =
+        policies.select(&namespace, &if is_running { Candidate::existing_pod(pod) } else { Candidate::new_pod(pod) });
+    selection.matching.retain(|policy| !is_running || policy.reaches_debug_containers());
+    // The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
+    if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
+        return unchanged();
+    }
+    if let Some(why) = too_many_containers(pod) {
+        return Ok(fail(request, &selection.matching, &why));
+    }
+    let tailored = catch_unwind(AssertUnwindSafe(|| match &request.debug_containers {
+        Some(existing) => tailor_debug_containers(pod, existing, &selection.matching, &namespace),
+        None => tailor_new_pod(context, pod, &namespace, &selection),
+    }));
+    let failed = |_| fail(request, &selection.matching, "an internal error, which is worth reporting");
+    Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored)))
 }
 
 fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selection: &Selection<'_>) -> Tailored {

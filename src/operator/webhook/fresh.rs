@@ -122,8 +122,9 @@ pub async fn namespace(
 ) -> Result<Option<Arc<Namespace>>, Error> {
     let is_trusted = |cached: &Arc<Namespace>| {
         let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
-        let is_read = |it: &Arc<AcceptedPolicy>| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
-let labels_count = || policies.all().iter().any(is_read);
+        let is_read =
+            |it: &Arc<AcceptedPolicy>| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
+        let labels_count = || policies.all().iter().any(is_read);
         let agrees = match caller.own_policy() {
             Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),
             None => policies.shared_scope_holds(cached),

@@ -1,17 +1,16 @@
 //! The AdmissionReview that comes in, and the one that goes back.
 
-use std::collections::{HashSet};
+use std::collections::HashSet;
 
-use base64::engine::general_purpose::{STANDARD};
-use serde::{Deserialize, Deserializer, Serialize};
-use http::{StatusCode, header};
-use serde_json::{Value, json};
-use base64::{Engine};
 use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use http::{StatusCode, header};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
 
-use crate::inventory::{PodContent};
+use crate::inventory::PodContent;
 use crate::merge::{items, name_of};
-
 
 /// Only what is read. kube's own type would parse the pod twice, and the rest of the review for nothing.
 #[derive(Deserialize)]
@@ -21,10 +20,10 @@ pub struct Request {
     pub namespace: String,
     /// `{metadata, spec}`. A patch leaves the rest as it is.
     #[serde(deserialize_with = "content")]
-pub object: Value,
-/// On an update, the names of the ephemeral containers that the pod has already.
-#[serde(default, rename = "oldObject", deserialize_with = "ephemeral_names")]
-pub debug_containers: Option<HashSet<String>>,
+    pub object: Value,
+    /// On an update, the names of the ephemeral containers that the pod has already.
+    #[serde(default, rename = "oldObject", deserialize_with = "ephemeral_names")]
+    pub debug_containers: Option<HashSet<String>>,
 }
 
 fn content<'de, D: Deserializer<'de>>(object: D) -> Result<Value, D::Error> {
@@ -32,7 +31,8 @@ fn content<'de, D: Deserializer<'de>>(object: D) -> Result<Value, D::Error> {
 }
 
 fn ephemeral_names<'de, D: Deserializer<'de>>(object: D) -> Result<Option<HashSet<String>>, D::Error> {
-    let names = |PodContent(pod)| items(&pod["spec"]["ephemeralContainers"]).iter().map(|it| name_of(it).to_owned()).collect();
+    let names =
+        |PodContent(pod)| items(&pod["spec"]["ephemeralContainers"]).iter().map(|it| name_of(it).to_owned()).collect();
     Ok(Option::deserialize(object)?.map(names))
 }
 

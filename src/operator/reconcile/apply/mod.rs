@@ -162,7 +162,9 @@ impl Context {
     pub async fn adopt_orphans(&self, owner: &Owner) -> Result<(), Error> {
         for (kind, store) in self.cache.owned() {
             let objects = store.owned_by(&owner.key.namespace, &owner.key.name);
-            for orphan in objects.iter().filter(|object| object.controller.is_none() && !object.is_shared && !object.deleting) {
+            for orphan in
+                objects.iter().filter(|object| object.controller.is_none() && !object.is_shared && !object.deleting)
+            {
                 let Some(live) = self.api.get(kind, &orphan.key).await? else { continue };
                 let metadata = &live["metadata"];
                 let mut references = items(&metadata["ownerReferences"]).to_vec();

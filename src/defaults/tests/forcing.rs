@@ -1,0 +1,145 @@
+//! `remove`, `override` and `images`.
+
+use std::collections::HashSet;
+
+use super::*;
+
+/// A pod with one container, `app`, that has `container`'s fields.
+fn pod(spec: &str, container: &str) -> Value {
+    let mut pod = json!({"metadata": {"name": "a"}, "spec": yaml(spec)});
+    pod["spec"]["containers"] = json!([yaml(container)]);
+    json_patch::merge(&mut pod["spec"]["containers"][0], &json!({"name": "app", "image": "app:1"}));
+    pod
+}
+
+fn app(tailored: &Tailored) -> &Value {
+    &tailored.pod["spec"]["containers"][0]
+}
+
+fn skips(tailored: &Tailored) -> Vec<(&str, &str)> {
+    tailored
+        .notes
+        .iter()
+        .filter_map(|note| Some((note.skip()?.reason, note.path.trim_start_matches("spec."))))
+        .collect()
+}
+
+#[test]
+fn only_the_removal_that_an_untouched_part_needs_is_skipped() {
+    let mounts = "volumeMounts: [{name: a, mountPath: /a, mountPropagation: Bidirectional}]";
+    let own = pod(
+        "{hostname: a, subdomain: b, volumes: [{name: a, emptyDir: {}}]}",
+        &format!("{{{mounts}, securityContext: {{privileged: true, runAsUser: 1}}}}"),
+    );
+    let tailored = apply(&own, &[&policy("p", "remove: [hostname, 'containers[default].securityContext', subdomain]")]);
+    assert_eq!(skips(&tailored), [("SecurityClash", "containers[app].securityContext.privileged")]);
+    assert_eq!(
+        tailored.pod,
+        pod("volumes: [{name: a, emptyDir: {}}]", &format!("{{{mounts}, securityContext: {{privileged: true}}}}"))
+    );
+}
+
+#[test]
+fn a_removal_that_would_break_the_pod_or_be_undone_is_skipped() {
+    for (container, path, reason) in [
+        ("resources: {limits: {a.io/gpu: 1}}", "resources.limits[a.io/gpu]", "ResourceClash"),
+        ("resources: {requests: {cpu: 1}, limits: {cpu: 2}}", "resources.requests[cpu]", "Refilled"),
+        (
+            "{ports: [{name: a, containerPort: 80}], livenessProbe: {tcpSocket: {port: a}}}",
+            "ports[80/TCP]",
+            "Undefined",
+        ),
+    ] {
+        let (own, path) = (pod("{}", container), format!("containers[app].{path}"));
+        let tailored = apply(&own, &[&policy("p", &format!("remove: ['{path}']"))]);
+        assert_eq!((skips(&tailored), &tailored.pod), (vec![(reason, &*path)], &own));
+    }
+}
+
+#[test]
+fn a_limit_beside_a_limit_range_goes_only_where_its_default_can_follow() {
+    let limit_ranges = &[LimitRange::read(&yaml("spec: {limits: [{type: Container, default: {cpu: 1}}]}")).into()];
+    let policy = policy("p", "remove: ['containers[default].resources.limits[cpu]']");
+    let reasons = |container: &str| {
+        let tailored =
+            tailor(&pod("{}", container), &[&policy], Circumstances { limit_ranges, ..Circumstances::default() });
+        Vec::from_iter(tailored.notes.iter().filter_map(|note| Some(note.skip()?.reason)))
+    };
+    assert_eq!(reasons("{}"), ["Refilled"]);
+    assert_eq!(reasons("resources: {limits: {cpu: 2}}"), ["RequestAboveLimit"]);
+    assert!(reasons("resources: {requests: {cpu: 1}, limits: {cpu: 2}}").is_empty());
+}
+
+#[test]
+fn what_the_server_gives_every_pod_stays_without_a_warning() {
+    let default = "{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 300}";
+    let tailored =
+        apply(&pod(&format!("tolerations: [{{key: own}}, {default}]"), "{}"), &[&policy("p", "remove: [tolerations]")]);
+    assert_eq!((&tailored.pod["spec"]["tolerations"], tailored.warnings.len()), (&json!([yaml(default)]), 0));
+}
+
+#[test]
+fn a_template_gives_way_before_an_override_whatever_its_priority() {
+    let strong = policy("strong", "{priority: 9, template: {spec: {securityContext: {runAsNonRoot: true}}}}");
+    let weak = policy("weak", "override: {spec: {securityContext: {runAsUser: 0}}}");
+    assert_eq!(apply(&pod("{}", "{}"), &[&strong, &weak]).pod["spec"]["securityContext"], yaml("runAsUser: 0"));
+}
+
+#[test]
+fn nothing_gives_way_to_an_override_that_is_skipped() {
+    let own = pod("resources: {limits: {cpu: 2}}", "resources: {limits: {cpu: 1}}");
+    let tailored =
+        apply(&own, &[&policy("p", "override: {spec: {containers: [{name: app, resources: {requests: {cpu: 3}}}]}}")]);
+    assert_eq!((tailored.warnings.len(), &tailored.pod), (1, &own));
+}
+
+#[test]
+fn an_overriding_limit_drops_a_higher_request_and_leaves_a_derived_one() {
+    let policy = policy("p", "override: {spec: {containers: [{name: default, resources: {limits: {cpu: 2}}}]}}");
+    let resources = |own: &str| app(&apply(&pod("{}", own), &[&policy]))["resources"].clone();
+    assert_eq!(resources("resources: {requests: {cpu: 3}}"), yaml("limits: {cpu: 2}"));
+    assert_eq!(resources("resources: {limits: {cpu: 1}}"), yaml("{limits: {cpu: 2}, requests: {cpu: 1}}"));
+}
+
+#[test]
+fn a_container_that_an_override_adds_gets_every_default() {
+    let adds = policy("adds", "override: {spec: {initContainers: [{name: logs, image: logs, restartPolicy: Always}]}}");
+    let fills = policy("fills", "template: {spec: {initContainers: [{name: default-init, tty: true}]}}");
+    let added = &apply(&pod("{}", "{}"), &[&adds, &fills]).pod["spec"]["initContainers"];
+    assert_eq!(*added, yaml("[{name: logs, image: logs, restartPolicy: Always, tty: true}]"));
+}
+
+#[test]
+fn what_the_server_worked_out_from_a_replaced_value_goes_with_it() {
+    let spec = "{hostNetwork: true, runtimeClassName: a, overhead: {cpu: 1}, serviceAccountName: a, serviceAccount: a}";
+    let own = pod(spec, "{imagePullPolicy: IfNotPresent, ports: [{containerPort: 80, hostPort: 80}]}");
+    let policy = policy(
+        "p",
+        "{remove: [hostNetwork, runtimeClassName, serviceAccountName], override: {spec: {containers: [{name: app, image: app}]}}}",
+    );
+    assert_eq!(
+        apply(&own, &[&policy]).pod["spec"],
+        yaml("containers: [{name: app, image: app, ports: [{containerPort: 80}]}]")
+    );
+}
+
+#[test]
+fn an_image_that_would_not_be_valid_after_its_move_stays() {
+    let tailored =
+        apply(&pod("{}", "{}"), &[&policy("p", "images: [{from: docker.io/library/app, to: mirror.example.com}]")]);
+    assert_eq!(skips(&tailored), [("BadValue", "containers[app].image")]);
+}
+
+#[test]
+fn only_new_debug_containers_change() {
+    let own =
+        pod("ephemeralContainers: [{name: old, image: a}, {name: new, image: a, targetContainerName: app}]", "{}");
+    let entry = "{name: default-ephemeral, tty: true, volumeMounts: [{name: absent, mountPath: /a}]}";
+    let spec = format!(
+        "{{images: [{{from: docker.io, to: b.io}}], template: {{spec: {{hostname: a, ephemeralContainers: [{entry}]}}}}}}"
+    );
+    let tailored = tailor_debug_containers(&own, &HashSet::from(["old".to_owned()]), &[&policy("p", &spec)], shop());
+    let shaped = "{name: new, image: b.io/library/a, targetContainerName: app, tty: true}";
+    assert_eq!(tailored.pod, pod(&format!("ephemeralContainers: [{{name: old, image: a}}, {shaped}]"), "{}"));
+    assert!(tailored.warnings[0].contains("ephemeralContainers[new].volumeMounts[/a]"), "{:?}", tailored.warnings);
+}

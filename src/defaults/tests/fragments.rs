@@ -1,0 +1,103 @@
+//! `match`, `exclude`, `matchContainers` and `allowOptOut`.
+
+use super::*;
+use crate::inventory::Pod;
+
+fn names(policies: &[&AcceptedPolicy]) -> Vec<String> {
+    policies.iter().map(|policy| policy.name().to_owned()).collect()
+}
+
+/// As the webhook does it.
+fn admit(policies: &PolicySet, pod: &Value) -> Value {
+    let selection = policies.select(shop(), &Candidate::new_pod(pod));
+    let mut tailored = apply(pod, &selection.matching);
+    tailored.record(&selection);
+    tailored.pod
+}
+
+fn outdated(policies: &PolicySet, pod: &Value) -> Vec<String> {
+    let slim = Pod { content_rules: policies.content_rules_met(pod, "shop"), ..Pod::of_manifest(pod) };
+    names(&policies.outdated(shop(), &slim))
+}
+
+#[test]
+fn a_fragment_fits_by_the_kind_of_its_value() {
+    let pod = yaml("
+        metadata: {labels: {empty: '', city: Zürich}, annotations: {}}
+        spec: {hostPID: false, containers: [{name: a, image: nginx, ports: [{containerPort: 80}], resources: {limits: {cpu: 1}}}]}");
+    for (fragment, fits) in [
+        ("metadata: {labels: {empty: '*', city: 'Z?rich'}, namespace: 's*'}", true),
+        ("metadata: {annotations: {}, namespace: shop}", false),
+        ("spec: {hostNetwork: false, hostPID: false}", true),
+        ("spec: {hostPID: '*'}", false),
+        ("spec: {automountServiceAccountToken: false}", false),
+        (
+            "spec: {containers: [{ports: [{protocol: TCP}], imagePullPolicy: Always, image: 'docker.io/*:latest'}]}",
+            true,
+        ),
+        ("spec: {containers: [{resources: {requests: {cpu: 1000m}}}]}", true),
+        ("spec: {containers: [{name: a}, {name: b}]}", false),
+    ] {
+        let policies = policy_set([policy("p", &format!("match: [{{{fragment}}}]"))]);
+        assert_eq!(policies.matching(shop(), &Candidate::new_pod(&pod)).len(), usize::from(fits), "{fragment}");
+    }
+}
+
+#[test]
+fn what_policies_do_changes_no_fit_on_reinvocation_or_in_the_counts() {
+    let policies = policy_set([
+        policy("swap", "{match: [{spec: {hostname: own}}], override: {spec: {hostname: new}}}"),
+        policy("late", "{match: [{spec: {hostname: new}}], template: {spec: {subdomain: late}}}"),
+    ]);
+    let admitted = admit(&policies, &yaml("spec: {hostname: own, containers: [{name: a}]}"));
+    assert!(is_settled(&admitted, &policies.select(shop(), &Candidate::new_pod(&admitted))));
+    assert_eq!((&admitted["spec"]["subdomain"], outdated(&policies, &admitted)), (&Value::Null, vec![]));
+    assert_eq!(outdated(&policies, &yaml("spec: {hostname: new}")), ["late"]);
+}
+
+#[test]
+fn selectors_see_labels_as_policies_leave_them() {
+    let policies = policy_set([
+        policy(
+            "move",
+            "{selector: {matchLabels: {tier: old}}, remove: ['labels[gone]'], override: {metadata: {labels: {tier: new}}}}",
+        ),
+        policy("next", "selector: {matchLabels: {tier: new}, matchExpressions: [{key: gone, operator: DoesNotExist}]}"),
+    ]);
+    let mut pod = yaml("metadata: {labels: {tier: old, gone: a}}");
+    let admitted = admit(&policies, &pod);
+    assert_eq!(names(&policies.matching(shop(), &Candidate::existing_pod(&admitted))), ["move", "next"]);
+    assert!(outdated(&policies, &admitted).is_empty());
+    pod["metadata"]["ownerReferences"] = yaml("[{kind: ReplicaSet, controller: true}]");
+    assert_eq!(names(&policies.matching(shop(), &Candidate::new_pod(&pod))), ["move"]);
+}
+
+#[test]
+fn on_reinvocation_only_new_containers_are_judged() {
+    let env = "{name: default, env: [{name: WAS, value: $(IMAGE)}]}";
+    let spec = format!(
+        "{{variables: [{{name: IMAGE, from: [{{field: ContainerImage}}]}}], images: [{{from: a.io, to: b.io}}], override: {{spec: {{containers: [{env}]}}}}}}"
+    );
+    let policies = policy_set([policy("p", &spec)]);
+    let mut pod = admit(&policies, &yaml("spec: {containers: [{name: a, image: a.io/a}]}"));
+    pod["spec"]["containers"].as_array_mut().unwrap().push(yaml("{name: proxy, image: a.io/proxy}"));
+    let containers = &admit(&policies, &pod)["spec"]["containers"];
+    assert_eq!([0, 1].map(|index| &containers[index]["env"][0]["value"]), ["a.io/a", "a.io/proxy"]);
+    assert_eq!(containers[1]["image"], "b.io/proxy");
+}
+
+#[test]
+fn no_record_excuses_a_pod_from_a_policy_that_forbids_opting_out() {
+    for (allows, hostname) in [(true, "own"), (false, "forced")] {
+        let spec = format!(
+            "{{allowOptOut: {allows}, match: [{{spec: {{hostname: '*'}}}}], matchContainers: [{{name: a}}], override: {{spec: {{hostname: forced}}}}}}"
+        );
+        let policies = policy_set([policy("p", &spec)]);
+        for mark in ["", "+not"] {
+            let record = format!("p={}{mark};init=;containers=a", policies.all()[0].revision());
+            let mut pod = yaml("spec: {hostname: own, containers: [{name: a}]}");
+            pod["metadata"] = json!({"annotations": {"podtailor.dev/applied": record}});
+            assert_eq!(admit(&policies, &pod)["spec"]["hostname"], hostname, "{mark}");
+        }
+    }
+}
