@@ -182,7 +182,7 @@ container:
 podMetadata:
   annotations:
     example.org/value:
-      [a, "1", 64Mi, "0.5", "-1", "0", 1e999999999, 9Ei, " 1", "", "Not A Name", "$(VALUE)", "$$(", "a\nb", "a\0b", "\u202e\u00e9",
+      [a, "1", 64Mi, "0.5", "-1", "0", "1e999999999", 9Ei, " 1", "", "Not A Name", "$(VALUE)", "$$(", "a\nb", "a\0b", "\u202e\u00e9",
        "a.example.com.", "../..", "\"}]", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"]
     # The API server refuses a class or an account that does not exist, so the only name here is one that does.
     example.org/class: [$NAMESPACE, "Not A Name", "-", "a/b"]
