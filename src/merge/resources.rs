@@ -32,6 +32,9 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
                 });
             });
         }
+        if merger.step == Step::Override {
+            own.retain(|_, amounts| !is_unset(amounts));
+        }
         for (name, value) in entries(template).filter(|(name, _)| SIDES.iter().all(|(side, _)| side != name)) {
             merger.field(own, "resources", name, value);
         }
