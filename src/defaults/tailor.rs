@@ -172,7 +172,8 @@ struct Reinvocation<'a> {
     record: AppliedPolicies<'a>,
     /// Those that other webhooks have added since, sorted.
     late_containers: Vec<&'a str>,
-    /// Whether a policy was given that cannot be worked out again. Then none is, or a weaker one could undo it.
+    /// Whether a policy was given that cannot be worked out again. Then none is, or a weaker one could undo it. For
+    /// the same reason all are, beside one that must judge the whole pod each time.
     is_partial: bool,
 }
 
@@ -186,7 +187,8 @@ impl<'a> Reinvocation<'a> {
             names.extend(ContainerList::all_in(&pod["spec"]).map(name_of));
             record.containers().for_each(|known| _ = names.remove(known));
         }
-        let is_partial = given.iter().any(|policy| policy.reads_the_pod());
+        let is_partial = given.iter().any(|policy| policy.reads_the_pod())
+            && !policies.iter().any(|(policy, _)| policy.forbids_opting_out());
         Self { record, late_containers: names.into_iter().collect(), is_partial }
     }
 

@@ -172,6 +172,8 @@ fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList, step: Step) -> V
             for fields in items(&part["spec"][list.field]) {
                 let reach = match (layer.names, name_of(fields)) {
                     (Names::Reserved, name) if name == list.every => Reach::Every,
+                    // Whoever reads a copy lets a named entry beat `default`, which an override's must not allow.
+                    (Names::Literal, name) if name == list.every && step == Step::Override => Reach::Every,
                     (Names::Reserved, name) if name == list.main => Reach::Main,
                     _ => Reach::Named,
                 };
@@ -213,6 +215,7 @@ fn add_containers<'a>(
             containers.push(container);
         }
         adders.push(*entry);
+        merger.added.push(name.to_owned());
     }
     merger.step = step;
     adders
@@ -317,7 +320,8 @@ fn merge_entry(
 ) {
     let gives_image =
         entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
-    let may_not_restart = merger.step == Step::Override && !entry.can_add();
+    let may_not_restart = merger.step == Step::Override
+        && !merger.added.iter().any(|name| own.get("name").is_some_and(|own| own == name));
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();
     let entry_point_decider = entry_point_decider(own, entry, merger.winner);
     if merger.winner == Winner::Template

@@ -1,5 +1,6 @@
 //! The walk over a template's fields, and the rules for everything but lists, resources and containers.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -24,6 +25,10 @@ pub struct Merger<'a> {
     /// Where in the pod the walk stands.
     pub path: String,
     pub notes: Vec<Note>,
+    /// The names of the containers that layers have added.
+    pub added: Vec<String>,
+    /// Among many layers: by a list's path, its length and the identities in it, while templates only add to it.
+    pub indexes: Option<HashMap<String, (usize, HashSet<String>)>>,
     vetoes: &'a Vetoes<'a>,
     detail: Detail,
     forced: usize,
@@ -32,7 +37,18 @@ pub struct Merger<'a> {
 impl<'a> Merger<'a> {
     pub fn new(winner: Winner, vetoes: &'a Vetoes<'a>, detail: Detail) -> Self {
         let (source, path) = ("".into(), String::with_capacity(128));
-        Self { winner, step: Step::Template, source, path, notes: Vec::new(), vetoes, detail, forced: 0 }
+        Self {
+            winner,
+            step: Step::Template,
+            source,
+            path,
+            notes: Vec::new(),
+            added: Vec::new(),
+            indexes: None,
+            vetoes,
+            detail,
+            forced: 0,
+        }
     }
 
     /// Merges the field `name` of an object that is called `parent`.

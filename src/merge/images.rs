@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Layer;
 use super::containers::ContainerList;
 use super::fields::Merger;
-use super::json::{Object, name_of};
+use super::json::name_of;
 use super::notes::{Outcome, Skip};
 use crate::api::tailoring::ImageRule;
 
@@ -54,7 +54,7 @@ pub fn rest_under<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
     }
 }
 
-pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Object, layers: &[Layer<'_>]) {
+pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>]) {
     for list in [ContainerList::INIT.field, ContainerList::PLAIN.field, "volumes"] {
         for entry in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let (name, is_volume) = (name_of(entry).to_owned(), list == "volumes");

@@ -76,6 +76,15 @@ impl<'a> Layer<'a> {
         if step == Step::Override { self.overlay } else { self.template }
     }
 
+    pub(super) fn has_part(&self, step: Step) -> bool {
+        match step {
+            Step::Template => true,
+            Step::Remove => !self.removals.is_empty(),
+            Step::Override => !self.overlay.is_null(),
+            Step::Images => !self.images.is_empty(),
+        }
+    }
+
     /// Whether `default` and `images` reach the container.
     pub(super) fn reaches(&self, container: &str) -> bool {
         self.is_open_to(container)

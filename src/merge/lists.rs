@@ -1,6 +1,6 @@
 //! Lists whose entries have an identity.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -24,8 +24,11 @@ fn merge_with<'a, 'v>(
     edit_list(slot, |own| {
         let template = Vec::from_iter(template.into_iter().map(|entry| (identity.key(entry), entry)));
         let mut positions = BTreeMap::from_iter(template.iter().map(|(key, _)| (key.as_ref(), None)));
+        let mut index = take_index(merger, own, identity);
+        let is_all_new =
+            index.as_ref().is_some_and(|known| template.iter().all(|(key, _)| !known.contains(key.as_ref())));
         // Of an own entry that is there twice, Kubernetes uses the last.
-        for (index, entry) in own.iter().enumerate() {
+        for (index, entry) in own.iter().enumerate().take(if is_all_new { 0 } else { usize::MAX }) {
             if let Some(position) = positions.get_mut(identity.key(entry).as_ref()) {
                 *position = Some(index);
             }
@@ -37,11 +40,22 @@ fn merge_with<'a, 'v>(
                 None if merger.set(entry) => {
                     *position = Some(own.len());
                     own.push(Value::clone(entry));
+                    index.iter_mut().for_each(|known| _ = known.insert(key.to_string()));
                 }
                 None => {}
             });
         }
+        if let (Some(indexes), Some(known)) = (&mut merger.indexes, index) {
+            indexes.insert(merger.path.clone(), (own.len(), known));
+        }
     });
+}
+
+/// The identities in the list here, if the merge keeps those.
+fn take_index(merger: &mut Merger<'_>, own: &[Value], identity: Identity) -> Option<HashSet<String>> {
+    let indexes = merger.indexes.as_mut().filter(|_| merger.winner == Winner::Own)?;
+    let kept = indexes.remove(&merger.path).filter(|(length, _)| *length == own.len());
+    Some(kept.map_or_else(|| own.iter().map(|entry| identity.key(entry).into_owned()).collect(), |(_, known)| known))
 }
 
 pub fn merge_host_aliases(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {

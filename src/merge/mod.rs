@@ -22,12 +22,13 @@ mod resources;
 mod tests;
 mod variables;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
+use self::fields::Merger;
+
 pub use containers::{ContainerList, is_reserved};
-use fields::Merger;
 pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
 pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
@@ -36,6 +37,10 @@ pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, is_within, sou
 pub use quantity::Quantity;
 pub use removal::{Removal, Segment, has_loose_fields};
 pub use resources::is_indivisible;
+pub use variables::references as env_references;
+
+/// Past so many layers, searching a list anew for each of them costs more than keeping an index.
+const CROWD: usize = 32;
 
 /// Who wins a clash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,39 +65,53 @@ pub fn merge_except(
     detail: Detail,
 ) -> Vec<Note> {
     let mut merger = Merger::new(winner, vetoes, detail);
+    merger.indexes = (layers.len() > CROWD).then(HashMap::new);
     let pod_wide_security = containers::pod_wide_security(own, winner);
+    let has_part = |step: &Step| layers.iter().any(|layer| layer.has_part(*step));
+    let steps =
+        Vec::from_iter([Step::Template, Step::Remove, Step::Override, Step::Images].into_iter().filter(has_part));
     json::edit_object(own, |pod| {
-        lay(&mut merger, pod, layers, &pod_wide_security);
-        merger.winner = Winner::Template;
-        if layers.iter().any(|layer| !layer.removals.is_empty()) {
-            merger.step = Step::Remove;
-            removal::remove(&mut merger, pod, layers);
-        }
-        if layers.iter().any(|layer| !is_unset(layer.overlay)) {
-            merger.step = Step::Override;
-            lay(&mut merger, pod, layers, &BTreeSet::new());
-        }
-        if layers.iter().any(|layer| !layer.images.is_empty()) {
-            merger.step = Step::Images;
-            merger.descend(pod, "spec", |merger, spec| edit_object(spec, |spec| images::rewrite(merger, spec, layers)));
+        // The metadata is finished first, since it says which container is the main one.
+        for half in ["metadata", "spec"] {
+            for &step in &steps {
+                (merger.step, merger.winner) = (step, if step == Step::Template { winner } else { Winner::Template });
+                match step {
+                    Step::Template => lay(&mut merger, pod, half, layers, &pod_wide_security),
+                    Step::Remove => removal::remove(&mut merger, pod, half, layers),
+                    Step::Override => lay(&mut merger, pod, half, layers, &BTreeSet::new()),
+                    Step::Images if half == "spec" => {
+                        merger.descend(pod, half, |merger, spec| images::rewrite(merger, spec, layers))
+                    }
+                    Step::Images => {}
+                }
+            }
         }
     });
     merger.notes
 }
 
-/// Lays on each layer's template, or each one's override.
-fn lay(merger: &mut Merger<'_>, pod: &mut Object, layers: &[Layer<'_>], pod_wide_security: &BTreeSet<String>) {
+/// Lays on one half of each layer's template, or of each one's override.
+fn lay(
+    merger: &mut Merger<'_>,
+    pod: &mut Object,
+    half: &str,
+    layers: &[Layer<'_>],
+    pod_wide_security: &BTreeSet<String>,
+) {
     for layer in merger.winner.in_merge_order(layers.iter().filter(|layer| !layer.only_late).collect()) {
-        let part = layer.part(merger.step);
+        let part = &layer.part(merger.step)[half];
         merger.source = layer.source.clone();
-        merger.field(pod, "", "metadata", &part["metadata"]);
-        merger.field(pod, "", "spec", &part["spec"]);
-        merger.descend(pod, "spec", |merger, spec| nodes::merge(merger, spec, &part["spec"]));
+        merger.field(pod, "", half, part);
+        if half == "spec" {
+            merger.descend(pod, half, |merger, spec| nodes::merge(merger, spec, part));
+        }
     }
-    let wanted_primary = containers::annotated_primary(pod);
-    merger.descend(pod, "spec", |merger, spec| {
-        containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
-    });
+    if half == "spec" {
+        let wanted_primary = containers::annotated_primary(pod);
+        merger.descend(pod, half, |merger, spec| {
+            containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
+        });
+    }
 }
 
 impl Winner {

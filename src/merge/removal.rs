@@ -70,12 +70,11 @@ pub fn has_loose_fields(name: &str) -> bool {
     OF_POD.contains(&name) || OF_CONTAINER.contains(&name)
 }
 
-pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, layers: &[Layer<'_>]) {
-    // Before its annotation may go.
+pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_>]) {
     let primary = containers::annotated_primary(pod);
     for layer in layers {
         merger.source = layer.source.clone();
-        for removal in layer.removals {
+        for removal in layer.removals.iter().filter(|removal| removal.0[0].field == half) {
             if let Some(list) = ContainerList::BOTH.into_iter().find(|list| removal.is_in_spec(list.field)) {
                 let Some(Value::Array(own)) = pod.get_mut("spec").and_then(|spec| spec.get_mut(list.field)) else {
                     continue;

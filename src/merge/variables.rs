@@ -100,7 +100,7 @@ fn warn_of_unexpanded(merger: &mut Merger<'_>, variables: &[Value], order: &[usi
 }
 
 /// The names in `$(NAME)`. `$$` is a literal dollar.
-fn references(variable: &Value) -> impl Iterator<Item = &str> {
+pub fn references(variable: &Value) -> impl Iterator<Item = &str> {
     let unescaped = text(&variable["value"]).split("$$");
     unescaped.flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }

@@ -99,7 +99,7 @@ pub async fn limit_ranges_default_takes_the_place_of_a_removed_limit(t: &Sandbox
     Ok(())
 }
 
-pub async fn late_sidecar_loses_its_limit_and_a_limit_put_back_stays(t: &Sandbox) -> Result<()> {
+pub async fn late_sidecar_loses_its_limit_and_a_limit_put_back_alone_stays(t: &Sandbox) -> Result<()> {
     injector::install(t).await?;
     let mirror = json!({"images": [{"from": "quay.io", "to": "docker.io/local"}]});
     let policy = t.apply_policy("unthrottled", recipe("no-cpu-limits")?.with(mirror)).await?;
@@ -120,7 +120,14 @@ pub async fn late_sidecar_loses_its_limit_and_a_limit_put_back_stays(t: &Sandbox
 
     assert_eq!(containers.named("proxy")["image"], "docker.io/local/busybox:2");
     assert_eq!(containers.named("proxy")["resources"], json!({"requests": {"cpu": "5m"}}));
-    assert_eq!(containers.named("main")["resources"], json!({"limits": {"cpu": "30m"}, "requests": {"cpu": "10m"}}));
+    assert_eq!(containers.named("main")["resources"], json!({"requests": {"cpu": "10m"}}));
+
+    let sent = sent.with(injector::asking_for(json!([
+        {"op": "remove", "path": "/spec/containers/0"},
+        {"op": "add", "path": "/spec/containers/0/resources/limits", "value": {"cpu": "30m"}},
+    ])));
+    let not_judged_again = admitted(t, sent.clone()).await?;
+    assert_eq!(not_judged_again["spec"]["containers"].named("main")["resources"]["limits"], json!({"cpu": "30m"}));
 
     edit(t, &policy, json!({"allowOptOut": false})).await?;
     t.wait_ready(KIND, &policy).await?;

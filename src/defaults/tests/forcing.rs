@@ -143,3 +143,40 @@ fn only_new_debug_containers_change() {
     assert_eq!(tailored.pod, pod(&format!("ephemeralContainers: [{{name: old, image: a}}, {shaped}]"), "{}"));
     assert!(tailored.warnings[0].contains("ephemeralContainers[new].volumeMounts[/a]"), "{:?}", tailored.warnings);
 }
+
+#[test]
+fn primary_is_one_container_also_when_its_annotation_goes() {
+    let own = yaml(
+        "{metadata: {annotations: {kubectl.kubernetes.io/default-container: b}}, spec: {containers: [{name: a}, {name: b}]}}",
+    );
+    let policy = policy("p", "{remove: [annotations], template: {spec: {containers: [{name: primary, tty: true}]}}}");
+    assert_eq!(apply(&own, &[&policy]).pod["spec"]["containers"], yaml("[{name: a, tty: true}, {name: b}]"));
+}
+
+#[test]
+fn an_override_does_not_make_a_sidecar_of_a_pods_own_init_container() {
+    let policy = policy("p", "override: {spec: {initContainers: [{name: setup, image: b, restartPolicy: Always}]}}");
+    let tailored = apply(&pod("initContainers: [{name: setup, image: a}]", "{}"), &[&policy]);
+    assert_eq!(skips(&tailored), [("OwnRestartPolicy", "initContainers[setup].restartPolicy")]);
+}
+
+#[test]
+fn in_a_pod_template_an_overrides_default_beats_a_named_entry() {
+    let policy = policy(
+        "p",
+        "{template: {spec: {containers: [{name: logs, workingDir: /a}]}}, override: {spec: {containers: [{name: default, workingDir: /b}]}}}",
+    );
+    let published = crate::defaults::owned::Template::new(&[&policy], shop()).published_in("shop");
+    assert_eq!([0, 1].map(|index| &published["template"]["spec"]["containers"][index]["workingDir"]), ["/b"; 2]);
+}
+
+#[test]
+fn a_crowd_of_policies_merges_as_a_few_do() {
+    let giving = |number: usize| {
+        let env = format!("[{{name: V{}, value: v{number}}}]", number % 20);
+        policy(&format!("p{number}"), &format!("template: {{spec: {{containers: [{{name: default, env: {env}}}]}}}}"))
+    };
+    let (policies, own) = (Vec::from_iter((0..40).map(giving)), pod("{}", "env: [{name: V3, value: own}]"));
+    let under = |count: usize| apply(&own, &Vec::from_iter(&policies[..count])).pod;
+    assert_eq!(under(40), under(20));
+}

@@ -101,3 +101,15 @@ fn no_record_excuses_a_pod_from_a_policy_that_forbids_opting_out() {
         }
     }
 }
+
+#[test]
+fn a_weak_policy_that_forbids_opting_out_does_not_win_the_second_call() {
+    let policies = policy_set([
+        policy(
+            "strong",
+            "{priority: 1, variables: [{name: V, default: a}], override: {spec: {nodeSelector: {pool: $(V)}}}}",
+        ),
+        policy("weak", "{allowOptOut: false, override: {spec: {nodeSelector: {pool: weak}}}}"),
+    ]);
+    assert_eq!(admit(&policies, &admit(&policies, &json!({})))["spec"]["nodeSelector"]["pool"], "a");
+}

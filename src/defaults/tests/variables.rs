@@ -74,3 +74,12 @@ fn a_pod_template_has_the_namespaces_values_and_none_that_a_pod_could_give_first
     assert_eq!(Vec::from_iter(template.left_out(&policy)), ["metadata.labels[b]"]);
     assert_ne!(Template::likeness(&[&policy], &namespace), Template::likeness(&[&policy], shop()));
 }
+
+#[test]
+fn an_env_entry_goes_with_one_that_it_uses() {
+    let tailored = with_value(
+        "",
+        "{containers: [{name: a, env: [{name: A, value: $(V)}, {name: B, value: $(A)}, {name: C, value: $(D)}]}]}",
+    );
+    assert_eq!(tailored.pod["spec"]["containers"][0]["env"], yaml("[{name: C, value: $(D)}]"));
+}

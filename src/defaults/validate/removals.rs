@@ -24,6 +24,14 @@ const OPTIONAL: [&[&str]; 4] = [
     ],
 ];
 
+/// The same, for names that are optional only in one parent.
+const OPTIONAL_IN: [(&str, &[&str]); 4] = [
+    ("ports", &["name"]),
+    ("env", &["value", "valueFrom"]),
+    ("httpGet", &["path", "scheme", "host"]),
+    ("hostPath", &["type"]),
+];
+
 pub fn problems(paths: &[String]) -> Vec<Problem> {
     let faults = paths.iter().enumerate().filter_map(|(index, path)| Some((index, path, check(path).err()?)));
     faults
@@ -79,7 +87,7 @@ fn in_object(path: &[Segment], schema: &Value, parent: &str, is_loose: bool) -> 
         (Some(_), _) if !is_list && !is_map => Err(format!("{field} has no keys; leave the bracket out")),
         (None, [next, ..]) if is_map => Err(format!("a key stands in a bracket; write {field}[{}]", next.field)),
         (None, [_, ..]) if is_list => Err(format!("say which entries of {field}, with a key or * in a bracket")),
-        (_, [_, ..]) if is_list => in_object(rest, &schema["items"], "entry", false),
+        (_, [_, ..]) if is_list => in_object(rest, &schema["items"], field, false),
         (_, [_, ..]) if known[field]["properties"].is_null() => {
             Err(format!("{field} can only be removed whole; end the path there"))
         }
@@ -91,6 +99,7 @@ fn in_object(path: &[Segment], schema: &Value, parent: &str, is_loose: bool) -> 
             Err("a policy does not change how a container restarts; change the workload".into())
         }
         _ if is_loose || OPTIONAL.iter().any(|fields| fields.contains(&field.as_str())) => Ok(()),
+        _ if OPTIONAL_IN.iter().any(|(of, fields)| *of == parent && fields.contains(&field.as_str())) => Ok(()),
         _ => Err(format!("what holds {field} may need it; remove that whole, or replace it with override")),
     }
 }

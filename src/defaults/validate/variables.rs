@@ -13,11 +13,11 @@ use crate::merge::{entries, is_reserved, items, name_of};
 
 pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     let mut uses = Uses { variables: &spec.variables, used: HashSet::new(), problems: Vec::new() };
-    for (root, part) in [("spec.template", &spec.template), ("spec.override", &spec.r#override)]
-        .into_iter()
-        .filter(|_| !spec.variables.is_empty())
-    {
-        uses.walk(&json!(part), &mut Vec::new(), root, "");
+    let whole = if spec.variables.is_empty() { Value::Null } else { json!(spec) };
+    for (field, part) in entries(&whole).filter(|(field, _)| *field != "variables") {
+        // No place outside the two templates has a slot.
+        let mut trail = Vec::from_iter((!matches!(field.as_str(), "template" | "override")).then_some(field.as_str()));
+        uses.walk(part, &mut trail, &format!("spec.{field}"), "");
     }
     let Uses { used, mut problems, .. } = uses;
     for (index, variable) in spec.variables.iter().enumerate() {

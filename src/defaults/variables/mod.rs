@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::api::embedded::is_map_field;
 use crate::api::tailoring::Variable;
-use crate::merge::{ContainerList, Object, Omission, Skip, abridged, identity_of, items, name_of};
+use crate::merge::{ContainerList, Object, Omission, Skip, abridged, env_references, identity_of, items, name_of};
 
 pub use slots::Slot;
 pub use sources::Sources;
@@ -55,7 +55,7 @@ impl Filler<'_> {
         (walk.value(template, "").unwrap_or_default(), walk.omitted)
     }
 
-    /// `omitted` is what [`Self::pod`] left out, which takes its mounts along.
+    /// `omitted` is what [`Self::pod`] left out, which takes its mounts along. So does an `env` entry those that use it.
     pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
         let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
         let mut filled = walk.value(entry, "").unwrap_or_default();
@@ -73,6 +73,20 @@ impl Filler<'_> {
                     skip: volume.skip.clone(),
                 }));
                 volume.is_none()
+            });
+        }
+        if let Some(Value::Array(env)) = filled.get_mut("env").filter(|_| !walk.omitted.is_empty()) {
+            env.retain(|variable| {
+                let is_used = |it: &&Omission| {
+                    it.path.starts_with("env[") && env_references(variable).any(|name| name == name_of(&it.value))
+                };
+                let Some(skip) = walk.omitted.iter().find(is_used).map(|used| used.skip.clone()) else { return true };
+                walk.omitted.push(Omission {
+                    path: format!("env[{}]", name_of(variable)),
+                    value: variable.clone(),
+                    skip,
+                });
+                false
             });
         }
         (filled, walk.omitted)
