@@ -5,7 +5,9 @@ mod hostile;
 
 use std::time::Instant;
 
-use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly};
+use podtailor::defaults::{
+    AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly, too_large,
+};
 use podtailor::inventory::Namespace;
 
 use crate::figure::Figure;
@@ -38,10 +40,14 @@ pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let pod: Value = serde_json::from_str(&text)?;
     let (with_pod, started) = (peak_mebibytes()?, Instant::now());
     let selection = policies.select(&Namespace::new("shop", &Value::Null), &Candidate::new_pod(&pod));
-    let mut tailored = tailor_briefly(&pod, &selection.matching, Circumstances::default());
-    tailored.record(&selection);
+    let tailored = too_large(&pod).is_none().then(|| {
+        let mut tailored = tailor_briefly(&pod, &selection.matching, Circumstances::default());
+        tailored.record(&selection);
+        tailored
+    });
     let (took, peak) = (started.elapsed().as_secs_f64() * 1e3, peak_mebibytes()?);
-    ensure!(selection.matching.len() == 2 && !tailored.notes.is_empty(), "the pod did not meet its policies");
+    let is_as_meant = tailored.map_or(shape.name == "resources", |tailored| !tailored.notes.is_empty());
+    ensure!(selection.matching.len() == 2 && is_as_meant, "the pod did not meet its policies");
     println!("{}", json!([took, peak - with_pod, peak - at_rest]));
     Ok(())
 }

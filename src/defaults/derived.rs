@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::LimitRange;
 use super::server_defaults::{by_name, containers};
 use super::validity::total_requests;
-use crate::merge::{ContainerList, Object, Quantity, entries, is_unset, text};
+use crate::merge::{ContainerList, Object, Quantity, entries, is_unset, items, text};
 
 const SIDES: [&str; 2] = ["limits", "requests"];
 
@@ -146,7 +146,7 @@ pub fn pin_pod_requests(tailored: &mut Value, range: &LimitRange) {
     if is_unset(&spec["resources"]) {
         return;
     }
-    let (mut early, mut finished) = (Derived::for_pod(spec), spec.clone());
+    let (mut early, mut finished) = (Derived::for_pod(spec), only_amounts(spec));
     let Value::Object(fields) = &mut finished else { return };
     fill(fields, range);
     let amounts = containers(fields).filter_map(|container| container.get_mut("resources")?.as_object_mut());
@@ -162,6 +162,14 @@ pub fn pin_pod_requests(tailored: &mut Value, range: &LimitRange) {
     if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
         late.add_to(spec);
     }
+}
+
+/// A copy with no more than what requests are summed from, since the rest can be large.
+fn only_amounts(spec: &Value) -> Value {
+    let slim =
+        |container: &Value| json!({"resources": container["resources"], "restartPolicy": container["restartPolicy"]});
+    let lists = ContainerList::BOTH.map(|list| (list.field, items(&spec[list.field]).iter().map(slim).collect()));
+    lists.into_iter().chain([("resources", spec["resources"].clone())]).collect()
 }
 
 fn stored(amount: &Value) -> Option<Quantity> {

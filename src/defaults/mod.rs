@@ -23,7 +23,7 @@ mod variables;
 
 pub use applied::{AppliedPolicies, Standing, is_settled};
 pub use debug::tailor_debug_containers;
-pub use limits::too_many_containers;
+pub use limits::too_large;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
 pub use scope::{Candidate, Installation, Mismatch, PolicySet, Selection};

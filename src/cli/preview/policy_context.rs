@@ -121,7 +121,7 @@ impl PolicyContext {
         let pod = workload.next_pod();
         let received = self.received(&pod, workload.namespace());
         let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
-        let refusal = defaults::too_many_containers(&pod).filter(|_| !policies.is_empty());
+        let refusal = defaults::too_large(&pod).filter(|_| !policies.is_empty());
         let policies = if refusal.is_some() { Vec::new() } else { policies };
         refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
         let mut tailored = self.tailor(&pod, workload.namespace(), &policies);

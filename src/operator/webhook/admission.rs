@@ -19,7 +19,7 @@ use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::defaults::{
     AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly,
-    tailor_debug_containers, too_many_containers,
+    tailor_debug_containers, too_large,
 };
 use crate::inventory::{Namespace, PriorityClass};
 use crate::operator::context::Context;
@@ -68,7 +68,7 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
     if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
         return unchanged();
     }
-    if let Some(why) = too_many_containers(pod) {
+    if let Some(why) = too_large(pod) {
         return Ok(fail(request, &selection.matching, &why));
     }
     let tailored = catch_unwind(AssertUnwindSafe(|| match &request.debug_containers {
