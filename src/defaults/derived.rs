@@ -68,6 +68,11 @@ impl Derived {
         self.requests.keys().map(String::as_str)
     }
 
+    pub fn but_for(mut self, is_left_out: impl Fn(&str) -> bool) -> Self {
+        self.requests.retain(|resource, _| !is_left_out(resource));
+        self
+    }
+
     /// Without the requests whose limit a policy has changed or removed, which the API server would not derive again.
     pub fn beside(mut self, before: &Value, after: Option<&Value>) -> Self {
         let (before, after) = (&before["limits"], &after.unwrap_or(&Value::Null)["limits"]);

@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::derived::Derived;
-use crate::merge::{ContainerList, Layer, Object, Step, entries, is_unset, is_within, items, name_of, text};
+use crate::merge::{
+    ContainerList, Layer, Note, Object, Outcome, Step, entries, is_unset, is_within, items, name_of, text,
+};
 
 const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
 pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -78,8 +80,11 @@ fn specs<'a>(layers: &[Layer<'a>], step: Step) -> impl Iterator<Item = &'a Value
     layers.iter().filter(|layer| !layer.only_late).map(move |layer| &layer.part(step)["spec"])
 }
 
-/// Undoes [`as_written`], as far as no policy took the room that it made.
-pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: Option<&str>) {
+/// Undoes [`as_written`], as far as no policy took the room that it made. A derived request stays where an override
+/// states the same.
+pub fn restore(tailored: &mut Value, original: &Value, notes: &[Note], default_priority_class: Option<&str>) {
+    let confirmed = notes.iter().filter(|note| note.step == Step::Override && note.outcome == Outcome::Present);
+    let confirmed = BTreeSet::from_iter(confirmed.filter_map(|note| Some(note.path.split_once('[')?.1)));
     let before = &original["spec"];
     let of_pod = Derived::for_pod(before).that_still_follows_from(&tailored["spec"]);
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
@@ -95,7 +100,9 @@ pub fn restore(tailored: &mut Value, original: &Value, default_priority_class: O
         put_back(container, before, |field, value| {
             images.iter().all(|image| is_container_default(field, value, image))
         });
-        let derived = Derived::for_container(&before["resources"]);
+        let is_stated =
+            |resource: &str| confirmed.contains(&*format!("{}].resources.requests[{resource}]", name_of(before)));
+        let derived = Derived::for_container(&before["resources"]).but_for(is_stated);
         derived.beside(&before["resources"], container.get("resources")).remove_from(container, before);
         if has_left_the_host {
             drop_implied_host_ports(container);

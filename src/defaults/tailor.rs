@@ -116,7 +116,7 @@ fn merge_to_the_end(
         let as_written = || server_defaults::as_written(received, layers, circumstances.default_priority_class);
         let guard = Reliance::of(received, surroundings);
         let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&guard), effort);
-        server_defaults::restore(&mut merged.pod, received, circumstances.default_priority_class);
+        server_defaults::restore(&mut merged.pod, received, &merged.notes, circumstances.default_priority_class);
         if filled.is_some() {
             plugins.take_out(&mut merged.pod, pod);
         }

@@ -167,24 +167,29 @@ async fn put_in_force(
     namespaces: &[String],
     random: &mut Random,
 ) -> Result<Vec<Value>> {
-    let mut in_force = Vec::new();
-    while in_force.len() < POLICIES_PER_ROUND {
-        let suffix = format!("p{}", in_force.len());
-        let scope = json!({"selector": {"matchLabels": {t.name(&suffix): "yes"}}, "podTemplate": {"enabled": false}});
-        let policy = t.policy(
-            &suffix,
-            random.draw(&specs[in_force.len() % 2])?.with(scope).with(json!({"namespaces": namespaces})),
-        )?;
-        t.apply(&policy).await?;
+    let is_accepted = async |policy: &Value| {
+        t.apply(policy).await?;
         let is_settled = |it: &Value| {
             let is_observed = it["status"]["observedGeneration"] == it["metadata"]["generation"];
             is_observed && ["Ready", "Stalled"].iter().any(|name| it.condition(name)["status"] == "True")
         };
-        if t.wait_for(KIND, policy.name(), "be Ready or Stalled", is_settled).await?.condition("Stalled").is_null() {
-            in_force.push(policy);
+        anyhow::Ok(
+            t.wait_for(KIND, policy.name(), "be Ready or Stalled", is_settled).await?.condition("Stalled").is_null(),
+        )
+    };
+    let mut in_force = BTreeMap::new();
+    while in_force.len() < POLICIES_PER_ROUND {
+        let mut drawn = Vec::new();
+        for place in (0..POLICIES_PER_ROUND).filter(|place| !in_force.contains_key(place)) {
+            let suffix = format!("p{place}");
+            let scope = json!({"namespaces": namespaces, "selector": {"matchLabels": {t.name(&suffix): "yes"}}, "podTemplate": {"enabled": false}});
+            drawn.push((place, t.policy(&suffix, random.draw(&specs[place % 2])?.with(scope))?));
         }
+        let verdicts = futures::future::try_join_all(drawn.iter().map(|(_, policy)| is_accepted(policy))).await?;
+        in_force
+            .extend(drawn.into_iter().zip(verdicts).filter_map(|(policy, is_accepted)| is_accepted.then_some(policy)));
     }
-    Ok(in_force)
+    Ok(in_force.into_values().collect())
 }
 
 async fn valid_cases(

@@ -19,6 +19,12 @@ use super::{Sandbox, condition_rules, diagnosis, eventually};
 /// Tests mostly wait, so this is more than there are cores. `--test-threads=N` overrides it.
 const PARALLEL_TESTS: usize = 6;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// With a second more for each case of a long property run.
+fn time_limit() -> Duration {
+    let cases = std::env::var("PROPERTY_CASES").ok().and_then(|cases| cases.parse().ok());
+    TIME_LIMIT + Duration::from_secs(cases.unwrap_or_default())
+}
 const WORTH_A_MENTION: Duration = Duration::from_secs(20);
 
 type Body = Box<dyn FnOnce(Sandbox) -> LocalBoxFuture<'static, Result<()>> + Send>;
@@ -132,7 +138,7 @@ fn trial((position, test): (usize, Test)) -> Trial {
 
 async fn attempt(t: &Sandbox, body: Body) -> Result<()> {
     t.create_namespace(json!({})).await?;
-    let outcome = tokio::time::timeout(TIME_LIMIT, AssertUnwindSafe(body(t.clone())).catch_unwind()).await;
+    let outcome = tokio::time::timeout(time_limit(), AssertUnwindSafe(body(t.clone())).catch_unwind()).await;
     outcome.context("the test ran out of time")?.unwrap_or_else(|_| Err(anyhow!(LAST_PANIC.take())))
 }
 

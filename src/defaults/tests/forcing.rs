@@ -180,3 +180,12 @@ fn a_crowd_of_policies_merges_as_a_few_do() {
     let under = |count: usize| apply(&own, &Vec::from_iter(&policies[..count])).pod;
     assert_eq!(under(40), under(20));
 }
+
+#[test]
+fn a_request_that_an_override_states_is_shown_although_the_server_would_derive_it() {
+    let policy = policy("p", "override: {spec: {containers: [{name: default, resources: {requests: {cpu: 1}}}]}}");
+    assert_eq!(
+        app(&apply(&pod("{}", "resources: {limits: {cpu: 1}}"), &[&policy]))["resources"]["requests"],
+        yaml("cpu: 1")
+    );
+}
