@@ -1,7 +1,7 @@
 # `make` lists the targets. docs/development.md explains them.
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test unit install-check upgrade-check lint generate check-generated build image e2e e2e-slow bench \
+.PHONY: help demo test unit install-check upgrade-check kyverno-check lint generate check-generated build image e2e e2e-slow bench \
 	cluster-up cluster-down shell cluster-check toolchain-check
 
 # Which e2e tests run: those whose name holds one of these words.
@@ -38,11 +38,14 @@ install-check: ## install the command line from git and from a package, and try 
 upgrade-check: cluster-check build ## upgrade each release to this build under load, on a cluster that is then removed
 	@e2e/upgrade-check
 
+kyverno-check: ## compare converted policies with what Kyverno itself does
+	KYVERNO="$$(scripts/kyverno)" cargo test --locked --test kyverno -- --nocapture
+
 lint: ## check formatting, and run clippy, shellcheck, helm lint and promtool
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	@# --all-targets leaves out the two that need the cluster.
-	cargo clippy --locked --test e2e --bench cluster -- -D warnings
+	@# --all-targets leaves out those that need the cluster or Kyverno.
+	cargo clippy --locked --test e2e --test kyverno --bench cluster -- -D warnings
 	scripts/lint
 
 generate: build ## rewrite crds/, the chart's copies and config/default
@@ -70,7 +73,7 @@ e2e-slow: cluster-up ## run the install checks that `make test` leaves out: kust
 
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
-	@status=0; for rows in $(if $(FILTER),"$(FILTER)","" leader scale); do \
+	@status=0; KYVERNO="$$(scripts/kyverno)" || exit; export KYVERNO; for rows in $(if $(FILTER),"$(FILTER)","" leader scale); do \
 		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
 	done; exit $$status
 
@@ -83,7 +86,7 @@ shell: ## open a shell in which kubectl, helm and podtailor reach the local clus
 cluster-down: ## stop the local cluster and remove its state
 	@e2e/cluster/cluster down
 
-unit install-check lint build image e2e e2e-slow bench: toolchain-check
+unit install-check kyverno-check lint build image e2e e2e-slow bench: toolchain-check
 
 toolchain-check:
 	@scripts/check-toolchain

@@ -8,6 +8,8 @@ common_tools() { cached common from_conda kubernetes-helm=4.2.0 kustomize=5.8.1 
 
 helm3_tools() { cached helm3 from_conda kubernetes-helm=3.19.0; }
 
+kyverno_tools() { cached kyverno from_conda kyverno-cli=1.17.1; }
+
 kubernetes_tools() {
   local version
   case $1 in

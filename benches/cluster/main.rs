@@ -15,6 +15,7 @@ mod floor;
 mod footprint;
 mod leader;
 mod machine;
+mod previews;
 mod reactions;
 mod render;
 mod replicas;
@@ -63,11 +64,12 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 2] = ["leader", "scale"];
-const ROWS: [(&str, Row); 12] = [
+const ROWS: [(&str, Row); 13] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
+    ("previews", |t, size| previews::measure(t, size).boxed_local()),
     ("engine", |t, size| engine::measure(t, size).boxed_local()),
     ("environments", |t, size| environments::measure(t, size).boxed_local()),
     ("reactions", |t, size| reactions::measure(t, size).boxed_local()),

@@ -3,16 +3,17 @@
 use super::connection::NamespaceFlag;
 use super::input::{Files, Validate};
 use super::{Error, Exit, output};
-use crate::convert::{self, CONVERTIBLE};
+use crate::convert::{self, CONVERTIBLE, Conversion};
 use crate::manifest::{Format, Packed};
 
 const EXAMPLES: &str = "\
 Examples:
   podtailor convert -f specs/ > environments.yaml
+  kubectl get clusterpolicies -o yaml | podtailor convert --partial -f -
   podtailor convert -f poddefault.yaml -n lab | podtailor render --diff -n lab -f - -f notebook-pod.yaml
   kubectl get poddefaults.kubeflow.org -A -o yaml | podtailor convert -f -";
 
-/// Turn Fission, Kubeflow and Flyte manifests into podtailor's
+/// Turn Kyverno, Gatekeeper, Fission, Kubeflow and Flyte manifests into podtailor's
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("filename", |files| files.required(true)))]
 pub struct Args {
@@ -26,14 +27,27 @@ pub struct Args {
     /// What to do with a field that the other tool does not have
     #[arg(long, value_enum, default_value = "warn", value_name = "MODE")]
     validate: Validate,
+
+    /// Print the Kyverno and Gatekeeper policies that convert whole although others do not; the exit code is still 2
+    #[arg(long)]
+    partial: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let (namespace, unknown) = (args.namespace.name.as_deref(), args.validate.into());
-    let converted = args.files.read(|objects, findings| convert::convert(objects, namespace, unknown, findings))?;
-    if converted.is_empty() {
+    let Conversion { resources, refusals, converted, refused } =
+        args.files.read(|objects, findings| convert::convert(objects, namespace, unknown, findings))?;
+    if resources.is_empty() && refusals.is_empty() {
         return Err(Error::message(format!("nothing to convert in the input; only {CONVERTIBLE} are converted")));
     }
-    output::print_all(args.output.print(converted.iter().map(Packed::unpack)))?;
-    Ok(Exit::Done)
+    if refusals.is_empty() || args.partial {
+        output::print_all(args.output.print(resources.iter().map(Packed::unpack)))?;
+    }
+    refusals.iter().for_each(output::error);
+    if converted + refused > 0 {
+        let advice =
+            if refusals.is_empty() || args.partial || converted == 0 { "" } else { "; --partial prints those" };
+        output::note(format!("{converted} of {} mutating policies convert{advice}", converted + refused));
+    }
+    Ok(if refusals.is_empty() { Exit::Done } else { Exit::Error })
 }

@@ -1,4 +1,4 @@
-//! Turns Fission's Environments, Kubeflow's PodDefaults and Flyte's PodTemplates into podtailor's resources.
+//! Turns other tools' manifests into podtailor's resources. Kyverno's and Gatekeeper's have `peers` to themselves.
 //!
 //! Each object is read leniently against its tool's schema, rewritten by that tool's module, and then checked as
 //! `render` would check it. Errors and notes point into the original.
@@ -7,6 +7,7 @@ mod draft;
 mod fission;
 mod flyte;
 mod kubeflow;
+mod peers;
 
 use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
@@ -19,7 +20,8 @@ use crate::manifest::{self, Diagnostic, Findings, Object, Packed};
 use crate::{defaults, environment};
 use draft::Draft;
 
-pub const CONVERTIBLE: &str = "Fission Environments, Kubeflow PodDefaults and v1 PodTemplates";
+pub const CONVERTIBLE: &str =
+    "Fission Environments, Kubeflow PodDefaults, v1 PodTemplates, Kyverno policies and Gatekeeper mutators";
 
 /// How one tool's manifests are read.
 struct Tool {
@@ -39,7 +41,18 @@ fn tool_for(object: &Object) -> Option<&'static Tool> {
 
 /// The name of the tool that `object` is written for, if it can be converted.
 pub fn tool_of(object: &Object) -> Option<&'static str> {
-    tool_for(object).map(|tool| tool.name)
+    tool_for(object).map(|tool| tool.name).or_else(|| peers::tool_of(object))
+}
+
+#[derive(Default)]
+pub struct Conversion {
+    /// In the input's order.
+    pub resources: Vec<Packed<Value>>,
+    /// Why some of Kyverno's and Gatekeeper's objects do not convert. Other tools' faults are among the findings.
+    pub refusals: Vec<Diagnostic>,
+    /// How many of those two tools' mutations convert whole, and how many do not.
+    pub converted: usize,
+    pub refused: usize,
 }
 
 /// The resources that `objects` become, in their order. `namespace` is for those that name none.
@@ -48,12 +61,31 @@ pub fn convert(
     namespace: Option<&str>,
     unknown: Unknown,
     findings: &mut Findings,
-) -> Vec<Packed<Value>> {
-    let mut converted = Vec::new();
-    let mut said = HashSet::new();
-    let mut origins: HashMap<String, String> = HashMap::new();
+) -> Conversion {
+    let (mut conversion, mut said, mut has_other_tools) = (Conversion::default(), HashSet::new(), false);
+    let (mut origins, mut of_gatekeeper) = (HashMap::new(), Vec::new());
     for object in objects {
         let object = &object;
+        if let Some(tool) = peers::tool_of(object) {
+            let said_before = said.clone();
+            let mut draft = Draft::new(object, namespace, &mut said);
+            let (policies, mut own) = (peers::convert(&mut draft), draft.findings);
+            if own.errors.is_empty() {
+                own.errors.extend(policies.iter().filter_map(|ours| claim_name(&mut origins, object, ours)));
+            }
+            if !own.errors.is_empty() {
+                (conversion.refused, said) = (conversion.refused + 1, said_before);
+                conversion.refusals.append(&mut own.errors);
+                continue;
+            }
+            conversion.converted += usize::from(!policies.is_empty());
+            findings.notes.append(&mut own.notes);
+            for ours in policies {
+                conversion.resources.push(Packed::new(&ours));
+                of_gatekeeper.extend((tool == peers::GATEKEEPER).then_some((conversion.resources.len() - 1, ours)));
+            }
+            continue;
+        }
         let Some(tool) = tool_for(object) else {
             let message = format!("passed over, since only {CONVERTIBLE} are converted");
             findings.notes.push(object.diagnose("", message));
@@ -63,15 +95,30 @@ pub fn convert(
             findings.notes.push(object.diagnose("", "passed over, since a policy of podtailor's publishes it"));
             continue;
         }
+        has_other_tools = true;
         let mut draft = Draft::new(object, namespace, &mut said);
         let Some(ours) = convert_one(tool, &mut draft, unknown, findings) else { continue };
-        match origins.entry(identity(&ours)) {
-            Entry::Vacant(free) => _ = free.insert(object.diagnose("", "").to_string()),
-            Entry::Occupied(taken) => findings.errors.push(name_taken(object, taken.get(), &ours)),
-        }
-        converted.push(Packed::new(&ours));
+        findings.errors.extend(claim_name(&mut origins, object, &ours));
+        conversion.resources.push(Packed::new(&ours));
     }
-    converted
+    peers::rank_by_name(of_gatekeeper.iter_mut().map(|(_, ours)| ours).collect());
+    of_gatekeeper.iter().for_each(|(position, ours)| conversion.resources[*position] = Packed::new(ours));
+    // A folder that converted before these two tools were known must still convert.
+    if has_other_tools {
+        let passed_over =
+            |refusal: Diagnostic| Diagnostic { message: format!("passed over: {}", refusal.message), ..refusal };
+        findings.notes.extend(conversion.refusals.drain(..).map(passed_over));
+    }
+    conversion
+}
+
+/// An error if an earlier result has the name. `origins` has where each came from.
+fn claim_name(origins: &mut HashMap<String, String>, object: &Object, ours: &Value) -> Option<Diagnostic> {
+    match origins.entry(identity(ours)) {
+        Entry::Vacant(free) => _ = free.insert(object.diagnose("", "").to_string()),
+        Entry::Occupied(taken) => return Some(name_taken(object, taken.get(), ours)),
+    }
+    None
 }
 
 fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: Unknown, findings: &mut Findings) -> Option<Value> {

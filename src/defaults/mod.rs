@@ -27,5 +27,6 @@ pub use limits::too_large;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
 pub use scope::{Candidate, Installation, Mismatch, PolicySet, Selection};
+pub use server_defaults::drops_false;
 pub use tailor::{Circumstances, Tailored, tailor, tailor_briefly};
 pub use validate::validate;

@@ -11,6 +11,7 @@ mod input;
 mod kubeconfig;
 mod limits;
 mod mangling;
+mod peers;
 mod released;
 mod render;
 mod shell;

@@ -44,7 +44,8 @@ struct Sample {
     commands: &'static [&'static str],
 }
 
-static SAMPLES: [Sample; 3] = [
+static SAMPLES: [Sample; 4] = [
+    Sample { path: "tests/cli/fixtures/peers.yaml", commands: &["convert"] },
     Sample { path: "tests/cli/fixtures/shop.yaml", commands: &["render", "render --diff", "explain"] },
     Sample { path: "tests/cli/fixtures/other-tools.yaml", commands: &["convert"] },
     Sample { path: "tests/cli/fixtures/saved.yaml", commands: &["status --local", "explain"] },

@@ -26,3 +26,24 @@ pub async fn converted_manifests_are_accepted_and_their_policies_take_effect(t: 
     }
     Ok(())
 }
+
+pub async fn kyvernos_and_gatekeepers_policies_become_ready_and_change_a_running_pod(t: &Sandbox) -> Result<()> {
+    let sample = std::fs::read_to_string(repository("tests/cli/fixtures/peers.yaml"))?
+        .replace("[shop]", &format!("[{}]", t.namespace));
+    let sample = ["batch", "zone"]
+        .iter()
+        .fold(sample, |text, name| text.replace(&format!("{{name: {name}}}"), &format!("{{name: {}}}", t.name(name))));
+    let converted = t.podtailor(&["convert", "-o", "json", "-f", &t.file("theirs.yaml", &sample)?]).await?.json()?;
+    for policy in converted["items"].items() {
+        t.apply(policy).await?;
+        t.wait_ready("PodDefaults", policy.name()).await?;
+    }
+
+    t.create(pod("worker").with(json!({"metadata": {"labels": {"role": "worker", "team": "maps"}}}))).await?;
+    let running = t.wait_ready("Pod", "worker").await?;
+
+    let variables = &running["spec"]["containers"][0]["env"];
+    assert_eq!([&variables.named("LANE")["value"], &variables.named("ZONE")["value"]], ["batch", "north"]);
+    assert_eq!(running["metadata"]["annotations"]["example.com/team"], "maps");
+    Ok(())
+}

@@ -14,5 +14,6 @@ pub fn tests() -> Vec<Test> {
         Test::serial(render::live_preview_knows_the_excluded_namespaces_before_any_policy_exists),
         Test::parallel(render::live_preview_agrees_with_admission_and_takes_an_edit_from_the_input),
         Test::parallel(convert::converted_manifests_are_accepted_and_their_policies_take_effect),
+        Test::parallel(convert::kyvernos_and_gatekeepers_policies_become_ready_and_change_a_running_pod),
     ]
 }

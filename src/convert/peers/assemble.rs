@@ -1,0 +1,278 @@
+//! Makes policies of a list of rules. The other tools run rules one after another and podtailor runs steps, so an order
+//! that would show in the result is refused.
+
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::change::{Action, Change, Path, every_in, lay_into, nest};
+use super::condition::Condition;
+use super::scope::Scope;
+use crate::api::selector::{Operator, Requirement};
+use crate::api::tailoring::{Source, Variable};
+use crate::api::{Selector, labels};
+use crate::convert::draft::set;
+use crate::merge::{entries, glob, is_unset, items};
+
+/// The changes that one policy will make.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// The position of its first rule.
+    pub rule: usize,
+    pub scope: Scope,
+    container: Condition,
+    pub changes: Vec<Change>,
+}
+
+/// A rule's changes, by what they ask of the pod and of containers.
+pub fn parts(rule: usize, scope: &Scope, changes: &[Change]) -> Outcome<Vec<Part>> {
+    let mut parts = Vec::<Part>::new();
+    for change in changes {
+        let scope = scope.clone().and(Scope::of(change.pod.clone()))?;
+        if scope.pods.is_never() || change.container.is_never() {
+            continue;
+        }
+        let plain = Change::new(&change.path, change.action.clone());
+        match parts.iter_mut().find(|part| part.scope == scope && part.container == change.container) {
+            Some(part) => part.changes.push(plain),
+            None => parts.push(Part { rule, scope, container: change.container.clone(), changes: vec![plain] }),
+        }
+    }
+    Ok(parts)
+}
+
+/// Adds `part` to those of the rules before it.
+pub fn follow(earlier: &mut Vec<Part>, part: Part, variables: &[Variable]) -> Outcome<()> {
+    let reads = part.reads(variables);
+    let meeting = || earlier.iter().filter(|other| !other.scope.excludes(&part.scope));
+    for change in meeting().filter(|other| other.rule != part.rule).flat_map(|other| &other.changes) {
+        // Whether a pod has any containers of a kind changes only when one is added.
+        let is_read = |read: &&Path| {
+            read.overlaps(&change.path)
+                && (read.0.len() > 2 || change.path.in_container().is_none() || change.added_container().is_some())
+        };
+        if let Some(read) = reads.iter().find(is_read) {
+            return Err(format!(
+                "it reads {read}, which an earlier rule changes, and a policy sees the pod as it was sent; join the rules"
+            ));
+        }
+    }
+    for (before, after) in
+        meeting().flat_map(|other| &other.changes).flat_map(|before| part.changes.iter().map(move |it| (before, it)))
+    {
+        check_order(before, after)?;
+    }
+    match earlier.last_mut().filter(|last| last.container == part.container) {
+        Some(last) if last.scope == part.scope && !(last.adds().count() > 0 && part.reaches_every()) => {
+            last.changes.extend(part.changes)
+        }
+        Some(last)
+            if last.changes == part.changes
+                && let Some(scope) = either(&last.scope, &part.scope) =>
+        {
+            last.scope = scope
+        }
+        _ => earlier.push(part),
+    }
+    Ok(())
+}
+
+/// Among a rule's own changes too.
+pub fn check_order(before: &Change, after: &Change) -> Outcome<()> {
+    let is_undone = match (&before.action, &after.action) {
+        (Action::Set(value), Action::Remove(_)) => !is_unset(value),
+        (Action::Remove(_), Action::Fill(_)) => true,
+        _ => false,
+    };
+    if is_undone && before.path.overlaps(&after.path) {
+        return Err(format!(
+            "{} is changed twice, in an order that podtailor's steps lack; keep only the later change",
+            after.path
+        ));
+    }
+    Ok(())
+}
+
+fn either(one: &Scope, other: &Scope) -> Option<Scope> {
+    let has_its_rules = (&one.namespace_rules, &one.pod_rules) == (&other.namespace_rules, &other.pod_rules);
+    Some(Scope { pods: one.pods.clone().or(other.pods.clone()).ok().filter(|_| has_its_rules)?, ..one.clone() })
+}
+
+/// Each policy's spec, with the position of its first rule. The later value wins, and the earlier default.
+pub fn specs(parts: &[Part], variables: &[Variable]) -> Result<Vec<(usize, Value)>, (usize, String)> {
+    let mut specs = Vec::new();
+    for (position, part) in parts.iter().enumerate() {
+        let is_fill = |change: &&Change| matches!(change.action, Action::Fill(_));
+        let (fills, rest): (Vec<_>, Vec<_>) = part.changes.iter().partition(is_fill);
+        let others = parts.iter().filter(|other| !std::ptr::eq(*other, part)).flat_map(|other| &other.changes);
+        let competes = others.filter(is_fill).any(|other| fills.iter().any(|fill| fill.path.overlaps(&other.path)));
+        let rank = i64::try_from(position).unwrap_or_default();
+        let groups = if competes {
+            [(fills, -rank), (rest, rank)]
+        } else {
+            [(part.changes.iter().collect(), rank), (Vec::new(), 0)]
+        };
+        for (changes, priority) in groups.into_iter().filter(|(changes, _)| !changes.is_empty()) {
+            let added_later = parts[position..].iter().flat_map(Part::adds).filter(|_| part.reaches_every());
+            let mut spec = part.spec(&changes, added_later.collect(), variables).map_err(|why| (part.rule, why))?;
+            set(&mut spec, "priority", json!((priority != 0).then_some(priority)));
+            specs.push((part.rule, spec));
+        }
+    }
+    Ok(specs)
+}
+
+impl Part {
+    /// Whether the two differ only in their rule.
+    pub fn is_like(&self, other: &Self) -> bool {
+        *self == Self { rule: self.rule, ..other.clone() }
+    }
+
+    fn adds(&self) -> impl Iterator<Item = &str> {
+        self.changes.iter().filter_map(Change::added_container)
+    }
+
+    fn reaches_every(&self) -> bool {
+        self.changes.iter().any(|change| change.path.reaches_every())
+    }
+
+    fn reads(&self, variables: &[Variable]) -> Vec<Path> {
+        let written = format!("{:?}", self.changes);
+        let sources =
+            variables.iter().filter(|it| written.contains(&format!("$({})", it.name))).flat_map(|it| &it.from);
+        let (mut of_pod, mut of_container) = (
+            [&self.scope.pods.any[..], &self.scope.pods.none].concat(),
+            [&self.container.any[..], &self.container.none].concat(),
+        );
+        of_pod.extend(self.scope.pod_rules.iter().map(|rule| nest(&["metadata", "labels", &rule.key], true.into())));
+        for Source { pod_label, pod_annotation, container_request, container_limit, field, .. } in sources {
+            let at = |steps: [&str; 2], key: &Option<String>| key.as_ref().map(|key| nest(&steps, json!({key: true})));
+            of_pod.extend(
+                at(["metadata", "labels"], pod_label)
+                    .into_iter()
+                    .chain(at(["metadata", "annotations"], pod_annotation)),
+            );
+            of_container.extend(
+                at(["resources", "requests"], container_request)
+                    .into_iter()
+                    .chain(at(["resources", "limits"], container_limit)),
+            );
+            of_container
+                .extend((*field == Some(crate::api::tailoring::Field::ContainerImage)).then(|| json!({"image": true})));
+        }
+        let lists = self.changes.iter().filter(|change| change.path.reaches_every()).map(|change| &change.path.0[..2]);
+        of_pod.extend(lists.map(|list| nest(list, of_container.clone().into())));
+        let mut paths = Vec::new();
+        of_pod.iter().for_each(|fragment| leaves(fragment, &Path::default(), &mut paths));
+        paths
+    }
+
+    fn spec<'a>(
+        &'a self,
+        changes: &[&Change],
+        mut passed_over: Vec<&'a str>,
+        variables: &[Variable],
+    ) -> Outcome<Value> {
+        let mut spec = scope_fields(&self.scope);
+        let mut container = self.container.clone();
+        for fragment in &self.container.none {
+            let name = fragment["name"].as_str().filter(|_| entries(fragment).count() == 1);
+            passed_over.push(
+                name.ok_or("containers are left out by more than their name; say which to reach, in matchContainers")?,
+            );
+        }
+        container.any.retain(|_| !self.container.is_open());
+        set(&mut spec, "matchContainers", container.any.into());
+        set(&mut spec, "excludeContainers", json!(passed_over));
+        let (mut template, mut overlay, mut remove, mut images) =
+            (Value::Null, Value::Null, Vec::new(), Vec::<Value>::new());
+        // The earlier default stands, so those are laid last to first.
+        for Change { path, action, .. } in changes.iter().rev() {
+            if let Action::Fill(value) = action {
+                lay_into(&mut template, path.template(value.clone()), "", "");
+            }
+        }
+        for Change { path, action, .. } in changes {
+            match action {
+                Action::Set(value) => lay_into(&mut overlay, path.template(value.clone()), "", ""),
+                Action::Remove(entry) => {
+                    remove.extend(Some(path.removal(entry.as_deref())).filter(|path| !remove.contains(path)))
+                }
+                Action::Move(rules) => {
+                    images.extend(Vec::from_iter(rules.iter().filter(|rule| !images.contains(rule)).cloned()))
+                }
+                Action::Fill(_) => {}
+            }
+        }
+        let mut entries = ["containers", "initContainers", "ephemeralContainers"]
+            .iter()
+            .flat_map(|list| items(&overlay["spec"][list]));
+        let keeps_args =
+            |entry: &Value| remove.iter().all(|path| !path.ends_with("].args")) && is_unset(&entry["args"]);
+        if entries.any(|entry| !is_unset(&entry["command"]) && is_unset(&entry["image"]) && keeps_args(entry)) {
+            return Err(
+                "it sets command without args, and an override's command drops a container's args; set both".into()
+            );
+        }
+        let written = json!([template, overlay]).to_string();
+        let used = variables.iter().filter(|variable| written.contains(&format!("$({})", variable.name)));
+        for (field, value) in [
+            ("variables", json!(Vec::from_iter(used))),
+            ("template", template),
+            ("remove", json!(remove)),
+            ("override", overlay),
+            ("images", images.into()),
+        ] {
+            set(&mut spec, field, value);
+        }
+        Ok(spec)
+    }
+}
+
+fn scope_fields(Scope { namespace_rules, pod_rules, pods }: &Scope) -> Value {
+    let (mut spec, mut rules) =
+        (json!({"allowOptOut": false, "podTemplate": {"enabled": false}}), namespace_rules.clone());
+    let named = |fragment: &Value| {
+        fragment["metadata"]["namespace"]
+            .as_str()
+            .filter(|name| !glob::is_glob(name) && *fragment == json!({"metadata": {"namespace": name}}))
+            .map(str::to_owned)
+    };
+    let left_out = Vec::from_iter(pods.none.iter().filter_map(named));
+    rules.extend((!left_out.is_empty()).then(|| Requirement::new(labels::NAMESPACE_NAME, Operator::NotIn, &left_out)));
+    let names = rules.iter().position(|rule| rule.key == labels::NAMESPACE_NAME && rule.operator == Operator::In);
+    set(&mut spec, "namespaces", json!(names.map(|position| rules.remove(position).values)));
+    if names.is_none() || !rules.is_empty() {
+        spec["namespaceSelector"] = selector(&rules);
+    }
+    set(&mut spec, "selector", selector(pod_rules));
+    set(&mut spec, "match", json!((!pods.is_open()).then_some(&pods.any)));
+    set(&mut spec, "exclude", pods.none.iter().filter(|fragment| named(fragment).is_none()).cloned().collect());
+    spec
+}
+
+/// As a person would write it.
+fn selector(rules: &[Requirement]) -> Value {
+    let mut selector = Selector::default();
+    for rule in rules {
+        match &rule.values[..] {
+            [value] if rule.operator == Operator::In && !selector.match_labels.contains_key(&rule.key) => {
+                _ = selector.match_labels.insert(rule.key.clone(), value.clone())
+            }
+            _ => selector.match_expressions.push(rule.clone()),
+        }
+    }
+    json!(selector)
+}
+
+/// The paths that a fragment reads. Any entry of a list is the list.
+fn leaves(fragment: &Value, path: &Path, found: &mut Vec<Path>) {
+    match (fragment, every_in(path.last()).filter(|_| path.is_container_list())) {
+        (Value::Array(list), Some(every)) => {
+            list.iter().filter(|it| !is_unset(it)).for_each(|entry| leaves(entry, &path.join(every), found))
+        }
+        (Value::Object(fields), _) if !fields.is_empty() => {
+            fields.iter().for_each(|(name, it)| leaves(it, &path.join(name), found))
+        }
+        _ => found.extend((!path.0.is_empty()).then(|| path.clone())),
+    }
+}

@@ -1,0 +1,219 @@
+//! One thing that a rule does to a pod, in words that both tools can be put into.
+
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::condition::Condition;
+use crate::api::embedded::is_map_field;
+use crate::api::poddefaults::EVERY_EPHEMERAL;
+use crate::merge::{ContainerList, Identity, identity_of, is_reserved, is_unset, items, name_of};
+
+const REQUIRED_NODES: [&str; 4] =
+    ["spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
+
+/// Fields and map keys from the pod's root. A container's name follows its list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(pub Vec<String>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// It wins over the pod. A list gains entries.
+    Set(Value),
+    /// The pod's own value stays.
+    Fill(Value),
+    /// All of it, or a list's entry.
+    Remove(Option<String>),
+    /// By these entries of `images`.
+    Move(Vec<Value>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: Path,
+    pub action: Action,
+    /// What it asks of the pod, beyond its rule's scope.
+    pub pod: Condition,
+    /// What it asks of each container.
+    pub container: Condition,
+}
+
+/// The name of the entry that reaches every container, if `list` holds containers.
+pub fn every_in(list: &str) -> Option<&'static str> {
+    let of_list = ContainerList::BOTH.into_iter().find(|known| known.field == list).map(|list| list.every);
+    of_list.or((list == "ephemeralContainers").then_some(EVERY_EPHEMERAL))
+}
+
+/// A name that the other tool takes as it is.
+pub fn plain_name(name: &str) -> Outcome<&str> {
+    let is_ours = is_reserved(name) || name == EVERY_EPHEMERAL;
+    if is_ours {
+        Err(format!("podtailor reserves the container name {name:?}; rename the container"))
+    } else {
+        Ok(name)
+    }
+}
+
+pub fn nest(steps: &[impl AsRef<str>], value: Value) -> Value {
+    steps.iter().rev().fold(value, |inner, step| json!({step.as_ref(): inner}))
+}
+
+impl Path {
+    pub fn of(steps: &[&str]) -> Self {
+        Self(steps.iter().map(|step| (*step).to_owned()).collect())
+    }
+
+    pub fn join(&self, step: &str) -> Self {
+        Self([&self.0[..], &[step.to_owned()]].concat())
+    }
+
+    pub fn last(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+
+    pub fn is_container_list(&self) -> bool {
+        matches!(&self.0[..], [spec, list] if spec == "spec" && every_in(list).is_some())
+    }
+
+    /// The container's name, and the steps within it.
+    pub fn in_container(&self) -> Option<(&str, &[String])> {
+        let [spec, list, name, rest @ ..] = &self.0[..] else { return None };
+        every_in(list).filter(|_| spec == "spec").map(|_| (name.as_str(), rest))
+    }
+
+    pub fn reaches_every(&self) -> bool {
+        self.in_container().is_some_and(|(name, _)| every_in(&self.0[1]) == Some(name))
+    }
+
+    fn parent(&self) -> &str {
+        match (self.in_container(), &self.0[..]) {
+            (Some((_, [_])), _) => "container",
+            (_, [.., parent, _]) => parent,
+            _ => "",
+        }
+    }
+
+    /// Of the list that it leads to.
+    pub fn identity(&self) -> Option<Identity> {
+        identity_of(self.parent(), self.last())
+    }
+
+    /// A part of a template with `value` here.
+    pub fn template(&self, value: Value) -> Value {
+        let Some((name, rest)) = self.in_container() else { return nest(&self.0, value) };
+        let mut entry = nest(rest, value);
+        json_patch::merge(&mut entry, &json!({"name": name}));
+        nest(&self.0[..2], json!([entry]))
+    }
+
+    /// As an entry of `remove`.
+    pub fn removal(&self, entry: Option<&str>) -> String {
+        let bracket = |key: &str| format!("[{}]", key.replace('\\', "\\\\").replace('*', "\\*").replace('?', "\\?"));
+        let steps = self.0.windows(2).enumerate().map(|(index, pair)| match index {
+            0 => pair[1].clone(),
+            _ if is_map_field(&pair[0]) || index == 1 && self.in_container().is_some() => bracket(&pair[1]),
+            _ => format!(".{}", pair[1]),
+        });
+        steps.chain(entry.map(bracket)).collect()
+    }
+
+    /// Whether one is, or lies in, the other, in any container that both can reach.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let any_name = self.in_container().is_some() && (self.reaches_every() || other.reaches_every());
+        self.0.iter().zip(&other.0).enumerate().all(|(index, (one, other))| one == other || index == 2 && any_name)
+    }
+}
+
+impl std::fmt::Display for Path {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0.join("."))
+    }
+}
+
+impl Change {
+    pub fn new(path: &Path, action: Action) -> Self {
+        Self { path: path.clone(), action, pod: Condition::always(), container: Condition::always() }
+    }
+
+    /// `value` takes the place of all that is there. Null leaves nothing.
+    pub fn replace(path: &Path, value: Value) -> Outcome<Vec<Self>> {
+        let is_empty = is_unset(&value) && !(value.is_string() && is_map_field(path.parent()));
+        let steps = Vec::from_iter(path.0.iter().map(String::as_str));
+        let removed = match &steps[..] {
+            // podtailor drops these itself when the class changes.
+            ["spec", "priority" | "preemptionPolicy"] if is_empty => return Ok(Vec::new()),
+            [] | [_] => {
+                return Err(format!(
+                    "it replaces all of {path:?}; name the fields that should change",
+                    path = path.to_string()
+                ));
+            }
+            _ if path.is_container_list() => {
+                return Err(format!("it replaces all of {path}; a policy only adds containers"));
+            }
+            [.., "nodeSelectorTerms"] if steps.starts_with(&REQUIRED_NODES) => Some(Path::of(&REQUIRED_NODES)),
+            _ => (is_empty || value.is_object() || path.identity().is_some()).then(|| path.clone()),
+        };
+        let set = (!is_empty).then(|| Self::new(path, Action::Set(value)));
+        Ok(removed.map(|path| Self::new(&path, Action::Remove(None))).into_iter().chain(set).collect())
+    }
+
+    /// The list gains `entry`, which takes the place of one like it.
+    pub fn append(path: &Path, entry: Value) -> Outcome<Self> {
+        if path.is_container_list() {
+            Ok(Self::new(&path.join(plain_name(name_of(&entry))?), Action::Set(entry)))
+        } else if path.identity().is_some() {
+            Ok(Self::new(path, Action::Set(json!([entry]))))
+        } else {
+            Err(format!("it adds to {path}, a list that a policy can only replace; give the whole list, or use env"))
+        }
+    }
+
+    /// `value` is given where the field is absent.
+    pub fn unless_present(path: &Path, value: Value) -> Outcome<Self> {
+        let pod = match &value {
+            Value::Object(_) | Value::Array(_) if path.in_container().is_some() => {
+                return Err(format!(
+                    "it gives {} only to containers with none at all; give each of its fields a default",
+                    path.last()
+                ));
+            }
+            Value::Object(_) if *path == Path::of(&["spec", "securityContext"]) => {
+                return Err(
+                    "the API server gives every pod a securityContext; give each of its fields a default".into()
+                );
+            }
+            Value::Object(_) | Value::Array(_) => Condition::none_of([nest(&path.0, "*".into())]),
+            _ => Condition::always(),
+        };
+        Ok(Self { pod, ..Self::new(path, Action::Fill(value)) })
+    }
+
+    /// The name of the container that it adds.
+    pub fn added_container(&self) -> Option<&str> {
+        let (name, rest) = self.path.in_container().filter(|_| !self.path.reaches_every())?;
+        let (Action::Set(value) | Action::Fill(value)) = &self.action else { return None };
+        (!is_unset(&nest(rest, value.clone())["image"])).then_some(name)
+    }
+}
+
+/// A merge patch, but a list gains entries, and an entry takes the place of one with its identity.
+pub fn lay_into(target: &mut Value, part: Value, parent: &str, field: &str) {
+    match (target, part, identity_of(parent, field)) {
+        (Value::Object(target), Value::Object(fields), _) => {
+            fields
+                .into_iter()
+                .for_each(|(name, value)| lay_into(target.entry(&name).or_insert(Value::Null), value, field, &name));
+        }
+        (Value::Array(target), part, identity) if identity.is_some() || every_in(field).is_some() => {
+            let identity = identity.unwrap_or(Identity::Field("name"));
+            for entry in items(&part).iter().cloned() {
+                match target.iter_mut().find(|own| identity.key(own) == identity.key(&entry)) {
+                    Some(own) if every_in(field).is_some() => lay_into(own, entry, field, "container"),
+                    Some(own) => *own = entry,
+                    None => target.push(entry),
+                }
+            }
+        }
+        (target, part, _) => *target = part,
+    }
+}

@@ -1,0 +1,246 @@
+//! Gatekeeper's mutators. Each changes one location.
+
+use serde_json::{Value, json};
+
+use super::change::{Action, Change, Path, every_in, nest, plain_name};
+use super::condition::Condition;
+use super::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
+use super::{Outcome, Reading, assemble, kyverno};
+use crate::api::Kind;
+use crate::api::tailoring::{Field, Source, Variable};
+use crate::convert::draft::Draft;
+use crate::merge::{Identity, items, text};
+
+const NAMESPACE: &str = "OWN_NAMESPACE";
+
+/// A place in the pod, and where that is one entry of a list: its key's field, its key, and the path within it.
+#[derive(PartialEq)]
+struct Location {
+    path: Path,
+    entry: Option<(String, String, Vec<String>)>,
+}
+
+pub fn read(draft: &mut Draft<'_>) -> Reading {
+    let (kind, spec) = (draft.original.kind(), &draft.original.value["spec"]);
+    let from = vec![Source { field: Some(Field::Namespace), ..Source::default() }];
+    let mut reading = Reading { rules: vec![(String::new(), "spec".into())], ..Reading::default() };
+    if !spec["parameters"]["assign"]["fromMetadata"].is_null() {
+        reading.variables.push(Variable { name: NAMESPACE.into(), from, default: None });
+    }
+    let subjects = subjects(kind, spec).unwrap_or_else(|why| {
+        reading.refuse(0, "applyTo", &why);
+        Default::default()
+    });
+    kyverno::note_kinds(draft, "spec", &subjects);
+    for subject in subjects.0 {
+        let scope = scope(&spec["match"], subject).map_err(|why| ("match", why));
+        let outcome = scope.and_then(|scope| {
+            let changes = changes(kind, spec, subject).map_err(|why| ("parameters", why))?;
+            let parts = assemble::parts(0, &scope, &changes).map_err(|why| ("match", why))?;
+            parts
+                .into_iter()
+                .try_for_each(|part| assemble::follow(&mut reading.parts, part, &[]))
+                .map_err(|why| ("", why))
+        });
+        outcome.unwrap_or_else(|(field, why)| reading.refuse(0, field, &why));
+    }
+    reading
+}
+
+/// The kinds that both `applyTo` and `match` name.
+fn subjects<'a>(kind: &str, spec: &'a Value) -> Outcome<(Vec<Subject>, Vec<&'a str>)> {
+    only_fields(spec, &["applyTo", "match", "location", "parameters"])?;
+    let named = |lists: &'a Value| {
+        items(lists).iter().map(|it| texts(&it["kinds"])).collect::<Outcome<Vec<_>>>().map(|it| it.concat())
+    };
+    let (applied, mut matched) = (named(&spec["applyTo"])?, named(&spec["match"]["kinds"])?);
+    matched.extend(matched.is_empty().then_some("*"));
+    let kinds = match kind {
+        "AssignMetadata" => matched,
+        _ if applied.is_empty() => return Err("it names no kind; list Pod in applyTo".into()),
+        _ => applied.into_iter().filter(|kind| matched.contains(kind) || matched.contains(&"*")).collect(),
+    };
+    let subjects = Subject::among(kinds.into_iter())?;
+    if subjects.0.contains(&Subject(Kind::CRON_JOB)) {
+        return Err("a CronJob's pods cannot be told from other Jobs'; write the mutator for Job or Pod".into());
+    }
+    Ok(subjects)
+}
+
+fn scope(matching: &Value, subject: Subject) -> Outcome<Scope> {
+    only_fields(
+        matching,
+        &["scope", "source", "kinds", "namespaces", "excludedNamespaces", "labelSelector", "namespaceSelector", "name"],
+    )?;
+    if matching["scope"] == "Cluster" || matching["source"] == "Generated" {
+        return Err("its scope or source lets no real pod in; keep it with Gatekeeper".into());
+    }
+    let (namespace_rules, pod_rules) =
+        (rules_of(&matching["namespaceSelector"])?, rules_of(&matching["labelSelector"])?);
+    if !subject.is_pod() && !pod_rules.is_empty() {
+        return Err(subject.own_field("labelSelector"));
+    }
+    let left_out = texts(&matching["excludedNamespaces"])?;
+    let not_left_out = if left_out.is_empty() { Condition::always() } else { in_namespaces(&left_out)?.not()? };
+    let pods = subject
+        .named(&[matching["name"].as_str().filter(|name| !name.is_empty()).unwrap_or("*")])?
+        .and(not_left_out)?;
+    Scope::of_namespaces(&texts(&matching["namespaces"])?)?.and(Scope { namespace_rules, pod_rules, pods })
+}
+
+fn changes(kind: &str, spec: &Value, subject: Subject) -> Outcome<Vec<Change>> {
+    let (location, parameters) = (Location::parse(text(&spec["location"]), subject)?, &spec["parameters"]);
+    let own: &[&str] = match kind {
+        "ModifySet" => &["operation", "values"],
+        "AssignImage" => &["assignDomain"],
+        _ => &["assign"],
+    };
+    only_fields(parameters, &[own, &["pathTests"]].concat())?;
+    let (mut pod, mut container, mut is_default) = (Condition::always(), Condition::always(), kind == "AssignMetadata");
+    for test in items(&parameters["pathTests"]) {
+        let tested = Location::parse(text(&test["subPath"]), subject)?;
+        let present = |steps: &[String]| [nest(steps, "*".into())];
+        match (text(&test["condition"]), tested.path.in_container()) {
+            ("MustNotExist", _) if tested == location && kind == "Assign" => is_default = true,
+            ("MustNotExist", _)
+                if kind == "Assign" && tested.entry.as_ref().is_some_and(|(.., rest)| rest.is_empty()) =>
+            {
+                is_default = true
+            }
+            _ if tested.entry.is_some() => {
+                return Err("pathTests looks into a list's entry; write that as match".into());
+            }
+            ("MustExist", Some((_, []))) => {}
+            ("MustExist", Some((_, rest))) if tested.path.reaches_every() => {
+                container = container.and(Condition::one_of(present(rest)))?
+            }
+            ("MustExist", None) if tested.path.0.len() < 2 => {}
+            ("MustExist", None) => pod = pod.and(Condition::one_of(present(&tested.path.0)))?,
+            ("MustNotExist", None) => pod = pod.and(Condition::none_of(present(&tested.path.0)))?,
+            (condition, _) => {
+                return Err(format!(
+                    "pathTests has {condition} on {}; give the location itself a default",
+                    tested.path
+                ));
+            }
+        }
+    }
+    let changes = match kind {
+        "ModifySet" => modify_set(&location, parameters)?,
+        "AssignImage" => vec![assign_image(&location, text(&parameters["assignDomain"]))?],
+        _ => assign(&location, value(&parameters["assign"])?, is_default)?,
+    };
+    kyverno::check_node_selection(subject, &changes)?;
+    let narrowed = |change: Change| {
+        Ok(Change { pod: change.pod.and(pod.clone())?, container: change.container.and(container.clone())?, ..change })
+    };
+    changes.into_iter().map(narrowed).collect()
+}
+
+fn value(assign: &Value) -> Outcome<Value> {
+    only_fields(assign, &["value", "fromMetadata"])?;
+    match (assign.get("value"), text(&assign["fromMetadata"]["field"])) {
+        (Some(value), "") => Ok(value.clone()),
+        (None, "namespace") => Ok(format!("$({NAMESPACE})").into()),
+        _ => Err(
+            "assign needs a value, or fromMetadata with the namespace; for a name, use a variable with field: Workload"
+                .into(),
+        ),
+    }
+}
+
+fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -> Outcome<Vec<Change>> {
+    let or_default = |change: Change| match change.action {
+        Action::Set(value) if is_default => Change { action: Action::Fill(value), ..change },
+        _ => change,
+    };
+    match (entry, path.in_container()) {
+        (None, Some((_, []))) if path.reaches_every() => {
+            Err("it replaces every container; name the fields that should change".into())
+        }
+        (None, Some((_, []))) => Ok(vec![or_default(Change::new(path, Action::Set(value)))]),
+        (None, _) if is_default => Ok(vec![Change::unless_present(path, value)?]),
+        (None, _) => Change::replace(path, value),
+        (Some((field, key, rest)), _) => {
+            let is_whole = rest.is_empty() || matches!(path.last(), "env" | "options") && rest[..] == ["value"];
+            let is_its_identity = matches!(path.identity(), Some(Identity::Field(name)) if name == field);
+            if key == "*" || !is_whole || is_default && !is_its_identity && path.identity() != Some(Identity::MountPath)
+            {
+                return Err(format!("it changes a part of the entries of {path}; assign one whole entry, by its name"));
+            }
+            let mut whole = nest(rest, value);
+            json_patch::merge(&mut whole, &json!({field: key}));
+            let earlier = (path.identity() == Some(Identity::Toleration))
+                .then(|| Change::new(path, Action::Remove(Some(key.clone()))));
+            Ok(earlier.into_iter().chain([or_default(Change::append(path, whole)?)]).collect())
+        }
+    }
+}
+
+fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> Outcome<Vec<Change>> {
+    let identity = path.identity().filter(|_| entry.is_none() && !path.is_container_list());
+    let identity = identity.ok_or_else(|| {
+        format!(
+            "ModifySet on {path} adds to a list that a policy can only replace; override the whole list, or use env"
+        )
+    })?;
+    let values = items(&parameters["values"]["fromList"]).iter();
+    match text(&parameters["operation"]) {
+        "" | "merge" => values.map(|value| Change::append(path, value.clone())).collect(),
+        "prune" if identity == Identity::WholeEntry || identity == Identity::Toleration => {
+            Ok(values.map(|value| Change::new(path, Action::Remove(Some(identity.key(value).into_owned())))).collect())
+        }
+        "prune" => Err(format!(
+            "prune takes an entry of {path} only if all its fields are equal; list it in remove, by its name"
+        )),
+        other => Err(format!("{other:?} is no operation; use merge or prune")),
+    }
+}
+
+fn assign_image(Location { path, .. }: &Location, domain: &str) -> Outcome<Change> {
+    let Some((name, _)) = path.in_container().filter(|(_, rest)| rest[..] == ["image"] && !domain.is_empty()) else {
+        return Err("only assignDomain on a container's image converts; write images entries".into());
+    };
+    let container = if path.reaches_every() { Condition::always() } else { Condition::one_of([json!({"name": name})]) };
+    Ok(Change { container, ..Change::new(path, Action::Move(kyverno::to_registry(domain))) })
+}
+
+impl Location {
+    /// Such as `spec.containers[name: *].env[name: A]`, or `metadata.labels."a.io/b"`.
+    fn parse(location: &str, subject: Subject) -> Outcome<Self> {
+        let unreadable = || format!("the location {location:?} cannot be read; mend it");
+        let (mut steps, mut entry, mut rest) =
+            (Vec::<String>::new(), None::<(String, String, Vec<String>)>, location.trim());
+        while !rest.is_empty() {
+            let (field, after) = word(rest, &['.', '[']).ok_or_else(unreadable)?;
+            entry.as_mut().map_or(&mut steps, |(.., within)| within).push(field.to_owned());
+            rest = after;
+            if let Some(keyed) = rest.strip_prefix('[') {
+                let (key_field, after) = word(keyed, &[':']).ok_or_else(unreadable)?;
+                let (key, after) =
+                    after.strip_prefix(':').and_then(|after| word(after, &[']'])).ok_or_else(unreadable)?;
+                rest = after.strip_prefix(']').filter(|_| entry.is_none()).ok_or_else(unreadable)?;
+                match every_in(field) {
+                    Some(_) if key_field != "name" => {
+                        return Err(format!("it picks containers by {key_field}; use matchContainers"));
+                    }
+                    Some(every) => steps.push(if key == "*" { every } else { plain_name(key)? }.to_owned()),
+                    None => entry = Some((key_field.to_owned(), key.to_owned(), Vec::new())),
+                }
+            }
+            rest = rest.strip_prefix('.').or(rest.is_empty().then_some("")).ok_or_else(unreadable)?;
+        }
+        let path = Path(subject.within_pod(&steps)?.to_vec());
+        if path.0.is_empty() { Err(unreadable()) } else { Ok(Self { path, entry }) }
+    }
+}
+
+/// A bare or a quoted word, and what follows it.
+fn word<'a>(text: &'a str, ends: &[char]) -> Option<(&'a str, &'a str)> {
+    let text = text.trim_start();
+    let (word, rest) = match text.chars().next().filter(|first| ['"', '\''].contains(first)) {
+        Some(quote) => text[1..].split_once(quote)?,
+        None => text.split_at(text.find(ends).unwrap_or(text.len())),
+    };
+    Some((word.trim_end(), rest.trim_start())).filter(|(word, _)| !word.is_empty() && !word.contains('\\'))
+}

@@ -1,0 +1,55 @@
+//! `patchesJson6902`. Kyverno makes the parents that an `add` lacks, and lets a `remove` find nothing.
+
+use serde_json::Value;
+
+use super::super::change::{Action, Change, Path, every_in};
+use super::expression::{Setting, plain_key, whole};
+use super::{Outcome, registry};
+use crate::manifest;
+use crate::merge::{items, text};
+
+pub fn read(patch: &str, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    // The manifests' reader takes only objects.
+    let indented: String = patch.lines().map(|line| format!("  {line}\n")).collect();
+    let input = manifest::parse("", format!("apiVersion: v1\nkind: Patch\noperations:\n{indented}"));
+    let Some(object) =
+        input.objects.first().filter(|object| input.errors.is_empty() && object.value["operations"].is_array())
+    else {
+        return Err("patchesJson6902 is not a list of operations in YAML; quote each value that starts with {{".into());
+    };
+    let changes = items(&object.value["operations"]).iter().map(|operation| changes(operation, setting));
+    Ok(changes.collect::<Outcome<Vec<_>>>()?.concat())
+}
+
+fn changes(operation: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    let pointer = text(&operation["path"]);
+    let steps = Vec::from_iter(pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")));
+    let (steps, appends) = steps.strip_suffix(&["-".to_owned()]).map_or((&steps[..], false), |list| (list, true));
+    let mut path = Path::default();
+    for step in setting.subject.within_pod(steps)? {
+        let is_element = whole(step) == Some("elementIndex") && setting.lists == [path.last()];
+        path = match every_in(path.last()).filter(|_| path.is_container_list()) {
+            Some(every) if is_element => path.join(every),
+            _ if path.identity().is_some()
+                || step.parse::<i64>().is_ok() && !crate::api::embedded::is_map_field(path.last())
+                || path.is_container_list() =>
+            {
+                return Err(format!(
+                    "{pointer} goes by a position in a list, and a policy by names; use patchStrategicMerge"
+                ));
+            }
+            _ => path.join(plain_key(step)?),
+        };
+    }
+    let (written, has_element) = (&operation["value"], path.reaches_every());
+    match (text(&operation["op"]), path.in_container()) {
+        (_, Some((_, []))) => Err("it replaces or removes whole containers; name the fields that should change".into()),
+        ("add" | "replace", Some((_, [field]))) if field == "image" => {
+            Ok(vec![Change::new(&path, Action::Move(registry::read(text(written), &path.0[1])?))])
+        }
+        ("add", _) if appends => Ok(vec![Change::append(&path, setting.value(written, has_element)?)?]),
+        ("add" | "replace", _) if !appends => Change::replace(&path, setting.value(written, has_element)?),
+        ("remove", _) if !appends => Change::replace(&path, Value::Null),
+        (other, _) => Err(format!("the operation {other:?} on {pointer} has no counterpart; use add or remove")),
+    }
+}

@@ -1,0 +1,134 @@
+//! A rule's `match` and `exclude`.
+
+use serde_json::Value;
+
+use super::super::change::nest;
+use super::super::condition::{Condition, pattern};
+use super::super::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
+use super::{Outcome, Refusal};
+use crate::api::selector::{Operator, Requirement};
+use crate::merge::{entries, glob, is_unset, items, text};
+
+/// Each group holds if all of its resource descriptions do.
+fn groups(clause: &Value) -> Outcome<Vec<Vec<&Value>>> {
+    only_fields(clause, &["any", "all", "resources"])?;
+    let described = |list: &str| {
+        let blocks =
+            items(&clause[list]).iter().map(|block| only_fields(block, &["resources"]).map(|()| &block["resources"]));
+        blocks.collect::<Outcome<Vec<_>>>()
+    };
+    let groups = match (described("any")?, described("all")?) {
+        (any, _) if !any.is_empty() => any.into_iter().map(|one| vec![one]).collect(),
+        (_, all) if !all.is_empty() => vec![all],
+        _ => Vec::from_iter((!is_unset(&clause["resources"])).then(|| vec![&clause["resources"]])),
+    };
+    let known = ["kinds", "name", "names", "namespaces", "annotations", "selector", "namespaceSelector", "operations"];
+    groups.iter().flatten().try_for_each(|resources| only_fields(resources, &known))?;
+    Ok(groups)
+}
+
+/// Without a group or version before them. A subresource stays, so that it is another kind.
+fn kinds(resources: &Value) -> Outcome<Vec<&str>> {
+    let bare = |kind| {
+        let starts = str::match_indices(kind, '/').map(|(slash, _)| slash + 1);
+        let mut rests = [0].into_iter().chain(starts).map(|start| &kind[start..]);
+        rests.find(|rest: &&str| rest.starts_with(|first: char| first.is_ascii_uppercase())).unwrap_or(kind)
+    };
+    Ok(texts(&resources["kinds"])?.into_iter().map(bare).collect())
+}
+
+pub fn subjects(clause: &Value) -> Outcome<(Vec<Subject>, Vec<&str>)> {
+    let named = groups(clause)?.into_iter().flatten().map(kinds).collect::<Outcome<Vec<_>>>()?.concat();
+    if named.is_empty() {
+        return Err("it names no kind; list Pod in kinds".into());
+    }
+    Subject::among(named.into_iter())
+}
+
+/// The rule is for the pods in any of these.
+pub fn scopes(rule: &Value, subject: Subject) -> Result<Vec<Scope>, Refusal> {
+    let left_out = excluded(&rule["exclude"], subject).map_err(|why| ("exclude", why))?;
+    let matched = |group: Vec<&Value>| {
+        let mut described = group.into_iter().filter(|resources| !is_unset(resources));
+        described.try_fold(left_out.clone().and(Scope::of(subject.named(&["*"])?))?, |scope, it| {
+            scope.and(selected(it, subject)?)
+        })
+    };
+    groups(&rule["match"]).and_then(|groups| groups.into_iter().map(matched).collect()).map_err(|why| ("match", why))
+}
+
+fn selected(resources: &Value, subject: Subject) -> Outcome<Scope> {
+    let mut pods = content(resources, subject)?;
+    if pods.is_never() {
+        return Ok(Scope::of(pods));
+    }
+    let (globbed, pod_rules): (Vec<_>, _) =
+        label_rules(resources, subject)?.into_iter().partition(|rule| rule.values.iter().any(|it| glob::is_glob(it)));
+    pods = pods.and(Condition::all(globbed.iter().map(label_condition))?)?;
+    Scope::of_namespaces(&texts(&resources["namespaces"])?)?.and(Scope {
+        namespace_rules: rules_of(&resources["namespaceSelector"])?,
+        pod_rules,
+        pods,
+    })
+}
+
+/// The scope of all that `clause` does not exclude.
+fn excluded(clause: &Value, subject: Subject) -> Outcome<Scope> {
+    let mut scope = Scope::of(Condition::always());
+    for group in groups(clause)?.into_iter().filter(|group| !group.iter().all(|resources| is_unset(resources))) {
+        let (mut pods, mut namespace_rules) =
+            (Condition::all(group.iter().map(|it| content(it, subject)))?, Vec::new());
+        for resources in group.into_iter().take(if pods.is_never() { 0 } else { usize::MAX }) {
+            let labelled = Condition::all(label_rules(resources, subject)?.iter().map(label_condition))?;
+            pods = pods.and(labelled)?.and(in_namespaces(&texts(&resources["namespaces"])?)?)?;
+            namespace_rules.extend(rules_of(&resources["namespaceSelector"])?);
+        }
+        match &namespace_rules[..] {
+            [] => scope.pods = scope.pods.and(pods.not()?)?,
+            [rule] if pods == Condition::always() => scope.namespace_rules.push(rule.negated()),
+            _ => {
+                return Err(
+                    "a namespaceSelector excludes only by one label, and with nothing beside it; split the entry"
+                        .into(),
+                );
+            }
+        }
+    }
+    Ok(scope)
+}
+
+/// What a description asks of the kind, the operation, the name and the annotations.
+fn content(resources: &Value, subject: Subject) -> Outcome<Condition> {
+    let (kinds, operations) = (kinds(resources)?, texts(&resources["operations"])?);
+    let is_for = |listed: &[&str], wanted: &str| listed.is_empty() || listed.contains(&wanted) || listed.contains(&"*");
+    if !is_for(&kinds, subject.0.name) || !is_for(&operations, "CREATE") {
+        return Ok(Condition::constant(false));
+    }
+    if !subject.is_pod() && !is_unset(&resources["annotations"]) {
+        return Err(subject.own_field("annotations"));
+    }
+    let names = [texts(&resources["name"])?, texts(&resources["names"])?];
+    let named = names.iter().filter(|names| !names.is_empty()).map(|names| subject.named(names));
+    let annotated = entries(&resources["annotations"]).map(|(key, value)| in_map("annotations", key, value));
+    Condition::all(named.chain(annotated))
+}
+
+fn label_rules(resources: &Value, subject: Subject) -> Outcome<Vec<Requirement>> {
+    let rules = rules_of(&resources["selector"])?;
+    if subject.is_pod() || rules.is_empty() { Ok(rules) } else { Err(subject.own_field("the selector's label")) }
+}
+
+fn label_condition(Requirement { key, operator, values }: &Requirement) -> Outcome<Condition> {
+    let values = if values.is_empty() { &["*".to_owned()][..] } else { values };
+    let fits = Condition::some(values.iter().map(|value| in_map("labels", key, &value.as_str().into())))?;
+    if matches!(operator, Operator::In | Operator::Exists) { Ok(fits) } else { fits.not() }
+}
+
+fn in_map(map: &str, key: &str, value: &Value) -> Outcome<Condition> {
+    if glob::is_glob(key) || text(value).contains("{{") {
+        return Err(format!(
+            "{key:?} has a wildcard in its key or a variable in its value; list plain keys and values"
+        ));
+    }
+    Ok(Condition::one_of([nest(&["metadata", map, key], pattern(map, value)?)]))
+}

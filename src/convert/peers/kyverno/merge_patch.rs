@@ -1,0 +1,216 @@
+//! `patchStrategicMerge`, with its anchors.
+
+use serde_json::{Value, json};
+
+use super::super::change::{Action, Change, Path, every_in, nest, plain_name};
+use super::super::condition::{Condition, pattern};
+use super::expression::{Setting, plain_key, whole};
+use super::{Outcome, registry};
+use crate::merge::{PROBES, entries, is_unset, text};
+
+/// The lists that Kubernetes gives a merge key. A patch replaces any other whole.
+const MERGED: [&str; 10] = [
+    "env",
+    "volumes",
+    "volumeMounts",
+    "volumeDevices",
+    "ports",
+    "imagePullSecrets",
+    "hostAliases",
+    "topologySpreadConstraints",
+    "schedulingGates",
+    "resourceClaims",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Anchor {
+    /// `(key)`: in a container, on that container; elsewhere on the whole patch.
+    Conditional,
+    /// `<(key)`: on the whole patch, by any one entry of a list.
+    Global,
+    /// `+(key)`.
+    Add,
+}
+
+fn anchor(key: &str) -> Option<(Anchor, &str)> {
+    let anchors = [("(", Anchor::Conditional), ("<(", Anchor::Global), ("+(", Anchor::Add)];
+    anchors.into_iter().find_map(|(start, anchor)| Some((anchor, key.strip_prefix(start)?.strip_suffix(')')?)))
+}
+
+struct Walk<'a, 'v> {
+    setting: &'a mut Setting<'v>,
+    changes: Vec<Change>,
+    pod: Condition,
+    /// Of the container entry that is being read.
+    container: Condition,
+    has_element: bool,
+}
+
+pub fn read(mut patch: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    let root = setting.subject.root();
+    for (depth, step) in root.iter().enumerate() {
+        if let Some((other, _)) = entries(patch).find(|(key, _)| key != step) {
+            return Err(setting.subject.own_field(&[&root[..depth], &[other]].concat().join(".")));
+        }
+        patch = &patch[step];
+    }
+    let mut walk = Walk {
+        setting,
+        changes: Vec::new(),
+        pod: Condition::always(),
+        container: Condition::always(),
+        has_element: false,
+    };
+    walk.object(&Path::default(), patch)?;
+    let Walk { changes, pod, .. } = walk;
+    changes.into_iter().map(|change| Ok(Change { pod: change.pod.and(pod.clone())?, ..change })).collect()
+}
+
+impl Walk<'_, '_> {
+    fn object(&mut self, path: &Path, fields: &Value) -> Outcome<()> {
+        for (key, value) in entries(fields) {
+            let (anchor, name) = anchor(key).map_or((None, key.as_str()), |(anchor, name)| (Some(anchor), name));
+            let path = path.join(plain_key(name)?);
+            match (anchor, path.in_container()) {
+                (_, Some((_, [field]))) if field == "name" => {}
+                (None, _) => self.field(&path, value)?,
+                (Some(Anchor::Add), _) => {
+                    self.changes.push(Change::unless_present(&path, self.setting.value(value, self.has_element)?)?)
+                }
+                (Some(_), None) => self.pod = self.pod.clone().and(condition(&path.0, value)?)?,
+                (Some(_), Some((_, steps))) => self.container = self.container.clone().and(condition(steps, value)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, path: &Path, value: &Value) -> Outcome<()> {
+        let within = path.in_container().map(|(_, steps)| steps);
+        match value {
+            Value::Object(_) if within.is_some() && PROBES.contains(&path.last()) => {
+                return Err(format!(
+                    "it merges into a container's own {}, which an override replaces; write that by hand",
+                    path.last()
+                ));
+            }
+            Value::Object(_) => self.object(path, value)?,
+            Value::Array(list) if path.is_container_list() || list.iter().any(has_global) => {
+                list.iter().try_for_each(|entry| self.entry(path, entry))?
+            }
+            Value::Array(list) if MERGED.contains(&path.last()) => {
+                list.iter().try_for_each(|entry| self.entry(path, entry))?
+            }
+            Value::String(image) if within.is_some_and(|steps| steps == ["image"]) && path.reaches_every() => {
+                self.changes.push(Change::new(path, Action::Move(registry::read(image, &path.0[1])?)));
+            }
+            _ => self.changes.extend(Change::replace(path, self.setting.value(value, self.has_element)?)?),
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, list: &Path, entry: &Value) -> Outcome<()> {
+        if has_global(entry) {
+            if list.in_container().is_some() || !is_only_anchors(entry) {
+                return Err(format!("a <(…) anchor stands beside changes in {list}; give it an entry of its own"));
+            }
+            let fitting = condition(&[], entry)?.any.into_iter().map(|fragment| nest(&list.0, json!([fragment])));
+            self.pod = self.pod.clone().and(Condition::one_of(fitting))?;
+        } else if list.is_container_list() {
+            self.container_entry(list, entry)?;
+        } else if !MERGED.contains(&list.last()) {
+            return Err(format!("a <(…) anchor stands in {list}, which the patch also replaces; use match"));
+        } else {
+            let is_default = entries(entry).any(|(key, _)| key.starts_with("+("))
+                && entries(entry).all(|(key, _)| key == "name" || key.starts_with("+("));
+            let bare = |(key, value): (&String, &Value)| {
+                (anchor(key).filter(|_| is_default).map_or(key.as_str(), |(_, it)| it).to_owned(), value.clone())
+            };
+            let entry = self.setting.value(&entries(entry).map(bare).collect(), self.has_element)?;
+            // Its host names have no merge key.
+            self.changes.extend(
+                (list.last() == "hostAliases")
+                    .then(|| Change::new(list, Action::Remove(Some(text(&entry["ip"]).into())))),
+            );
+            self.changes.push(if is_default {
+                Change::new(list, Action::Fill(json!([entry])))
+            } else {
+                Change::append(list, entry)?
+            });
+        }
+        Ok(())
+    }
+
+    fn container_entry(&mut self, list: &Path, entry: &Value) -> Outcome<()> {
+        let (name, anchored) = (entry["name"].as_str(), entry["(name)"].as_str());
+        let lists = &self.setting.lists;
+        self.has_element = name.or(anchored).and_then(whole) == Some("element.name");
+        if self.has_element && (!lists.contains(&list.0[1]) || name.is_some() && lists.len() > 1) {
+            return Err(format!(
+                "it names in {} containers from another list; use one foreach for each list",
+                list.last()
+            ));
+        }
+        self.container = match anchored.filter(|_| !self.has_element) {
+            None | Some("*" | "?*") => Condition::always(),
+            Some(names) if names.starts_with('!') && !names.contains(['|', '&']) => {
+                Condition::none_of([json!({"name": names[1..].trim()})])
+            }
+            Some(names) => condition(&["name".into()], &names.into())?,
+        };
+        let start = self.changes.len();
+        match name.filter(|_| !self.has_element) {
+            Some(name) if name.contains("{{") => {
+                return Err(format!("the container's name {name:?} is computed; name it"));
+            }
+            Some(_) if !is_unset(&entry["image"]) => {
+                self.changes.push(Change::append(list, self.setting.value(entry, false)?)?)
+            }
+            Some(name) => self.object(&list.join(plain_name(name)?), entry)?,
+            None => self.object(&list.join(every_in(list.last()).unwrap_or_default()), entry)?,
+        }
+        let is_picked = self.has_element || anchored.is_some() || self.container != Condition::always();
+        if name.is_some() && !self.has_element && is_picked || name.is_none() && !is_picked {
+            return Err(format!("an entry of {} needs either a name or (…) anchors; mend it", list.last()));
+        }
+        self.changes[start..].iter_mut().for_each(|change| change.container = self.container.clone());
+        self.has_element = false;
+        Ok(())
+    }
+}
+
+fn has_global(entry: &Value) -> bool {
+    entries(entry).any(|(key, value)| key.starts_with("<(") || has_global(value))
+}
+
+fn is_only_anchors(entry: &Value) -> bool {
+    let is_condition = |key: &str| anchor(key).is_some_and(|(anchor, _)| anchor != Anchor::Add);
+    entry.is_object() && entries(entry).all(|(key, value)| is_condition(key) || is_only_anchors(value))
+}
+
+/// What an anchor's value asks of the field at `steps`.
+fn condition(steps: &[String], value: &Value) -> Outcome<Condition> {
+    let field = steps.last().map_or("", String::as_str);
+    let at = |value: &Value| Ok(Condition::one_of([nest(steps, pattern(field, value)?)]));
+    match value {
+        Value::Object(fields) if fields.is_empty() => Ok(Condition::one_of([nest(steps, json!({}))])),
+        Value::Object(fields) => Condition::all(fields.iter().map(|(key, value)| {
+            let name = anchor(key).filter(|(anchor, _)| *anchor != Anchor::Add).map_or(key.as_str(), |(_, name)| name);
+            condition(&[steps, &[plain_key(name)?.to_owned()]].concat(), value)
+        })),
+        Value::String(text) if has_an_operator(text) => {
+            Err(format!("the pattern {text:?} has an operator or a variable; list the values, or use exclude"))
+        }
+        Value::String(text) => Condition::some(text.split('|').map(|alternative| at(&alternative.trim().into()))),
+        _ => at(value),
+    }
+}
+
+/// Other than `|`. Two amounts around a `-` are a range.
+fn has_an_operator(pattern: &str) -> bool {
+    let is_amount = |text: &str| crate::merge::Quantity::of(&text.trim_end_matches('!').into()).is_some();
+    pattern.contains(['&', '{'])
+        || pattern.split('|').map(str::trim).any(|alternative| {
+            alternative.starts_with(['!', '<', '>'])
+                || alternative.split_once('-').is_some_and(|(low, high)| is_amount(low) && is_amount(high))
+        })
+}

@@ -1,0 +1,206 @@
+//! Kyverno's `mutate` rules.
+
+mod expression;
+mod json_patch;
+mod matching;
+mod merge_patch;
+mod preconditions;
+mod registry;
+
+use serde_json::{Value, json};
+
+use self::expression::Setting;
+use super::change::{Change, every_in, nest};
+use super::condition::Condition;
+use super::scope::{Scope, Subject, only_fields};
+use super::{Outcome, Reading, assemble};
+use crate::api::Kind;
+use crate::api::tailoring::Variable;
+use crate::convert::draft::Draft;
+use crate::merge::{is_unset, items, name_of, text};
+
+pub use registry::to_registry;
+
+const PATCHES: [&str; 2] = ["patchStrategicMerge", "patchesJson6902"];
+const NOT_MUTATIONS: [&str; 3] = ["validate", "generate", "verifyImages"];
+/// Each rule is compared with those before it.
+const MOST_RULES: usize = 100;
+
+/// With the field of the rule that it is about.
+type Refusal = (&'static str, String);
+
+/// `namespace` is that of a `Policy`.
+pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> Reading {
+    let (spec, mut reading) = (&draft.original.value["spec"], Reading::default());
+    if let Err(why) = check_policy(draft.original.kind(), spec) {
+        reading.rules.push((String::new(), "spec".into()));
+        reading.refuse(0, "", &why);
+        return reading;
+    }
+    let mut for_jobs = [Vec::new(), Vec::new()];
+    for (index, rule) in items(&spec["rules"]).iter().enumerate() {
+        let path = format!("spec.rules[{index}]");
+        reading.rules.push((name_of(rule).to_owned(), path.clone()));
+        if let Some(other) = NOT_MUTATIONS.iter().find(|field| is_unset(&rule["mutate"]) && !is_unset(&rule[field])) {
+            draft.note(&path, format!("rule {:?} is passed over, since {other} stays with Kyverno", name_of(rule)));
+            continue;
+        }
+        let outcome = matching::subjects(&rule["match"]).map_err(|why| ("match", why)).and_then(|subjects| {
+            note_kinds(draft, &path, &subjects);
+            subjects.0.into_iter().try_for_each(|subject| {
+                let parts = read_rule(rule, index, subject, namespace, &mut reading.variables)?;
+                match subject.0 {
+                    Kind::CRON_JOB => return Ok(for_jobs[1].extend(parts)),
+                    Kind::JOB => for_jobs[0].extend(parts.clone()),
+                    _ => {}
+                }
+                let follow = |part| assemble::follow(&mut reading.parts, part, &reading.variables);
+                parts.into_iter().try_for_each(follow).map_err(|why| ("", why))
+            })
+        });
+        outcome.unwrap_or_else(|(field, why)| reading.refuse(index, field, &why));
+    }
+    for lone in for_jobs[1].iter().filter(|part| !for_jobs[0].iter().any(|of_jobs| of_jobs.is_like(part))) {
+        reading.refuse(
+            lone.rule,
+            "match",
+            "a CronJob's pods cannot be told from other Jobs'; add an equal rule for Jobs",
+        );
+    }
+    if !reading.parts.is_empty()
+        && spec["failurePolicy"] != "Ignore"
+        && spec["webhookConfiguration"]["failurePolicy"] != "Ignore"
+    {
+        draft.note("spec.failurePolicy", "it was fail-closed, and the result is fail-open; see webhook.failurePolicy");
+    }
+    reading
+}
+
+fn check_policy(kind: &str, spec: &Value) -> Outcome<()> {
+    let mutations = items(&spec["rules"]).iter().filter(|rule| !is_unset(&rule["mutate"])).count();
+    if kind.ends_with("MutatingPolicy") {
+        Err("it is written in CEL; write a policy by hand".into())
+    } else if !(1..=MOST_RULES).contains(&items(&spec["rules"]).len()) {
+        Err(format!("rules must be a list of 1 to {MOST_RULES}; mend or split the policy"))
+    } else if mutations == 0 {
+        Ok(())
+    } else if spec["applyRules"] == "One" && items(&spec["rules"]).len() > 1 {
+        Err("applyRules: One stops at the first rule that applies; exclude each rule's pods from the later ones".into())
+    } else if spec["admission"] == false {
+        Err("admission: false changes only existing objects; keep it with Kyverno".into())
+    } else {
+        only_fields(&spec["webhookConfiguration"], &["failurePolicy", "timeoutSeconds"])
+    }
+}
+
+pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<Subject>, Vec<&str>)) {
+    let workloads = Vec::from_iter(subjects.iter().filter(|subject| !subject.is_pod()).map(|subject| subject.0.name));
+    if !workloads.is_empty() {
+        draft.note(path, format!("the {} itself no longer changes, only its pods", workloads.join(" or ")));
+    }
+    if !others.is_empty() {
+        draft.note(path, format!("only pods get it now, and no other kind ({})", others.join(", ")));
+    }
+}
+
+/// Its pods have their nodes by the time podtailor sees them.
+pub fn check_node_selection(subject: Subject, changes: &[Change]) -> Outcome<()> {
+    let fields = changes.iter().filter_map(|change| change.path.0.get(1)).filter(|_| subject.0 == Kind::DAEMON_SET);
+    let mut selecting = fields.filter(|field| ["nodeSelector", "affinity", "tolerations"].contains(&field.as_str()));
+    selecting.next().map_or(Ok(()), |field| {
+        Err(format!("a DaemonSet's {field} chooses its nodes before there are pods; set it in the DaemonSet"))
+    })
+}
+
+fn read_rule(
+    rule: &Value,
+    index: usize,
+    subject: Subject,
+    namespace: Option<&str>,
+    variables: &mut Vec<Variable>,
+) -> Result<Vec<assemble::Part>, Refusal> {
+    let known = [
+        "name",
+        "match",
+        "exclude",
+        "context",
+        "preconditions",
+        "mutate",
+        "skipBackgroundRequests",
+        "reportProperties",
+    ];
+    only_fields(rule, &known).map_err(|why| ("", why))?;
+    let scopes = matching::scopes(rule, subject)?;
+    let mut setting = Setting::new(subject, variables);
+    setting.add_context(&rule["context"]).map_err(|why| ("context", why))?;
+    let changes = mutation(&rule["mutate"], &mut setting).map_err(|why| ("mutate", why))?;
+    let asked = preconditions::read(&rule["preconditions"], &setting).map_err(|why| ("preconditions", why))?;
+    let parts_in = |scope: Scope| {
+        let scope = Scope::of_namespaces(namespace.as_slice())?.and(scope)?.and(Scope::of(asked.pod.clone()))?;
+        assemble::parts(index, &scope, &changes)
+    };
+    let parts = scopes.into_iter().map(parts_in).collect::<Outcome<Vec<_>>>().map_err(|why| ("", why))?.concat();
+    if parts.is_empty() {
+        return Err(("", "it changes no pod as that is created; remove it, or keep it with Kyverno".into()));
+    }
+    Ok(parts)
+}
+
+fn mutation(mutate: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    only_fields(mutate, &[&PATCHES[..], &["foreach", "mutateExistingOnPolicyUpdate"]].concat())?;
+    let mut changes = if is_unset(&mutate["foreach"]) { patch(mutate, setting)? } else { Vec::new() };
+    for each in items(&mutate["foreach"]) {
+        changes.extend(for_each(each, setting)?);
+    }
+    for (position, after) in changes.iter().enumerate() {
+        changes[..position].iter().try_for_each(|before| assemble::check_order(before, after))?;
+    }
+    check_node_selection(setting.subject, &changes).map(|()| changes)
+}
+
+fn patch(holder: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    const MOST_CHANGES: usize = 500;
+    let changes = match PATCHES.map(|field| &holder[field]) {
+        [merge, json] if merge.is_object() && is_unset(json) => merge_patch::read(merge, setting)?,
+        [merge, Value::String(json)] if is_unset(merge) => json_patch::read(json, setting)?,
+        _ => return Err(format!("it needs one of {}; mend it", PATCHES.join(" and "))),
+    };
+    if changes.len() > MOST_CHANGES {
+        Err(format!("it makes over {MOST_CHANGES} changes; split it"))
+    } else {
+        Ok(changes)
+    }
+}
+
+fn for_each(each: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+    only_fields(each, &[&PATCHES[..], &["list", "context", "preconditions", "order"]].concat())?;
+    let list = text(&each["list"]).replace([' ', '\n'], "");
+    let prefix = format!("{}spec.", setting.pod_prefix());
+    let named = list.trim_end_matches("||`[]`").trim_end_matches("[]").strip_prefix(&prefix).unwrap_or_default();
+    let lists = Vec::from_iter(named.trim_start_matches('[').trim_end_matches(']').split(',').map(str::to_owned));
+    if !lists.iter().all(|list| every_in(list).is_some()) {
+        return Err(format!("foreach goes over {}, and a policy only over containers; name each entry", each["list"]));
+    }
+    setting.lists.clone_from(&lists);
+    setting.add_context(&each["context"])?;
+    let (asked, changes) = (preconditions::read(&each["preconditions"], setting)?, patch(each, setting)?);
+    setting.lists.clear();
+    // What is not for the element is done if there is any element.
+    let has_one = || match (&asked.container.any, lists.iter().any(|list| list == "containers")) {
+        (_, true) if asked.container == Condition::always() => Ok(Condition::always()),
+        (_, _) if !asked.container.none.is_empty() => {
+            Err("it changes the pod if any container lacks something; use exclude".to_owned())
+        }
+        (any, _) => Ok(Condition::one_of(
+            lists.iter().flat_map(|list| any.iter().map(move |it| nest(&["spec", list], json!([it])))),
+        )),
+    };
+    let narrowed = |change: Change| {
+        let pod = change.pod.and(asked.pod.clone())?;
+        Ok(match change.path.reaches_every() {
+            true => Change { pod, container: change.container.and(asked.container.clone())?, ..change },
+            false => Change { pod: pod.and(has_one()?)?, ..change },
+        })
+    };
+    changes.into_iter().map(narrowed).collect()
+}

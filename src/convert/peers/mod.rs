@@ -1,0 +1,152 @@
+//! Kyverno's and Gatekeeper's pod mutations, with the same effect on pods or not at all.
+//!
+//! Each tool's module reads a rule into a [`Scope`](scope::Scope) and [`Change`](change::Change)s, and `assemble` makes
+//! policies of those.
+
+mod assemble;
+mod change;
+mod condition;
+mod gatekeeper;
+mod kyverno;
+mod scope;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use self::assemble::Part;
+use self::change::Action;
+use super::draft::{Draft, take};
+use crate::api::tailoring::Variable;
+use crate::api::{self, Problem, names};
+use crate::manifest::Object;
+use crate::merge::text;
+
+pub const KYVERNO: &str = "Kyverno";
+pub const GATEKEEPER: &str = "Gatekeeper";
+
+/// The error names the construct, and says what to use instead.
+type Outcome<T> = Result<T, String>;
+
+/// What an original says.
+#[derive(Default)]
+struct Reading {
+    /// Each rule's name, and its path in the original. Gatekeeper's have no name.
+    rules: Vec<(String, String)>,
+    parts: Vec<Part>,
+    variables: Vec<Variable>,
+    refusals: Vec<Problem>,
+}
+
+pub fn tool_of(object: &Object) -> Option<&'static str> {
+    match (object.group(), object.kind()) {
+        ("kyverno.io", "ClusterPolicy" | "Policy")
+        | ("policies.kyverno.io", "MutatingPolicy" | "NamespacedMutatingPolicy") => Some(KYVERNO),
+        ("mutations.gatekeeper.sh", "Assign" | "AssignMetadata" | "AssignImage" | "ModifySet") => Some(GATEKEEPER),
+        _ => None,
+    }
+}
+
+/// The policies that an original becomes. They count only if the draft has no error.
+pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
+    let original = draft.original;
+    let mut metadata = draft.metadata(&original.value["metadata"]);
+    let namespace = take(&mut metadata, "namespace");
+    let namespace = (original.kind() == "Policy").then(|| namespace.as_str().unwrap_or("default"));
+    let mut reading =
+        if tool_of(original) == Some(KYVERNO) { kyverno::read(draft, namespace) } else { gatekeeper::read(draft) };
+    let specs = assemble::specs(&reading.parts, &reading.variables).unwrap_or_else(|(rule, why)| {
+        reading.refuse(rule, "", &why);
+        Vec::new()
+    });
+    let stem =
+        namespace.map_or_else(|| original.name().to_owned(), |namespace| format!("{namespace}-{}", original.name()));
+    let (mut policies, mut taken) = (Vec::new(), BTreeSet::new());
+    for (rule, spec) in &specs {
+        let words = reading.rules[*rule].0.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        let whole =
+            if specs.len() > 1 { format!("{stem}-{words}").trim_end_matches('-').to_owned() } else { stem.clone() };
+        let mut candidates =
+            (1..).map(|number| names::fit(&whole, &if number > 1 { format!("-{number}") } else { String::new() }));
+        metadata["name"] = json!(candidates.find(|name| taken.insert(name.clone())));
+        let policy = json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec});
+        for refusal in super::refusals_of(&policy) {
+            reading.refuse(*rule, "", &format!("no policy can have its {}: {}", refusal.path, refusal.message));
+        }
+        policies.push(policy);
+    }
+    draft
+        .findings
+        .errors
+        .extend(reading.refusals.iter().map(|problem| original.diagnose(&problem.path, &problem.message)));
+    note_differences(&reading, draft);
+    policies
+}
+
+/// Gatekeeper runs its mutators in the order of their names: the later value wins, and the earlier default.
+pub fn rank_by_name(mut policies: Vec<&mut Value>) {
+    policies.sort_by(|one, other| text(&one["metadata"]["name"]).cmp(text(&other["metadata"]["name"])));
+    for (policy, rank) in policies.into_iter().zip(0..).skip(1) {
+        policy["spec"]["priority"] = json!(if policy["spec"]["template"].is_null() { rank } else { -rank });
+    }
+}
+
+impl Reading {
+    /// `field` is within the rule.
+    fn refuse(&mut self, rule: usize, field: &str, why: &str) {
+        let (name, path) = &self.rules[rule];
+        let message = if name.is_empty() { why.to_owned() } else { format!("rule {name:?}: {why}") };
+        let problem = Problem::new([path, field].join(".").trim_end_matches('.'), message);
+        self.refusals.extend((!self.refusals.contains(&problem)).then_some(problem));
+    }
+}
+
+/// The differences that are allowed, each where it can arise.
+fn note_differences(reading: &Reading, draft: &mut Draft<'_>) {
+    let mut said = BTreeSet::new();
+    for (part, change) in reading.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
+        let (steps, is_fill) =
+            (Vec::from_iter(change.path.0.iter().map(String::as_str)), matches!(change.action, Action::Fill(_)));
+        let differences = [
+            (change.added_container().is_some(), "the order of containers may differ"),
+            (
+                matches!(change.action, Action::Move(_)),
+                "images reaches every kind of container, and keeps tags and digests as written",
+            ),
+            (
+                is_fill && steps.first() == Some(&"spec"),
+                "a default also takes the place of one of the API server's own",
+            ),
+            (is_fill && change.path.reaches_every(), "each container is judged by itself"),
+            (
+                !is_fill && steps.starts_with(&["metadata", "labels"]),
+                "a pod that has a controller keeps the labels that it has",
+            ),
+            (
+                matches!(steps[..], [_, "nodeSelector" | "affinity" | "tolerations", ..]),
+                "a pod that has its node keeps its node selection and tolerations",
+            ),
+            (
+                matches!(steps[..], [_, "nodeSelector" | "affinity", ..]) && !is_fill,
+                "a pod's own node rule on the same label gives way",
+            ),
+            (
+                matches!(steps[..], [.., "volumes" | "volumeMounts" | "ports"]) && !is_fill,
+                "an entry replaces the pod's own of that name, path or port whole",
+            ),
+        ];
+        for (_, difference) in
+            differences.into_iter().filter(|(arises, difference)| *arises && said.insert(*difference))
+        {
+            draft.note(&reading.rules[part.rule].1, difference);
+        }
+    }
+    if !reading.variables.is_empty() {
+        draft.note("", "where a variable has no value, its entry is skipped and the rest applies");
+    }
+    if !reading.parts.is_empty() {
+        draft.note_once(
+            "a policy skips what would make a pod invalid, and never reaches kube-system or kube-node-lease",
+        );
+    }
+}

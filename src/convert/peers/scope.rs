@@ -1,0 +1,186 @@
+//! The pods that a rule is for, and where it finds a pod in the objects that it was written for.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::condition::{Condition, pattern};
+use crate::api::selector::{Operator, Requirement};
+use crate::api::{Kind, Selector, labels};
+use crate::inventory::PodSource;
+use crate::merge::glob;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scope {
+    pub namespace_rules: Vec<Requirement>,
+    pub pod_rules: Vec<Requirement>,
+    pub pods: Condition,
+}
+
+/// A kind that has a pod.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Subject(pub Kind);
+
+impl Subject {
+    const ALL: [Kind; 6] =
+        [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::CRON_JOB];
+
+    /// Those of the named kinds that have a pod, and the names of the others. `*` is every kind.
+    pub fn among<'a>(kinds: impl Iterator<Item = &'a str>) -> Outcome<(Vec<Self>, Vec<&'a str>)> {
+        let (mut subjects, mut others) = (Vec::new(), Vec::new());
+        for name in kinds {
+            let subject =
+                Self::ALL.into_iter().find(|kind| kind.name == name).or((name == "*").then_some(Kind::POD)).map(Self);
+            others.extend((subject.is_none() || name == "*").then_some(name));
+            subjects.extend(subject.filter(|subject| !subjects.contains(subject)));
+        }
+        let has_pods =
+            |name: &&str| glob::is_glob(name) && *name != "*" || ["ReplicaSet", "ReplicationController"].contains(name);
+        if subjects.is_empty()
+            || others.iter().any(has_pods)
+            || !others.is_empty() && !subjects.contains(&Self(Kind::POD))
+        {
+            return Err(format!(
+                "it is for the kind {}, and podtailor changes only pods; keep that with the old tool",
+                others.join(", ")
+            ));
+        }
+        Ok((subjects, others))
+    }
+
+    pub fn is_pod(self) -> bool {
+        self.0 == Kind::POD
+    }
+
+    /// The fields that lead to its pod.
+    pub fn root(self) -> Vec<&'static str> {
+        let paths = PodSource::POD_PATHS.iter().filter(|(kinds, _)| kinds.contains(&self.0));
+        paths.flat_map(|(_, path)| path.split('/').skip(1)).collect()
+    }
+
+    /// The rest of a path in such an object, from its pod on.
+    pub fn within_pod<S: AsRef<str>>(self, steps: &[S]) -> Outcome<&[S]> {
+        let root = self.root();
+        let rest =
+            steps.get(root.len()..).filter(|_| root.iter().zip(steps).all(|(root, step)| *root == step.as_ref()));
+        rest.ok_or_else(|| self.own_field(&Vec::from_iter(steps.iter().map(S::as_ref)).join(".")))
+    }
+
+    pub fn own_field(self, what: &str) -> String {
+        format!(
+            "{what} belongs to the {} itself, and podtailor sees only pods; use the pod template's, or keep the rule",
+            self.0.name
+        )
+    }
+
+    /// The pods of such objects whose name fits one of the globs.
+    pub fn named(self, names: &[&str]) -> Outcome<Condition> {
+        let mut fragments = Vec::new();
+        for name in names {
+            let name = pattern("name", &json!(name))?;
+            let owned = |kind: Kind, name: &Value| {
+                let mut owner = json!({"kind": kind.name, "name": name, "controller": true});
+                owner.as_object_mut().into_iter().for_each(|owner| owner.retain(|_, value| value != "*"));
+                json!({"metadata": {"ownerReferences": [owner]}})
+            };
+            match self.0 {
+                Kind::POD => fragments.push(if name == "*" { json!({}) } else { json!({"metadata": {"name": name}}) }),
+                Kind::CRON_JOB if name != "*" => return Err(self.own_field("the name")),
+                Kind::CRON_JOB => fragments.push(owned(Kind::JOB, &name)),
+                Kind::DEPLOYMENT => {
+                    // Its ReplicaSets end in a hash of up to ten characters.
+                    let name = name.as_str().unwrap_or_default();
+                    let hashed = (6..=10).map(|length| format!("{name}-{}", "?".repeat(length)));
+                    let sets = if name.ends_with('*') { vec![name.to_owned()] } else { hashed.collect() };
+                    fragments.extend(sets.into_iter().map(|set| {
+                        let mut fragment = owned(Kind::REPLICA_SET, &set.into());
+                        fragment["metadata"]["labels"] = json!({"pod-template-hash": "*"});
+                        fragment
+                    }));
+                }
+                kind => fragments.push(owned(kind, &name)),
+            }
+        }
+        Ok(Condition::one_of(fragments))
+    }
+}
+
+impl Scope {
+    pub fn of(pods: Condition) -> Self {
+        Self { namespace_rules: Vec::new(), pod_rules: Vec::new(), pods }
+    }
+
+    /// Names become a rule, which the API server can judge, and globs become fragments.
+    pub fn of_namespaces(names: &[&str]) -> Outcome<Self> {
+        if names.is_empty() || names.iter().any(|name| glob::is_glob(name)) {
+            return in_namespaces(names).map(Self::of);
+        }
+        let named = Requirement::new(labels::NAMESPACE_NAME, Operator::In, names.iter().copied());
+        Ok(Self { namespace_rules: vec![named], ..Self::of(Condition::always()) })
+    }
+
+    pub fn and(mut self, other: Self) -> Outcome<Self> {
+        self.namespace_rules.extend(other.namespace_rules);
+        self.pod_rules.extend(other.pod_rules);
+        Ok(Self { pods: self.pods.and(other.pods)?, ..self })
+    }
+
+    /// Whether it is plain that no pod is in both.
+    pub fn excludes(&self, other: &Self) -> bool {
+        let clash = |own: &[Requirement], others: &[Requirement]| {
+            own.iter().any(|own| others.iter().any(|it| own.excludes(it)))
+        };
+        clash(&self.namespace_rules, &other.namespace_rules)
+            || clash(&self.pod_rules, &other.pod_rules)
+            || self.pods.clone().and(other.pods.clone()).is_ok_and(|both| both.is_never())
+    }
+}
+
+/// Always, if there are none.
+pub fn in_namespaces(globs: &[&str]) -> Outcome<Condition> {
+    if globs.is_empty() || globs.contains(&"*") {
+        return Ok(Condition::always());
+    }
+    let fragments =
+        globs.iter().map(|name| Ok(json!({"metadata": {"namespace": pattern("namespace", &json!(name))?}})));
+    fragments.collect::<Outcome<Vec<_>>>().map(Condition::one_of)
+}
+
+pub fn rules_of(selector: &Value) -> Outcome<Vec<Requirement>> {
+    let selector = Option::<Selector>::deserialize(selector)
+        .map_err(|error| format!("the selector cannot be read: {error}; mend it"))?;
+    Ok(selector.iter().flat_map(Selector::requirements).collect())
+}
+
+/// A list of texts, or one, or none.
+pub fn texts(value: &Value) -> Outcome<Vec<&str>> {
+    let entries =
+        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|entry| !entry.is_null());
+    entries.map(|entry| entry.as_str().ok_or_else(|| format!("{entry} is not a string; quote it"))).collect()
+}
+
+/// Refuses a field that is not `known`, since it could change what the rest means.
+pub fn only_fields(object: &Value, known: &[&str]) -> Outcome<()> {
+    let Value::Object(fields) = object else {
+        return if object.is_null() { Ok(()) } else { Err(format!("expected a map, found {object}; mend it")) };
+    };
+    let unknown = fields.iter().find(|(name, value)| !known.contains(&name.as_str()) && !crate::merge::is_unset(value));
+    unknown.map_or(Ok(()), |(name, _)| {
+        Err(match name.as_str() {
+            "subjects" | "roles" | "clusterRoles" => {
+                format!("{name} asks who the requesting user is, which a policy cannot; select by namespace or label")
+            }
+            "targets" => {
+                "targets changes existing objects, and podtailor only new pods; keep that with Kyverno".to_owned()
+            }
+            "celPreconditions" | "matchConditions" => format!("{name} is CEL; write it as match and exclude"),
+            "assignTag" | "assignPath" => format!(
+                "{name} changes more than the registry; write images entries, or override a named container's image"
+            ),
+            "externalData" => {
+                "externalData is a look-up; put the value in a namespace label, and use variables".to_owned()
+            }
+            _ => format!("podtailor has nothing like {name}; remove it, or keep the rule with the old tool"),
+        })
+    })
+}
