@@ -21,12 +21,13 @@ fn run(program: &str, arguments: &str, folder: &Path) -> Output {
     Command::new(program).args(arguments.split(' ')).current_dir(folder).output().unwrap()
 }
 
-/// Without what is empty, and without the order of lists' entries.
+/// Without the order of lists' entries, and without what is empty: beside an anchor Kyverno drops `emptyDir: {}`, which
+/// the API server puts back.
 fn comparable(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
             let fields = fields.iter().map(|(name, field)| (name, comparable(field)));
-            fields.filter(|(name, field)| *name == "emptyDir" || !podtailor::merge::is_unset(field)).collect()
+            fields.filter(|(_, field)| !podtailor::merge::is_unset(field)).collect()
         }
         Value::Array(entries) => {
             let mut entries = Vec::from_iter(entries.iter().map(comparable));
@@ -76,6 +77,11 @@ fn converted_policies_do_what_kyverno_does() {
             serde_json::from_slice(&run(podtailor, "render -o json -f ours.yaml -f pods.yaml", folder).stdout).unwrap();
         let applied = run(&kyverno, "apply theirs.yaml --resource pods.yaml --output out/", folder);
         let said = String::from_utf8_lossy(&applied.stdout);
+        // Kyverno refuses a rule whose exclude looks to it as if it left nothing to match.
+        if said.contains("Policies Skipped") {
+            refused += 1;
+            continue;
+        }
         assert!(said.contains("error: 0"), "{policy}\n{said}");
         for (pod, ours) in
             pods.iter().zip(rendered["items"].as_array().unwrap().iter().filter(|it| it["kind"] == "Pod"))
@@ -93,7 +99,7 @@ fn converted_policies_do_what_kyverno_does() {
             );
         }
     }
-    println!("{cases} policies, {refused} of them refused; Kyverno changed {changed} pods");
+    println!("{cases} policies, {refused} refused by either tool; Kyverno changed {changed} pods");
     assert!(differences.is_empty(), "{} pods differ:\n{}", differences.len(), differences.join("\n\n"));
     assert!(refused < cases / 4 && changed > cases / 2, "too little was compared");
 }

@@ -1,6 +1,6 @@
 # What `make kyverno-check` draws a rule from: one of each list. Every pod meets every policy.
 match:
-  - {resources: {kinds: [Pod]}}
+  - {any: [{resources: {kinds: [Pod]}}]}
   - {any: [{resources: {kinds: [v1/Pod], namespaces: ["sh*"]}}]}
   - {any: [{resources: {kinds: [Pod], namespaces: [lab]}}, {resources: {kinds: [Pod], selector: {matchLabels: {tier: web}}}}]}
   - {all: [{resources: {kinds: [Pod], names: ["api-?", job]}}, {resources: {kinds: [Pod], operations: [CREATE]}}]}
@@ -11,7 +11,7 @@ exclude:
   - null
   - {any: [{resources: {namespaces: [lab]}}, {resources: {names: [api-2]}}]}
   - {all: [{resources: {namespaces: [shop]}}, {resources: {selector: {matchLabels: {tier: db}}}}]}
-  - {resources: {annotations: {mode: quiet}}}
+  - {any: [{resources: {annotations: {mode: quiet}}}]}
 preconditions:
   - null
   - null
@@ -33,7 +33,7 @@ mutate:
   - patchStrategicMerge: {spec: {containers: [{(name): "!proxy", securityContext: {capabilities: {drop: [ALL]}}}]}}
   - patchStrategicMerge: {spec: {subdomain: ours, containers: [{(image): "quay.io/* | *jdk*", tty: true}]}}
   - patchStrategicMerge: {spec: {initContainers: [{(name): "?*", imagePullPolicy: Never}]}}
-  - patchStrategicMerge: {spec: {containers: [{(name): "*", <(image): "quay.io/*"}], priorityClassName: ours}}
+  - patchStrategicMerge: {spec: {containers: [{<(image): "quay.io/*"}], priorityClassName: ours}}
   - patchStrategicMerge: {metadata: {annotations: {evict: "true"}}, spec: {volumes: [{<(emptyDir): {}}]}}
   - patchStrategicMerge: {metadata: {labels: {(tier): web}}, spec: {containers: [{name: logs, image: "logs:1"}], volumes: [{name: logs, emptyDir: {}}]}}
   - patchStrategicMerge: {metadata: {annotations: {home: "{{ request.object.metadata.namespace }}/{{ request.object.metadata.labels.tier || 'none' }}"}}}
