@@ -58,8 +58,12 @@ impl Derived {
     pub fn that_still_follows_from(mut self, spec: &Value) -> Self {
         if !self.requests.is_empty() {
             let totals = total_requests(spec);
-            self.requests
-                .retain(|name, amount| totals.get(name.as_str()).is_none_or(|it| Some(*it) == Quantity::of(amount)));
+            let total = |name: &str| totals.get(name).copied();
+            if self.limits.iter().any(|(name, amount)| total(name) != Quantity::of(amount)) {
+                return Self::default();
+            }
+            let limit = |name: &str| Quantity::of(&spec["resources"]["limits"][name]);
+            self.requests.retain(|name, amount| total(name).or_else(|| limit(name)) == Quantity::of(amount));
         }
         self
     }

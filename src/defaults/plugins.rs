@@ -54,8 +54,8 @@ impl<'a> Plugins<'a> {
     }
 }
 
-/// What a LimitRange gives a container that asks for nothing. Its bounds are not kept: like a quota, they are the
-/// namespace's to enforce.
+/// What a LimitRange gives a container that asks for nothing. With it, the least and the most that
+/// a container may ask for. Its other bounds are the namespace's to enforce, like a quota.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LimitRange(BTreeMap<String, Defaults>);
 
@@ -65,6 +65,8 @@ pub struct Defaults {
     pub highest_request: Option<Amount>,
     pub lowest_limit: Option<Amount>,
     pub highest_limit: Option<Amount>,
+    pub min: Option<Amount>,
+    pub max: Option<Amount>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,8 +91,13 @@ impl LimitRange {
             for (resource, _) in sources.iter().flat_map(|field| entries(&item[field])) {
                 let first = |fields: &[&str]| fields.iter().find_map(|field| Amount::of(&item[field][resource]));
                 let limit = first(&["default", "max"]);
-                let of_resource =
-                    Defaults { highest_request: first(&sources), lowest_limit: limit.clone(), highest_limit: limit };
+                let of_resource = Defaults {
+                    highest_request: first(&sources),
+                    lowest_limit: limit.clone(),
+                    highest_limit: limit,
+                    min: first(&["min"]),
+                    max: first(&["max"]),
+                };
                 defaults.insert(resource.clone(), of_resource);
             }
         }
@@ -105,6 +112,8 @@ impl LimitRange {
             one.highest_request = one.highest_request.take().max(other.highest_request);
             one.highest_limit = one.highest_limit.take().max(other.highest_limit);
             one.lowest_limit = one.lowest_limit.take().into_iter().chain(other.lowest_limit).min();
+            one.min = one.min.take().max(other.min);
+            one.max = one.max.take().into_iter().chain(other.max).min();
         }
         Self(joined)
     }

@@ -151,6 +151,10 @@ impl<'a> Merger<'a> {
         is_made
     }
 
+    pub fn is_foreign(&self, entry: &Value) -> bool {
+        self.vetoes.guard.is_some_and(|guard| guard.is_foreign(&self.path, entry))
+    }
+
     /// Whether this layer's change at `path` will not be made, so that nothing need give way to it.
     pub fn is_vetoed(&self, path: &str) -> bool {
         self.vetoes.find(&self.source, self.step, path).is_some()

@@ -127,6 +127,9 @@ pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
 pub trait Guard {
     /// Why `before` must stay at `path`. `after` is none for a removal.
     fn objection(&self, path: &str, before: &Value, after: Option<&Value>) -> Option<Skip>;
+
+    /// Whether a list's entry is none of the pod's own, so that no path leads into it.
+    fn is_foreign(&self, path: &str, entry: &Value) -> bool;
 }
 
 /// Changes that a merge must not make.

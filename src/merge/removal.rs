@@ -135,6 +135,7 @@ fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Se
 /// Says whether the entry itself goes.
 fn remove_entry(merger: &mut Merger<'_>, entry: &mut Value, rest: &[Segment]) -> bool {
     match entry {
+        _ if !rest.is_empty() && merger.is_foreign(entry) => {}
         Value::Object(fields) if !rest.is_empty() => follow(merger, fields, "entry", rest),
         entry => return rest.is_empty() && merger.remove(entry),
     }

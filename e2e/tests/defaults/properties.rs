@@ -138,7 +138,8 @@ fn comparable(pod: &Value) -> Value {
             Value::Object(fields) => pending.extend(fields.values_mut()),
             Value::Array(list) => {
                 list.sort_by_key(|it| {
-                    it["name"].text().starts_with("kube-api-access-") || it["tolerationSeconds"] == 300
+                    let is_added = it["name"].text().starts_with("kube-api-access-") || it["tolerationSeconds"] == 300;
+                    is_added.then(|| it["key"].to_string())
                 });
                 pending.extend(list);
             }

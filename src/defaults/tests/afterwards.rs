@@ -134,3 +134,14 @@ fn the_weaker_policys_large_parts_make_way_at_1_mib() {
     let large = json!({"spec": {"containers": [{"name": "app", "args": ["x".repeat(1_150_000)]}]}});
     assert_eq!(skipped(&apply(&large, &[&strong])), ["spec.containers[app].env[strong]"]);
 }
+
+#[test]
+fn an_amount_outside_a_limit_ranges_bounds_is_skipped() {
+    let range = ["min: {memory: 100Mi}, max: {cpu: 2}"];
+    let outside = under(&range, "{}", &sidecar("{limits: {cpu: 3}, requests: {memory: 1Mi}}"));
+    assert_eq!(
+        skipped(&outside),
+        ["limits[cpu]", "requests[memory]"].map(|it| format!("spec.containers[logs].resources.{it}"))
+    );
+    assert!(under(&range, "{}", &sidecar("{limits: {cpu: 2}, requests: {memory: 100Mi}}")).warnings.is_empty());
+}

@@ -189,3 +189,20 @@ fn a_request_that_an_override_states_is_shown_although_the_server_would_derive_i
         yaml("cpu: 1")
     );
 }
+
+#[test]
+fn no_path_leads_into_what_the_server_gives_every_pod() {
+    let token = format!("{{name: kube-api-access-a, mountPath: {}, readOnly: true}}", server_defaults::TOKEN_PATH);
+    let own = pod("{}", &format!("volumeMounts: [{token}]"));
+    assert_eq!(apply(&own, &[&policy("p", "remove: ['containers[default].volumeMounts[*].readOnly']")]).pod, own);
+}
+
+#[test]
+fn a_pods_amounts_are_shown_once_they_no_longer_follow_from_its_containers() {
+    let own = pod("resources: {requests: {cpu: 2}}", "resources: {limits: {hugepages-2Mi: 2Mi, cpu: 1}}");
+    let tailored = apply(&own, &[&policy("p", "remove: ['containers[default].resources']")]);
+    assert_eq!(
+        merge::Quantity::of(&tailored.pod["spec"]["resources"]["limits"]["hugepages-2Mi"]),
+        merge::Quantity::of(&json!("2Mi"))
+    );
+}

@@ -63,8 +63,12 @@ impl<'a> Reliance<'a> {
 }
 
 impl Guard for Reliance<'_> {
+    fn is_foreign(&self, path: &str, entry: &Value) -> bool {
+        server_defaults::is_added_entry(path, entry)
+    }
+
     fn objection(&self, path: &str, before: &Value, after: Option<&Value>) -> Option<Skip> {
-        if after.is_none() && server_defaults::is_added_entry(path, before) {
+        if after.is_none() && self.is_foreign(path, before) {
             return Some(Skip::new("ServerDefault", "the API server gives it to every pod"));
         }
         let refilled = || self.refilled(path, before).filter(|_| after.is_none()).map(|why| Skip::new("Refilled", why));

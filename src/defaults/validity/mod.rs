@@ -35,7 +35,7 @@ use crate::merge::{Detail, Guard, Layer, Note, Vetoes, Winner, merge, merge_exce
 type Rule = fn(&Pod<'_>, &mut Violations);
 
 /// Each with its reason, which is a label of `podtailor_policy_skipped_total`.
-const RULES: [(&str, Rule); 34] = [
+const RULES: [(&str, Rule); 35] = [
     ("NodeChosen", host::node_selection_on_a_pod_with_a_node),
     ("RuntimeClassClash", host::runtime_class_that_selects_other_nodes),
     ("NameInUse", names::container_in_both_lists),
@@ -62,6 +62,7 @@ const RULES: [(&str, Rule); 34] = [
     ("ResourceClash", resources::amounts_that_need_another),
     ("RequestAboveLimit", resources::request_above_the_default_limit),
     ("ResourceClash", resources::containers_beyond_the_pod),
+    ("ResourceClash", resources::amount_outside_a_limit_range),
     ("Refilled", resources::removed_request_that_comes_back),
     ("LifecycleClash", lifecycle::restart_that_cannot_happen),
     ("LifecycleClash", lifecycle::probe_or_hook_on_a_plain_init_container),

@@ -98,6 +98,23 @@ pub fn request_above_the_default_limit(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+pub fn amount_outside_a_limit_range(pod: &Pod<'_>, found: &mut Violations) {
+    let range = &pod.surroundings.plugins.limit_range;
+    for container in pod.containers.iter().filter(|_| !range.is_empty()) {
+        for (side, resource) in resources_of(container.fields) {
+            let (Some(bounds), Some(amount)) = (range.of(resource), side.amount(container.fields, resource)) else {
+                continue;
+            };
+            let below = bounds.min.as_ref().filter(|min| amount < min.quantity).map(|min| ("least", min));
+            let above = bounds.max.as_ref().filter(|max| amount > max.quantity).map(|max| ("most", max));
+            if let Some((end, bound)) = below.or(above) {
+                let message = format!("a LimitRange allows a container at {end} {} of {resource}", bound.written);
+                found.clash([container.path(&side.path(resource))], message);
+            }
+        }
+    }
+}
+
 /// The API server takes a limit with no request for the request too.
 pub fn removed_request_that_comes_back(pod: &Pod<'_>, found: &mut Violations) {
     let removed = pod.notes.iter().filter(|note| note.step == Step::Remove && note.is_change());
