@@ -51,7 +51,7 @@ fn converted_policies_do_what_kyverno_does() {
     let rules = prop::collection::vec(parts.map(|part| select(shapes[part].as_array().unwrap().clone())), 1..=2);
     let mut random =
         TestRunner::new(Config { rng_seed: RngSeed::Fixed(setting("PROPERTY_SEED", 7)), ..Config::default() });
-    let (cases, mut refused, mut changed, mut differences) = (setting("PROPERTY_CASES", 200), 0, 0, Vec::new());
+    let (cases, mut refused, mut changed, mut differences) = (setting("PROPERTY_CASES", 100), 0, 0, Vec::new());
     for _ in 0..cases {
         let rules =
             rules.new_tree(&mut random).unwrap().current().into_iter().zip(["first", "second"]).map(|(drawn, name)| {

@@ -50,7 +50,10 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> Reading {
             subjects.0.into_iter().try_for_each(|subject| {
                 let parts = read_rule(rule, index, subject, namespace, &mut reading.variables)?;
                 match subject.0 {
-                    Kind::CRON_JOB => return Ok(for_jobs[1].extend(parts)),
+                    Kind::CRON_JOB => {
+                        for_jobs[1].extend(parts);
+                        return Ok(());
+                    }
                     Kind::JOB => for_jobs[0].extend(parts.clone()),
                     _ => {}
                 }
