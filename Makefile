@@ -73,7 +73,7 @@ e2e-slow: cluster-up ## run the install checks that `make test` leaves out: kust
 
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
-	@status=0; KYVERNO="$$(scripts/kyverno)" || exit; export KYVERNO; for rows in $(if $(FILTER),"$(FILTER)","" leader scale); do \
+	@status=0; KYVERNO="$$(scripts/kyverno)" || exit; export KYVERNO; for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale); do \
 		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
 	done; exit $$status
 

@@ -12,7 +12,7 @@ use crate::{Size, machine, replica, subject};
 const ROUNDS: usize = 7;
 const SAMPLES: usize = 100;
 
-struct Arm {
+pub struct Arm {
     name: String,
     namespace: Sandbox,
     changes: usize,
@@ -20,7 +20,7 @@ struct Arm {
 }
 
 impl Arm {
-    fn new(name: impl Into<String>, namespace: Sandbox, changes: usize) -> Self {
+    pub fn new(name: impl Into<String>, namespace: Sandbox, changes: usize) -> Self {
         Self { name: name.into(), namespace, changes, image: BUSYBOX }
     }
 
@@ -86,7 +86,7 @@ async fn admission_policies(t: &Sandbox, suffix: &str, count: usize, mutation: f
 }
 
 /// Starts once every arm makes its change, and with a round that warms up. Gives each arm's median in each round.
-async fn race(arms: &[Arm], size: Size) -> Result<Vec<Vec<f64>>> {
+pub async fn race(arms: &[Arm], size: Size) -> Result<Vec<Vec<f64>>> {
     for arm in arms {
         eventually(&arm.name, async || arm.create_pod().await).await?;
     }

@@ -15,8 +15,9 @@ const PODS_EACH: usize = 10;
 const REST: usize = 65;
 
 /// All that the chart lets the operator write, but for the Lease.
-const WRITABLE: [&str; 9] = [
+const WRITABLE: [&str; 10] = [
     "poddefaults",
+    "namespacedpoddefaults",
     "environments",
     "mutatingwebhookconfigurations",
     "podtemplates",
@@ -39,7 +40,7 @@ async fn resident(t: &Sandbox) -> Result<Vec<f64>> {
 }
 
 /// The most that any replica has ever had resident, in KiB.
-async fn peak(t: &Sandbox) -> Result<f64> {
+pub async fn peak(t: &Sandbox) -> Result<f64> {
     let (tasks, mut most) = (replica::on_node(t, &["ctr", "tasks", "list"]).await?, 0.0f64);
     for replica in Replica::all(t).await? {
         let task = tasks.lines().find_map(|line| line.strip_prefix(replica.container())?.split_whitespace().next());

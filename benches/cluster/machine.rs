@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use futures::{StreamExt, TryStreamExt};
 use podtailor::api::Kind;
 use podtailor::cluster::{Object, Store, Watch};
-use podtailor::inventory::Resource;
+use podtailor::inventory::{Key, Resource};
 
 use crate::Size;
 use crate::harness::*;
@@ -81,11 +81,13 @@ pub async fn until_ready(t: &Sandbox, policies: Vec<Value>) -> Result<(f64, f64)
     // By a watch, since polling a thousand would be a load of its own.
     let is_ready = |object: &Object| Ok(object.parse::<Resource>()?.filter(|policy| policy.ready.is_some()).map(drop));
     let (ready, started) = (Store::new(is_ready), Instant::now());
-    let watch = Watch::new(Kind::POLICY, ready.clone());
+
+    let watch =
+        Watch::new(Kind::of_policy(&policies.first().map(Key::of).unwrap_or_default().namespace), ready.clone());
     let work = async {
         concurrently(&policies, async |policy| t.apply(policy).await).await?;
         let applied = started.elapsed().as_secs_f64();
-        while !policies.iter().all(|policy| ready.get("", policy.name()).is_some()) {
+        while !policies.iter().map(Key::of).all(|key| ready.get(&key.namespace, &key.name).is_some()) {
             ensure!(started.elapsed() < Duration::from_secs(900), "only {} are Ready", ready.all().len());
             tokio::time::sleep(Duration::from_millis(20)).await;
         }

@@ -20,6 +20,7 @@ mod reactions;
 mod render;
 mod replicas;
 mod subject;
+mod teams;
 mod webhook;
 
 use std::process::ExitCode;
@@ -33,7 +34,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all but leader and scale]
+    /// The rows to run [default: all but leader, teams and scale]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -63,8 +64,8 @@ impl Size {
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
-const LARGE: [&str; 2] = ["leader", "scale"];
-const ROWS: [(&str, Row); 13] = [
+const LARGE: [&str; 3] = ["leader", "teams", "scale"];
+const ROWS: [(&str, Row); 14] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -77,6 +78,7 @@ const ROWS: [(&str, Row); 13] = [
     ("unselected", |t, size| creation::unselected(t, size).boxed_local()),
     ("webhook", |t, size| webhook::measure(t, size).boxed_local()),
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
+    ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
 ];
 

@@ -74,6 +74,14 @@ cleanupHook:
   # After `helm uninstall`, a Job deletes podtailor's webhook configurations.
   enabled: true
 
+teamPolicies:
+  # Teams may keep NamespacedPodDefaults: the view, edit and admin roles gain the rights, and the operator serves them.
+  enabled: true
+
+policies:
+  # Binds the ClusterRole podtailor-reader to every authenticated user, so that teams can read the cluster's policies.
+  readableByAll: false
+
 environments:
   admissionPolicy:
     # Only those who may create Deployments can give an Environment an overlay.

@@ -68,10 +68,10 @@ metadata:
 rules:
   # It reads its own resources, and writes only their status.
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults, environments]
+    resources: [poddefaults, namespacedpoddefaults, environments]
     verbs: [get, list, watch]
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults/status, environments/status]
+    resources: [poddefaults/status, namespacedpoddefaults/status, environments/status]
     verbs: [patch]
   # Policies select namespaces by label. One made a moment ago is fetched, as the watch may lag.
   - apiGroups: [""]
@@ -130,6 +130,59 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podtailor-reader
+  labels:
+    app.kubernetes.io/name: podtailor
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # `explain`, `render --live` and `status --outdated` lay the cluster's policies on a team's pods.
+  - apiGroups: [podtailor.dev]
+    resources: [poddefaults]
+    verbs: [get, list, watch]
+  # The API server fills in a pod from these, before and after the policies.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list]
+  # The operator's Lease says which namespaces it leaves out.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podtailor]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podtailor-team-policy-view
+  labels:
+    app.kubernetes.io/name: podtailor
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  # Whoever may read a namespace's pods may read what shapes them. Kubernetes passes this on to edit and admin.
+  - apiGroups: [podtailor.dev]
+    resources: [namespacedpoddefaults, namespacedpoddefaults/status]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podtailor-team-policy-edit
+  labels:
+    app.kubernetes.io/name: podtailor
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  # Not their status, which says what is in force. Kubernetes passes this on to admin.
+  - apiGroups: [podtailor.dev]
+    resources: [namespacedpoddefaults]
+    verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -334,6 +387,31 @@ spec:
         an Environment with a podspec, container, pod metadata or imagepullsecret can be created or changed only by
         someone who may create Deployments in its namespace; without that right, only poolsize and suspend can change
 ---
+# A team policy can run code in every pod of its namespace.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: podtailor-team-policy
+  labels:
+    app.kubernetes.io/name: podtailor
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [podtailor.dev]
+        apiVersions: ["*"]
+        resources: [namespacedpoddefaults]
+        operations: [CREATE, UPDATE]
+  validations:
+    # A change of the metadata alone passes, as when the garbage collector takes a finalizer off.
+    - expression: >-
+        oldObject != null && object.spec == oldObject.spec ||
+        authorizer.group('apps').resource('deployments').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: >-
+        a NamespacedPodDefaults can be created or changed only by someone who may create Deployments in its namespace
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -343,4 +421,15 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: podtailor-environment-overlay
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: podtailor-team-policy
+  labels:
+    app.kubernetes.io/name: podtailor
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: podtailor-team-policy
   validationActions: [Deny]

@@ -1,4 +1,4 @@
-# Argo CD health checks for Environment and PodDefaults. Without them it takes both to be healthy at once.
+# Argo CD health checks for podtailor's resources. Without them it takes each to be healthy at once.
 # This is a patch, so that the rest of the ConfigMap stays:
 #
 #   kubectl -n argocd patch configmap argocd-cm --patch-file config/gitops/argocd-cm.yaml
@@ -29,3 +29,4 @@ data:
     end
     return health(current.Ready.status == "True" and "Healthy" or "Progressing", current.Ready)
   resource.customizations.health.podtailor.dev_PodDefaults: *check
+  resource.customizations.health.podtailor.dev_NamespacedPodDefaults: *check

@@ -33,6 +33,7 @@ impl Kind {
     pub const CRON_JOB: Kind = Kind(&names("batch/v1", "CronJob", "cronjobs", "cj"));
     pub const ENVIRONMENT: Kind = Kind(&names(API_VERSION, "Environment", "environments", "penv"));
     pub const POLICY: Kind = Kind(&names(API_VERSION, "PodDefaults", "poddefaults", "pdef"));
+    pub const TEAM_POLICY: Kind = Kind(&names(API_VERSION, "NamespacedPodDefaults", "namespacedpoddefaults", "npdef"));
     pub const CLAIM: Kind = Kind(&names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", ""));
     pub const EVENT: Kind = Kind(&names("v1", "Event", "events", ""));
     pub const LIMIT_RANGE: Kind = Kind(&names("v1", "LimitRange", "limitranges", ""));
@@ -52,9 +53,10 @@ impl Kind {
         "",
     ));
 
+    pub const POLICIES: [Kind; 2] = [Kind::POLICY, Kind::TEAM_POLICY];
     pub const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
     /// Those that a command can be pointed at, in the order in which they are listed.
-    pub const NAMEABLE: [Kind; 9] = [
+    pub const NAMEABLE: [Kind; 10] = [
         Kind::POD,
         Kind::DEPLOYMENT,
         Kind::STATEFUL_SET,
@@ -64,6 +66,7 @@ impl Kind {
         Kind::CRON_JOB,
         Kind::ENVIRONMENT,
         Kind::POLICY,
+        Kind::TEAM_POLICY,
     ];
 
     /// Its names stay in memory until the process ends.
@@ -77,6 +80,15 @@ impl Kind {
     pub fn of(api_version: &str, name: &str) -> Option<Kind> {
         let has_group = |kind: &Kind| api_version.is_empty() || kind.group() == group_of(api_version);
         Kind::NAMEABLE.into_iter().find(|kind| kind.name == name && has_group(kind))
+    }
+
+    /// Of the policies in that namespace, which is empty for the cluster's.
+    pub fn of_policy(namespace: &str) -> Kind {
+        if namespace.is_empty() { Kind::POLICY } else { Kind::TEAM_POLICY }
+    }
+
+    pub fn is_policy(self) -> bool {
+        Kind::POLICIES.contains(&self)
     }
 
     pub fn group(self) -> &'static str {

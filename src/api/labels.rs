@@ -19,6 +19,8 @@ pub const SKIP_POLICIES: &str = "podtailor.dev/skip-policies";
 pub const APPLIED: &str = "podtailor.dev/applied";
 /// Label on the objects that a policy owns: its name.
 pub const POLICY: &str = "podtailor.dev/policy";
+/// The same for a team policy.
+pub const TEAM_POLICY: &str = "podtailor.dev/team-policy";
 /// Stands for all policies that share a webhook configuration, in that label and the next. No policy can have this name.
 pub const SHARED: &str = "Shared";
 /// Label on the dry-run PodTemplate that tests a policy's webhook: the policy's name.

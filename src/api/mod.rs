@@ -1,4 +1,4 @@
-//! The two resources, their conditions, well-known labels, and the table of kinds.
+//! The resources, their conditions, well-known labels, and the table of kinds.
 
 pub mod conditions;
 pub mod embedded;
@@ -11,6 +11,7 @@ mod problem;
 pub mod selector;
 pub mod stored;
 pub mod tailoring;
+pub mod team;
 
 use std::collections::BTreeMap;
 
@@ -45,9 +46,12 @@ impl PodMetadata {
     }
 }
 
-/// Both CustomResourceDefinitions: Environment, then PodDefaults.
+/// The CustomResourceDefinitions: Environment, PodDefaults and NamespacedPodDefaults.
 pub fn crds() -> Vec<Value> {
-    [json!(Environment::crd()), json!(PodDefaults::crd())].into_iter().map(with_unobserved_status).collect()
+    [json!(Environment::crd()), json!(PodDefaults::crd()), team::crd()]
+        .into_iter()
+        .map(with_unobserved_status)
+        .collect()
 }
 
 /// Without a default status, `helm --wait` takes a resource that the operator has not seen yet to be ready.

@@ -148,6 +148,13 @@ pub struct PodDefaultsSpec {
     pub suspend: bool,
 }
 
+impl PodDefaults {
+    /// The namespace of a team policy.
+    pub fn team(&self) -> Option<&str> {
+        self.metadata.namespace.as_deref().filter(|namespace| !namespace.is_empty())
+    }
+}
+
 const OPT_IN_RULE: &str = "!has(self.webhook) || self.webhook.failurePolicy != 'Fail' || has(self.namespaces) || \
     has(self.namespaceSelector) && (\
     has(self.namespaceSelector.matchLabels) && size(self.namespaceSelector.matchLabels) > 0 || \

@@ -80,15 +80,18 @@ pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
 
 /// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it.
 async fn mark_policies_unready(api: &Api) -> Result<(), cluster::Error> {
-    let policies = match api.list(Kind::POLICY, "", ListParams::default()).await {
-        Err(error) if error.is_not_found() => Vec::new(),
-        policies => policies?,
-    };
-    for policy in policies {
+    let mut policies = Vec::new();
+    for kind in Kind::POLICIES {
+        match api.list(kind, "", ListParams::default()).await {
+            Err(error) if error.is_not_found() => {}
+            listed => policies.extend(listed?.into_iter().map(|policy| (kind, policy))),
+        }
+    }
+    for (kind, policy) in policies {
         let before = Vec::<Condition>::deserialize(&policy["status"]["conditions"]).unwrap_or_default();
         let Some(conditions) = status::withdrawn(&before, Timestamp::now()) else { continue };
         let (version, status) = (text(&policy["metadata"]["resourceVersion"]), json!({"conditions": conditions}));
-        unless_overtaken(api.patch_status(Kind::POLICY, &Key::of(&policy), version, &status).await)?;
+        unless_overtaken(api.patch_status(kind, &Key::of(&policy), version, &status).await)?;
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::api::names;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// `--kubeconfig` and `--context`, to be flattened into a command's arguments.
+/// `--kubeconfig`, `--context` and `--as`, to be flattened into a command's arguments.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None)]
 pub struct Connection {
@@ -23,9 +23,19 @@ pub struct Connection {
     /// The kubeconfig context [default: the current one]
     #[arg(long, value_name = "NAME", help_heading = "Cluster")]
     pub context: Option<String>,
+    /// The user to act as, such as jane or system:serviceaccount:shop:deployer
+    #[arg(long = "as", value_name = "USER", help_heading = "Cluster")]
+    user: Option<String>,
+    /// A group of that user; may be repeated
+    #[arg(long = "as-group", value_name = "GROUP", help_heading = "Cluster", requires = "user")]
+    groups: Vec<String>,
 }
 
 impl Connection {
+    pub fn is_given(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some() || self.user.is_some()
+    }
+
     async fn config(&self) -> Result<Config, Error> {
         let refusal = |why: &dyn Display| {
             Error::message(format!("cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context"))
@@ -44,6 +54,10 @@ impl Connection {
             Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| refusal(&error))?
         };
         config.connect_timeout = Some(CONNECT_TIMEOUT);
+        if self.user.is_some() {
+            config.auth_info.impersonate = self.user.clone();
+            config.auth_info.impersonate_groups = Some(self.groups.clone());
+        }
         Ok(config)
     }
 

@@ -3,7 +3,7 @@
 use super::connection::NamespaceFlag;
 use super::input::{Files, Validate};
 use super::{Error, Exit, output};
-use crate::convert::{self, CONVERTIBLE, Conversion};
+use crate::convert::{self, CONVERTIBLE, Conversion, Placing};
 use crate::manifest::{Format, Packed};
 
 const EXAMPLES: &str = "\
@@ -31,12 +31,16 @@ pub struct Args {
     /// Print the Kyverno and Gatekeeper policies that convert whole although others do not; the exit code is still 2
     #[arg(long)]
     partial: bool,
+    /// Make team policies of what lives in a namespace: a PodDefault, a PodTemplate, or Kyverno's Policy
+    #[arg(long)]
+    namespaced: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (namespace, unknown) = (args.namespace.name.as_deref(), args.validate.into());
+    let placing = Placing { namespace: args.namespace.name.as_deref(), as_team_policies: args.namespaced };
+    let unknown = args.validate.into();
     let Conversion { resources, refusals, converted, refused } =
-        args.files.read(|objects, findings| convert::convert(objects, namespace, unknown, findings))?;
+        args.files.read(|objects, findings| convert::convert(objects, placing, unknown, findings))?;
     if resources.is_empty() && refusals.is_empty() {
         return Err(Error::message(format!("nothing to convert in the input; only {CONVERTIBLE} are converted")));
     }

@@ -81,12 +81,16 @@ fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printe
         false => policy.spec().webhook.enabled.then_some(Configuration::Own(policy))?,
     };
     let (installation, endpoint) = (policies.installation(), &Endpoint::default());
-    Some(configuration.build(Route { installation, endpoint, ca_bundle: "", stamp: "", for_pods: true }).0)
+    Some(
+        configuration
+            .build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: "", for_pods: true })
+            .0,
+    )
 }
 
 fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
     let (spec, installation) = (policy.spec(), context.policies.installation());
-    let candidates: BTreeSet<&str> = match &spec.namespaces {
+    let candidates: BTreeSet<&str> = match policy.namespaces() {
         _ if !spec.pod_template.enabled => BTreeSet::new(),
         Some(names) => names.iter().map(String::as_str).collect(),
         None => context.namespace_names().collect(),
@@ -101,10 +105,8 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
         let template = Template::new(&members, &namespace);
         let parts = Vec::from_iter(template.left_out(policy)).join(", ");
         if !parts.is_empty() && noted.insert(parts.clone()) {
-            let name = policy.name();
-            output::note(format!(
-                "poddefaults/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"
-            ));
+            let (kind, name) = (policy.kind().plural, policy.name());
+            output::note(format!("{kind}/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));
         }
         // A shared one stands with the strongest of its policies.
         (rank == 0).then(|| template.published_in(name))

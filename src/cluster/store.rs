@@ -81,6 +81,8 @@ pub trait Sink: Send + Sync {
     fn deleted(&self, object: &Object);
     /// The answer to a request of our own, which is ahead of the watch or behind it.
     fn answered(&self, object: &Object);
+    /// Makes a record again, by other rules, if it is of this very version of the object.
+    fn reread(&self, object: &Object);
     fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
     fn is_filled(&self) -> bool;
@@ -163,6 +165,7 @@ enum Source {
     List,
     Watch,
     Answer,
+    Again,
 }
 
 impl<T: PartialEq> Store<T> {
@@ -358,6 +361,10 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         self.put(object, Source::Answer);
     }
 
+    fn reread(&self, object: &Object) {
+        self.put(object, Source::Again);
+    }
+
     fn state(&self) -> WatchState {
         self.state.read().clone()
     }
@@ -397,6 +404,7 @@ impl<T> Records<T> {
         let is_newest = held.is_none_or(|held| held <= version);
         match source {
             Source::List => true,
+            Source::Again => held == Some(version),
             Source::Watch => {
                 self.position = version;
                 is_newest

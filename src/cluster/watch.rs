@@ -161,25 +161,41 @@ impl Watch {
         backoff::delay(failures, limit)
     }
 
+    /// Reads the objects of one namespace again, beside the watch.
+    pub async fn reread(&self, client: &kube::Client, namespace: &str) -> Result<(), Failure> {
+        self.read_pages(client, namespace, |sink, object| sink.reread(object)).await.map(drop)
+    }
+
     async fn list(&self, client: &kube::Client) -> Result<String, Failure> {
+        self.each(|sink| sink.begin_list());
+        let version = self.read_pages(client, &self.namespace, |sink, object| sink.listed(object)).await?;
+        self.each(|sink| sink.finish_list(Version::parse(&version)));
+        Ok(version)
+    }
+
+    /// Gives the list's version.
+    async fn read_pages(
+        &self,
+        client: &kube::Client,
+        namespace: &str,
+        take: fn(&dyn Sink, &Object),
+    ) -> Result<String, Failure> {
         let mut params = ListParams {
             label_selector: self.labels.clone(),
             field_selector: self.fields.clone(),
             limit: Some(PAGE_SIZE),
             ..ListParams::default()
         };
-        self.each(|sink| sink.begin_list());
         loop {
-            let request = self.request().list(&params).map_err(kube::Error::BuildRequest)?;
+            let request = Request::new(self.kind.path(namespace)).list(&params).map_err(kube::Error::BuildRequest)?;
             let text = timeout(SILENCE, client.request_text(request)).await??;
             let page: Page = serde_json::from_str(&text)?;
             for item in page.items.unwrap_or_default() {
                 let object = Object::read(item.get())?;
-                self.each(|sink| sink.listed(&object));
+                self.each(|sink| take(sink, &object));
             }
             params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
-                self.each(|sink| sink.finish_list(Version::parse(&page.metadata.resource_version)));
                 return Ok(page.metadata.resource_version);
             }
         }
@@ -192,7 +208,8 @@ impl Watch {
             timeout: Some(WATCH_SECONDS),
             ..WatchParams::default()
         };
-        let request = self.request().watch(&params, version).map_err(kube::Error::BuildRequest)?;
+        let request =
+            Request::new(self.kind.path(&self.namespace)).watch(&params, version).map_err(kube::Error::BuildRequest)?;
         let mut stream = Box::pin(timeout(SILENCE, client.request_stream(request)).await??);
         self.each(|sink| sink.set_state(WatchState::Synced));
         loop {
@@ -226,10 +243,6 @@ impl Watch {
             _ => {}
         }
         Ok(object.metadata.resource_version)
-    }
-
-    fn request(&self) -> Request {
-        Request::new(self.kind.path(&self.namespace))
     }
 
     pub fn each(&self, action: impl Fn(&dyn Sink)) {

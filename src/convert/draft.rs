@@ -8,19 +8,27 @@ use crate::api::{self, labels, names};
 use crate::manifest::{Findings, Object};
 use crate::merge::{is_reserved, is_unset, is_within, items, name_of, text};
 
+/// Where the results go.
+#[derive(Clone, Copy, Default)]
+pub struct Placing<'a> {
+    /// For an original that names none.
+    pub namespace: Option<&'a str>,
+    /// Whether an original that lives in a namespace becomes a team policy there.
+    pub as_team_policies: bool,
+}
+
 pub struct Draft<'a> {
     pub original: &'a Object,
     pub findings: Findings,
-    /// For an original that names none.
-    fallback_namespace: Option<&'a str>,
+    pub placing: Placing<'a>,
     /// A path in the result, and the same place in the original. Any other path is the same in both.
     origins: Vec<(String, String)>,
     said: &'a mut HashSet<&'static str>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(original: &'a Object, fallback_namespace: Option<&'a str>, said: &'a mut HashSet<&'static str>) -> Self {
-        Self { original, findings: Findings::default(), fallback_namespace, origins: Vec::new(), said }
+    pub fn new(original: &'a Object, placing: Placing<'a>, said: &'a mut HashSet<&'static str>) -> Self {
+        Self { original, findings: Findings::default(), placing, origins: Vec::new(), said }
     }
 
     /// `path` is in the original.
@@ -63,7 +71,7 @@ impl<'a> Draft<'a> {
     /// The original's metadata as its author wrote it, with the namespace that it is to be in, if one is known.
     pub fn metadata(&mut self, theirs: &Value) -> Value {
         let mut metadata = json!({"name": theirs["name"]});
-        let namespace = Some(text(&theirs["namespace"])).filter(|name| !name.is_empty()).or(self.fallback_namespace);
+        let namespace = Some(text(&theirs["namespace"])).filter(|name| !name.is_empty()).or(self.placing.namespace);
         set(&mut metadata, "namespace", json!(namespace));
         set(&mut metadata, "labels", theirs["labels"].clone());
         let mut annotations = theirs["annotations"].clone();
@@ -75,13 +83,19 @@ impl<'a> Draft<'a> {
         metadata
     }
 
-    /// A policy for the original's namespace. It is cluster-scoped, so its name holds the namespace.
+    /// A policy for the original's namespace. A cluster policy's name holds the namespace.
     pub fn policy(&mut self, theirs: &Value, mut spec: Value) -> Value {
         let mut metadata = self.metadata(theirs);
         let mut namespace = take(&mut metadata, "namespace");
         if namespace.is_null() {
             self.note("metadata", "it names no namespace, so the policy is for \"default\"; choose another with -n");
             namespace = "default".into();
+        }
+        if self.placing.as_team_policies {
+            if !spec["podTemplate"].is_null() {
+                spec["podTemplate"]["enabled"] = true.into();
+            }
+            return team_policy(metadata, text(&namespace), spec);
         }
         let whole = format!("{}-{}", text(&namespace), text(&metadata["name"]));
         let name = names::fit(&whole, "");
@@ -94,6 +108,14 @@ impl<'a> Draft<'a> {
         self.came_from("spec.namespaces[0]", "metadata.namespace");
         json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec})
     }
+}
+
+pub fn team_policy(mut metadata: Value, namespace: &str, mut spec: Value) -> Value {
+    metadata["namespace"] = namespace.into();
+    if spec["namespaces"] == json!([namespace]) {
+        take(&mut spec, "namespaces");
+    }
+    json!({"apiVersion": api::API_VERSION, "kind": api::Kind::TEAM_POLICY.name, "metadata": metadata, "spec": spec})
 }
 
 /// Sets a field of an object that may not exist yet, unless the value is unset.

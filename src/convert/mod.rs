@@ -14,11 +14,12 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use serde_json::Value;
 
-use crate::api::{Environment, PodDefaults, Problem, labels};
+use crate::api::{Environment, Problem, labels};
 use crate::manifest::schema::{self, Rules, Unknown, resource};
 use crate::manifest::{self, Diagnostic, Findings, Object, Packed};
 use crate::{defaults, environment};
 use draft::Draft;
+pub use draft::Placing;
 
 pub const CONVERTIBLE: &str =
     "Fission Environments, Kubeflow PodDefaults, v1 PodTemplates, Kyverno policies and Gatekeeper mutators";
@@ -55,10 +56,10 @@ pub struct Conversion {
     pub refused: usize,
 }
 
-/// The resources that `objects` become, in their order. `namespace` is for those that name none.
+/// The resources that `objects` become, in their order.
 pub fn convert(
     objects: impl Iterator<Item = Object>,
-    namespace: Option<&str>,
+    placing: Placing<'_>,
     unknown: Unknown,
     findings: &mut Findings,
 ) -> Conversion {
@@ -68,7 +69,7 @@ pub fn convert(
         let object = &object;
         if let Some(tool) = peers::tool_of(object) {
             let said_before = said.clone();
-            let mut draft = Draft::new(object, namespace, &mut said);
+            let mut draft = Draft::new(object, placing, &mut said);
             let (policies, mut own) = (peers::convert(&mut draft), draft.findings);
             if own.errors.is_empty() {
                 own.errors.extend(policies.iter().filter_map(|ours| claim_name(&mut origins, object, ours)));
@@ -91,12 +92,16 @@ pub fn convert(
             findings.notes.push(object.diagnose("", message));
             continue;
         };
-        if object.kind() == flyte::TOOL.kind && !object.value["metadata"]["labels"][labels::POLICY].is_null() {
+        if object.kind() == flyte::TOOL.kind
+            && [labels::POLICY, labels::TEAM_POLICY]
+                .iter()
+                .any(|key| !object.value["metadata"]["labels"][key].is_null())
+        {
             findings.notes.push(object.diagnose("", "passed over, since a policy of podtailor's publishes it"));
             continue;
         }
         has_other_tools = true;
-        let mut draft = Draft::new(object, namespace, &mut said);
+        let mut draft = Draft::new(object, placing, &mut said);
         let Some(ours) = convert_one(tool, &mut draft, unknown, findings) else { continue };
         findings.errors.extend(claim_name(&mut origins, object, &ours));
         conversion.resources.push(Packed::new(&ours));
@@ -151,7 +156,9 @@ fn refusals_of(ours: &Value) -> Vec<Diagnostic> {
                 verdict(environment::validate(&it))
             });
         } else {
-            resource::read(object, Unknown::Refuse, &mut findings, |it: PodDefaults| verdict(defaults::validate(&it)));
+            resource::read_policy(object, "default", Unknown::Refuse, &mut findings, |it| {
+                verdict(defaults::validate(&it))
+            });
         }
     }
     findings.errors

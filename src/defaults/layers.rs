@@ -89,6 +89,7 @@ impl<'a> Reach<'a> {
         let Parts { policy, effect, template, overlay, .. } = self.parts;
         let spec = policy.spec();
         Layer {
+            tier: policy.tier(),
             removals: &effect.removals,
             overlay,
             images: &spec.images,

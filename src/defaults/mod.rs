@@ -15,6 +15,7 @@ mod scope;
 mod server_defaults;
 pub mod status;
 mod tailor;
+pub mod teams;
 #[cfg(test)]
 mod tests;
 mod validate;

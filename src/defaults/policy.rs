@@ -11,13 +11,15 @@ use super::validate;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::tailoring::Source;
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
-use crate::inventory::fingerprint;
-use crate::merge::{entries, is_unset, lint};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
+use crate::inventory::{Key, fingerprint};
+use crate::merge::{Tier, entries, is_unset, lint};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {
+    /// `NAMESPACE/NAME` for a team policy.
     name: Arc<str>,
+    team: Option<String>,
     /// Empty for one that is in no cluster.
     uid: String,
     generation: i64,
@@ -61,9 +63,11 @@ impl AcceptedPolicy {
 
     fn new(policy: &PodDefaults, generation: i64, spec: &PodDefaultsSpec) -> Self {
         let effect = Effect::on_pods(spec);
+        let key = Key::new(policy.team().unwrap_or_default(), policy.metadata.name.as_deref().unwrap_or_default());
         let has_fragments = spec.r#match.is_some() || !spec.exclude.is_empty();
         Self {
-            name: policy.metadata.name.as_deref().unwrap_or_default().into(),
+            name: key.to_string().into(),
+            team: policy.team().map(str::to_owned),
             uid: policy.metadata.uid.clone().unwrap_or_default(),
             generation,
             accepted: None,
@@ -71,12 +75,34 @@ impl AcceptedPolicy {
             spec: spec.clone(),
             effect,
             debug_effect: Effect::on_debug_containers(spec).map(Box::new),
-            content_rule: has_fragments.then(|| fingerprint(&(&spec.r#match, &spec.exclude))),
+            content_rule: has_fragments.then(|| fingerprint(&(policy.team(), &spec.r#match, &spec.exclude))),
         }
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn key(&self) -> Key {
+        Key::of_policy(&self.name)
+    }
+
+    /// The namespace of a team policy.
+    pub fn team(&self) -> Option<&str> {
+        self.team.as_deref()
+    }
+
+    pub fn tier(&self) -> Tier {
+        if self.team.is_some() { Tier::Team } else { Tier::Cluster }
+    }
+
+    pub fn kind(&self) -> Kind {
+        Kind::of_policy(self.team().unwrap_or_default())
+    }
+
+    /// The names of the only namespaces in its scope.
+    pub fn namespaces(&self) -> Option<&[String]> {
+        self.team.as_ref().map(std::slice::from_ref).or(self.spec.namespaces.as_deref())
     }
 
     pub(super) fn shared_name(&self) -> &Arc<str> {
@@ -99,7 +125,7 @@ impl AcceptedPolicy {
     /// What it asks of a namespace's labels. A list of names is a rule too, and comes first.
     pub(super) fn namespace_rules(&self) -> impl Iterator<Item = Requirement> {
         let named =
-            self.spec.namespaces.iter().map(|names| Requirement::new(labels::NAMESPACE_NAME, Operator::In, names));
+            self.namespaces().into_iter().map(|names| Requirement::new(labels::NAMESPACE_NAME, Operator::In, names));
         named.chain(self.spec.namespace_selector.iter().flat_map(Selector::requirements))
     }
 
@@ -126,9 +152,9 @@ impl AcceptedPolicy {
         parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()
     }
 
-    /// Sorts the winner of a clash first.
-    pub fn precedence(&self) -> (Reverse<i32>, &str) {
-        (Reverse(self.spec.priority), &self.name)
+    /// Sorts first the one whose template wins a clash. Each namespace's team policies stand together.
+    pub fn precedence(&self) -> (Tier, Option<&str>, Reverse<i32>, &str) {
+        (self.tier(), self.team(), Reverse(self.spec.priority), &self.name)
     }
 
     pub(super) fn effect(&self) -> &Effect {
@@ -143,7 +169,7 @@ impl AcceptedPolicy {
         self.debug_effect.is_some()
     }
 
-    /// Equal for policies with the same `match` and `exclude`. None without them.
+    /// Equal for policies of one team, or of the cluster, with the same `match` and `exclude`. None without them.
     pub fn content_rule(&self) -> Option<u64> {
         self.content_rule
     }
@@ -172,7 +198,8 @@ impl AcceptedPolicy {
     }
 
     pub fn pod_template_name(&self) -> &str {
-        self.spec.pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&self.name)
+        let own_name = || self.name.rsplit('/').next().unwrap_or_default();
+        self.spec.pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or_else(own_name)
     }
 }
 

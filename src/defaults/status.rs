@@ -35,6 +35,13 @@ impl Publication {
         Self { unreachable: self.unreachable.or(other.unreachable), ..self }
     }
 
+    /// Of the shared webhook configuration. The API server's words on that can name any namespace.
+    pub fn for_a_team(self) -> Self {
+        let fault = "the webhook configuration cannot be written; ask whoever runs podtailor to look at its log";
+        let has_fault = !self.conflicts.is_empty() || !self.failures.is_empty();
+        Self { conflicts: Vec::new(), failures: Vec::from_iter(has_fault.then(|| fault.to_owned())), ..self }
+    }
+
     pub fn summary(&self, policy: &AcceptedPolicy) -> Summary {
         if !self.conflicts.is_empty() {
             Summary::new(Phase::Stalled, conditions::CONFLICT, first_of(&self.conflicts))
@@ -50,6 +57,7 @@ impl Publication {
     fn ready_message(&self, policy: &AcceptedPolicy) -> String {
         let (spec, revision) = (policy.spec(), policy.revision());
         let mut message = match self.namespaces {
+            _ if policy.team().is_some() => format!("revision {revision} is in force"),
             0 => format!("revision {revision} is in force, but no namespace matches"),
             1 => format!("revision {revision} is in force in 1 namespace"),
             count => format!("revision {revision} is in force in {count} namespaces"),
@@ -85,6 +93,13 @@ pub fn refused(policy: &PodDefaults, why: &str) -> Summary {
         None => why.to_owned(),
     };
     Summary::new(Phase::Stalled, conditions::INVALID_SPEC, message)
+}
+
+/// Takes a team policy out of force.
+pub fn barred(policy: &PodDefaults, obstacle: &Summary, now: Timestamp) -> PodDefaultsStatus {
+    let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    let conditions = Conditions::new(before, generation(policy), now).summary(obstacle).finish();
+    PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..PodDefaultsStatus::default() }
 }
 
 /// Puts a generation in force: every replica serves from the status.

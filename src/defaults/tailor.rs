@@ -15,7 +15,7 @@ use super::variables::Sources;
 use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, Selection, applied, derived, server_defaults};
 use crate::api::labels;
 use crate::inventory::{Namespace, controller_of};
-use crate::merge::{ContainerList, Detail, Layer, Note, Outcome, Skip, edit_field, edit_object, name_of, text};
+use crate::merge::{ContainerList, Detail, Fence, Layer, Note, Outcome, Skip, edit_field, edit_object, name_of, text};
 
 /// Each adds to the pod, so they would end by themselves; but a pod is waiting.
 const MOST_CHANCES: usize = 8;
@@ -108,6 +108,7 @@ fn merge_to_the_end(
         has_node: has_node(pod),
         plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
         own_size: validity::size_of_json(pod),
+        fence: Fence::new(layers, pod, |layer| AppliedPolicies::of(pod).revision_of(&layer.source).is_some()),
     };
     let plugins = &surroundings.plugins;
     let merge_onto = |pod: &Value, effort: &mut Effort| {

@@ -21,6 +21,11 @@ impl Key {
         Self::new("", name)
     }
 
+    /// Of the policy that a record calls so: `NAME`, or `NAMESPACE/NAME` for a team's.
+    pub fn of_policy(name: &str) -> Self {
+        name.split_once('/').map_or_else(|| Self::cluster(name), |(namespace, name)| Self::new(namespace, name))
+    }
+
     pub fn of(object: &Value) -> Self {
         let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default();
         Self::new(field("namespace"), field("name"))

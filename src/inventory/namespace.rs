@@ -14,6 +14,7 @@ use crate::merge::{entries, text};
 #[serde(try_from = "Value")]
 pub struct Namespace {
     pub name: String,
+    pub uid: Box<str>,
     pub labels: PackedLabels,
     pub annotations: PackedLabels,
     pub created: Option<Timestamp>,
@@ -25,7 +26,7 @@ impl TryFrom<Value> for Namespace {
 
     fn try_from(object: Value) -> Result<Self, Self::Error> {
         let meta = Meta::from(RawMeta::deserialize(&object["metadata"])?);
-        Ok(Self { created: meta.created, terminating: meta.deleting, ..Self::of_manifest(&object) })
+        Ok(Self { uid: meta.uid, created: meta.created, terminating: meta.deleting, ..Self::of_manifest(&object) })
     }
 }
 

@@ -14,7 +14,12 @@ use crate::merge::{items, name_of, text};
 /// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over
 /// what the garbage collector has not reached.
 pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn Labels) -> Option<(Kind, &'a str)> {
-    let mut resources = [(Kind::POLICY, labels::POLICY), (Kind::ENVIRONMENT, labels::ENVIRONMENT)].into_iter();
+    let mut resources = [
+        (Kind::POLICY, labels::POLICY),
+        (Kind::TEAM_POLICY, labels::TEAM_POLICY),
+        (Kind::ENVIRONMENT, labels::ENVIRONMENT),
+    ]
+    .into_iter();
     resources.find_map(|(kind, label)| match controller {
         Some(controller) => (controller.kind == Some(kind)).then_some((kind, &*controller.name)),
         None => {
@@ -108,13 +113,16 @@ impl Owned {
             controller: controller.map(|owner| (in_words(owner), text(&owner["uid"]).to_owned())),
             resource: resource_of(reference.as_ref(), &metadata["labels"]).map(|(kind, name)| (kind, name.to_owned())),
             is_shared: controller.is_none()
-                && items(&metadata["ownerReferences"]).iter().any(|it| it["kind"] == Kind::POLICY.name),
+                && items(&metadata["ownerReferences"])
+                    .iter()
+                    .any(|it| Kind::POLICIES.iter().any(|kind| it["kind"] == kind.name)),
             deleting: !metadata["deletionTimestamp"].is_null(),
             fingerprint: super::fingerprint(&content),
             template: super::fingerprint(&[
                 &object["template"],
                 &metadata["labels"][labels::MANAGED_BY],
                 &metadata["labels"][labels::POLICY],
+                &metadata["labels"][labels::TEAM_POLICY],
             ]),
             webhooks: Webhooks::of(&object, &content),
         }
@@ -123,6 +131,12 @@ impl Owned {
     /// The name of the resource of that kind that it belongs to.
     pub fn belongs_to(&self, kind: Kind) -> Option<&str> {
         self.resource.as_ref().filter(|(of, _)| *of == kind).map(|(_, name)| name.as_str())
+    }
+
+    /// The policy of either kind that it belongs to.
+    pub fn policy(&self) -> Option<Key> {
+        let (namespace, name) = self.owner_place()?;
+        self.belongs_to(Kind::of_policy(namespace)).map(|_| Key::new(namespace, name))
     }
 
     /// The namespace and name of its resource.

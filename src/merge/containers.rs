@@ -118,7 +118,8 @@ pub fn merge(
     pod_wide: &BTreeSet<String>,
 ) {
     for list in ContainerList::BOTH {
-        let entries = entries_of(layers, list, merger.step);
+        let mut entries = entries_of(layers, list, merger.step);
+        entries.retain(|entry| merger.takes(entry.layer));
         if entries.is_empty() {
             continue;
         }
@@ -301,6 +302,13 @@ fn merge_container<'a>(
     edit_object(container, |container| {
         for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
+            if let Some(skip) = merger.fence_against(&entry.layer.source) {
+                // `default` passes it over, and an entry that could add it was noted when it tried to.
+                if entry.reach != Reach::Every && !entry.can_add() {
+                    merger.note(entry.fields, Outcome::Skipped(skip));
+                }
+                continue;
+            }
             let filled = entry.layer.variables.map(|variables| variables.fill_in(entry.fields, &name));
             for Omission { path, value, skip } in filled.iter().flat_map(|(_, omitted)| omitted) {
                 merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));

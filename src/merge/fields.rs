@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::identity::identity_of;
 use super::json::{Object, covers, edit_field, edit_object, entries, is_unset};
-use super::notes::{Detail, Note, Outcome, Step, Vetoes};
-use super::{Winner, lists, resources, variables};
+use super::notes::{Detail, Note, Outcome, Skip, Step, Vetoes};
+use super::{Layer, Tier, Winner, lists, resources, variables};
 
 pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
 pub const HANDLERS: [&str; 5] = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
@@ -20,6 +20,8 @@ pub fn has_handler(probe: &Value) -> bool {
 pub struct Merger<'a> {
     pub winner: Winner,
     pub step: Step,
+    /// The only one that takes part in the step.
+    pub tier: Option<Tier>,
     /// The layer being merged.
     pub source: Arc<str>,
     /// Where in the pod the walk stands.
@@ -40,6 +42,7 @@ impl<'a> Merger<'a> {
         Self {
             winner,
             step: Step::Template,
+            tier: None,
             source,
             path,
             notes: Vec::new(),
@@ -49,6 +52,15 @@ impl<'a> Merger<'a> {
             detail,
             forced: 0,
         }
+    }
+
+    pub fn takes(&self, layer: &Layer<'_>) -> bool {
+        self.tier.is_none_or(|tier| tier == layer.tier)
+    }
+
+    /// Why that layer must leave alone what is here.
+    pub fn fence_against(&self, source: &str) -> Option<Skip> {
+        self.vetoes.fence?.objection(source, &self.path)
     }
 
     /// Merges the field `name` of an object that is called `parent`.
@@ -135,7 +147,8 @@ impl<'a> Merger<'a> {
     }
 
     fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
-        let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned();
+        let mut veto =
+            self.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(|| self.fence_against(&self.source));
         if self.step != Step::Template && veto.is_none() {
             veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
             self.forced += usize::from(veto.is_none());

@@ -1,5 +1,7 @@
 //! Image references, and the step that moves them to other registries.
 
+use std::cmp::Reverse;
+
 use container_image_dist_ref::ImgRef;
 use serde_json::Value;
 
@@ -71,12 +73,16 @@ pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer
 
 fn rewrite_one(merger: &mut Merger<'_>, slot: &mut Value, layers: &[Layer<'_>], reaches: impl Fn(&Layer<'_>) -> bool) {
     let Some(Image { name, version }) = slot.as_str().and_then(Image::parse) else { return };
-    // Or a second run would move it again.
-    if layers.iter().flat_map(|layer| layer.images).any(|rule| rest_under(&name, &rule.to).is_some()) {
+    // Or a second run would move it again. What a team calls done does not bind a cluster policy.
+    let binding = || layers.iter().filter(|layer| Some(layer.tier) >= merger.tier);
+    if binding().flat_map(|layer| layer.images).any(|rule| rest_under(&name, &rule.to).is_some()) {
         return;
     }
-    let rule = layers.iter().find_map(|layer| Some((layer, longest(layer.images, &name).filter(|_| reaches(layer))?)));
-    let Some((layer, (rule, rest))) = rule else { return };
+    let rules = binding().filter_map(|layer| Some((layer, longest(layer.images, &name).filter(|_| reaches(layer))?)));
+    let Some((layer, (rule, rest))) = rules.min_by_key(|(layer, _)| Reverse(layer.tier)) else { return };
+    if !merger.takes(layer) || merger.fence_against(&layer.source).is_some() {
+        return;
+    }
     merger.source = layer.source.clone();
     let moved = format!("{}{rest}{version}", rule.to);
     if Image::parse(&moved).is_some_and(|image| rest_under(&image.name, &rule.to).is_some()) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Removal, Skip, Step, glob};
+use super::{Removal, Skip, Step, Tier, glob};
 use crate::api::poddefaults::InitContainerPosition;
 use crate::api::tailoring::ImageRule;
 
@@ -13,6 +13,7 @@ use crate::api::tailoring::ImageRule;
 pub struct Layer<'a> {
     /// What the notes call it.
     pub source: Arc<str>,
+    pub tier: Tier,
     /// `{metadata, spec}`.
     pub template: &'a Value,
     pub removals: &'a [Removal],
@@ -58,6 +59,7 @@ impl<'a> Layer<'a> {
     pub fn new(source: impl Into<Arc<str>>, template: &'a Value) -> Self {
         Self {
             source: source.into(),
+            tier: Tier::Cluster,
             template,
             removals: &[],
             overlay: &Value::Null,

@@ -20,6 +20,7 @@ mod removal;
 mod resources;
 #[cfg(test)]
 mod tests;
+mod tiers;
 mod variables;
 
 use std::collections::{BTreeSet, HashMap};
@@ -33,14 +34,26 @@ pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
 pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
-pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, is_within, source_of};
+pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, and_ancestors, is_within, source_of};
 pub use quantity::Quantity;
 pub use removal::{Removal, Segment, has_loose_fields};
 pub use resources::is_indivisible;
+pub use tiers::{Fence, Tier};
 pub use variables::references as env_references;
 
 /// Past so many layers, searching a list anew for each of them costs more than keeping an index.
 const CROWD: usize = 32;
+
+/// Each with the only tier that takes part in it.
+const STEPS: [(Step, Option<Tier>); 7] = [
+    (Step::Template, None),
+    (Step::Remove, Some(Tier::Team)),
+    (Step::Override, Some(Tier::Team)),
+    (Step::Remove, Some(Tier::Cluster)),
+    (Step::Override, Some(Tier::Cluster)),
+    (Step::Images, Some(Tier::Team)),
+    (Step::Images, Some(Tier::Cluster)),
+];
 
 /// Who wins a clash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +69,8 @@ pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note>
     merge_except(own, layers, winner, &Vetoes::default(), Detail::Full)
 }
 
-/// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next.
+/// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next,
+/// but teams remove and override before cluster policies do either.
 pub fn merge_except(
     own: &mut Value,
     layers: &[Layer<'_>],
@@ -67,13 +81,15 @@ pub fn merge_except(
     let mut merger = Merger::new(winner, vetoes, detail);
     merger.indexes = (layers.len() > CROWD).then(HashMap::new);
     let pod_wide_security = containers::pod_wide_security(own, winner);
-    let has_part = |step: &Step| layers.iter().any(|layer| layer.has_part(*step));
-    let steps =
-        Vec::from_iter([Step::Template, Step::Remove, Step::Override, Step::Images].into_iter().filter(has_part));
+    let steps = STEPS.into_iter().filter(|&(step, tier)| {
+        layers.iter().any(|layer| layer.has_part(step) && tier.is_none_or(|tier| tier == layer.tier))
+    });
+    let steps = Vec::from_iter(steps);
     json::edit_object(own, |pod| {
         // The metadata is finished first, since it says which container is the main one.
         for half in ["metadata", "spec"] {
-            for &step in &steps {
+            for &(step, tier) in &steps {
+                merger.tier = tier;
                 (merger.step, merger.winner) = (step, if step == Step::Template { winner } else { Winner::Template });
                 match step {
                     Step::Template => lay(&mut merger, pod, half, layers, &pod_wide_security),
@@ -98,7 +114,9 @@ fn lay(
     layers: &[Layer<'_>],
     pod_wide_security: &BTreeSet<String>,
 ) {
-    for layer in merger.winner.in_merge_order(layers.iter().filter(|layer| !layer.only_late).collect()) {
+    for layer in
+        merger.winner.in_merge_order(layers.iter().filter(|layer| merger.takes(layer) && !layer.only_late).collect())
+    {
         let part = &layer.part(merger.step)[half];
         merger.source = layer.source.clone();
         merger.field(pod, "", half, part);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::Fence;
 use super::json::abridged;
 
 /// A message can quote the pod, and is repeated for each container.
@@ -114,6 +115,11 @@ pub fn is_within(path: &str, ancestor: &str) -> bool {
     path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
+/// The longest first.
+pub fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
+    [path].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]))
+}
+
 /// The layer that set `path`; none when the value is the pod's own.
 pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
     let set = || notes.iter().filter(|note| note.outcome == Outcome::Set);
@@ -137,6 +143,7 @@ pub trait Guard {
 pub struct Vetoes<'a> {
     by_path: HashMap<String, Vec<(Arc<str>, Step, Skip)>>,
     pub guard: Option<&'a dyn Guard>,
+    pub fence: Option<&'a Fence>,
     /// For a trial: only so many of the [forced](Note::is_forced) changes are made.
     pub most_forced: Option<usize>,
 }

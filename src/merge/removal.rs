@@ -72,7 +72,7 @@ pub fn has_loose_fields(name: &str) -> bool {
 
 pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_>]) {
     let primary = containers::annotated_primary(pod);
-    for layer in layers {
+    for layer in Vec::from_iter(layers.iter().filter(|layer| merger.takes(layer))) {
         merger.source = layer.source.clone();
         for removal in layer.removals.iter().filter(|removal| removal.0[0].field == half) {
             if let Some(list) = ContainerList::BOTH.into_iter().find(|list| removal.is_in_spec(list.field)) {
@@ -83,7 +83,11 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, laye
                 for index in containers::reached_by(own, list, key, layer, layers, &primary) {
                     let path = format!("spec.{}[{}]", list.field, name_of(&own[index]));
                     let Value::Object(container) = &mut own[index] else { continue };
-                    merger.at_field(&path, |merger| follow(merger, container, "container", rest));
+                    merger.at_field(&path, |merger| {
+                        if key != list.every || merger.fence_against(&layer.source).is_none() {
+                            follow(merger, container, "container", rest);
+                        }
+                    });
                 }
             } else if !layer.only_late {
                 let before = removal.is_in_spec("volumes").then(|| volume_names(pod));

@@ -9,16 +9,17 @@ use tokio::task::JoinSet;
 
 use super::reconcile::resource;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Object, Sink, Store, Watch, WatchState, Workloads};
+use crate::cluster::{Failure, Object, Sink, Store, Watch, WatchState, Workloads};
 use crate::defaults::{LimitRange, RuntimeClass};
 use crate::inventory::{EndedJobs, Namespace, Owned, PriorityClass};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
-const REFINING_ADMISSION: [Kind; 3] = [Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
+const REFINING_ADMISSION: [Kind; 4] = [Kind::TEAM_POLICY, Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
 
 pub struct Cache {
     pub policies: Arc<Store<PodDefaults>>,
+    pub team_policies: Arc<Store<PodDefaults>>,
     pub environments: Arc<Store<Environment>>,
     pub namespaces: Arc<Store<Namespace>>,
     pub priority_classes: Arc<Store<PriorityClass>>,
@@ -38,6 +39,7 @@ impl Default for Cache {
         let owned = || Store::indexed(read_owned, Owned::owner_place);
         let mut cache = Self {
             policies: Store::new(resource::read),
+            team_policies: Store::new(resource::read),
             environments: Store::new(resource::read),
             namespaces: Store::new(|it| it.parse()),
             priority_classes: Store::new(|it| Ok(it.parse()?.map(|it| PriorityClass::read(&it)))),
@@ -65,6 +67,7 @@ impl Cache {
         }
         watches.extend([
             Watch::new(Kind::POLICY, self.policies.clone()),
+            Watch::new(Kind::TEAM_POLICY, self.team_policies.clone()),
             Watch::new(Kind::ENVIRONMENT, self.environments.clone()),
             Watch::new(Kind::NAMESPACE, self.namespaces.clone()),
             Watch::new(Kind::PRIORITY_CLASS, self.priority_classes.clone()),
@@ -102,6 +105,19 @@ impl Cache {
         for watch in self.watches.iter().filter(|watch| kinds.contains(&watch.kind)) {
             watch.relist().await;
         }
+    }
+
+    /// The same for one namespace.
+    pub async fn reread(&self, client: &kube::Client, kinds: &[Kind], namespace: &str) -> Result<(), Failure> {
+        for watch in self.watches.iter().filter(|watch| kinds.contains(&watch.kind)) {
+            watch.reread(client, namespace).await?;
+        }
+        Ok(())
+    }
+
+    /// In the order of [`Kind::POLICIES`].
+    pub fn policy_stores(&self) -> [&Arc<Store<PodDefaults>>; 2] {
+        [&self.policies, &self.team_policies]
     }
 
     /// Whether each kind has been listed, or has failed to be.

@@ -29,7 +29,7 @@ impl Context {
     pub(super) fn new(settings: Settings, client: kube::Client, events: Events) -> Self {
         let cache = Arc::new(Cache::default());
         Self {
-            policies: InForce::new(&settings, &cache.policies),
+            policies: InForce::new(&settings, &cache),
             settings,
             api: Api::new(client),
             listing: Listing::default(),

@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use kube::ResourceExt;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use super::cache::Cache;
+use super::reconcile::resource::Managed;
 use super::settings::Settings;
 use crate::api::PodDefaults;
 use crate::cluster::Store;
 use crate::defaults::{AcceptedPolicy, Installation, PolicySet};
+use crate::inventory::Key;
 
 pub struct InForce {
     installation: Installation,
@@ -26,16 +28,19 @@ struct State {
 }
 
 impl InForce {
-    pub(super) fn new(settings: &Settings, store: &Arc<Store<PodDefaults>>) -> Arc<Self> {
+    pub(super) fn new(settings: &Settings, cache: &Cache) -> Arc<Self> {
         let installation = Installation {
             namespace: settings.namespace.clone(),
             exclude_namespaces: settings.exclude_namespaces.clone(),
+            has_team_policies: !settings.no_team_policies,
         };
         let in_force = Arc::new(Self { installation, state: Mutex::default(), changed: watch::Sender::default() });
-        let (this, weak_store) = (in_force.clone(), Arc::downgrade(store));
-        store.subscribe(move |change| {
-            weak_store.upgrade().iter().for_each(|store| this.refresh(store, change.latest().name_any()))
-        });
+        for store in cache.policy_stores() {
+            let (this, weak_store) = (in_force.clone(), Arc::downgrade(store));
+            store.subscribe(move |change| {
+                weak_store.upgrade().iter().for_each(|store| this.refresh(store, change.latest().key()))
+            });
+        }
         in_force
     }
 
@@ -43,15 +48,18 @@ impl InForce {
         &self.installation
     }
 
-    pub fn get(&self, name: &str) -> Option<Arc<AcceptedPolicy>> {
-        self.state.lock().by_name.get(name).cloned()
+    pub fn get(&self, key: &Key) -> Option<Arc<AcceptedPolicy>> {
+        self.state.lock().by_name.get(&key.to_string()).cloned()
     }
 
-    /// Those whose PodTemplate has that name, the strongest first.
-    pub fn sharing(&self, pod_template: &str) -> Vec<Arc<AcceptedPolicy>> {
-        let mut policies = Vec::from_iter(
-            self.state.lock().by_name.values().filter(|it| it.pod_template_name() == pod_template).cloned(),
-        );
+    /// Those that publish a PodTemplate of that name, the strongest first. With a `team`, none of any other.
+    pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<Arc<AcceptedPolicy>> {
+        let shares = |it: &&Arc<AcceptedPolicy>| {
+            it.spec().pod_template.enabled
+                && it.team().zip(team).is_none_or(|(own, team)| own == team)
+                && it.pod_template_name() == pod_template
+        };
+        let mut policies = Vec::from_iter(self.state.lock().by_name.values().filter(shares).cloned());
         policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
         policies
     }
@@ -68,9 +76,10 @@ impl InForce {
     }
 
     /// Reads the store and not the change, since the watch and the answer to a write can arrive in either order.
-    fn refresh(&self, store: &Store<PodDefaults>, name: String) {
-        let mut state = self.state.lock();
-        let policy = store.get("", &name).and_then(|policy| AcceptedPolicy::in_force(&policy));
+    fn refresh(&self, store: &Store<PodDefaults>, key: Key) {
+        let (mut state, name) = (self.state.lock(), key.to_string());
+        let policy = store.get(&key.namespace, &key.name).and_then(|policy| AcceptedPolicy::in_force(&policy));
+        let policy = policy.filter(|policy| self.installation.allows(policy));
         if state.by_name.get(&name).map(Arc::as_ref) != policy.as_ref() {
             state.set = None;
             match policy {

@@ -19,6 +19,9 @@ pub struct Settings {
     /// Namespaces that no policy reaches, besides kube-system, kube-node-lease and the operator's own
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = label)]
     pub exclude_namespaces: Vec<String>,
+    /// Put no NamespacedPodDefaults in force
+    #[arg(long)]
+    pub no_team_policies: bool,
     /// How many resources of each kind are reconciled at once
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     pub concurrency: u16,

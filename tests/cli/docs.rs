@@ -54,6 +54,7 @@ fn the_readme_prints_what_it_shows() {
 fn the_manual_prints_what_it_shows() {
     assert_prints_what_it_shows("docs/cli.md");
     assert_prints_what_it_shows("docs/migrating.md");
+    assert_prints_what_it_shows("docs/teams.md");
 }
 
 #[test]

@@ -16,3 +16,4 @@ mod released;
 mod render;
 mod shell;
 mod status;
+mod teams;

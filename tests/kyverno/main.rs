@@ -32,8 +32,8 @@ fn comparable(value: &Value) -> Value {
         Value::Array(entries) => {
             let mut entries = Vec::from_iter(entries.iter().map(comparable));
             entries.sort_by_cached_key(Value::to_string);
-// Kyverno appends an entry that is there already, to no effect.
-entries.dedup();
+            // Kyverno appends an entry that is there already, to no effect.
+            entries.dedup();
             entries.into()
         }
         _ => value.clone(),

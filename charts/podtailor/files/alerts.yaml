@@ -39,13 +39,13 @@ groups:
           description: One request in a hundred takes over {{ $value | humanizeDuration }}, and the default timeout is 2s.
           runbook: docs/operations.md#podtailoradmissionslow
       - alert: PodtailorWebhookUnreachable
-        expr: max by (name) (podtailor_resource_condition{kind="PodDefaults", type="Ready", reason="WebhookUnreachable"})
+        expr: max by (resource_namespace, name) (podtailor_resource_condition{kind=~".*PodDefaults", type="Ready", reason="WebhookUnreachable"})
         for: 5m
         labels:
           severity: critical
         annotations:
           summary: The API server cannot reach the podtailor webhook.
-          description: Policy {{ $labels.name }} is not reaching pods.
+          description: Policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} is not reaching pods.
           runbook: docs/operations.md#podtailorwebhookunreachable
       - alert: PodtailorCertificateExpiring
         # The first test passes over a replica that has no certificate yet.
@@ -77,13 +77,13 @@ groups:
           description: '{{ $labels.kind }} {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} needs someone to act.'
           runbook: docs/operations.md#podtailorresourcestalled
       - alert: PodtailorWorkloadsUnhealthy
-        expr: max by (name) (podtailor_resource_condition{kind="PodDefaults", type="WorkloadsHealthy", status="False"})
+        expr: max by (resource_namespace, name) (podtailor_resource_condition{kind=~".*PodDefaults", type="WorkloadsHealthy", status="False"})
         for: 15m
         labels:
           severity: info
         annotations:
           summary: Workloads under a podtailor policy are unhealthy.
-          description: Policy {{ $labels.name }} may or may not be the cause.
+          description: Policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} may or may not be the cause.
           runbook: docs/operations.md#podtailorworkloadsunhealthy
       - alert: PodtailorPodsOutdated
         expr: max by (policy) (podtailor_policy_pods{state="outdated"}) > 0

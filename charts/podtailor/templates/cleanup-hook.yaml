@@ -26,10 +26,10 @@ rules:
     verbs: [list, delete]
   # It then sets each policy's Ready to false, or a reinstall would seem done at once.
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults]
+    resources: [poddefaults, namespacedpoddefaults]
     verbs: [list]
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults/status]
+    resources: [poddefaults/status, namespacedpoddefaults/status]
     verbs: [patch]
   # It frees the operator's Lease, which a new operator would wait for.
   - apiGroups: [coordination.k8s.io]

@@ -79,6 +79,9 @@ spec:
             {{- with .Values.excludeNamespaces }}
             - --exclude-namespaces={{ join "," . }}
             {{- end }}
+            {{- if not (dig "teamPolicies" "enabled" true .Values.AsMap) }}
+            - --no-team-policies
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

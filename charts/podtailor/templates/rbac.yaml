@@ -13,10 +13,10 @@ metadata:
 rules:
   # It reads its own resources, and writes only their status.
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults, environments]
+    resources: [poddefaults, namespacedpoddefaults, environments]
     verbs: [get, list, watch]
   - apiGroups: [podtailor.dev]
-    resources: [poddefaults/status, environments/status]
+    resources: [poddefaults/status, namespacedpoddefaults/status, environments/status]
     verbs: [patch]
   # Policies select namespaces by label. One made a moment ago is fetched, as the watch may lag.
   - apiGroups: [""]

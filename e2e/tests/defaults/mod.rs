@@ -20,6 +20,7 @@ mod server;
 mod sharing;
 mod tables;
 mod tailored_recipes;
+mod teams;
 mod unapplied;
 mod unreachable;
 
@@ -86,6 +87,14 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(fragments::pod_is_judged_as_it_was_sent_also_on_reinvocation),
         Test::parallel(pod_templates::policies_share_one_and_it_goes_with_the_last),
         Test::parallel(pod_templates::it_follows_its_namespaces_label),
+        Test::parallel(teams::admin_of_one_namespace_writes_awaits_explains_and_deletes_a_policy),
+        Test::parallel(teams::writing_one_needs_the_right_to_create_deployments),
+        Test::parallel(teams::team_undoes_nothing_of_the_platforms_also_on_a_second_call),
+        Test::parallel(teams::every_edit_is_in_force_when_it_says_ready),
+        Test::parallel(teams::pod_template_is_published_on_request_and_shared_with_the_platforms),
+        Test::parallel(teams::only_64_are_in_force_and_none_in_an_excluded_namespace),
+        Test::serial(teams::first_policy_outlives_the_platforms_and_leaves_nothing_behind),
+        Test::serial(teams::switched_off_or_without_their_crd_the_platforms_policies_still_serve),
         Test::serial(tailored_recipes::only_a_pod_that_asks_for_a_gpu_runs_in_the_pool),
         Test::serial(sharing::hung_webhook_costs_one_timeout_under_thirty_policies_and_none_outside_them),
         Test::serial(sharing::pod_whose_labels_meet_no_rule_is_not_sent),

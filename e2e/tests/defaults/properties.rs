@@ -12,6 +12,8 @@ use super::*;
 
 /// A round's pods choose among its policies by their labels.
 const POLICIES_PER_ROUND: usize = 8;
+/// So many of them are team policies.
+const OF_TEAMS: usize = 2;
 const PODS_PER_ROUND: usize = 50;
 /// Set by the API server alone, or for all containers by the generator.
 const NOT_GENERATED: [&str; 8] = [
@@ -46,8 +48,12 @@ pub async fn random_pods_stay_valid_and_whole_and_match_their_preview(t: &Sandbo
     let (mut checked, mut with_skips, mut failures) = (0, 0, Vec::new());
     while checked < setting("PROPERTY_CASES", 100)? {
         let in_force = put_in_force(t, &policies, &namespaces, &mut random).await?;
+        let of_teams = hand_to_teams(t, &in_force[POLICIES_PER_ROUND - OF_TEAMS..], &namespaces).await?;
         let cases = valid_cases(t, &pods, &in_force, &namespaces, &mut random).await?;
-        for (case, preview) in cases.iter().zip(render(t, &[&objects[..], &in_force].concat(), &cases).await?) {
+        for (case, preview) in cases
+            .iter()
+            .zip(render(t, &[&objects, &in_force[..POLICIES_PER_ROUND - OF_TEAMS], &of_teams].concat(), &cases).await?)
+        {
             match check(t, case, preview).await {
                 Ok(warnings) => with_skips += usize::from(warnings.concat().contains(": skipped ")),
                 Err(error) => {
@@ -191,6 +197,22 @@ async fn put_in_force(
             .extend(drawn.into_iter().zip(verdicts).filter_map(|(policy, is_accepted)| is_accepted.then_some(policy)));
     }
     Ok(in_force.into_values().collect())
+}
+
+/// Puts a team policy in each namespace in the place of each of these.
+async fn hand_to_teams(t: &Sandbox, policies: &[Value], namespaces: &[String]) -> Result<Vec<Value>> {
+    let mut copies = Vec::new();
+    for policy in policies {
+        t.delete(KIND, policy.name()).await?;
+        for team in namespaces.iter().map(|namespace| t.within(namespace)) {
+            copies.push(team.team_policy(policy.name(), policy["spec"].with(json!({"namespaces": null})))?);
+        }
+    }
+    t.apply(json!(copies)).await?;
+    for copy in &copies {
+        t.within(copy["metadata"]["namespace"].text()).wait_ready("NamespacedPodDefaults", copy.name()).await?;
+    }
+    Ok(copies)
 }
 
 async fn valid_cases(

@@ -2,36 +2,12 @@
 
 use super::*;
 
-/// A new user with this role in the test's namespace, once the API server knows of it.
-async fn user(t: &Sandbox, role_kind: &str, role: &str) -> Result<Sandbox> {
-    let name = t.name(role);
-    t.create(json!({
-        "kind": "RoleBinding",
-        "metadata": {"name": role},
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": role_kind, "name": role},
-        "subjects": [{"kind": "User", "name": name}],
-    }))
-    .await?;
-    let user = t.as_user(&name);
-    eventually("the user to read Environments", async || user.list(KIND, "").await).await?;
-    Ok(user)
-}
-
-fn ensure_forbidden(result: Result<Value>, words: &str) -> Result<()> {
-    let refusal = match result {
-        Ok(object) => bail!("the API server accepted {object}"),
-        Err(error) => error.downcast::<Refusal>()?,
-    };
-    ensure!(refusal.code == 403 && refusal.message.contains(words), "{refusal}");
-    Ok(())
-}
-
 pub async fn overlay_needs_the_right_to_create_deployments(t: &Sandbox) -> Result<()> {
     const WHY: &str = "may create Deployments";
     let rule =
         json!({"apiGroups": ["podtailor.dev"], "resources": ["environments", "environments/scale"], "verbs": ["*"]});
     t.create(json!({"kind": "Role", "metadata": {"name": "author"}, "rules": [rule]})).await?;
-    let author = user(t, "Role", "author").await?;
+    let author = t.user_with("Role", "author", KIND).await?;
 
     let podspec = json!({"podspec": {"serviceAccountName": "admin"}});
     let overlays = [
@@ -51,7 +27,7 @@ pub async fn overlay_needs_the_right_to_create_deployments(t: &Sandbox) -> Resul
         ensure_forbidden(edit(&author, overlay).await, WHY)?;
     }
 
-    edit(&user(t, "ClusterRole", "edit").await?, json!({"runtime": podspec})).await?;
+    edit(&t.user_with("ClusterRole", "edit", KIND).await?, json!({"runtime": podspec})).await?;
     for change in [
         json!({"runtime": {"image": BUSYBOX}}),
         json!({"runtime": {"podspec": null}}),
@@ -70,10 +46,10 @@ pub async fn overlay_needs_the_right_to_create_deployments(t: &Sandbox) -> Resul
 }
 
 pub async fn built_in_roles_gain_the_matching_rights(t: &Sandbox) -> Result<()> {
-    let viewer = user(t, "ClusterRole", "view").await?;
+    let viewer = t.user_with("ClusterRole", "view", KIND).await?;
     ensure_forbidden(viewer.create(app(json!({}))).await, "cannot create")?;
     for role in ["edit", "admin"] {
-        let editor = user(t, "ClusterRole", role).await?;
+        let editor = t.user_with("ClusterRole", role, KIND).await?;
         editor.create(environment(role, json!({"runtime": {"container": {"tty": true}}}))).await?;
         let (scale, status) = (format!("{role}/scale"), format!("{role}/status"));
         editor.patch(KIND, &scale, json!({"spec": {"replicas": 0}})).await?;

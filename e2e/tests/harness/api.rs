@@ -175,6 +175,15 @@ enum Write {
     DryRun,
 }
 
+pub fn ensure_forbidden(result: Result<Value>, words: &str) -> Result<()> {
+    let refusal = match result {
+        Ok(object) => bail!("the API server accepted {object}"),
+        Err(error) => error.downcast::<Refusal>()?,
+    };
+    anyhow::ensure!(refusal.code == 403 && refusal.message.contains(words), "{refusal}");
+    Ok(())
+}
+
 fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == 404) => Ok(None),

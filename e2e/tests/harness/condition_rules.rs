@@ -1,4 +1,4 @@
-//! Watches both kinds for the whole run, and holds every status to the rules for conditions.
+//! Watches our kinds for the whole run, and holds every status to the rules for conditions.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -104,7 +104,7 @@ fn check_condition(condition: &Value, previous: &Value, observed: Option<i64>) -
 fn is_in_place(object: &Value) -> bool {
     let status = &object["status"];
     match object["kind"].text() {
-        "PodDefaults" => status["acceptedGeneration"] == object["metadata"]["generation"],
+        "PodDefaults" | "NamespacedPodDefaults" => status["acceptedGeneration"] == object["metadata"]["generation"],
         _ => status["readyReplicas"].as_i64().unwrap_or(0) >= object["spec"]["poolsize"].as_i64().unwrap_or(0),
     }
 }

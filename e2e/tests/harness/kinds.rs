@@ -17,7 +17,7 @@ const NAMESPACED: &[(&str, &[&str])] = &[
     ("coordination.k8s.io/v1", &["Lease"]),
     ("discovery.k8s.io/v1", &["EndpointSlice"]),
     ("networking.k8s.io/v1", &["NetworkPolicy"]),
-    ("podtailor.dev/v1alpha1", &["Environment"]),
+    ("podtailor.dev/v1alpha1", &["Environment", "NamespacedPodDefaults"]),
     ("policy/v1", &["PodDisruptionBudget"]),
     ("rbac.authorization.k8s.io/v1", &["Role", "RoleBinding"]),
 ];

@@ -13,7 +13,7 @@ mod wait;
 #[allow(unused_imports)]
 pub use {
     anyhow::{Context, Result, bail, ensure},
-    api::{Refusal, Reply},
+    api::{Refusal, Reply, ensure_forbidden},
     condition_rules::check as check_condition_rules,
     manifest::{
         BUSYBOX, Manifest, OTHER_BUSYBOX, SHARED_CONFIGURATION, ValueExt, configuration_of, dedicated, pod, repository,

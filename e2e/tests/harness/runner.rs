@@ -116,7 +116,8 @@ fn prepare(tests: &[Test]) -> Result<()> {
     let runtime = runtime()?;
     let t = runtime.block_on(Sandbox::connect())?;
     runtime.block_on(t.sweep())?;
-    let watches = futures::future::join(
+    let watches = futures::future::join3(
+        condition_rules::watch(t.client.clone(), "NamespacedPodDefaults", "namespacedpoddefaults"),
         condition_rules::watch(t.client.clone(), "PodDefaults", "poddefaults"),
         condition_rules::watch(t.client.clone(), "Environment", "environments"),
     );

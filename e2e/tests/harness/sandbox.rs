@@ -105,6 +105,30 @@ impl Sandbox {
         )
     }
 
+    /// A NamespacedPodDefaults in this namespace.
+    pub fn team_policy(&self, name: &str, spec: impl Manifest) -> Result<Value> {
+        let spec = spec.objects(&self.namespace)?.pop().context("the spec is empty")?;
+        let metadata = json!({"name": name, "namespace": self.namespace});
+        Ok(
+            json!({"apiVersion": "podtailor.dev/v1alpha1", "kind": "NamespacedPodDefaults", "metadata": metadata, "spec": spec}),
+        )
+    }
+
+    /// A new user with this role in the namespace, once the API server lets them read `kind`.
+    pub async fn user_with(&self, role_kind: &str, role: &str, kind: &str) -> Result<Self> {
+        let name = self.name(role);
+        self.create(json!({
+            "kind": "RoleBinding",
+            "metadata": {"name": role},
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": role_kind, "name": role},
+            "subjects": [{"kind": "User", "name": name}],
+        }))
+        .await?;
+        let user = self.as_user(&name);
+        super::eventually("the user's role", async || user.list(kind, "").await).await?;
+        Ok(user)
+    }
+
     /// Applies [`Self::policy`], waits until it is Ready, and returns its name.
     pub async fn apply_policy(&self, suffix: &str, spec: impl Manifest) -> Result<String> {
         let policy = self.apply(self.policy(suffix, spec)?).await?;

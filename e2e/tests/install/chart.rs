@@ -20,7 +20,7 @@ fn of_kind<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
 
 pub async fn renders_the_same_bytes_every_time(t: &Sandbox) -> Result<()> {
     let first = template(t, json!({})).await?.success()?;
-    assert_eq!(first.matches("helm.sh/resource-policy: keep").count(), 2);
+    assert_eq!(first.matches("helm.sh/resource-policy: keep").count(), 3);
     assert!(first == template(t, json!({})).await?.success()?);
     Ok(())
 }
@@ -120,15 +120,28 @@ pub async fn monitoring_objects_fit_the_service_and_hold_the_alerts(t: &Sandbox)
 pub async fn switches_leave_their_objects_out(t: &Sandbox) -> Result<()> {
     let off = json!({"enabled": false});
     let values = json!({
-        "podDisruptionBudget": off, "cleanupHook": off, "environments": {"admissionPolicy": off, "aggregatedRoles": off},
+        "podDisruptionBudget": off, "teamPolicies": off, "cleanupHook": off, "environments": {"admissionPolicy": off, "aggregatedRoles": off},
     });
     let objects = render(t, values).await?;
     let mut kinds: Vec<&str> = objects.iter().map(|object| object["kind"].text()).collect();
     kinds.sort_unstable();
     assert_eq!(
         kinds,
-        ["ClusterRole", "ClusterRoleBinding", "Deployment", "Role", "RoleBinding", "Service", "ServiceAccount"]
+        [
+            "ClusterRole",
+            "ClusterRole",
+            "ClusterRoleBinding",
+            "Deployment",
+            "Role",
+            "RoleBinding",
+            "Service",
+            "ServiceAccount"
+        ]
     );
+    let readers = render(t, json!({"policies": {"readableByAll": true}})).await?;
+    let binding =
+        readers.iter().find(|object| object["roleRef"]["name"] == "podtailor-reader").context("no binding")?;
+    assert_eq!(t.dry_run(binding).await?.object["subjects"].names(), ["system:authenticated"]);
     assert!(!template(t, json!({"crds": {"keep": false}})).await?.success()?.contains("resource-policy"));
     Ok(())
 }

@@ -56,6 +56,8 @@ pub async fn argo_cd_health_check_follows_real_statuses(t: &Sandbox) -> Result<(
 
     let policy = t.apply_policy("team", json!({"template": {"metadata": {"labels": {"team": "red"}}}})).await?;
     assert_eq!(health(t, &t.get("PodDefaults", &policy).await?).await?.0, "Healthy");
+    t.apply(t.team_policy("ours", "{}")?).await?;
+    assert_eq!(health(t, &t.wait_ready("NamespacedPodDefaults", "ours").await?).await?.0, "Healthy");
     Ok(())
 }
 

@@ -42,8 +42,8 @@ pub fn sections(
     let labels = &pod["metadata"]["labels"];
     let failing =
         failing.iter().map(|(policy, mismatch)| (policy.name(), in_words(mismatch, policy, namespace, labels)));
-    let idle = context.stored.iter().filter(|(name, _)| context.policies.get(name).is_none()).map(|(name, stored)| {
-        (name.as_str(), format!("it is not in force ({})", stored.trouble.as_deref().unwrap_or("it is being deleted")))
+    let idle = context.idle(&namespace.name).map(|(name, stored)| {
+        (name, format!("it is not in force ({})", stored.trouble.as_deref().unwrap_or("it is being deleted")))
     });
     let section =
         |(name, standing): (&str, _)| Section { name: name.into(), tone: Tone::Aside, standing, rows: Vec::new() };
@@ -55,7 +55,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         Mismatch::Disabled => "webhook.enabled is false, so it only publishes PodTemplates".to_owned(),
         Mismatch::ExcludedNamespace => format!("podtailor leaves the namespace {} alone", namespace.name),
         Mismatch::NotInNamespaces => {
-            let names = policy.spec().namespaces.as_deref().unwrap_or_default();
+            let names = policy.namespaces().unwrap_or_default();
             let (named, others) = names.split_at(names.len().min(NAMED));
             let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
             format!("namespaces lists {}{others}, not {}", named.join(", "), namespace.name)
@@ -71,6 +71,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
             Vec::from_iter(misfits).join("; ")
         }
         Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
+        Mismatch::TeamLabels => "selector holds only by labels that a team policy decides".to_owned(),
         Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
     }
 }

@@ -19,7 +19,7 @@ use serde_json::Value;
 use self::display::Explanation;
 use self::topic::Topic;
 use super::preview::{
-    BuiltEnvironment, Contents, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources, if_allowed,
+    BuiltEnvironment, Contents, Extent, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources, if_allowed,
 };
 use super::target::Target;
 use super::{Error, Exit, connection, output};
@@ -46,12 +46,14 @@ pub struct Args {
 }
 
 fn has_pods(text: &str) -> Result<Target, String> {
-    match text.parse()? {
-        Target { kind: Kind::POLICY, name } => {
-            Err(format!("name a pod or a workload; for the policy's own state, run `podtailor status pdef/{name}`"))
-        }
-        target => Ok(target),
+    let target: Target = text.parse()?;
+    if target.kind.is_policy() {
+        let (kind, name) = (target.kind.short, target.name);
+        return Err(format!(
+            "name a pod or a workload; for the policy's own state, run `podtailor status {kind}/{name}`"
+        ));
     }
+    Ok(target)
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -110,7 +112,7 @@ async fn of_cluster(args: &Args) -> Result<Vec<Explanation>, Error> {
     }
     let mut input = Contents::default();
     input.pod_namespaces.insert(namespace.to_owned());
-    let context = PolicyContext::of_cluster(&api, Some(namespace), input).await?;
+    let context = PolicyContext::of_cluster(&api, Extent::Namespace(namespace), input).await?;
     Ok(topics.iter().map(|topic| topic.explain(&context)).collect())
 }
 

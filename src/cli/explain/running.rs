@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::display::{Explanation, Fate, Row, Section, Tone};
 use super::fields::{self, Account};
-use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble};
+use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble, unread_sections};
 use super::{mismatch, wording};
 use crate::api::{Kind, labels};
 use crate::cli::preview::PolicyContext;
@@ -46,7 +46,7 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
         (Tone::Attention, format!("outdated; it lacks the current revision of {}", outdated.join(", ")))
     } else if policies.is_empty() {
         let why = mismatch::exemption(context, namespace, &existing).map(|why| format!("; {why}"));
-        (Tone::Aside, reach(0, context) + &why.unwrap_or_default())
+        (Tone::Aside, reach(0, &namespace.name, context) + &why.unwrap_or_default())
     } else {
         let losses = losses(&sections).map(|losses| format!("; {losses}")).unwrap_or_default();
         let state = if !slim.is_active() && policies.iter().any(|it| !record.is_current(it)) {
@@ -54,16 +54,20 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
         } else {
             "up to date"
         };
-        (Tone::Good, format!("{state}; {}{losses}", reach(policies.len(), context)))
+        (Tone::Good, format!("{state}; {}{losses}", reach(policies.len(), &namespace.name, context)))
     };
 
     let mut others = mismatch::sections(context, namespace, &existing, pod);
-    for (name, _) in record.policies().filter(|(name, _)| policies.iter().all(|policy| policy.name() != *name)) {
+    for (name, _) in record
+        .policies()
+        .filter(|(name, _)| context.can_read(name) && policies.iter().all(|policy| policy.name() != *name))
+    {
         let why = others.extract_if(.., |section| section.name == name).next().map(|section| section.standing);
         let why = why.unwrap_or_else(|| "there is no such policy".to_owned());
         let standing = format!("applied when the pod was created, but not to a new one: {why}");
         sections.push(Section { name: name.to_owned(), tone: Tone::Attention, standing, rows: Vec::new() });
     }
+    sections.extend(unread_sections(std::slice::from_ref(pod), context));
     sections.append(&mut others);
     let mut advice = comparison.fresh.as_ref().map(surprises).unwrap_or_default();
     advice.extend((!outdated.is_empty()).then(|| restart_advice(&namespace.name, rolled_out_by(pod))));

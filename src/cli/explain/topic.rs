@@ -1,5 +1,7 @@
 //! One pod, workload or half of an Environment, and the answer for the pod that it would make now.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::display::{Explanation, Fate, Section, Tone};
@@ -9,7 +11,7 @@ use super::{mismatch, running};
 use crate::api::Kind;
 use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
 use crate::cli::target::Target;
-use crate::defaults::{AcceptedPolicy, Candidate, Tailored};
+use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
 use crate::environment::{Part, Role};
 use crate::inventory::PodSource;
 use crate::merge::{Note, Outcome, is_within};
@@ -62,7 +64,13 @@ impl Topic {
         let outdated = self.pods.iter().filter(|pod| !context.outdated(pod, &namespace.name).is_empty());
         let outdated = outdated.count();
         let exemption = mismatch::exemption(context, namespace, &candidate);
-        let parts = [self.pods_in_words(outdated), Some(reach(policies.len(), context)), exemption, losses(&sections)];
+        let parts = [
+            self.pods_in_words(outdated),
+            Some(reach(policies.len(), &namespace.name, context)),
+            exemption,
+            losses(&sections),
+        ];
+        sections.extend(unread_sections(&self.pods, context));
         sections.extend(mismatch::sections(context, namespace, &candidate, &tailored.pod));
         let calm = if policies.is_empty() { Tone::Aside } else { Tone::Good };
         let tone = if outdated > 0 || has_fate(&sections, Fate::Skipped) { Tone::Attention } else { calm };
@@ -104,6 +112,18 @@ impl Topic {
     }
 }
 
+/// A line for each policy that the pods' records name, and that the user may not read.
+pub fn unread_sections(pods: &[Value], context: &PolicyContext) -> Vec<Section> {
+    let recorded = pods.iter().flat_map(|pod| AppliedPolicies::of(pod).policies()).map(|(name, _)| name);
+    let section = |name: &str| Section {
+        name: name.to_owned(),
+        tone: Tone::Aside,
+        standing: "applied, by the pod's record; you may not read it".to_owned(),
+        rows: Vec::new(),
+    };
+    BTreeSet::from_iter(recorded.filter(|name| !context.can_read(name))).into_iter().map(section).collect()
+}
+
 pub fn restart_advice(namespace: &str, workload: Option<Target>) -> String {
     match workload.filter(|it| matches!(it.kind, Kind::DEPLOYMENT | Kind::STATEFUL_SET | Kind::DAEMON_SET)) {
         Some(workload) => format!("To replace outdated pods: kubectl -n {namespace} rollout restart {workload}"),
@@ -142,9 +162,10 @@ pub fn trouble(policy: &AcceptedPolicy, context: &PolicyContext) -> Option<Strin
 }
 
 /// Such as "2 of 3 policies apply".
-pub fn reach(applying: usize, context: &PolicyContext) -> String {
-    match (applying, context.policies.all().len()) {
-        (_, 0) if context.stored.is_empty() => "there are no policies".to_owned(),
+pub fn reach(applying: usize, namespace: &str, context: &PolicyContext) -> String {
+    match (applying, context.policies.known_in(namespace).count()) {
+        (0, _) if !context.can_read_all() => "no policy that you may read applies".to_owned(),
+        (_, 0) if context.idle(namespace).next().is_none() => "there are no policies".to_owned(),
         (0, _) => "no policy applies".to_owned(),
         (some, all) if some == all => count(some, "policy applies", "policies apply"),
         (1, all) => format!("1 of {all} policies applies"),

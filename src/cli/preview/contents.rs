@@ -71,7 +71,7 @@ pub struct Contents {
     pub pod_namespaces: BTreeSet<String>,
     /// A tool whose manifests are in the input, and need `convert` first.
     pub other_tool: Option<&'static str>,
-    /// Where each cluster-scoped object stood last, by kind and name.
+    /// Where each policy and namespace stood last, by kind and name.
     places: HashMap<(String, String), Diagnostic>,
 }
 
@@ -92,7 +92,7 @@ impl Contents {
                 contents.pod_namespaces.insert(namespace.to_owned());
             }
             match kind {
-                Some(Kind::POLICY) => contents.add_policy(&object, unknown, findings),
+                Some(Kind::POLICY | Kind::TEAM_POLICY) => contents.add_policy(&object, namespace, unknown, findings),
                 Some(Kind::ENVIRONMENT) => {
                     let accept = |it: Environment| {
                         let packed = PackedItem::Environment(Packed::new(&it), namespace.to_owned());
@@ -112,15 +112,15 @@ impl Contents {
         contents
     }
 
-    fn add_policy(&mut self, object: &Object, unknown: Unknown, findings: &mut Findings) {
+    fn add_policy(&mut self, object: &Object, namespace: &str, unknown: Unknown, findings: &mut Findings) {
         let accept = |policy: PodDefaults| AcceptedPolicy::accept(&policy);
-        let Some(policy) = resource::read(object, unknown, findings, accept) else { return };
+        let Some(policy) = resource::read_policy(object, namespace, unknown, findings, accept) else { return };
         note_ignored(object, &["spec.template.spec", "spec.override.spec"], findings);
-        if object.namespace().is_some() {
+        if object.namespace().is_some() && policy.team().is_none() {
             let message = "ignored, since a policy is cluster-scoped; spec.namespaces says where it applies";
             findings.notes.push(object.diagnose("metadata.namespace", message));
         }
-        if self.is_first_of_its_name(object, findings) {
+        if self.is_first_of_its_name(object, policy.name(), findings) {
             self.items.push(PackedItem::Policy(policy.name().to_owned()));
         }
         self.policies.push(policy);
@@ -134,7 +134,7 @@ impl Contents {
             let checked = schema::check(object, known::named_object(), rules, findings);
             if checked.is_clean() {
                 findings.errors.extend(object.impossible_namespace());
-                self.is_first_of_its_name(object, findings);
+                self.is_first_of_its_name(object, object.name(), findings);
                 self.namespaces.insert(object.name().to_owned(), Namespace::of_manifest(&checked.value));
             }
         } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
@@ -145,8 +145,8 @@ impl Contents {
     }
 
     /// As with `kubectl apply`, the later of two stands. A note says so.
-    fn is_first_of_its_name(&mut self, object: &Object, findings: &mut Findings) -> bool {
-        let key = (object.kind().to_owned(), object.name().to_owned());
+    fn is_first_of_its_name(&mut self, object: &Object, name: &str, findings: &mut Findings) -> bool {
+        let key = (object.kind().to_owned(), name.to_owned());
         let Some(earlier) = self.places.insert(key, object.diagnose("", "")) else { return true };
         findings.notes.push(object.diagnose("", format!("it takes the place of {earlier}")));
         false

@@ -2,6 +2,7 @@
 
 mod contents;
 
+mod live;
 mod plugins;
 
 mod policy_context;
@@ -9,7 +10,8 @@ mod workload;
 
 pub use contents::{BuiltEnvironment, Contents, Item, PackedItem};
 
-pub use policy_context::{PolicyContext, if_allowed};
+pub use live::{Extent, if_allowed};
+pub use policy_context::PolicyContext;
 pub use workload::KINDS_IN_WORDS;
 
 use super::Error;
@@ -25,7 +27,7 @@ pub struct Sources {
     pub files: Files,
     #[command(flatten)]
     pub namespace: NamespaceFlag,
-    /// What to do with an unknown field in a PodDefaults or an Environment
+    /// What to do with an unknown field in a policy or an Environment
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
     validate: Validate,
     /// Also read the cluster's policies, namespaces, LimitRanges and RuntimeClasses; the input's take their place by name
@@ -38,8 +40,10 @@ pub struct Sources {
 impl Sources {
     /// Reads the files, and with `--live` the cluster.
     pub async fn load(&self) -> Result<(Vec<PackedItem>, PolicyContext), Error> {
-        if !self.live && (self.connection.context.is_some() || self.connection.kubeconfig.is_some()) {
-            return Err(Error::message("with -f, --context and --kubeconfig are for --live; add it, or remove them"));
+        if !self.live && self.connection.is_given() {
+            return Err(Error::message(
+                "with -f, --as, --context and --kubeconfig are for --live; add it, or remove them",
+            ));
         }
         let client = if self.live { Some(self.connection.client().await?) } else { None };
         let namespace = client.as_ref().map_or(self.namespace.offline(), |client| self.namespace.in_cluster(client));
@@ -53,7 +57,7 @@ impl Sources {
             return Err(Error::Message(message));
         }
         let context = match client {
-            Some(client) => PolicyContext::of_cluster(&Api::new(client), None, contents).await?,
+            Some(client) => PolicyContext::of_cluster(&Api::new(client), Extent::Input, contents).await?,
             None => PolicyContext::of_input(contents),
         };
         Ok((items, context))

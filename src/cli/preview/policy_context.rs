@@ -10,12 +10,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Contents;
+use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
 use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{Error, output};
-use crate::cluster::{self, Api};
-use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored};
+use crate::cluster::Api;
+use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored, teams};
 use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass};
 use crate::merge::{items, text};
 
@@ -23,6 +24,8 @@ pub struct PolicyContext {
     pub policies: Arc<PolicySet>,
     /// The cluster's policies that the input does not replace, also those that are not in force.
     pub stored: BTreeMap<String, Stored>,
+    /// The kinds of policy that the user may not read.
+    unread: Vec<Kind>,
     namespaces: BTreeMap<String, Namespace>,
     priority_classes: Vec<Arc<PriorityClass>>,
     plugin_objects: PluginObjects,
@@ -46,52 +49,66 @@ impl PolicyContext {
     }
 
     fn new(Contents { policies, namespaces, plugin_objects, .. }: Contents, installation: Installation) -> Self {
-        let policies = Arc::new(PolicySet::new(policies, installation));
+        let policies = Arc::new(PolicySet::new(without_barred(policies, &installation), installation));
         Self {
             policies,
             namespaces,
             plugin_objects,
             stored: BTreeMap::new(),
+            unread: Vec::new(),
             priority_classes: Vec::new(),
             unknown: RefCell::default(),
         }
     }
 
-    /// With one of the cluster's namespaces, or all. What `input` has takes the place of the cluster's.
-    pub async fn of_cluster(api: &Api, namespace: Option<&str>, mut input: Contents) -> Result<Self, Error> {
-        let all = |kind| api.list(kind, "", ListParams::default());
-        let namespaces = async {
-            match namespace {
-                // Those who may read their own namespace often may not list them.
-                Some(name) => api.get(Kind::NAMESPACE, &Key::cluster(name)).await.map(Vec::from_iter),
-                None => all(Kind::NAMESPACE).await,
-            }
+    /// What `input` has takes the place of the cluster's.
+    pub async fn of_cluster(api: &Api, extent: Extent<'_>, mut input: Contents) -> Result<Self, Error> {
+        let named = if let Extent::Namespace(name) = extent {
+            BTreeSet::from([name.to_owned()])
+        } else {
+            input.pod_namespaces.clone()
         };
-        let (policies, namespaces, leases) = tokio::join!(all(Kind::POLICY), namespaces, api.list_ours(Kind::LEASE));
-        if policies.as_ref().is_err_and(cluster::Error::is_not_found) {
-            return Err(Error::message(
-                "the cluster has no PodDefaults resource; install podtailor, or check --context",
-            ));
+        let Live { cluster_policies, team_policies, namespaces, leases } = Live::read(api, extent, &named).await?;
+        let of_kinds = Kind::POLICIES.into_iter().zip([&cluster_policies, &team_policies]);
+        let unread = of_kinds.filter(|(_, policies)| policies.is_none()).map(|(kind, _)| kind).collect();
+        let replaced = BTreeSet::from_iter(input.policies.iter().map(AcceptedPolicy::key));
+        let (mut stored, mut in_force) = (BTreeMap::new(), Vec::new());
+        for object in cluster_policies.into_iter().chain(team_policies).flatten() {
+            if !replaced.contains(&Key::of(&object)) {
+                stored.insert(Key::of(&object).to_string(), Stored::of(&object));
+                in_force.extend(AcceptedPolicy::stored(object));
+            }
         }
-        let replaced = BTreeSet::from_iter(input.policies.iter().map(|policy| policy.name().to_owned()));
-        let mut stored = BTreeMap::new();
-        for object in policies?.iter().filter(|object| !replaced.contains(text(&object["metadata"]["name"]))) {
-            input.policies.extend(AcceptedPolicy::stored(object.clone()));
-            stored.insert(text(&object["metadata"]["name"]).to_owned(), Stored::of(object));
-        }
-        for namespace in if_allowed(namespaces)?.iter().flat_map(Namespace::deserialize) {
+        input.policies.splice(..0, in_force);
+        for namespace in namespaces.iter().flat_map(Namespace::deserialize) {
             input.namespaces.entry(namespace.name.clone()).or_insert(namespace);
         }
         let sets_a_class = |policy: &AcceptedPolicy| policy.concerns("priorityClassName");
         let classes = if input.policies.iter().any(sets_a_class) {
-            if_allowed(all(Kind::PRIORITY_CLASS).await)?
+            if_allowed(api.list(Kind::PRIORITY_CLASS, "", ListParams::default()).await)?
         } else {
             Vec::new()
         };
         let priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
         input.plugin_objects.add_stored(api, &input.pod_namespaces, &input.policies).await?;
-        let installation = Installation::among(if_allowed(leases)?.iter().flat_map(Lease::deserialize));
-        Ok(Self { stored, priority_classes, ..Self::new(input, installation) })
+        let installation = Installation::among(leases.iter().flat_map(Lease::deserialize));
+        Ok(Self { stored, unread, priority_classes, ..Self::new(input, installation) })
+    }
+
+    /// Whether it can be known if a policy of that name exists.
+    pub fn can_read(&self, policy: &str) -> bool {
+        !self.unread.contains(&Kind::of_policy(&Key::of_policy(policy).namespace))
+    }
+
+    pub fn can_read_all(&self) -> bool {
+        self.unread.is_empty()
+    }
+
+    /// The cluster's policies that concern a namespace and are not in force.
+    pub fn idle(&self, namespace: &str) -> impl Iterator<Item = (&str, &Stored)> {
+        let concerns = move |name: &str| ["", namespace].contains(&&*Key::of_policy(name).namespace);
+        let all = self.stored.iter().map(|(name, stored)| (name.as_str(), stored));
+        all.filter(move |(name, _)| concerns(name) && self.policies.get(name).is_none())
     }
 
     pub fn namespace_names(&self) -> impl Iterator<Item = &str> {
@@ -104,7 +121,7 @@ impl PolicyContext {
         if known.is_none()
             && self.unknown.borrow_mut().insert(name.to_owned())
             && self.policies.installation().out_of_reach().all(|excluded| excluded != name)
-            && let Some(policy) = self.policies.all().iter().find(|policy| asks_for_labels(policy, name))
+            && let Some(policy) = self.policies.known_in(name).find(|policy| asks_for_labels(policy, name))
         {
             output::note(format!(
                 "there is no Namespace {name} to read labels from, so the {} of {} sees none but its name; \
@@ -120,7 +137,10 @@ impl PolicyContext {
     pub fn tailor_next_pod(&self, workload: &PodSource) -> (Vec<&AcceptedPolicy>, Tailored) {
         let pod = workload.next_pod();
         let received = self.received(&pod, workload.namespace());
-        let policies = self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
+        let mut policies =
+            self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
+        let too_costly = teams::drop_if_too_costly(&mut policies, &pod);
+        too_costly.iter().for_each(|why| output::note(format!("{}: {why}", Target::of(workload))));
         let refusal = defaults::too_large(&pod).filter(|_| !policies.is_empty());
         let policies = if refusal.is_some() { Vec::new() } else { policies };
         refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
@@ -155,6 +175,22 @@ impl PolicyContext {
     }
 }
 
+/// A note says why each team policy is left out that the operator would not put in force.
+fn without_barred(mut policies: Vec<AcceptedPolicy>, installation: &Installation) -> Vec<AcceptedPolicy> {
+    let mut teams = BTreeMap::<String, BTreeSet<String>>::new();
+    policies.retain(|policy| {
+        let Some(team) = policy.team() else { return true };
+        let names = teams.entry(team.to_owned()).or_default();
+        let obstacle = teams::obstacle(installation, team, names.len() - usize::from(names.contains(policy.name())));
+        match &obstacle {
+            Some(obstacle) => output::note(format!("{} would not be in force: {}", policy.name(), obstacle.message)),
+            None => _ = names.insert(policy.name().to_owned()),
+        }
+        obstacle.is_none()
+    });
+    policies
+}
+
 fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {
     let spec = policy.spec();
     let mut rules = spec.namespace_selector.iter().flat_map(|selector| selector.requirements());
@@ -175,16 +211,5 @@ impl Stored {
             is_behind: status["acceptedGeneration"] != policy["metadata"]["generation"],
             accepted_time: text(&status["acceptedTime"]).to_owned(),
         }
-    }
-}
-
-/// For what an answer can do without: a refusal is a note, and gives nothing.
-pub fn if_allowed<T: Default>(outcome: Result<T, cluster::Error>) -> Result<T, Error> {
-    match outcome {
-        Err(error) if error.failure.code() == Some(403) => {
-            output::note(format!("you may not {}, so the answer may be incomplete", error.action));
-            Ok(T::default())
-        }
-        other => Ok(other?),
     }
 }

@@ -5,7 +5,7 @@ mod outdated;
 use std::sync::Arc;
 
 use super::connection::{self, Connection};
-use super::preview::{Contents, PolicyContext};
+use super::preview::{Contents, Extent, PolicyContext};
 use super::verdicts::{self, Choice, Format, Judge, Report, Selection, Watches};
 use super::{Error, Exit, output};
 use crate::cluster::{Api, ContentJudge};
@@ -71,8 +71,8 @@ async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client)
         // kubectl would restart the workloads of those names in its own namespace.
         return Err(Error::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
     }
-    let context =
-        PolicyContext::of_cluster(&Api::new(client.clone()), selection.only_namespace(), Contents::default()).await?;
+    let extent = selection.only_namespace().map_or(Extent::Cluster, Extent::Namespace);
+    let context = PolicyContext::of_cluster(&Api::new(client.clone()), extent, Contents::default()).await?;
     let policies = context.policies.clone();
     let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
     let mut watches = Watches::start(client, selection, Some(content));

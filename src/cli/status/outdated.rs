@@ -9,7 +9,7 @@ use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
 use crate::cli::verdicts::{Format, Judge, Report, Row, Selection};
 use crate::cli::{Error, output};
-use crate::defaults::AcceptedPolicy;
+use crate::defaults::{AcceptedPolicy, AppliedPolicies};
 use crate::inventory::{Pod, Timestamp};
 use crate::readiness::Verdict;
 
@@ -41,6 +41,7 @@ pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &Poli
     if matches!(selection, Selection::Matching { selector: None, .. }) {
         note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !lacks(pod, context).is_empty()));
     }
+    note_unread(judge, context);
     match report.format {
         Format::Table if found.is_empty() => {
             output::note("no workload has outdated pods");
@@ -59,6 +60,18 @@ pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &Poli
 
 fn lacks<'a>(pod: &Pod, context: &'a PolicyContext) -> Vec<&'a AcceptedPolicy> {
     context.policies.outdated(&context.namespace(&pod.meta.namespace), pod)
+}
+
+fn note_unread(judge: &Judge, context: &PolicyContext) {
+    let records = BTreeSet::from_iter(judge.pods().filter_map(|pod| pod.applied.clone()));
+    let names = records.iter().flat_map(|record| AppliedPolicies::new(record).policies()).map(|(name, _)| name);
+    let unread = Vec::from_iter(BTreeSet::from_iter(names.filter(|name| !context.can_read(name))));
+    if !unread.is_empty() {
+        output::note(format!(
+            "the pods also have {}, which you may not read, and so are not judged by",
+            unread.join(", ")
+        ));
+    }
 }
 
 /// A policy's own count has these pods too, so an empty list must not pass for "none".

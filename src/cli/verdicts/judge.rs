@@ -88,7 +88,7 @@ impl Judge {
             for resource in store.all() {
                 let (key, verdict) = (Address::of(*kind, &resource.meta), readiness::judge_resource(&resource));
                 if selection.includes(&key, &resource.labels) {
-                    let is_stale = *kind == Kind::POLICY && verdict.is_ready() && is_down;
+                    let is_stale = kind.is_policy() && verdict.is_ready() && is_down;
                     verdicts.insert(key, (if is_stale { Verdict::operator_down() } else { verdict }, 0));
                 }
             }

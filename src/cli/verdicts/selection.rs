@@ -13,9 +13,16 @@ use crate::inventory::{Meta, PackedLabels};
 use crate::manifest::{Diagnostic, Object};
 
 /// The kinds that have a verdict, the namespaced ones first.
-const JUDGED: [Kind; 6] =
-    [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::ENVIRONMENT, Kind::POLICY];
-const JUDGED_IN_WORDS: &str = "Deployments, StatefulSets, DaemonSets, Jobs, Environments and PodDefaults";
+const JUDGED: [Kind; 7] = [
+    Kind::DEPLOYMENT,
+    Kind::STATEFUL_SET,
+    Kind::DAEMON_SET,
+    Kind::JOB,
+    Kind::ENVIRONMENT,
+    Kind::TEAM_POLICY,
+    Kind::POLICY,
+];
+const JUDGED_IN_WORDS: &str = "Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies";
 
 /// The flags that choose objects, to be flattened into a command's arguments.
 #[derive(clap::Args, Debug)]

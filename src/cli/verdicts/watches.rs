@@ -36,7 +36,7 @@ enum Need {
     Required,
     /// Causes come from it.
     Evidence,
-    /// Environments that nobody named: their Deployments are judged anyway.
+    /// Our own resources that nobody named: the Deployments are judged anyway.
     Optional,
     /// Without it, the message itself says how to find out more.
     Detail,
@@ -63,15 +63,15 @@ impl Watches {
                 (_, Selection::Matching { selector: Some(labels), .. }) => watch.labels(labels.to_string()),
                 _ => watch,
             };
-            let is_optional = kind == Kind::ENVIRONMENT && names.is_empty();
+            let is_optional = matches!(kind, Kind::ENVIRONMENT | Kind::TEAM_POLICY) && names.is_empty();
             watches.run(watch.within(namespace), if is_optional { Need::Optional } else { Need::Required });
             let evidence: &[Kind] = match kind {
                 Kind::DEPLOYMENT => &[Kind::REPLICA_SET, Kind::POD, Kind::EVENT],
-                Kind::ENVIRONMENT | Kind::POLICY => &[],
+                Kind::ENVIRONMENT | Kind::POLICY | Kind::TEAM_POLICY => &[],
                 _ => &[Kind::POD, Kind::EVENT],
             };
             evidence.iter().for_each(|kind| _ = watches.watch_evidence(*kind, namespace, Need::Evidence));
-            if kind == Kind::POLICY {
+            if kind.is_policy() && !is_optional && watches.judge.leases.is_none() {
                 let leases = Store::new(|object| object.parse());
                 watches.judge.leases = Some(Leases::new(leases.clone()));
                 watches.run(Watch::new(Kind::LEASE, leases).labels(labels::OURS.to_owned()), Need::Detail);

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use self::assemble::Part;
 use self::change::Action;
-use super::draft::{Draft, take};
+use super::draft::{Draft, take, team_policy};
 use crate::api::tailoring::Variable;
 use crate::api::{self, Problem, names};
 use crate::manifest::Object;
@@ -59,8 +59,10 @@ pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
         reading.refuse(rule, "", &why);
         Vec::new()
     });
-    let stem =
-        namespace.map_or_else(|| original.name().to_owned(), |namespace| format!("{namespace}-{}", original.name()));
+    let team = namespace.filter(|_| draft.placing.as_team_policies);
+    let stem = namespace
+        .filter(|_| team.is_none())
+        .map_or_else(|| original.name().to_owned(), |namespace| format!("{namespace}-{}", original.name()));
     let (mut policies, mut taken) = (Vec::new(), BTreeSet::new());
     for (rule, spec) in &specs {
         let words = reading.rules[*rule].0.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
@@ -69,7 +71,10 @@ pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
         let mut candidates =
             (1..).map(|number| names::fit(&whole, &if number > 1 { format!("-{number}") } else { String::new() }));
         metadata["name"] = json!(candidates.find(|name| taken.insert(name.clone())));
-        let policy = json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec});
+        let policy = match team {
+            Some(team) => team_policy(metadata.clone(), team, spec.clone()),
+            None => json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec}),
+        };
         for refusal in super::refusals_of(&policy) {
             reading.refuse(*rule, "", &format!("no policy can have its {}: {}", refusal.path, refusal.message));
         }

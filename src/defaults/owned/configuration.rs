@@ -16,7 +16,7 @@ use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{GROUP, Kind, Selector, labels, names};
 use crate::defaults::limits::MOST_CONTAINERS;
-use crate::defaults::scope::SharedScope;
+use crate::defaults::scope::{SharedScope, team_namespaces};
 use crate::defaults::{AcceptedPolicy, Installation, applied};
 
 /// Webhooks run in name order, and a label that a policy adds must be there before another injector looks for it.
@@ -44,6 +44,8 @@ impl Default for Endpoint {
 pub struct Route<'a> {
     pub installation: &'a Installation,
     pub endpoint: &'a Endpoint,
+    /// Of the operator's namespace. Empty in a preview.
+    pub namespace_uid: &'a str,
     /// In base64. Empty in a preview.
     pub ca_bundle: &'a str,
     /// Ends the path, and tells a replica how far its cache must have come. See [`Stamp`](super::Stamp).
@@ -82,17 +84,20 @@ impl<'a> Configuration<'a> {
 
     /// The object, and its form: a hash of its entries for pods, which the answer to a probe holds.
     pub fn build(&self, route: Route<'_>) -> (Value, String) {
-        let (selectors, mut webhooks) = (self.namespace_selectors(route.installation), Vec::new());
-        if route.for_pods {
-            let entry = self.pod_entry(route, false);
-            webhooks.extend(selectors.iter().enumerate().map(|(index, selector)| MutatingWebhook {
-                name: match self {
-                    Self::Own(policy) => format!("{}.{GROUP}", policy.name()),
-                    Self::Shared(_) => format!("shared-{index}.{GROUP}"),
-                },
-                namespace_selector: Some(selector.clone().into()),
-                ..entry.clone()
-            }));
+        let (mut selectors, mut webhooks) = (Vec::new(), Vec::new());
+        for (part, of_part) in self.parts(route.installation) {
+            let entry = part.pod_entry(route, false);
+            for selector in of_part {
+                webhooks.extend(route.for_pods.then(|| MutatingWebhook {
+                    name: match self {
+                        Self::Own(policy) => format!("{}.{GROUP}", policy.name()),
+                        Self::Shared(_) => format!("shared-{}.{GROUP}", selectors.len()),
+                    },
+                    namespace_selector: Some(selector.clone().into()),
+                    ..entry.clone()
+                }));
+                selectors.push(selector);
+            }
         }
         let for_debugging = if route.for_pods { self.debug_entries(route) } else { Vec::new() };
         let entries = Vec::from_iter(webhooks.iter().chain(&for_debugging));
@@ -103,7 +108,7 @@ impl<'a> Configuration<'a> {
             name: Some(configuration_name(self.holder())),
             labels: Some(super::owner_labels(self.holder())),
             annotations: Some([(additions::OWN_RULES.to_owned(), additions::own_rules(&selectors))].into()),
-            owner_references: self.owners(),
+            owner_references: self.owners(route),
             ..ObjectMeta::default()
         };
         (json!(MutatingWebhookConfiguration { metadata, webhooks: Some(webhooks) }), form)
@@ -119,28 +124,49 @@ impl<'a> Configuration<'a> {
         })
     }
 
-    /// The shared one goes with the last of them, also while the operator is down. A preview's policies have no UIDs.
-    fn owners(&self) -> Option<Vec<OwnerReference>> {
+    /// The shared one goes with the last of them, also while the operator is down. A team policy cannot own it, so the
+    /// operator's namespace stands in for those. A preview's policies have no UIDs.
+    fn owners(&self, route: Route<'_>) -> Option<Vec<OwnerReference>> {
         let Self::Shared(policies) = self else { return None };
-        policies.iter().all(|policy| !policy.uid().is_empty()).then(|| super::owned_by_all(policies))
+        let (of_teams, of_cluster): (Vec<_>, Vec<_>) = policies.iter().partition(|policy| policy.team().is_some());
+        let mut owners = super::owned_by_all(&of_cluster);
+        owners.extend((!of_teams.is_empty()).then(|| OwnerReference {
+            api_version: Kind::NAMESPACE.api_version.into(),
+            kind: Kind::NAMESPACE.name.into(),
+            name: route.installation.namespace.clone(),
+            uid: route.namespace_uid.into(),
+            ..OwnerReference::default()
+        }));
+        owners.iter().all(|owner| !owner.uid.is_empty()).then_some(owners)
     }
 
-    fn namespace_selectors(&self, installation: &Installation) -> Vec<Selector> {
-        let mut selectors = match self {
+    /// The policies that entries stand for, each group with its entries' namespace selectors. Teams' namespaces have an
+    /// entry to themselves, so that their policies widen nothing for any other.
+    fn parts(&self, installation: &Installation) -> Vec<(Self, Vec<Selector>)> {
+        let of_rules = |match_expressions| Selector { match_expressions, ..Selector::default() };
+        let mut parts = Vec::new();
+        match self {
             Self::Own(policy) => {
                 let mut selector = policy.spec().namespace_selector.clone().unwrap_or_default();
-                selector.match_expressions.extend(policy.namespace_rules().take(policy.spec().namespaces.iter().len()));
-                vec![selector]
+                selector.match_expressions.extend(policy.namespace_rules().take(policy.namespaces().iter().len()));
+                parts.push((self.clone(), vec![selector]));
             }
             Self::Shared(policies) => {
-                let partition = SharedScope::of_namespaces(policies.iter().copied()).partition().into_iter();
-                partition.map(|match_expressions| Selector { match_expressions, ..Selector::default() }).collect()
+                let teams = team_namespaces(policies.iter().copied());
+                let of_cluster = Vec::from_iter(policies.iter().copied().filter(|policy| policy.team().is_none()));
+                let partition = SharedScope::of_namespaces(of_cluster.iter().copied(), teams.as_ref()).partition();
+                let not_teams = || teams.iter().map(Requirement::negated);
+                let selectors =
+                    partition.into_iter().map(|rules| of_rules(rules.into_iter().chain(not_teams()).collect()));
+                parts.push((Self::Shared(of_cluster), selectors.collect()));
+                parts.extend(teams.map(|teams| (self.clone(), vec![of_rules(vec![teams])])));
             }
-        };
+        }
         let left_out =
             Requirement::new(labels::NAMESPACE_NAME, Operator::NotIn, BTreeSet::from_iter(installation.out_of_reach()));
-        selectors.iter_mut().for_each(|selector| selector.match_expressions.push(left_out.clone()));
-        selectors
+        let selectors = parts.iter_mut().flat_map(|(_, selectors)| selectors);
+        selectors.for_each(|selector| selector.match_expressions.push(left_out.clone()));
+        parts
     }
 
     /// The API server evaluates the condition itself, so it holds while the operator is down. It evaluates every
@@ -201,20 +227,24 @@ impl<'a> Configuration<'a> {
             Self::Own(_) => self.clone(),
             Self::Shared(_) => Self::Shared(needing),
         };
-        let mut entry = narrowed.pod_entry(route, true);
-        for rule in entry.rules.iter_mut().flatten() {
-            (rule.operations, rule.resources) =
-                (Some(vec!["UPDATE".into()]), Some(vec!["pods/ephemeralcontainers".into()]));
+        let mut entries = Vec::new();
+        for (part, selectors) in narrowed.parts(route.installation) {
+            let mut entry = part.pod_entry(route, true);
+            for rule in entry.rules.iter_mut().flatten() {
+                (rule.operations, rule.resources) =
+                    (Some(vec!["UPDATE".into()]), Some(vec!["pods/ephemeralcontainers".into()]));
+            }
+            for selector in selectors {
+                entries.push(MutatingWebhook {
+                    name: format!("debug-{}.{}.{GROUP}", entries.len(), self.holder().to_lowercase()),
+                    namespace_selector: Some(selector.into()),
+                    // No record would tell a second call what the first has done.
+                    reinvocation_policy: Some("Never".into()),
+                    ..entry.clone()
+                });
+            }
         }
-        let selectors = narrowed.namespace_selectors(route.installation).into_iter().enumerate();
-        let entries = selectors.map(|(index, selector)| MutatingWebhook {
-            name: format!("debug-{index}.{}.{GROUP}", self.holder().to_lowercase()),
-            namespace_selector: Some(selector.into()),
-            // No record would tell a second call what the first has done.
-            reinvocation_policy: Some("Never".into()),
-            ..entry.clone()
-        });
-        entries.collect()
+        entries
     }
 
     fn probe_entry(&self, route: Route<'_>, form: &str) -> MutatingWebhook {

@@ -7,7 +7,7 @@ use crate::defaults::layers::with_layers;
 use crate::defaults::validity::{self, Effort, Guarded, Surroundings};
 use crate::defaults::variables::{Sources, with_stand_ins};
 use crate::inventory::{Namespace, fingerprint};
-use crate::merge::{ContainerList, Detail, Layer, Names, Note, is_unset, items};
+use crate::merge::{ContainerList, Detail, Fence, Layer, Names, Note, is_unset, items};
 
 const PLACEHOLDER_IMAGE: &str = "registry.k8s.io/pause:3.10";
 
@@ -102,8 +102,8 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
 
 fn made_valid(layers: &[Layer<'_>]) -> Guarded {
     let effort = &mut Effort::new(Detail::Brief);
-    let Guarded { pod, notes } =
-        validity::merge_valid(|| blank(layers), layers, &Surroundings::default(), None, effort);
+    let surroundings = &Surroundings { fence: Fence::new(layers, &Value::Null, |_| false), ..Surroundings::default() };
+    let Guarded { pod, notes } = validity::merge_valid(|| blank(layers), layers, surroundings, None, effort);
     Guarded { pod: with_images(pod), notes }
 }
 

@@ -8,27 +8,33 @@ use crate::api::names;
 use crate::defaults::AcceptedPolicy;
 use crate::merge::text;
 
-/// Reads `.HASH.VERSION`: which generations a call may have to apply, and a `resourceVersion` of policies by which a
-/// watch has delivered them.
+/// Reads `.HASH.VERSION`, with a second version beside team policies: which generations a call may have to apply, and
+/// a `resourceVersion` of each kind by which a watch has delivered them.
 pub struct Stamp;
 
 impl Stamp {
-    /// The `live` configuration keeps its stamp while the policies are the same, so that a new leader rewrites nothing.
-    pub fn of<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>, version: u64, live: &Value) -> String {
-        let generations = BTreeSet::from_iter(policies.map(|policy| (policy.uid(), policy.generation())));
+    /// `versions` are in the order of [`Kind::POLICIES`](crate::api::Kind::POLICIES). The `live` configuration keeps its
+    /// stamp while the policies are the same, so that a new leader rewrites nothing.
+    pub fn of(policies: &[&AcceptedPolicy], [of_cluster, of_teams]: [u64; 2], live: &Value) -> String {
+        let generations = BTreeSet::from_iter(policies.iter().map(|policy| (policy.uid(), policy.generation())));
         if generations.is_empty() {
             return String::new();
         }
         let hash = format!(".{}.", names::short_hash(json!(generations).to_string(), 10));
         let client = &live["webhooks"][0]["clientConfig"];
         let path = client["url"].as_str().unwrap_or(text(&client["service"]["path"]));
-        let kept = path.rsplit_once(&hash).and_then(|(_, version)| version.parse().ok());
-        format!("{hash}{}", kept.unwrap_or(version))
+        let are_numbers = |versions: &str| versions.split('.').all(|version| version.parse::<u64>().is_ok());
+        match path.rsplit_once(&hash) {
+            Some((_, kept)) if are_numbers(kept) => format!("{hash}{kept}"),
+            _ if policies.iter().any(|policy| policy.team().is_some()) => format!("{hash}{of_cluster}.{of_teams}"),
+            _ => format!("{hash}{of_cluster}"),
+        }
     }
 
-    /// Takes a path's last segment apart: the revision, and the version if there is a stamp.
-    pub fn read(segment: &str) -> (&str, Option<u64>) {
-        let mut parts = segment.split('.');
-        (parts.next().unwrap_or_default(), parts.nth(1).and_then(|version| version.parse().ok()))
+    /// Takes a path's last segment apart: the revision, and the versions, which are 0 where it has none.
+    pub fn read(segment: &str) -> (&str, [u64; 2]) {
+        let version =
+            |position| segment.split('.').nth(position).and_then(|it: &str| it.parse().ok()).unwrap_or_default();
+        (segment.split('.').next().unwrap_or_default(), [version(2), version(3)])
     }
 }

@@ -18,11 +18,11 @@ use super::applied::Standing;
 use crate::api::poddefaults::SYSTEM_NAMESPACES;
 use crate::api::selector::Requirement;
 use crate::inventory::{Lease, Namespace, Pod};
-use crate::merge::glob;
+use crate::merge::{Tier, glob};
 
 pub use candidate::Candidate;
 pub use fragment::{ANYTHING, container_fits};
-pub use shared::SharedScope;
+pub use shared::{SharedScope, team_namespaces};
 
 /// What the operator's own settings add to every policy's scope.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,18 +30,20 @@ pub struct Installation {
     /// The operator's.
     pub namespace: String,
     pub exclude_namespaces: Vec<String>,
+    pub has_team_policies: bool,
 }
 
 impl Default for Installation {
     fn default() -> Self {
-        Self { namespace: "podtailor-system".into(), exclude_namespaces: Vec::new() }
+        Self { namespace: "podtailor-system".into(), exclude_namespaces: Vec::new(), has_team_policies: true }
     }
 }
 
 impl Installation {
     /// As the operator's Lease gives it. Of several, the one that was renewed last counts.
     pub fn among(leases: impl Iterator<Item = Lease>) -> Self {
-        let of = |Lease { namespace, exclude_namespaces, .. }| Self { namespace, exclude_namespaces };
+        let of =
+            |Lease { namespace, exclude_namespaces, .. }| Self { namespace, exclude_namespaces, ..Self::default() };
         leases.max_by_key(|lease| lease.renewed).map(of).unwrap_or_default()
     }
 
@@ -51,12 +53,17 @@ impl Installation {
         configured.chain(SYSTEM_NAMESPACES)
     }
 
+    /// False for a team policy whose status was written under other settings.
+    pub fn allows(&self, policy: &AcceptedPolicy) -> bool {
+        policy.team().is_none_or(|team| super::teams::obstacle(self, team, 0).is_none())
+    }
+
     /// Why the policy does not reach the namespace.
     pub fn mismatch(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Option<Mismatch> {
         let spec = policy.spec();
         if self.out_of_reach().any(|name| name == namespace.name) {
             Some(Mismatch::ExcludedNamespace)
-        } else if spec.namespaces.as_ref().is_some_and(|names| names.iter().all(|name| *name != namespace.name)) {
+        } else if policy.namespaces().is_some_and(|names| names.iter().all(|name| *name != namespace.name)) {
             Some(Mismatch::NotInNamespaces)
         } else {
             let selector = spec.namespace_selector.as_ref().filter(|selector| !selector.matches(namespace))?;
@@ -102,6 +109,8 @@ pub enum Mismatch {
     Match(Vec<String>),
     /// By that fragment of `exclude`.
     Excluded(usize),
+    /// A cluster policy's selector holds only by what a team policy did to the labels.
+    TeamLabels,
     /// It fits now, and its record says that it did not as it was sent.
     PassedOver,
 }
@@ -163,7 +172,8 @@ impl PolicySet {
     /// Whether the policy belongs in the shared webhook configuration.
     pub fn is_shared(&self, policy: &AcceptedPolicy) -> bool {
         let spec = policy.spec();
-        policy.is_fail_open() && self.fail_open > 1 && spec.webhook.dedicated != Some(true) && !spec.suspend
+        let can_share = self.fail_open > 1 && spec.webhook.dedicated != Some(true) && !spec.suspend;
+        policy.is_fail_open() && (can_share || policy.tier() == Tier::Team)
     }
 
     pub fn shared(&self) -> impl Iterator<Item = &AcceptedPolicy> {
@@ -172,8 +182,12 @@ impl PolicySet {
 
     /// Whether the shared configuration sends that namespace's pods.
     pub fn shared_scope_holds(&self, namespace: &Namespace) -> bool {
-        let scope = self.shared_scope.get_or_init(|| SharedScope::of_namespaces(self.shared()));
-        scope.holds(namespace) && self.installation.out_of_reach().all(|name| name != namespace.name)
+        let of_cluster = self.shared().filter(|policy| policy.tier() == Tier::Cluster);
+        let scope = self
+            .shared_scope
+            .get_or_init(|| SharedScope::of_namespaces(of_cluster, team_namespaces(self.shared()).as_ref()));
+        let has_teams = self.ranks_for(&namespace.name).any(|rank| self.policies[rank].team().is_some());
+        (has_teams || scope.holds(namespace)) && self.installation.out_of_reach().all(|name| name != namespace.name)
     }
 
     /// Those whose PodTemplate has that name, the strongest first.
@@ -188,9 +202,23 @@ impl PolicySet {
         by_name.get(pod_template).into_iter().flatten().map(|rank| &*self.policies[*rank])
     }
 
+    /// Those of a namespace's own policies, then of the cluster's.
+    fn ranks_for(&self, namespace: &str) -> impl Iterator<Item = usize> + use<> {
+        let before = |team: &str, or_in_it: bool| {
+            self.policies.partition_point(|it| it.team().is_some_and(|own| own < team || or_in_it && own == team))
+        };
+        let of_cluster = self.policies.partition_point(|policy| policy.tier() == Tier::Team)..self.policies.len();
+        (before(namespace, false)..before(namespace, true)).chain(of_cluster)
+    }
+
+    /// All but the policies of other namespaces' teams.
+    pub fn known_in(&self, namespace: &str) -> impl Iterator<Item = &AcceptedPolicy> {
+        self.ranks_for(namespace).map(|rank| &*self.policies[rank])
+    }
+
     /// The policies that reach a namespace, whatever pods they select.
     pub fn reaching(&self, namespace: &Namespace) -> impl Iterator<Item = &AcceptedPolicy> {
-        self.policies.iter().map(Arc::as_ref).filter(move |policy| self.installation.reaches(policy, namespace))
+        self.known_in(&namespace.name).filter(move |policy| self.installation.reaches(policy, namespace))
     }
 
     /// The policies that a pod gets, the strongest first.
@@ -206,15 +234,17 @@ impl PolicySet {
         selection
     }
 
-    pub fn content_rules(&self) -> BTreeSet<u64> {
-        self.policies.iter().filter_map(|policy| policy.content_rule()).collect()
+    /// Each with the only namespace whose pods it judges.
+    pub fn content_rules(&self) -> BTreeMap<u64, Option<&str>> {
+        self.policies.iter().filter_map(|policy| Some((policy.content_rule()?, policy.team()))).collect()
     }
 
     /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
     pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Box<[u64]> {
         let pod = Candidate::existing_pod(pod);
-        let met =
-            self.policies.iter().filter_map(|it| it.content_rule().filter(|_| pod.fits_as_it_stands(it, namespace)));
+        let met = self
+            .known_in(namespace)
+            .filter_map(|it| it.content_rule().filter(|_| pod.fits_as_it_stands(it, namespace)));
         BTreeSet::from_iter(met).into_iter().collect()
     }
 
@@ -222,8 +252,11 @@ impl PolicySet {
     pub fn mismatches(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
         let (matched, labels) = self.settle(namespace, pod);
         let failing = |policy: &AcceptedPolicy| policy.spec().selector.as_ref()?.first_failing(&labels);
-        let mismatch = |policy| self.bar(policy, namespace, pod).or_else(|| failing(policy).map(Mismatch::Selector));
-        let ranked = self.policies.iter().map(Arc::as_ref).enumerate();
+        let mismatch = |policy| {
+            let by_labels = || failing(policy).map_or(Mismatch::TeamLabels, Mismatch::Selector);
+            Some(self.bar(policy, namespace, pod).unwrap_or_else(by_labels))
+        };
+        let ranked = self.ranks_for(&namespace.name).map(|rank| (rank, &*self.policies[rank]));
         let judged = ranked.map(|(rank, policy)| match matched.get(&rank) {
             Some(fits) => (policy, (!fits).then(|| pod.misfit(policy, &namespace.name))),
             None => (policy, mismatch(policy)),
@@ -260,25 +293,49 @@ impl PolicySet {
         let may_match = |rank: &usize| self.bar(&self.policies[*rank], namespace, pod).is_none();
         let judged = |rank: usize| (rank, pod.fits(&self.policies[rank], &namespace.name));
         let mut selected: BTreeMap<usize, bool> = self.matched_before(pod).filter(may_match).map(judged).collect();
+        let given_by_the_team =
+            Vec::from_iter(self.recorded(pod).map(|rank| &*self.policies[rank]).filter(|it| it.team().is_some()));
+        // Its labels are on the pod by now, and cannot be told from the pod's own.
+        let is_steered = |policy: &AcceptedPolicy| {
+            let by_the_team = |key: &str| given_by_the_team.iter().any(|it| relabelled::may_have_decided(it, key, pod));
+            !given_by_the_team.is_empty()
+                && policy.tier() == Tier::Cluster
+                && !(pod.is_new && policy.forbids_opting_out())
+                && policy.pod_rules().any(|rule| by_the_team(&rule.key))
+        };
+        let has_team = self.known_in(&namespace.name).next().is_some_and(|policy| policy.tier() == Tier::Team);
         let mut labels = Relabelled::by([].into_iter(), namespace, pod);
-        loop {
-            let selects = |rank: &usize| self.policies[*rank].spec().selector.iter().all(|rule| rule.matches(&labels));
-            let unseen = self.index.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
-            let more = Vec::from_iter(unseen.filter(may_match).filter(selects).map(judged));
-            selected.extend(more);
-            let matched = selected.iter().filter(|(_, fits)| **fits).map(|(rank, _)| &*self.policies[*rank]);
-            let relabelled = Relabelled::by(matched, namespace, pod);
-            if labels.is_like(&relabelled) {
-                return (selected, labels);
+        // The cluster's policies settle among themselves, so that no team's label steers them.
+        for tier in [Tier::Cluster].into_iter().chain(has_team.then_some(Tier::Team)) {
+            loop {
+                let selects = |rank: &usize| {
+                    let policy = &self.policies[*rank];
+                    policy.tier() == tier
+                        && policy.spec().selector.iter().all(|rule| rule.matches(&labels))
+                        && !is_steered(policy)
+                };
+                let unseen = self.index.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
+                let more = Vec::from_iter(unseen.filter(may_match).filter(selects).map(judged));
+                selected.extend(more);
+                let matched = selected.iter().filter(|(_, fits)| **fits).map(|(rank, _)| &*self.policies[*rank]);
+                let relabelled = Relabelled::by(matched.filter(|policy| policy.tier() >= tier), namespace, pod);
+                if labels.is_like(&relabelled) {
+                    break;
+                }
+                labels = relabelled;
             }
-            labels = relabelled;
         }
+        (selected, labels)
+    }
+
+    fn recorded(&self, pod: &Candidate<'_>) -> impl Iterator<Item = usize> + use<> {
+        // A set, since a record can name one policy any number of times.
+        BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied())).into_iter()
     }
 
     /// The policies on the pod's record that still count, whatever labels it has gained since they matched.
     fn matched_before(&self, pod: &Candidate<'_>) -> impl Iterator<Item = usize> {
-        // A set, since a record can name one policy any number of times.
-        let recorded = BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied()));
+        let recorded = Vec::from_iter(self.recorded(pod));
         let came_from_a_policy =
             |key: &str| recorded.iter().any(|rank| relabelled::may_have_decided(&self.policies[*rank], key, pod));
         let still_counts = |rank: &usize| {

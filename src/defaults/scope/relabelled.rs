@@ -9,7 +9,7 @@ use crate::api::selector::Labels;
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::variables::{Filler, Slot, Sources, references};
 use crate::inventory::Namespace;
-use crate::merge::Removal;
+use crate::merge::{Removal, Tier};
 
 pub struct Relabelled<'a> {
     pod: &'a Candidate<'a>,
@@ -26,6 +26,7 @@ impl<'a> Relabelled<'a> {
         pod: &'a Candidate<'a>,
     ) -> Self {
         let mut labels = Self { pod, added: BTreeMap::new(), removals: Vec::new(), forced: BTreeMap::new() };
+        let (mut of_teams, mut removed_by_the_cluster) = (BTreeMap::new(), 0);
         for policy in policies.rev() {
             let spec = policy.spec();
             let given = |part: &'a Template| {
@@ -38,9 +39,17 @@ impl<'a> Relabelled<'a> {
             };
             labels.added.extend(given(&spec.template).filter(|(key, _)| pod.labels.label(key).is_none()));
             labels.removals.extend(policy.effect().removals.iter().filter(|removal| removal.0[0].field == "metadata"));
-            labels.forced.extend(given(&spec.r#override));
+            match policy.tier() {
+                Tier::Cluster => {
+                    labels.forced.extend(given(&spec.r#override));
+                    removed_by_the_cluster = labels.removals.len();
+                }
+                Tier::Team => of_teams.extend(given(&spec.r#override)),
+            }
         }
-        labels
+        of_teams.retain(|key, _| !labels.removals[..removed_by_the_cluster].iter().any(|it| it.takes_label(key)));
+        of_teams.append(&mut labels.forced);
+        Self { forced: of_teams, ..labels }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::api::labels;
 use crate::api::selector::{Labels, Operator, Requirement};
 use crate::defaults::AcceptedPolicy;
 
@@ -20,18 +21,29 @@ pub struct SharedScope {
     one_of: Option<Vec<Requirement>>,
 }
 
+/// The rule for the namespaces of those that are team policies, if any are.
+pub fn team_namespaces<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>) -> Option<Requirement> {
+    let names = BTreeSet::from_iter(policies.filter_map(AcceptedPolicy::team));
+    (!names.is_empty()).then(|| Requirement::new(labels::NAMESPACE_NAME, Operator::In, names))
+}
+
 impl SharedScope {
-    pub fn of_namespaces<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>) -> Self {
+    /// Each selector is to hold the rule `beside` too.
+    pub fn of_namespaces<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>, beside: Option<&Requirement>) -> Self {
         let mut scope = Self::covering(policies.map(|policy| policy.namespace_rules().collect()).collect());
         scope.one_of.take_if(|rules| {
             let bytes = rules.iter().enumerate().map(|(index, rule)| size_of(rule) * (rules.len() - index));
-            rules.len() > MOST_SELECTORS || bytes.sum::<usize>() > MOST_BYTES
+            let repeated = beside.map_or(0, size_of) * rules.len();
+            rules.len() > MOST_SELECTORS || bytes.sum::<usize>() + repeated > MOST_BYTES
         });
         scope
     }
 
+    /// Nothing that a team writes goes into a configuration, so its policies ask for every pod.
     pub fn of_pods<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>) -> Self {
-        Self::covering(policies.map(|policy| policy.pod_rules().collect()).collect())
+        Self::covering(
+            policies.map(|policy| policy.pod_rules().filter(|_| policy.team().is_none()).collect()).collect(),
+        )
     }
 
     fn covering(scopes: Vec<Vec<Requirement>>) -> Self {

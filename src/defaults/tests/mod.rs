@@ -13,6 +13,7 @@ mod scope;
 mod sharing;
 mod status;
 mod tailoring;
+mod teams;
 mod validation;
 mod variables;
 
@@ -41,6 +42,16 @@ fn try_policy(name: &str, mut spec: Value) -> Option<AcceptedPolicy> {
 
 fn policy(name: &str, spec: &str) -> AcceptedPolicy {
     try_policy(name, yaml(spec)).expect("the policy is refused")
+}
+
+fn try_team_policy(team: &str, name: &str, spec: Value) -> Option<AcceptedPolicy> {
+    let mut resource = resource(name, spec);
+    resource.metadata.namespace = Some(team.to_owned());
+    AcceptedPolicy::accept(&resource).ok()
+}
+
+fn team_policy(name: &str, spec: &str) -> AcceptedPolicy {
+    try_team_policy("shop", name, yaml(spec)).expect("the policy is refused")
 }
 
 fn policy_set(policies: impl IntoIterator<Item = AcceptedPolicy>) -> PolicySet {

@@ -15,7 +15,7 @@ const TASKS: &str = "
 
 pub(super) fn build(configuration: &Configuration<'_>, for_pods: bool) -> Value {
     let (installation, endpoint) = (&Installation::default(), &Endpoint::default());
-    configuration.build(Route { installation, endpoint, ca_bundle: "", stamp: "", for_pods }).0
+    configuration.build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: "", for_pods }).0
 }
 
 fn configuration(spec: &str, for_pods: bool) -> Value {

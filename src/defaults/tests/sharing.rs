@@ -77,12 +77,14 @@ fn stamp_stays_until_a_generation_changes() {
         let mut resource = resource("a", yaml("namespaces: [a]"));
         resource.metadata.generation = Some(generation);
         let live = json!({"webhooks": [{"clientConfig": {"service": {"path": format!("/pods/x/0/shared{path}")}}}]});
-        Stamp::of([&AcceptedPolicy::accept(&resource).unwrap()].into_iter(), version, &live)
+        Stamp::of(&[&AcceptedPolicy::accept(&resource).unwrap()], [version, 7], &live)
     };
     let first = stamp(1, 10, "");
     assert_eq!(stamp(1, 20, &first), first);
-    assert_eq!(Stamp::read(&format!("shared{}", stamp(2, 30, &first))), ("shared", Some(30)));
-    assert_eq!(Stamp::read("0123456789"), ("0123456789", None));
+    assert_eq!(Stamp::read(&format!("shared{}", stamp(2, 30, &first))), ("shared", [30, 0]));
+    assert_eq!(Stamp::read("0123456789"), ("0123456789", [0, 0]));
+    let of_a_team = Stamp::of(&[&team_policy("a", "{}")], [30, 7], &Value::Null);
+    assert_eq!(Stamp::read(&of_a_team).1, [30, 7]);
 }
 
 #[test]
@@ -112,12 +114,16 @@ proptest! {
     #[test]
     fn every_matching_pod_meets_one_entry_and_no_pod_two(
         scopes in prop::collection::vec((prop::option::of("shop|lab"), selector(), selector()), 2..7),
+        teams in prop::collection::vec(("shop|other", selector()), 0..3),
         places in prop::collection::vec(("shop|lab|other|kube-system", labels(), labels()), 12),
     ) {
         let policies = numbered(scopes.into_iter().map(|(name, namespaces, pods)| {
             json!({"namespaces": name.map(|name| [name]), "namespaceSelector": namespaces, "selector": pods})
         }));
-        let (configuration, of_pods) = (shared(&policies), SharedScope::of_pods(policies.shared()));
+        let teams = Vec::from_iter(teams.into_iter().map(|(team, pods)| try_team_policy(&team, "ours", json!({"selector": pods})).unwrap()));
+        let of_pods = SharedScope::of_pods(policies.shared());
+        let policies = policy_set(policies.shared().cloned().chain(teams.clone()));
+        let configuration = shared(&policies);
         let selector = |entry: &Value, field: &str| Selector::deserialize(&entry[field]).unwrap();
         for (name, of_namespace, labels) in places {
             let (namespace, pod) = (Namespace::new(&name, &of_namespace), json!({"metadata": {"labels": labels}}));
@@ -128,7 +134,8 @@ proptest! {
                 met += usize::from(namespaces.matches(&namespace) && pods.matches(&labels));
             }
             // The condition is made of the same rules, and the cluster's tests run it.
-            let is_sent = met == 1 && of_pods.holds(&labels);
+            let has_team = teams.iter().any(|policy| policy.team() == Some(&name));
+            let is_sent = met == 1 && (has_team || of_pods.holds(&labels));
             prop_assert!(met <= 1 && (is_sent || policies.matching(&namespace, &Candidate::new_pod(&pod)).is_empty()));
             prop_assert!(met == 0 || policies.shared_scope_holds(&namespace));
 
@@ -138,7 +145,7 @@ proptest! {
             let is_needed = name != "kube-system"
                 && policies.shared().any(|policy| meets_a_rule(policy.namespace_rules().collect(), &namespace))
                 && policies.shared().any(|policy| meets_a_rule(policy.pod_rules().collect(), &labels));
-            prop_assert!(is_needed || !is_sent);
+            prop_assert!(is_needed || has_team || !is_sent);
         }
     }
 }

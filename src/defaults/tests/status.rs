@@ -63,7 +63,11 @@ fn installation_is_read_from_the_lease_that_was_renewed_last() {
             .unwrap()
     };
     let leases = [lease("tailor", "mesh,vault", "2026-01-02T00:00:00Z"), lease("old", "", "2026-01-01T00:00:00Z")];
-    let expected = Installation { namespace: "tailor".into(), exclude_namespaces: vec!["mesh".into(), "vault".into()] };
+    let expected = Installation {
+        namespace: "tailor".into(),
+        exclude_namespaces: vec!["mesh".into(), "vault".into()],
+        ..Installation::default()
+    };
     assert_eq!(Installation::among(leases.into_iter()), expected);
     assert_eq!(Installation::among([].into_iter()), Installation::default());
 }

@@ -9,13 +9,15 @@ mod variables;
 use crate::api::poddefaults::{FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES};
 use crate::api::selector::Operator;
 use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
+use crate::defaults::teams;
 
 pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
     let spec = &policy.spec;
     [
         name_problems(name, spec),
-        scope_problems(spec),
+        if policy.team().is_some() { teams::problems(spec) } else { namespace_problems(spec) },
+        spec.selector.iter().flat_map(|selector| selector.problems("spec.selector")).collect(),
         fragments::problems(spec),
         webhook_problems(spec),
         variables::problems(spec),
@@ -57,7 +59,7 @@ fn name_problems(name: &str, spec: &PodDefaultsSpec) -> Vec<Problem> {
     problems
 }
 
-fn scope_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+fn namespace_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     let mut problems = Vec::new();
     if spec.namespaces.is_none() && spec.namespace_selector.is_none() {
         problems.push(Problem::new("spec.namespaces", NEEDS_SCOPE));
@@ -75,7 +77,7 @@ fn scope_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
         }
     }
     problems.extend(spec.namespace_selector.iter().flat_map(|selector| selector.problems("spec.namespaceSelector")));
-    problems.extend(spec.selector.iter().flat_map(|selector| selector.problems("spec.selector")));
+
     problems
 }
 

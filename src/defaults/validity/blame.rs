@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use super::Violation;
-use crate::merge::{Layer, Note, Skip, Step, Vetoes, is_within};
+use crate::merge::{Fence, Layer, Note, Skip, Step, Vetoes, and_ancestors, is_within};
 
 /// The indices of the notes behind one suspect.
 type Choice = Vec<usize>;
@@ -14,6 +14,7 @@ type Choice = Vec<usize>;
 pub struct Cases<'a> {
     notes: &'a [Note],
     layers: &'a [Layer<'a>],
+    fence: &'a Fence,
     /// The index of each change that was made, by its path. Most merges have no violation, and never need it.
     changes: Option<Changes<'a>>,
     cases: Vec<Case>,
@@ -28,8 +29,8 @@ struct Case {
 }
 
 impl<'a> Cases<'a> {
-    pub fn new(notes: &'a [Note], layers: &'a [Layer<'a>]) -> Self {
-        Self { notes, layers, changes: None, cases: Vec::new(), seen: HashSet::new() }
+    pub fn new(notes: &'a [Note], layers: &'a [Layer<'a>], fence: &'a Fence) -> Self {
+        Self { notes, layers, fence, changes: None, cases: Vec::new(), seen: HashSet::new() }
     }
 
     /// Says whether a change is among its suspects.
@@ -60,7 +61,15 @@ impl<'a> Cases<'a> {
             if choices.iter().any(|choice| choice.iter().all(is_gone)) {
                 continue;
             }
-            let count = if with_care { 1 } else { choices.len() };
+            // Or a team could have a cluster policy's change given up, by making the pod costly.
+            let yielding = choices.iter().take_while(|choice| !self.is_upheld(choice)).count();
+            let count = if with_care {
+                1
+            } else if yielding > 0 {
+                yielding
+            } else {
+                choices.len()
+            };
             for note in choices.into_iter().take(count).flatten().map(|index| &self.notes[index]) {
                 vetoes.add(note, skip.clone());
                 vetoed.insert(note.path.as_str());
@@ -69,9 +78,13 @@ impl<'a> Cases<'a> {
     }
 
     /// That of the strongest step and layer in it: the lower is the stronger.
-    fn rank(&self, choice: &Choice) -> Option<(Step, usize)> {
+    fn rank(&self, choice: &Choice) -> (bool, Option<(Step, usize)>) {
         let rank = |note: &Note| Some((note.step, self.layers.iter().position(|layer| layer.source == note.source)?));
-        choice.iter().filter_map(|&index| rank(&self.notes[index])).min()
+        (!self.is_upheld(choice), choice.iter().filter_map(|&index| rank(&self.notes[index])).min())
+    }
+
+    fn is_upheld(&self, choice: &Choice) -> bool {
+        choice.iter().any(|&index| self.fence.upholds(&self.notes[index]))
     }
 }
 
@@ -96,9 +109,4 @@ impl<'a> Changes<'a> {
         }
         and_ancestors(path).find_map(|ancestor| self.0.get(ancestor).copied()).into_iter().collect()
     }
-}
-
-/// The longest first.
-fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
-    [path].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]))
 }

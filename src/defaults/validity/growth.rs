@@ -5,7 +5,7 @@ use std::io;
 use serde_json::Value;
 
 use super::Violations;
-use super::pod::Pod;
+use super::pod::{Author, Pod};
 use super::sizes::RECORD_ROOM;
 use crate::api::embedded::is_map_field;
 use crate::merge::{entries, identity_of, items};
@@ -19,7 +19,7 @@ const LONGEST_PARENT: usize = 512;
 /// Something that a policy added. The order is that in which parts get room.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Part {
-    author: usize,
+    author: Author,
     size: usize,
     /// Among equals, the first in the pod.
     position: usize,

@@ -160,12 +160,15 @@ fn merge_until(
     counts: impl Fn(&Violation) -> bool,
 ) -> Guarded {
     let (mut vetoes, mut round) = (Vetoes::default(), 0);
-    vetoes.guard = guard;
+    (vetoes.guard, vetoes.fence) = (guard, Some(&surroundings.fence));
     // Each round vetoes a change that was made, and the layers hold only so many.
     loop {
         let mut pod = own();
         let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes, effort.detail);
-        let (mut cases, mut has_unblamed) = (Cases::new(&notes, layers), false);
+        if surroundings.fence.veto_what_is_removed(&notes, &mut vetoes) {
+            continue;
+        }
+        let (mut cases, mut has_unblamed) = (Cases::new(&notes, layers, &surroundings.fence), false);
         let merged = Pod::new(&pod, surroundings, &notes, layers);
         check(&merged, &mut |found| has_unblamed |= counts(&found) && !cases.add(&found));
         if !cases.is_empty() {

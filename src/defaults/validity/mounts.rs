@@ -134,8 +134,8 @@ impl<'a> Volumes<'a> {
             Content::Listed => Some(read_only),
             Content::Unknown => {
                 // One author who brings both knows what the volume holds, and the node's own /etc has a hosts file.
-                let author = |point: &Point<'_>| self.pod.author_of(&point.suspect(container)?);
-                let is_meant = author(inner).is_some_and(|inner| author(outer) == Some(inner));
+                let paths = inner.suspect(container).zip(outer.suspect(container));
+                let is_meant = paths.is_some_and(|(inner, outer)| self.pod.has_one_author([&inner, &outer]));
                 (!is_meant && !matches!(inner.origin, Origin::HostsFile)).then_some(read_only)
             }
         }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use crate::defaults::plugins::Plugins;
-use crate::merge::{ContainerList, Layer, Note, Outcome, identity_of, items, name_of};
+use crate::merge::{ContainerList, Fence, Layer, Note, Outcome, identity_of, items, name_of};
 
 /// What the rules need to know beside the pod. The default is for a template, which is no pod yet.
 #[derive(Default)]
@@ -16,6 +16,14 @@ pub struct Surroundings<'a> {
     pub plugins: Plugins<'a>,
     /// In bytes of JSON, before any policy.
     pub own_size: usize,
+    pub fence: Fence,
+}
+
+/// The layer behind a change. The lower is the stronger.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Author {
+    can_give_way_to_a_team: bool,
+    rank: usize,
 }
 
 pub struct Pod<'a> {
@@ -28,7 +36,7 @@ pub struct Pod<'a> {
     volumes: HashMap<&'a str, &'a Value>,
     pub notes: &'a [Note],
     pub layers: &'a [Layer<'a>],
-    authors: OnceCell<HashMap<String, usize>>,
+    authors: OnceCell<HashMap<String, Author>>,
 }
 
 impl<'a> Pod<'a> {
@@ -45,14 +53,25 @@ impl<'a> Pod<'a> {
         Self { whole, metadata, spec, containers, surroundings, volumes, notes, layers, authors }
     }
 
-    /// The rank of the layer that set exactly this path: the lower is the stronger.
-    pub fn author_of(&self, path: &str) -> Option<usize> {
+    /// Whoever set exactly this path.
+    pub fn author_of(&self, path: &str) -> Option<Author> {
         let authors = self.authors.get_or_init(|| {
             let ranks: HashMap<_, _> = self.layers.iter().zip(0..).map(|(layer, rank)| (&layer.source, rank)).collect();
             let changes = self.notes.iter().filter(|note| note.outcome == Outcome::Set);
-            changes.filter_map(|note| Some((note.path.clone(), *ranks.get(&note.source)?))).collect()
+            let author = |note: &Note| {
+                Some(Author {
+                    can_give_way_to_a_team: !self.surroundings.fence.upholds(note),
+                    rank: *ranks.get(&note.source)?,
+                })
+            };
+            changes.filter_map(|note| Some((note.path.clone(), author(note)?))).collect()
         });
         authors.get(path).copied()
+    }
+
+    /// Whether one layer set both paths.
+    pub fn has_one_author(&self, paths: [&str; 2]) -> bool {
+        matches!(paths.map(|path| self.author_of(path)), [Some(one), Some(other)] if one.rank == other.rank)
     }
 
     pub fn is_on(&self, field: &str) -> bool {

@@ -19,16 +19,18 @@ const DNS_LISTS: [(&str, usize, usize); 2] = [("nameservers", 3, usize::MAX), ("
 pub fn dns(pod: &Pod<'_>, found: &mut Violations) {
     let config = &pod.spec["dnsConfig"];
     for (list, most_entries, most_characters) in DNS_LISTS {
-        let (mut count, mut characters) = (0, 0);
-        // The pod's come first and then the policies' by priority, so the weakest are those that do not fit.
+        let (mut kept, mut characters) = (Vec::new(), 0);
+        // The pod's come first and then the policies' by priority, so between equals the last is the one that goes.
         for entry in items(&config[list]).iter().map(text) {
-            let path = || [spec_path(&format!("dnsConfig.{list}[{entry}]"))];
-            if count == most_entries {
-                found.clash(path(), format!("a pod can have only {most_entries} {list}"));
+            let path = |entry: &&str| spec_path(&format!("dnsConfig.{list}[{entry}]"));
+            let suspects = || Vec::from_iter([&entry].into_iter().chain(kept.iter().rev()).map(path));
+            if kept.len() == most_entries {
+                found.clash(suspects(), format!("a pod can have only {most_entries} {list}"));
             } else if characters + entry.len() > most_characters {
-                found.clash(path(), format!("a pod's {list} can have only {most_characters} characters"));
+                found.clash(suspects(), format!("a pod's {list} can have only {most_characters} characters"));
             } else {
-                (count, characters) = (count + 1, characters + entry.len() + 1);
+                kept.push(entry);
+                characters += entry.len() + 1;
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::api::embedded::is_map_field;
 use crate::api::tailoring::Variable;
 use crate::merge::{ContainerList, Object, Omission, Skip, abridged, env_references, identity_of, items, name_of};
 
-pub use slots::Slot;
+pub use slots::{LONGEST_TEXT, Slot};
 pub use sources::Sources;
 
 /// The uses of declared variables in a text. Any other `$(…)` is Kubernetes' own, and so is `$$(NAME)`.

@@ -24,7 +24,8 @@ const SERVER_METADATA: [&str; 9] = [
 
 static ENVIRONMENT: LazyLock<Value> = LazyLock::new(derive::<EnvironmentSpec>);
 static POD_DEFAULTS: LazyLock<Value> = LazyLock::new(derive::<PodDefaultsSpec>);
-static OURS: [(&str, &LazyLock<Value>); 2] = [("Environment", &ENVIRONMENT), ("PodDefaults", &POD_DEFAULTS)];
+static OURS: [(&str, &LazyLock<Value>); 3] =
+    [("Environment", &ENVIRONMENT), ("PodDefaults", &POD_DEFAULTS), ("NamespacedPodDefaults", &POD_DEFAULTS)];
 
 /// From the type, because kube takes many times as long to make a CRD of it, and every command would wait for that.
 fn derive<Spec: JsonSchema>() -> Value {

@@ -3,7 +3,8 @@
 use serde::de::DeserializeOwned;
 
 use super::{Rules, Unknown, check, known};
-use crate::api::{self, Problem};
+use crate::api::poddefaults::Webhook;
+use crate::api::{self, Kind, PodDefaults, Problem, team};
 use crate::manifest::{Diagnostic, Findings, Object};
 
 /// What `accept` makes of the resource, unless something is wrong with it. Its `status` is left out.
@@ -36,6 +37,31 @@ pub fn read<T: DeserializeOwned, Accepted>(
     let new = problems.iter().filter(|problem| !checked.explains(problem));
     findings.errors.extend(new.map(|problem| object.diagnose(&problem.path, &problem.message)));
     None
+}
+
+/// [`read`], for either kind of policy. `namespace` is for a team's that names none.
+pub fn read_policy<Accepted>(
+    object: &Object,
+    namespace: &str,
+    unknown: Unknown,
+    findings: &mut Findings,
+    accept: impl FnOnce(PodDefaults) -> Result<Accepted, Vec<Problem>>,
+) -> Option<Accepted> {
+    let (spec, is_a_teams) = (&object.value["spec"], object.kind() == Kind::TEAM_POLICY.name);
+    let is_given = |path: &&str| is_a_teams && !path.split('.').fold(spec, |value, field| &value[field]).is_null();
+    let refused = Vec::from_iter(team::CLUSTER_ONLY.into_iter().filter(is_given));
+    let message =
+        "a team policy is for its own namespace, and shares the fail-open webhook; remove this, or use a PodDefaults";
+    findings.errors.extend(refused.iter().map(|path| object.diagnose(&format!("spec.{path}"), message)));
+    let accepted = read(object, unknown, findings, |mut policy: PodDefaults| {
+        policy.metadata.namespace = is_a_teams.then(|| object.namespace().unwrap_or(namespace).to_owned());
+        if is_a_teams {
+            policy.spec.pod_template.enabled = spec["podTemplate"]["enabled"] == true;
+            policy.spec.webhook = Webhook { enabled: policy.spec.webhook.enabled, ..Webhook::default() };
+        }
+        accept(policy)
+    });
+    accepted.filter(|_| refused.is_empty())
 }
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.

@@ -63,7 +63,7 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
         let message = format!("this cluster drops {fields}; switch its feature gate on, or remove it");
         context.events.publish(&policy.owner(), Severity::Warning, "FieldIgnored", &message);
     }
-    let written = context.cache.policies.get("", candidate.name()).filter(|written| is_accepted(written));
+    let written = PodDefaults::cached(&context.cache, &candidate.key()).filter(|written| is_accepted(written));
     Ok(written.map_or(Acceptance::Overtaken, Acceptance::InForce))
 }
 

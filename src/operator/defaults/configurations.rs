@@ -13,7 +13,7 @@ use tracing::warn;
 use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of, probe};
 use crate::api::{Kind, labels};
-use crate::cluster::{Error, Sink, Version, backoff};
+use crate::cluster::{Error, Sink, backoff};
 use crate::defaults::owned::{
     Company, Configuration, Endpoint, Route, Stamp, configuration_name, keep_narrowing_additions,
 };
@@ -81,7 +81,7 @@ impl Configurations {
     }
 
     fn is_in_the_shared(&self, policy: &AcceptedPolicy) -> bool {
-        self.sends_pods(labels::SHARED, |webhooks| webhooks.owners.contains(policy.uid()))
+        self.sends_pods(labels::SHARED, |webhooks| policy.team().is_some() || webhooks.owners.contains(policy.uid()))
     }
 
     fn sends_pods(&self, holder: &str, and: impl FnOnce(&Webhooks) -> bool) -> bool {
@@ -114,7 +114,7 @@ impl Configurations {
         let context = &*self.context;
         let (policies, namespaces) = (context.policies.set(), context.cache.namespaces.all());
         // Read after the set, so that it covers all of it.
-        let version = context.cache.policies.newest();
+        let versions = context.cache.policy_stores().map(|store| store.newest().0);
         self.reports.retain(|policy, report| {
             policies.get(policy.name()).is_some()
                 && (policy.spec().suspend || !report.is_complete() || !self.is_missing(policy))
@@ -133,11 +133,12 @@ impl Configurations {
                     Configuration::Shared(_) => policies.all().iter().map(Arc::as_ref).collect(),
                 };
                 async move {
-                    (configuration.holder(), self.publish(configuration, &covered, version, &mut proof).await, proof)
+                    (configuration.holder(), self.publish(configuration, &covered, versions, &mut proof).await, proof)
                 }
             }));
         let mut outcomes = HashMap::new();
         for (holder, outcome, proof) in stream::iter(work).buffer_unordered(AT_ONCE).collect::<Vec<_>>().await {
+            let outcome = outcome.inspect_err(|error| warn!(configuration = configuration_name(holder), "{error}"));
             let reached = |unreachable| Publication { unreachable, ..Publication::default() };
             outcomes.insert(holder, outcome.map_or_else(|error| faults([error]), reached));
             memory.proofs.insert(holder.to_owned(), proof);
@@ -186,11 +187,13 @@ impl Configurations {
         &self,
         configuration: &Configuration<'_>,
         covered: &[&AcceptedPolicy],
-        version: Version,
+        versions: [u64; 2],
         proof: &mut Proof,
     ) -> Result<Option<String>, ApplyError> {
         let (context, holder) = (&*self.context, configuration.holder());
-        let told = configuration.policies().first().map_or_else(shared_owner, |policy| owner_of(policy));
+        let told = configuration.policies().iter().min_by_key(|policy| policy.team().is_some());
+        let told = told.map_or_else(shared_owner, |policy| owner_of(policy));
+        let home = context.cache.namespaces.get("", &context.settings.namespace).unwrap_or_default();
         let owner = if holder == labels::SHARED { shared_owner() } else { told.clone() };
         let (installation, endpoint, ca_bundle) =
             (context.policies.installation(), &endpoint(&context.settings), &context.ca_bundle());
@@ -201,8 +204,15 @@ impl Configurations {
         since.retain(|_, _| stages.len() == 1);
         for &for_pods in stages {
             let live = self.live(holder).and_then(|live| Some(live.webhooks.as_ref()?.json())).unwrap_or_default();
-            let stamp = &Stamp::of(covered.iter().copied(), version.0, &live);
-            let (mut object, form) = configuration.build(Route { installation, endpoint, ca_bundle, stamp, for_pods });
+            let stamp = &Stamp::of(covered, versions, &live);
+            let (mut object, form) = configuration.build(Route {
+                installation,
+                endpoint,
+                namespace_uid: &home.uid,
+                ca_bundle,
+                stamp,
+                for_pods,
+            });
             keep_narrowing_additions(&mut object, &live);
             let fields = "spec.namespaces, spec.namespaceSelector, spec.selector or spec.webhook";
             if super::apply(context, &owner, &told, &object, fields).await? != Applied::Unchanged {
@@ -233,7 +243,7 @@ impl Configurations {
         let (spec, is_shared) = (policy.spec(), policies.is_shared(policy));
         let report = outcomes.get(if is_shared { labels::SHARED } else { policy.name() }).cloned().unwrap_or_default();
         if !report.is_complete() {
-            return Some(report);
+            return Some(if policy.team().is_some() { report.for_a_team() } else { report });
         }
         if (is_shared || !spec.webhook.enabled && !spec.suspend) && self.live(policy.name()).is_some() {
             if is_shared && !memory.has_settled(labels::SHARED, policy) {

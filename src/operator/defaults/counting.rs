@@ -21,6 +21,8 @@ use crate::operator::reconcile::controller::Queue;
 pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
 /// Pods change all the time, so they are gathered for this long before they are counted.
 const GATHERING: Duration = Duration::from_secs(1);
+/// Past so many namespaces, one list of the whole cluster is cheaper.
+const MOST_LISTED_ALONE: usize = 16;
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub struct Counting {
@@ -93,18 +95,32 @@ impl Counting {
         let (cache, mut edits) = (&self.context.cache, self.context.policies.changes());
         loop {
             let (policies, started) = (self.context.policies.set(), Instant::now());
-            let rules = policies.content_rules();
-            let judge: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
-            self.judged.lock().retain(|rule| rules.contains(rule));
+            let (rules, judge) = (policies.content_rules(), policies.clone());
+            let judge: ContentJudge = Arc::new(move |pod, namespace| judge.content_rules_met(pod, namespace));
+            self.judged.lock().retain(|rule| rules.contains_key(rule));
             cache.workloads.judge_content((!rules.is_empty()).then_some(judge));
-            if *self.judged.lock() != rules {
+            let judged = self.judged.lock().clone();
+            let new = rules.iter().filter(|(rule, _)| !judged.contains(rule)).map(|(_, team)| *team);
+            if !self.reread_teams(new.collect()).await {
                 cache.relist(&COUNTED).await;
-                *self.judged.lock() = rules;
             }
+            *self.judged.lock() = rules.into_keys().collect();
             // So that a run of edits keeps the API server listing for at most half of the time.
             sleep(started.elapsed().max(GATHERING)).await;
             _ = edits.changed().await;
         }
+    }
+
+    /// A team's rule costs a list of its own namespace. Says whether that has covered all of them.
+    async fn reread_teams(&self, namespaces: Option<BTreeSet<&str>>) -> bool {
+        let Context { cache, api, .. } = &*self.context;
+        let Some(namespaces) = namespaces.filter(|all| all.len() <= MOST_LISTED_ALONE) else { return false };
+        for namespace in namespaces {
+            if cache.reread(api.client(), &COUNTED, namespace).await.is_err() {
+                return false;
+            }
+        }
+        true
     }
 
     pub async fn run(self: Arc<Self>) {

@@ -48,6 +48,7 @@ impl PolicyControllers {
     pub fn new(context: &Arc<Context>) -> Self {
         let queue = Queue::default();
         let (configurations, counting) = (Configurations::new(context, &queue), Counting::new(context, &queue));
+        status::follow_places(context, queue.clone());
         let published = Arc::new(Reports::new(&queue));
         let status = status::Reporter::new(context, configurations.clone(), published.clone(), counting.clone());
         Self {
@@ -94,7 +95,7 @@ async fn apply(
 }
 
 fn owner_of(policy: &AcceptedPolicy) -> Owner {
-    Owner { kind: Kind::POLICY, key: Key::cluster(policy.name()), uid: policy.uid().to_owned() }
+    Owner { kind: policy.kind(), key: policy.key(), uid: policy.uid().to_owned() }
 }
 
 fn faults(errors: impl IntoIterator<Item = ApplyError>) -> Publication {

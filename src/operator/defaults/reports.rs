@@ -30,18 +30,18 @@ impl<T: Clone + PartialEq> Reports<T> {
     pub fn put(&self, policy: &Arc<AcceptedPolicy>, report: T, delay: Duration) {
         let before = self.by_name.lock().insert(policy.name().to_owned(), (policy.clone(), report.clone()));
         match before.filter(|(about, _)| Arc::ptr_eq(about, policy)) {
-            None => self.statuses.trigger(Key::cluster(policy.name())),
-            Some((_, before)) if before != report => self.statuses.trigger_after(Key::cluster(policy.name()), delay),
+            None => self.statuses.trigger(policy.key()),
+            Some((_, before)) if before != report => self.statuses.trigger_after(policy.key(), delay),
             Some(_) => {}
         }
     }
 
     pub fn retain(&self, keep: impl Fn(&AcceptedPolicy, &T) -> bool) {
         let dropped = Vec::from_iter(self.by_name.lock().extract_if(|_, (about, report)| !keep(about, report)));
-        dropped.into_iter().for_each(|(name, _)| self.statuses.trigger(Key::cluster(&name)));
+        dropped.into_iter().for_each(|(name, _)| self.statuses.trigger(Key::of_policy(&name)));
     }
 
-    pub fn forget(&self, name: &str) {
-        self.by_name.lock().remove(name);
+    pub fn forget(&self, key: &Key) {
+        self.by_name.lock().remove(&key.to_string());
     }
 }

@@ -16,12 +16,12 @@ use super::{LONGEST_RETRY, NEEDS};
 use crate::api::conditions::{self, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
-use crate::cluster::{Error, backoff};
-use crate::defaults::AcceptedPolicy;
+use crate::cluster::{Change, Error, backoff};
 use crate::defaults::status::{self, Publication};
+use crate::defaults::{AcceptedPolicy, teams};
 use crate::inventory::Key;
 use crate::operator::context::Context;
-use crate::operator::reconcile::controller::{Next, Reconciler};
+use crate::operator::reconcile::controller::{Next, Queue, Reconciler};
 use crate::operator::reconcile::resource::Managed;
 
 /// Counts change with every pod, so they are written no more often than this.
@@ -53,6 +53,10 @@ impl Reconciler for Reporter {
     const NEEDS: &[Kind] = NEEDS;
 
     async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
+        if let Some(obstacle) = self.obstacle(&policy) {
+            self.context.report(&*policy, &status::barred(&policy, &obstacle, Timestamp::now())).await?;
+            return Ok(Next::AwaitChange);
+        }
         let owner = policy.owner();
         let remembered = self.memories.lock().remove(&owner.key).filter(|memory| memory.uid == owner.uid);
         let mut memory = remembered.unwrap_or_else(|| Memory { uid: owner.uid, ..Memory::default() });
@@ -66,7 +70,7 @@ impl Reconciler for Reporter {
 
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
-        self.counting.tallies.forget(&key.name);
+        self.counting.tallies.forget(key);
     }
 }
 
@@ -78,6 +82,12 @@ impl Reporter {
         counting: Arc<Counting>,
     ) -> Self {
         Self { context: context.clone(), configurations, templates, counting, memories: Mutex::default() }
+    }
+
+    fn obstacle(&self, policy: &PodDefaults) -> Option<Summary> {
+        let all = self.context.cache.team_policies.in_namespace(policy.team()?);
+        let ahead = teams::ahead_of(policy, all.iter().map(Arc::as_ref));
+        teams::obstacle(self.context.policies.installation(), policy.team()?, ahead)
     }
 
     /// Says when to look again.
@@ -144,7 +154,8 @@ impl Reporter {
     async fn leave_as_it_is(&self, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<(), Error> {
         let (context, owner) = (&*self.context, policy.owner());
         context.adopt_orphans(&owner).await?;
-        let objects = context.cache.owned().map(|(_, store)| store.owned_by("", &owner.key.name)).concat();
+        let objects =
+            context.cache.owned().map(|(_, store)| store.owned_by(&owner.key.namespace, &owner.key.name)).concat();
         let has_objects =
             objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid));
         if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
@@ -161,6 +172,24 @@ impl Reporter {
         }
         Ok(())
     }
+}
+
+/// A place that one of a full namespace's policies gives up or takes concerns the others.
+pub fn follow_places(context: &Context, queue: Queue) {
+    let store = Arc::downgrade(&context.cache.team_policies);
+    context.cache.team_policies.subscribe(move |change| {
+        let has_moved = match change {
+            Change::Changed { old, new } => teams::wants_a_place(old) != teams::wants_a_place(new),
+            Change::Added(_) => false,
+            Change::Deleted(_) => true,
+        };
+        let all =
+            store.upgrade().filter(|_| has_moved).map(|store| store.in_namespace(&change.latest().key().namespace));
+        all.filter(|all| all.len() >= teams::MOST_IN_FORCE)
+            .into_iter()
+            .flatten()
+            .for_each(|it| queue.trigger(it.key()));
+    });
 }
 
 /// Keeps the counts as they are if they were written a moment ago, and says when they may be again.

@@ -13,9 +13,9 @@ use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::{Change, Error, Write, backoff};
-use crate::defaults::AcceptedPolicy;
 use crate::defaults::owned::Template;
 use crate::defaults::status::Publication;
+use crate::defaults::{AcceptedPolicy, teams};
 use crate::inventory::{Key, Namespace, Owned};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{ApplyError, controlled_by};
@@ -44,26 +44,28 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
     let queue = Queue::default();
     let for_templates = queue.clone();
     context.cache.pod_templates.subscribe(move |change| {
-        let policies = change.records().filter_map(|owned| owned.belongs_to(Kind::POLICY));
-        policies.for_each(|policy| for_templates.trigger(Key::cluster(policy)));
+        change.records().filter_map(|owned| owned.policy()).for_each(|policy| for_templates.trigger(policy));
     });
     let (for_namespaces, in_force) = (queue.clone(), context.policies.clone());
     context.cache.namespaces.subscribe(move |change| {
         if for_namespaces.is_active() {
             let policies = in_force.set();
             let concerned = change.records().flat_map(|namespace| policies.reaching(namespace));
-            concerned.for_each(|policy| for_namespaces.trigger(Key::cluster(policy.name())));
+            concerned.for_each(|policy| for_namespaces.trigger(policy.key()));
         }
     });
-    let (for_peers, in_force) = (queue.clone(), context.policies.clone());
-    context.cache.policies.subscribe(move |change| {
-        if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
-            for policy in change.records().filter_map(|policy| AcceptedPolicy::in_force(policy)) {
-                let peers = in_force.sharing(policy.pod_template_name());
-                peers.iter().for_each(|peer| for_peers.trigger(Key::cluster(peer.name())));
+    for store in context.cache.policy_stores() {
+        let (for_peers, in_force) = (queue.clone(), context.policies.clone());
+        store.subscribe(move |change| {
+            if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
+                let policies = change.records().filter_map(|policy| AcceptedPolicy::in_force(policy));
+                for policy in policies.filter(|policy| policy.spec().pod_template.enabled) {
+                    let peers = in_force.sharing(policy.pod_template_name(), policy.team());
+                    peers.iter().for_each(|peer| for_peers.trigger(peer.key()));
+                }
             }
-        }
-    });
+        });
+    }
     let turns = Semaphore::new(WRITES_AT_ONCE);
     Controller::new(
         context,
@@ -84,7 +86,9 @@ impl Reconciler for Templates {
                 .as_ref()
                 .map(|it| (it.accepted_generation, it.accepted_time.clone(), it.accepted_spec.clone()))
         };
-        old.metadata.generation != new.metadata.generation || in_force(old) != in_force(new)
+        old.metadata.generation != new.metadata.generation
+            || teams::is_barred(old) != teams::is_barred(new)
+            || in_force(old) != in_force(new)
     }
 
     async fn reconcile(&self, resource: Arc<PodDefaults>) -> Result<Next, Error> {
@@ -93,7 +97,9 @@ impl Reconciler for Templates {
         }
         self.context.adopt_orphans(&resource.owner()).await?;
         // A bad edit leaves the last accepted generation in force, and its objects are still looked after.
-        let Some(policy) = self.context.policies.get(&resource.key().name) else { return Ok(Next::AwaitChange) };
+        let Some(policy) = self.context.policies.get(&resource.key()) else {
+            return self.withdraw(&resource).await.map(|()| Next::AwaitChange);
+        };
         let publication = self.publish(&policy).await;
         let setbacks = self.setbacks.lock().remove(&resource.key()).unwrap_or_default() + 1;
         let retry = (!publication.is_complete()).then(|| backoff::delay(setbacks, LONGEST_RETRY));
@@ -104,11 +110,21 @@ impl Reconciler for Templates {
 
     fn forget(&self, key: &Key) {
         self.setbacks.lock().remove(key);
-        self.published.forget(&key.name);
+        self.published.forget(key);
     }
 }
 
 impl Templates {
+    /// For a team policy that is kept out of force. One that it shares passes to its peers.
+    async fn withdraw(&self, resource: &PodDefaults) -> Result<(), Error> {
+        let (context, owner) = (&*self.context, resource.owner());
+        let owned = context.cache.pod_templates.owned_by(&owner.key.namespace, &owner.key.name);
+        for template in owned.iter().filter(|it| teams::is_barred(resource) && !it.is_shared) {
+            context.delete_owned(&owner, Kind::POD_TEMPLATE, &template.key).await?;
+        }
+        Ok(())
+    }
+
     /// One that fails does not hold up the rest.
     async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
         let (context, installation) = (&*self.context, self.context.policies.installation());
@@ -116,9 +132,11 @@ impl Templates {
         let published_in = namespaces.iter().filter(|namespace| installation.publishes(policy, namespace));
         let mut keys =
             BTreeSet::from_iter(published_in.map(|namespace| Key::new(&namespace.name, policy.pod_template_name())));
-        keys.extend(context.cache.pod_templates.owned_by("", policy.name()).iter().map(|owned| owned.key.clone()));
+        let Key { namespace, name } = policy.key();
+        keys.extend(context.cache.pod_templates.owned_by(&namespace, &name).iter().map(|owned| owned.key.clone()));
         let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
-        let sharing = BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name))));
+        let sharing =
+            BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name, policy.team()))));
         let (mut forms, mut wanted) = (BTreeMap::new(), Vec::new());
         for key in keys {
             let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
@@ -152,24 +170,26 @@ impl Templates {
     /// Any of the policies that share a PodTemplate may write it, and all write the same.
     async fn write(&self, key: &Key, form: &Form<'_>) -> Result<(), ApplyError> {
         let (context, members) = (&*self.context, form.template.policies());
-        if members.iter().any(|member| member.spec().suspend) {
+        // A team cannot freeze what a cluster policy publishes.
+        let last_word = members.iter().map(|member| member.tier()).max();
+        let freezes = |policy: &AcceptedPolicy| policy.spec().suspend && Some(policy.tier()) >= last_word;
+        if members.iter().any(|member| freezes(member)) {
             return Ok(());
         }
         let (strongest, mut object) = (owner_of(members[0]), form.template.published_in(&key.namespace));
         let live = context.cache.pod_templates.get(&key.namespace, &key.name);
-        let earlier =
-            live.as_ref().and_then(|live| live.belongs_to(Kind::POLICY)).filter(|name| *name != strongest.key.name);
+        let earlier = live.as_ref().and_then(|live| live.policy()).filter(|key| *key != strongest.key);
         // It passes from one policy to another in place, so that whoever reads it never finds it missing.
-        let is_free = |name: &&str| {
-            context.cache.policies.get("", name).is_none()
-                || context.policies.get(name).is_some_and(|it| !it.spec().suspend)
+        let is_free = |key: &Key| {
+            PodDefaults::cached(&context.cache, key).is_none_or(|it| teams::is_barred(&it))
+                || context.policies.get(key).is_some_and(|it| !freezes(&it))
         };
         let holder = match earlier.filter(is_free) {
-            Some(name) => {
+            Some(key) => {
                 if members.len() == 1 {
                     object["metadata"]["ownerReferences"] = json!([controlled_by(&strongest)]);
                 }
-                Owner { key: Key::cluster(name), ..strongest.clone() }
+                Owner { kind: Kind::of_policy(&key.namespace), key, ..strongest.clone() }
             }
             None if self.is_in_place(&strongest, form, &object, live.as_deref()).await => return Ok(()),
             None => strongest.clone(),
@@ -203,7 +223,7 @@ impl Templates {
     /// Those that the policy reaches, without those that are being deleted.
     fn namespaces(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
         let (store, installation) = (&self.context.cache.namespaces, self.context.policies.installation());
-        let namespaces = match &policy.spec().namespaces {
+        let namespaces = match policy.namespaces() {
             Some(names) => BTreeSet::from_iter(names).into_iter().filter_map(|name| store.get("", name)).collect(),
             None => store.all(),
         };

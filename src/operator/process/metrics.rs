@@ -15,11 +15,11 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use crate::api::{Environment, Kind, PodDefaults};
+use crate::api::{Kind, PodDefaults};
 use crate::cluster::Change;
 use crate::inventory::Key;
 use crate::operator::cache::Cache;
-use crate::operator::reconcile::resource::Managed;
+use crate::operator::reconcile::resource::{Managed, Owner};
 
 /// In seconds.
 const ADMISSION_BUCKETS: [f64; 15] =
@@ -75,7 +75,7 @@ impl Metrics {
         for result in [Admission::Patched, Admission::Unchanged, Admission::Error] {
             drop(metrics.admissions.get_or_create(&result.labels()));
         }
-        for kind in [Kind::POLICY.name, Kind::ENVIRONMENT.name] {
+        for kind in [Kind::POLICY.name, Kind::TEAM_POLICY.name, Kind::ENVIRONMENT.name] {
             drop(metrics.reconcile_seconds.get_or_create(&[("kind", kind)]));
             for result in ["success", "error"] {
                 drop(metrics.reconciles.get_or_create(&[("kind", kind), ("result", result)]));
@@ -143,12 +143,16 @@ struct PolicyCounts {
 impl PolicyCounters {
     fn new(cache: &Cache) -> Arc<Self> {
         let counters = Arc::new(Self::default());
-        let shared = counters.clone();
-        cache.policies.subscribe(move |change| match change {
-            Change::Added(policy) => drop(shared.0.lock().insert(policy.key().name, PolicyCounts::default())),
-            Change::Deleted(policy) => drop(shared.0.lock().remove(&policy.key().name)),
-            Change::Changed { .. } => {}
-        });
+        for store in cache.policy_stores() {
+            let shared = counters.clone();
+            store.subscribe(move |change| match change {
+                Change::Added(policy) => {
+                    drop(shared.0.lock().insert(policy.key().to_string(), PolicyCounts::default()))
+                }
+                Change::Deleted(policy) => drop(shared.0.lock().remove(&policy.key().to_string())),
+                Change::Changed { .. } => {}
+            });
+        }
         counters
     }
 }
@@ -192,22 +196,22 @@ impl Collector for Resources {
         if self.leader.get() == 0 {
             return Ok(());
         }
-        let (policies, environments) = (self.cache.policies.all(), self.cache.environments.all());
+        let (policies, environments) = (PodDefaults::all(&self.cache), self.cache.environments.all());
         let help = "Unfinished pods in a policy's scope, by whether they have its revision.";
         let mut pods = encoder.encode_descriptor("policy_pods", help, None, MetricType::Gauge)?;
         for policy in &policies {
             let Some(counts) = policy.status.as_ref().and_then(|status| status.pods) else { continue };
             for (state, count) in [("current", counts.current), ("outdated", counts.outdated)] {
-                pods.encode_family(&[("policy", policy.key().name.as_str()), ("state", state)])?
+                pods.encode_family(&[("policy", policy.key().to_string().as_str()), ("state", state)])?
                     .encode_gauge(&count)?;
             }
         }
 
         let help = "1 for each condition that a resource has.";
         let mut gauge = encoder.encode_descriptor("resource_condition", help, None, MetricType::Gauge)?;
-        let policies = policies.iter().map(|policy| (PodDefaults::KIND, policy.key(), policy.conditions()));
-        let environments = environments.iter().map(|each| (Environment::KIND, each.key(), each.conditions()));
-        for (kind, Key { namespace, name }, conditions) in policies.chain(environments) {
+        let policies = policies.iter().map(|policy| (policy.owner(), policy.conditions()));
+        let environments = environments.iter().map(|each| (each.owner(), each.conditions()));
+        for (Owner { kind, key: Key { namespace, name }, .. }, conditions) in policies.chain(environments) {
             for condition in conditions {
                 let labels = [
                     ("kind", kind.name),

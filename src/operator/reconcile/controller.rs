@@ -80,7 +80,7 @@ impl Queue {
 
 /// A reconciler with its types erased, so that the loop is compiled once.
 pub struct Controller {
-    kind: Kind,
+    kind_at: fn(&Key) -> Kind,
     needs: &'static [Kind],
     context: Arc<Context>,
     queue: Queue,
@@ -103,18 +103,21 @@ struct History {
 impl Controller {
     /// Called on every replica, before the cache fills.
     pub fn new<R: Reconciler>(context: &Arc<Context>, queue: Queue, reconciler: R) -> Self {
-        let (reconciler, own_changes) = (Arc::new(reconciler), queue.clone());
-        R::Resource::store(&context.cache).subscribe(move |change| match change {
-            Change::Changed { old, new } if !R::minds(old, new) => {}
-            change => own_changes.trigger(change.latest().key()),
-        });
+        let reconciler = Arc::new(reconciler);
+        for store in R::Resource::stores(&context.cache) {
+            let own_changes = queue.clone();
+            store.subscribe(move |change| match change {
+                Change::Changed { old, new } if !R::minds(old, new) => {}
+                change => own_changes.trigger(change.latest().key()),
+            });
+        }
         let shared = context.clone();
         Self {
-            kind: R::Resource::KIND,
+            kind_at: R::Resource::kind_at,
             needs: R::NEEDS,
             context: context.clone(),
             queue,
-            keys: |context| R::Resource::store(&context.cache).all().iter().map(|resource| resource.key()).collect(),
+            keys: |context| R::Resource::all(&context.cache).iter().map(|resource| resource.key()).collect(),
             reconcile: Box::new(move |key| reconcile(reconciler.clone(), shared.clone(), key).boxed()),
         }
     }
@@ -163,7 +166,7 @@ impl Controller {
     }
 
     fn attempt(&self, key: Key) -> impl Future<Output = (Key, Attempt)> + use<> {
-        let span = info_span!("reconcile", kind = self.kind.name, resource = %key);
+        let span = info_span!("reconcile", kind = (self.kind_at)(&key).name, resource = %key);
         let work = AssertUnwindSafe((self.reconcile)(key.clone()).instrument(span)).catch_unwind();
         async move { (key, work.await.unwrap_or_else(|_| Attempt::Failed("an internal error; please report it".into()))) }
     }
@@ -175,11 +178,11 @@ impl Controller {
             Attempt::Done(next) => (0, next),
             Attempt::Failed(error) => {
                 let failures = earlier_failures + 1;
-                warn!(kind = self.kind.name, resource = %key, failures, "reconcile failed: {error}");
+                warn!(kind = (self.kind_at)(&key).name, resource = %key, failures, "reconcile failed: {error}");
                 (failures, Next::After(backoff::delay(failures, LONGEST_RETRY)))
             }
         };
-        self.context.metrics.reconciled(self.kind, if failures == 0 { "success" } else { "error" }, took);
+        self.context.metrics.reconciled((self.kind_at)(&key), if failures == 0 { "success" } else { "error" }, took);
         if let Next::After(delay) = next {
             self.queue.trigger_after(key.clone(), delay);
         }
@@ -188,7 +191,7 @@ impl Controller {
 }
 
 async fn reconcile<R: Reconciler>(reconciler: Arc<R>, context: Arc<Context>, key: Key) -> Attempt {
-    let resource = R::Resource::store(&context.cache).get(&key.namespace, &key.name);
+    let resource = R::Resource::cached(&context.cache, &key);
     // During a foreground deletion, a reconcile would make again what the garbage collector removes.
     let Some(resource) = resource.filter(|resource| resource.meta().deletion_timestamp.is_none()) else {
         reconciler.forget(&key);

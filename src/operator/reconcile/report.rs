@@ -26,7 +26,7 @@ impl Context {
             return Ok(Reported::Unchanged);
         }
         let status = json!(status);
-        let answer = self.api.set_status(K::KIND, &resource.key(), version_of(resource), &status).await;
+        let answer = self.api.set_status(resource.owner().kind, &resource.key(), version_of(resource), &status).await;
         self.take_in(resource, &status, answer)
     }
 
@@ -42,7 +42,7 @@ impl Context {
             return Ok(Reported::Unchanged);
         }
         let status = json!({"observedGeneration": generation, "conditions": conditions});
-        let answer = self.api.patch_status(K::KIND, &resource.key(), version_of(resource), &status).await;
+        let answer = self.api.patch_status(resource.owner().kind, &resource.key(), version_of(resource), &status).await;
         self.take_in(resource, &status, answer)
     }
 
@@ -53,7 +53,7 @@ impl Context {
         answer: Result<Value, Error>,
     ) -> Result<Reported, Error> {
         match answer {
-            Ok(answer) => self.cache.absorb(K::KIND, &answer),
+            Ok(answer) => self.cache.absorb(resource.owner().kind, &answer),
             Err(error) if error.is_overtaken() => return Ok(Reported::Stale),
             Err(error) => return Err(error),
         }

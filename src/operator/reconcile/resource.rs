@@ -1,4 +1,4 @@
-//! What the cache, the controller runner and the status writer need to know of both resources.
+//! What the cache, the controller runner and the status writer need to know of our resources.
 
 use std::sync::Arc;
 
@@ -20,11 +20,11 @@ use crate::operator::cache::Cache;
 const UNREADABLE: &str = "podtailor.dev/unreadable";
 
 pub trait Managed: Resource<DynamicType = ()> + PartialEq + DeserializeOwned + Send + Sync + 'static {
-    const KIND: Kind;
     type Spec: Default + Serialize + DeserializeOwned;
     type Status: PartialEq + Serialize + Send + Sync;
 
-    fn store(cache: &Cache) -> &Arc<Store<Self>>;
+    fn kind_at(key: &Key) -> Kind;
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>>;
     fn status(&self) -> Option<&Self::Status>;
     fn conditions(&self) -> &[Condition];
 
@@ -33,13 +33,21 @@ pub trait Managed: Resource<DynamicType = ()> + PartialEq + DeserializeOwned + S
         Key::new(metadata.namespace.as_deref().unwrap_or_default(), metadata.name.as_deref().unwrap_or_default())
     }
 
+    fn cached(cache: &Cache, key: &Key) -> Option<Arc<Self>> {
+        Self::stores(cache).into_iter().find_map(|store| store.get(&key.namespace, &key.name))
+    }
+
+    fn all(cache: &Cache) -> Vec<Arc<Self>> {
+        Self::stores(cache).into_iter().flat_map(|store| store.all()).collect()
+    }
+
     /// Why the stored spec does not parse. The spec is then empty, and no reconciler is given the resource.
     fn unreadable(&self) -> Option<&str> {
         self.annotations().get(UNREADABLE).map(String::as_str)
     }
 
     fn owner(&self) -> Owner {
-        Owner { kind: Self::KIND, key: self.key(), uid: self.meta().uid.clone().unwrap_or_default() }
+        Owner { kind: Self::kind_at(&self.key()), key: self.key(), uid: self.meta().uid.clone().unwrap_or_default() }
     }
 }
 
@@ -52,12 +60,15 @@ pub struct Owner {
 }
 
 impl Managed for PodDefaults {
-    const KIND: Kind = Kind::POLICY;
     type Spec = PodDefaultsSpec;
     type Status = PodDefaultsStatus;
 
-    fn store(cache: &Cache) -> &Arc<Store<Self>> {
-        &cache.policies
+    fn kind_at(key: &Key) -> Kind {
+        Kind::of_policy(&key.namespace)
+    }
+
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>> {
+        cache.policy_stores().into()
     }
 
     fn status(&self) -> Option<&Self::Status> {
@@ -70,12 +81,15 @@ impl Managed for PodDefaults {
 }
 
 impl Managed for Environment {
-    const KIND: Kind = Kind::ENVIRONMENT;
     type Spec = EnvironmentSpec;
     type Status = EnvironmentStatus;
 
-    fn store(cache: &Cache) -> &Arc<Store<Self>> {
-        &cache.environments
+    fn kind_at(_: &Key) -> Kind {
+        Kind::ENVIRONMENT
+    }
+
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>> {
+        vec![&cache.environments]
     }
 
     fn status(&self) -> Option<&Self::Status> {

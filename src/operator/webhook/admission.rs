@@ -19,7 +19,7 @@ use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::defaults::{
     AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly,
-    tailor_debug_containers, too_large,
+    tailor_debug_containers, teams, too_large,
 };
 use crate::inventory::{Namespace, PriorityClass};
 use crate::operator::context::Context;
@@ -58,15 +58,15 @@ fn read_pod_request(body: &[u8], caller: &Caller) -> Result<Request, String> {
 async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<(Admission, Response), Doubt> {
     let policies = fresh::policies(context, caller).await?;
     let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
-    let unchanged = || Ok((Admission::Unchanged, request.admit(None, &[])));
-    let Some(namespace) = namespace else { return unchanged() };
+    let Some(namespace) = namespace else { return Ok((Admission::Unchanged, request.admit(None, &[]))) };
     let (pod, is_running) = (&request.object, request.debug_containers.is_some());
     let mut selection =
         policies.select(&namespace, &if is_running { Candidate::existing_pod(pod) } else { Candidate::new_pod(pod) });
     selection.matching.retain(|policy| !is_running || policy.reaches_debug_containers());
+    let too_costly = teams::drop_if_too_costly(&mut selection.matching, pod);
     // The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
     if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
-        return unchanged();
+        return Ok((Admission::Unchanged, request.admit(None, too_costly.as_slice())));
     }
     if let Some(why) = too_large(pod) {
         return Ok(fail(request, &selection.matching, &why));
@@ -76,7 +76,7 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
         None => tailor_new_pod(context, pod, &namespace, &selection),
     }));
     let failed = |_| fail(request, &selection.matching, "an internal error, which is worth reporting");
-    Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored)))
+    Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored, too_costly)))
 }
 
 fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selection: &Selection<'_>) -> Tailored {
@@ -96,11 +96,12 @@ fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selecti
     tailored
 }
 
-fn answer(context: &Context, request: &Request, tailored: &Tailored) -> (Admission, Response) {
+fn answer(context: &Context, request: &Request, tailored: &Tailored, warning: Option<String>) -> (Admission, Response) {
     for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
         context.metrics.policy_skipped(&note.source, skip.reason);
     }
-    let warnings: Vec<_> = tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).collect();
+    let warnings: Vec<_> =
+        tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(warning).collect();
     let changed = Some(&tailored.pod).filter(|pod| **pod != request.object);
     (if changed.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(changed, &warnings))
 }

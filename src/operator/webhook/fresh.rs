@@ -35,12 +35,12 @@ pub struct Caller {
     revision: String,
 }
 
-/// The policies as they were last listed for a call that the cache was behind. Calls take turns, so that one lists.
+/// The policies of each kind as they were last listed for a call that the cache was behind. Calls take turns, so that one lists.
 #[derive(Default)]
-pub struct Listing(tokio::sync::Mutex<Option<Listed>>);
+pub struct Listing([tokio::sync::Mutex<Option<Listed>>; 2]);
 
 struct Listed {
-    policies: Arc<PolicySet>,
+    policies: Arc<[Arc<AcceptedPolicy>]>,
     newest: Version,
     /// Versions that no policy has reached: a deleted one's, or one from the cluster that a backup was made in.
     checked: HashSet<Version>,
@@ -62,8 +62,8 @@ pub enum Doubt {
 }
 
 pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Doubt> {
-    let (revision, version) = Stamp::read(&caller.revision);
-    let cached = as_of(context, Version(version.unwrap_or_default())).await?;
+    let (revision, versions) = Stamp::read(&caller.revision);
+    let cached = as_of(context, versions.map(Version)).await?;
     if caller.own_policy().is_none() {
         return Ok(cached);
     }
@@ -83,34 +83,52 @@ pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySe
     Ok(Arc::new(PolicySet::new(others.chain(live.map(Arc::new)), cached.installation().clone())))
 }
 
-/// The policies at that version of the set, or a later one.
-async fn as_of(context: &Context, version: Version) -> Result<Arc<PolicySet>, Error> {
-    let (store, deadline) = (&context.cache.policies, Instant::now() + WATCH_LAG);
-    if store.position() >= version {
-        return Ok(context.policies.set());
+/// The policies at those versions of the two kinds, or later ones.
+async fn as_of(context: &Context, [cluster, teams]: [Version; 2]) -> Result<Arc<PolicySet>, Error> {
+    let of_cluster = listed_if_behind(context, 0, cluster).await?;
+    // Nothing about teams may cost a pod its cluster policies.
+    let of_teams = listed_if_behind(context, 1, teams).await.unwrap_or_default();
+    let cached = context.policies.set();
+    if of_cluster.is_none() && of_teams.is_none() {
+        return Ok(cached);
     }
-    let mut listing = context.listing.0.lock().await;
+    let kept = cached.all().iter().filter(|it| if it.team().is_some() { &of_teams } else { &of_cluster }.is_none());
+    let listed = of_cluster.iter().chain(&of_teams).flat_map(|all| all.iter());
+    Ok(Arc::new(PolicySet::new(kept.chain(listed).cloned(), cached.installation().clone())))
+}
+
+/// For the kind at that place in [`Kind::POLICIES`]. None if the cache has come as far as `version`.
+async fn listed_if_behind(
+    context: &Context,
+    place: usize,
+    version: Version,
+) -> Result<Option<Arc<[Arc<AcceptedPolicy>]>>, Error> {
+    let (store, deadline) = (context.cache.policy_stores()[place], Instant::now() + WATCH_LAG);
+    if store.position() >= version || place > 0 && store.is_hidden() {
+        return Ok(None);
+    }
+    let mut listing = context.listing.0[place].lock().await;
     if let Some(listed) =
         listing.as_ref().filter(|listed| listed.newest >= version || listed.checked.contains(&version))
     {
-        return Ok(if store.position() >= listed.newest { context.policies.set() } else { listed.policies.clone() });
+        return Ok((store.position() < listed.newest).then(|| listed.policies.clone()));
     }
     while store.position() < version && Instant::now() < deadline {
         sleep(Duration::from_millis(1)).await;
     }
     if store.position() >= version {
-        return Ok(context.policies.set());
+        return Ok(None);
     }
-    let objects = context.api.list(Kind::POLICY, "", ListParams::default()).await?;
+    let objects = context.api.list(Kind::POLICIES[place], "", ListParams::default()).await?;
     let versions = objects.iter().map(|object| Version::parse(text(&object["metadata"]["resourceVersion"])));
     let newest = versions.max().unwrap_or_default();
     let in_force = objects.into_iter().filter_map(AcceptedPolicy::stored);
-    let policies = Arc::new(PolicySet::new(in_force, context.policies.installation().clone()));
+    let policies: Arc<[_]> = in_force.filter(|it| context.policies.installation().allows(it)).map(Arc::new).collect();
     let mut checked =
         listing.take().map(|listed| listed.checked).filter(|it| it.len() < MOST_CHECKED).unwrap_or_default();
     checked.extend((version > newest).then_some(version));
     *listing = Some(Listed { policies: policies.clone(), newest, checked });
-    Ok(policies)
+    Ok(Some(policies))
 }
 
 /// None if there is no such namespace.
@@ -122,9 +140,8 @@ pub async fn namespace(
 ) -> Result<Option<Arc<Namespace>>, Error> {
     let is_trusted = |cached: &Arc<Namespace>| {
         let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
-        let is_read =
-            |it: &Arc<AcceptedPolicy>| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
-        let labels_count = || policies.all().iter().any(is_read);
+        let is_read = |it: &AcceptedPolicy| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
+        let labels_count = || policies.known_in(name).any(is_read);
         let agrees = match caller.own_policy() {
             Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),
             None => policies.shared_scope_holds(cached),

@@ -68,7 +68,7 @@ enum LastApply {
 impl AppliedObjects {
     pub fn new(cache: &Cache) -> Arc<Self> {
         let applied = Arc::new(Self::default());
-        applied.forget_with(&cache.policies);
+        cache.policy_stores().into_iter().for_each(|policies| applied.forget_with(policies));
         applied.forget_with(&cache.environments);
         let outcomes = applied.clone();
         cache.namespaces.subscribe(move |change| {
@@ -162,9 +162,8 @@ impl Context {
     pub async fn adopt_orphans(&self, owner: &Owner) -> Result<(), Error> {
         for (kind, store) in self.cache.owned() {
             let objects = store.owned_by(&owner.key.namespace, &owner.key.name);
-            for orphan in
-                objects.iter().filter(|object| object.controller.is_none() && !object.is_shared && !object.deleting)
-            {
+            let is_orphan = |object: &Owned| object.controller.is_none() && !object.is_shared && !object.deleting;
+            for orphan in objects.iter().filter(|object| owns(owner, object) && is_orphan(object)) {
                 let Some(live) = self.api.get(kind, &orphan.key).await? else { continue };
                 let metadata = &live["metadata"];
                 let mut references = items(&metadata["ownerReferences"]).to_vec();

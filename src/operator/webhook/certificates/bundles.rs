@@ -11,7 +11,7 @@ use tracing::{info, warn};
 
 use crate::api::{Kind, labels};
 use crate::cluster::{Error, Write};
-use crate::inventory::Owned;
+use crate::inventory::{Key, Owned};
 use crate::merge::items;
 use crate::operator::cache::Cache;
 use crate::operator::context::Context;
@@ -46,8 +46,8 @@ pub async fn keep_right(context: &Context) {
         for owned in configurations(&context.cache).filter(|owned| bundles_of(owned).iter().any(|held| *held != bundle))
         {
             let holder = owned.belongs_to(Kind::POLICY).unwrap_or_default();
-            let is_looked_after =
-                holder == labels::SHARED || context.policies.get(holder).is_some_and(|policy| !policy.spec().suspend);
+            let is_looked_after = holder == labels::SHARED
+                || context.policies.get(&Key::cluster(holder)).is_some_and(|policy| !policy.spec().suspend);
             let wait = if is_looked_after { CONTROLLERS_TURN } else { Duration::ZERO };
             let mut when = earlier.remove(&owned.uid).unwrap_or_else(|| Instant::now() + wait);
             if when <= Instant::now() {

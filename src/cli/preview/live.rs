@@ -1,0 +1,115 @@
+//! Reads what a preview needs of a cluster, as far as the user's rights go.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::api::ListParams;
+use serde_json::Value;
+
+use crate::api::{Kind, labels};
+use crate::cli::{Error, output};
+use crate::cluster::{self, Api};
+use crate::inventory::Key;
+
+const AT_ONCE: usize = 8;
+
+/// Whose pods a command is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent<'a> {
+    Namespace(&'a str),
+    /// Those of the input. Its policies can reach any other namespace.
+    Input,
+    Cluster,
+}
+
+pub struct Live {
+    /// None for whoever may not read them.
+    pub cluster_policies: Option<Vec<Value>>,
+    pub team_policies: Option<Vec<Value>>,
+    pub namespaces: Vec<Value>,
+    pub leases: Vec<Value>,
+}
+
+impl Live {
+    /// `named` are the namespaces of the pods, unless they can be in any.
+    pub async fn read(api: &Api, extent: Extent<'_>, named: &BTreeSet<String>) -> Result<Self, Error> {
+        let all = |kind| api.list(kind, "", ListParams::default());
+        let namespaces = async {
+            let listed = if let Extent::Namespace(_) = extent { None } else { Some(all(Kind::NAMESPACE).await) };
+            match listed.filter(|listed| extent == Extent::Cluster || !is_forbidden(listed)) {
+                Some(listed) => listed,
+                // Those who may read their own namespace often may not list them.
+                None => {
+                    for_each(named, async |name| {
+                        api.get(Kind::NAMESPACE, &Key::cluster(name)).await.map(Vec::from_iter)
+                    })
+                    .await
+                }
+            }
+        };
+        let of_teams = async {
+            let listed = match extent {
+                Extent::Cluster => all(Kind::TEAM_POLICY).await,
+                _ => for_each(named, async |name| api.list(Kind::TEAM_POLICY, name, ListParams::default()).await).await,
+            };
+            // The cluster may not have that CRD yet.
+            listed.or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })
+        };
+        let leases = async {
+            match api.list_ours(Kind::LEASE).await {
+                // The ClusterRole podtailor-reader allows the chart's Lease alone.
+                refused if is_forbidden(&refused) => {
+                    let of_the_chart = ListParams::default().labels(labels::OURS).fields("metadata.name=podtailor");
+                    api.list(Kind::LEASE, "", of_the_chart).await
+                }
+                listed => listed,
+            }
+        };
+        let (of_cluster, of_teams, namespaces, leases) = tokio::join!(all(Kind::POLICY), of_teams, namespaces, leases);
+        if of_cluster.as_ref().is_err_and(cluster::Error::is_not_found) {
+            return Err(Error::message(
+                "the cluster has no PodDefaults resource; install podtailor, or check --context",
+            ));
+        }
+        let mut refused = Vec::new();
+        let [cluster_policies, team_policies, namespaces, leases] =
+            [of_cluster, of_teams, namespaces, leases].map(|outcome| match outcome {
+                Err(error) if error.failure.code() == Some(403) => {
+                    refused.push(error.action);
+                    Ok(None)
+                }
+                outcome => outcome.map(Some),
+            });
+        if !refused.is_empty() {
+            output::note(format!(
+                "you may not {}, so the answer may be incomplete; the ClusterRole podtailor-reader grants what the \
+                 cluster's policies need, and the chart's policies.readableByAll binds it to everyone",
+                refused.join(" or ")
+            ));
+        }
+        let (namespaces, leases) = (namespaces?.unwrap_or_default(), leases?.unwrap_or_default());
+        Ok(Self { cluster_policies: cluster_policies?, team_policies: team_policies?, namespaces, leases })
+    }
+}
+
+async fn for_each(
+    namespaces: &BTreeSet<String>,
+    read: impl AsyncFn(&str) -> Result<Vec<Value>, cluster::Error>,
+) -> Result<Vec<Value>, cluster::Error> {
+    stream::iter(namespaces).map(|name| read(name)).buffered(AT_ONCE).try_concat().await
+}
+
+fn is_forbidden<T>(outcome: &Result<T, cluster::Error>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.failure.code() == Some(403))
+}
+
+/// For what an answer can do without: a refusal is a note, and gives nothing.
+pub fn if_allowed<T: Default>(outcome: Result<T, cluster::Error>) -> Result<T, Error> {
+    match outcome {
+        Err(error) if error.failure.code() == Some(403) => {
+            output::note(format!("you may not {}, so the answer may be incomplete", error.action));
+            Ok(T::default())
+        }
+        other => Ok(other?),
+    }
+}
