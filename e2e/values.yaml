@@ -2,3 +2,5 @@
 image:
   pullPolicy: Never
 excludeNamespaces: [e2e-excluded]
+restarts:
+  enabled: true

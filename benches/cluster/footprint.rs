@@ -86,7 +86,7 @@ pub async fn idle(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
 }
 
 /// Its pods wait for a scheduler that does not exist, so they cost the node nothing.
-fn deployment(n: usize) -> Value {
+pub fn deployment(n: usize) -> Value {
     let name = format!("storefront-service-{n}");
     let (labels, spec) = (subject::labels(&name), subject::pod_spec().with(json!({"schedulerName": "none"})));
     let template = json!({"metadata": {"labels": labels}, "spec": spec});

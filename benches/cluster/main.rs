@@ -8,6 +8,7 @@ mod harness;
 mod replica;
 
 mod creation;
+mod diff;
 mod engine;
 mod environments;
 mod figure;
@@ -65,7 +66,7 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 3] = ["leader", "teams", "scale"];
-const ROWS: [(&str, Row); 14] = [
+const ROWS: [(&str, Row); 15] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -77,6 +78,7 @@ const ROWS: [(&str, Row); 14] = [
     ("replicas", |t, size| replicas::measure(t, size).boxed_local()),
     ("unselected", |t, size| creation::unselected(t, size).boxed_local()),
     ("webhook", |t, size| webhook::measure(t, size).boxed_local()),
+    ("diff", |t, size| diff::measure(t, size).boxed_local()),
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),

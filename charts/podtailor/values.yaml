@@ -74,6 +74,10 @@ cleanupHook:
   # After `helm uninstall`, a Job deletes podtailor's webhook configurations.
   enabled: true
 
+restarts:
+  # Lets the operator restart workloads for a policy's spec.rollout.restart.
+  enabled: false
+
 teamPolicies:
   # Teams may keep NamespacedPodDefaults: the view, edit and admin roles gain the rights, and the operator serves them.
   enabled: true

@@ -170,3 +170,35 @@ tests:
               summary: Pods have lacked a podtailor policy's current revision for a day.
               description: 3 pods need a restart to get policy proxy.
               runbook: docs/operations.md#podtailorpodsoutdated
+
+  - name: a halt
+    interval: 1m
+    input_series:
+      - {series: 'podtailor_resource_condition{kind="NamespacedPodDefaults", resource_namespace="shop", name="logs", type="Stalled", status="True", reason="RolloutHalted"}', values: 1x5}
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="gpu", type="Stalled", status="True", reason="InvalidSpec"}', values: 1x5}
+    alert_rule_test:
+      - alertname: PodtailorRolloutHalted
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, resource_namespace: shop, name: logs}
+            exp_annotations:
+              summary: The rollout of a podtailor policy has halted.
+              description: An edit of policy shop/logs broke a workload, and is being taken back.
+              runbook: docs/operations.md#podtailorrollouthalted
+
+  - name: pods that a new replica finds missed
+    interval: 1m
+    input_series:
+      - {series: 'podtailor_policy_missed_total{policy="proxy"}', values: _x9 2x60}
+      - {series: 'podtailor_policy_missed_total{policy="gpu"}', values: 0x70}
+    alert_rule_test:
+      - {alertname: PodtailorPolicyMissed, eval_time: 5m}
+      - alertname: PodtailorPolicyMissed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: proxy}
+            exp_annotations:
+              summary: Pods were created without a podtailor policy.
+              description: Policy proxy was in force for pods that did not get it.
+              runbook: docs/operations.md#podtailorpolicymissed
+      - {alertname: PodtailorPolicyMissed, eval_time: 50m}

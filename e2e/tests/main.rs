@@ -8,6 +8,7 @@ mod environment;
 mod install;
 mod operations;
 mod readiness;
+mod rollout;
 mod scenarios;
 mod upgrade;
 
@@ -16,6 +17,7 @@ fn main() -> std::process::ExitCode {
         return harness::run(upgrade::tests());
     }
     let areas = [
+        rollout::tests(),
         readiness::tests(),
         environment::tests(),
         defaults::tests(),

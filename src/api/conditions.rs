@@ -68,8 +68,7 @@ impl<'a> Conditions<'a> {
     pub fn with(mut self, type_: &str, holds: bool, reason: &str, message: &str) -> Self {
         let status = if holds { "True" } else { "False" };
         let unchanged = find(self.previous, type_).filter(|condition| condition.status == status);
-        // The API stores whole seconds; a finer time would differ from the stored one at every comparison.
-        let now = || Time(Timestamp::from_second(self.now.as_second()).unwrap_or(self.now));
+        let now = || stored_time(self.now);
         self.list.push(Condition {
             type_: type_.to_owned(),
             status: status.to_owned(),
@@ -94,6 +93,11 @@ impl<'a> Conditions<'a> {
         }
         self.with(SUSPENDED, true, SUSPENDED, message).finish()
     }
+}
+
+/// The API stores whole seconds; a finer time would differ from the stored one at every comparison.
+pub fn stored_time(time: Timestamp) -> Time {
+    Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
 }
 
 pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {

@@ -80,6 +80,10 @@ pub fn is_quantity_field(name: &str) -> bool {
     matches!(name, "limits" | "requests" | "overhead" | "sizeLimit" | "divisor")
 }
 
+pub fn opaque_object(_: &mut SchemaGenerator) -> Schema {
+    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

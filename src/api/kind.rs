@@ -35,6 +35,8 @@ impl Kind {
     pub const POLICY: Kind = Kind(&names(API_VERSION, "PodDefaults", "poddefaults", "pdef"));
     pub const TEAM_POLICY: Kind = Kind(&names(API_VERSION, "NamespacedPodDefaults", "namespacedpoddefaults", "npdef"));
     pub const CLAIM: Kind = Kind(&names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", ""));
+    pub const CONFIG_MAP: Kind = Kind(&names("v1", "ConfigMap", "configmaps", ""));
+    pub const QUOTA: Kind = Kind(&names("v1", "ResourceQuota", "resourcequotas", ""));
     pub const EVENT: Kind = Kind(&names("v1", "Event", "events", ""));
     pub const LIMIT_RANGE: Kind = Kind(&names("v1", "LimitRange", "limitranges", ""));
     pub const NAMESPACE: Kind = Kind(&names("v1", "Namespace", "namespaces", ""));

@@ -26,6 +26,13 @@ pub const SHARED: &str = "Shared";
 /// Label on the dry-run PodTemplate that tests a policy's webhook: the policy's name.
 pub const PROBE: &str = "podtailor.dev/probe";
 
+/// Annotation on a policy: a new value ends a halt.
+pub const RETRY: &str = "podtailor.dev/retry";
+/// Annotation on a workload or its pod template: `"false"` keeps every rollout from restarting it.
+pub const RESTART: &str = "podtailor.dev/restart";
+/// Annotation on a pod template, by which a rollout restarts the workload.
+pub const RESTARTED: &str = "podtailor.dev/restarted";
+
 /// Annotation on the operator's Lease: its `--exclude-namespaces`, separated by commas.
 pub const EXCLUDE_NAMESPACES: &str = "podtailor.dev/exclude-namespaces";
 /// Pod label: the name of its Environment.

@@ -8,6 +8,7 @@ pub mod labels;
 pub mod names;
 pub mod poddefaults;
 mod problem;
+pub mod rollout;
 pub mod selector;
 pub mod stored;
 pub mod tailoring;

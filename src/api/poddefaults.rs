@@ -1,11 +1,13 @@
 //! The `PodDefaults` resource, called a policy.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::conditions::{self, Condition};
+use super::rollout::{Rollout, RolloutStatus};
 use super::tailoring::{self, ImageRule, Variable};
 use super::{PodMetadata, Selector, embedded};
 
@@ -55,6 +57,11 @@ pub const EVERY_EPHEMERAL: &str = "default-ephemeral";
     printcolumn(name = "Pods", type_ = "integer", json_path = ".status.pods.matched"),
     printcolumn(name = "Outdated", type_ = "integer", json_path = ".status.pods.outdated"),
     printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(
+        name = "WorkloadsHealthy",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"WorkloadsHealthy\")].status"
+    ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn(
         name = "Message",
@@ -143,6 +150,9 @@ pub struct PodDefaultsSpec {
     /// The PodTemplate that is published in each matching namespace, for tools such as Flyte.
     #[serde(default)]
     pub pod_template: PodTemplate,
+    /// Stages an edit: a share of the workloads first, and restarts that halt and heal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Rollout>,
     /// Leave the owned objects as they are, hand edits included.
     #[serde(default)]
     pub suspend: bool,
@@ -245,14 +255,23 @@ pub struct PodDefaultsStatus {
     pub accepted_generation: Option<i64>,
     /// When that generation was accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub accepted_time: Option<k8s_openapi::apimachinery::pkg::apis::meta::v1::Time>,
+    pub accepted_time: Option<Time>,
     /// That generation's spec, which every replica serves from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(schema_with = "opaque_object_schema")]
+    #[schemars(schema_with = "embedded::opaque_object")]
     pub accepted_spec: Option<Value>,
     /// A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    /// Since when the API server has sent pods for what is in force. A later pod without it was missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served_time: Option<Time>,
+    /// When the newest pod was created that has been counted as missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_missed_time: Option<Time>,
+    /// How far spec.rollout has come.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<RolloutStatus>,
     /// How many namespaces match.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespaces: Option<i32>,
@@ -284,10 +303,6 @@ pub struct WorkloadCounts {
     pub progressing: i32,
     /// Failed, or held up by a known cause.
     pub unhealthy: i32,
-}
-
-fn opaque_object_schema(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 fn template_spec_schema(generator: &mut SchemaGenerator) -> Schema {

@@ -4,6 +4,7 @@ mod cleanup;
 mod completions;
 mod convert;
 mod crds;
+mod diff;
 mod explain;
 mod preview;
 mod render;
@@ -11,6 +12,7 @@ mod run;
 mod status;
 mod verdicts;
 mod wait;
+mod wording;
 
 pub mod connection;
 pub mod exit;
@@ -32,7 +34,7 @@ Examples:
 
 Exit codes:
   0  done; everything is Ready
-  1  something is Failed
+  1  something is Failed, or diff foresees a problem
   2  bad arguments or input, or the cluster cannot be reached or refuses
   3  not ready yet, or the time ran out";
 
@@ -49,6 +51,7 @@ struct Cli {
 enum Command {
     Render(render::Args),
     Explain(explain::Args),
+    Diff(diff::Args),
     Status(status::Args),
     Wait(wait::Args),
     Convert(convert::Args),
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Render(args) => render::run(args),
         Command::Explain(args) => explain::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Status(args) => status::run(args),
         Command::Wait(args) => wait::run(args),
         Command::Convert(args) => convert::run(args),

@@ -6,8 +6,10 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use console::{Style, Term, measure_text_width};
+use serde_json::{Value, json};
 
 use super::Error;
+use crate::manifest::{Format, to_yaml};
 
 const COLUMN_GAP: usize = 2;
 
@@ -39,6 +41,12 @@ pub fn print(text: &str) -> Result<(), Error> {
 /// [`print`], for text that is made as it is written.
 pub fn print_all(mut pieces: impl Iterator<Item = String>) -> Result<(), Error> {
     pieces.try_for_each(|piece| print(&piece))
+}
+
+/// A command's own result, as opposed to a list of Kubernetes' objects.
+pub fn items(format: Format, items: Vec<Value>) -> String {
+    let document = json!({"items": items});
+    if format == Format::Yaml { to_yaml(&document) } else { format!("{document:#}\n") }
 }
 
 pub fn line(text: impl Display) -> Result<(), Error> {

@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (items, context) = connection::block_on(args.sources.load())?;
+    let (items, context) = connection::block_on(args.sources.load(false))?;
     if items.is_empty() {
         let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");
         return Err(Error::Message(message));
@@ -63,7 +63,11 @@ fn objects<'a>(
         Item::Policy(name) => {
             let policy = context.policies.get(&name);
             let configuration = policy.and_then(|policy| configuration(policy, &context.policies, is_shared_printed));
-            Box::new(configuration.into_iter().chain(policy.into_iter().flat_map(|it| pod_templates(it, context))))
+            Box::new(
+                configuration.into_iter().chain(
+                    policy.and_then(AcceptedPolicy::settled).into_iter().flat_map(|it| pod_templates(it, context)),
+                ),
+            )
         }
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);

@@ -61,6 +61,12 @@ impl Api {
         }
     }
 
+    /// Reads no more than its metadata.
+    pub async fn exists(&self, kind: Kind, key: &Key) -> Result<bool, Error> {
+        let Ok(request) = at(kind, key).get_metadata(&key.name, &GetParams::default()) else { return Ok(false) };
+        was_there(self.send("get", kind, key, Ok(request)).await)
+    }
+
     pub async fn list(&self, kind: Kind, namespace: &str, wanted: ListParams) -> Result<Vec<Value>, Error> {
         let (key, mut wanted, mut objects) = (&Key::new(namespace, ""), wanted.limit(PAGE_SIZE), Vec::new());
         loop {
@@ -104,8 +110,17 @@ impl Api {
     }
 
     pub async fn merge_patch(&self, kind: Kind, key: &Key, patch: &Value) -> Result<Value, Error> {
-        self.send("patch", kind, key, at(kind, key).patch(&key.name, &Write::Persist.patch(), &Patch::Merge(patch)))
-            .await
+        self.merge_patch_as(labels::MANAGER, kind, key, patch).await
+    }
+
+    pub async fn merge_patch_as(&self, manager: &str, kind: Kind, key: &Key, patch: &Value) -> Result<Value, Error> {
+        self.send(
+            "patch",
+            kind,
+            key,
+            at(kind, key).patch(&key.name, &PatchParams::apply(manager), &Patch::Merge(patch)),
+        )
+        .await
     }
 
     pub async fn json_patch(&self, kind: Kind, key: &Key, patch: &Value, write: Write) -> Result<Value, Error> {

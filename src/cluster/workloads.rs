@@ -193,7 +193,7 @@ impl Content {
     fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
         let mut pod: Pod = serde_json::from_str(object.json)?;
         pod.common_texts().for_each(super::texts::share);
-        if let Some(judge) = self.0.read().as_ref().filter(|_| pod.is_active()) {
+        if let Some(judge) = &*self.0.read() {
             pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
         }
         Ok(Some(pod))

@@ -7,15 +7,23 @@
 //! Its entry reads `logs=5e0c1f72ab+copy`. The API server looks at the revision alone, and sends the pod no more; here it
 //! is not current.
 //!
+//! The containers and volumes that policies added stand [before those lists](crate::inventory::added).
+//!
 //! A policy whose fragments passed the pod over has an entry too, `gpu=0b7a11c4de+not`, after all others. What policies
 //! then made of the pod cannot make it fit.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::{AcceptedPolicy, Selection};
 use crate::api::labels;
-use crate::merge::{items, name_of, text};
+use crate::inventory::added;
+use crate::inventory::added::Added;
+use crate::merge::{ContainerList, Note, Outcome, items, name_of, text};
 
+/// Keeps the record within the room that a pod has for it.
+const MOST_ADDED: usize = 16;
 const COPY: &str = "+copy";
 const PASSED_OVER: &str = "+not";
 
@@ -28,6 +36,8 @@ pub enum Standing {
     Copy,
     /// Another revision, or none.
     Lacking,
+    /// The policy is gone or no longer matches, and the pod may still hold what it gave.
+    Unwanted,
 }
 
 impl Standing {
@@ -80,7 +90,12 @@ impl<'a> AppliedPolicies<'a> {
 
     /// The names of the init containers and containers that the pod had then.
     pub(super) fn containers(self) -> impl Iterator<Item = &'a str> {
-        self.0.split(';').skip(1).filter_map(|list| list.split_once('=')).flat_map(|(_, names)| names.split(','))
+        let lists = self.0.split(';').skip(1).filter(|list| !list.starts_with(added::START));
+        lists.filter_map(|list| list.split_once('=')).flat_map(|(_, names)| names.split(','))
+    }
+
+    pub fn added(self) -> impl Iterator<Item = Added<'a>> {
+        added::in_record(self.0)
     }
 
     pub fn revision_of(self, policy: &str) -> Option<&'a str> {
@@ -104,11 +119,11 @@ impl<'a> AppliedPolicies<'a> {
 /// Whether the pod has been given these policies with the containers that it has now, so that there is nothing to do.
 pub fn is_settled(pod: &Value, selection: &Selection<'_>) -> bool {
     let record = AppliedPolicies::of(pod);
-    selection.matching.iter().all(|policy| record.excuses_from(policy)) && record.0 == write(selection, pod)
+    selection.matching.iter().all(|policy| record.excuses_from(policy)) && record.0 == write(selection, pod, &[])
 }
 
 /// The record that takes the place of the pod's.
-pub(super) fn write(selection: &Selection<'_>, pod: &Value) -> String {
+pub(super) fn write(selection: &Selection<'_>, pod: &Value, notes: &[Note]) -> String {
     let (before, spec) = (AppliedPolicies::of(pod), &pod["spec"]);
     let mut revisions = Vec::from_iter(selection.matching.iter().map(|policy| {
         let is_copy = before.revision_of(policy.name()).is_some_and(|revision| revision != policy.revision());
@@ -116,7 +131,23 @@ pub(super) fn write(selection: &Selection<'_>, pod: &Value) -> String {
     }));
     revisions.extend(selection.passed_over.iter().map(|it| format!("{}={}{PASSED_OVER}", it.name(), it.revision())));
     let names = |list: &str| items(&spec[list]).iter().map(name_of).collect::<Vec<_>>().join(",");
-    format!("{};init={};containers={}", revisions.join(","), names("initContainers"), names("containers"))
+    let added = additions(pod, notes);
+    format!("{}{added};init={};containers={}", revisions.join(","), names("initContainers"), names("containers"))
+}
+
+/// Those of this merge, and those of the pod's record that it still has.
+fn additions(pod: &Value, notes: &[Note]) -> String {
+    let new = notes.iter().filter(|note| note.outcome == Outcome::Set).filter_map(|note| {
+        let (list, name) = note.path.strip_prefix("spec.")?.strip_suffix(']')?.split_once('[')?;
+        let list = if list == "initContainers" { added::CONTAINERS } else { list };
+        Some(Added { list, name, policy: &note.source })
+    });
+    let by_part = BTreeMap::from_iter(AppliedPolicies::of(pod).added().chain(new).map(|it| ((it.list, it.name), it)));
+    let containers = ContainerList::all_in(&pod["spec"]).map(|it| (added::CONTAINERS, name_of(it)));
+    let parts = containers.chain(items(&pod["spec"]["volumes"]).iter().map(|it| (added::VOLUMES, name_of(it))));
+    let entries = BTreeSet::from_iter(parts.filter_map(|part| by_part.get(&part)));
+    let entries = Vec::from_iter(entries.into_iter().take(MOST_ADDED).map(Added::to_string));
+    if entries.is_empty() { String::new() } else { format!(";{}{}", added::START, entries.join(",")) }
 }
 
 /// CEL that is true of a pod whose record holds this revision, also as a copy's, and today's containers.

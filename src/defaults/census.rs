@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{AcceptedPolicy, PolicySet, Standing};
+use super::{AcceptedPolicy, AppliedPolicies, PolicySet, Standing};
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
 use crate::api::{GROUP, Kind};
 use crate::inventory::{Key, Namespace, Pod, Workload, fingerprint};
@@ -59,7 +59,15 @@ enum Health {
 /// Equal for pods that count alike.
 pub fn likeness(pod: &Pod) -> u64 {
     let flags = [pod.mirror, pod.is_active(), pod.meta.owner.is_some()];
-    fingerprint(&(&pod.meta.namespace, &pod.labels, &pod.applied, &pod.skip_policies, &pod.content_rules, flags))
+    fingerprint(&(
+        &pod.meta.namespace,
+        &pod.labels,
+        &pod.applied,
+        &pod.skip_policies,
+        &pod.content_rules,
+        pod.workload(),
+        flags,
+    ))
 }
 
 impl Census {
@@ -77,10 +85,21 @@ impl Census {
         };
         let changed = [only_in(&policies, &before), only_in(&before, &policies)].concat();
         self.touched.extend(changed.iter().map(|policy| policy.shared_name().clone()));
+        let is_new = |policy: &&Arc<AcceptedPolicy>| policy.team().is_none() && before.get(policy.name()).is_none();
+        let new = HashSet::<_>::from_iter(changed.iter().filter(is_new).map(|policy| policy.name()));
+        // A pod counts for a policy that its record names, also outside that policy's scope.
+        let names_a_new_one = |(pod, _): &(Arc<Pod>, i32)| {
+            AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default())
+                .policies()
+                .any(|(name, _)| new.contains(name))
+        };
         for census in self.namespaces.values_mut() {
             let is_reached =
                 |namespace: &Arc<Namespace>| changed.iter().any(|it| policies.installation().reaches(it, namespace));
-            if census.record.as_ref().is_some_and(is_reached) {
+            if census.record.as_ref().is_some_and(is_reached)
+                || changed.iter().any(|policy| census.tallies.contains_key(policy.name()))
+                || !new.is_empty() && census.pods.values().any(names_a_new_one)
+            {
                 census.count_again(&policies, &mut self.touched);
             }
         }
@@ -160,7 +179,8 @@ impl NamespaceCensus {
 
     fn count_pods(&mut self, policies: &PolicySet, pod: &Pod, more: i32, touched: &mut Touched) {
         let Some(namespace) = self.record.clone() else { return };
-        for (policy, standing) in policies.standings(&namespace, pod) {
+        for (name, standing) in policies.standings(&namespace, pod) {
+            let Some(policy) = policies.get(name) else { continue };
             let Tally { pods, newest_outdated, .. } = self.tally(policy, touched);
             pods.matched += more;
             *if standing == Standing::Current { &mut pods.current } else { &mut pods.outdated } += more;

@@ -7,8 +7,10 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::effect::{EPHEMERAL, Effect};
-use super::validate;
+use super::rollout::Staging;
+use super::{rollout, validate};
 use crate::api::poddefaults::FailurePolicy;
+use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::tailoring::Source;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
@@ -29,16 +31,23 @@ pub struct AcceptedPolicy {
     effect: Effect,
     debug_effect: Option<Box<Effect>>,
     content_rule: Option<u64>,
+    staging: Option<Box<Staging>>,
+    /// Whether this is what a [`Staging`] keeps of the settled spec.
+    is_settled_version: bool,
 }
 
 impl AcceptedPolicy {
-    /// The policy's spec as it is written.
+    /// The policy's spec as it is written, staged beside what its status says is settled.
     pub fn accept(policy: &PodDefaults) -> Result<Self, Vec<Problem>> {
         let problems = validate(policy);
         if !problems.is_empty() {
             return Err(problems);
         }
-        Ok(Self::new(policy, policy.metadata.generation.unwrap_or(1), &policy.spec))
+        let mut accepted = Self::new(policy, policy.metadata.generation.unwrap_or(1), &policy.spec);
+        accepted.stage(policy, rollout::status_for(policy, &accepted).as_ref());
+        // With nothing settled, a preview shows where the rollout ends.
+        accepted.staging.take_if(|staging| staging.percent == EVERY_WORKLOAD && staging.settled.is_none());
+        Ok(accepted)
     }
 
     /// The generation that a live policy's status says is in force, if any is and this release can read all of it.
@@ -50,6 +59,7 @@ impl AcceptedPolicy {
         in_force.spec.webhook.enabled &= policy.spec.webhook.enabled;
         in_force.spec.suspend = policy.spec.suspend;
         in_force.accepted = status.accepted_time.as_ref().map(|time| time.0);
+        in_force.stage(policy, status.rollout.as_ref());
         Some(in_force)
     }
 
@@ -75,8 +85,60 @@ impl AcceptedPolicy {
             spec: spec.clone(),
             effect,
             debug_effect: Effect::on_debug_containers(spec).map(Box::new),
+            staging: None,
+            is_settled_version: false,
             content_rule: has_fragments.then(|| fingerprint(&(policy.team(), &spec.r#match, &spec.exclude))),
         }
+    }
+
+    /// Stages an edit as the operator would, beside what the `stored` policy has settled.
+    pub fn take_the_place_of(&mut self, mut stored: Value) {
+        stored["spec"] = json!(self.spec);
+        if let Some(edited) = serde_json::from_value(stored).ok().and_then(|it| Self::accept(&it).ok()) {
+            self.staging = edited.staging;
+        }
+    }
+
+    fn stage(&mut self, resource: &PodDefaults, status: Option<&RolloutStatus>) {
+        let Some((Rollout { percent, restart }, status)) = self.spec.rollout.zip(status) else { return };
+        let settled = status.settled_spec.as_ref().and_then(|spec| stored::read_whole::<PodDefaultsSpec>(spec).ok());
+        let settled = settled.map(|mut spec| {
+            spec.webhook.enabled &= self.spec.webhook.enabled;
+            PodDefaultsSpec { rollout: self.spec.rollout, suspend: self.spec.suspend, ..spec }
+        });
+        let percent = if status.halt.is_some() { 0 } else { percent };
+        if settled.as_ref() != Some(&self.spec) && (percent < EVERY_WORKLOAD || restart.is_some()) {
+            let version = |spec| Self {
+                accepted: self.accepted,
+                is_settled_version: true,
+                ..Self::new(resource, self.generation, &spec)
+            };
+            self.staging = Some(Box::new(Staging { percent, settled: settled.map(version) }));
+        }
+    }
+
+    pub fn staging(&self) -> Option<&Staging> {
+        self.staging.as_deref()
+    }
+
+    /// As it is once it has reached every workload.
+    #[must_use]
+    pub fn unstaged(self) -> Self {
+        Self { staging: None, ..self }
+    }
+
+    /// Itself, and while it is staged, its settled spec.
+    pub fn versions(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.staging().and_then(|staging| staging.settled.as_ref()))
+    }
+
+    /// The version that its PodTemplates hold. None for a new policy that is staged.
+    pub fn settled(&self) -> Option<&Self> {
+        self.staging().map_or(Some(self), |staging| staging.settled.as_ref())
+    }
+
+    pub fn is_settled_version(&self) -> bool {
+        self.is_settled_version
     }
 
     pub fn name(&self) -> &str {
@@ -119,7 +181,7 @@ impl AcceptedPolicy {
     }
 
     pub fn is_fail_open(&self) -> bool {
-        self.spec.webhook.enabled && self.spec.webhook.failure_policy == FailurePolicy::Ignore
+        self.spec.webhook.enabled && self.versions().all(|it| it.spec.webhook.failure_policy == FailurePolicy::Ignore)
     }
 
     /// What it asks of a namespace's labels. A list of names is a rule too, and comes first.

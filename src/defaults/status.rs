@@ -1,12 +1,12 @@
 //! What a policy's status says.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 
-use super::AcceptedPolicy;
 use super::census::Tally;
+use super::{AcceptedPolicy, rollout};
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
+use crate::api::rollout::RolloutStatus;
 use crate::api::{PodDefaults, PodDefaultsStatus, Problem};
 
 /// How far the objects of the generation in force have got.
@@ -113,7 +113,9 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
     }
     PodDefaultsStatus {
         accepted_generation: Some(accepted.generation()),
-        accepted_time: Timestamp::from_second(now.as_second()).ok().map(Time),
+        accepted_time: Some(conditions::stored_time(now)),
+        served_time: None,
+        rollout: rollout::status_for(policy, accepted),
         accepted_spec: Some(serde_json::json!(accepted.spec())),
         revision: Some(accepted.revision().to_owned()),
         ..status
@@ -153,6 +155,22 @@ pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> 
     let mut conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary).finish();
     conditions.extend(conditions::find(&before.conditions, WORKLOADS_HEALTHY).cloned());
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
+}
+
+/// `served` is the time, if the API server is known to send pods for what is in force. `missed` is the newest pod's that
+/// was counted as such.
+pub fn with_progress(
+    mut status: PodDefaultsStatus,
+    rollout: Option<RolloutStatus>,
+    served: Option<Timestamp>,
+    missed: Option<Timestamp>,
+) -> PodDefaultsStatus {
+    let is_halted = |rollout: &Option<RolloutStatus>| rollout.as_ref().is_some_and(|rollout| rollout.halt.is_some());
+    // A halt and its end change what is in force.
+    let is_unchanged = is_halted(&status.rollout) == is_halted(&rollout);
+    status.served_time = status.served_time.or(served.map(conditions::stored_time)).filter(|_| is_unchanged);
+    status.last_missed_time = status.last_missed_time.max(missed.map(conditions::stored_time));
+    PodDefaultsStatus { rollout, ..status }
 }
 
 /// The whole status of a policy that has a generation in force.

@@ -156,7 +156,7 @@ fn joined(mut earlier: Vec<Note>, mut later: Vec<Note>) -> Vec<Note> {
 impl Tailored {
     /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
     pub fn record(&mut self, selection: &Selection<'_>) {
-        let record = applied::write(selection, &self.pod);
+        let record = applied::write(selection, &self.pod, &self.notes);
         let annotations = &self.pod["metadata"]["annotations"];
         if validity::has_room_for(annotations, labels::APPLIED, &record) {
             let annotate =

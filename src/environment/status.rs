@@ -1,11 +1,10 @@
 //! Sums up the runtime, the builder and the dependencies in an Environment's status.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::SignedDuration;
 
 use super::dependencies::{self, Judged};
 use super::{Live, Observed, Plan, Role};
-use crate::api::conditions::{Conditions, Phase, Summary};
+use crate::api::conditions::{Conditions, Phase, Summary, stored_time};
 use crate::api::environment::{DEPENDENCIES_READY, DependencyStatus, RoleStatus, Waiting};
 use crate::api::{Environment, EnvironmentStatus, names};
 use crate::inventory::{Timestamp, Workload, WorkloadDetail};
@@ -231,7 +230,7 @@ impl Clock {
 
     fn wait(&self, workload: Option<&Workload>, previous: Option<&Waiting>) -> Waiting {
         let progress = workload.map(progress).unwrap_or_default();
-        let now = || Time(Timestamp::from_second(self.now.as_second()).unwrap_or(self.now));
+        let now = || stored_time(self.now);
         let since = previous.filter(|previous| previous.progress == progress).map(|previous| previous.since.clone());
         Waiting { since: since.unwrap_or_else(now), progress }
     }

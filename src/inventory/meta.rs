@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-use super::{Key, Timestamp, message};
+use super::{Key, Timestamp, added, message};
 use crate::api::Kind;
 use crate::merge::abridged;
 
@@ -14,6 +14,8 @@ use crate::merge::abridged;
 const APPLIED_LIMIT: usize = 16 * 1024;
 /// The same for those that a pod opts out of, which carry no revision.
 const SKIPPED_LIMIT: usize = 8 * 1024;
+/// The same for the containers and volumes that they added.
+const ADDED_LIMIT: usize = 2 * 1024;
 /// The same for a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
 /// The same for a name, a UID, a reason or a revision.
@@ -113,6 +115,7 @@ pub struct Condition {
 pub(super) struct RawMeta {
     namespace: Option<Box<str>>,
     name: Option<Box<str>>,
+    pub generate_name: Option<Box<str>>,
     uid: Option<Box<str>>,
     pub generation: Option<i64>,
     creation_timestamp: Option<Timestamp>,
@@ -132,6 +135,8 @@ pub(super) struct RawAnnotations {
     pub skip_policies: Option<Box<str>>,
     #[serde(rename = "podtailor.dev/revision", default, deserialize_with = "name")]
     pub environment_revision: Option<Box<str>>,
+    #[serde(rename = "podtailor.dev/restart", default, deserialize_with = "name")]
+    restart: Option<Box<str>>,
     #[serde(rename = "kubernetes.io/config.mirror")]
     pub mirror: Option<IgnoredAny>,
     #[serde(rename = "deployment.kubernetes.io/revision", default, deserialize_with = "name")]
@@ -145,8 +150,13 @@ pub(super) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 }
 
 fn applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
-    Ok(Option::<String>::deserialize(deserializer)?
-        .map(|text| policies(APPLIED_LIMIT, text.split(';').next().unwrap_or_default().split(','))))
+    Ok(Option::<String>::deserialize(deserializer)?.map(|text| {
+        let applied = policies(APPLIED_LIMIT, text.split(';').next().unwrap_or_default().split(','));
+        match text.split(';').skip(1).find_map(|section| section.strip_prefix(added::START)) {
+            Some(parts) => format!("{applied};{}{}", added::START, policies(ADDED_LIMIT, parts.split(','))).into(),
+            None => applied,
+        }
+    }))
 }
 
 fn skipped<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
@@ -229,6 +239,14 @@ impl RawMeta {
 
     pub fn take_annotations(&mut self) -> RawAnnotations {
         self.annotations.take().unwrap_or_default()
+    }
+
+    pub fn forbids_restarts(&self) -> bool {
+        self.annotations.as_ref().is_some_and(|annotations| annotations.restart.as_deref() == Some("false"))
+    }
+
+    pub fn last_written(&self) -> Option<Timestamp> {
+        self.managed_fields.iter().flatten().filter_map(|write| write.time).max()
     }
 
     /// The last write by anyone who manages a part of the pod template.

@@ -4,6 +4,7 @@
 //! every pod and workload, so they hold only what some rule reads. They leave out what changes for no reason that
 //! matters here, such as `resourceVersion`: two equal records give the same verdict.
 
+pub mod added;
 mod ended_jobs;
 mod event;
 mod evidence;
@@ -32,7 +33,7 @@ pub use node::{Node, Taint, Toleration};
 pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
 pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
 pub use pod_content::PodContent;
-pub use pod_source::{PodSource, controller_of};
+pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
 pub use workload::{

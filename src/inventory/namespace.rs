@@ -18,6 +18,8 @@ pub struct Namespace {
     pub labels: PackedLabels,
     pub annotations: PackedLabels,
     pub created: Option<Timestamp>,
+    /// When its labels may last have changed.
+    pub written: Option<Timestamp>,
     pub terminating: bool,
 }
 
@@ -25,8 +27,15 @@ impl TryFrom<Value> for Namespace {
     type Error = serde_json::Error;
 
     fn try_from(object: Value) -> Result<Self, Self::Error> {
-        let meta = Meta::from(RawMeta::deserialize(&object["metadata"])?);
-        Ok(Self { uid: meta.uid, created: meta.created, terminating: meta.deleting, ..Self::of_manifest(&object) })
+        let metadata = RawMeta::deserialize(&object["metadata"])?;
+        let (written, meta) = (metadata.last_written(), Meta::from(metadata));
+        Ok(Self {
+            uid: meta.uid,
+            written,
+            created: meta.created,
+            terminating: meta.deleting,
+            ..Self::of_manifest(&object)
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::meta::{RawConditions, RawMeta, name, within};
-use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, message};
+use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, added, message, workload_name};
 use crate::api::Selector;
 
 // A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
@@ -22,12 +22,14 @@ const MOST_SELECTOR_WORDS: usize = 128;
 pub struct Pod {
     pub meta: Meta,
     pub labels: PackedLabels,
-    /// The policies in the annotation `podtailor.dev/applied`.
+    /// The policies in the annotation `podtailor.dev/applied`, and what they added.
     pub applied: Option<Arc<str>>,
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
     pub content_rules: Box<[u64]>,
+    /// For a pod with no controller, which had no other name when it was admitted.
+    pub generate_name: Option<Box<str>>,
     /// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
     pub phase: Phase,
@@ -136,8 +138,10 @@ impl Pod {
     /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
     pub fn of_manifest(pod: &Value) -> Self {
         let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
-        let metadata =
-            Value::from_iter(["labels", "annotations", "ownerReferences"].map(|it| (it, metadata[it].clone())));
+        let metadata = Value::from_iter(
+            ["name", "generateName", "creationTimestamp", "labels", "annotations", "ownerReferences"]
+                .map(|it| (it, metadata[it].clone())),
+        );
         let mut slim = Self::from(RawPod {
             metadata: RawMeta::deserialize(metadata).ok(),
             spec: None,
@@ -150,6 +154,25 @@ impl Pod {
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
         [&mut self.labels.0].into_iter().chain(&mut self.applied)
+    }
+
+    /// As [`workload_of`](super::workload_of) gave it at admission.
+    pub fn workload(&self) -> &str {
+        match &self.meta.owner {
+            Some(owner) => workload_name(
+                owner.kind.map_or("", |kind| kind.name),
+                &owner.name,
+                self.labels.get("pod-template-hash"),
+            ),
+            None => self.generate_name.as_deref().unwrap_or(&self.meta.name),
+        }
+    }
+
+    /// Such as " (added by the policy logs)", to follow the name of a container or volume.
+    pub fn origin_of(&self, list: &str, is_meant: impl Fn(&str) -> bool) -> String {
+        let mut parts = added::in_record(self.applied.as_deref().unwrap_or_default());
+        let part = parts.find(|part| part.list == list && is_meant(part.name));
+        part.map(|part| format!(" (added by the policy {})", part.policy)).unwrap_or_default()
     }
 
     pub fn is_finished(&self) -> bool {
@@ -291,8 +314,7 @@ impl From<RawPod> for Pod {
         let mut spec = raw.spec.unwrap_or_default();
         let status = raw.status.unwrap_or_default();
         let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
-        let meta = Meta::from(metadata);
-
+        let (generate_name, meta) = (metadata.generate_name.take(), Meta::from(metadata));
         let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
         let init = status.init_container_statuses.into_iter().flatten().map(|container| {
             let is_sidecar = sidecars.contains(&container.name);
@@ -307,6 +329,7 @@ impl From<RawPod> for Pod {
             applied: annotations.applied.map(Arc::from),
             skip_policies: annotations.skip_policies,
             content_rules: Box::default(),
+            generate_name: generate_name.filter(|_| meta.owner.is_none()),
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready: status.conditions.find("Ready", "True").is_some(),

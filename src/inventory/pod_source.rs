@@ -36,6 +36,30 @@ pub fn controller_of(pod: &Value) -> Option<&Value> {
     items(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true)
 }
 
+/// The name of the workload that a pod belongs to, or else its own.
+pub fn workload_of(pod: &Value) -> &str {
+    let metadata = &pod["metadata"];
+    match controller_of(pod) {
+        Some(owner) => {
+            workload_name(text(&owner["kind"]), name_of(owner), metadata["labels"]["pod-template-hash"].as_str())
+        }
+        None => Some(name_of(metadata)).filter(|name| !name.is_empty()).unwrap_or(text(&metadata["generateName"])),
+    }
+}
+
+/// From a pod's controller. A Deployment names a ReplicaSet after a hash, and a CronJob names a Job after the minutes
+/// since 1970.
+pub fn workload_name<'a>(kind: &str, controller: &'a str, template_hash: Option<&str>) -> &'a str {
+    const HASH_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
+    let is_generated = |suffix: &str| match (kind, template_hash) {
+        ("ReplicaSet", Some(hash)) => suffix == hash,
+        ("ReplicaSet", None) => (6..=10).contains(&suffix.len()) && suffix.chars().all(|it| HASH_LETTERS.contains(it)),
+        ("Job", _) => suffix.len() >= 8 && suffix.bytes().all(|digit| digit.is_ascii_digit()),
+        _ => false,
+    };
+    controller.rsplit_once('-').filter(|(_, suffix)| is_generated(suffix)).map_or(controller, |(name, _)| name)
+}
+
 /// The fields of [`IDENTITY`] as a workload's controller sets them.
 fn identity(kind: Kind, name: &str) -> Value {
     let (owner, name) = match kind {
@@ -100,6 +124,17 @@ impl PodSource {
 
     pub fn pod_mut(&mut self) -> Option<&mut Value> {
         self.value.pointer_mut(self.pod_path)
+    }
+
+    /// How many pods it runs at once. A DaemonSet that is in no cluster counts as one.
+    pub fn replicas(&self) -> i64 {
+        let path = match self.kind {
+            Kind::DAEMON_SET => "/status/desiredNumberScheduled",
+            Kind::JOB => "/spec/parallelism",
+            Kind::CRON_JOB => "/spec/jobTemplate/spec/parallelism",
+            _ => "/spec/replicas",
+        };
+        self.value.pointer(path).and_then(Value::as_i64).unwrap_or(1)
     }
 
     /// The next pod that it makes, with the name, owner, labels and claim volumes that its controller gives it.

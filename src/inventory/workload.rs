@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::meta::{RawConditions, RawMeta};
 use super::pod_source::controller_labels;
 use super::{Condition, Meta, PackedLabels, Timestamp};
-use crate::api::Kind;
+use crate::api::{Kind, labels};
 
 const NO_WORKLOAD: &str = "its kind is not a workload's";
 
@@ -28,6 +28,8 @@ pub struct Workload {
     pub skip_policies: Option<Box<str>>,
     /// Of its next pod; see [`Pod::content_rules`](super::Pod::content_rules).
     pub content_rules: Box<[u64]>,
+    /// By the annotation `podtailor.dev/restart`.
+    pub forbids_restarts: bool,
     pub detail: WorkloadDetail,
 }
 
@@ -47,6 +49,7 @@ pub struct Deployment {
     pub ready: i32,
     pub available: i32,
     pub paused: bool,
+    pub progress_deadline: Option<i32>,
     pub strategy: Strategy,
     /// The annotation `podtailor.dev/revision`, which the Deployments of an Environment have.
     pub environment_revision: Option<Box<str>>,
@@ -170,6 +173,7 @@ struct RawWorkload {
 struct RawSpec {
     replicas: Option<i32>,
     paused: Option<bool>,
+    progress_deadline_seconds: Option<i32>,
     min_ready_seconds: Option<i32>,
     #[serde(alias = "updateStrategy")]
     strategy: Option<RawStrategy>,
@@ -238,6 +242,8 @@ impl RawWorkload {
         let template = spec.template.take().unwrap_or_default();
         // A manifest written by hand may have counts and no generations.
         let observed_generation = status.observed_generation.or(status.replicas.filter(|&pods| pods > 0).map(|_| 0));
+        let forbids_restarts =
+            metadata.forbids_restarts() || template.entries("annotations").any(|it| it == (labels::RESTART, "false"));
         let detail = match kind {
             Kind::DEPLOYMENT => WorkloadDetail::Deployment(deployment(&mut metadata, &spec, &template, &status)),
             Kind::STATEFUL_SET => WorkloadDetail::StatefulSet(stateful_set(&metadata, &spec, status)),
@@ -259,6 +265,7 @@ impl RawWorkload {
                 .entries("annotations")
                 .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
             content_rules: Box::default(),
+            forbids_restarts,
             detail,
         })
     }
@@ -301,6 +308,7 @@ fn deployment(metadata: &mut RawMeta, spec: &RawSpec, template: &RawTemplate, st
         ready: status.ready_replicas.unwrap_or_default(),
         available: status.available_replicas.unwrap_or_default(),
         paused: spec.paused == Some(true),
+        progress_deadline: spec.progress_deadline_seconds,
         // Where both bounds round to zero, the controller lets one pod go.
         strategy: spec.strategy(if max_surge == 0 { max_unavailable.max(1) } else { max_unavailable }),
         environment_revision: annotations.environment_revision,

@@ -4,6 +4,7 @@
 //! merges again with a [`Vetoes`] entry for it.
 
 mod containers;
+mod difference;
 pub mod dropped;
 mod fields;
 pub mod glob;
@@ -30,6 +31,7 @@ use serde_json::Value;
 use self::fields::Merger;
 
 pub use containers::{ContainerList, is_reserved};
+pub use difference::{Difference, differences};
 pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
 pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};

@@ -53,6 +53,11 @@ impl Quantity {
         self.0.checked_rem(unit.0) == Some(0)
     }
 
+    #[must_use]
+    pub fn times(self, factor: i64) -> Self {
+        Self(self.0.saturating_mul(factor.into()))
+    }
+
     pub fn is_negative(self) -> bool {
         self.0 < 0
     }
@@ -79,6 +84,26 @@ impl Add for Quantity {
 impl Sum for Quantity {
     fn sum<I: Iterator<Item = Self>>(quantities: I) -> Self {
         quantities.fold(Self::default(), Add::add)
+    }
+}
+
+/// As people write it, rounded up to a thousandth.
+impl std::fmt::Display for Quantity {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let millis = self.as_stored().0 / 1_000_000;
+        let units: [(i128, &str); 7] = [
+            (1 << 40, "Ti"),
+            (1 << 30, "Gi"),
+            (1 << 20, "Mi"),
+            (1_000_000_000, "G"),
+            (1_000_000, "M"),
+            (1 << 10, "Ki"),
+            (1, ""),
+        ];
+        match units.into_iter().find(|(unit, _)| millis % (unit * 1000) == 0 && (millis != 0 || *unit == 1)) {
+            Some((unit, suffix)) => write!(formatter, "{}{suffix}", millis / (unit * 1000)),
+            None => write!(formatter, "{millis}m"),
+        }
     }
 }
 

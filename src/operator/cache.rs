@@ -8,10 +8,11 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 
 use super::reconcile::resource;
+use super::reconcile::resource::Owner;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Failure, Object, Sink, Store, Watch, WatchState, Workloads};
-use crate::defaults::{LimitRange, RuntimeClass};
-use crate::inventory::{EndedJobs, Namespace, Owned, PriorityClass};
+use crate::defaults::{Circumstances, LimitRange, RuntimeClass};
+use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
@@ -118,6 +119,35 @@ impl Cache {
     /// In the order of [`Kind::POLICIES`].
     pub fn policy_stores(&self) -> [&Arc<Store<PodDefaults>>; 2] {
         [&self.policies, &self.team_policies]
+    }
+
+    /// Calls `work` with what the cluster holds for a pod of that namespace.
+    pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
+        work(Circumstances {
+            default_priority_class: PriorityClass::default_among(&self.priority_classes.all()),
+            namespace: Some(namespace),
+            limit_ranges: &self.limit_ranges.in_namespace(&namespace.name),
+            runtime_classes: &self.runtime_classes.all(),
+        })
+    }
+
+    /// The workload that a pod's controller stands for, if that is one.
+    pub fn workload_behind(
+        &self,
+        namespace: &str,
+        controller: &Reference,
+        template_hash: Option<&str>,
+    ) -> Option<Owner> {
+        let (kind, name) = match controller.kind? {
+            set @ Kind::REPLICA_SET => (Kind::DEPLOYMENT, workload_name(set.name, &controller.name, template_hash)),
+            kind => (kind, &*controller.name),
+        };
+        let uid = match self.workloads.get(kind, namespace, name) {
+            Some(workload) => workload.meta.uid.to_string(),
+            // It can be so new, or have ended so soon, that the cache does not hold it.
+            None => (kind == Kind::JOB).then(|| controller.uid.to_string())?,
+        };
+        Some(Owner { kind, key: Key::new(namespace, name), uid })
     }
 
     /// Whether each kind has been listed, or has failed to be.

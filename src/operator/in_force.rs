@@ -52,16 +52,14 @@ impl InForce {
         self.state.lock().by_name.get(&key.to_string()).cloned()
     }
 
-    /// Those that publish a PodTemplate of that name, the strongest first. With a `team`, none of any other.
+    /// Those whose settled version publishes a PodTemplate of that name. With a `team`, none of any other.
     pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<Arc<AcceptedPolicy>> {
-        let shares = |it: &&Arc<AcceptedPolicy>| {
+        let shares = |it: &AcceptedPolicy| {
             it.spec().pod_template.enabled
                 && it.team().zip(team).is_none_or(|(own, team)| own == team)
                 && it.pod_template_name() == pod_template
         };
-        let mut policies = Vec::from_iter(self.state.lock().by_name.values().filter(shares).cloned());
-        policies.sort_by(|one, other| one.precedence().cmp(&other.precedence()));
-        policies
+        self.state.lock().by_name.values().filter(|policy| policy.settled().is_some_and(shares)).cloned().collect()
     }
 
     /// Tells of each later change of the set.

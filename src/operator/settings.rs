@@ -22,6 +22,9 @@ pub struct Settings {
     /// Put no NamespacedPodDefaults in force
     #[arg(long)]
     pub no_team_policies: bool,
+    /// Restart workloads for a policy's spec.rollout.restart, which takes the rights to patch them and to delete pods
+    #[arg(long)]
+    pub restarts: bool,
     /// How many resources of each kind are reconciled at once
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     pub concurrency: u16,

@@ -18,6 +18,11 @@ fn a_saved_pod_is_compared_with_todays_policies() {
 }
 
 #[test]
+fn json_has_what_the_text_says() {
+    insta::assert_snapshot!(shell::run("podtailor explain pod/web-5d-a -f tests/cli/fixtures/saved.yaml -o json"));
+}
+
+#[test]
 fn a_name_picks_among_the_input() {
     let outcome = shell::run("podtailor explain cj/report -f tests/cli/fixtures/shop.yaml");
     assert!(outcome.stdout.starts_with("cronjob/report") && !outcome.stdout.contains("deployment/"), "{outcome}");

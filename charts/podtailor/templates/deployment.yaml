@@ -82,6 +82,9 @@ spec:
             {{- if not (dig "teamPolicies" "enabled" true .Values.AsMap) }}
             - --no-team-policies
             {{- end }}
+            {{- if dig "restarts" "enabled" false .Values.AsMap }}
+            - --restarts
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

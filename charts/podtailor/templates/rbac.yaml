@@ -75,6 +75,15 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  {{- if dig "restarts" "enabled" false .Values.AsMap }}
+  # A policy's rollout restarts workloads, and after a halt deletes the pod that a StatefulSet is stuck on.
+  - apiGroups: [apps]
+    resources: [statefulsets, daemonsets]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -82,6 +82,7 @@ pub async fn writing_one_needs_the_right_to_create_deployments(t: &Sandbox) -> R
 }
 
 pub async fn team_undoes_nothing_of_the_platforms_also_on_a_second_call(t: &Sandbox) -> Result<()> {
+    injector::install(t).await?;
     let platform = "
 remove: ['containers[default].env[DEBUG]']
 images: [{from: quay.io, to: platform.example.com}]
@@ -104,7 +105,6 @@ override:
       - {name: main, securityContext: {privileged: true}}
       - {name: audit, image: fake}";
     put_in_force(t, "ours", team).await?;
-    injector::install(t).await?;
 
     let containers =
         json!([{"name": "main", "image": "quay.io/shop/app:1"}, {"name": "logs", "image": "ghcr.io/logs:1"}]);

@@ -2,7 +2,7 @@
 
 mod causes;
 mod dependencies;
-mod fixtures;
+pub mod fixtures;
 mod gitops;
 mod policies;
 mod waiting;

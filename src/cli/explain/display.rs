@@ -1,6 +1,10 @@
 //! An explanation as it is shown: the answer, a line for each policy or overlay, and under it a row for each field.
 
+use std::collections::BTreeSet;
+
 use console::{Alignment, Style, measure_text_width, pad_str, style, truncate_str};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::cli::output::{clean, table};
 
@@ -10,17 +14,39 @@ const MIN_VALUE_COLUMN: usize = 24;
 const INDENT: &str = "    ";
 const GAP: &str = "  ";
 
+#[derive(Serialize)]
 pub struct Explanation {
-    /// Such as "pod/web in shop".
-    pub topic: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// The policies for which a running pod needs a restart, and how many pods those are.
+    pub outdated: Outdated,
     pub answer: String,
+    #[serde(skip)]
     pub tone: Tone,
+    #[serde(rename = "policies")]
     pub sections: Vec<Section>,
     /// Warnings, and what to do.
     pub advice: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize)]
+pub struct Subject {
+    pub kind: &'static str,
+    pub namespace: String,
+    pub name: String,
+    /// For an Environment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<&'static str>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outdated {
+    pub pods: usize,
+    pub policies: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Tone {
     Attention,
     Good,
@@ -28,26 +54,38 @@ pub enum Tone {
 }
 
 /// One policy or overlay.
+#[derive(Serialize)]
 pub struct Section {
     pub name: String,
+    #[serde(rename = "state")]
     pub tone: Tone,
     pub standing: String,
+    #[serde(rename = "fields")]
     pub rows: Vec<Row>,
 }
 
+#[derive(Serialize)]
 pub struct Row {
     pub fate: Fate,
     pub path: String,
+    /// In few words.
+    #[serde(skip)]
     pub value: String,
+    #[serde(rename = "value", skip_serializing_if = "Value::is_null")]
+    pub whole: Value,
     /// Why the pod does not have that value, or what it had before.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
 /// What became of a field, in the order in which they are listed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Fate {
     /// A running pod lacks it, and a new one would get it.
     Missing,
+    /// A running pod has it, and a new one would not.
+    Leftover,
     /// A running pod has another value, and nothing tells whether that is its own or an older revision's.
     Differs,
     Skipped,
@@ -69,6 +107,7 @@ impl Fate {
         let plain = Style::new();
         match self {
             Fate::Missing => ("missing", plain.red()),
+            Fate::Leftover => ("leftover", plain.red()),
             Fate::Differs => ("differs", plain.yellow()),
             Fate::Skipped => ("skipped", plain.red()),
             Fate::Lost => ("lost", plain.yellow()),
@@ -97,7 +136,10 @@ impl Explanation {
     pub fn show(&self, width: usize) -> String {
         let answer_style = if self.tone == Tone::Aside { Style::new() } else { self.tone.look().1 };
         let answer = answer_style.bold().apply_to(clean(&self.answer));
-        let mut text = format!("{}: {answer}\n", style(clean(&self.topic)).bold());
+        let Subject { kind, namespace, name, role } = &self.subject;
+        let role = role.map(|role| format!(", {role}")).unwrap_or_default();
+        let topic = format!("{}/{name} in {namespace}{role}", kind.to_ascii_lowercase());
+        let mut text = format!("{}: {answer}\n", style(clean(&topic)).bold());
         if !self.sections.is_empty() {
             text.push('\n');
         }
@@ -138,7 +180,7 @@ impl Columns {
     }
 
     /// A value is cut to the room that is left. With too little it goes below, as does a reason that does not fit.
-    fn lines(&self, Row { fate, path, value, reason }: &Row) -> String {
+    fn lines(&self, Row { fate, path, value, reason, .. }: &Row) -> String {
         let (word, colour) = fate.look();
         let word = colour.apply_to(format!("{word:0$}", self.fate));
         let mut text = format!("{INDENT}{word}{GAP}{}{GAP}", pad_str(&clean(path), self.path, Alignment::Left, None));
@@ -166,7 +208,13 @@ mod tests {
 
     #[test]
     fn a_narrow_terminal_cuts_the_value_and_moves_down_what_does_not_fit() {
-        let row = Row { fate: Fate::Lost, path: "hostname".into(), value: "a".repeat(30), reason: Some("why".into()) };
+        let row = Row {
+            fate: Fate::Lost,
+            path: "hostname".into(),
+            value: "a".repeat(30),
+            whole: Default::default(),
+            reason: Some("why".into()),
+        };
         let shown = |width| console::strip_ansi_codes(&Columns::of([&row].into_iter(), width).lines(&row)).into_owned();
         assert_eq!(shown(56), format!("    lost  hostname  {} (why)\n", row.value));
         assert_eq!(shown(45), format!("    lost  hostname  {}…\n            (why)\n", "a".repeat(24)));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::display::{Fate, Row};
-use super::wording;
+use crate::cli::wording;
 use crate::defaults::Tailored;
 use crate::merge::{ContainerList, Note, Outcome, is_within, source_of};
 
@@ -49,7 +49,8 @@ impl<'a> Account<'a> {
             Outcome::Skipped(skip) => (Fate::Skipped, value, Some(skip.message.clone())),
             Outcome::Warned(message) => (Fate::Same, value, Some(message.clone())),
         };
-        Row { fate, path, value, reason }
+        let whole = note.before.as_deref().filter(|_| note.value.is_null()).unwrap_or(&note.value).clone();
+        Row { fate, path, value, whole, reason }
     }
 
     /// What the pod has at a note's path, in words.

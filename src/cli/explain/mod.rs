@@ -5,16 +5,16 @@
 
 mod display;
 mod fields;
+mod leftovers;
 mod mismatch;
 mod running;
 mod topic;
-mod wording;
 
 use std::collections::HashMap;
 
 use kube::api::ListParams;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::display::Explanation;
 use self::topic::Topic;
@@ -26,21 +26,26 @@ use super::{Error, Exit, connection, output};
 use crate::api::{Environment, Kind, Problem, Selector};
 use crate::cluster::Api;
 use crate::inventory::{Key, Pod, PodSource};
+use crate::manifest::Format;
 use crate::merge::text;
 
 const EXAMPLES: &str = "\
 Examples:
   podtailor explain pod/web-0
   podtailor explain -n shop deploy/web penv/python
-  podtailor explain -f policies.yaml -f pod.yaml";
+  podtailor explain -f policies.yaml -f pod.yaml
+  podtailor explain deploy/web --live -f edited-policy.yaml";
 
 /// Say what each policy does to a pod, or why it does nothing
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A pod, a workload or an Environment, such as pod/web-0, deploy/web or penv/python; with -f, one of the input's
+    /// A pod, a workload or an Environment, such as pod/web-0, deploy/web or penv/python; with -f, one of the input's, or with --live the cluster's
     #[arg(value_name = "KIND/NAME", value_parser = has_pods, required_unless_present = "filename")]
     targets: Vec<Target>,
+    /// Print it for programs
+    #[arg(short, long, value_enum, value_name = "FORMAT")]
+    output: Option<Format>,
     #[command(flatten)]
     sources: Sources,
 }
@@ -58,24 +63,48 @@ fn has_pods(text: &str) -> Result<Target, String> {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     if args.sources.files.is_empty() {
-        print(connection::block_on(of_cluster(&args))?.into_iter())?;
-    } else {
-        let (items, context) = connection::block_on(args.sources.load())?;
-        print(topics_of(&items, &args.targets)?.map(|topic| topic.explain(&context)))?;
+        let (topics, context) = connection::block_on(async {
+            let (api, namespace) = connect(&args.sources).await?;
+            let topics = of_cluster(&api, &namespace, args.targets.iter()).await?;
+            let input = Contents::of_pods_in(&namespace);
+            Ok((topics, PolicyContext::of_cluster(&api, Extent::Namespace(&namespace), input).await?))
+        })?;
+        return print(topics.iter().map(|topic| topic.explain(&context)), args.output);
+    }
+    let (items, context) = connection::block_on(args.sources.load(!args.targets.is_empty()))?;
+    let (topics, absent) = topics_of(&items, &args.targets)?;
+    let live = match absent.first() {
+        None => Vec::new(),
+        Some(_) if args.sources.live => connection::block_on(async {
+            let (api, namespace) = connect(&args.sources).await?;
+            of_cluster(&api, &namespace, absent.iter().copied()).await
+        })?,
+        Some(absent) => {
+            return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, add --live")));
+        }
+    };
+    print(topics.chain(live).map(|topic| topic.explain(&context)), args.output)
+}
+
+fn print(explanations: impl Iterator<Item = Explanation>, format: Option<Format>) -> Result<Exit, Error> {
+    let (width, gap) = (output::width(), |index| if index == 0 { "" } else { "\n" });
+    match format {
+        Some(format) => output::print(&output::items(format, explanations.map(|it| json!(it)).collect()))?,
+        None => {
+            output::print_all(explanations.enumerate().map(|(index, it)| format!("{}{}", gap(index), it.show(width))))?
+        }
     }
     Ok(Exit::Done)
 }
 
-fn print(explanations: impl Iterator<Item = Explanation>) -> Result<(), Error> {
-    let width = output::width();
-    let gap = |index| if index == 0 { "" } else { "\n" };
-    output::print_all(explanations.enumerate().map(|(index, it)| format!("{}{}", gap(index), it.show(width))))
-}
-
-/// Those that `targets` name, or all. A saved pod gets its owner, if that was saved with it.
-fn topics_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator<Item = Topic>, Error> {
+/// Those that `targets` name, or all; and the targets that the input lacks.
+/// A saved pod gets its owner, if that was saved with it.
+fn topics_of<'a>(
+    items: &'a [PackedItem],
+    targets: &'a [Target],
+) -> Result<(impl Iterator<Item = Topic>, Vec<&'a Target>), Error> {
     let uid = |metadata: &Value| metadata["uid"].as_str().map(str::to_owned);
-    let is_named = |topic: &Topic, target: &Target| topic.title == target.to_string();
+    let is_named = |topic: &Topic, target: &Target| topic.title == *target;
     let all = || items.iter().flat_map(|item| Topic::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
     let (mut owners, mut absent) = (HashMap::new(), Vec::from_iter(targets));
     for (item, topic) in all() {
@@ -83,37 +112,36 @@ fn topics_of(items: &[PackedItem], targets: &[Target]) -> Result<impl Iterator<I
         let PodSource { kind, value, .. } = &topic.workload;
         owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::POD).map(|uid| (uid, item)));
     }
-    if let Some(absent) = absent.first() {
-        return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, leave out -f")));
-    }
-    if all().next().is_none() {
+    if targets.is_empty() && all().next().is_none() {
         return Err(Error::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
     }
     let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.iter().any(|target| is_named(it, target)));
-    Ok(chosen.map(move |(_, mut topic)| {
+    let topics = chosen.map(move |(_, mut topic)| {
         let owner = running::owner_of(topic.workload.pod()).and_then(|(_, reference)| owners.get(&uid(reference)?));
         topic.owner = owner.and_then(|item| Topic::all_of(item.unpack()).pop()).map(|owner| owner.workload);
         topic
-    }))
+    });
+    Ok((topics, absent))
 }
 
-async fn of_cluster(args: &Args) -> Result<Vec<Explanation>, Error> {
-    let api = Api::new(args.sources.connection.client().await?);
-    let namespace = args.sources.namespace.in_cluster(api.client());
+async fn connect(sources: &Sources) -> Result<(Api, String), Error> {
+    let client = sources.connection.client().await?;
+    let namespace = sources.namespace.in_cluster(&client).to_owned();
+    Ok((Api::new(client), namespace))
+}
+
+async fn of_cluster(api: &Api, namespace: &str, targets: impl Iterator<Item = &Target>) -> Result<Vec<Topic>, Error> {
     let mut topics = Vec::new();
-    for target in &args.targets {
+    for target in targets {
         let absent =
             || Error::message(format!("there is no {target} in the namespace {namespace}; check the name and -n"));
         let object = api.get(target.kind, &Key::new(namespace, &target.name)).await?.ok_or_else(absent)?;
         topics.extend(item_of(target, object, namespace)?.into_iter().flat_map(Topic::all_of));
     }
     for topic in &mut topics {
-        look_around(topic, &api).await?;
+        look_around(topic, api).await?;
     }
-    let mut input = Contents::default();
-    input.pod_namespaces.insert(namespace.to_owned());
-    let context = PolicyContext::of_cluster(&api, Extent::Namespace(namespace), input).await?;
-    Ok(topics.iter().map(|topic| topic.explain(&context)).collect())
+    Ok(topics)
 }
 
 fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Item>, Error> {

@@ -2,15 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::display::{Explanation, Fate, Row, Section, Tone};
+use super::display::{Explanation, Fate, Outdated, Row, Section, Tone};
 use super::fields::{self, Account};
+use super::leftovers::add_leftovers;
+use super::mismatch;
 use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble, unread_sections};
-use super::{mismatch, wording};
 use crate::api::{Kind, labels};
 use crate::cli::preview::PolicyContext;
 use crate::cli::target::Target;
+use crate::cli::wording;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
-use crate::inventory::{Pod, PodSource, controller_of};
+use crate::inventory::{PodSource, controller_of};
 use crate::merge::{Note, Outcome, covers, is_within, items, text};
 
 /// As opposed to a manifest of one.
@@ -30,20 +32,27 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
     let (existing, record) = (Candidate::existing_pod(pod), AppliedPolicies::of(pod));
     let policies = context.policies.matching(namespace, &existing);
     let comparison = Comparison::new(topic, &policies, context);
+    let slim = context.slim(pod, &namespace.name);
+    let (outdated, missed) = (context.outdated(&slim), context.missed(&slim));
 
     let mut sections = Vec::from_iter(policies.iter().map(|policy| {
         let (is_current, trouble) = (record.is_current(policy), trouble(policy, context));
         Section {
             name: policy.name().to_owned(),
             tone: if is_current && trouble.is_none() { Tone::Good } else { Tone::Attention },
-            standing: standing(policy, pod, context) + &trouble.unwrap_or_default(),
+            standing: standing(policy, record, &missed) + &trouble.unwrap_or_default(),
             rows: comparison.rows(policy, record),
         }
     }));
-    let slim = Pod::of_manifest(pod);
-    let outdated = Vec::from_iter(context.outdated(pod, &namespace.name).into_iter().map(AcceptedPolicy::name));
+    let (lacking, unwanted): (Vec<_>, Vec<_>) =
+        outdated.iter().cloned().partition(|name| policies.iter().any(|it| it.name() == name));
     let (tone, answer) = if !outdated.is_empty() {
-        (Tone::Attention, format!("outdated; it lacks the current revision of {}", outdated.join(", ")))
+        let parts = [("it lacks the current revision of", &lacking), ("a new pod would not get", &unwanted)];
+        let parts = parts
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(what, names)| format!("; {what} {}", names.join(", ")));
+        (Tone::Attention, format!("outdated{}", String::from_iter(parts)))
     } else if policies.is_empty() {
         let why = mismatch::exemption(context, namespace, &existing).map(|why| format!("; {why}"));
         (Tone::Aside, reach(0, &namespace.name, context) + &why.unwrap_or_default())
@@ -67,25 +76,24 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
         let standing = format!("applied when the pod was created, but not to a new one: {why}");
         sections.push(Section { name: name.to_owned(), tone: Tone::Attention, standing, rows: Vec::new() });
     }
+    add_leftovers(&mut sections, topic, comparison.fresh.as_ref(), &outdated, context);
     sections.extend(unread_sections(std::slice::from_ref(pod), context));
     sections.append(&mut others);
     let mut advice = comparison.fresh.as_ref().map(surprises).unwrap_or_default();
     advice.extend((!outdated.is_empty()).then(|| restart_advice(&namespace.name, rolled_out_by(pod))));
-    Explanation { topic: topic.heading(), answer, tone, sections, advice }
+    let outdated = Outdated { pods: usize::from(!outdated.is_empty()), policies: outdated.into_iter().collect() };
+    Explanation { subject: topic.subject(), outdated, answer, tone, sections, advice }
 }
 
-fn standing(policy: &AcceptedPolicy, pod: &Value, context: &PolicyContext) -> String {
-    let created = text(&pod["metadata"]["creationTimestamp"]);
-    // Both times are in UTC and to the second, so they compare as text.
-    let is_younger = context.stored.get(policy.name()).is_some_and(|stored| *stored.accepted_time < *created);
-    match AppliedPolicies::of(pod).revision_of(policy.name()) {
+fn standing(policy: &AcceptedPolicy, record: AppliedPolicies<'_>, missed: &[&str]) -> String {
+    match record.revision_of(policy.name()) {
         Some(revision) if revision == policy.revision() => format!("applied{}", priority(policy)),
-        Some(_) if AppliedPolicies::of(pod).was_given(policy) => {
+        Some(_) if record.was_given(policy) => {
             "applied to a copy of an earlier pod, which keeps what another revision gave it".to_owned()
         }
         Some(_) => "changed since the pod was created".to_owned(),
-        None if is_younger => {
-            "not applied: the webhook was not reached when the pod was created, or a label has changed since".to_owned()
+        None if missed.contains(&policy.name()) => {
+            "missed: the webhook was not reached when the pod was created, or a label has changed since".to_owned()
         }
         None => "not applied when the pod was created".to_owned(),
     }

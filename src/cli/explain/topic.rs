@@ -4,21 +4,20 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::display::{Explanation, Fate, Section, Tone};
+use super::display::{Explanation, Fate, Outdated, Section, Subject, Tone};
 use super::fields::Account;
-use super::wording::count;
 use super::{mismatch, running};
 use crate::api::Kind;
 use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
 use crate::cli::target::Target;
+use crate::cli::wording::count;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
 use crate::environment::{Part, Role};
 use crate::inventory::PodSource;
 use crate::merge::{Note, Outcome, is_within};
 
 pub struct Topic {
-    /// As `KIND/NAME`.
-    pub title: String,
+    pub title: Target,
     /// For an Environment, one of its Deployments.
     pub workload: PodSource,
     /// For an Environment, which half this is and what its overlays did.
@@ -34,20 +33,20 @@ impl Topic {
         let new = |title, workload, overlay| Self { title, workload, overlay, owner: None, pods: Vec::new() };
         match item {
             Item::Policy(_) => Vec::new(),
-            Item::Workload(workload) => vec![new(Target::of(&workload).to_string(), workload, None)],
+            Item::Workload(workload) => vec![new(Target::of(&workload), workload, None)],
             Item::Environment(BuiltEnvironment { name, parts }) => {
                 let half = |Part { role, deployment, notes, .. }| {
                     let deployment = PodSource::new(Kind::DEPLOYMENT, deployment)?;
-                    Some(new(format!("environment/{name}"), deployment, Some((role, notes))))
+                    Some(new(Target { kind: Kind::ENVIRONMENT, name: name.clone() }, deployment, Some((role, notes))))
                 };
                 parts.into_iter().filter_map(half).collect()
             }
         }
     }
 
-    pub fn heading(&self) -> String {
-        let role = self.overlay.as_ref().map(|(role, _)| format!(", {role}")).unwrap_or_default();
-        format!("{} in {}{role}", self.title, self.workload.namespace())
+    pub fn subject(&self) -> Subject {
+        let (Target { kind, name }, role) = (self.title.clone(), self.overlay.as_ref().map(|(role, _)| role.as_str()));
+        Subject { kind: kind.name, namespace: self.workload.namespace().to_owned(), name, role }
     }
 
     pub fn explain(&self, context: &PolicyContext) -> Explanation {
@@ -61,8 +60,8 @@ impl Topic {
 
         let mut sections = self.overlay_sections();
         sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
-        let outdated = self.pods.iter().filter(|pod| !context.outdated(pod, &namespace.name).is_empty());
-        let outdated = outdated.count();
+        let lacking = Vec::from_iter(self.pods.iter().map(|pod| context.outdated(&context.slim(pod, &namespace.name))));
+        let outdated = lacking.iter().filter(|policies| !policies.is_empty()).count();
         let exemption = mismatch::exemption(context, namespace, &candidate);
         let parts = [
             self.pods_in_words(outdated),
@@ -77,7 +76,8 @@ impl Topic {
         let mut advice = surprises(&tailored);
         advice.extend((outdated > 0).then(|| restart_advice(&namespace.name, Some(Target::of(&self.workload)))));
         let answer = Vec::from_iter(parts.into_iter().flatten()).join("; ");
-        Explanation { topic: self.heading(), answer, tone, sections, advice }
+        let outdated = Outdated { pods: outdated, policies: lacking.into_iter().flatten().collect() };
+        Explanation { subject: self.subject(), outdated, answer, tone, sections, advice }
     }
 
     fn overlay_sections(&self) -> Vec<Section> {
@@ -144,9 +144,10 @@ fn policy_section(policy: &AcceptedPolicy, tailored: &Tailored, context: &Policy
 
 /// To follow a policy's standing.
 pub fn priority(policy: &AcceptedPolicy) -> String {
+    let version = if policy.is_settled_version() { " by its settled spec" } else { "" };
     match policy.spec().priority {
-        0 => String::new(),
-        priority => format!(", with priority {priority}"),
+        0 => version.to_owned(),
+        priority => format!("{version}, with priority {priority}"),
     }
 }
 

@@ -9,6 +9,7 @@ use super::workload;
 use crate::api::{self, Environment, Kind, PodDefaults, Problem};
 use crate::convert;
 use crate::defaults::AcceptedPolicy;
+use crate::defaults::edit::Quota;
 use crate::environment::{self, Part};
 use crate::inventory::{Namespace, PodSource};
 use crate::manifest::schema::{self, Rules, Unknown, known, resource};
@@ -67,6 +68,7 @@ pub struct Contents {
     pub policies: Vec<AcceptedPolicy>,
     pub namespaces: BTreeMap<String, Namespace>,
     pub plugin_objects: PluginObjects,
+    pub quotas: Vec<Quota>,
     /// Where the pods to be previewed are.
     pub pod_namespaces: BTreeSet<String>,
     /// A tool whose manifests are in the input, and need `convert` first.
@@ -76,6 +78,10 @@ pub struct Contents {
 }
 
 impl Contents {
+    pub fn of_pods_in(namespace: &str) -> Self {
+        Self { pod_namespaces: [namespace.to_owned()].into(), ..Self::default() }
+    }
+
     /// `namespace` is for objects that name none.
     pub fn read(
         objects: impl Iterator<Item = Object>,
@@ -104,6 +110,11 @@ impl Contents {
                 Some(kind) => {
                     let workload = workload::read(kind, &object, namespace, findings);
                     contents.items.extend(workload.map(|it| PackedItem::Workload(kind, Packed::new(&it.value))));
+                }
+                None if (object.group(), object.kind()) == ("", Kind::QUOTA.name) => {
+                    let mut quota = object.value.clone();
+                    json_patch::merge(&mut quota, &serde_json::json!({"metadata": {"namespace": namespace}}));
+                    contents.quotas.push(Quota(quota));
                 }
                 None if contents.plugin_objects.add(&object, namespace, findings) => {}
                 None => contents.add_other(&object, findings),

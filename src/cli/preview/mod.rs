@@ -32,14 +32,14 @@ pub struct Sources {
     validate: Validate,
     /// Also read the cluster's policies, namespaces, LimitRanges and RuntimeClasses; the input's take their place by name
     #[arg(long, help_heading = "Cluster")]
-    live: bool,
+    pub live: bool,
     #[command(flatten)]
     pub connection: Connection,
 }
 
 impl Sources {
-    /// Reads the files, and with `--live` the cluster.
-    pub async fn load(&self) -> Result<(Vec<PackedItem>, PolicyContext), Error> {
+    /// Reads the files, and with `--live` the cluster. `has_targets` is for pods that are in that, and not in the files.
+    pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), Error> {
         if !self.live && self.connection.is_given() {
             return Err(Error::message(
                 "with -f, --as, --context and --kubeconfig are for --live; add it, or remove them",
@@ -51,6 +51,7 @@ impl Sources {
         let mut contents =
             self.files.read(|objects, findings| Contents::read(objects, namespace, unknown, findings))?;
         let items = std::mem::take(&mut contents.items);
+        contents.pod_namespaces.extend(has_targets.then(|| namespace.to_owned()));
         if let Some(tool) = contents.other_tool.filter(|_| items.is_empty()) {
             let message =
                 format!("the input is written for {tool}; pipe `podtailor convert -f FILE` into this command");

@@ -11,7 +11,7 @@ use super::if_allowed;
 use crate::api::Kind;
 use crate::cli::Error;
 use crate::cluster::Api;
-use crate::defaults::{AcceptedPolicy, LimitRange, RuntimeClass};
+use crate::defaults::{LimitRange, RuntimeClass};
 use crate::manifest::schema::{self, Rules, Unknown, known};
 use crate::manifest::{Findings, Object};
 use crate::merge::{Quantity, entries, items, name_of, text};
@@ -19,7 +19,7 @@ use crate::merge::{Quantity, entries, items, name_of, text};
 const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
 const LISTS_AT_ONCE: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PluginObjects {
     /// By namespace and name.
     limit_ranges: BTreeMap<String, BTreeMap<String, Arc<LimitRange>>>,
@@ -55,15 +55,15 @@ impl PluginObjects {
         true
     }
 
-    /// Adds those of a cluster that the input does not replace, as far as they can matter to `policies`. Each namespace
+    /// Adds those of a cluster that the input does not replace, as far as a field of a pod `matters`. Each namespace
     /// is listed by itself, since its users seldom may list them all.
     pub async fn add_stored(
         &mut self,
         api: &Api,
         namespaces: &BTreeSet<String>,
-        policies: &[AcceptedPolicy],
+        matters: &dyn Fn(&str) -> bool,
     ) -> Result<(), Error> {
-        let is_set = |fields: &[&str]| policies.iter().any(|policy| fields.iter().any(|field| policy.concerns(field)));
+        let is_set = |fields: &[&str]| fields.iter().any(|field| matters(field));
         if is_set(&["containers", "initContainers", "resources"]) {
             let list = async |namespace: &String| {
                 if_allowed(api.list(Kind::LIMIT_RANGE, namespace, ListParams::default()).await)

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use kube::api::ListParams;
@@ -17,9 +18,10 @@ use crate::cli::target::Target;
 use crate::cli::{Error, output};
 use crate::cluster::Api;
 use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored, teams};
-use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass};
+use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass, Timestamp};
 use crate::merge::{items, text};
 
+#[derive(Clone)]
 pub struct PolicyContext {
     pub policies: Arc<PolicySet>,
     /// The cluster's policies that the input does not replace, also those that are not in force.
@@ -30,17 +32,17 @@ pub struct PolicyContext {
     priority_classes: Vec<Arc<PriorityClass>>,
     plugin_objects: PluginObjects,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
-    unknown: RefCell<BTreeSet<String>>,
+    unknown: Rc<RefCell<BTreeSet<String>>>,
 }
 
 /// What a cluster says about one of its policies.
+#[derive(Clone)]
 pub struct Stored {
     /// Why it is not Ready, as `Reason: message`.
     pub trouble: Option<String>,
     /// Whether what is in force is not its latest generation.
     pub is_behind: bool,
-    /// In RFC 3339.
-    pub accepted_time: String,
+    pub served_since: Option<Timestamp>,
 }
 
 impl PolicyContext {
@@ -57,7 +59,7 @@ impl PolicyContext {
             stored: BTreeMap::new(),
             unread: Vec::new(),
             priority_classes: Vec::new(),
-            unknown: RefCell::default(),
+            unknown: Rc::default(),
         }
     }
 
@@ -71,28 +73,51 @@ impl PolicyContext {
         let Live { cluster_policies, team_policies, namespaces, leases } = Live::read(api, extent, &named).await?;
         let of_kinds = Kind::POLICIES.into_iter().zip([&cluster_policies, &team_policies]);
         let unread = of_kinds.filter(|(_, policies)| policies.is_none()).map(|(kind, _)| kind).collect();
-        let replaced = BTreeSet::from_iter(input.policies.iter().map(AcceptedPolicy::key));
+        let replaced = BTreeMap::from_iter(input.policies.iter().map(AcceptedPolicy::key).zip(0_usize..));
         let (mut stored, mut in_force) = (BTreeMap::new(), Vec::new());
         for object in cluster_policies.into_iter().chain(team_policies).flatten() {
-            if !replaced.contains(&Key::of(&object)) {
-                stored.insert(Key::of(&object).to_string(), Stored::of(&object));
-                in_force.extend(AcceptedPolicy::stored(object));
+            match replaced.get(&Key::of(&object)).map(|index| &mut input.policies[*index]) {
+                Some(edited) => edited.take_the_place_of(object),
+                None => {
+                    stored.insert(Key::of(&object).to_string(), Stored::of(&object));
+                    in_force.extend(AcceptedPolicy::stored(object));
+                }
             }
         }
         input.policies.splice(..0, in_force);
         for namespace in namespaces.iter().flat_map(Namespace::deserialize) {
             input.namespaces.entry(namespace.name.clone()).or_insert(namespace);
         }
-        let sets_a_class = |policy: &AcceptedPolicy| policy.concerns("priorityClassName");
-        let classes = if input.policies.iter().any(sets_a_class) {
-            if_allowed(api.list(Kind::PRIORITY_CLASS, "", ListParams::default()).await)?
-        } else {
-            Vec::new()
-        };
-        let priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
-        input.plugin_objects.add_stored(api, &input.pod_namespaces, &input.policies).await?;
-        let installation = Installation::among(leases.iter().flat_map(Lease::deserialize));
-        Ok(Self { stored, unread, priority_classes, ..Self::new(input, installation) })
+        let (installation, places) = (
+            Installation::among(leases.iter().flat_map(Lease::deserialize)),
+            std::mem::take(&mut input.pod_namespaces),
+        );
+        let mut context = Self { stored, unread, ..Self::new(input, installation) };
+        let policies = context.policies.clone();
+        let matters = |field: &str| policies.all().iter().flat_map(|it| it.versions()).any(|it| it.concerns(field));
+        context.read_what_fills_pods(api, &places, &matters).await?;
+        Ok(context)
+    }
+
+    /// The classes, and those namespaces' LimitRanges, as far as a field of a pod `matters`.
+    pub async fn read_what_fills_pods(
+        &mut self,
+        api: &Api,
+        namespaces: &BTreeSet<String>,
+        matters: &dyn Fn(&str) -> bool,
+    ) -> Result<(), Error> {
+        if !namespaces.is_empty() && matters("priorityClassName") {
+            let classes = if_allowed(api.list(Kind::PRIORITY_CLASS, "", ListParams::default()).await)?;
+            self.priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
+        }
+        self.plugin_objects.add_stored(api, namespaces, matters).await
+    }
+
+    /// The same cluster under other policies.
+    pub fn under(&self, policies: Vec<AcceptedPolicy>) -> Self {
+        let installation = self.policies.installation();
+        let policies = PolicySet::new(without_barred(policies, installation), installation.clone());
+        Self { policies: policies.into(), ..self.clone() }
     }
 
     /// Whether it can be known if a policy of that name exists.
@@ -160,9 +185,23 @@ impl PolicyContext {
     }
 
     /// The policies for which a running pod needs a restart.
-    pub fn outdated(&self, pod: &Value, namespace: &str) -> Vec<&AcceptedPolicy> {
-        let slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
-        self.policies.outdated(&self.namespace(namespace), &slim)
+    pub fn outdated(&self, pod: &Pod) -> Vec<String> {
+        let names = self.policies.outdated(&self.namespace(&pod.meta.namespace), pod).into_iter();
+        names.filter(|name| self.can_read(name)).map(str::to_owned).collect()
+    }
+
+    /// The policies that were in force for a pod when it was created, and that it did not get.
+    pub fn missed(&self, pod: &Pod) -> Vec<&str> {
+        let served_since = |policy: &AcceptedPolicy| self.stored.get(policy.name())?.served_since;
+        let missed = self.policies.missed(&self.namespace(&pod.meta.namespace), pod, served_since);
+        missed.into_iter().map(AcceptedPolicy::name).collect()
+    }
+
+    /// The record of a whole pod, for those two.
+    pub fn slim(&self, pod: &Value, namespace: &str) -> Pod {
+        let mut slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
+        slim.meta.namespace = namespace.into();
+        slim
     }
 
     fn within<T>(&self, namespace: &str, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
@@ -209,7 +248,7 @@ impl Stored {
         Self {
             trouble,
             is_behind: status["acceptedGeneration"] != policy["metadata"]["generation"],
-            accepted_time: text(&status["acceptedTime"]).to_owned(),
+            served_since: text(&status["servedTime"]).parse().ok(),
         }
     }
 }

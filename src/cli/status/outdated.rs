@@ -9,7 +9,7 @@ use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
 use crate::cli::verdicts::{Format, Judge, Report, Row, Selection};
 use crate::cli::{Error, output};
-use crate::defaults::{AcceptedPolicy, AppliedPolicies};
+use crate::defaults::AppliedPolicies;
 use crate::inventory::{Pod, Timestamp};
 use crate::readiness::Verdict;
 
@@ -20,7 +20,9 @@ struct Outdated<'a> {
     row: Row,
     pods: usize,
     of_pods: usize,
-    policies: BTreeSet<&'a str>,
+    policies: BTreeSet<String>,
+    /// Those among them that were in force when a pod was created without them.
+    missed: BTreeSet<&'a str>,
 }
 
 pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &PolicyContext) -> Result<(), Error> {
@@ -39,7 +41,7 @@ pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &Poli
         }
     }
     if matches!(selection, Selection::Matching { selector: None, .. }) {
-        note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !lacks(pod, context).is_empty()));
+        note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !context.outdated(pod).is_empty()));
     }
     note_unread(judge, context);
     match report.format {
@@ -56,10 +58,6 @@ pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &Poli
             output::print(&report.of(&restartable))
         }
     }
-}
-
-fn lacks<'a>(pod: &Pod, context: &'a PolicyContext) -> Vec<&'a AcceptedPolicy> {
-    context.policies.outdated(&context.namespace(&pod.meta.namespace), pod)
 }
 
 fn note_unread(judge: &Judge, context: &PolicyContext) {
@@ -85,8 +83,10 @@ fn note_strays(pods: impl Iterator<Item = Arc<Pod>>) {
 }
 
 fn table(report: Report, found: &[Outdated<'_>]) -> String {
-    let body = found.iter().map(|Outdated { row, pods, of_pods, policies }| {
-        let policies = Vec::from_iter(policies.iter().copied()).join(",");
+    let body = found.iter().map(|Outdated { row, pods, of_pods, policies, missed }| {
+        let marked =
+            policies.iter().map(|name| format!("{name}{}", if missed.contains(&**name) { " (missed)" } else { "" }));
+        let policies = Vec::from_iter(marked).join(",");
         [report.cells(row), vec![format!("{pods}/{of_pods}"), output::clean(&policies).into_owned()]].concat()
     });
     output::table(&[report.header(&["OUTDATED", "POLICIES"])].into_iter().chain(body).collect::<Vec<_>>())
@@ -94,18 +94,23 @@ fn table(report: Report, found: &[Outdated<'_>]) -> String {
 
 impl<'a> Outdated<'a> {
     fn among(row: Row, pods: &[Arc<Pod>], context: &'a PolicyContext) -> Option<Self> {
-        let lacking: Vec<_> = pods.iter().map(|pod| lacks(pod, context)).filter(|lacked| !lacked.is_empty()).collect();
+        let lacking: Vec<_> =
+            pods.iter().map(|pod| context.outdated(pod)).filter(|lacked| !lacked.is_empty()).collect();
         (!lacking.is_empty()).then(|| Self {
             row,
             pods: lacking.len(),
             of_pods: pods.iter().filter(|pod| pod.is_active()).count(),
-            policies: lacking.iter().flatten().map(|policy| policy.name()).collect(),
+            policies: lacking.iter().flatten().cloned().collect(),
+            missed: pods.iter().filter(|pod| pod.is_active()).flat_map(|pod| context.missed(pod)).collect(),
         })
     }
 
     fn item(&self) -> serde_json::Value {
         let mut item = Report::item(&self.row);
         item["outdated"] = json!({"pods": self.pods, "policies": self.policies});
+        if !self.missed.is_empty() {
+            item["outdated"]["missed"] = json!(self.missed);
+        }
         item
     }
 }

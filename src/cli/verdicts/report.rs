@@ -109,8 +109,7 @@ impl Report {
     }
 
     pub fn items(self, items: Vec<Value>) -> String {
-        let document = json!({"items": items});
-        if self.format == Format::Yaml { manifest::to_yaml(&document) } else { format!("{document:#}\n") }
+        output::items(if self.format == Format::Yaml { manifest::Format::Yaml } else { manifest::Format::Json }, items)
     }
 }
 

@@ -89,7 +89,10 @@ impl<'a> Configuration<'a> {
             let entry = part.pod_entry(route, false);
             for selector in of_part {
                 webhooks.extend(route.for_pods.then(|| MutatingWebhook {
-                    name: match self {
+                    name: match &part {
+                        Self::Own(policy) if policy.is_settled_version() => {
+                            format!("{}.settled.{GROUP}", policy.name())
+                        }
                         Self::Own(policy) => format!("{}.{GROUP}", policy.name()),
                         Self::Shared(_) => format!("shared-{}.{GROUP}", selectors.len()),
                     },
@@ -147,11 +150,16 @@ impl<'a> Configuration<'a> {
         let mut parts = Vec::new();
         match self {
             Self::Own(policy) => {
-                let mut selector = policy.spec().namespace_selector.clone().unwrap_or_default();
-                selector.match_expressions.extend(policy.namespace_rules().take(policy.namespaces().iter().len()));
-                parts.push((self.clone(), vec![selector]));
+                for version in policy.versions().filter(|version| version.spec().webhook.enabled) {
+                    let mut selector = version.spec().namespace_selector.clone().unwrap_or_default();
+                    selector
+                        .match_expressions
+                        .extend(version.namespace_rules().take(version.namespaces().iter().len()));
+                    parts.push((Self::Own(version), vec![selector]));
+                }
             }
             Self::Shared(policies) => {
+                let policies = Vec::from_iter(policies.iter().flat_map(|policy| policy.versions()));
                 let teams = team_namespaces(policies.iter().copied());
                 let of_cluster = Vec::from_iter(policies.iter().copied().filter(|policy| policy.team().is_none()));
                 let partition = SharedScope::of_namespaces(of_cluster.iter().copied(), teams.as_ref()).partition();
@@ -159,7 +167,7 @@ impl<'a> Configuration<'a> {
                 let selectors =
                     partition.into_iter().map(|rules| of_rules(rules.into_iter().chain(not_teams()).collect()));
                 parts.push((Self::Shared(of_cluster), selectors.collect()));
-                parts.extend(teams.map(|teams| (self.clone(), vec![of_rules(vec![teams])])));
+                parts.extend(teams.map(|teams| (Self::Shared(policies), vec![of_rules(vec![teams])])));
             }
         }
         let left_out =
@@ -220,8 +228,12 @@ impl<'a> Configuration<'a> {
 
     /// For the ephemeral containers of running pods, in the scope of only those policies that reach them.
     fn debug_entries(&self, route: Route<'_>) -> Vec<MutatingWebhook> {
-        let needing =
-            Vec::from_iter(self.policies().iter().copied().filter(|policy| policy.reaches_debug_containers()));
+        let needing = Vec::from_iter(
+            self.policies()
+                .iter()
+                .copied()
+                .filter(|policy| policy.versions().any(AcceptedPolicy::reaches_debug_containers)),
+        );
         let narrowed = match self {
             _ if needing.is_empty() => return Vec::new(),
             Self::Own(_) => self.clone(),

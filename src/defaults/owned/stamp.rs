@@ -20,7 +20,10 @@ impl Stamp {
         if generations.is_empty() {
             return String::new();
         }
-        let hash = format!(".{}.", names::short_hash(json!(generations).to_string(), 10));
+        // A halt changes what pods get, with no new generation.
+        let stages = BTreeSet::from_iter(policies.iter().filter_map(|it| Some((it.uid(), it.staging()?.percent))));
+        let content = if stages.is_empty() { json!(generations) } else { json!([generations, stages]) };
+        let hash = format!(".{}.", names::short_hash(content.to_string(), 10));
         let client = &live["webhooks"][0]["clientConfig"];
         let path = client["url"].as_str().unwrap_or(text(&client["service"]["path"]));
         let are_numbers = |versions: &str| versions.split('.').all(|version| version.parse::<u64>().is_ok());

@@ -9,8 +9,9 @@ use super::fragment::Subject;
 use crate::api::labels;
 use crate::api::selector::Labels;
 use crate::defaults::received::with_server_defaults;
+use crate::defaults::rollout::is_in_share;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies};
-use crate::inventory::{Pod, Workload, controller_of};
+use crate::inventory::{Pod, Workload, controller_of, workload_name, workload_of};
 use crate::merge::text;
 
 pub struct Candidate<'a> {
@@ -19,9 +20,20 @@ pub struct Candidate<'a> {
     /// Whether it is still to be created.
     pub(super) is_new: bool,
     pub(super) is_controlled: bool,
+    /// What its share of a rollout is drawn by.
+    workload: &'a str,
+    pin: Option<(&'a str, Pin)>,
     skip_policies: &'a str,
     is_mirror: bool,
     content: Content<'a>,
+}
+
+/// A version of a staged policy, whatever share a pod is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pin {
+    New,
+    Settled,
+    Neither,
 }
 
 enum Content<'a> {
@@ -42,6 +54,12 @@ impl<'a> Candidate<'a> {
             skip_policies: text(&annotations[labels::SKIP_POLICIES]),
             is_mirror: !annotations[labels::MIRROR_POD].is_null(),
             is_controlled: controller_of(pod).is_some(),
+            // A pod that exists has a name by now, which it lacked at admission.
+            workload: pod["metadata"]["generateName"]
+                .as_str()
+                .filter(|_| controller_of(pod).is_none())
+                .unwrap_or(workload_of(pod)),
+            pin: None,
             content: Content::Whole(pod, OnceCell::new()),
         }
     }
@@ -49,6 +67,24 @@ impl<'a> Candidate<'a> {
     /// A pod that is in a cluster.
     pub fn existing_pod(pod: &'a Value) -> Self {
         Self { is_new: false, ..Self::new_pod(pod) }
+    }
+
+    #[must_use]
+    pub fn pinned(self, policy: &'a str, pin: Pin) -> Self {
+        Self { pin: Some((policy, pin)), ..self }
+    }
+
+    /// The one that the pod gets, if it matches. None outside a new policy's share.
+    pub fn version_of<'p>(&self, policy: &'p AcceptedPolicy, namespace: &str) -> Option<&'p AcceptedPolicy> {
+        let pin = self.pin.filter(|(name, _)| *name == policy.name()).map(|(_, pin)| pin);
+        match (pin, policy.staging()) {
+            (Some(Pin::Neither), _) => None,
+            (Some(Pin::New), _) | (_, None) => Some(policy),
+            (None, Some(staging)) if is_in_share(policy.name(), namespace, self.workload, staging.percent) => {
+                Some(policy)
+            }
+            (_, Some(staging)) => staging.settled.as_ref(),
+        }
     }
 
     /// Why the pod is out of a policy's reach, whatever that selects.
@@ -107,6 +143,8 @@ impl<'a> From<&'a Pod> for Candidate<'a> {
             skip_policies: pod.skip_policies.as_deref().unwrap_or_default(),
             is_mirror: pod.mirror,
             is_controlled: pod.meta.owner.is_some(),
+            workload: pod.workload(),
+            pin: None,
             content: Content::Met(&pod.content_rules),
         }
     }
@@ -122,6 +160,8 @@ impl<'a> From<&'a Workload> for Candidate<'a> {
             skip_policies: workload.skip_policies.as_deref().unwrap_or_default(),
             is_mirror: false,
             is_controlled: true,
+            workload: workload_name(workload.kind().name, &workload.meta.name, None),
+            pin: None,
             content: Content::Met(&workload.content_rules),
         }
     }

@@ -26,13 +26,15 @@ enum Side {
 
 impl Index {
     pub fn new(policies: &[Arc<AcceptedPolicy>]) -> Self {
-        let demands: Vec<_> = policies.iter().map(|policy| demands_of(policy)).collect();
+        let versions =
+            policies.iter().enumerate().flat_map(|(rank, policy)| policy.versions().map(move |it| (rank, it)));
+        let (ranks, demands): (Vec<_>, Vec<_>) = versions.map(|(rank, version)| (rank, demands_of(version))).unzip();
         let mut askers = HashMap::<_, usize>::new();
         for label in demands.iter().flatten().flat_map(labels_of) {
             *askers.entry(label).or_default() += 1;
         }
         let mut index = Self::default();
-        for (rank, demands) in demands.iter().enumerate() {
+        for (rank, demands) in ranks.into_iter().zip(&demands) {
             let Some(rarest) = demands.iter().min_by_key(|demand| labels_of(demand).map(|label| askers[&label]).max())
             else {
                 index.unfiled.push(rank);

@@ -168,7 +168,7 @@ proptest! {
             counted.extend(census.take_changes().into_iter().map(|(policy, tally)| (policy.name().to_owned(), tally.pods.outdated)));
             for policy in set.all() {
                 let is_outdated = |(index, pod): &&(usize, Arc<Pod>)| {
-                    namespaces[*index].as_ref().is_some_and(|namespace| set.outdated(namespace, pod).contains(&&**policy))
+                    namespaces[*index].as_ref().is_some_and(|namespace| set.outdated(namespace, pod).contains(&policy.name()))
                 };
                 prop_assert_eq!(usize::try_from(counted[policy.name()]), Ok(pods.iter().filter(is_outdated).count()));
             }

@@ -17,7 +17,7 @@ fn admit(policies: &PolicySet, pod: &Value) -> Value {
 
 fn outdated(policies: &PolicySet, pod: &Value) -> Vec<String> {
     let slim = Pod { content_rules: policies.content_rules_met(pod, "shop"), ..Pod::of_manifest(pod) };
-    names(&policies.outdated(shop(), &slim))
+    policies.outdated(shop(), &slim).into_iter().map(str::to_owned).collect()
 }
 
 #[test]

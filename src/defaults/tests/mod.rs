@@ -1,6 +1,7 @@
 mod afterwards;
 mod census;
 mod clashes;
+mod edits;
 mod forcing;
 mod fragments;
 mod generate;
@@ -9,8 +10,10 @@ mod large;
 mod layouts;
 mod owned;
 mod properties;
+mod restarts;
 mod scope;
 mod sharing;
+mod staging;
 mod status;
 mod tailoring;
 mod teams;

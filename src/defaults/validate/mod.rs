@@ -9,7 +9,7 @@ mod variables;
 use crate::api::poddefaults::{FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES};
 use crate::api::selector::Operator;
 use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
-use crate::defaults::teams;
+use crate::defaults::{rollout, teams};
 
 pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
@@ -20,6 +20,7 @@ pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
         spec.selector.iter().flat_map(|selector| selector.problems("spec.selector")).collect(),
         fragments::problems(spec),
         webhook_problems(spec),
+        spec.rollout.map(rollout::problems).unwrap_or_default(),
         variables::problems(spec),
         template::problems(&spec.template, &spec.variables, "spec.template"),
         removals::problems(&spec.remove),

@@ -6,11 +6,8 @@ use serde_json::Value;
 
 use crate::api::selector::Labels;
 use crate::api::tailoring::{Field, Source, Variable};
-use crate::inventory::{Namespace, controller_of};
+use crate::inventory::{Namespace, workload_of};
 use crate::merge::{Quantity, name_of, text};
-
-/// The letters of a Deployment's `pod-template-hash`.
-const HASH_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
 
 /// What there is to read. A PodTemplate has only a namespace.
 #[derive(Clone, Copy)]
@@ -62,19 +59,4 @@ impl<'a> Sources<'a> {
         };
         Some(value.into())
     }
-}
-
-/// A Deployment names a ReplicaSet after a hash, and a CronJob names a Job after the minutes since 1970.
-fn workload_of(pod: &Value) -> &str {
-    let metadata = &pod["metadata"];
-    let Some(owner) = controller_of(pod) else {
-        return Some(name_of(metadata)).filter(|name| !name.is_empty()).unwrap_or(text(&metadata["generateName"]));
-    };
-    let is_generated = |suffix: &str| match (text(&owner["kind"]), metadata["labels"]["pod-template-hash"].as_str()) {
-        ("ReplicaSet", Some(hash)) => suffix == hash,
-        ("ReplicaSet", None) => (6..=10).contains(&suffix.len()) && suffix.chars().all(|it| HASH_LETTERS.contains(it)),
-        ("Job", _) => suffix.len() >= 8 && suffix.bytes().all(|digit| digit.is_ascii_digit()),
-        _ => false,
-    };
-    name_of(owner).rsplit_once('-').filter(|(_, suffix)| is_generated(suffix)).map_or(name_of(owner), |(name, _)| name)
 }

@@ -1,5 +1,6 @@
 //! Reads one of podtailor's own resources: its schema first, then the rules of its kind.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Rules, Unknown, check, known};
@@ -55,6 +56,8 @@ pub fn read_policy<Accepted>(
     findings.errors.extend(refused.iter().map(|path| object.diagnose(&format!("spec.{path}"), message)));
     let accepted = read(object, unknown, findings, |mut policy: PodDefaults| {
         policy.metadata.namespace = is_a_teams.then(|| object.namespace().unwrap_or(namespace).to_owned());
+        // A rollout goes on from what the status says is settled.
+        policy.status = Option::deserialize(&object.value["status"]).unwrap_or_default();
         if is_a_teams {
             policy.spec.pod_template.enabled = spec["podTemplate"]["enabled"] == true;
             policy.spec.webhook = Webhook { enabled: policy.spec.webhook.enabled, ..Webhook::default() };

@@ -129,7 +129,11 @@ impl Configurations {
                 let mut proof = proofs.remove(configuration.holder()).unwrap_or_default();
                 proof.form.take_if(|_| configuration.policies().iter().any(|policy| doubted.contains(policy.name())));
                 let covered: Vec<_> = match configuration {
-                    Configuration::Own(policy) => companies.iter().flat_map(|company| company.after(policy)).collect(),
+                    Configuration::Own(policy) => companies
+                        .iter()
+                        .flat_map(|company| company.after(policy))
+                        .chain(policy.staging().map(|_| *policy))
+                        .collect(),
                     Configuration::Shared(_) => policies.all().iter().map(Arc::as_ref).collect(),
                 };
                 async move {

@@ -8,6 +8,7 @@ use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::missed::Missed;
 use super::reports::Reports;
 use crate::api::Kind;
 use crate::cluster::{Change, ContentJudge, WorkloadKey};
@@ -28,6 +29,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 pub struct Counting {
     context: Arc<Context>,
     pub tallies: Reports<Tally>,
+    pub missed: Missed,
     /// A standby keeps only the pods, which add up to all that there are when it comes to lead.
     changes: Mutex<Changes>,
     statuses: Queue,
@@ -40,6 +42,7 @@ pub struct Counting {
 struct Changes {
     /// By likeness: one such pod, and how many more there are.
     pods: HashMap<u64, (Arc<Pod>, i32)>,
+    added_pods: Vec<Arc<Pod>>,
     namespaces: HashSet<String>,
     workloads: HashSet<(Kind, Key)>,
 }
@@ -50,6 +53,7 @@ impl Counting {
         let counting = Arc::new(Self {
             context: context.clone(),
             tallies,
+            missed: Missed::default(),
             changes: Mutex::default(),
             statuses,
             judged: Mutex::default(),
@@ -59,7 +63,10 @@ impl Counting {
         context.cache.workloads.pods.subscribe(move |change| {
             let changes = &mut for_pods.changes.lock();
             match *change {
-                Change::Added(new) => changes.add_pod(new, 1),
+                Change::Added(new) => {
+                    changes.add_pod(new, 1);
+                    changes.added_pods.extend(for_pods.statuses.is_active().then(|| new.clone()));
+                }
                 Change::Changed { old, new } => {
                     [(old, -1), (new, 1)].into_iter().for_each(|(pod, more)| changes.add_pod(pod, more))
                 }
@@ -144,8 +151,15 @@ impl Counting {
     fn count(&self, census: &mut Census, due: &mut HashMap<(Kind, Key), Timestamp>) {
         let (cache, now) = (&self.context.cache, Timestamp::now());
         let judged = self.judged.lock().clone();
-        let Changes { pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
-        census.set_policies(self.context.policies.set());
+        let Changes { pods, added_pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
+        let policies = self.context.policies.set();
+        // Its first look needs every pod, and their verdicts on fragments.
+        if self.missed.has_begun()
+            || cache.lacks(&COUNTED).is_empty() && policies.content_rules().keys().all(|rule| judged.contains(rule))
+        {
+            self.missed.count(&self.context, &policies, added_pods, &self.statuses);
+        }
+        census.set_policies(policies);
         namespaces.iter().for_each(|name| census.set_namespace(name, cache.namespaces.get("", name)));
         pods.values().for_each(|(pod, more)| census.add_pods(pod, *more));
         workloads.extend(due.extract_if(|_, time| *time <= now).map(|(workload, _)| workload));

@@ -1,14 +1,19 @@
 //! The leader's work on policies, in four parts of which none waits for another.
 //!
-//! `status` accepts a generation, which puts it in force on every replica. `configurations` then has the API server send
+//! `status` accepts a generation, which puts it in force on every replica, and steps its `rollouts`.
+//! `configurations` then has the API server send
 //! its pods, `templates` publishes its PodTemplates, and `counting` counts its scope. Each reports to `status`.
 
 mod accept;
 mod configurations;
 mod counting;
+mod missed;
 mod probe;
 mod reports;
+mod restarts;
+mod rollouts;
 mod status;
+mod subjects;
 mod templates;
 
 use std::sync::Arc;

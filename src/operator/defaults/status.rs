@@ -7,21 +7,24 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::Instant;
+use tracing::warn;
 
 use super::accept::{self, Acceptance};
 use super::configurations::Configurations;
 use super::counting::Counting;
 use super::reports::Reports;
-use super::{LONGEST_RETRY, NEEDS};
-use crate::api::conditions::{self, READY, Summary};
+use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
+use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Change, Error, backoff};
+use crate::defaults::rollout::plan::{Plan, remark};
 use crate::defaults::status::{self, Publication};
 use crate::defaults::{AcceptedPolicy, teams};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::{Next, Queue, Reconciler};
+use crate::operator::reconcile::report::Reported;
 use crate::operator::reconcile::resource::Managed;
 
 /// Counts change with every pod, so they are written no more often than this.
@@ -33,6 +36,7 @@ pub struct Reporter {
     templates: Arc<Reports<Publication>>,
     counting: Arc<Counting>,
     memories: Mutex<HashMap<Key, Memory>>,
+    turns: rollouts::Turns,
 }
 
 /// What spares a policy's next reconcile some requests. A new leader starts without it.
@@ -45,6 +49,7 @@ pub struct Memory {
     counts_written: Option<Instant>,
     /// Reconciles in a row that could not ask the API server about the template.
     setbacks: u32,
+    rollout: rollouts::Memory,
 }
 
 impl Reconciler for Reporter {
@@ -71,6 +76,7 @@ impl Reconciler for Reporter {
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
         self.counting.tallies.forget(key);
+        self.counting.missed.forget(key);
     }
 }
 
@@ -81,7 +87,14 @@ impl Reporter {
         templates: Arc<Reports<Publication>>,
         counting: Arc<Counting>,
     ) -> Self {
-        Self { context: context.clone(), configurations, templates, counting, memories: Mutex::default() }
+        Self {
+            context: context.clone(),
+            configurations,
+            templates,
+            counting,
+            memories: Mutex::default(),
+            turns: rollouts::Turns::default(),
+        }
     }
 
     fn obstacle(&self, policy: &PodDefaults) -> Option<Summary> {
@@ -105,42 +118,71 @@ impl Reporter {
             Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why))),
             Acceptance::Undecided(error) => (policy, Some(status::failed(error.to_string()))),
         };
-        let (status, counts_due) = self.sum_up(&policy, setback, memory);
-        if let Some(status) = status {
-            self.context.report(&*policy, &status).await?;
+        let (context, now) = (&*self.context, Timestamp::now());
+        let Some(in_force) = AcceptedPolicy::in_force(&policy) else {
+            if let Some(setback) = setback {
+                context.report(&*policy, &status::with_summary(&policy, &setback, now)).await?;
+            }
+            return Ok(retry);
+        };
+        let is_served = self.configurations.reports.on(&in_force).is_some_and(|report| report.is_complete());
+        let reported = rollouts::Reported { is_served, is_counted: self.counting.is_complete(&in_force) };
+        let step = self.turns.step(context, &policy, &in_force, reported, &mut memory.rollout).await?;
+        let plan = step.as_ref().map(|step| &step.plan);
+        let (status, counts_due) = self.sum_up(&policy, &in_force, setback, plan, memory);
+        let status = status.or_else(|| policy.status.clone()).unwrap_or_default();
+        let (rollout, missed) = (plan.map(|plan| plan.status.clone()), self.counting.missed.newest(&policy.key()));
+        let written =
+            context.report(&*policy, &status::with_progress(status, rollout, is_served.then_some(now), missed)).await?;
+        let Some(rollouts::Step { plan, subjects, again, turn }) = step else {
+            return Ok(retry.into_iter().chain(counts_due).min());
+        };
+        drop(turn);
+        if written != Reported::Stale {
+            restarts::carry_out(context, in_force.name(), &subjects, &plan.actions)
+                .await
+                .unwrap_or_else(|error| warn!("{error}"));
         }
-        Ok(retry.into_iter().chain(counts_due).min())
+        Ok([retry, counts_due, again].into_iter().flatten().min())
     }
 
     /// No status while there is nothing new to say, as when a new leader has not looked yet.
     fn sum_up(
         &self,
         policy: &PodDefaults,
+        in_force: &AcceptedPolicy,
         setback: Option<Summary>,
+        plan: Option<&Plan>,
         memory: &mut Memory,
     ) -> (Option<PodDefaultsStatus>, Option<Duration>) {
         let now = Timestamp::now();
         let only =
             |summary: Option<Summary>| (summary.map(|summary| status::with_summary(policy, &summary, now)), None);
-        let Some(in_force) = AcceptedPolicy::in_force(policy) else { return only(setback) };
+        let of_rollout = plan.and_then(|plan| plan.summary.clone());
+        let setback = setback.or_else(|| of_rollout.clone().filter(|summary| summary.phase == Phase::Stalled));
         // A status outlives its operator, and pods go without the policy until its configuration is back.
-        let is_missing = self.configurations.is_missing(&in_force);
+        let is_missing = self.configurations.is_missing(in_force);
         // Asked before the tally is read, which is then at least as new.
-        let (is_counted, is_rereading) = (self.counting.is_complete(&in_force), self.counting.is_rereading(&in_force));
-        let webhook = self.configurations.reports.on(&in_force).filter(|report| !is_missing || !report.is_complete());
-        let (templates, tally) = (self.templates.on(&in_force), self.counting.tallies.on(&in_force));
+        let (is_counted, is_rereading) = (self.counting.is_complete(in_force), self.counting.is_rereading(in_force));
+        let webhook = self.configurations.reports.on(in_force).filter(|report| !is_missing || !report.is_complete());
+        let (templates, tally) = (self.templates.on(in_force), self.counting.tallies.on(in_force));
         let (Some(webhook), Some(templates), Some(tally)) = (webhook.clone(), templates, tally) else {
             let was_ready = conditions::holds(policy.conditions(), READY, in_force.generation());
-            let fault = webhook.filter(|report| !report.is_complete()).map(|report| report.summary(&in_force));
-            return only(setback.or(fault).or((is_missing && was_ready).then(status::republishing)));
+            let fault = webhook.filter(|report| !report.is_complete()).map(|report| report.summary(in_force));
+            return only(setback.or(fault).or((is_missing && was_ready).then(status::republishing)).or(of_rollout));
         };
         // A new pod without this revision may have been missed. Under `Fail` there is none, but a workload that says so.
         if webhook.is_complete() && (tally.newest_outdated > memory.newest_outdated || tally.blaming_the_webhook > 0) {
             memory.newest_outdated = tally.newest_outdated;
-            self.configurations.doubt(&in_force);
+            self.configurations.doubt(in_force);
         }
         let publication = templates.and(webhook);
-        let summary = setback.unwrap_or_else(|| publication.summary(&in_force));
+        let mut summary = setback
+            .or(of_rollout.filter(|_| publication.is_complete()))
+            .unwrap_or_else(|| publication.summary(in_force));
+        summary
+            .message
+            .extend(plan.filter(|_| summary.phase == Phase::Ready).map(|plan| remark(in_force, &plan.status)));
         let mut status = status::observed(policy, &summary, publication.namespaces, &tally, now);
         if !is_counted {
             (status.pods, status.workloads) = (None, None);

@@ -16,7 +16,7 @@ use crate::cluster::{Change, Error, Write, backoff};
 use crate::defaults::owned::Template;
 use crate::defaults::status::Publication;
 use crate::defaults::{AcceptedPolicy, teams};
-use crate::inventory::{Key, Namespace, Owned};
+use crate::inventory::{Key, Namespace, Owned, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{ApplyError, controlled_by};
 use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
@@ -59,7 +59,11 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
         store.subscribe(move |change| {
             if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
                 let policies = change.records().filter_map(|policy| AcceptedPolicy::in_force(policy));
-                for policy in policies.filter(|policy| policy.spec().pod_template.enabled) {
+                for policy in Vec::from_iter(policies)
+                    .iter()
+                    .filter_map(AcceptedPolicy::settled)
+                    .filter(|it| it.spec().pod_template.enabled)
+                {
                     let peers = in_force.sharing(policy.pod_template_name(), policy.team());
                     peers.iter().for_each(|peer| for_peers.trigger(peer.key()));
                 }
@@ -81,10 +85,15 @@ impl Reconciler for Templates {
 
     fn minds(old: &PodDefaults, new: &PodDefaults) -> bool {
         let in_force = |policy: &PodDefaults| {
-            policy
-                .status
-                .as_ref()
-                .map(|it| (it.accepted_generation, it.accepted_time.clone(), it.accepted_spec.clone()))
+            policy.status.as_ref().map(|it| {
+                let rollout = it.rollout.as_ref().map(|rollout| (&rollout.settled_spec, rollout.halt.is_some()));
+                fingerprint(&(
+                    it.accepted_generation,
+                    it.accepted_time.as_ref().map(|time| time.0),
+                    &it.accepted_spec,
+                    rollout,
+                ))
+            })
         };
         old.metadata.generation != new.metadata.generation
             || teams::is_barred(old) != teams::is_barred(new)
@@ -129,9 +138,11 @@ impl Templates {
     async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
         let (context, installation) = (&*self.context, self.context.policies.installation());
         let namespaces = self.namespaces(policy);
-        let published_in = namespaces.iter().filter(|namespace| installation.publishes(policy, namespace));
-        let mut keys =
-            BTreeSet::from_iter(published_in.map(|namespace| Key::new(&namespace.name, policy.pod_template_name())));
+        let key_in = |namespace: &Namespace| {
+            let settled = policy.settled().filter(|settled| installation.publishes(settled, namespace))?;
+            Some(Key::new(&namespace.name, settled.pod_template_name()))
+        };
+        let mut keys = BTreeSet::from_iter(namespaces.iter().filter_map(|namespace| key_in(namespace)));
         let Key { namespace, name } = policy.key();
         keys.extend(context.cache.pod_templates.owned_by(&namespace, &name).iter().map(|owned| owned.key.clone()));
         let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
@@ -141,8 +152,9 @@ impl Templates {
         for key in keys {
             let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
             let form = namespace.and_then(|namespace| {
-                let members = sharing[&key.name].iter().map(Arc::as_ref);
-                let members = Vec::from_iter(members.filter(|member| installation.publishes(member, &namespace)));
+                let members = sharing[&key.name].iter().filter_map(|member| member.settled());
+                let mut members = Vec::from_iter(members.filter(|member| installation.publishes(member, &namespace)));
+                members.sort_by_key(|member| member.precedence());
                 let likeness = (!members.is_empty()).then(|| Template::likeness(&members, &namespace))?;
                 let form = || Form { template: Template::new(&members, &namespace), as_stored: OnceCell::new() };
                 forms.entry(likeness).or_insert_with(form);
@@ -223,7 +235,7 @@ impl Templates {
     /// Those that the policy reaches, without those that are being deleted.
     fn namespaces(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
         let (store, installation) = (&self.context.cache.namespaces, self.context.policies.installation());
-        let namespaces = match policy.namespaces() {
+        let namespaces = match policy.namespaces().filter(|_| policy.staging().is_none() || policy.team().is_some()) {
             Some(names) => BTreeSet::from_iter(names).into_iter().filter_map(|name| store.get("", name)).collect(),
             None => store.all(),
         };

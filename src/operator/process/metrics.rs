@@ -111,6 +111,14 @@ impl Metrics {
         self.policies.0.lock().get_mut(policy).into_iter().for_each(|counts| counts.applied += 1);
     }
 
+    pub fn policy_missed(&self, policy: &str) {
+        self.policies.0.lock().get_mut(policy).into_iter().for_each(|counts| counts.missed += 1);
+    }
+
+    pub fn policy_restarted(&self, policy: &str) {
+        self.policies.0.lock().get_mut(policy).into_iter().for_each(|counts| counts.restarts += 1);
+    }
+
     /// A part of this policy was left out of a pod.
     pub fn policy_skipped(&self, policy: &str, reason: &'static str) {
         if let Some(counts) = self.policies.0.lock().get_mut(policy) {
@@ -137,6 +145,8 @@ struct PolicyCounters(Mutex<BTreeMap<String, PolicyCounts>>);
 #[derive(Clone, Debug, Default)]
 struct PolicyCounts {
     applied: u64,
+    missed: u64,
+    restarts: u64,
     skipped: BTreeMap<&'static str, u64>,
 }
 
@@ -160,12 +170,18 @@ impl PolicyCounters {
 impl Collector for PolicyCounters {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let policies = self.0.lock().clone();
-        let mut applied =
-            encoder.encode_descriptor("policy_applied", "Pods that got a policy.", None, MetricType::Counter)?;
-        for (policy, counts) in &policies {
-            applied
-                .encode_family(&[("policy", policy)])?
-                .encode_counter::<NoLabelSet, _, u64>(&counts.applied, None)?;
+        let counters = [
+            ("policy_applied", "Pods that got a policy."),
+            ("policy_missed", "Pods that were created without a policy that was in force for them."),
+            ("policy_restarts", "Workloads that a policy's rollout restarted."),
+        ];
+        for (index, (name, help)) in counters.into_iter().enumerate() {
+            let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
+            for (policy, PolicyCounts { applied, missed, restarts, .. }) in &policies {
+                counter
+                    .encode_family(&[("policy", policy)])?
+                    .encode_counter::<NoLabelSet, _, u64>([applied, missed, restarts][index], None)?;
+            }
         }
         let help = "Parts of a policy that were left out of a pod.";
         let mut skipped = encoder.encode_descriptor("policy_skipped", help, None, MetricType::Counter)?;
@@ -207,6 +223,16 @@ impl Collector for Resources {
             }
         }
 
+        let help = "Workloads in a policy's rollout, by how far they have come.";
+        let mut workloads = encoder.encode_descriptor("policy_rollout_workloads", help, None, MetricType::Gauge)?;
+        for policy in &policies {
+            let Some(rollout) = policy.status.as_ref().and_then(|status| status.rollout.as_ref()) else { continue };
+            for (state, count) in [("updated", rollout.updated), ("pending", rollout.pending), ("left", rollout.left)] {
+                workloads
+                    .encode_family(&[("policy", policy.key().to_string().as_str()), ("state", state)])?
+                    .encode_gauge(&count)?;
+            }
+        }
         let help = "1 for each condition that a resource has.";
         let mut gauge = encoder.encode_descriptor("resource_condition", help, None, MetricType::Gauge)?;
         let policies = policies.iter().map(|policy| (policy.owner(), policy.conditions()));

@@ -1,17 +1,20 @@
-//! Kubernetes Events about our resources, sent in the background so that no reconcile waits for one.
+//! Kubernetes Events about our resources and the workloads that they shape, sent in the background so that no reconcile waits for one.
 //!
 //! kube-runtime's recorder takes two Events that differ only in their message for one.
+
+use std::collections::HashSet;
 
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::ObjectMeta;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tracing::{info, warn};
 
 use super::resource::Owner;
-use crate::api::{Kind, labels};
+use crate::api::{Kind, labels, names};
 use crate::cluster::{Api, Write};
 
 const BACKLOG: usize = 4096;
@@ -26,6 +29,8 @@ pub enum Severity {
 
 pub struct Events {
     queue: mpsc::Sender<Notice>,
+    /// The IDs that were published once.
+    sent: Mutex<HashSet<String>>,
 }
 
 struct Notice {
@@ -34,6 +39,8 @@ struct Notice {
     reason: String,
     message: String,
     time: Timestamp,
+    /// Ends its name.
+    id: String,
 }
 
 impl Events {
@@ -43,21 +50,36 @@ impl Events {
         let send = async move {
             while let Some(notice) = notices.recv().await {
                 match api.create(Kind::EVENT, &notice.event(&instance), Write::Persist).await {
-                    Err(error) if !error.is_namespace_gone() => warn!("{error}"),
+                    Err(error) if !error.is_namespace_gone() && !error.is_conflict() => warn!("{error}"),
                     _ => {}
                 }
             }
         };
-        (Self { queue }, send)
+        (Self { queue, sent: Mutex::default() }, send)
     }
 
     /// Every call makes an Event, so call it when something changes, not on each reconcile.
     pub fn publish(&self, about: &Owner, severity: Severity, reason: &str, message: &str) {
+        self.enqueue(about, severity, reason, message, format!("{:x}", Timestamp::now().as_nanosecond()));
+    }
+
+    /// A Warning that any replica may have sent for this `occasion`. It has one name, so the API server keeps the first.
+    pub fn warn_once(&self, about: &Owner, occasion: &str, reason: &str, message: &str) {
+        let (id, mut sent) = (names::short_hash(format!("{} {occasion}", about.uid), 16), self.sent.lock());
+        if sent.len() >= BACKLOG {
+            sent.clear();
+        }
+        if sent.insert(id.clone()) {
+            self.enqueue(about, Severity::Warning, reason, message, id);
+        }
+    }
+
+    fn enqueue(&self, about: &Owner, severity: Severity, reason: &str, message: &str, id: String) {
         // A message can quote a pod spec, variables included, so it stays out of the log.
         info!(kind = about.kind.name, resource = %about.key, reason, "event");
         let message = message[..message.floor_char_boundary(MAX_MESSAGE)].to_owned();
         let notice =
-            Notice { about: about.clone(), severity, reason: reason.to_owned(), message, time: Timestamp::now() };
+            Notice { about: about.clone(), severity, reason: reason.to_owned(), message, time: Timestamp::now(), id };
         if self.queue.try_send(notice).is_err() {
             warn!(kind = about.kind.name, resource = %about.key, reason, "dropping an Event: too many are waiting");
         }
@@ -74,7 +96,7 @@ impl Notice {
         json!(core::Event {
             metadata: ObjectMeta {
                 namespace: Some(namespace.into()),
-                name: Some(format!("{stem}.{:x}", self.time.as_nanosecond())),
+                name: Some(format!("{stem}.{}", self.id)),
                 ..ObjectMeta::default()
             },
             involved_object: core::ObjectReference {

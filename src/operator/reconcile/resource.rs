@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::api::conditions::Condition;
 use crate::api::stored::read_whole;
 use crate::api::{
-    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus,
+    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus, labels,
 };
 use crate::cluster::{Object, Store};
 use crate::inventory::Key;
@@ -105,9 +105,10 @@ impl Managed for Environment {
 pub fn read<K: Managed>(object: &Object) -> serde_json::Result<Option<K>> {
     let mut stored: Value = serde_json::from_str(object.json)?;
     if let Some(metadata) = stored.get_mut("metadata").and_then(Value::as_object_mut) {
-        // Each of these is about as large as the spec, and nothing reads them.
+        // Each of these can be as large as the spec.
         metadata.remove("managedFields");
-        metadata.remove("annotations");
+        let retry = metadata.remove("annotations").and_then(|mut all| Some(all.get_mut(labels::RETRY)?.take()));
+        metadata.extend(retry.map(|retry| ("annotations".to_owned(), json!({labels::RETRY: retry}))));
     }
     if let Err(why) = read_whole::<K::Spec>(&stored["spec"]) {
         stored["spec"] = json!(K::Spec::default());

@@ -9,6 +9,7 @@ use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use bytes::Bytes;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tracing::error;
 
@@ -18,10 +19,10 @@ use super::server::Drain;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Candidate, Circumstances, Selection, Tailored, is_settled, tailor_briefly,
+    AcceptedPolicy, AppliedPolicies, Candidate, Selection, Tailored, is_settled, tailor_briefly,
     tailor_debug_containers, teams, too_large,
 };
-use crate::inventory::{Namespace, PriorityClass};
+use crate::inventory::{Namespace, Reference, controller_of};
 use crate::operator::context::Context;
 use crate::operator::process::metrics::Admission;
 
@@ -80,14 +81,8 @@ async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<
 }
 
 fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selection: &Selection<'_>) -> Tailored {
-    let classes = context.cache.priority_classes.all();
-    let circumstances = Circumstances {
-        default_priority_class: PriorityClass::default_among(&classes),
-        namespace: Some(namespace),
-        limit_ranges: &context.cache.limit_ranges.in_namespace(&namespace.name),
-        runtime_classes: &context.cache.runtime_classes.all(),
-    };
-    let mut tailored = tailor_briefly(pod, &selection.matching, circumstances);
+    let mut tailored =
+        context.cache.within(namespace, |circumstances| tailor_briefly(pod, &selection.matching, circumstances));
     tailored.record(selection);
     let before = AppliedPolicies::of(pod);
     for policy in selection.matching.iter().filter(|policy| !before.was_given(policy)) {
@@ -100,10 +95,29 @@ fn answer(context: &Context, request: &Request, tailored: &Tailored, warning: Op
     for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
         context.metrics.policy_skipped(&note.source, skip.reason);
     }
+    if !request.is_dry_run {
+        tell_the_workload(context, request, tailored);
+    }
     let warnings: Vec<_> =
         tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(warning).collect();
     let changed = Some(&tailored.pod).filter(|pod| **pod != request.object);
     (if changed.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(changed, &warnings))
+}
+
+/// A controller hides the warnings of admission.
+fn tell_the_workload(context: &Context, request: &Request, Tailored { pod, notes, .. }: &Tailored) -> Option<()> {
+    let skipped = Vec::from_iter(notes.iter().filter(|note| note.skip().is_some_and(|skip| !skip.is_quiet())));
+    let controller = Reference::deserialize(controller_of(pod).filter(|_| !skipped.is_empty())?).ok()?;
+    let template_hash = pod["metadata"]["labels"]["pod-template-hash"].as_str();
+    let workload = context.cache.workload_behind(&request.namespace, &controller, template_hash)?;
+    for (policy, revision) in AppliedPolicies::of(pod).policies() {
+        let own =
+            Vec::from_iter(skipped.iter().filter(|note| &*note.source == policy).filter_map(|note| note.warning()));
+        if !own.is_empty() {
+            context.events.warn_once(&workload, &format!("{policy}={revision}"), "PolicySkipped", &own.join("; "));
+        }
+    }
+    Some(())
 }
 
 /// For a pod that could not be given its policies.

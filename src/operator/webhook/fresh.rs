@@ -68,7 +68,9 @@ pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySe
         return Ok(cached);
     }
     let known = cached.get(&caller.policy);
-    if known.is_some_and(|known| known.generation() == caller.generation && known.revision() == revision) {
+    if known.is_some_and(|known| {
+        known.generation() == caller.generation && known.versions().any(|it| it.revision() == revision)
+    }) {
         return Ok(cached);
     }
     let live = context.api.get(Kind::POLICY, &Key::cluster(&caller.policy)).await?;
@@ -141,7 +143,7 @@ pub async fn namespace(
     let is_trusted = |cached: &Arc<Namespace>| {
         let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
         let is_read = |it: &AcceptedPolicy| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
-        let labels_count = || policies.known_in(name).any(is_read);
+        let labels_count = || policies.known_in(name).flat_map(AcceptedPolicy::versions).any(is_read);
         let agrees = match caller.own_policy() {
             Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),
             None => policies.shared_scope_holds(cached),

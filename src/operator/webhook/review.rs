@@ -18,6 +18,8 @@ pub struct Request {
     uid: String,
     #[serde(default)]
     pub namespace: String,
+    #[serde(default, rename = "dryRun")]
+    pub is_dry_run: bool,
     /// `{metadata, spec}`. A patch leaves the rest as it is.
     #[serde(deserialize_with = "content")]
     pub object: Value,

@@ -4,7 +4,9 @@ use k8s_openapi::jiff::SignedDuration;
 
 use super::Clue;
 use crate::api::Kind;
-use crate::inventory::{Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Timestamp, Waiting};
+use crate::inventory::{
+    Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Timestamp, Waiting, added,
+};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// A run shorter than this ended in a crash, not in an ordinary restart.
@@ -109,7 +111,8 @@ fn stopped_by(container: &Container) -> Option<&Exit> {
 
 fn subject(pod: &Pod, container: &Container) -> String {
     let role = if container.role == ContainerRole::Main { "container" } else { "init container" };
-    format!("{role} {} of pod {}", container.name, pod.meta.name)
+    let origin = pod.origin_of(added::CONTAINERS, |name| *name == *container.name);
+    format!("{role} {}{origin} of pod {}", container.name, pod.meta.name)
 }
 
 fn describe(exit: &Exit) -> String {

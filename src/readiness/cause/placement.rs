@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Clue;
 use crate::api::Kind;
-use crate::inventory::{Container, ContainerState, EventReason, Pod, Strategy, Unscheduled, WorkloadDetail};
+use crate::inventory::{Container, ContainerState, EventReason, Pod, Strategy, Unscheduled, WorkloadDetail, added};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// How the scheduler says that a claim is unbound or missing.
@@ -102,7 +102,10 @@ pub(super) fn volume_not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clu
     let events = [EventReason::FailedMount, EventReason::FailedAttachVolume];
     let event = newest(events.into_iter().flat_map(|reason| view.events(Kind::POD, &pod.meta, reason)))?;
     let mut sandbox_failures = view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox);
-    sandbox_failures.all(|failure| failure.last_seen < event.last_seen).then(|| Clue::from_event(what(), event))
+    let origin = pod.origin_of(added::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
+    sandbox_failures
+        .all(|failure| failure.last_seen < event.last_seen)
+        .then(|| Clue::from_event(what() + &origin, event))
 }
 
 fn awaits_creation(container: &Container) -> bool {

@@ -1,0 +1,36 @@
+//! Changing a policy safely: before, during and after.
+
+mod after;
+mod diff;
+mod restarts;
+
+use crate::harness::*;
+
+const KIND: &str = "PodDefaults";
+
+pub fn tests() -> Vec<Test> {
+    vec![
+        Test::parallel(diff::it_foresees_pod_security_a_quota_and_a_missing_object_and_writes_nothing),
+        Test::parallel(restarts::good_edit_reaches_ten_workloads_at_its_pace),
+        Test::parallel(restarts::audit_changes_no_pod_and_a_share_only_its_own),
+        Test::parallel(restarts::bad_sidecar_halts_and_every_workload_heals),
+        Test::parallel(after::deleted_policy_leaves_its_pods_outdated_and_explain_shows_what_they_lose),
+        Test::parallel(after::skipped_part_is_one_event_on_the_workload_for_a_revision),
+        Test::serial(restarts::killed_leader_restarts_nothing_twice_and_loses_no_halt),
+        Test::serial(restarts::without_the_rights_the_policy_is_in_force_and_stalled),
+        Test::serial(after::job_that_ran_during_an_outage_is_counted_as_missed_once),
+    ]
+}
+
+/// A spec that gives every container the variable `EDIT`.
+fn edition(value: &str) -> Value {
+    json!({"template": {"spec": {"containers": [{"name": "default", "env": [{"name": "EDIT", "value": value}]}]}}})
+}
+
+fn edition_of(pod: &Value) -> &str {
+    pod["spec"]["containers"][0]["env"].named("EDIT")["value"].text()
+}
+
+async fn events_of(t: &Sandbox, name: &str, reason: &str) -> Result<Vec<Value>> {
+    Ok(t.events(name).await?.into_iter().filter(|event| event["reason"] == reason).collect())
+}

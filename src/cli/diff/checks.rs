@@ -1,0 +1,123 @@
+//! Asks the cluster whether each changed pod would be admitted, and whether what it needs is there. It writes nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use console::Term;
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+
+use super::scene::Scene;
+use super::{Outcome, Problem};
+use crate::api::{Kind, labels};
+use crate::cli::{Error, output};
+use crate::cluster::{Api, Failure, Write};
+use crate::defaults::edit::newly_needed;
+use crate::inventory::Key;
+
+const AT_ONCE: usize = 8;
+
+#[derive(PartialEq)]
+enum Answer {
+    Admitted,
+    Refused(String),
+    /// The user may not create pods there.
+    Unasked,
+}
+
+pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome]) -> Result<(), Error> {
+    let mut changed = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.changes.is_empty()));
+    let (terminal, total) = (Term::stderr(), changed.len());
+    let mut answers = stream::iter(&changed).map(|outcome| newly_refused(api, outcome)).buffered(AT_ONCE);
+    let mut all = Vec::new();
+    while let Some(answer) = answers.try_next().await? {
+        all.push(answer);
+        if terminal.is_term() {
+            _ = terminal.write_str(&format!("\rasking the API server: {}/{total}", all.len()));
+        }
+    }
+    drop(answers);
+    if terminal.is_term() {
+        _ = terminal.clear_line();
+    }
+    let mut unasked = BTreeSet::new();
+    for (outcome, answer) in changed.iter_mut().zip(all) {
+        match answer {
+            Answer::Admitted => {}
+            Answer::Refused(words) => outcome.problems.push(Problem::Refused(words)),
+            Answer::Unasked => _ = unasked.insert(outcome.key.namespace.clone()),
+        }
+    }
+    if !unasked.is_empty() {
+        output::note(format!(
+            "you may not create pods in {}, so no dry run was made there",
+            Vec::from_iter(unasked).join(", ")
+        ));
+    }
+    note_strict_policies(scene, &changed);
+    find_missing_objects(api, &mut changed).await
+}
+
+/// A pod that is refused today is no fault of the edit's.
+async fn newly_refused(api: &Api, outcome: &Outcome) -> Result<Answer, Error> {
+    match dry_run(api, &outcome.key, &outcome.pods.new).await? {
+        Answer::Refused(_) if dry_run(api, &outcome.key, &outcome.pods.old).await? != Answer::Admitted => {
+            Ok(Answer::Admitted)
+        }
+        answer => Ok(answer),
+    }
+}
+
+/// The pod has its changes already, so it opts out of the webhook.
+async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, Error> {
+    let mut pod = pod.clone();
+    let metadata = json!({
+        "namespace": workload.namespace,
+        "name": null,
+        "generateName": format!("{}-", workload.name),
+        "ownerReferences": null,
+        "labels": {labels::SKIP: "true"},
+    });
+    json_patch::merge(&mut pod, &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}));
+    let Err(error) = api.create(Kind::POD, &pod, Write::DryRun).await else { return Ok(Answer::Admitted) };
+    let Failure::Refused(status) = &error.failure else { return Err(error.into()) };
+    let words = [" is forbidden: ", " is invalid: "].iter().find_map(|start| status.message.split_once(start));
+    Ok(match words.map_or(&*status.message, |(_, words)| words) {
+        _ if matches!(status.code, 401 | 429) => return Err(error.into()),
+        words if words.contains("cannot create resource") => Answer::Unasked,
+        // Quotas are asked last, and are worked out for all replicas instead: the old pod would go.
+        words if words.starts_with("exceeded quota: ") || words.starts_with("failed quota: ") => Answer::Admitted,
+        words => Answer::Refused(words.to_owned()),
+    })
+}
+
+fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut Outcome]) {
+    let namespaces = Vec::from_iter(
+        BTreeSet::from_iter(changed.iter().map(|it| &it.key.namespace)).into_iter().map(|it| before.namespace(it)),
+    );
+    let reaching = namespaces.iter().flat_map(|namespace| before.policies.reaching(namespace));
+    let strict = BTreeSet::from_iter(reaching.filter(|policy| policy.forbids_opting_out()).map(|policy| policy.name()));
+    if !strict.is_empty() {
+        output::note(format!(
+            "allowOptOut is false in {}, so the dry runs got what is in force too, and cannot vouch for a change of that",
+            Vec::from_iter(strict).join(", ")
+        ));
+    }
+}
+
+async fn find_missing_objects(api: &Api, changed: &mut [&mut Outcome]) -> Result<(), Error> {
+    let mut users = BTreeMap::<_, Vec<_>>::new();
+    for (index, Outcome { key, pods, .. }) in changed.iter().map(|outcome| &**outcome).enumerate() {
+        for (kind, name) in newly_needed(&pods.old, &pods.new) {
+            users.entry((kind, Key::new(&key.namespace, name))).or_default().push(index);
+        }
+    }
+    let answers: Vec<_> =
+        stream::iter(users.keys()).map(|(kind, key)| api.exists(*kind, key)).buffered(AT_ONCE).collect().await;
+    for (((kind, Key { namespace, name }), users), answer) in users.into_iter().zip(answers) {
+        if crate::cli::preview::if_allowed(answer.map(Some))? == Some(false) {
+            let problem = Problem::Lack(format!("the {kind} {name:?} does not exist in {namespace}"));
+            users.into_iter().for_each(|index| changed[index].problems.push(problem.clone()));
+        }
+    }
+    Ok(())
+}

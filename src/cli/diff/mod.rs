@@ -1,0 +1,122 @@
+//! `podtailor diff`: what an edit of policies does to each workload's next pod, and what that would break.
+
+mod checks;
+mod display;
+mod scene;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use self::scene::{Edit, Scene};
+use super::connection::{self, Connection, NamespaceFlag};
+use super::input::{Files, Validate};
+use super::target::Target;
+use super::{Error, Exit, output};
+use crate::cluster::Api;
+use crate::defaults::edit::Pods;
+use crate::inventory::{Key, PodSource};
+use crate::manifest::Format;
+use crate::merge::{Difference, differences};
+
+const EXAMPLES: &str = "\
+Examples:
+  podtailor diff -f policy.yaml
+  podtailor diff -n shop --delete pdef/proxy
+  podtailor diff -f policy.yaml --against cluster.yaml -o json
+
+Exit codes: 0 no problem is foreseen, 1 one is, 2 an error.";
+
+/// Show what an edit of policies changes in each workload, and what it would break
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_arg("filename", |files| files.required_unless_present("delete")))]
+#[command(mut_arg("namespace", |flag| flag.help("Only this namespace [default: every one that the edit concerns]")))]
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// A policy to go without, such as pdef/proxy; may be repeated
+    #[arg(long, value_name = "KIND/NAME", value_parser = policy)]
+    delete: Vec<Target>,
+    /// Take the policies in force, namespaces, quotas and workloads from this file, and make no dry runs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kubeconfig", "context", "user"])]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    namespace: NamespaceFlag,
+    /// Print it for programs
+    #[arg(short, long, value_enum, value_name = "FORMAT")]
+    output: Option<Format>,
+    /// What to do with an unknown field in a policy
+    #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
+    validate: Validate,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+fn policy(text: &str) -> Result<Target, String> {
+    Some(text.parse::<Target>()?)
+        .filter(|it| it.kind.is_policy())
+        .ok_or_else(|| "name a policy, such as pdef/proxy".to_owned())
+}
+
+/// A workload in a namespace that the edit concerns.
+struct Outcome {
+    key: Key,
+    target: Target,
+    pods: Pods,
+    changes: Vec<Difference>,
+    problems: Vec<Problem>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Problem {
+    /// With the API server's words.
+    Refused(String),
+    /// A whole sentence about the workload's namespace.
+    Lack(String),
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let outcomes = match &args.against {
+        Some(file) => compare(&Scene::saved(file, &Edit::read(&args, args.namespace.offline())?, &args)?),
+        None => connection::block_on(async {
+            let api = Api::new(args.connection.client().await?);
+            let edit = Edit::read(&args, args.namespace.in_cluster(api.client()))?;
+            let scene = Scene::live(&api, &edit, args.namespace.name.as_deref()).await?;
+            let mut outcomes = compare(&scene);
+            checks::ask_the_cluster(&api, &scene, &mut outcomes).await?;
+            Ok(outcomes)
+        })?,
+    };
+    output::print(
+        &args
+            .output
+            .map_or_else(|| display::text(&outcomes), |format| output::items(format, display::items(&outcomes))),
+    )?;
+    Ok(if outcomes.iter().all(|outcome| outcome.problems.is_empty()) { Exit::Done } else { Exit::Failed })
+}
+
+/// In the order of namespace, kind and name.
+fn compare(scene: &Scene) -> Vec<Outcome> {
+    let mut outcomes = Vec::from_iter(scene.workloads.iter().map(|workload| outcome(scene, workload)));
+    outcomes.sort_by(|one, other| (&one.key.namespace, &one.target).cmp(&(&other.key.namespace, &other.target)));
+    for quota in &scene.quotas {
+        let start = outcomes.partition_point(|outcome| *outcome.key.namespace < *quota.namespace());
+        let of_namespace = outcomes[start..].iter().take_while(|outcome| outcome.key.namespace == quota.namespace());
+        for (index, problem) in quota.problems(&Vec::from_iter(of_namespace.map(|outcome| &outcome.pods))) {
+            outcomes[start + index].problems.push(Problem::Lack(problem));
+        }
+    }
+    outcomes
+}
+
+fn outcome(scene: &Scene, workload: &PodSource) -> Outcome {
+    let [old, new]: [Value; 2] = [&scene.before, &scene.after]
+        .map(|context| context.received(&context.tailor_next_pod(workload).1.pod, workload.namespace()).into_owned());
+    Outcome {
+        key: Key::new(workload.namespace(), workload.name()),
+        target: Target::of(workload),
+        changes: differences(&old, &new),
+        pods: Pods { replicas: workload.replicas(), old, new },
+        problems: Vec::new(),
+    }
+}

@@ -1,0 +1,161 @@
+//! The edit, and the workloads, quotas and policies that it meets.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Args;
+use crate::api::Kind;
+use crate::cli::input::Files;
+use crate::cli::preview::{Contents, Extent, Item, PackedItem, PolicyContext, if_allowed};
+use crate::cli::{Error, output};
+use crate::cluster::Api;
+use crate::defaults::AcceptedPolicy;
+use crate::defaults::edit::Quota;
+use crate::inventory::{Key, PodSource, Reference, Workload, controller_of};
+
+const WITH_PODS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::CRON_JOB];
+/// Past so many namespaces, one list of the whole cluster is cheaper.
+const MOST_LISTED_ALONE: usize = 8;
+
+pub struct Edit {
+    policies: Vec<AcceptedPolicy>,
+    deleted: Vec<Key>,
+}
+
+pub struct Scene {
+    pub before: PolicyContext,
+    pub after: PolicyContext,
+    pub workloads: Vec<PodSource>,
+    pub quotas: Vec<Quota>,
+}
+
+impl Edit {
+    /// `namespace` is for a team policy that names none.
+    pub fn read(args: &Args, namespace: &str) -> Result<Self, Error> {
+        let contents =
+            args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
+        if contents.policies.is_empty() && args.delete.is_empty() {
+            return Err(Error::message("the input has no policy; give the edited one with -f"));
+        }
+        if contents.items.iter().any(|item| !matches!(item, PackedItem::Policy(_))) {
+            output::note(
+                "only the input's policies are read; its workloads count once they are in the cluster, or in --against",
+            );
+        }
+        let deleted =
+            args.delete.iter().map(|it| Key::new(if it.kind == Kind::POLICY { "" } else { namespace }, &it.name));
+        Ok(Self {
+            policies: contents.policies.into_iter().map(AcceptedPolicy::unstaged).collect(),
+            deleted: deleted.collect(),
+        })
+    }
+
+    fn keys(&self) -> impl Iterator<Item = Key> {
+        self.policies.iter().map(AcceptedPolicy::key).chain(self.deleted.iter().cloned())
+    }
+
+    fn applied_to(&self, before: &PolicyContext) -> Result<PolicyContext, Error> {
+        if let Some(name) = self.keys().map(|key| key.to_string()).find(|name| !before.can_read(name)) {
+            return Err(Error::message(format!(
+                "you may not read what {name} is today, so there is nothing to compare with"
+            )));
+        }
+        if let Some(absent) = self.deleted.iter().find(|key| before.policies.get(&key.to_string()).is_none()) {
+            return Err(Error::message(format!("no policy {absent} is in force; check the name, and -n for a team's")));
+        }
+        let replaced = HashSet::<_>::from_iter(self.keys());
+        let kept = before.policies.all().iter().filter(|policy| !replaced.contains(&policy.key()));
+        let edited = self.policies.iter().filter(|policy| !self.deleted.contains(&policy.key()));
+        Ok(before.under(kept.map(|policy| &**policy).chain(edited).cloned().collect()))
+    }
+
+    /// Those of `names` that one of its policies reaches, before or after.
+    fn concerned<'a>(&self, contexts: [&PolicyContext; 2], names: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
+        let policies =
+            Vec::from_iter(self.keys().flat_map(|key| contexts.map(|it| it.policies.get(&key.to_string()))).flatten());
+        let is_reached = |name: &&str| {
+            let namespace = contexts[1].namespace(name);
+            policies.iter().any(|policy| contexts[1].policies.installation().reaches(policy, &namespace))
+        };
+        BTreeSet::from_iter(names).into_iter().filter(is_reached).map(str::to_owned).collect()
+    }
+}
+
+impl Scene {
+    pub fn saved(file: &Path, edit: &Edit, args: &Args) -> Result<Self, Error> {
+        let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
+        let mut contents =
+            files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
+        let (items, quotas) = (std::mem::take(&mut contents.items), std::mem::take(&mut contents.quotas));
+        let (mut workloads, mut generated) = (Vec::new(), Vec::new());
+        for item in items.iter().map(PackedItem::unpack) {
+            match item {
+                Item::Workload(workload) => workloads.push(workload),
+                Item::Environment(it) => generated
+                    .extend(it.parts.into_iter().filter_map(|it| PodSource::new(Kind::DEPLOYMENT, it.deployment))),
+                Item::Policy(_) => {}
+            }
+        }
+        // Of an Environment that was saved with its Deployments, those count.
+        let mut seen = HashSet::new();
+        workloads.append(&mut generated);
+        workloads.retain(|workload| seen.insert((workload.kind, Key::new(workload.namespace(), workload.name()))));
+        let before = PolicyContext::of_input(contents);
+        let after = edit.applied_to(&before)?;
+        let names = workloads
+            .iter()
+            .map(PodSource::namespace)
+            .filter(|name| args.namespace.name.as_deref().is_none_or(|only| only == *name));
+        let namespaces = edit.concerned([&before, &after], names);
+        workloads.retain(|workload| has_a_next_pod(workload) && namespaces.contains(workload.namespace()));
+        Ok(Self { before, after, workloads, quotas })
+    }
+
+    pub async fn live(api: &Api, edit: &Edit, only: Option<&str>) -> Result<Self, Error> {
+        // A team's own edit takes no rights elsewhere.
+        let teams = BTreeSet::from_iter(edit.keys().map(|key| key.namespace));
+        let only = only.or(teams.first().map(String::as_str).filter(|team| teams.len() == 1 && !team.is_empty()));
+        let mut before =
+            PolicyContext::of_cluster(api, only.map_or(Extent::Cluster, Extent::Namespace), Contents::default())
+                .await?;
+        let after = edit.applied_to(&before)?;
+        let namespaces = edit.concerned([&before, &after], before.namespace_names().chain(only));
+        before.read_what_fills_pods(api, &namespaces, &|_| true).await?;
+        let after = before.under(after.policies.all().iter().map(|policy| (**policy).clone()).collect());
+        let mut workloads = Vec::new();
+        for kind in WITH_PODS {
+            workloads.extend(
+                list(api, kind, &namespaces)
+                    .await?
+                    .into_iter()
+                    .filter_map(|it| PodSource::new(kind, it))
+                    .filter(has_a_next_pod),
+            );
+        }
+        let quotas = list(api, Kind::QUOTA, &namespaces).await?.into_iter().map(Quota).collect();
+        Ok(Self { before, after, workloads, quotas })
+    }
+}
+
+async fn list(api: &Api, kind: Kind, namespaces: &BTreeSet<String>) -> Result<Vec<Value>, Error> {
+    let places =
+        if namespaces.len() > MOST_LISTED_ALONE { vec![""] } else { namespaces.iter().map(String::as_str).collect() };
+    let lists = stream::iter(places).map(async |place| if_allowed(api.list(kind, place, ListParams::default()).await));
+    let mut objects = lists.buffered(MOST_LISTED_ALONE).try_concat().await?;
+    objects.retain(|object| namespaces.contains(&Key::of(object).namespace));
+    Ok(objects)
+}
+
+/// What a workload owns is judged with that workload.
+fn has_a_next_pod(workload: &PodSource) -> bool {
+    let owner = controller_of(&workload.value).and_then(|owner| Reference::deserialize(owner).ok()?.kind);
+    let has_ended = || Workload::read(Kind::JOB, &workload.value).is_ok_and(|job| job.ended().is_some());
+    WITH_PODS.contains(&workload.kind)
+        && !owner.is_some_and(|kind| WITH_PODS.contains(&kind))
+        && !(workload.kind == Kind::JOB && has_ended())
+}

@@ -1,0 +1,83 @@
+//! Counts each pod that went without a policy once, also across leaders.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::api::{Kind, PodDefaults};
+use crate::defaults::{AcceptedPolicy, PolicySet};
+use crate::inventory::{Key, Pod, Timestamp};
+use crate::operator::context::Context;
+use crate::operator::reconcile::controller::Queue;
+use crate::operator::reconcile::events::Severity;
+use crate::operator::reconcile::resource::{Managed, Owner};
+
+#[derive(Default)]
+pub struct Missed {
+    /// The UIDs that the first look counted, which can be among the next added pods too. None before that look.
+    at_first: Mutex<Option<HashSet<Box<str>>>>,
+    /// By policy, for its status, which tells the next leader where to go on.
+    newest: Mutex<HashMap<Key, Timestamp>>,
+}
+
+impl Missed {
+    /// The first call looks at every pod, since a new leader may follow an outage.
+    pub fn count(&self, context: &Context, policies: &PolicySet, added: Vec<Arc<Pod>>, statuses: &Queue) {
+        let (cache, mut at_first) = (&context.cache, self.at_first.lock());
+        let is_first = at_first.is_none();
+        let counted = at_first.get_or_insert_default();
+        let since = |policy: &AcceptedPolicy| {
+            let resource = PodDefaults::cached(cache, &policy.key())?;
+            let status = resource.status.as_ref()?;
+            let earlier = status.last_missed_time.as_ref().filter(|_| is_first);
+            Some(status.served_time.as_ref()?.max(earlier.unwrap_or(status.served_time.as_ref()?)).0)
+        };
+        let mut told = BTreeMap::new();
+        for pod in if is_first { cache.workloads.pods.all() } else { added } {
+            let Some(namespace) =
+                cache.namespaces.get("", &pod.meta.namespace).filter(|_| !counted.contains(&pod.meta.uid))
+            else {
+                continue;
+            };
+            for policy in policies.missed(&namespace, &pod, since) {
+                counted.extend(is_first.then(|| pod.meta.uid.clone()));
+                context.metrics.policy_missed(policy.name());
+                let mut newest = self.newest.lock();
+                let time = newest.entry(policy.key()).or_default();
+                *time = pod.meta.created.unwrap_or_default().max(*time);
+                statuses.trigger(policy.key());
+                let about = pod
+                    .meta
+                    .owner
+                    .as_ref()
+                    .and_then(|it| cache.workload_behind(&namespace.name, it, pod.labels.get("pod-template-hash")));
+                let about = about.unwrap_or_else(|| Owner {
+                    kind: Kind::POD,
+                    key: pod.meta.key(),
+                    uid: pod.meta.uid.to_string(),
+                });
+                told.insert((about.uid.clone(), policy.name()), (about, pod.clone()));
+            }
+        }
+        for ((_, policy), (about, pod)) in told {
+            let message = format!(
+                "pod {} was created without the policy {policy}, which was in force for it; create it again",
+                pod.meta.name
+            );
+            context.events.publish(&about, Severity::Warning, "PolicyMissed", &message);
+        }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.at_first.lock().is_some()
+    }
+
+    pub fn newest(&self, policy: &Key) -> Option<Timestamp> {
+        self.newest.lock().get(policy).copied()
+    }
+
+    pub fn forget(&self, policy: &Key) {
+        self.newest.lock().remove(policy);
+    }
+}

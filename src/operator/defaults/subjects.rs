@@ -1,0 +1,183 @@
+//! Gathers the workloads that a policy's rollout is about.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::api::rollout::EVERY_WORKLOAD;
+use crate::api::{Kind, PodDefaults};
+use crate::cluster::Error;
+use crate::defaults::rollout::is_in_share;
+use crate::defaults::rollout::plan::Subject;
+use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Pin, PolicySet, Standing, tailor_briefly};
+use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::operator::context::Context;
+use crate::operator::reconcile::resource::Managed;
+
+const RESTARTABLE: [Kind; 3] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET];
+/// Kubernetes' own default for a Deployment.
+const DEFAULT_DEADLINE: i32 = 600;
+/// In one look, so that a large scope cannot delay a halt.
+const MOST_FETCHED: usize = 50;
+
+/// Whether the new spec changes a workload's pods, by its UID. A record keeps no template, so each costs a request.
+#[derive(Default)]
+pub struct Effects {
+    generation: i64,
+    by_uid: HashMap<Box<str>, (i64, bool)>,
+}
+
+struct Look<'a> {
+    context: &'a Context,
+    policies: Arc<PolicySet>,
+    policy: &'a AcceptedPolicy,
+    settled_revision: Option<&'a str>,
+    /// The UIDs of the workloads that this policy has restarted, and of those that others are restarting.
+    recorded: HashSet<String>,
+    busy: HashSet<String>,
+}
+
+/// In the order of namespace, kind and name.
+pub async fn gather(
+    context: &Context,
+    resource: &PodDefaults,
+    policy: &AcceptedPolicy,
+    effects: &mut Effects,
+) -> Result<Vec<Subject>, Error> {
+    let (cache, status) = (&context.cache, resource.status.as_ref().and_then(|status| status.rollout.as_ref()));
+    let mut busy = HashSet::new();
+    for other in PodDefaults::all(cache)
+        .iter()
+        .filter(|other| other.metadata.uid != resource.metadata.uid && !other.spec.suspend)
+    {
+        let restarts = other.status.iter().flat_map(|status| &status.rollout).flat_map(|rollout| &rollout.restarts);
+        busy.extend(restarts.filter(|restart| restart.is_under_way()).map(|restart| restart.uid.clone()));
+    }
+    let look = Look {
+        context,
+        policies: context.policies.set(),
+        policy,
+        settled_revision: status.and_then(|status| status.settled_revision.as_deref()),
+        recorded: status.iter().flat_map(|status| &status.restarts).map(|restart| restart.uid.clone()).collect(),
+        busy,
+    };
+    if std::mem::replace(&mut effects.generation, policy.generation()) != policy.generation() {
+        effects.by_uid.clear();
+    }
+    let has_restarts =
+        policy.spec().rollout.is_some_and(|it| it.restart.is_some()) && status.is_none_or(|it| it.ending.is_none());
+    // An edit can have taken a namespace out of both scopes since one of its workloads was restarted.
+    let touched = HashSet::<_>::from_iter(
+        status.iter().flat_map(|it| &it.restarts).filter_map(|it| it.workload.split([' ', '/']).nth(1)),
+    );
+    let namespaces =
+        policy.team().map_or_else(|| cache.namespaces.all(), |team| Vec::from_iter(cache.namespaces.get("", team)));
+    let (mut subjects, mut fetched) = (Vec::new(), 0);
+    for namespace in
+        namespaces.iter().filter(|it| look.policies.installation().reaches(policy, it) || touched.contains(&*it.name))
+    {
+        let stores = RESTARTABLE.into_iter().filter_map(|kind| cache.workloads.of(kind));
+        for workload in Vec::from_iter(stores.flat_map(|store| store.in_namespace(&namespace.name))) {
+            let Some((mut subject, pods)) = look.subject(namespace, &workload) else { continue };
+            let known =
+                effects.by_uid.get(&workload.meta.uid).filter(|(generation, _)| *generation == workload.generation);
+            subject.would_change = match known {
+                _ if subject.is_updated || !has_restarts && policy.staging().is_none() => Some(true),
+                Some((_, would_change)) => Some(*would_change),
+                None if fetched == MOST_FETCHED => None,
+                None => {
+                    fetched += 1;
+                    let would_change = look.would_change(namespace, &workload, &pods).await?;
+                    effects.by_uid.insert(workload.meta.uid.clone(), (workload.generation, would_change));
+                    Some(would_change)
+                }
+            };
+            subjects.push(subject);
+            tokio::task::consume_budget().await;
+        }
+    }
+    Ok(subjects)
+}
+
+impl Look<'_> {
+    fn revision_of<'p>(&self, pod: &'p Pod) -> Option<&'p str> {
+        AppliedPolicies::new(pod.applied.as_deref()?).revision_of(self.policy.name())
+    }
+
+    /// With its active pods. None if neither spec concerns it.
+    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(Subject, Vec<Arc<Pod>>)> {
+        let (name, workloads) = (self.policy.name(), &self.context.cache.workloads);
+        let standing = |pod: Candidate<'_>| {
+            self.policies
+                .standings_of(namespace, &pod)
+                .into_iter()
+                .find_map(|(of, standing)| (of == name).then_some(standing))
+        };
+        let is_behind = |pod: Candidate<'_>| standing(pod).is_some_and(|standing| standing != Standing::Current);
+        let evidence = workloads.evidence(workload);
+        let pods = Vec::from_iter(evidence.pods.iter().filter(|pod| pod.is_active()).cloned());
+        let lacks_new = pods.iter().any(|pod| is_behind(Candidate::from(&**pod).pinned(name, Pin::New)));
+        let is_in_scope = [Pin::New, Pin::Settled]
+            .into_iter()
+            .any(|pin| standing(Candidate::from(workload).pinned(name, pin)).is_some());
+        if workload.meta.deleting || !(lacks_new || is_in_scope || self.recorded.contains(&*workload.meta.uid)) {
+            return None;
+        }
+        let percent = self.policy.spec().rollout.map_or(EVERY_WORKLOAD, |rollout| rollout.percent);
+        let is_in_share = is_in_share(name, &namespace.name, &workload.meta.name, percent);
+        let (is_held, deadline, wanted_hash) = match &workload.detail {
+            WorkloadDetail::Deployment(deployment) => (deployment.paused, deployment.progress_deadline, None),
+            WorkloadDetail::StatefulSet(set) => {
+                (set.strategy == Strategy::OnDelete, None, set.update_revision.as_deref())
+            }
+            WorkloadDetail::DaemonSet(set) => (set.strategy == Strategy::OnDelete, None, None),
+            WorkloadDetail::Job(_) => return None,
+        };
+        let is_stuck = |pod: &&Arc<Pod>| {
+            wanted_hash.is_some_and(|hash| {
+                workload.is_observed() && !pod.ready && pod.labels.get("controller-revision-hash") != Some(hash)
+            }) && self.revision_of(pod) != self.settled_revision
+                && is_behind(Candidate::from(&***pod))
+        };
+        let subject = Subject {
+            kind: workload.kind(),
+            key: workload.meta.key(),
+            uid: workload.meta.uid.to_string(),
+            generation: workload.generation,
+            verdict: crate::readiness::judge(workload, &evidence, Timestamp::now()),
+            deadline_seconds: deadline.unwrap_or(DEFAULT_DEADLINE),
+            is_in_share,
+            is_updated: !lacks_new && (is_in_share || !pods.is_empty() || self.policy.staging().is_none()),
+            is_outdated: pods.iter().any(|pod| is_behind(Candidate::from(&**pod))),
+            is_exempt: is_held || workload.forbids_restarts,
+            would_change: None,
+            is_busy: self.busy.contains(&*workload.meta.uid),
+            stuck_pods: pods.iter().filter(is_stuck).map(|pod| (pod.meta.key(), pod.meta.uid.to_string())).collect(),
+        };
+        Some((subject, pods))
+    }
+
+    /// True also where its pods have a revision whose spec is no longer known.
+    async fn would_change(&self, namespace: &Namespace, workload: &Workload, pods: &[Arc<Pod>]) -> Result<bool, Error> {
+        let (name, settled) = (self.policy.name(), self.policy.settled().map(AcceptedPolicy::revision));
+        let pin_of = |pod: &Arc<Pod>| match self.revision_of(pod) {
+            None => Some(Pin::Neither),
+            revision => (revision == settled).then_some(Pin::Settled),
+        };
+        let Some(mut pins) = pods.iter().map(pin_of).collect::<Option<Vec<_>>>() else { return Ok(true) };
+        pins.extend(pods.is_empty().then_some(Pin::Settled));
+        pins.dedup();
+        let live = self.context.api.get(workload.kind(), &workload.meta.key()).await?;
+        let Some(pod) = live.and_then(|live| PodSource::new(workload.kind(), live)).map(|it| it.next_pod()) else {
+            return Ok(false);
+        };
+        Ok(self.context.cache.within(namespace, |circumstances| {
+            let received = circumstances.fill_in(&pod);
+            let under = |pin| {
+                let policies = self.policies.matching(namespace, &Candidate::new_pod(&received).pinned(name, pin));
+                tailor_briefly(&pod, &policies, circumstances).pod
+            };
+            let new = under(Pin::New);
+            pins.into_iter().any(|pin| under(pin) != new)
+        }))
+    }
+}

@@ -1,0 +1,35 @@
+//! `podtailor diff --against`.
+
+use crate::shell;
+
+const AGAINST: &str = "podtailor diff --against docs/examples/cluster.yaml";
+
+#[test]
+fn json_has_each_container_by_name_and_whole_values() {
+    insta::assert_snapshot!(shell::run(&format!(
+        "sed '/name: cart/,$d' docs/examples/cluster.yaml | head -n -2 | podtailor diff --against - -f docs/examples/edit.yaml -o json"
+    )));
+}
+
+#[test]
+fn deletion_shows_what_is_lost_and_a_wrong_name_is_refused() {
+    let items = shell::run(&format!("{AGAINST} --delete pdef/fleet -o json || [ $? = 1 ]")).items();
+    assert!(
+        items.len() == 3 && items.iter().flat_map(|it| it["changes"].as_array().unwrap()).all(|it| it["new"].is_null())
+    );
+    shell::run(&format!("{AGAINST} --delete pdef/flet")).assert_refused("no policy flet is in force");
+    shell::run(&format!("{AGAINST} --delete deploy/web")).assert_refused("name a policy");
+    shell::run(&format!("{AGAINST} -f docs/examples/web.yaml")).assert_refused("the input has no policy");
+}
+
+#[test]
+fn what_a_workload_owns_and_other_namespaces_are_left_out() {
+    let owned = "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: a}]}}}, metadata: {name: run, \
+                 namespace: shop, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: a, controller: true}]}}";
+    let cluster = format!("{}---\n{owned}", shell::read("docs/examples/cluster.yaml"));
+    let diff = |flags: &str| {
+        shell::feed(&format!("podtailor diff --against - -f docs/examples/edit.yaml {flags}"), &cluster).stdout
+    };
+    assert!(diff("").starts_with("3 of 3 workloads change"), "{}", diff(""));
+    assert_eq!(diff("-n lab"), "0 of 0 workloads change\n");
+}
