@@ -28,6 +28,9 @@ spec:
     - name: Reason
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
       type: string
+    - name: WorkloadsHealthy
+      jsonPath: .status.conditions[?(@.type=="WorkloadsHealthy")].status
+      type: string
     - name: Age
       jsonPath: .metadata.creationTimestamp
       type: date
@@ -3205,6 +3208,35 @@ spec:
                   type: string
                 maxItems: 256
                 type: array
+              rollout:
+                description: "Stages an edit: a share of the workloads first, and restarts that halt and heal."
+                nullable: true
+                properties:
+                  percent:
+                    default: 100
+                    description: The share of workloads whose new pods get this spec. The rest get the settled one. 0 is an audit.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                  restart:
+                    description: Restart the outdated workloads of that share, and take the edit back if one breaks.
+                    nullable: true
+                    properties:
+                      maxConcurrent:
+                        default: 1
+                        description: How many workloads restart at a time.
+                        format: int32
+                        minimum: 1.0
+                        type: integer
+                      patienceSeconds:
+                        default: 60
+                        description: How long a restarted workload may have a cause before the rollout halts.
+                        format: int32
+                        minimum: 1.0
+                        type: integer
+                    type: object
+                type: object
               selector:
                 description: The labels of the pods in scope. Every pod when left out.
                 nullable: true
@@ -6429,6 +6461,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              lastMissedTime:
+                description: When the newest pod was created that has been counted as missed.
+                format: date-time
+                nullable: true
+                type: string
               namespaces:
                 description: How many namespaces match.
                 format: int32
@@ -6461,6 +6498,102 @@ spec:
                 type: object
               revision:
                 description: A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
+                nullable: true
+                type: string
+              rollout:
+                description: How far spec.rollout has come.
+                nullable: true
+                properties:
+                  attempt:
+                    default: ""
+                    description: The revision, and a hash of the scope and the annotation podtailor.dev/retry. A change of it ends a halt.
+                    type: string
+                  ending:
+                    description: Set once this attempt has no restart left to do.
+                    enum:
+                    - Done
+                    - Untried
+                    - null
+                    nullable: true
+                    type: string
+                  halt:
+                    description: Why the rollout has halted.
+                    nullable: true
+                    type: string
+                  left:
+                    default: 0
+                    description: Those that are not restarted for it.
+                    format: int32
+                    type: integer
+                  pending:
+                    default: 0
+                    description: Those that it would change, and has not yet.
+                    format: int32
+                    type: integer
+                  restarts:
+                    description: The restarts of this attempt, each recorded before it is made.
+                    items:
+                      properties:
+                        causeSince:
+                          description: Since when it has had a cause.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        generation:
+                          description: The workload's generation before this step.
+                          format: int64
+                          type: integer
+                        readySince:
+                          description: Since when it has been Ready.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        since:
+                          description: When this step began.
+                          format: date-time
+                          type: string
+                        step:
+                          description: |-
+                            Restarting and Restarted are for the new spec, and Restoring and Restored for the settled one. Interrupted was
+                            under way when the attempt changed.
+                          enum:
+                          - Restarting
+                          - Restarted
+                          - Restoring
+                          - Restored
+                          - Interrupted
+                          type: string
+                        uid:
+                          description: Its UID.
+                          type: string
+                        workload:
+                          description: Its kind, namespace and name.
+                          type: string
+                      required:
+                      - generation
+                      - since
+                      - step
+                      - uid
+                      - workload
+                      type: object
+                    type: array
+                  settledRevision:
+                    description: That spec's revision.
+                    nullable: true
+                    type: string
+                  settledSpec:
+                    description: The last spec that reached every workload.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  updated:
+                    default: 0
+                    description: Deployments, StatefulSets and DaemonSets whose pods all have the new spec.
+                    format: int32
+                    type: integer
+                type: object
+              servedTime:
+                description: Since when the API server has sent pods for what is in force. A later pod without it was missed.
+                format: date-time
                 nullable: true
                 type: string
               workloads:

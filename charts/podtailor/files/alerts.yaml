@@ -94,3 +94,22 @@ groups:
           summary: Pods have lacked a podtailor policy's current revision for a day.
           description: '{{ $value }} pods need a restart to get policy {{ $labels.policy }}.'
           runbook: docs/operations.md#podtailorpodsoutdated
+      - alert: PodtailorRolloutHalted
+        expr: max by (resource_namespace, name) (podtailor_resource_condition{type="Stalled", reason="RolloutHalted"})
+        labels:
+          severity: warning
+        annotations:
+          summary: The rollout of a podtailor policy has halted.
+          description: An edit of policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} broke a workload, and is being taken back.
+          runbook: docs/operations.md#podtailorrollouthalted
+      - alert: PodtailorPolicyMissed
+        # After an outage a new replica counts before its first scrape, which `increase` alone would not see.
+        expr: >-
+          sum by (policy) (increase(podtailor_policy_missed_total[30m]) > 0
+          or podtailor_policy_missed_total > 0 unless podtailor_policy_missed_total offset 30m)
+        labels:
+          severity: warning
+        annotations:
+          summary: Pods were created without a podtailor policy.
+          description: Policy {{ $labels.policy }} was in force for pods that did not get it.
+          runbook: docs/operations.md#podtailorpolicymissed
