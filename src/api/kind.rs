@@ -1,8 +1,11 @@
 //! The one table of kinds.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
+
+use parking_lot::Mutex;
 
 use super::API_VERSION;
 
@@ -15,12 +18,22 @@ pub struct KindNames {
     pub api_version: &'static str,
     pub name: &'static str,
     pub plural: &'static str,
-    /// As kubectl has it. Empty for a kind that no command takes.
+    /// As kubectl has it. It may be empty.
     pub short: &'static str,
+    pub is_namespaced: bool,
 }
 
 const fn names(api_version: &'static str, name: &'static str, plural: &'static str, short: &'static str) -> KindNames {
-    KindNames { api_version, name, plural, short }
+    KindNames { api_version, name, plural, short, is_namespaced: true }
+}
+
+const fn cluster(
+    api_version: &'static str,
+    name: &'static str,
+    plural: &'static str,
+    short: &'static str,
+) -> KindNames {
+    KindNames { is_namespaced: false, ..names(api_version, name, plural, short) }
 }
 
 impl Kind {
@@ -32,32 +45,41 @@ impl Kind {
     pub const JOB: Kind = Kind(&names("batch/v1", "Job", "jobs", "job"));
     pub const CRON_JOB: Kind = Kind(&names("batch/v1", "CronJob", "cronjobs", "cj"));
     pub const ENVIRONMENT: Kind = Kind(&names(API_VERSION, "Environment", "environments", "penv"));
-    pub const POLICY: Kind = Kind(&names(API_VERSION, "PodDefaults", "poddefaults", "pdef"));
+    pub const POLICY: Kind = Kind(&cluster(API_VERSION, "PodDefaults", "poddefaults", "pdef"));
     pub const TEAM_POLICY: Kind = Kind(&names(API_VERSION, "NamespacedPodDefaults", "namespacedpoddefaults", "npdef"));
-    pub const CLAIM: Kind = Kind(&names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", ""));
-    pub const CONFIG_MAP: Kind = Kind(&names("v1", "ConfigMap", "configmaps", ""));
-    pub const QUOTA: Kind = Kind(&names("v1", "ResourceQuota", "resourcequotas", ""));
-    pub const EVENT: Kind = Kind(&names("v1", "Event", "events", ""));
-    pub const LIMIT_RANGE: Kind = Kind(&names("v1", "LimitRange", "limitranges", ""));
-    pub const NAMESPACE: Kind = Kind(&names("v1", "Namespace", "namespaces", ""));
-    pub const NODE: Kind = Kind(&names("v1", "Node", "nodes", ""));
+    pub const CLAIM: Kind = Kind(&names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", "pvc"));
+    pub const CONFIG_MAP: Kind = Kind(&names("v1", "ConfigMap", "configmaps", "cm"));
+    pub const QUOTA: Kind = Kind(&names("v1", "ResourceQuota", "resourcequotas", "quota"));
+    pub const EVENT: Kind = Kind(&names("v1", "Event", "events", "ev"));
+    pub const LIMIT_RANGE: Kind = Kind(&names("v1", "LimitRange", "limitranges", "limits"));
+    pub const NAMESPACE: Kind = Kind(&cluster("v1", "Namespace", "namespaces", "ns"));
+    pub const NODE: Kind = Kind(&cluster("v1", "Node", "nodes", "no"));
     pub const POD_TEMPLATE: Kind = Kind(&names("v1", "PodTemplate", "podtemplates", ""));
     pub const SECRET: Kind = Kind(&names("v1", "Secret", "secrets", ""));
-    pub const SERVICE: Kind = Kind(&names("v1", "Service", "services", ""));
+    pub const SERVICE: Kind = Kind(&names("v1", "Service", "services", "svc"));
     pub const LEASE: Kind = Kind(&names("coordination.k8s.io/v1", "Lease", "leases", ""));
     pub const ENDPOINT_SLICE: Kind = Kind(&names("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", ""));
-    pub const RUNTIME_CLASS: Kind = Kind(&names("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", ""));
-    pub const PRIORITY_CLASS: Kind = Kind(&names("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", ""));
-    pub const WEBHOOK_CONFIGURATION: Kind = Kind(&names(
+    pub const RUNTIME_CLASS: Kind = Kind(&cluster("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", ""));
+    pub const PRIORITY_CLASS: Kind = Kind(&cluster("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", "pc"));
+    pub const WEBHOOK_CONFIGURATION: Kind = Kind(&cluster(
         "admissionregistration.k8s.io/v1",
         "MutatingWebhookConfiguration",
         "mutatingwebhookconfigurations",
         "",
     ));
+    pub const INGRESS: Kind = Kind(&names("networking.k8s.io/v1", "Ingress", "ingresses", "ing"));
+    pub const DISRUPTION_BUDGET: Kind = Kind(&names("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", "pdb"));
+    pub const AUTOSCALER: Kind =
+        Kind(&names("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa"));
+    pub const DEFINITION: Kind =
+        Kind(&cluster("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", "crd"));
+    pub const API_SERVICE: Kind = Kind(&cluster("apiregistration.k8s.io/v1", "APIService", "apiservices", ""));
+    pub const VOLUME: Kind = Kind(&cluster("v1", "PersistentVolume", "persistentvolumes", "pv"));
+    pub const STORAGE_CLASS: Kind = Kind(&cluster("storage.k8s.io/v1", "StorageClass", "storageclasses", "sc"));
 
     pub const POLICIES: [Kind; 2] = [Kind::POLICY, Kind::TEAM_POLICY];
     pub const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
-    /// Those that a command can be pointed at, in the order in which they are listed.
+    /// Those that make pods or shape them, in the order in which they are listed.
     pub const NAMEABLE: [Kind; 10] = [
         Kind::POD,
         Kind::DEPLOYMENT,
@@ -71,17 +93,76 @@ impl Kind {
         Kind::TEAM_POLICY,
     ];
 
-    /// Its names stay in memory until the process ends.
-    pub fn served(api_version: &str, name: &str, plural: &str) -> Self {
-        let [api_version, name, plural] = [api_version, name, plural].map(|text| &*text.to_owned().leak());
-        Self(Box::leak(Box::new(names(api_version, name, plural, ""))))
+    /// Every kind of this table.
+    pub fn all_known() -> impl Iterator<Item = Kind> {
+        const OTHERS: [Kind; 22] = [
+            Kind::CLAIM,
+            Kind::CONFIG_MAP,
+            Kind::QUOTA,
+            Kind::EVENT,
+            Kind::LIMIT_RANGE,
+            Kind::NAMESPACE,
+            Kind::NODE,
+            Kind::POD_TEMPLATE,
+            Kind::SECRET,
+            Kind::SERVICE,
+            Kind::LEASE,
+            Kind::ENDPOINT_SLICE,
+            Kind::RUNTIME_CLASS,
+            Kind::PRIORITY_CLASS,
+            Kind::WEBHOOK_CONFIGURATION,
+            Kind::INGRESS,
+            Kind::DISRUPTION_BUDGET,
+            Kind::AUTOSCALER,
+            Kind::DEFINITION,
+            Kind::API_SERVICE,
+            Kind::VOLUME,
+            Kind::STORAGE_CLASS,
+        ];
+        Kind::NAMEABLE.into_iter().chain(OTHERS)
+    }
+
+    /// Among [`Kind::all_known`], in any version. An empty API version stands for any group.
+    pub fn known(api_version: &str, name: &str) -> Option<Kind> {
+        Kind::all_known().find(|kind| kind.is(api_version, name))
+    }
+
+    /// The table's own entry, where it has one. Any other kind's names stay in memory, once, until the process ends.
+    pub fn served(api_version: &str, name: &str, plural: &str, is_namespaced: bool) -> Self {
+        static MADE: Mutex<BTreeMap<(String, bool), Kind>> = Mutex::new(BTreeMap::new());
+        let make = || {
+            let [api_version, name, plural] = [api_version, name, plural].map(|text| &*text.to_owned().leak());
+            Self(Box::leak(Box::new(KindNames { is_namespaced, ..names(api_version, name, plural, "") })))
+        };
+        let made =
+            || *MADE.lock().entry((format!("{api_version} {name} {plural}"), is_namespaced)).or_insert_with(make);
+        Kind::known(api_version, name).unwrap_or_else(made)
+    }
+
+    pub(super) fn is(self, api_version: &str, name: &str) -> bool {
+        self.name == name && (api_version.is_empty() || self.group() == group_of(api_version))
+    }
+
+    /// Takes `deploy`, `Deployment`, `deployments`, `deployment.apps` and `deployments.v1.apps`.
+    pub fn is_called(self, word: &str, other_names: &[String]) -> bool {
+        let lower = word.to_ascii_lowercase();
+        let (name, suffix) = lower.split_once('.').unwrap_or((&lower, ""));
+        let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
+        let mut names = [self.name, self.plural, self.short].into_iter().chain(other_names.iter().map(String::as_str));
+        !name.is_empty()
+            && names.any(|own| own.eq_ignore_ascii_case(name))
+            && (suffix.is_empty() || suffix == group || suffix == format!("{version}.{group}"))
+    }
+
+    /// Such as `services` or `databases.example.com`, which is also the name of its CRD.
+    pub fn resource(self) -> String {
+        if self.group().is_empty() { self.plural.to_owned() } else { format!("{}.{}", self.plural, self.group()) }
     }
 
     /// Among [`Kind::NAMEABLE`]. The group counts, so Fission's Environment and Volcano's Job are not found; but a
     /// reference that is written by hand may have no API version.
     pub fn of(api_version: &str, name: &str) -> Option<Kind> {
-        let has_group = |kind: &Kind| api_version.is_empty() || kind.group() == group_of(api_version);
-        Kind::NAMEABLE.into_iter().find(|kind| kind.name == name && has_group(kind))
+        Kind::NAMEABLE.into_iter().find(|kind| kind.is(api_version, name))
     }
 
     /// Of the policies in that namespace, which is empty for the cluster's.
@@ -121,7 +202,7 @@ impl Ord for Kind {
     fn cmp(&self, other: &Self) -> Ordering {
         let order = |kind: &Kind| {
             let listed = Kind::NAMEABLE.iter().take_while(|listed| *listed != kind).count();
-            (listed, kind.name, kind.api_version)
+            (listed, kind.name, kind.api_version, kind.plural, kind.is_namespaced)
         };
         order(self).cmp(&order(other))
     }

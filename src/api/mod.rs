@@ -1,5 +1,6 @@
 //! The resources, their conditions, well-known labels, and the table of kinds.
 
+mod catalog;
 pub mod conditions;
 pub mod embedded;
 pub mod environment;
@@ -21,6 +22,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use catalog::Catalog;
 pub use environment::{Environment, EnvironmentSpec, EnvironmentStatus};
 pub use kind::Kind;
 pub use poddefaults::{PodDefaults, PodDefaultsSpec, PodDefaultsStatus};

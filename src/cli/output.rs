@@ -65,6 +65,11 @@ pub fn error(message: impl Display) {
     remark("error", Style::new().red(), &message);
 }
 
+/// A line that another program printed. The mark keeps a CI system from taking it for a command.
+pub fn quote(line: &str) {
+    let _ = writeln!(io::stderr(), "  | {}", clean(&console::strip_ansi_codes(line)));
+}
+
 fn remark(label: &str, style: Style, message: &dyn Display) {
     let text = format!("{}: {}\n", style.bold().for_stderr().apply_to(label), clean(&message.to_string()));
     // With standard error gone there is nowhere left to say so.

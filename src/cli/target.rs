@@ -6,16 +6,9 @@ use std::str::FromStr;
 use crate::api::Kind;
 use crate::inventory::PodSource;
 
-/// Takes `deploy`, `Deployment`, `deployments`, `deployment.apps` and `deployments.v1.apps`.
+/// Among those that make pods or shape them.
 fn kind_named(text: &str) -> Result<Kind, String> {
-    let lower = text.to_ascii_lowercase();
-    let (name, suffix) = lower.split_once('.').unwrap_or((&lower, ""));
-    let matches = |kind: &Kind| {
-        let (group, version) = kind.api_version.split_once('/').unwrap_or(("", kind.api_version));
-        (name.eq_ignore_ascii_case(kind.name) || name == kind.plural || name == kind.short)
-            && (suffix.is_empty() || suffix == group || suffix == format!("{version}.{group}"))
-    };
-    Kind::NAMEABLE.into_iter().find(matches).ok_or_else(|| {
+    Kind::NAMEABLE.into_iter().find(|kind| kind.is_called(text, &[])).ok_or_else(|| {
         format!("unknown kind {text:?}; use one of {}", Kind::NAMEABLE.map(|kind| kind.short).join(", "))
     })
 }

@@ -5,18 +5,21 @@
 
 use std::time::Duration;
 
+use futures::AsyncReadExt;
+use kube::api::LogParams;
 use kube::api::{DeleteParams, EvictParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::{Request, request};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::Error;
+use super::Failure;
 use crate::api::{Kind, labels};
 use crate::inventory::Key;
 use crate::merge::text;
 
 /// Longer than a webhook of ours may hold up a request.
-const TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 500;
 
 type Built = Result<http::Request<Vec<u8>>, request::Error>;
@@ -164,6 +167,26 @@ impl Api {
     pub async fn evict(&self, key: &Key, uid: &str) -> Result<bool, Error> {
         let eviction = EvictParams { delete_options: Some(only(uid)), ..EvictParams::default() };
         was_there(self.send("evict", Kind::POD, key, at(Kind::POD, key).evict(&key.name, &eviction)).await)
+    }
+
+    /// The last lines that a container printed.
+    pub async fn log(&self, pod: &Key, container: &str, is_previous_run: bool, lines: u32) -> Result<String, Error> {
+        const MOST_BYTES: i64 = 4 << 20;
+        let wanted = LogParams {
+            container: Some(container.to_owned()),
+            previous: is_previous_run,
+            tail_lines: Some(lines.into()),
+            limit_bytes: Some(MOST_BYTES),
+            ..LogParams::default()
+        };
+        let read = async {
+            let request = at(Kind::POD, pod).logs(&pod.name, &wanted).map_err(kube::Error::BuildRequest)?;
+            let (mut stream, mut bytes) = (Box::pin(self.client.request_stream(request).await?), Vec::new());
+            stream.read_to_end(&mut bytes).await.map_err(|error| Failure::Unreachable(error.to_string()))?;
+            Ok(String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let outcome = timeout(TIMEOUT, read).await.unwrap_or_else(|late| Err(late.into()));
+        outcome.map_err(|failure| Error { action: format!("read the log of pod {pod}"), failure })
     }
 
     async fn send(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<Value, Error> {

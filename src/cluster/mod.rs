@@ -2,10 +2,12 @@
 
 mod api;
 pub mod backoff;
+mod discovery;
 mod error;
 #[cfg(test)]
 pub mod fake;
 mod leases;
+mod objects;
 mod store;
 mod texts;
 mod watch;
@@ -14,6 +16,7 @@ mod workloads;
 pub use api::{Api, Write};
 pub use error::{Error, Failure};
 pub use leases::Leases;
+pub use objects::{Objects, Scene};
 pub use store::{Change, Object, Sink, Store, Version, WatchState};
 pub use watch::Watch;
 pub use workloads::{ContentJudge, WorkloadKey, Workloads};

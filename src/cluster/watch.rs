@@ -38,6 +38,8 @@ pub struct Watch {
     pub namespace: String,
     labels: Option<String>,
     fields: Option<String>,
+    /// Whether the API server is asked for nothing else.
+    pub only_metadata: bool,
     sinks: Vec<Arc<dyn Sink>>,
     /// Those who wait for a list that starts from now on.
     relists: watch::Sender<Vec<Arc<Notify>>>,
@@ -71,6 +73,7 @@ impl Watch {
             namespace: String::new(),
             labels: None,
             fields: None,
+            only_metadata: false,
             sinks: vec![sink],
             relists: watch::Sender::default(),
         }
@@ -89,6 +92,12 @@ impl Watch {
     #[must_use]
     pub fn fields(self, selector: String) -> Self {
         Self { fields: Some(selector), ..self }
+    }
+
+    /// A role that is limited to that name allows this, and nothing wider.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        self.fields(format!("metadata.name={}", name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=")))
     }
 
     /// The one that it was made with.
@@ -187,7 +196,8 @@ impl Watch {
             ..ListParams::default()
         };
         loop {
-            let request = Request::new(self.kind.path(namespace)).list(&params).map_err(kube::Error::BuildRequest)?;
+            let list = if self.only_metadata { Request::list_metadata } else { Request::list };
+            let request = list(&Request::new(self.kind.path(namespace)), &params).map_err(kube::Error::BuildRequest)?;
             let text = timeout(SILENCE, client.request_text(request)).await??;
             let page: Page = serde_json::from_str(&text)?;
             for item in page.items.unwrap_or_default() {
@@ -208,8 +218,9 @@ impl Watch {
             timeout: Some(WATCH_SECONDS),
             ..WatchParams::default()
         };
-        let request =
-            Request::new(self.kind.path(&self.namespace)).watch(&params, version).map_err(kube::Error::BuildRequest)?;
+        let watch = if self.only_metadata { Request::watch_metadata } else { Request::watch };
+        let request = watch(&Request::new(self.kind.path(&self.namespace)), &params, version)
+            .map_err(kube::Error::BuildRequest)?;
         let mut stream = Box::pin(timeout(SILENCE, client.request_stream(request)).await??);
         self.each(|sink| sink.set_state(WatchState::Synced));
         loop {

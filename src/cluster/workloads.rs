@@ -9,15 +9,22 @@ use super::store::{Change, Object, Sink, Store};
 use super::watch::Watch;
 use crate::api::Kind;
 use crate::inventory::{
-    EndedJobs, Event, Evidence, Meta, Node, Pod, PodContent, PodSource, Reference, ReplicaSet, Timestamp, Workload,
+    Claim, EndedJobs, Event, Evidence, Meta, Node, Pod, PodContent, PodSource, Reference, ReplicaSet, Timestamp,
+    Workload,
 };
 use crate::readiness::{self, Verdict};
+
+/// Most events are of these reasons, and none of them is evidence.
+const ROUTINE: [&str; 6] =
+    ["Scheduled", "Created", "Started", "SuccessfulCreate", "SuccessfulDelete", "ScalingReplicaSet"];
 
 pub struct Workloads {
     by_kind: [(Kind, Arc<Store<Workload>>); 4],
     pub replica_sets: Arc<Store<ReplicaSet>>,
     pub pods: Arc<Store<Pod>>,
-    /// The warnings that a cause can rest on, indexed by the object that they are about.
+    /// Only those that are not bound.
+    pub claims: Arc<Store<Claim>>,
+    /// Those that a verdict can rest on, indexed by the object that they are about.
     pub events: Arc<Store<Event>>,
     pub nodes: Arc<Store<Node>>,
     pub ended_jobs: Arc<Mutex<EndedJobs>>,
@@ -44,7 +51,7 @@ impl Workloads {
         let content = Arc::new(Content::default());
         let store_of = |kind| {
             let content = content.clone();
-            Store::new(move |object| content.workload(kind, object))
+            Store::indexed(move |object| content.workload(kind, object), |workload| workload.meta.owner_place())
         };
         let (jobs, of_pods) = (store_of(Kind::JOB), content.clone());
         let pods = Store::indexed(move |object| of_pods.pod(object), |pod| pod.meta.owner_place());
@@ -67,6 +74,7 @@ impl Workloads {
                 (Kind::JOB, jobs),
             ],
             replica_sets: Store::indexed(|object| object.parse(), |set| set.meta.owner_place()),
+            claims: Store::new(|object| Ok(object.parse()?.filter(|claim: &Claim| !claim.is_bound))),
             events: Store::indexed(
                 |object| Ok(object.parse()?.filter(Event::is_evidence)),
                 |event| Some((&event.meta.namespace, &event.about.name)),
@@ -92,7 +100,9 @@ impl Workloads {
         Some(match kind {
             Kind::REPLICA_SET => Watch::new(kind, self.replica_sets.clone()),
             Kind::POD => Watch::new(kind, self.pods.clone()),
-            Kind::EVENT => Watch::new(kind, self.events.clone()).fields("type=Warning".to_owned()),
+            Kind::EVENT => Watch::new(kind, self.events.clone())
+                .fields(ROUTINE.map(|reason| format!("reason!={reason}")).join(",")),
+            Kind::CLAIM => Watch::new(kind, self.claims.clone()),
             Kind::NODE => Watch::new(kind, self.nodes.clone()),
             _ => Watch::new(kind, self.of(kind)?.clone()),
         })
@@ -117,6 +127,9 @@ impl Workloads {
 
     pub fn evidence(&self, workload: &Workload) -> Evidence {
         let pods_of = |creator: &Meta| {
+            if workload.kind() == Kind::POD {
+                return Vec::from_iter(self.pods.get(&creator.namespace, &creator.name));
+            }
             let mut pods = self.pods.owned_by(&creator.namespace, &creator.name);
             pods.extend(self.ended_jobs.lock().failed_pod(creator));
             pods
@@ -125,6 +138,7 @@ impl Workloads {
             workload,
             |owner| self.replica_sets.owned_by(&owner.namespace, &owner.name),
             pods_of,
+            |name| self.claims.get(&workload.meta.namespace, name),
             |object| self.events.owned_by(&object.namespace, &object.name),
         );
         if evidence.pods.iter().any(|pod| pod.is_kept_out_by_a_taint()) {
@@ -133,7 +147,7 @@ impl Workloads {
         Evidence { pods_are_hidden: self.pods.is_hidden(), ..evidence }
     }
 
-    /// Calls `subscriber` whenever a workload changes, or one of its ReplicaSets, pods or events, or a taint that
+    /// Calls `subscriber` whenever a workload changes, or one of its ReplicaSets, pods, claims or events, or a taint that
     /// may be keeping a pod of it out.
     pub fn on_evidence(&self, subscriber: impl Fn(WorkloadKey) + Send + Sync + 'static) {
         let tracer = Arc::new(Tracer {
@@ -159,7 +173,16 @@ impl Workloads {
                 pods.iter().filter(|pod| pod.is_kept_out_by_a_taint()).for_each(|pod| for_nodes.owner_of(&pod.meta));
             }
         });
-        self.events.subscribe(move |change| tracer.trace(&change.latest().meta.namespace, &change.latest().about));
+        let (for_claims, claims) = (tracer.clone(), Arc::downgrade(&self.claims));
+        self.claims.subscribe(move |change| for_claims.users_of(change.latest()));
+        self.events.subscribe(move |change| {
+            let Event { meta, about, .. } = &**change.latest();
+            tracer.trace(&meta.namespace, about);
+            claims
+                .upgrade()
+                .and_then(|claims| claims.get(&meta.namespace, &about.name))
+                .inspect(|claim| tracer.users_of(claim));
+        });
     }
 }
 
@@ -173,6 +196,13 @@ struct Tracer {
 impl Tracer {
     fn owner_of(&self, meta: &Meta) {
         meta.owner.iter().for_each(|owner| self.trace(&meta.namespace, owner));
+    }
+
+    fn users_of(&self, claim: &Claim) {
+        let pods = self.pods.upgrade().map(|pods| pods.in_namespace(&claim.meta.namespace)).unwrap_or_default();
+        pods.iter()
+            .filter(|pod| pod.suspect_claims().contains(&claim.meta.name))
+            .for_each(|pod| self.owner_of(&pod.meta));
     }
 
     /// Each step goes only upwards, since anyone can write owner references that form a loop.

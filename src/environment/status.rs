@@ -208,9 +208,9 @@ impl Clock {
         workload: Option<&Workload>,
         previous: Option<&Waiting>,
     ) -> (Option<Waiting>, Standing) {
-        self.look_again(verdict.changes_at());
+        self.look_again(verdict.changes_at);
         let Verdict { state, reason, message, .. } = verdict;
-        let waiting = (*state == State::Progressing).then(|| self.wait(workload, previous));
+        let waiting = matches!(state, State::Progressing | State::Unknown).then(|| self.wait(workload, previous));
         // `since` is rounded down to a whole second, so one more keeps the deadline from passing early.
         let allowed = SignedDuration::from_secs(i64::from(self.deadline) + 1);
         let expires = waiting.as_ref().and_then(|waiting| waiting.since.0.checked_add(allowed).ok());
@@ -219,11 +219,11 @@ impl Clock {
         let summary = match state {
             State::Ready => Summary::new(Phase::Ready, reason, message),
             State::Failed => Summary::new(Phase::Stalled, reason, message),
-            State::Progressing if expires.is_some_and(|expires| expires <= self.now) => {
+            _ if expires.is_some_and(|expires| expires <= self.now) => {
                 let message = format!("not ready for over {} s; {reason}: {message}", self.deadline);
                 Summary::new(Phase::Stalled, DEADLINE_EXCEEDED, message)
             }
-            State::Progressing => Summary::new(Phase::Reconciling, reason, message),
+            State::Progressing | State::Unknown => Summary::new(Phase::Reconciling, reason, message),
         };
         (waiting, Standing { summary, has_cause: verdict.cause().is_some() })
     }
@@ -247,6 +247,8 @@ fn progress(workload: &Workload) -> String {
         WorkloadDetail::StatefulSet(set) => set.updated,
         WorkloadDetail::DaemonSet(set) => set.updated,
         WorkloadDetail::Job(job) => job.succeeded,
+        WorkloadDetail::ReplicaSet(set) => set.available,
+        WorkloadDetail::Pod { .. } => 0,
     };
     names::short_hash(format!("{}/{}/{done}", workload.meta.uid, workload.generation), 8)
 }

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::meta::{RawMeta, RawReference};
+use super::meta::{RawMeta, RawReference, name};
 use super::{Meta, Reference, Timestamp, message};
+use crate::api::Kind;
 
 /// An Event of either API group, `v1` or `events.k8s.io/v1`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -15,19 +16,66 @@ pub struct Event {
     pub container: Option<Box<str>>,
     pub reason: EventReason,
     pub message: Box<str>,
+    pub first_seen: Option<Timestamp>,
     pub last_seen: Option<Timestamp>,
+    /// The reason, for a warning that no variant stands for.
+    pub word: Option<Box<str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventReason {
     FailedCreate,
     FailedMount,
     FailedAttachVolume,
     FailedCreatePodSandBox,
     Unhealthy,
-    /// Any other reason, and any event that is not a warning.
-    #[serde(other)]
+    /// The kubelet has turned to a container's image, so it is past the volumes and the sandbox.
+    Pulling,
+    /// A probe or a hook has a container killed.
+    Killing,
+    /// An autoscaler says that a node is coming for a pod.
+    NodeComing,
+    NoNodeComing,
+    /// A claim is bound only once a pod has a node.
+    AwaitsConsumer,
+    JobCompleted,
+    JobFailed,
+    /// Any other warning about an object that is neither a pod nor a workload.
+    Warning,
     Other,
+}
+
+impl EventReason {
+    fn of(reason: &str, message: &str, is_warning: bool, about: Option<Kind>) -> Self {
+        let (is_job, is_pod) = (about == Some(Kind::JOB), about == Some(Kind::POD));
+        let runs_pods =
+            about.is_some_and(|kind| is_pod || kind == Kind::REPLICA_SET || Kind::WORKLOADS.contains(&kind));
+        match reason {
+            "Pulling" | "Pulled" => Self::Pulling,
+            "Killing" if message.contains(" probe") || message.contains("FailedPostStartHook") => Self::Killing,
+            "TriggeredScaleUp" | "Nominated" if is_pod => Self::NodeComing,
+            "NotTriggerScaleUp" | "FailedScaleUp" if is_pod => Self::NoNodeComing,
+            "WaitForFirstConsumer" | "WaitForPodScheduled" => Self::AwaitsConsumer,
+            "Completed" if is_job => Self::JobCompleted,
+            _ if !is_warning => Self::Other,
+            "FailedCreate" => Self::FailedCreate,
+            "FailedMount" => Self::FailedMount,
+            "FailedAttachVolume" => Self::FailedAttachVolume,
+            "FailedCreatePodSandBox" => Self::FailedCreatePodSandBox,
+            "Unhealthy" => Self::Unhealthy,
+            "BackoffLimitExceeded"
+            | "DeadlineExceeded"
+            | "PodFailurePolicy"
+            | "MaxFailedIndexesExceeded"
+            | "FailedIndexes"
+                if is_job =>
+            {
+                Self::JobFailed
+            }
+            _ if runs_pods => Self::Other,
+            _ => Self::Warning,
+        }
+    }
 }
 
 impl Event {
@@ -44,7 +92,8 @@ struct RawEvent {
     #[serde(alias = "regarding")]
     involved_object: Option<RawReference>,
     r#type: Option<String>,
-    reason: Option<EventReason>,
+    #[serde(default, deserialize_with = "name")]
+    reason: Option<Box<str>>,
     #[serde(alias = "note")]
     message: Option<String>,
     #[serde(alias = "deprecatedFirstTimestamp")]
@@ -65,14 +114,20 @@ impl From<RawEvent> for Event {
     fn from(raw: RawEvent) -> Self {
         let meta = Meta::from(raw.metadata.unwrap_or_default());
         let about = raw.involved_object.unwrap_or_default();
-        let reason = raw.reason.filter(|_| raw.r#type.as_deref() != Some("Normal")).unwrap_or(EventReason::Other);
+        let container = about.field_path.as_deref().and_then(container_in).map(Box::from);
+        let (about, is_warning) = (Reference::from(about), raw.r#type.as_deref() != Some("Normal"));
+        let (word, words) = (raw.reason.as_deref().unwrap_or_default(), raw.message.as_deref().unwrap_or_default());
+        let reason = EventReason::of(word, words, is_warning, about.kind);
         let repeated = raw.series.and_then(|series| series.last_observed_time);
         let times = [raw.first_timestamp, raw.last_timestamp, raw.event_time, repeated];
         Self {
-            container: about.field_path.as_deref().and_then(container_in).map(Box::from),
-            about: about.into(),
+            container,
+            about,
             reason,
-            message: message(raw.message),
+            word: raw.reason.filter(|_| matches!(reason, EventReason::Warning | EventReason::JobFailed)),
+            // Every pod has a few of these, and only their time is read.
+            message: message(raw.message.filter(|_| reason != EventReason::Pulling)),
+            first_seen: times.into_iter().flatten().min().or(meta.created),
             last_seen: times.into_iter().flatten().max().or(meta.created),
             meta,
         }

@@ -1,8 +1,9 @@
 //! What belongs to a workload.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Event, Meta, Node, Pod, ReplicaSet, Workload};
+use super::{Claim, Event, Meta, Node, Pod, ReplicaSet, Workload};
 use crate::api::Kind;
 
 /// Of any revision. Any part may be missing: with none at all there is still a state, but seldom a cause.
@@ -10,7 +11,9 @@ use crate::api::Kind;
 pub struct Evidence {
     pub replica_sets: Vec<Arc<ReplicaSet>>,
     pub pods: Vec<Arc<Pod>>,
-    /// About the workload, its ReplicaSets and its pods.
+    /// Those of its pods that have been refused a node.
+    pub claims: Vec<Arc<Claim>>,
+    /// About any of these, and the workload.
     pub events: Vec<Arc<Event>>,
     /// Needed only while the scheduler blames taints that it does not name.
     pub nodes: Vec<Arc<Node>>,
@@ -24,6 +27,7 @@ impl Evidence {
         workload: &Workload,
         replica_sets_of: impl Fn(&Meta) -> Vec<Arc<ReplicaSet>>,
         pods_of: impl Fn(&Meta) -> Vec<Arc<Pod>>,
+        claim_named: impl Fn(&str) -> Option<Arc<Claim>>,
         events_of: impl Fn(&Meta) -> Vec<Arc<Event>>,
     ) -> Self {
         let mut replica_sets = replica_sets_of(&workload.meta);
@@ -31,13 +35,16 @@ impl Evidence {
         let sets = replica_sets.iter().map(|set| (Kind::REPLICA_SET, &set.meta));
         let creators = sets.chain([(workload.kind(), &workload.meta)]);
         let pods = Vec::from_iter(creators.clone().flat_map(|(kind, creator)| {
-            pods_of(creator).into_iter().filter(move |pod| pod.meta.is_owned_by(kind, creator))
+            pods_of(creator).into_iter().filter(move |pod| kind == Kind::POD || pod.meta.is_owned_by(kind, creator))
         }));
-        let events = creators.chain(pods.iter().map(|pod| (Kind::POD, &pod.meta))).flat_map(|(kind, object)| {
+        let claims = BTreeSet::from_iter(pods.iter().flat_map(|pod| pod.suspect_claims()));
+        let claims = Vec::from_iter(claims.into_iter().filter_map(|name| claim_named(name)));
+        let objects = creators.chain(pods.iter().map(|pod| (Kind::POD, &pod.meta)));
+        let events = objects.chain(claims.iter().map(|claim| (Kind::CLAIM, &claim.meta))).flat_map(|(kind, object)| {
             let is_about =
                 move |event: &Arc<Event>| event.meta.namespace == object.namespace && object.is(kind, &event.about);
             events_of(object).into_iter().filter(is_about)
         });
-        Self { events: events.collect(), replica_sets, pods, ..Self::default() }
+        Self { events: events.collect(), replica_sets, pods, claims, ..Self::default() }
     }
 }

@@ -56,7 +56,7 @@ impl Meta {
     pub fn is(&self, kind: Kind, reference: &Reference) -> bool {
         if self.uid.is_empty() || reference.uid.is_empty() {
             // Manifests written by hand have no UIDs.
-            reference.kind == Some(kind) && reference.name == self.name
+            reference.kind == Kind::of(kind.api_version, kind.name) && reference.name == self.name
         } else {
             reference.uid == self.uid
         }
@@ -137,6 +137,8 @@ pub(super) struct RawAnnotations {
     pub environment_revision: Option<Box<str>>,
     #[serde(rename = "podtailor.dev/restart", default, deserialize_with = "name")]
     restart: Option<Box<str>>,
+    #[serde(rename = "kubectl.kubernetes.io/default-container", default, deserialize_with = "name")]
+    pub default_container: Option<Box<str>>,
     #[serde(rename = "kubernetes.io/config.mirror")]
     pub mirror: Option<IgnoredAny>,
     #[serde(rename = "deployment.kubernetes.io/revision", default, deserialize_with = "name")]
@@ -289,6 +291,10 @@ impl RawConditions {
     pub fn find(&self, r#type: &str, status: &str) -> Option<&RawCondition> {
         let mut conditions = self.0.iter().flatten();
         conditions.find(|found| found.r#type.as_deref() == Some(r#type) && found.status.as_deref() == Some(status))
+    }
+
+    pub fn last_change(&self) -> Option<Timestamp> {
+        self.0.iter().flatten().filter_map(|condition| condition.last_transition_time).max()
     }
 
     pub fn holds(&self, r#type: &str) -> Option<bool> {

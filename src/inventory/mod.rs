@@ -5,6 +5,8 @@
 //! matters here, such as `resourceVersion`: two equal records give the same verdict.
 
 pub mod added;
+mod any_object;
+mod claim;
 mod ended_jobs;
 mod event;
 mod evidence;
@@ -21,6 +23,8 @@ mod priority_class;
 mod resource;
 mod workload;
 
+pub use any_object::{AnyObject, Definition};
+pub use claim::Claim;
 pub use ended_jobs::EndedJobs;
 pub use event::{Event, EventReason};
 pub use evidence::Evidence;
@@ -31,13 +35,13 @@ pub use meta::{Condition, Meta, PackedLabels, Reference};
 pub use namespace::Namespace;
 pub use node::{Node, Taint, Toleration};
 pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
-pub use pod::{Container, ContainerRole, ContainerState, Exit, HostPort, Phase, Pod, Unscheduled, Waiting};
+pub use pod::{Container, ContainerRole, ContainerState, Exit, Holdup, HostPort, Phase, Pod, Unscheduled, Waiting};
 pub use pod_content::PodContent;
 pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
 pub use workload::{
-    DaemonSet, Deployment, Job, ReplicaSet, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
+    DaemonSet, Deployment, Job, ReplicaSet, Replicas, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
 };
 
 /// The most of a message that a record keeps, in bytes. Validation errors and scheduler messages have no bound.

@@ -9,10 +9,12 @@ use serde_json::Value;
 use super::meta::{RawConditions, RawMeta, name, within};
 use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, added, message, workload_name};
 use crate::api::Selector;
+use crate::merge::abridged;
 
 // A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
 const MOST_CONTAINERS: usize = 500;
 const MOST_TOLERATIONS: usize = 64;
+const MOST_CLAIMS: usize = 16;
 const MOST_HOST_PORTS: usize = 1024;
 /// Of the keys and values in its anti-affinity.
 const MOST_SELECTOR_WORDS: usize = 128;
@@ -39,6 +41,8 @@ pub struct Pod {
     /// `PodReadyToStartContainers`, which is absent until the kubelet has seen the pod.
     pub has_sandbox: Option<bool>,
     pub unscheduled: Option<Box<Unscheduled>>,
+    /// Absent while it is ready, and once it has succeeded.
+    pub holdup: Option<Box<Holdup>>,
     /// `status.reason` and `status.message`, which say why a node refused or evicted it.
     pub report: Option<Box<Condition>>,
     /// Those that have a status, init containers first.
@@ -48,7 +52,23 @@ pub struct Pod {
     pub host_ports: Box<[HostPort]>,
 }
 
-/// A pod with `PodScheduled=False`.
+/// What only a pod that is not ready is asked about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holdup {
+    pub scheduling_gate: Option<Box<str>>,
+    /// Its scheduler, until that has said anything about it.
+    pub silent_scheduler: Option<Box<str>>,
+    pub nominated_node: Option<Box<str>>,
+    pub claims: Box<[Box<str>]>,
+    /// A readiness gate that is not true, and since when all the containers are ready.
+    pub readiness_gate: Option<(Box<str>, Timestamp)>,
+    /// The default container, or else the first.
+    pub main_container: Option<Box<str>>,
+    /// Of any condition.
+    pub last_change: Option<Timestamp>,
+}
+
+/// A pod that its scheduler has found no node for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unscheduled {
     /// The scheduler's words.
@@ -184,6 +204,11 @@ impl Pod {
         self.unscheduled.as_deref().is_some_and(Unscheduled::blames_unnamed_taints)
     }
 
+    /// Its claims, while it has been refused a node.
+    pub fn suspect_claims(&self) -> &[Box<str>] {
+        self.holdup.as_ref().filter(|_| self.unscheduled.is_some()).map_or(&[], |holdup| &holdup.claims)
+    }
+
     /// Whether it is neither finished nor being deleted.
     pub fn is_active(&self) -> bool {
         !self.is_finished() && !self.meta.deleting
@@ -223,6 +248,11 @@ struct RawPod {
 struct RawSpec {
     node_name: Option<String>,
     host_network: Option<bool>,
+    #[serde(default, deserialize_with = "name")]
+    scheduler_name: Option<Box<str>>,
+    scheduling_gates: Option<Vec<RawName>>,
+    readiness_gates: Option<Vec<RawName>>,
+    volumes: Option<Vec<RawVolume>>,
     affinity: Option<RawAffinity>,
     tolerations: Option<Vec<Toleration>>,
     init_containers: Option<Vec<RawContainer>>,
@@ -233,6 +263,21 @@ struct RawSpec {
 #[serde(rename_all = "camelCase")]
 struct RawAffinity {
     pod_anti_affinity: Option<RawAntiAffinity>,
+}
+
+#[derive(Deserialize)]
+struct RawName {
+    #[serde(default, alias = "conditionType", alias = "claimName", deserialize_with = "name")]
+    name: Option<Box<str>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawVolume {
+    #[serde(default, deserialize_with = "name")]
+    name: Option<Box<str>>,
+    persistent_volume_claim: Option<RawName>,
+    ephemeral: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -269,6 +314,8 @@ struct RawPort {
 #[serde(rename_all = "camelCase")]
 struct RawStatus {
     phase: Option<Phase>,
+    #[serde(default, deserialize_with = "name")]
+    nominated_node_name: Option<Box<str>>,
     #[serde(default, deserialize_with = "name")]
     reason: Option<Box<str>>,
     message: Option<String>,
@@ -315,6 +362,13 @@ impl From<RawPod> for Pod {
         let status = raw.status.unwrap_or_default();
         let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
         let (generate_name, meta) = (metadata.generate_name.take(), Meta::from(metadata));
+        let ready = status.conditions.find("Ready", "True").is_some();
+        let is_held_up = !ready && status.phase != Some(Phase::Succeeded);
+        let holdup = is_held_up.then(|| Box::new(spec.holdup(&meta.name, &status, annotations.default_container)));
+        let refusal = status
+            .conditions
+            .find("PodScheduled", "False")
+            .filter(|it| it.reason.as_deref() != Some("SchedulingGated"));
         let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
         let init = status.init_container_statuses.into_iter().flatten().map(|container| {
             let is_sidecar = sidecars.contains(&container.name);
@@ -332,10 +386,11 @@ impl From<RawPod> for Pod {
             generate_name: generate_name.filter(|_| meta.owner.is_none()),
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
-            ready: status.conditions.find("Ready", "True").is_some(),
+            ready,
+            holdup,
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
             has_sandbox: status.conditions.holds("PodReadyToStartContainers"),
-            unscheduled: status.conditions.find("PodScheduled", "False").map(|condition| {
+            unscheduled: refusal.map(|condition| {
                 let tolerations = spec.tolerations.take().into_iter().flatten().take(MOST_TOLERATIONS).collect();
                 Box::new(Unscheduled { message: condition.record().message, tolerations })
             }),
@@ -349,6 +404,30 @@ impl From<RawPod> for Pod {
 }
 
 impl RawSpec {
+    fn holdup(&self, pod: &str, status: &RawStatus, default_container: Option<Box<str>>) -> Holdup {
+        let conditions = &status.conditions;
+        let is_unseen =
+            self.node_name.as_ref().is_none_or(String::is_empty) && conditions.holds("PodScheduled").is_none();
+        let claims = self.volumes.iter().flatten().filter_map(|volume| match &volume.persistent_volume_claim {
+            Some(claim) => claim.name.clone(),
+            None => volume.ephemeral.and(volume.name.as_ref()).map(|volume| format!("{pod}-{volume}").into()),
+        });
+        let mut gates = self.readiness_gates.iter().flatten().filter_map(|gate| gate.name.as_ref());
+        let closed = gates.find(|gate| conditions.holds(gate) != Some(true)).cloned();
+        let first_container = || Some(abridged(self.containers.as_ref()?.first()?.name.as_ref()?, 63).into());
+        Holdup {
+            scheduling_gate: self.scheduling_gates.iter().flatten().find_map(|gate| gate.name.clone()),
+            silent_scheduler: is_unseen
+                .then(|| self.scheduler_name.clone().unwrap_or_else(|| "default-scheduler".into())),
+            nominated_node: status.nominated_node_name.clone().filter(|node| !node.is_empty()),
+            claims: claims.take(MOST_CLAIMS).collect(),
+            readiness_gate: closed
+                .zip(conditions.find("ContainersReady", "True").and_then(|it| it.last_transition_time)),
+            main_container: default_container.or_else(first_container),
+            last_change: conditions.last_change(),
+        }
+    }
+
     fn sidecars(&self) -> impl Iterator<Item = &RawContainer> {
         self.init_containers.iter().flatten().filter(|container| container.restart_policy.as_deref() == Some("Always"))
     }

@@ -4,16 +4,25 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::meta::{RawConditions, RawMeta};
 use super::pod_source::controller_labels;
-use super::{Condition, Meta, PackedLabels, Timestamp};
+use super::{Condition, Event, EventReason, Meta, PackedLabels, Timestamp};
 use crate::api::{Kind, labels};
+use crate::merge::{items, name_of};
 
+/// The labels that a pod template gains in a ReplicaSet or a Job.
+const ADDED_TO_COPIES: [&str; 5] = [
+    "pod-template-hash",
+    "controller-uid",
+    "job-name",
+    "batch.kubernetes.io/controller-uid",
+    "batch.kubernetes.io/job-name",
+];
 const NO_WORKLOAD: &str = "its kind is not a workload's";
 
-/// A Deployment, StatefulSet, DaemonSet or Job.
+/// A Deployment, StatefulSet, DaemonSet or Job; or a ReplicaSet or a Pod that is judged by itself.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "RawWorkload")]
 pub struct Workload {
@@ -39,6 +48,16 @@ pub enum WorkloadDetail {
     StatefulSet(StatefulSet),
     DaemonSet(DaemonSet),
     Job(Job),
+    ReplicaSet(Replicas),
+    Pod { runs_to_its_end: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replicas {
+    pub want: i32,
+    pub replicas: i32,
+    pub available: i32,
+    pub replica_failure: Option<Box<Condition>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,6 +123,9 @@ pub struct Job {
     pub failure: Option<Box<Condition>>,
     /// When it completed or failed.
     pub ended: Option<Timestamp>,
+    pub template: Option<TemplateHash>,
+    /// The plain ones of its template.
+    pub containers: Box<[Box<str>]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +138,7 @@ pub enum Strategy {
     OnDelete,
 }
 
-/// Equal for a Deployment and the ReplicaSet that has its pod template. It means nothing outside this process.
+/// Equal for a pod template and its copy in a ReplicaSet or a Job. It means nothing outside this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TemplateHash(u64);
 
@@ -142,12 +164,46 @@ impl Workload {
             WorkloadDetail::StatefulSet(_) => Kind::STATEFUL_SET,
             WorkloadDetail::DaemonSet(_) => Kind::DAEMON_SET,
             WorkloadDetail::Job(_) => Kind::JOB,
+            WorkloadDetail::ReplicaSet(_) => Kind::REPLICA_SET,
+            WorkloadDetail::Pod { .. } => Kind::POD,
         }
     }
 
-    /// Whether its status is about its current spec. A Job's always is.
+    /// Whether its status is about its current spec. A Job's and a Pod's always is.
     pub fn is_observed(&self) -> bool {
-        self.kind() == Kind::JOB || self.observed_generation.is_some_and(|observed| observed >= self.generation)
+        matches!(self.kind(), Kind::JOB | Kind::POD)
+            || self.observed_generation.is_some_and(|observed| observed >= self.generation)
+    }
+
+    /// Whether its containers are meant to exit.
+    pub fn runs_to_its_end(&self) -> bool {
+        matches!(self.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { runs_to_its_end: true })
+    }
+
+    /// For a kind that keeps a number of pods running.
+    pub fn wanted_pods(&self) -> Option<i32> {
+        match self.detail {
+            WorkloadDetail::Deployment(Deployment { want, .. })
+            | WorkloadDetail::StatefulSet(StatefulSet { want, .. })
+            | WorkloadDetail::ReplicaSet(Replicas { want, .. }) => Some(want),
+            WorkloadDetail::DaemonSet(DaemonSet { want, .. }) => self.is_observed().then_some(want),
+            WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. } => None,
+        }
+    }
+
+    /// The Job whose end an event tells of, as far as that shows it.
+    pub fn ended_by(event: &Event) -> Option<Self> {
+        let outcome = match event.reason {
+            EventReason::JobCompleted => "Complete",
+            EventReason::JobFailed => "Failed",
+            _ => return None,
+        };
+        let condition = json!({
+            "type": outcome, "status": "True", "reason": event.word, "message": event.message, "lastTransitionTime": event.last_seen,
+        });
+        let metadata = json!({"namespace": event.meta.namespace, "name": event.about.name, "uid": event.about.uid});
+        let status = json!({"conditions": [condition], "succeeded": i32::from(outcome == "Complete")});
+        Self::read(Kind::JOB, json!({"metadata": metadata, "status": status})).ok()
     }
 
     /// When a Job completed or failed.
@@ -181,6 +237,7 @@ struct RawSpec {
     completions: Option<i32>,
     parallelism: Option<i32>,
     suspend: Option<bool>,
+    restart_policy: Option<String>,
     template: Option<RawTemplate>,
 }
 
@@ -248,7 +305,16 @@ impl RawWorkload {
             Kind::DEPLOYMENT => WorkloadDetail::Deployment(deployment(&mut metadata, &spec, &template, &status)),
             Kind::STATEFUL_SET => WorkloadDetail::StatefulSet(stateful_set(&metadata, &spec, status)),
             Kind::DAEMON_SET => WorkloadDetail::DaemonSet(daemon_set(&mut metadata, &spec, &status)),
-            Kind::JOB => WorkloadDetail::Job(job(&spec, &status)),
+            Kind::JOB => WorkloadDetail::Job(job(&spec, &template, &status)),
+            Kind::REPLICA_SET => WorkloadDetail::ReplicaSet(Replicas {
+                want: spec.replicas.unwrap_or(1),
+                replicas: status.replicas.unwrap_or_default(),
+                available: status.available_replicas.unwrap_or_default(),
+                replica_failure: status.replica_failure(),
+            }),
+            Kind::POD => WorkloadDetail::Pod {
+                runs_to_its_end: matches!(spec.restart_policy.as_deref(), Some("Never" | "OnFailure")),
+            },
             _ => return Err(NO_WORKLOAD),
         };
         let (labels, generation) = (metadata.labels(), metadata.generation.unwrap_or_default());
@@ -355,7 +421,8 @@ fn daemon_set(metadata: &mut RawMeta, spec: &RawSpec, status: &RawStatus) -> Dae
     }
 }
 
-fn job(spec: &RawSpec, status: &RawStatus) -> Job {
+fn job(spec: &RawSpec, template: &RawTemplate, status: &RawStatus) -> Job {
+    let containers = template.spec.iter().flat_map(|pod| items(&pod["containers"]));
     let holding = |condition| status.conditions.find(condition, "True");
     let complete = holding("Complete");
     let failure = holding("Failed").or_else(|| holding("FailureTarget"));
@@ -367,6 +434,8 @@ fn job(spec: &RawSpec, status: &RawStatus) -> Job {
         failed: status.failed.unwrap_or_default(),
         suspended: spec.suspend == Some(true) || holding("Suspended").is_some(),
         complete: complete.is_some(),
+        template: template.hash(),
+        containers: containers.map(|container| name_of(container).into()).collect(),
         failure: failure.map(|condition| condition.record()),
         ended: complete.or(failure).and_then(|condition| condition.last_transition_time.or(status.completion_time)),
     }
@@ -415,6 +484,12 @@ impl RawStatus {
     }
 }
 
+impl TemplateHash {
+    pub fn of(template: &Value) -> Option<Self> {
+        RawTemplate::deserialize(template).ok()?.hash()
+    }
+}
+
 impl RawTemplate {
     fn entries(&self, map: &str) -> impl Iterator<Item = (&str, &str)> {
         let map = self.metadata.as_ref().and_then(|metadata| metadata.get(map)?.as_object());
@@ -424,8 +499,8 @@ impl RawTemplate {
     fn hash(&self) -> Option<TemplateHash> {
         let mut hasher = DefaultHasher::new();
         self.spec.as_ref()?.hash(&mut hasher);
-        // The Deployment controller adds that label to its ReplicaSets.
-        let labels = self.entries("labels").filter(|(key, _)| *key != "pod-template-hash");
+
+        let labels = self.entries("labels").filter(|(key, _)| !ADDED_TO_COPIES.contains(key));
         labels.chain(self.entries("annotations")).for_each(|entry| entry.hash(&mut hasher));
         Some(TemplateHash(hasher.finish()))
     }

@@ -61,7 +61,8 @@ impl Default for Cache {
 impl Cache {
     fn plan_watches(&self) -> Vec<Watch> {
         let ours = || labels::OURS.to_owned();
-        let kinds = Kind::WORKLOADS.into_iter().chain([Kind::REPLICA_SET, Kind::POD, Kind::EVENT, Kind::NODE]);
+        let kinds =
+            Kind::WORKLOADS.into_iter().chain([Kind::REPLICA_SET, Kind::POD, Kind::CLAIM, Kind::EVENT, Kind::NODE]);
         let mut watches = Vec::from_iter(kinds.filter_map(|kind| self.workloads.watch(kind)));
         for deployments in watches.iter_mut().filter(|watch| watch.kind == Kind::DEPLOYMENT) {
             deployments.add_sink(self.owned_deployments.clone());

@@ -17,7 +17,7 @@ pub(super) fn is_certain(view: &WorkloadView<'_>, from_event: bool) -> bool {
     let names_its_revision = match &workload.detail {
         WorkloadDetail::StatefulSet(set) => set.update_revision.is_some(),
         WorkloadDetail::DaemonSet(set) => set.template_generation.is_some(),
-        WorkloadDetail::Deployment(_) | WorkloadDetail::Job(_) => true,
+        _ => true,
     };
     workload.is_observed()
         && (names_its_revision || workload.generation <= 1)

@@ -2,9 +2,12 @@
 //!
 //! `state` reads the workload's own status, `view` picks the evidence about its current revision, and `cause` searches
 //! that. [`judge`] puts the three together.
+//! `kinds` judges all that is no workload, and `rule` what a user waits for instead.
 
 mod cause;
 mod finality;
+mod kinds;
+mod rule;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -16,37 +19,51 @@ use self::view::WorkloadView;
 use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
 pub use cause::Cause;
 
-pub use verdict::{Finding, State, Verdict};
+pub use kinds::{Backends, Surroundings, judge_object, reads_only_metadata};
+pub use rule::{Rule, judge_by_rules, judge_ended_job_by_rules};
+pub use verdict::{Culprit, Finding, State, Verdict};
 
 /// Judges a workload that exists. For one that does not, see [`Verdict::not_found`].
 pub fn judge(workload: &Workload, evidence: &Evidence, now: Timestamp) -> Verdict {
     let view = WorkloadView::new(workload, evidence, now);
-    match state::standing(&view) {
+    let verdict = judge_view(&view);
+    Verdict { changes_at: view.next_change(), ..verdict }
+}
+
+fn judge_view(view: &WorkloadView<'_>) -> Verdict {
+    match state::standing(view) {
         Standing::Terminating => Verdict::terminating(),
         Standing::Complete(counts) => Verdict::new(State::Ready, "Complete", &counts),
-        Standing::RolledOut(counts) => match cause::crash_loop(&view) {
+        Standing::RolledOut(counts) => match cause::crash_loop(view) {
             Some(finding) => Verdict::caused(State::Progressing, finding),
             None => Verdict::new(State::Ready, "Ready", &counts),
         },
         Standing::Failed(condition) => {
-            let finding = cause::search(&view);
-            let is_job = matches!(workload.detail, WorkloadDetail::Job(_));
-            let last_failure = if is_job { cause::last_failure(&view) } else { None };
+            let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
+            let (last_failure, culprit) = has_ended.then(|| cause::last_failure(view)).flatten().unzip();
+            // How the last pod failed already tells of a rejection.
+            let finding =
+                cause::search(view).filter(|found| last_failure.is_none() || found.cause != Cause::PodRejected);
             let parts =
                 [Some(&*condition.message), finding.as_ref().map(|found| &*found.message), last_failure.as_deref()];
             let reason = if condition.reason.is_empty() { "Failed" } else { &condition.reason };
-            Verdict { finding: finding.clone(), ..Verdict::new(State::Failed, reason, &sentences(parts)) }
+            let verdict = Verdict::new(State::Failed, reason, &sentences(parts)).with(finding);
+            Verdict { culprit: culprit.flatten().or(verdict.culprit), ..verdict }
         }
-        Standing::Unfinished { reason, counts } => match cause::search(&view) {
-            Some(finding) if finding.cause.is_final() && finality::is_certain(&view, finding.from_event) => {
+        Standing::Unfinished { reason, counts } => match cause::search(view) {
+            Some(finding) if finding.cause.is_final() && finality::is_certain(view, finding.from_event) => {
                 Verdict::caused(State::Failed, finding)
             }
             Some(finding) if reason.is_deliberate() => {
                 let message = sentences([Some(&*counts), Some(&*finding.message)]);
-                Verdict { finding: Some(finding), ..Verdict::new(State::Progressing, reason.as_str(), &message) }
+                Verdict::new(State::Progressing, reason.as_str(), &message).with(Some(finding))
             }
             Some(finding) => Verdict::caused(State::Progressing, finding),
-            None => Verdict::new(State::Progressing, reason.as_str(), &counts),
+            None => {
+                let ordinary = cause::ordinary_wait(view).filter(|_| !reason.is_deliberate());
+                let (reason, message) = ordinary.unwrap_or((reason.as_str(), counts));
+                Verdict::new(State::Progressing, reason, &message)
+            }
         },
     }
 }

@@ -1,7 +1,9 @@
 //! What a workload's own status says, before any search for a cause.
 
+use std::borrow::Cow;
+
 use super::view::WorkloadView;
-use crate::inventory::{Condition, DaemonSet, Deployment, Job, StatefulSet, Strategy, WorkloadDetail};
+use crate::inventory::{Condition, DaemonSet, Deployment, Job, Phase, Pod, StatefulSet, Strategy, WorkloadDetail};
 
 pub(super) enum Standing<'a> {
     Terminating,
@@ -9,7 +11,7 @@ pub(super) enum Standing<'a> {
     Complete(String),
     /// The counts are as wanted.
     RolledOut(String),
-    Failed(&'a Condition),
+    Failed(Cow<'a, Condition>),
     Unfinished {
         reason: Activity,
         counts: String,
@@ -45,6 +47,7 @@ pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> Standing<'a> {
     let workload = view.workload;
     match &workload.detail {
         WorkloadDetail::Job(job) if job.complete || job.failure.is_some() => of_job(job),
+        WorkloadDetail::Pod { .. } if view.pods().any(Pod::is_finished) => of_pod(view),
         _ if workload.meta.deleting => Standing::Terminating,
         detail if !workload.is_observed() => {
             let is_paused = matches!(detail, WorkloadDetail::Deployment(deployment) if deployment.paused);
@@ -55,6 +58,26 @@ pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> Standing<'a> {
         WorkloadDetail::StatefulSet(set) => of_stateful_set(set),
         WorkloadDetail::DaemonSet(set) => of_daemon_set(set),
         WorkloadDetail::Job(job) => of_job(job),
+        WorkloadDetail::ReplicaSet(set) if set.available >= set.want => rolled_out(set.available, set.want),
+        WorkloadDetail::ReplicaSet(set) => Standing::Unfinished {
+            reason: Activity::RollingOut,
+            counts: format!("{}/{} available", set.available, set.want),
+        },
+        WorkloadDetail::Pod { .. } => of_pod(view),
+    }
+}
+
+fn of_pod(view: &WorkloadView<'_>) -> Standing<'static> {
+    let unfinished = |words: &str| Standing::Unfinished { reason: Activity::Running, counts: words.to_owned() };
+    match view.pods().next() {
+        Some(pod) if pod.phase == Phase::Succeeded => Standing::Complete("it has succeeded".to_owned()),
+        Some(pod) if pod.phase == Phase::Failed => {
+            let reason = pod.report.as_ref().map(|report| report.reason.clone()).unwrap_or_default();
+            Standing::Failed(Cow::Owned(Condition { reason, ..Condition::default() }))
+        }
+        _ if view.workload.runs_to_its_end() => unfinished("it has not ended yet"),
+        Some(pod) if pod.ready => Standing::RolledOut("it is ready".to_owned()),
+        _ => unfinished("it is not ready yet"),
     }
 }
 
@@ -69,7 +92,7 @@ fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> Sta
         name.is_some_and(|(name, _)| view.is_old_replica_set(deployment, name))
     };
     if let Some(condition) = deployment.deadline_exceeded.as_deref().filter(|condition| !is_history(condition)) {
-        return Standing::Failed(condition);
+        return Standing::Failed(Cow::Borrowed(condition));
     }
     let counts = counts(updated, available, want, replicas.saturating_sub(updated.min(want)));
     if deployment.paused {
@@ -112,7 +135,7 @@ fn of_job(job: &Job) -> Standing<'_> {
     }
     match &job.failure {
         _ if job.complete => Standing::Complete(counts),
-        Some(condition) => Standing::Failed(condition),
+        Some(condition) => Standing::Failed(Cow::Borrowed(condition)),
         None if job.suspended => {
             Standing::Unfinished { reason: Activity::Suspended, counts: format!("suspended at {counts}") }
         }

@@ -1,6 +1,7 @@
 //! The answer that readiness gives.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -12,6 +13,8 @@ pub enum State {
     Ready,
     Progressing,
     Failed,
+    /// Its status follows no rule that podtailor knows.
+    Unknown,
 }
 
 impl State {
@@ -20,6 +23,7 @@ impl State {
             State::Ready => "Ready",
             State::Progressing => "Progressing",
             State::Failed => "Failed",
+            State::Unknown => "Unknown",
         }
     }
 }
@@ -39,6 +43,18 @@ pub struct Verdict {
     pub message: String,
     /// What the search for a cause found. The message holds its words already.
     pub finding: Option<Finding>,
+    /// The container that the message blames.
+    pub culprit: Option<Culprit>,
+    /// When to judge again even if nothing changes in the cluster.
+    pub changes_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Culprit {
+    pub pod: Box<str>,
+    pub container: Box<str>,
+    /// Whether the run to blame is the one before its present state.
+    pub has_restarted: bool,
 }
 
 /// A cause, with its evidence.
@@ -48,17 +64,29 @@ pub struct Finding {
     pub message: String,
     /// Whether only an Event says so. Events can lag behind the fix.
     pub from_event: bool,
-    /// When it lapses if nothing else happens.
-    pub until: Option<Timestamp>,
+    pub culprit: Option<Culprit>,
 }
 
 impl Verdict {
     pub fn new(state: State, reason: &str, message: &str) -> Self {
-        Self { state, reason: one_line(reason), message: one_line(message), finding: None }
+        Self {
+            state,
+            reason: one_line(reason),
+            message: one_line(message),
+            finding: None,
+            culprit: None,
+            changes_at: None,
+        }
     }
 
     pub fn not_found() -> Self {
         Self::new(State::Progressing, "NotFound", "it does not exist")
+    }
+
+    /// The namespace is empty for a kind that has none.
+    pub fn not_found_in(namespace: &str) -> Self {
+        let place = if namespace.is_empty() { String::new() } else { format!(" in the namespace {namespace}") };
+        Self::new(State::Progressing, "NotFound", &format!("it does not exist{place}"))
     }
 
     /// For a policy whose status says Ready.
@@ -73,12 +101,11 @@ impl Verdict {
     }
 
     pub(super) fn caused(state: State, finding: Finding) -> Self {
-        Self {
-            state,
-            reason: finding.cause.as_str().to_owned(),
-            message: finding.message.clone(),
-            finding: Some(finding),
-        }
+        Self::new(state, finding.cause.as_str(), &finding.message).with(Some(finding))
+    }
+
+    pub(super) fn with(self, finding: Option<Finding>) -> Self {
+        Self { culprit: finding.as_ref().and_then(|finding| finding.culprit.clone()), finding, ..self }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -93,16 +120,22 @@ impl Verdict {
     pub(super) fn rests_on_event(&self) -> bool {
         self.finding.as_ref().is_some_and(|finding| finding.from_event && finding.cause.as_str() == self.reason)
     }
-
-    /// When to judge again even if nothing changes in the cluster.
-    pub fn changes_at(&self) -> Option<Timestamp> {
-        self.finding.as_ref()?.until
-    }
 }
 
 impl Finding {
     pub(super) fn new(cause: Cause, message: &str) -> Self {
-        Self { cause, message: one_line(message), from_event: false, until: None }
+        Self { cause, message: one_line(message), from_event: false, culprit: None }
+    }
+
+    /// How much longer than other causes it can last in a start that turns out well.
+    pub fn grace(&self) -> Duration {
+        Duration::from_secs(match self.cause {
+            // A slow start fails its readiness probe too.
+            Cause::ProbeFailed => 60,
+            // The kubelet's second try comes after 10 to 20 s.
+            Cause::ImagePullFailed if !self.message.contains("pull policy of Never") => 20,
+            _ => 0,
+        })
     }
 }
 

@@ -1,7 +1,10 @@
 //! Sorts a workload's evidence by whether it is about the current revision.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
+
+use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
 use crate::inventory::{
@@ -10,7 +13,7 @@ use crate::inventory::{
 
 pub(super) struct WorkloadView<'a> {
     pub workload: &'a Workload,
-    pub now: Timestamp,
+    now: Timestamp,
     pub evidence: &'a Evidence,
     pub replica_sets: Vec<&'a ReplicaSet>,
     pub current_replica_set: Option<&'a ReplicaSet>,
@@ -20,6 +23,7 @@ pub(super) struct WorkloadView<'a> {
 
     /// By the name of the object that they are about.
     events: HashMap<&'a str, Vec<&'a Event>>,
+    next_change: Cell<Option<Timestamp>>,
 }
 
 impl<'a> WorkloadView<'a> {
@@ -39,7 +43,7 @@ impl<'a> WorkloadView<'a> {
                 is_below_partition(pod, set) || has_revision(pod, "controller-revision-hash", &set.update_revision)
             }
             WorkloadDetail::DaemonSet(set) => has_revision(pod, "pod-template-generation", &set.template_generation),
-            WorkloadDetail::Job(_) => true,
+            WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => true,
         });
 
         let mut events: HashMap<_, Vec<_>> = HashMap::new();
@@ -47,7 +51,30 @@ impl<'a> WorkloadView<'a> {
             events.entry(&*event.about.name).or_default().push(event);
         }
 
-        Self { workload, now, evidence, replica_sets, current_replica_set, current_pods, old_pods, events }
+        Self {
+            workload,
+            now,
+            evidence,
+            replica_sets,
+            current_replica_set,
+            current_pods,
+            old_pods,
+            events,
+            next_change: Cell::default(),
+        }
+    }
+
+    /// Whether `period` has passed since `start`. If not, the verdict may change when it has.
+    pub fn has_passed(&self, period: SignedDuration, start: Timestamp) -> bool {
+        let end = start.checked_add(period).unwrap_or(Timestamp::MAX);
+        if self.now < end {
+            self.next_change.set(Some(self.next_change.get().map_or(end, |earlier| earlier.min(end))));
+        }
+        self.now >= end
+    }
+
+    pub fn next_change(&self) -> Option<Timestamp> {
+        self.next_change.get()
     }
 
     pub fn pods(&self) -> impl Iterator<Item = &'a Pod> {

@@ -59,7 +59,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
-  # So do Warning events. It also records events of its own.
+  # So do events. It also records events of its own.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create]
@@ -67,10 +67,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
-  # An Environment whose claim is ReadWriteOncePod must roll without a surge.
+  # A pod may wait for a claim, and an Environment whose claim only one node or pod can use must roll without a surge.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get]
+    verbs: [get, list, watch]
   # It replaces an Environment's Pending pod whose blocker has gone, which the scheduler would leave for five minutes.
   - apiGroups: [""]
     resources: [pods/eviction]

@@ -62,7 +62,7 @@ pub async fn watch_leaves_a_connection_that_has_gone_silent(t: &Sandbox) -> Resu
     let client = config.try_into()?;
 
     let store = Store::new(|_| Ok(Some(())));
-    let watch = Watch::new(Kind::served("v1", "ConfigMap", "configmaps"), store.clone()).within(&t.namespace);
+    let watch = Watch::new(Kind::CONFIG_MAP, store.clone()).within(&t.namespace);
     let expect_to_see = async |name: &str| {
         t.create(json!({"kind": "ConfigMap", "metadata": {"name": name}})).await?;
         eventually(name, async || store.get(&t.namespace, name).context("it is not in the cache")).await

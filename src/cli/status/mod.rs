@@ -1,4 +1,4 @@
-//! `podtailor status`: one verdict for each workload, now.
+//! `podtailor status`: one verdict for each object, now.
 
 mod outdated;
 
@@ -15,12 +15,13 @@ const EXAMPLES: &str = "\
 Examples:
   podtailor status -n shop
   podtailor status deploy/web job/migrate -o json
+  podtailor status svc,pvc,cronjobs
   kubectl get deploy,rs,pods,events -o yaml | podtailor status --local -f -
   podtailor status --outdated -o name | xargs -r kubectl rollout restart
 
 Exit codes: 0 all are Ready, 1 one is Failed, 2 an error, 3 not ready yet. With --outdated, 0 or 2.";
 
-/// Say whether workloads are really ready, and if not, why
+/// Say whether workloads or other objects are really ready, and if not, why
 #[derive(clap::Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -30,7 +31,7 @@ pub struct Args {
     #[arg(long, requires = "filename")]
     local: bool,
     /// List the workloads with pods that lack a policy's current revision
-    #[arg(long, conflicts_with = "local")]
+    #[arg(long, conflicts_with_all = ["local", "rules", "all_kinds"])]
     outdated: bool,
     /// How to print the result
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
@@ -44,10 +45,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let (judge, selection) = verdicts::read_saved(&args.choice)?;
         return show(&args, &judge, &selection);
     }
-    let objects = args.choice.files.headings()?;
+    let input = args.choice.input()?;
     connection::block_on(async {
         let client = args.connection.client().await?;
-        let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
+        let selection = args.choice.selection(&input, &client).await?;
         if args.outdated {
             return show_outdated(&args, &selection, client).await;
         }
@@ -59,11 +60,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn show(args: &Args, judge: &Judge, selection: &Selection) -> Result<Exit, Error> {
     let rows = judge.rows(selection, Timestamp::now());
-    if rows.is_empty() {
+    if rows.is_empty() && !selection.awaits_deletion() {
         return Err(selection.nothing_found());
     }
     output::print(&Report::new(args.output, selection).of(&rows))?;
-    Ok(verdicts::exit_for(&rows))
+    Ok(verdicts::exit_for(&rows, selection))
 }
 
 async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client) -> Result<Exit, Error> {

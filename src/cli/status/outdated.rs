@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
+use crate::cli::verdicts::Scope;
 use crate::cli::verdicts::{Format, Judge, Report, Row, Selection};
 use crate::cli::{Error, output};
 use crate::defaults::AppliedPolicies;
@@ -33,14 +34,16 @@ pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &Poli
                 examined.extend(pods.iter().map(|pod| pod.meta.uid.clone()));
                 found.extend(Outdated::among(row, &pods, context));
             }
-            None if row.verdict == Verdict::not_found() => output::note(format!("{} does not exist", row.key)),
-            None if matches!(selection, Selection::Named(_)) => {
+            None if row.verdict == Verdict::not_found_in(&row.key.namespace) => {
+                output::note(format!("{} does not exist", row.key))
+            }
+            None if matches!(selection.scope, Scope::Named(_)) => {
                 output::note(format!("passing over {}, which has no pods of its own; name a workload", row.key));
             }
             None => {}
         }
     }
-    if matches!(selection, Selection::Matching { selector: None, .. }) {
+    if matches!(selection.scope, Scope::Matching { selector: None, .. }) {
         note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !context.outdated(pod).is_empty()));
     }
     note_unread(judge, context);

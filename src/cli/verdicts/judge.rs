@@ -1,15 +1,17 @@
 //! The records that a command holds, and the verdicts that they give.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use super::{Address, Selection};
+use super::selection::USUAL;
+use super::{Address, Scope, Selection};
 use crate::api::Kind;
-use crate::cluster::{ContentJudge, Leases, Store, Workloads};
-use crate::inventory::{EndedJobs, Node, Pod, Resource};
-use crate::readiness::{self, Verdict};
+use crate::cluster::{ContentJudge, Leases, Objects, Scene, Store, Workloads};
+use crate::inventory::{EndedJobs, Node, Pod, Resource, Workload};
+use crate::readiness::{self, State, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -19,10 +21,17 @@ pub struct Row {
     pub restarts: u64,
 }
 
+/// How long before a wait a Job may have ended and gone, and still count.
+const JUST_BEFORE: SignedDuration = SignedDuration::from_secs(60);
+
 pub struct Judge {
     /// By namespace, since each is watched by itself. An empty one stands for all.
     workloads: BTreeMap<String, Workloads>,
     resources: BTreeMap<(String, Kind), Arc<Store<Resource>>>,
+    /// Those of other kinds, and all that a rule reads.
+    pub(super) objects: Objects,
+    /// The UID with which each object was first seen, while its deletion is awaited.
+    doomed: RefCell<BTreeMap<Address, Box<str>>>,
     nodes: Arc<Store<Node>>,
     pub(super) leases: Option<Leases>,
     pub(super) content: Option<ContentJudge>,
@@ -34,6 +43,8 @@ impl Default for Judge {
             workloads: BTreeMap::new(),
             resources: BTreeMap::new(),
             nodes: Workloads::tainted_nodes(),
+            objects: Objects::default(),
+            doomed: RefCell::default(),
             leases: None,
             content: None,
         }
@@ -59,27 +70,99 @@ impl Judge {
         self.workloads.values().flat_map(|workloads| workloads.pods.all())
     }
 
+    fn workloads_of(&self, namespace: &str) -> Option<&Workloads> {
+        let namespace = if namespace.is_empty() { Objects::EVENTS_OF_THE_CLUSTER } else { namespace };
+        self.workloads.get(namespace).or(self.workloads.get(""))
+    }
+
     /// None unless it is a workload that exists.
     pub fn pods_of(&self, Address { namespace, kind, name }: &Address) -> Option<Vec<Arc<Pod>>> {
-        let workloads = self.workloads.get(namespace).or(self.workloads.get(""))?;
+        let workloads = self.workloads_of(namespace)?;
         Some(workloads.evidence(&*workloads.get(*kind, namespace, name)?).pods)
+    }
+
+    /// Takes the outcome of each named Job that has just gone from its events, which outlive it.
+    pub fn recall_ended_jobs(&self, selection: &Selection, now: Timestamp) {
+        let Scope::Named(keys) = &selection.scope else { return };
+        for Address { namespace, name, .. } in keys.iter().filter(|key| key.kind == Kind::JOB) {
+            let Some(workloads) =
+                self.workloads_of(namespace).filter(|it| it.get(Kind::JOB, namespace, name).is_none())
+            else {
+                continue;
+            };
+            let endings =
+                workloads.events.owned_by(namespace, name).into_iter().filter_map(|event| Workload::ended_by(&event));
+            let is_recent = |job: &Workload| job.ended().is_some_and(|ended| now.duration_since(ended) < JUST_BEFORE);
+            if let Some(job) = endings.filter(is_recent).max_by_key(Workload::ended) {
+                workloads.ended_jobs.lock().job_deleted(&Arc::new(job), now);
+            }
+        }
     }
 
     /// In order of namespace, kind and name.
     pub fn rows(&self, selection: &Selection, now: Timestamp) -> Vec<Row> {
+        let mut verdicts = self.usual_verdicts(selection, now);
+        let doomed = Vec::from_iter(self.doomed.borrow().keys().cloned());
+        let named = if let Scope::Named(keys) = &selection.scope { Some(keys) } else { None };
+        for key in named.into_iter().flatten().cloned().chain(doomed) {
+            verdicts.entry(key).or_insert_with_key(|key| (Verdict::not_found_in(&key.namespace), 0));
+        }
+        let rows = verdicts.into_iter().map(|(key, (usual, restarts))| Row {
+            verdict: self.by_rules(selection, &key, usual),
+            key,
+            restarts,
+        });
+        rows.collect()
+    }
+
+    fn by_rules(&self, selection: &Selection, key: &Address, usual: Verdict) -> Verdict {
+        if selection.rules.is_empty() {
+            return usual;
+        }
+        let mut object = self.objects.get(key.kind, &key.namespace, &key.name);
+        if selection.awaits_deletion() {
+            // Another of its name shows that it has gone.
+            object.take_if(|it| {
+                *self.doomed.borrow_mut().entry(key.clone()).or_insert_with(|| it.meta.uid.clone()) != it.meta.uid
+            });
+        }
+        match object {
+            None if key.kind == Kind::JOB && usual.state != State::Progressing => {
+                readiness::judge_ended_job_by_rules(&selection.rules, usual)
+            }
+            object => readiness::judge_by_rules(&selection.rules, object.as_ref().map(|object| &object.content), usual),
+        }
+    }
+
+    /// Of the objects that exist, each with its restarts.
+    fn usual_verdicts(&self, selection: &Selection, now: Timestamp) -> BTreeMap<Address, (Verdict, u64)> {
         let mut verdicts = BTreeMap::new();
-        if let Selection::Named(keys) = selection {
-            verdicts.extend(keys.iter().map(|key| (key.clone(), (Verdict::not_found(), 0))));
+        let of_workload = |workloads: &Workloads, workload: &Workload| {
+            let evidence = workloads.evidence(workload);
+            let containers = evidence.pods.iter().flat_map(|pod| &pod.containers);
+            (
+                readiness::judge(workload, &evidence, now),
+                containers.map(|container| u64::from(container.restarts)).sum(),
+            )
+        };
+        for object in self.objects.all().iter().filter(|object| !USUAL.contains(&object.kind)) {
+            let key = Address::of(object.kind, &object.meta);
+            if let Some(workloads) =
+                self.workloads_of(&key.namespace).filter(|_| selection.includes(&key, &object.labels))
+            {
+                let other = || (Scene { objects: &self.objects, workloads, now }.judge(object), 0);
+                verdicts.insert(
+                    key,
+                    object.workload.as_ref().map_or_else(other, |workload| of_workload(workloads, workload)),
+                );
+            }
         }
         for workloads in self.workloads.values() {
             let ended = Vec::from_iter(workloads.ended_jobs.lock().jobs(now));
             for workload in ended.into_iter().chain(workloads.stores().flat_map(|store| store.all())) {
                 let key = Address::of(workload.kind(), &workload.meta);
                 if selection.includes(&key, &workload.labels) {
-                    let evidence = workloads.evidence(&workload);
-                    let containers = evidence.pods.iter().flat_map(|pod| &pod.containers);
-                    let restarts = containers.map(|container| u64::from(container.restarts)).sum();
-                    verdicts.insert(key, (readiness::judge(&workload, &evidence, now), restarts));
+                    verdicts.insert(key, of_workload(workloads, &workload));
                 }
             }
         }
@@ -93,6 +176,6 @@ impl Judge {
                 }
             }
         }
-        verdicts.into_iter().map(|(key, (verdict, restarts))| Row { key, verdict, restarts }).collect()
+        verdicts
     }
 }

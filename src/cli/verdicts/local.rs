@@ -1,90 +1,136 @@
 //! Records from saved objects, for `status --local`.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::selection::{PassedOver, judged_kind};
-use super::{Address, Choice, Judge, Selection};
-use crate::api::Kind;
+use super::choice::known_kind;
+use super::operands::Operands;
+use super::selection::USUAL;
+use super::{Address, Choice, Judge, Scope, Selection};
+use crate::api::{Catalog, Kind};
 use crate::cli::Error;
-use crate::cli::target::Target;
-use crate::inventory::{Event, Meta, Pod, ReplicaSet, Resource, Workload};
+use crate::inventory::{AnyObject, Claim, Definition, Event, Meta, Pod, ReplicaSet, Resource, Workload};
 use crate::manifest::{Diagnostic, Object};
 
-/// Here `KIND/NAME` picks among the input's objects, and with none they are all chosen.
+/// Here the operands pick among the input's objects, and with none they are all chosen.
 pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
-    let mut judge = Judge::default();
-    let (mut keys, mut passed_over) = (BTreeSet::new(), PassedOver::default());
-    choice.files.read(|objects, findings| {
-        for (number, object) in objects.enumerate() {
+    let (mut judge, mut catalog, operands) = (Judge::default(), Catalog::default(), choice.operands()?);
+    let is_usual = |word: &&str| catalog.called(word).is_ok_and(|kind| USUAL.contains(&kind));
+    let keeps_all = choice.takes_all_kinds() || !operands.kinds().iter().all(is_usual);
+    let headings = choice.files.read(|objects, findings| {
+        let headings = objects.enumerate().map(|(number, object)| {
             let namespace = object.namespace().unwrap_or(choice.namespace.offline());
-            match add(&mut judge, &object, namespace, number) {
-                Ok(Use::Judged(kind)) if choice.admits(&object) => {
-                    keys.insert(Address::new(kind, namespace, object.name()));
-                }
-                Ok(Use::Judged(_) | Use::Evidence) => {}
-                Ok(Use::None) => passed_over.add(&object),
-                Err(error) => findings.errors.push(error),
+            let mut added = add_record(&mut judge, &object, namespace, number);
+            if keeps_all && added.is_ok() {
+                added = add_whole(&judge, &object, kind_of(&object, &mut catalog), namespace);
+            }
+            findings.errors.extend(added.err());
+            object.into_heading()
+        });
+        Vec::from_iter(headings)
+    })?;
+
+    let address = |object: &Object| {
+        let kind = catalog.of(object.api_version(), object.kind())?;
+        Some(Address::new(kind, object.namespace().unwrap_or(choice.namespace.offline()), object.name()))
+    };
+    let called = |word| catalog.called(word).map_err(Error::Message);
+    let asked_kinds: BTreeSet<_> = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
+    let keys: BTreeSet<_> = if asked_kinds.is_empty() {
+        let is_evidence = |kind| matches!(kind, Kind::POD | Kind::REPLICA_SET | Kind::EVENT | Kind::NODE);
+        choice.with_a_row(headings, is_evidence).iter().filter_map(address).collect()
+    } else {
+        // Without `-n`, a name means that object in whichever namespace the input has it.
+        let is_in_reach =
+            |key: &Address| choice.namespace.name.as_ref().is_none_or(|name| [name, ""].contains(&&*key.namespace));
+        let saved = headings.iter().filter(|object| choice.admits(object)).filter_map(address);
+        let saved = Vec::from_iter(saved.filter(|key| asked_kinds.contains(&key.kind) && is_in_reach(key)));
+        match &operands {
+            Operands::Kinds(_) => saved.into_iter().collect(),
+            Operands::Named(named) => {
+                let named = named.iter().filter_map(|(kind, name)| {
+                    Some(Address::new(called(kind).ok()?, choice.namespace.offline(), name))
+                });
+                named.flat_map(|wanted| namesakes(wanted, &saved)).collect()
             }
         }
-    })?;
-    passed_over.note();
-    if !choice.targets.is_empty() {
-        keys = choice.targets.iter().flat_map(|target| named(choice, target, &keys)).collect();
-    }
+    };
     if keys.is_empty() {
         return Err(choice.nothing_in_the_input());
     }
-    Ok((judge, Selection::Named(keys)))
+    Ok((judge, choice.selecting(Scope::Named(keys), asked_kinds)?))
 }
 
-/// Without `-n`, a name means that object in whichever namespace the input has it.
-fn named(choice: &Choice, target: &Target, keys: &BTreeSet<Address>) -> Vec<Address> {
-    let found: Vec<_> = keys.iter().filter(|key| key.kind == target.kind && key.name == target.name).cloned().collect();
-    if found.is_empty() || choice.namespace.name.is_some() {
-        return vec![Address::new(target.kind, choice.namespace.offline(), &target.name)];
-    }
-    found
+fn namesakes(wanted: Address, saved: &[Address]) -> Vec<Address> {
+    let found = Vec::from_iter(saved.iter().filter(|key| key.kind == wanted.kind && key.name == wanted.name).cloned());
+    if found.is_empty() { vec![wanted] } else { found }
 }
 
-enum Use {
-    Judged(Kind),
-    Evidence,
-    None,
+/// With no cluster to ask, the plural and the scope are guesses.
+fn kind_of(object: &Object, catalog: &mut Catalog) -> Kind {
+    catalog.of(object.api_version(), object.kind()).unwrap_or_else(|| {
+        let singular = object.kind().to_lowercase();
+        let plural = match singular.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e'])) {
+            Some(stem) => format!("{stem}ies"),
+            None => format!("{singular}{}", if singular.ends_with(['s', 'x']) { "es" } else { "s" }),
+        };
+        let is_namespaced = object.namespace().is_some() || object.value["metadata"]["uid"].is_null();
+        let kind = Kind::served(object.api_version(), object.kind(), &plural, is_namespaced);
+        catalog.add(kind, Vec::new());
+        kind
+    })
 }
 
 /// Evidence is kept under its `number` in the input, since by hand it is written without names, or with one name twice.
-fn add(judge: &mut Judge, object: &Object, namespace: &str, number: usize) -> Result<Use, Diagnostic> {
-    let placed = |meta: Meta| Meta { namespace: namespace.into(), ..meta };
-    if let Some(kind) = judged_kind(object) {
-        if let Some(store) = judge.workloads_in("").of(kind) {
+fn add_record(judge: &mut Judge, object: &Object, namespace: &str, number: usize) -> Result<(), Diagnostic> {
+    let Some(kind) = known_kind(object) else { return Ok(()) };
+    let (placed, name) = (|meta: Meta| Meta { namespace: namespace.into(), ..meta }, object.name());
+    let (workloads, number) = (judge.workloads_in(""), &format!("#{number}"));
+    match (kind, workloads.of(kind)) {
+        (_, Some(store)) => {
             let workload: Workload = object.parse()?;
-            store.insert(namespace, object.name(), Workload { meta: placed(workload.meta), ..workload });
-        } else {
-            let resource: Resource = object.parse()?;
-            judge.resources_in("", kind).insert(
-                namespace,
-                object.name(),
-                Resource { meta: placed(resource.meta), ..resource },
-            );
+            store.insert(namespace, name, Workload { meta: placed(workload.meta), ..workload });
         }
-        return Ok(Use::Judged(kind));
-    }
-    let (workloads, number) = (judge.workloads_in(""), &number.to_string());
-    match (object.group(), object.kind()) {
-        ("apps", "ReplicaSet") => {
+        (Kind::ENVIRONMENT | Kind::POLICY | Kind::TEAM_POLICY, _) => {
+            let resource: Resource = object.parse()?;
+            judge.resources_in("", kind).insert(namespace, name, Resource { meta: placed(resource.meta), ..resource });
+        }
+        (Kind::REPLICA_SET, _) => {
             let set: ReplicaSet = object.parse()?;
             workloads.replica_sets.insert("", number, ReplicaSet { meta: placed(set.meta), ..set });
         }
-        ("", "Pod") => {
-            let pod: Pod = object.parse()?;
-            workloads.pods.insert("", number, Pod { meta: placed(pod.meta), ..pod });
+        (Kind::POD, _) => {
+            let (pod, is_first): (Pod, _) = (object.parse()?, workloads.pods.get(namespace, name).is_none());
+            workloads.pods.insert(
+                namespace,
+                if is_first { name } else { number },
+                Pod { meta: placed(pod.meta), ..pod },
+            );
         }
-        ("" | "events.k8s.io", "Event") => {
+        (Kind::CLAIM, _) => {
+            let claim: Claim = object.parse()?;
+            workloads.claims.insert(namespace, name, Claim { meta: placed(claim.meta), ..claim });
+        }
+        (Kind::EVENT, _) => {
             let event: Event = object.parse()?;
             workloads.events.insert("", number, Event { meta: placed(event.meta), ..event });
         }
-        ("", "Node") => workloads.nodes.insert("", number, object.parse()?),
-        _ => return Ok(Use::None),
+        (Kind::NODE, _) => workloads.nodes.insert("", number, object.parse()?),
+        _ => {}
     }
-    Ok(Use::Evidence)
+    Ok(())
+}
+
+fn add_whole(judge: &Judge, object: &Object, kind: Kind, namespace: &str) -> Result<(), Diagnostic> {
+    if kind == Kind::DEFINITION {
+        judge.objects.define(Arc::new(Definition::of(&object.value)));
+    }
+    let key = Address::new(kind, namespace, object.name());
+    let mut whole =
+        AnyObject::new(kind, object.value.clone()).map_err(|error| object.diagnose("", error.to_string()))?;
+    for meta in whole.workload.iter_mut().map(|workload| &mut workload.meta).chain([&mut whole.meta]) {
+        meta.namespace = (&*key.namespace).into();
+    }
+    judge.objects.store(kind, "").insert(&key.namespace, &key.name, whole);
+    Ok(())
 }

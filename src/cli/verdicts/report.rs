@@ -134,17 +134,23 @@ fn styled(state: State) -> StyledObject<State> {
         State::Ready => style(state).green(),
         State::Progressing => style(state).yellow(),
         State::Failed => style(state).red(),
+        State::Unknown => style(state).magenta(),
     }
 }
 
-/// The worst state decides.
-pub fn exit_for(rows: &[Row]) -> Exit {
-    if rows.iter().any(|row| row.verdict.state == State::Failed) {
-        Exit::Failed
-    } else if rows.iter().all(|row| row.verdict.is_ready()) {
-        Exit::Done
-    } else {
-        Exit::NotReady
+/// The worst state decides. Standard error lists what is Unknown, which is an error for a kind that was asked for.
+pub fn exit_for(rows: &[Row], selection: &Selection) -> Exit {
+    let report = Report::new(Format::Table, selection);
+    let unknown = rows.iter().filter(|row| row.verdict.state == State::Unknown);
+    let (asked, others): (Vec<_>, Vec<_>) = unknown.partition(|row| selection.asks_for(row.key.kind));
+    others.iter().for_each(|row| output::note(format!("not judged: {}", report.line(row))));
+    asked.iter().for_each(|row| output::error(report.line(row)));
+    let any = |state| rows.iter().any(|row| row.verdict.state == state);
+    match asked.is_empty() {
+        _ if any(State::Failed) => Exit::Failed,
+        false => Exit::Error,
+        true if any(State::Progressing) => Exit::NotReady,
+        true => Exit::Done,
     }
 }
 

@@ -1,16 +1,22 @@
 //! The watches that keep a command's records current. They read only the kinds and namespaces that the selection needs.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
+use super::plan::{self, Need};
 use super::selection::place;
 use super::{Judge, Selection};
+use crate::api;
 use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
-use crate::cluster::{ContentJudge, Leases, Store, Watch, WatchState};
+use crate::cluster::{Api, ContentJudge, Leases, Store, Watch, WatchState};
+use crate::inventory::{Definition, Key};
+use crate::readiness::reads_only_metadata;
 
 /// An API server that has just started refuses everyone but an administrator until it has loaded the roles.
 const WARM_UP: Duration = Duration::from_secs(60);
@@ -30,18 +36,6 @@ struct Source {
     need: Need,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Need {
-    /// There is no answer without it.
-    Required,
-    /// Causes come from it.
-    Evidence,
-    /// Our own resources that nobody named: the Deployments are judged anyway.
-    Optional,
-    /// Without it, the message itself says how to find out more.
-    Detail,
-}
-
 impl Watches {
     pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self {
         let mut judge = Judge::default();
@@ -54,45 +48,20 @@ impl Watches {
             last_unreachable: None,
             tasks: JoinSet::new(),
         };
-        for ((namespace, kind), names) in selection.places() {
-            let watch = watches.judge.workloads_in(namespace).watch(kind);
-            let watch = watch.unwrap_or_else(|| Watch::new(kind, watches.judge.resources_in(namespace, kind).clone()));
-            let watch = match (&names[..], selection) {
-                // A role that is limited to one name allows this, and nothing wider.
-                ([name], _) => watch.fields(format!("metadata.name={name}")),
-                (_, Selection::Matching { selector: Some(labels), .. }) => watch.labels(labels.to_string()),
-                _ => watch,
-            };
-            let is_optional = matches!(kind, Kind::ENVIRONMENT | Kind::TEAM_POLICY) && names.is_empty();
-            watches.run(watch.within(namespace), if is_optional { Need::Optional } else { Need::Required });
-            let evidence: &[Kind] = match kind {
-                Kind::DEPLOYMENT => &[Kind::REPLICA_SET, Kind::POD, Kind::EVENT],
-                Kind::ENVIRONMENT | Kind::POLICY | Kind::TEAM_POLICY => &[],
-                _ => &[Kind::POD, Kind::EVENT],
-            };
-            evidence.iter().for_each(|kind| _ = watches.watch_evidence(*kind, namespace, Need::Evidence));
-            if kind.is_policy() && !is_optional && watches.judge.leases.is_none() {
+        for (watch, need) in plan::watches(&mut watches.judge, selection) {
+            if watch.kind.is_policy() && need == Need::Required && watches.judge.leases.is_none() {
                 let leases = Store::new(|object| object.parse());
                 watches.judge.leases = Some(Leases::new(leases.clone()));
                 watches.run(Watch::new(Kind::LEASE, leases).labels(labels::OURS.to_owned()), Need::Detail);
             }
+            watches.run(watch, need);
         }
         watches
     }
 
-    /// Returns whether that watch has started just now.
-    fn watch_evidence(&mut self, kind: Kind, namespace: &str, need: Need) -> bool {
-        let is_new =
-            !self.sources.iter().any(|source| source.watch.kind == kind && source.watch.namespace == namespace);
-        if let Some(watch) = self.judge.workloads_in(namespace).watch(kind).filter(|_| is_new) {
-            self.run(watch.within(namespace), need);
-        }
-        is_new
-    }
-
     fn run(&mut self, watch: Watch, need: Need) {
         let (watch, client) = (Arc::new(watch), self.client.clone());
-        watch.sink().wake(self.changed.clone());
+        watch.each(|sink| sink.wake(self.changed.clone()));
         self.sources.push(Source { watch: watch.clone(), need });
         self.tasks.spawn(async move { watch.run(&client).await });
     }
@@ -110,11 +79,12 @@ impl Watches {
             if let Some(error) = self.unlisted().find_map(|source| source.fatal("list")) {
                 return Err(error);
             }
-            if self.unlisted().all(|source| source.state() != WatchState::Loading) && !self.watch_nodes_if_needed() {
+            if self.unlisted().all(|source| source.state() != WatchState::Loading) && !self.watch_what_pods_wait_for() {
                 break;
             }
             self.changed.notified().await;
         }
+        self.read_definitions().await;
         if let Some(leases) = &self.judge.leases {
             leases.await_a_sign_of_life().await;
         }
@@ -126,16 +96,45 @@ impl Watches {
         self.sources.iter().filter(|source| !source.is_filled())
     }
 
-    /// Only then, since a cluster can have thousands.
-    fn watch_nodes_if_needed(&mut self) -> bool {
-        self.judge.pods().any(|pod| pod.is_kept_out_by_a_taint()) && self.watch_evidence(Kind::NODE, "", Need::Detail)
+    /// Nodes and claims are read only once a pod waits for one, since a cluster can have thousands. Returns whether a
+    /// watch has started just now.
+    fn watch_what_pods_wait_for(&mut self) -> bool {
+        let everywhere =
+            self.sources.iter().any(|source| source.watch.kind == Kind::POD && source.watch.namespace.is_empty());
+        let mut wanted = BTreeSet::new();
+        for pod in self.judge.pods() {
+            let namespace = if everywhere { "" } else { &pod.meta.namespace };
+            wanted.extend(pod.is_kept_out_by_a_taint().then(|| (Kind::NODE, String::new())));
+            wanted.extend(pod.suspect_claims().first().map(|_| (Kind::CLAIM, namespace.to_owned())));
+        }
+        self.sources.iter().for_each(|source| _ = wanted.remove(&(source.watch.kind, source.watch.namespace.clone())));
+        for (kind, namespace) in &wanted {
+            let watch = plan::feeding(&mut self.judge, *kind, namespace, false);
+            self.run(watch, Need::Detail);
+        }
+        !wanted.is_empty()
+    }
+
+    /// Whoever may not read a kind's definition gets a verdict without it.
+    async fn read_definitions(&self) {
+        let kinds = self.sources.iter().map(|source| source.watch.kind);
+        let kinds =
+            kinds.filter(|kind| Kind::known(kind.api_version, kind.name).is_none() && !reads_only_metadata(*kind));
+        let (api, keys) =
+            (Api::new(self.client.clone()), BTreeSet::from_iter(kinds.map(|kind| Key::cluster(&kind.resource()))));
+        for found in join_all(keys.iter().map(|key| api.get(Kind::DEFINITION, key))).await {
+            match found {
+                Ok(found) => found.iter().for_each(|found| self.judge.objects.define(Arc::new(Definition::of(found)))),
+                Err(error) => output::note(format!("cannot {}, so any rule on it is left out", error.action)),
+            }
+        }
     }
 
     /// Returns once something has changed since the last call. What may not be watched is stale from then on.
     pub async fn changed(&mut self) {
         self.changed.notified().await;
-        self.watch_nodes_if_needed();
-        self.sources.iter().for_each(|source| source.watch.sink().require_watch());
+        self.watch_what_pods_wait_for();
+        self.sources.iter().for_each(|source| source.watch.each(|sink| sink.require_watch()));
     }
 
     /// Why the records may be out of date, while a connection is lost. A right that is lost is an error.
@@ -186,7 +185,8 @@ impl Source {
         let (plural, place) = (self.watch.kind.plural, place(&self.watch.namespace));
         match (self.state(), self.need) {
             (WatchState::NotServed, Need::Required) => {
-                Some(format!("the cluster has no {} resource; is podtailor installed?", self.watch.kind.name))
+                let maker = if self.watch.kind.group() == api::GROUP { "podtailor" } else { "its definition" };
+                Some(format!("the cluster has no {} resource; is {maker} installed?", self.watch.kind.name))
             }
             (WatchState::Forbidden(why) | WatchState::Unreachable(why), Need::Evidence) => {
                 Some(format!("cannot see {plural} {place}, so causes may be missing: {why}"))

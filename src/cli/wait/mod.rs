@@ -1,6 +1,7 @@
 //! `podtailor wait`: watches until everything is Ready, something is Failed, or the time runs out.
 
 mod display;
+mod logs;
 mod tracker;
 
 use std::time::{Duration, Instant};
@@ -11,8 +12,9 @@ use tokio::time::{sleep, timeout};
 use self::display::Display;
 use self::tracker::{Ending, Patience, Tracker};
 use super::connection::{self, Connection};
-use super::verdicts::{Choice, Format, Report, Row, Selection, Watches};
+use super::verdicts::{Choice, Format, Report, Row, Selection, Watches, exit_for};
 use super::{Error, Exit, output};
+use crate::cluster::Api;
 use crate::inventory::Timestamp;
 use crate::readiness::State;
 
@@ -20,6 +22,8 @@ const EXAMPLES: &str = "\
 Examples:
   podtailor wait deploy/web job/migrate
   kubectl apply -f app/ && podtailor wait -f app/ --fail-fast --stable 20s
+  helm get manifest shop | podtailor wait -f - --all-kinds --fail-fast --logs
+  podtailor wait pvc/data --for=jsonpath='{.status.phase}'=Bound
   podtailor wait -n shop -l app=web --timeout 10m
 
 Exit codes: 0 all are Ready, 1 one is Failed, 2 an error, 3 the time ran out.";
@@ -31,7 +35,7 @@ const TICK: Duration = Duration::from_millis(250);
 /// One change in the cluster arrives through several watches. A short pause lets them catch up with each other.
 const GATHER: Duration = Duration::from_millis(50);
 
-/// Wait until workloads are really ready, and say what holds them up
+/// Wait until workloads or other objects are really ready, and say what holds them up
 #[derive(clap::Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -40,13 +44,16 @@ pub struct Args {
     /// Give up after this long; 0 looks once
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     timeout: Duration,
-    /// Exit 1 once a cause has lasted this long; ProbeFailed gets 60s more [default when given: 10s]
+    /// Exit 1 once a cause has lasted this long; a probe gets 60s more, and a pull 20s [default when given: 10s]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "10s")]
     fail_fast: Option<Duration>,
     /// Need Ready to hold this long, with no container restarting
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     stable: Option<Duration>,
+    /// On failure, print the last lines of each container that is to blame [default when given: 20]
+    #[arg(long, value_name = "LINES", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
+    logs: Option<u32>,
     /// How to print the result; all but the table are printed once, at the end
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
     output: Format,
@@ -58,6 +65,19 @@ fn duration(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text).map_err(|_| "write a number with a unit, such as 30s, 5m or 1h30m".to_owned())
 }
 
+/// A value after a flag that needs none would be taken for an object.
+fn refuse_detached_values(args: &Args) -> Result<(), Error> {
+    for word in &args.choice.targets {
+        let flag = match word.parse::<u32>() {
+            Ok(_) if args.logs.is_some() => "--logs",
+            _ if args.fail_fast.is_some() && duration(word).is_ok() => "--fail-fast",
+            _ => continue,
+        };
+        return Err(Error::message(format!("write {flag}={word}, with the =; or KIND/{word}, if that is a name")));
+    }
+    Ok(())
+}
+
 pub fn run(args: Args) -> Result<Exit, Error> {
     if let Some(stable) = args.stable.filter(|stable| !stable.is_zero() && *stable >= args.timeout) {
         let (stable, timeout) = (format_duration(stable), format_duration(args.timeout));
@@ -65,25 +85,42 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             "--stable {stable} cannot pass within --timeout {timeout}; raise --timeout"
         )));
     }
-    let objects = args.choice.files.headings()?;
+    refuse_detached_values(&args)?;
+    let input = args.choice.input()?;
     connection::block_on(async {
         let started = Instant::now();
         let client = args.connection.client().await?;
-        let selection = args.choice.selection(&objects, args.choice.namespace.in_cluster(&client))?;
-        let mut watches = Watches::start(client, &selection, None);
         let silent = |_| Error::message("the cluster did not answer in time; check --context and --kubeconfig");
-        timeout(args.timeout.max(FIRST_LOOK), watches.load()).await.map_err(silent)??;
-        follow(&args, &mut watches, &selection, started).await
+        let first_look = async {
+            let selection = args.choice.selection(&input, &client).await?;
+            let mut watches = Watches::start(client.clone(), &selection, None);
+            watches.load().await.map(|()| (selection, watches))
+        };
+        let (selection, mut watches) = timeout(args.timeout.max(FIRST_LOOK), first_look).await.map_err(silent)??;
+        watches.judge.recall_ended_jobs(&selection, Timestamp::now());
+        let (exit, rows) = follow(&args, &mut watches, &selection, started).await?;
+        if let Some(lines) = args.logs {
+            logs::show(&Api::new(client), &rows, lines).await;
+        }
+        Ok(exit)
     })
 }
 
-async fn follow(args: &Args, watches: &mut Watches, selection: &Selection, started: Instant) -> Result<Exit, Error> {
+async fn follow(
+    args: &Args,
+    watches: &mut Watches,
+    selection: &Selection,
+    started: Instant,
+) -> Result<(Exit, Vec<Row>), Error> {
     let report = Report::new(args.output, selection);
     let mut display = Display::new(report, args.timeout);
     let mut tracker = Tracker::new(Patience { fail_fast: args.fail_fast, stable: args.stable.unwrap_or_default() });
 
-    if watches.judge.rows(selection, Timestamp::now()).is_empty() {
-        return Err(selection.nothing_found());
+    if watches.judge.rows(selection, Timestamp::now()).is_empty() && !selection.awaits_creation() {
+        if !selection.awaits_deletion() {
+            return Err(selection.nothing_found());
+        }
+        return display.finish(&[]).map(|()| (Exit::Done, Vec::new()));
     }
     loop {
         let (outage, elapsed) = (watches.outage()?, started.elapsed());
@@ -96,7 +133,7 @@ async fn follow(args: &Args, watches: &mut Watches, selection: &Selection, start
         let ending = tracker.ending(elapsed).filter(|_| outage.is_none());
         if ending.is_some() || is_late {
             display.finish(&rows)?;
-            return Ok(conclude(ending, &rows, report, args));
+            return Ok((conclude(ending, &rows, selection, args), rows));
         }
         display.update(&rows, elapsed)?;
         if timeout(TICK, watches.changed()).await.is_ok() {
@@ -106,10 +143,11 @@ async fn follow(args: &Args, watches: &mut Watches, selection: &Selection, start
 }
 
 /// Says on standard error why the wait failed, so that a log which keeps only that still has the cause.
-fn conclude(ending: Option<Ending>, rows: &[Row], report: Report, args: &Args) -> Exit {
+fn conclude(ending: Option<Ending>, rows: &[Row], selection: &Selection, args: &Args) -> Exit {
+    let (report, by_states) = (Report::new(args.output, selection), exit_for(rows, selection));
     let failed: Vec<_> = rows.iter().filter(|row| row.verdict.state == State::Failed).collect();
     match ending {
-        Some(Ending::Ready) => Exit::Done,
+        Some(Ending::Ready) => by_states,
         Some(Ending::CauseLasted(row, allowed)) => {
             output::error(format!("gave up after {} of this cause: {}", format_duration(allowed), report.line(&row)));
             Exit::Failed
@@ -119,7 +157,7 @@ fn conclude(ending: Option<Ending>, rows: &[Row], report: Report, args: &Args) -
             Exit::Failed
         }
         _ => {
-            let waiting: Vec<_> = rows.iter().filter(|row| !row.verdict.is_ready()).collect();
+            let waiting: Vec<_> = rows.iter().filter(|row| row.verdict.state == State::Progressing).collect();
             let timed_out = format!("timed out after {}", format_duration(args.timeout));
             waiting.iter().for_each(|row| output::error(format!("{timed_out}: {}", report.line(row))));
             match args.stable {
@@ -129,7 +167,7 @@ fn conclude(ending: Option<Ending>, rows: &[Row], report: Report, args: &Args) -
                 }
                 _ => output::error(timed_out),
             }
-            Exit::NotReady
+            if by_states == Exit::Error { by_states } else { Exit::NotReady }
         }
     }
 }

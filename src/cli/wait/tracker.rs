@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use crate::api::Kind;
 use crate::cli::verdicts::{Address, Row};
-use crate::readiness::{Cause, Finding, State};
+use crate::readiness::{Finding, State};
 
-/// A healthy but slow start fails its readiness probe too.
-const SLOW_START: Duration = Duration::from_secs(60);
 /// A Job that runs for this long without its last cause has got over it.
 const HEALED: Duration = Duration::from_secs(5);
 
@@ -83,7 +81,8 @@ impl Track {
         if row.verdict.state != self.row.verdict.state || has_restarted {
             self.state_since = now;
         }
-        if row.verdict.cause() != self.row.verdict.cause() {
+        // One fault can show as two causes in turn, as a failing probe and the crashes that it brings do.
+        if row.verdict.cause().is_none() || self.row.verdict.cause().is_none() {
             self.cause_since = now;
         }
         if row.key.kind == Kind::JOB {
@@ -107,19 +106,16 @@ impl Track {
     }
 
     fn lasting_cause(&self, allowed: Duration, now: Duration) -> Option<Ending> {
-        let allowed = match self.row.verdict.cause()? {
-            Cause::ProbeFailed => allowed.saturating_add(SLOW_START),
-            _ => allowed,
-        };
+        let allowed = allowed.saturating_add(self.row.verdict.finding.as_ref()?.grace());
         let has_lasted =
             self.row.verdict.state == State::Progressing && now.saturating_sub(self.cause_since) >= allowed;
         has_lasted.then(|| Ending::CauseLasted(Box::new(self.shown()), allowed))
     }
 
-    /// A Job that has completed stays so.
+    /// A Job that has completed stays so, and what is Unknown is not waited for.
     fn is_stable(&self, needed: Duration, now: Duration) -> bool {
-        self.row.verdict.is_ready()
-            && (self.row.key.kind == Kind::JOB || now.saturating_sub(self.state_since) >= needed)
+        let has_held = self.row.key.kind == Kind::JOB || now.saturating_sub(self.state_since) >= needed;
+        self.row.verdict.state == State::Unknown || self.row.verdict.is_ready() && has_held
     }
 }
 

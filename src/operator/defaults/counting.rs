@@ -167,7 +167,7 @@ impl Counting {
             let workload = cache.workloads.get(kind, &key.namespace, &key.name);
             let verdict = workload.as_ref().map(|workload| cache.workloads.judge(workload, now));
             census.set_workload(kind, &key, workload.zip(verdict.as_ref()));
-            due.extend(verdict.and_then(|verdict| verdict.changes_at()).map(|time| ((kind, key), time)));
+            due.extend(verdict.and_then(|verdict| verdict.changes_at).map(|time| ((kind, key), time)));
         }
         census.take_changes().into_iter().for_each(|(policy, tally)| self.tallies.put(&policy, tally, GATHERING));
         *self.counted.lock() = judged;

@@ -130,7 +130,7 @@ impl Look<'_> {
                 (set.strategy == Strategy::OnDelete, None, set.update_revision.as_deref())
             }
             WorkloadDetail::DaemonSet(set) => (set.strategy == Strategy::OnDelete, None, None),
-            WorkloadDetail::Job(_) => return None,
+            WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => return None,
         };
         let is_stuck = |pod: &&Arc<Pod>| {
             wanted_hash.is_some_and(|hash| {

@@ -5,12 +5,17 @@ use k8s_openapi::jiff::SignedDuration;
 use super::Clue;
 use crate::api::Kind;
 use crate::inventory::{
-    Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Timestamp, Waiting, added,
+    Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Waiting, WorkloadDetail, added,
 };
+use crate::readiness::Culprit;
 use crate::readiness::view::{WorkloadView, newest};
 
 /// A run shorter than this ended in a crash, not in an ordinary restart.
 const SHORT_RUN: SignedDuration = SignedDuration::from_secs(60);
+/// A clean exit after a longer run is routine, and a probe that kills so late is not waited out.
+const LONG_RUN: SignedDuration = SignedDuration::from_mins(10);
+/// A sidecar that stops by itself does so within this time.
+const SIDECAR_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 /// By how much a container must outlive its last run to be trusted again.
 const RECOVERY: SignedDuration = SignedDuration::from_secs(10);
 
@@ -20,14 +25,22 @@ pub(super) fn invalid_image_name(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue
 }
 
 pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
-    let (container, waiting) = waiting_for(pod, &["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull"])?;
+    let reasons = [
+        "ErrImagePull",
+        "ImagePullBackOff",
+        "ErrImageNeverPull",
+        "ImageInspectError",
+        "RegistryUnavailable",
+        "SignatureValidationFailed",
+    ];
+    let (container, waiting) = waiting_for(pod, &reasons)?;
     // Between tries the kubelet puts "Back-off pulling image" in front. Without that, the message holds still.
     let words = waiting.message.split_once(": ErrImagePull: ").map_or(&*waiting.message, |(_, words)| words);
     Some(Clue::quoting(format!("{} cannot pull {}", subject(pod, container), waiting.image), words))
 }
 
 pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
-    let reasons = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+    let reasons = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PostStartHookError"];
     let refused = waiting_for(pod, &reasons).map(|(container, waiting)| (container, &waiting.message));
     let (container, words) = refused.or_else(|| {
         pod.containers.iter().find_map(|container| {
@@ -41,27 +54,86 @@ pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
 /// It holds through the whole cycle of running, exiting and backing off, so that the reason does not flicker.
 pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     pod.containers.iter().find_map(|container| {
-        let may_finish = container.role == ContainerRole::Init || view.workload.kind() == Kind::JOB;
-        let is_crash = |exit: &Exit| exit.code != 0 || !may_finish;
+        let may_finish = container.role == ContainerRole::Init || view.workload.runs_to_its_end();
+        let is_crash = |exit: &Exit| exit.code != 0 || !(may_finish || is_routine(exit));
+        let killer_of = |exit: &Exit| killer(view, pod, container, exit);
         let last_exit = container.last_exit.as_deref();
-        let (exit, until) = match &container.state {
-            ContainerState::Waiting(waiting) if &*waiting.reason == "CrashLoopBackOff" => (last_exit, None),
-            ContainerState::Terminated(exit) if container.restarts >= 1 && is_crash(exit) => (Some(&**exit), None),
+        let exit = match &container.state {
+            ContainerState::Waiting(waiting)
+                if &*waiting.reason == "CrashLoopBackOff" && !last_exit.is_some_and(is_routine) =>
+            {
+                last_exit
+            }
+            ContainerState::Terminated(exit)
+                if container.restarts >= 1 && is_crash(exit) && !last_exit.is_some_and(is_routine) =>
+            {
+                Some(&**exit)
+            }
             ContainerState::Running { since } if container.restarts >= 2 => {
-                let trusted = trusted_from((*since)?, last_exit.filter(|exit| is_crash(exit))?)?;
-                (last_exit, Some((view.now < trusted).then_some(trusted)?))
+                let exit = last_exit.filter(|exit| is_crash(exit))?;
+                let last_run =
+                    run_time(exit).filter(|run| *run < if killer_of(exit).is_some() { LONG_RUN } else { SHORT_RUN })?;
+                Some((!view.has_passed(last_run + RECOVERY, (*since)?)).then_some(exit)?)
             }
             _ => return None,
         };
-        let what = format!("{} keeps exiting", subject(pod, container));
-        Some(Clue { until, ..Clue::quoting(what, &exit.map(describe).unwrap_or_default()) })
+        let (subject, ending) = (subject(pod, container), exit.map(describe).unwrap_or_default());
+        let clue = match exit.and_then(killer_of) {
+            Some((killer, words)) => {
+                Clue::quoting(format!("{subject} keeps being killed by its {killer} ({ending})"), words)
+            }
+            None => Clue::quoting(format!("{subject} keeps exiting"), &ending),
+        };
+        Some(clue.blaming(pod, container))
     })
 }
 
-/// When a container that is running again has outlived its last run, if that was a short one.
-fn trusted_from(running_since: Timestamp, last_exit: &Exit) -> Option<Timestamp> {
-    let last_run = last_exit.finished?.duration_since(last_exit.started?);
-    (last_run < SHORT_RUN).then(|| running_since.checked_add(last_run + RECOVERY).ok())?
+fn run_time(exit: &Exit) -> Option<SignedDuration> {
+    Some(exit.finished?.duration_since(exit.started?))
+}
+
+fn is_routine(exit: &Exit) -> bool {
+    exit.code == 0 && run_time(exit).is_some_and(|run| run > LONG_RUN)
+}
+
+/// The probe or hook that ended a run, and what a probe saw.
+fn killer<'a>(
+    view: &WorkloadView<'a>,
+    pod: &Pod,
+    container: &Container,
+    exit: &Exit,
+) -> Option<(&'static str, &'a str)> {
+    let events = |reason| {
+        view.events(Kind::POD, &pod.meta, reason)
+            .filter(|event| event.container.as_ref().is_none_or(|name| *name == container.name))
+    };
+    let kill = newest(events(EventReason::Killing)).filter(|_| &*exit.reason != "OOMKilled")?;
+    // The kubelet holds back repeated events for minutes, so an earlier one also explains a later SIGKILL or SIGTERM.
+    let is_alike = matches!(exit.code, 137 | 143) && exit.finished?.duration_since(kill.last_seen?) < LONG_RUN;
+    if kill.last_seen < exit.started && !is_alike {
+        return None;
+    }
+    let probe = ["liveness probe", "startup probe"].into_iter().find(|probe| kill.message.contains(probe));
+    let failures = events(EventReason::Unhealthy)
+        .filter(|event| probe.is_some_and(|probe| event.message.to_lowercase().starts_with(probe)));
+    Some((probe.unwrap_or("postStart hook"), newest(failures).map_or("", |failure| &failure.message)))
+}
+
+pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+    let WorkloadDetail::Job(job) = &view.workload.detail else { return None };
+    let plain = || pod.containers.iter().filter(|container| container.role == ContainerRole::Main);
+    let main_name = pod.holdup.as_ref()?.main_container.as_ref()?;
+    let main = plain().find(|container| container.name == *main_name)?;
+    let ContainerState::Terminated(exit) = &main.state else { return None };
+    let mut running = plain().filter(|container| matches!(container.state, ContainerState::Running { .. }));
+    let sidecar = running.find(|container| exit.code != 0 || !job.containers.contains(&container.name))?;
+    let message = format!(
+        "{} has ended with {}, but container {} keeps the pod running; make that an init container with restartPolicy: Always",
+        subject(pod, main),
+        describe(exit),
+        sidecar.name
+    );
+    view.has_passed(SIDECAR_PATIENCE, exit.finished?).then(|| Clue::new(message).blaming(pod, main))
 }
 
 pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
@@ -72,12 +144,15 @@ pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
                 && event.last_seen >= since
                 && !event.message.contains("Startup probe")
         });
-        Some(Clue::from_event(format!("{} is not ready", subject(pod, container)), newest(failures)?))
+        Some(
+            Clue::from_event(format!("{} is not ready", subject(pod, container)), newest(failures)?)
+                .blaming(pod, container),
+        )
     })
 }
 
-/// How a Job's newest failed pod ended.
-pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<String> {
+/// How the newest failed pod ended, and in which container.
+pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<(String, Option<Culprit>)> {
     let pod = view.pods().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| pod.meta.created)?;
     let exits = pod.containers.iter().filter_map(|container| Some((container, stopped_by(container)?)));
     // Sidecars are killed when the others end, so their codes say least.
@@ -87,10 +162,11 @@ pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<Stri
         (Some(report), _) => Clue::quoting(format!("pod {} failed: {}", pod.meta.name, report.reason), &report.message),
         (None, Some((container, exit))) => {
             Clue::quoting(format!("{} failed: {}", subject(pod, container), describe(exit)), &exit.message)
+                .blaming(pod, container)
         }
         (None, None) => Clue::new(format!("pod {} failed", pod.meta.name)),
     };
-    Some(clue.message)
+    Some((clue.message, clue.culprit))
 }
 
 fn waiting_for<'a>(pod: &'a Pod, reasons: &[&str]) -> Option<(&'a Container, &'a Waiting)> {

@@ -50,6 +50,11 @@ fn refusal(view: &WorkloadView<'_>) -> Option<Clue> {
                 || (surges && are_missing(set.want, set.updated, view.suspects()));
             missing.then(|| own_event(set.template_written))?
         }
+        WorkloadDetail::ReplicaSet(set) => match &set.replica_failure {
+            Some(failure) => Some(Clue::quoting(WHAT.to_owned(), &failure.message)),
+            None => are_missing(set.want, set.replicas, view.suspects()).then(|| own_event(None))?,
+        },
+        WorkloadDetail::Pod { .. } => None,
         WorkloadDetail::Job(job) => {
             // A work queue starts no more pods after its first success.
             let open_ended = if job.succeeded == 0 { job.parallelism } else { 0 };

@@ -2,13 +2,17 @@
 
 mod container;
 mod creation;
+mod ordinary;
 mod placement;
+mod pod;
+mod volume;
 
-use super::verdict::Finding;
+use super::verdict::{Culprit, Finding};
 use super::view::WorkloadView;
-use crate::inventory::{Event, Pod, Strategy, Timestamp, WorkloadDetail};
+use crate::inventory::{Container, ContainerState, Event, Pod, Strategy, WorkloadDetail};
 
 pub(super) use container::last_failure;
+pub(super) use ordinary::ordinary_wait;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -18,27 +22,33 @@ pub enum Cause {
     RolloutDeadlock,
     VolumeNotReady,
     Unschedulable,
+    PodRejected,
     SandboxFailed,
     ImagePullFailed,
     ContainerConfigError,
     CrashLoop,
     ProbeFailed,
+    ReadinessGate,
+    HeldBySidecar,
     StuckOnOldPod,
 }
 
 /// The first row that finds something is reported.
-const CAUSES: [(Cause, Search); 12] = [
+const CAUSES: [(Cause, Search); 15] = [
     (Cause::InvalidPod, Search::Workload(creation::invalid_pod)),
     (Cause::InvalidImageName, Search::EachPod(container::invalid_image_name)),
     (Cause::FailedCreate, Search::Workload(creation::failed_create)),
     (Cause::RolloutDeadlock, Search::Workload(placement::rollout_deadlock)),
-    (Cause::VolumeNotReady, Search::EachPod(placement::volume_not_ready)),
+    (Cause::VolumeNotReady, Search::EachPod(volume::not_ready)),
     (Cause::Unschedulable, Search::EachPod(placement::unschedulable)),
+    (Cause::PodRejected, Search::Workload(pod::rejected)),
     (Cause::SandboxFailed, Search::EachPod(placement::sandbox_failed)),
     (Cause::ImagePullFailed, Search::EachPod(container::image_pull_failed)),
     (Cause::ContainerConfigError, Search::EachPod(container::config_error)),
     (Cause::CrashLoop, Search::EachPod(container::crash_loop)),
     (Cause::ProbeFailed, Search::EachPod(container::probe_failed)),
+    (Cause::ReadinessGate, Search::EachPod(pod::readiness_gate)),
+    (Cause::HeldBySidecar, Search::EachPod(container::held_by_sidecar)),
     (Cause::StuckOnOldPod, Search::Workload(stuck_on_old_pod)),
 ];
 
@@ -52,7 +62,7 @@ enum Search {
 struct Clue {
     message: String,
     from_event: bool,
-    until: Option<Timestamp>,
+    culprit: Option<Culprit>,
 }
 
 impl Cause {
@@ -64,11 +74,14 @@ impl Cause {
             Cause::RolloutDeadlock => "RolloutDeadlock",
             Cause::VolumeNotReady => "VolumeNotReady",
             Cause::Unschedulable => "Unschedulable",
+            Cause::PodRejected => "PodRejected",
             Cause::SandboxFailed => "SandboxFailed",
             Cause::ImagePullFailed => "ImagePullFailed",
             Cause::ContainerConfigError => "ContainerConfigError",
             Cause::CrashLoop => "CrashLoop",
             Cause::ProbeFailed => "ProbeFailed",
+            Cause::ReadinessGate => "ReadinessGate",
+            Cause::HeldBySidecar => "HeldBySidecar",
             Cause::StuckOnOldPod => "StuckOnOldPod",
         }
     }
@@ -111,7 +124,7 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
         // Its controller may only be waiting out a new pod's `minReadySeconds`.
         WorkloadDetail::StatefulSet(set) => !set.has_min_ready_seconds || set.available >= set.ready,
         WorkloadDetail::DaemonSet(set) => set.strategy == Strategy::OnDelete,
-        WorkloadDetail::Deployment(_) | WorkloadDetail::Job(_) => false,
+        _ => false,
     };
     // With `podManagementPolicy: Parallel` broken pods are replaced too, one after another.
     let is_moving = view.pods().any(|pod| pod.meta.deleting) || view.suspects().any(|pod| !pod.ready);
@@ -131,7 +144,7 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
 
 impl Clue {
     fn new(message: String) -> Self {
-        Self { message, from_event: false, until: None }
+        Self { message, from_event: false, culprit: None }
     }
 
     /// Quotes Kubernetes, where it gave any words.
@@ -143,7 +156,15 @@ impl Clue {
         Self { from_event: true, ..Self::quoting(what, &event.message) }
     }
 
+    fn blaming(self, pod: &Pod, container: &Container) -> Self {
+        let has_restarted = container.last_exit.is_some() && !matches!(container.state, ContainerState::Terminated(_));
+        Self {
+            culprit: Some(Culprit { pod: pod.meta.name.clone(), container: container.name.clone(), has_restarted }),
+            ..self
+        }
+    }
+
     fn shows(self, cause: Cause) -> Finding {
-        Finding { from_event: self.from_event, until: self.until, ..Finding::new(cause, &self.message) }
+        Finding { from_event: self.from_event, culprit: self.culprit, ..Finding::new(cause, &self.message) }
     }
 }

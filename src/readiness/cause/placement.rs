@@ -1,20 +1,17 @@
-//! Causes for pods that exist but have no place to run: no node, no volume or no sandbox.
+//! Causes for pods that exist but have no place to run: no node or no sandbox.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::Clue;
+use k8s_openapi::jiff::SignedDuration;
+
+use super::{Clue, ordinary, volume};
 use crate::api::Kind;
-use crate::inventory::{Container, ContainerState, EventReason, Pod, Strategy, Unscheduled, WorkloadDetail, added};
+use crate::inventory::{EventReason, Phase, Pod, Strategy, Unscheduled, WorkloadDetail};
 use crate::readiness::view::{WorkloadView, newest};
 
-/// How the scheduler says that a claim is unbound or missing.
-const CLAIM_PHRASES: [&str; 4] = [
-    "unbound immediate PersistentVolumeClaims",
-    "persistentvolumeclaim \"",
-    "persistent volumes to bind",
-    "bound to non-existent",
-];
+/// A scheduler answers within a second, unless it does not run.
+const SCHEDULER_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
 
 const NAMED_TAINTS: usize = 5;
 const LIST_TAINTS: &str = "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints";
@@ -25,18 +22,25 @@ pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
         return None;
     }
     view.suspects().find_map(|pod| {
-        let (old, obstacle) = blocker(view, pod)?;
+        let (old, obstacle, words) = match volume::holder(view, pod) {
+            Some((old, event)) => (old, Obstacle::Volume, &event.message),
+            None if ordinary::coming_node(view, pod).is_some() => return None,
+            None => {
+                let (old, obstacle) = blocker(view, pod)?;
+                (old, obstacle, &pod.unscheduled.as_ref()?.message)
+            }
+        };
         let (new, old, raised) = (&pod.meta.name, &old.meta.name, max_unavailable.saturating_add(1));
         let afterwards = match obstacle {
             // The scheduler does not try again for minutes when a pod goes that the waiting one has no rule against.
             Obstacle::OldPodsAntiAffinity => ", and delete the new pod once the old one is gone",
-            Obstacle::AntiAffinity | Obstacle::HostPort(_) => "",
+            _ => "",
         };
         let what = format!(
             "old pod {old} keeps new pod {new} out by {obstacle}, and the strategy lets no old pod go; \
-             set maxUnavailable: {raised} and maxSurge: 0{afterwards}. The scheduler says"
+             set maxUnavailable: {raised} and maxSurge: 0{afterwards}. Kubernetes says"
         );
-        Some(Clue::quoting(what, &pod.unscheduled.as_ref()?.message))
+        Some(Clue::quoting(what, words))
     })
 }
 
@@ -51,14 +55,16 @@ fn spent_budget(view: &WorkloadView<'_>) -> Option<i32> {
             (counted <= deployment.want.saturating_sub(max_unavailable)).then_some(max_unavailable)
         }
         WorkloadDetail::DaemonSet(set) => (set.strategy == Strategy::Rolling { max_unavailable: 0 }).then_some(0),
-        WorkloadDetail::StatefulSet(_) | WorkloadDetail::Job(_) => None,
+        _ => None,
     }
 }
 
 /// Whether a new pod has found a node and is starting. Once it is available an old one goes, which makes room.
 fn is_advancing(view: &WorkloadView<'_>) -> bool {
     let WorkloadDetail::Deployment(deployment) = &view.workload.detail else { return false };
-    view.suspects().any(|pod| pod.scheduled && (!pod.ready || deployment.available < deployment.ready))
+    view.suspects().any(|pod| {
+        pod.scheduled && volume::holder(view, pod).is_none() && (!pod.ready || deployment.available < deployment.ready)
+    })
 }
 
 /// The old pod that keeps this one from being scheduled, and how.
@@ -78,48 +84,37 @@ enum Obstacle {
     /// The new pod no longer has the rule.
     OldPodsAntiAffinity,
     HostPort(i32),
+    Volume,
 }
 
 impl fmt::Display for Obstacle {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Obstacle::AntiAffinity | Obstacle::OldPodsAntiAffinity => formatter.write_str("anti-affinity"),
+            Obstacle::Volume => formatter.write_str("holding its volume on another node"),
             Obstacle::HostPort(number) => write!(formatter, "host port {number}"),
         }
     }
 }
 
-pub(super) fn volume_not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
-    let what = || format!("pod {} waits for a volume", pod.meta.name);
-    if let Some(refusal) = &pod.unscheduled {
-        let is_for_a_claim = CLAIM_PHRASES.iter().any(|phrase| refusal.message.contains(phrase));
-        return is_for_a_claim.then(|| Clue::quoting(what(), &refusal.message));
-    }
-    // The kubelet turns to the sandbox only once every volume is mounted.
-    if pod.has_sandbox == Some(true) || !pod.containers.iter().all(awaits_creation) {
-        return None;
-    }
-    let events = [EventReason::FailedMount, EventReason::FailedAttachVolume];
-    let event = newest(events.into_iter().flat_map(|reason| view.events(Kind::POD, &pod.meta, reason)))?;
-    let mut sandbox_failures = view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox);
-    let origin = pod.origin_of(added::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
-    sandbox_failures
-        .all(|failure| failure.last_seen < event.last_seen)
-        .then(|| Clue::from_event(what() + &origin, event))
-}
-
-fn awaits_creation(container: &Container) -> bool {
-    let ContainerState::Waiting(waiting) = &container.state else { return false };
-    matches!(&*waiting.reason, "ContainerCreating" | "PodInitializing")
-}
-
 pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
-    let refusal = pod.unscheduled.as_ref()?;
+    let Some(refusal) = &pod.unscheduled else { return unanswered(view, pod) };
     let is_leaving = |other: &Pod| other.meta.deleting && view.workload.kind() != Kind::JOB;
-    let room_is_coming = view.pods().any(is_leaving) || (is_advancing(view) && blocker(view, pod).is_some());
+    let room_is_coming = ordinary::coming_node(view, pod).is_some()
+        || view.pods().any(is_leaving)
+        || (is_advancing(view) && blocker(view, pod).is_some());
     let taints = || refusal.blames_unnamed_taints().then(|| format!(" ({})", untolerated(view, refusal)));
     let what = || format!("pod {} cannot be scheduled{}", pod.meta.name, taints().unwrap_or_default());
     (!room_is_coming).then(|| Clue::quoting(what(), &refusal.message))
+}
+
+fn unanswered(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+    let holdup = pod.holdup.as_ref().filter(|holdup| holdup.scheduling_gate.is_none() && pod.containers.is_empty())?;
+    let (scheduler, name) = (holdup.silent_scheduler.as_ref()?, &pod.meta.name);
+    let message =
+        || format!("the scheduler {scheduler} has not looked at pod {name}; check schedulerName, and that it runs");
+    (pod.phase == Phase::Pending && view.has_passed(SCHEDULER_PATIENCE, pod.meta.created?))
+        .then(|| Clue::new(message()))
 }
 
 /// The taints of any node that a pod does not tolerate, or else how to find them.
@@ -136,5 +131,8 @@ fn untolerated(view: &WorkloadView<'_>, pod: &Unscheduled) -> String {
 
 pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let event = newest(view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox))?;
-    (pod.has_sandbox == Some(false)).then(|| Clue::from_event(format!("pod {} has no sandbox", pod.meta.name), event))
+    let has_healed =
+        view.events(Kind::POD, &pod.meta, EventReason::Pulling).any(|pull| pull.last_seen >= event.last_seen);
+    (pod.has_sandbox == Some(false) && !has_healed)
+        .then(|| Clue::from_event(format!("pod {} has no sandbox", pod.meta.name), event))
 }

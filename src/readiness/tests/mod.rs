@@ -118,7 +118,7 @@ fn evidence(workload: &Workload, around: &[Value]) -> Evidence {
     let (sets, pods, events) = (records(around, "ReplicaSet"), records(around, "Pod"), records(around, "Event"));
     Evidence {
         nodes: records(around, "Node"),
-        ..Evidence::gather(workload, |_| sets.clone(), |_| pods.clone(), |_| events.clone())
+        ..Evidence::gather(workload, |_| sets.clone(), |_| pods.clone(), |_| None, |_| events.clone())
     }
 }
 

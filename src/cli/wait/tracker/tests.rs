@@ -7,7 +7,7 @@ fn row(kind: Kind, state: State, reason: &str) -> Row {
         cause,
         message: "why".to_owned(),
         from_event: cause == Cause::InvalidPod,
-        until: None,
+        culprit: None,
     });
     Row {
         key: Address::new(kind, "shop", "web"),
@@ -50,11 +50,14 @@ fn failure_that_rests_on_an_event_stands_for_two_seconds() {
 }
 
 #[test]
-fn fail_fast_times_each_cause_by_itself() {
+fn fail_fast_times_any_cause_and_gives_probes_and_pulls_longer() {
     let gives_up_at = |script: &[(u64, Row)]| play(&mut failing_fast(), script).map(|(second, _)| second);
     let unschedulable = || (0, web(Progressing, "Unschedulable"));
     assert_eq!(gives_up_at(&[unschedulable()]), Some(10));
-    assert_eq!(gives_up_at(&[unschedulable(), (8, web(Progressing, "ImagePullFailed"))]), Some(18));
+    assert_eq!(gives_up_at(&[unschedulable(), (8, web(Progressing, "CrashLoop"))]), Some(10));
+    assert_eq!(gives_up_at(&[(0, web(Progressing, "ImagePullFailed"))]), Some(30));
+    assert_eq!(gives_up_at(&[(0, web(Progressing, "ImagePullFailed")), (15, web(Progressing, "RollingOut"))]), None);
+    assert_eq!(gives_up_at(&[(0, web(Progressing, "Queued")), (50, web(Progressing, "WaitingForNode"))]), None);
     assert_eq!(gives_up_at(&[unschedulable(), (9, web(Progressing, "RollingOut"))]), None);
     assert_eq!(gives_up_at(&[(0, web(Progressing, "ProbeFailed"))]), Some(70));
     assert_eq!(play(&mut patient(), &[unschedulable()]), None);

@@ -1,0 +1,188 @@
+//! The flags that choose objects: by name, by kind, by label, from manifests, or all in a namespace.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::operands::{Operands, impossible_name};
+use super::selection::{USUAL, with_labels};
+use super::{Address, Scope, Selection, selector};
+use crate::api::{Catalog, Kind, Selector};
+use crate::cli::connection::NamespaceFlag;
+use crate::cli::input::Files;
+use crate::cli::{Error, output};
+use crate::cluster::Api;
+use crate::inventory::controller_of;
+use crate::manifest::{Diagnostic, Object};
+use crate::merge::{name_of, text};
+use crate::readiness::Rule;
+
+/// To be flattened into a command's arguments.
+#[derive(clap::Args, Debug)]
+#[command(about = None, long_about = None)]
+pub struct Choice {
+    /// Of any kind, as for kubectl: deploy/web svc/web, or pvc data logs, or cronjobs [default: the namespace's workloads]
+    #[arg(value_name = "KIND/NAME")]
+    pub targets: Vec<String>,
+    #[command(flatten)]
+    pub files: Files,
+    /// Judge every object in -f, and not only workloads, Environments and policies
+    #[arg(long, requires = "filename")]
+    all_kinds: bool,
+    /// In place of Ready: condition=TYPE[=VALUE], jsonpath='{.PATH}'[=VALUE], create or delete; may be repeated
+    #[arg(long = "for", value_name = "RULE")]
+    pub rules: Vec<Rule>,
+    /// Only objects with these labels, such as app=web,tier!=db
+    #[arg(short = 'l', long, value_parser = selector::parse)]
+    pub selector: Option<Selector>,
+    /// Every object of KIND, as KIND alone does
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    pub namespace: NamespaceFlag,
+    /// Look in every namespace
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+}
+
+/// What is known before a cluster is asked.
+pub struct Input<'a> {
+    operands: Operands<'a>,
+    /// The headings of the objects in `-f` that get a row.
+    objects: Vec<Object>,
+}
+
+impl Choice {
+    pub(super) fn operands(&self) -> Result<Operands<'_>, Error> {
+        let operands = Operands::read(&self.targets).map_err(Error::Message)?;
+        let widens = self.selector.is_some() || self.all || self.all_namespaces;
+        if widens && matches!(&operands, Operands::Named(named) if !named.is_empty()) {
+            return Err(Error::message("a name cannot be used with -l, -A or --all; give the KIND alone"));
+        }
+        if self.rules.len() > 1 && self.rules.iter().any(Rule::is_deletion) {
+            return Err(Error::message("--for=delete cannot hold together with another --for; wait twice"));
+        }
+        Ok(operands)
+    }
+
+    pub fn input(&self) -> Result<Input<'_>, Error> {
+        let operands = self.operands()?;
+        if matches!(operands, Operands::Kinds(_)) && !self.files.is_empty() {
+            return Err(Error::message(format!(
+                "{:?} cannot be used with -f; write KIND/NAME, or give each file a -f of its own",
+                self.targets[0]
+            )));
+        }
+        let objects = self.with_a_row(self.files.headings()?, |_| false);
+        Ok(Input { operands, objects })
+    }
+
+    pub async fn selection(
+        &self,
+        Input { operands, objects }: &Input<'_>,
+        client: &kube::Client,
+    ) -> Result<Selection, Error> {
+        let (mut catalog, namespace) = (Catalog::default(), self.namespace.in_cluster(client));
+        let are_known = operands.kinds().iter().all(|word| catalog.called(word).is_ok())
+            && objects.iter().all(|object| catalog.of(object.api_version(), object.kind()).is_some());
+        if !are_known {
+            catalog = Api::new(client.clone()).catalog().await?;
+        }
+        let called = |word| catalog.called(word).map_err(Error::Message);
+        let asked_kinds = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
+        let named = match operands {
+            Operands::Named(named) if !named.is_empty() || !self.files.is_empty() => named,
+            _ => {
+                let namespace = if self.all_namespaces { "" } else { namespace }.to_owned();
+                return self.selecting(Scope::Matching { namespace, selector: self.selector.clone() }, asked_kinds);
+            }
+        };
+        let named = named.iter().map(|(kind, name)| Ok(Address::new(called(kind)?, namespace, name)));
+        let (mut keys, mut errors) = (named.collect::<Result<BTreeSet<_>, Error>>()?, Vec::new());
+        for object in objects {
+            errors.extend(unaddressable(object));
+            match catalog.of(object.api_version(), object.kind()) {
+                Some(kind) => _ = keys.insert(Address::new(kind, object.namespace().unwrap_or(namespace), object.name())),
+                // Its definition has gone, and taken it along.
+                None if self.rules.iter().any(Rule::is_deletion) => {}
+                None => errors.push(object.diagnose("kind", format!("the cluster has no such kind in {}; check the spelling, or install its CustomResourceDefinition", object.api_version()))),
+            }
+        }
+        match errors.is_empty() {
+            false => Err(Error::Input(errors)),
+            true if keys.is_empty() && objects.is_empty() => Err(self.nothing_in_the_input()),
+            true => self.selecting(Scope::Named(keys), asked_kinds),
+        }
+    }
+
+    pub(super) fn selecting(&self, scope: Scope, asked_kinds: BTreeSet<Kind>) -> Result<Selection, Error> {
+        let selection = Selection { scope, asked_kinds, rules: self.rules.clone() };
+        match self.rules.iter().find(|rule| !rule.stays_within("metadata")) {
+            Some(rule) if selection.places().keys().any(|(_, kind)| *kind == Kind::SECRET) => {
+                Err(Error::message(format!(
+                    "--for={rule} cannot be used on a Secret, of which only the metadata is read; use --for=create, or leave the Secret out"
+                )))
+            }
+            _ => Ok(selection),
+        }
+    }
+
+    pub(super) fn takes_all_kinds(&self) -> bool {
+        self.all_kinds || !self.rules.is_empty()
+    }
+
+    /// Those of `objects` that are judged unasked. A note counts the others, but for those that are `evidence`.
+    pub(super) fn with_a_row(&self, mut objects: Vec<Object>, is_evidence: fn(Kind) -> bool) -> Vec<Object> {
+        let place = |object: &Object, kind: &str, name: &str| {
+            [object.namespace().unwrap_or_default(), kind, name].map(str::to_owned)
+        };
+        let present: HashSet<_> = objects.iter().map(|object| place(object, object.kind(), object.name())).collect();
+        let mut passed_over = BTreeMap::<_, usize>::new();
+        objects.retain(|object| {
+            let has_its_controller = || {
+                controller_of(&object.value)
+                    .is_some_and(|owner| present.contains(&place(object, text(&owner["kind"]), name_of(owner))))
+            };
+            let has_row = match known_kind(object) {
+                Some(kind) if USUAL.contains(&kind) => true,
+                kind if !self.takes_all_kinds() => {
+                    if !kind.is_some_and(is_evidence) {
+                        *passed_over.entry(format!("{} ({})", object.kind(), object.api_version())).or_default() += 1;
+                    }
+                    false
+                }
+                Some(Kind::EVENT | Kind::ENDPOINT_SLICE) => false,
+                Some(Kind::POD | Kind::REPLICA_SET) => !has_its_controller(),
+                _ => true,
+            };
+            has_row && self.admits(object)
+        });
+        let counts = Vec::from_iter(passed_over.iter().map(|(kind, count)| format!("{count} {kind}")));
+        if !counts.is_empty() {
+            output::note(format!("passing over {}; --all-kinds judges them too", counts.join(", ")));
+        }
+        objects
+    }
+
+    pub(super) fn admits(&self, object: &Object) -> bool {
+        self.selector.as_ref().is_none_or(|selector| selector.matches(&object.value["metadata"]["labels"]))
+    }
+
+    pub(super) fn nothing_in_the_input(&self) -> Error {
+        let usual = "; without --all-kinds, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict";
+        let advice = if self.takes_all_kinds() || !self.targets.is_empty() { "" } else { usual };
+        Error::message(format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())))
+    }
+}
+
+pub(super) fn known_kind(object: &Object) -> Option<Kind> {
+    let is_event = (object.group(), object.kind()) == ("events.k8s.io", Kind::EVENT.name);
+    if is_event { Some(Kind::EVENT) } else { Kind::known(object.api_version(), object.kind()) }
+}
+
+/// The namespace and the name become parts of a URL.
+fn unaddressable(object: &Object) -> Option<Diagnostic> {
+    let problem = match object.name() {
+        "" => Some("it has no name to look up; give the created object as KIND/NAME"),
+        name => impossible_name(known_kind(object), name),
+    };
+    problem.map(|problem| object.diagnose("metadata.name", problem)).or_else(|| object.impossible_namespace())
+}

@@ -1,0 +1,130 @@
+//! Objects of any kind, and what a verdict on one reads besides.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use serde::Deserialize;
+
+use super::{Store, Workloads};
+use crate::api::Kind;
+use crate::inventory::{AnyObject, Definition, Event, PackedLabels, Resource, TemplateHash, Timestamp, WorkloadDetail};
+use crate::merge::{entries, text};
+use crate::readiness::{self, Backends, Surroundings, Verdict};
+
+type AnyStore = Arc<Store<AnyObject>>;
+
+#[derive(Default)]
+pub struct Objects {
+    /// By kind and namespace. An empty namespace stands for all.
+    stores: RwLock<BTreeMap<(Kind, String), AnyStore>>,
+    definitions: RwLock<HashMap<(String, String), Arc<Definition>>>,
+}
+
+/// All that is at hand for the verdicts in one namespace.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub objects: &'a Objects,
+    pub workloads: &'a Workloads,
+    pub now: Timestamp,
+}
+
+impl Objects {
+    /// Where Kubernetes records the events of an object that has no namespace.
+    pub const EVENTS_OF_THE_CLUSTER: &str = "default";
+
+    /// It is made at the first call.
+    pub fn store(&self, kind: Kind, namespace: &str) -> AnyStore {
+        let new = || {
+            let read = move |object: &super::Object| AnyObject::new(kind, serde_json::from_str(object.json)?).map(Some);
+            Store::indexed(read, AnyObject::service_place)
+        };
+        self.stores.write().entry((kind, namespace.to_owned())).or_insert_with(new).clone()
+    }
+
+    pub fn drop_store(&self, kind: Kind, namespace: &str) {
+        self.stores.write().remove(&(kind, namespace.to_owned()));
+    }
+
+    fn holding(&self, kind: Kind, namespace: &str) -> Option<AnyStore> {
+        let stores = self.stores.read();
+        [namespace, ""].into_iter().find_map(|namespace| stores.get(&(kind, namespace.to_owned()))).cloned()
+    }
+
+    pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<Arc<AnyObject>> {
+        self.holding(kind, namespace).filter(|store| !store.is_hidden())?.get(namespace, name)
+    }
+
+    pub fn all(&self) -> Vec<Arc<AnyObject>> {
+        self.stores.read().values().flat_map(|store| store.all()).collect()
+    }
+
+    pub fn define(&self, definition: Arc<Definition>) {
+        self.definitions.write().insert(definition.defines.clone(), definition);
+    }
+}
+
+impl Scene<'_> {
+    pub fn judge(&self, object: &AnyObject) -> Verdict {
+        let is_ours = object.kind == Kind::ENVIRONMENT || object.kind.is_policy();
+        match (&object.workload, is_ours.then(|| Resource::deserialize(&object.content))) {
+            (Some(workload), _) => self.workloads.judge(workload, self.now),
+            (None, Some(Ok(resource))) => readiness::judge_resource(&resource),
+            _ => readiness::judge_object(object, self, self.now),
+        }
+    }
+}
+
+impl Surroundings for Scene<'_> {
+    fn definition(&self, kind: Kind) -> Option<Arc<Definition>> {
+        self.objects.definitions.read().get(&(kind.group().to_owned(), kind.name.to_owned())).cloned()
+    }
+
+    fn events(&self, object: &AnyObject) -> Vec<Arc<Event>> {
+        let namespace = if object.kind.is_namespaced { &object.meta.namespace } else { Objects::EVENTS_OF_THE_CLUSTER };
+        let mut events = self.workloads.events.owned_by(namespace, &object.meta.name);
+        events.retain(|event| object.meta.is(object.kind, &event.about));
+        events
+    }
+
+    fn storage_class(&self, name: &str) -> Option<Arc<AnyObject>> {
+        self.objects.get(Kind::STORAGE_CLASS, "", name)
+    }
+
+    fn endpoint_slices(&self, AnyObject { meta, .. }: &AnyObject) -> Option<Vec<Arc<AnyObject>>> {
+        match self.objects.holding(Kind::ENDPOINT_SLICE, &meta.namespace) {
+            Some(slices) => (!slices.is_hidden()).then(|| slices.owned_by(&meta.namespace, &meta.name)),
+            None => Some(Vec::new()),
+        }
+    }
+
+    fn backends(&self, AnyObject { meta, content, .. }: &AnyObject) -> Backends {
+        let selects = |labels: &PackedLabels| {
+            entries(&content["spec"]["selector"]).all(|(key, value)| labels.get(key) == Some(text(value)))
+        };
+        let mut pods = self.workloads.pods.in_namespace(&meta.namespace);
+        pods.retain(|pod| pod.is_active() && selects(&pod.labels));
+        let workloads = self.workloads.stores().flat_map(|store| store.in_namespace(&meta.namespace));
+        Backends {
+            pods: (!self.workloads.pods.is_hidden()).then_some(pods),
+            wanted: workloads.filter(|it| selects(&it.pod_labels)).filter_map(|it| it.wanted_pods()).collect(),
+        }
+    }
+
+    fn are_jobs_hidden(&self) -> bool {
+        self.workloads.of(Kind::JOB).is_some_and(|jobs| jobs.is_hidden())
+    }
+
+    fn newest_job(&self, AnyObject { meta, content, .. }: &AnyObject) -> Option<(Box<str>, Verdict)> {
+        let template = TemplateHash::of(&content["spec"]["jobTemplate"]["spec"]["template"]);
+        // An admission webhook may have changed a Job's copy, which is no matter while there has been one template.
+        let was_never_edited = content["metadata"]["generation"] == 1;
+        let mut jobs = self.workloads.of(Kind::JOB)?.owned_by(&meta.namespace, &meta.name);
+        jobs.retain(|job| {
+            job.meta.is_owned_by(Kind::CRON_JOB, meta)
+                && (was_never_edited || matches!(&job.detail, WorkloadDetail::Job(job) if job.template == template))
+        });
+        let job = jobs.iter().max_by_key(|job| (job.meta.created, &job.meta.name))?;
+        Some((job.meta.name.clone(), self.workloads.judge(job, self.now)))
+    }
+}

@@ -1,0 +1,76 @@
+//! The record of an object of any kind, and of the definition of its kind.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::meta::RawMeta;
+use super::{Meta, PackedLabels, Workload};
+use crate::api::Kind;
+use crate::api::labels;
+use crate::merge::{items, text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnyObject {
+    pub kind: Kind,
+    pub meta: Meta,
+    pub labels: PackedLabels,
+    /// The object itself, since a rule can name any field. Of a Secret, only the metadata.
+    pub content: Value,
+    /// If it is a pod, or keeps pods.
+    pub workload: Option<Workload>,
+}
+
+impl AnyObject {
+    pub fn new(kind: Kind, mut content: Value) -> serde_json::Result<Self> {
+        let metadata = Option::<RawMeta>::deserialize(&content["metadata"])?.unwrap_or_default();
+        let is_workload = Kind::WORKLOADS.contains(&kind) || matches!(kind, Kind::POD | Kind::REPLICA_SET);
+        let workload = is_workload.then(|| Workload::read(kind, &content)).transpose()?;
+        // The annotation is a copy of the whole object, a Secret's data too.
+        for (pointer, bulk) in [("/metadata", "managedFields"), ("/metadata/annotations", labels::LAST_APPLIED)] {
+            content.pointer_mut(pointer).and_then(Value::as_object_mut).and_then(|map| map.remove(bulk));
+        }
+        if let Some(fields) = content.as_object_mut().filter(|_| kind == Kind::SECRET) {
+            fields.retain(|field, _| field == "metadata");
+        }
+        Ok(Self { kind, labels: metadata.labels(), meta: metadata.into(), content, workload })
+    }
+
+    pub fn status(&self) -> &Value {
+        &self.content["status"]
+    }
+
+    /// The namespace and name of the Service that an EndpointSlice belongs to.
+    pub fn service_place(&self) -> Option<(&str, &str)> {
+        Some((&self.meta.namespace, self.labels.get("kubernetes.io/service-name")?))
+    }
+}
+
+/// What a CustomResourceDefinition says about judging its objects.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// The group and the name of the kind that it defines.
+    pub defines: (String, String),
+    pub annotations: Value,
+    pub has_status: bool,
+}
+
+impl Definition {
+    pub fn of(definition: &Value) -> Self {
+        let has_status = |version: &Value| {
+            let schema = &version["schema"]["openAPIV3Schema"];
+            let takes_any_field = schema.is_null() || schema["x-kubernetes-preserve-unknown-fields"] == true;
+            takes_any_field || !schema["properties"]["status"].is_null()
+        };
+        let annotations = definition["metadata"]["annotations"].as_object().into_iter().flatten();
+        let ours = annotations.filter(|(key, _)| key.starts_with("podtailor.dev/"));
+        let versions = items(&definition["spec"]["versions"]);
+        Self {
+            defines: (
+                text(&definition["spec"]["group"]).to_owned(),
+                text(&definition["spec"]["names"]["kind"]).to_owned(),
+            ),
+            annotations: ours.map(|(key, value)| (key, text(value))).collect(),
+            has_status: versions.is_empty() || versions.iter().any(has_status),
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The rules for Kubernetes' own kinds.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::status::{Condition, conditions, is_behind, is_empty};
+use super::{Surroundings, awaits_controller, exists, newest_warning};
+use crate::api::Kind;
+use crate::inventory::{AnyObject, EventReason, Pod};
+use crate::merge::{entries, items, text};
+use crate::readiness::view::newest;
+use crate::readiness::{Cause, Finding, State, Verdict};
+
+/// The groups that the API server itself serves.
+const GROUPS: [&str; 18] = [
+    "",
+    "apps",
+    "autoscaling",
+    "batch",
+    "policy",
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "certificates.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "networking.k8s.io",
+    "node.k8s.io",
+    "rbac.authorization.k8s.io",
+    "scheduling.k8s.io",
+    "storage.k8s.io",
+];
+/// Their kinds that have a health and no rule here, and so are judged by the conventions.
+const CONVENTIONAL: [&str; 4] = ["Node", "ReplicationController", "ServiceCIDR", "VolumeAttachment"];
+/// Those that have a rule, here or as a workload.
+const JUDGED: [Kind; 16] = [
+    Kind::POD,
+    Kind::DEPLOYMENT,
+    Kind::STATEFUL_SET,
+    Kind::DAEMON_SET,
+    Kind::REPLICA_SET,
+    Kind::JOB,
+    Kind::CRON_JOB,
+    Kind::CLAIM,
+    Kind::SERVICE,
+    Kind::INGRESS,
+    Kind::DISRUPTION_BUDGET,
+    Kind::AUTOSCALER,
+    Kind::DEFINITION,
+    Kind::API_SERVICE,
+    Kind::NAMESPACE,
+    Kind::VOLUME,
+];
+
+/// What stands behind a Service.
+#[derive(Default)]
+pub struct Backends {
+    /// The pods that have its labels; None if they cannot be seen.
+    pub pods: Option<Vec<Arc<Pod>>>,
+    /// How many pods each workload wants whose pods would have them.
+    pub wanted: Vec<i32>,
+}
+
+/// Whether an object of the kind is Ready as soon as it exists.
+pub fn reads_only_metadata(kind: Kind) -> bool {
+    GROUPS.contains(&kind.group()) && !JUDGED.contains(&kind) && !CONVENTIONAL.contains(&kind.name)
+}
+
+/// None for a kind that has no rule here.
+pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Verdict> {
+    let status = object.status();
+    let condition = |r#type: &str| conditions(status).into_iter().find(|condition| condition.r#type == r#type);
+    let by_condition = |r#type: &str| match condition(r#type) {
+        Some(found) if found.holds() => ready(&format!("it is {}", r#type.to_lowercase())),
+        Some(found) => quoting(found),
+        None => waiting("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
+    };
+    let is_false = |condition: &Condition<'_>| condition.status() == "False";
+    Some(match object.kind {
+        kind if reads_only_metadata(kind) => exists(),
+        Kind::CRON_JOB => cron_job(object, around),
+        Kind::CLAIM => claim(object, around),
+        Kind::SERVICE => service(object, around),
+        Kind::INGRESS => address(object, around),
+        Kind::DISRUPTION_BUDGET if is_empty(status) || is_behind(status, &object.content) => awaits_controller(),
+        Kind::DISRUPTION_BUDGET => budget(status),
+        Kind::AUTOSCALER => {
+            condition("AbleToScale").filter(is_false).map_or_else(|| ready("nothing keeps it from scaling"), quoting)
+        }
+        Kind::DEFINITION => {
+            condition("NamesAccepted").filter(is_false).map_or_else(|| by_condition("Established"), quoting)
+        }
+        Kind::API_SERVICE => by_condition("Available"),
+        Kind::NAMESPACE | Kind::VOLUME => match text(&status["phase"]) {
+            phase @ ("Active" | "Available" | "Bound") => ready(&format!("it is {}", phase.to_lowercase())),
+            "Failed" => Verdict::new(State::Failed, "Failed", text(&status["message"])),
+            "" => waiting("Pending", "it has no phase yet"),
+            phase => waiting(phase, text(&status["message"])),
+        },
+        _ => return None,
+    })
+}
+
+fn ready(message: &str) -> Verdict {
+    Verdict::new(State::Ready, "Ready", message)
+}
+
+fn waiting(reason: &str, message: &str) -> Verdict {
+    Verdict::new(State::Progressing, reason, message)
+}
+
+fn quoting(condition: Condition<'_>) -> Verdict {
+    waiting(Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"), condition.message())
+}
+
+fn cron_job(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+    if object.content["spec"]["suspend"] == true {
+        return ready("it is suspended");
+    }
+    match around.newest_job(object) {
+        None if around.are_jobs_hidden() && !object.status()["lastScheduleTime"].is_null() => hidden("jobs"),
+        None => ready("it has no Job from its current template"),
+        Some((name, job)) if job.state == State::Failed || job.cause().is_some() => {
+            Verdict { message: format!("job {name}: {}", job.message), ..job }
+        }
+        Some((name, job)) => Verdict { changes_at: job.changes_at, ..ready(&format!("job {name}: {}", job.message)) },
+    }
+}
+
+fn claim(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+    match text(&object.status()["phase"]) {
+        "Bound" => return ready("it is bound"),
+        "Lost" => {
+            return Verdict::new(
+                State::Failed,
+                "Lost",
+                "its PersistentVolume is gone; restore that, or create the claim again",
+            );
+        }
+        _ => {}
+    }
+    let (spec, events) = (&object.content["spec"], around.events(object));
+    let warning = newest_warning(&events);
+    let said_to_wait =
+        newest(events.iter().map(Arc::as_ref).filter(|event| event.reason == EventReason::AwaitsConsumer));
+    let class = around.storage_class(text(&spec["storageClassName"]));
+    let binds_late = class.is_some_and(|class| class.content["volumeBindingMode"] == "WaitForFirstConsumer")
+        || said_to_wait.is_some_and(|event| warning.is_none_or(|warning| warning.last_seen <= event.last_seen));
+    let has_consumer = !object.content["metadata"]["annotations"]["volume.kubernetes.io/selected-node"].is_null();
+    match warning {
+        _ if binds_late && !has_consumer && text(&spec["volumeName"]).is_empty() => {
+            ready("it waits for its first consumer")
+        }
+        Some(warning) => Verdict::caused(State::Progressing, Finding::new(Cause::VolumeNotReady, &warning.message)),
+        None => waiting("Pending", "it is not bound yet"),
+    }
+}
+
+fn service(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+    let spec = &object.content["spec"];
+    let has_selector = spec["selector"].as_object().is_some_and(|selector| !selector.is_empty());
+    let endpoints = if has_selector && spec["type"] != "ExternalName" {
+        endpoints(object, around)
+    } else {
+        ready("it has no selector")
+    };
+    if endpoints.is_ready() && spec["type"] == "LoadBalancer" { address(object, around) } else { endpoints }
+}
+
+fn endpoints(service: &AnyObject, around: &impl Surroundings) -> Verdict {
+    let slices = around.endpoint_slices(service);
+    let mut endpoints = slices.iter().flatten().flat_map(|slice| items(&slice.content["endpoints"]));
+    // The API takes an unknown state for ready.
+    if endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false) {
+        return ready("it has a ready endpoint");
+    }
+    let Backends { pods, wanted } = around.backends(service);
+    if !wanted.is_empty() && wanted.iter().all(|pods| *pods == 0) {
+        return ready("it selects only workloads that want no pods");
+    }
+    let labels = entries(&service.content["spec"]["selector"]).map(|(key, value)| format!("{key}={}", text(value)));
+    let labels = Vec::from_iter(labels).join(",");
+    let message = match (pods.as_deref(), slices) {
+        (None, None) => return hidden("endpointslices"),
+        (Some(pods), None) if pods.iter().any(|pod| pod.ready) => return ready("it selects a ready pod"),
+        (None, _) => format!("it has no ready endpoint for the labels {labels}"),
+        (Some([]), _) => format!("no pod has the labels {labels}"),
+        (Some(pods), _) => format!(
+            "pods with the labels {labels}: {}, and none is a ready endpoint; check their readiness, and the targetPort",
+            pods.len()
+        ),
+    };
+    waiting("NoEndpoints", &message)
+}
+
+fn hidden(plural: &str) -> Verdict {
+    Verdict::new(
+        State::Unknown,
+        "Forbidden",
+        &format!("it is judged by its {plural}; get the right to list and watch those"),
+    )
+}
+
+fn address(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+    let entries = items(&object.status()["loadBalancer"]["ingress"]).iter();
+    match entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty()) {
+        Some(address) => ready(&format!("it has the address {address}")),
+        None => {
+            let why = newest_warning(&around.events(object)).map(|event| format!(": {}", event.message));
+            waiting("NoAddress", &format!("no controller has given it an address{}", why.unwrap_or_default()))
+        }
+    }
+}
+
+fn budget(status: &Value) -> Verdict {
+    let [healthy, desired] =
+        ["currentHealthy", "desiredHealthy"].map(|count| status[count].as_i64().unwrap_or_default());
+    let counts = format!("{healthy}/{desired} healthy");
+    // The controller then leaves the counts as they were.
+    match conditions(status).into_iter().find(|condition| condition.reason() == "SyncFailed") {
+        Some(failure) => quoting(failure),
+        None if healthy >= desired => ready(&counts),
+        None => waiting("InsufficientPods", &counts),
+    }
+}

@@ -1,0 +1,208 @@
+//! Reads the signs that most controllers give: conditions, a phase or a state, errors, and counts of replicas.
+
+use serde_json::Value;
+
+use super::status::{Condition, all_conditions, is_empty, number};
+use super::vocabulary::{Tone, is_among, is_task, tone, words};
+use crate::inventory::AnyObject;
+use crate::merge::{abridged, text};
+use crate::readiness::{State, Verdict};
+
+/// The last words of a condition that tells of an option, or of a first step, and so is no sign either way.
+const NO_SUMMARY: &str = "active attached created initialized scheduled updated";
+/// What a controller does once the object is well, in the reason of `Progressing=True`.
+const SETTLED: &str = "available complete completed succeeded";
+/// In the reason of a false condition about a part that nobody asked for.
+const UNUSED: &str = "disabled applicable needed required requested configured enabled";
+/// The last words of the fields that hold a word for the whole object.
+const SUMMARY_FIELDS: &str = "compliant health phase state status";
+const READY_COUNTS: [&str; 7] = [
+    "readyReplicas",
+    "availableReplicas",
+    "numberReady",
+    "numberAvailable",
+    "readyInstances",
+    "availableNodes",
+    "readyNodes",
+];
+const UPDATED_COUNTS: [&str; 3] = ["updatedReplicas", "updatedReadyReplicas", "updatedNumberScheduled"];
+const WANTED_COUNTS: [&str; 7] = [
+    "/status/desiredReplicas",
+    "/status/desiredNumberScheduled",
+    "/status/expectedNodes",
+    "/spec/replicas",
+    "/spec/instances",
+    "/status/replicas",
+    "/status/instances",
+];
+
+/// In order of which one speaks for the object.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    Final,
+    /// The summary condition, when it is not true.
+    NotReady,
+    Trouble,
+    Work,
+    Well,
+    /// Counts only when nothing says that it is well.
+    Doubt,
+}
+
+struct Sign {
+    weight: Weight,
+    reason: String,
+    message: String,
+}
+
+/// Every sign must agree for Ready. None if there is no sign.
+pub(super) fn judge(object: &AnyObject) -> Option<Verdict> {
+    let (status, is_task) = (object.status(), is_task(object.kind.name));
+    let conditions = all_conditions(status).filter_map(|condition| of_condition(condition, is_task));
+    let signs = Vec::from_iter(conditions.chain(of_fields(status, is_task, true)).chain(of_counts(&object.content)));
+    let sign = signs.iter().min_by_key(|sign| (sign.weight, sign.message.is_empty()))?;
+    let words = || {
+        signs
+            .iter()
+            .filter(|other| other.weight < Weight::Well)
+            .map(|other| &*other.message)
+            .chain([text(&status["message"])])
+            .find(|it| !it.is_empty())
+    };
+    let message = abridged(if sign.message.is_empty() { words().unwrap_or_default() } else { &sign.message }, 1024);
+    Some(match sign.weight {
+        Weight::Final => Verdict::new(State::Failed, &sign.reason, &message),
+        Weight::Well => Verdict::new(State::Ready, &sign.reason, &message),
+        _ => Verdict::new(State::Progressing, &sign.reason, &message),
+    })
+}
+
+impl Sign {
+    /// A reason is one word, whatever the controller wrote.
+    fn new(weight: Weight, reason: &str, message: &str) -> Self {
+        let is_a_word =
+            reason.len() <= 63 && reason.starts_with(char::is_uppercase) && reason.chars().all(char::is_alphanumeric);
+        let capitalised = || {
+            words(reason)
+                .iter()
+                .take(6)
+                .map(|word| {
+                    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+                })
+                .collect()
+        };
+        Self { weight, reason: if is_a_word { reason.to_owned() } else { capitalised() }, message: message.to_owned() }
+    }
+}
+
+fn of_condition(condition: Condition<'_>, is_task: bool) -> Option<Sign> {
+    let (name, holds, reason) =
+        (words(condition.r#type), condition.holds() || condition.status().is_empty(), words(condition.reason()));
+    let (last, is_false) = (name.last()?.as_str(), condition.status().eq_ignore_ascii_case("False"));
+    let reason_has = |list| reason.iter().any(|word| is_among(word, list));
+    let weight = match (condition.r#type, tone(&name)?) {
+        ("Stalled" | "Failed" | "ACK.Terminal", _) if holds => Weight::Final,
+        // Knative's and Tekton's convention for what runs to an end: it is Unknown until then.
+        ("Succeeded", _) if is_false && is_task => Weight::Final,
+        ("Ready", _) if !holds => Weight::NotReady,
+        ("Progressing", _) if holds && reason_has(SETTLED) => return None,
+        ("Progressing", _)
+            if is_false && tone(&reason) == Some(Tone::Trouble) || condition.reason() == "ProgressDeadlineExceeded" =>
+        {
+            Weight::Trouble
+        }
+        ("Running", _) if is_task => {
+            if holds {
+                Weight::Doubt
+            } else {
+                return None;
+            }
+        }
+        (_, Tone::Trouble) if holds => Weight::Trouble,
+        (_, Tone::Work) if holds => Weight::Work,
+        (_, Tone::Trouble | Tone::Work) => return None,
+        _ if is_among(last, "available") && name.iter().any(|word| is_among(word, "update updates upgrade")) => {
+            return None;
+        }
+        _ if is_among(last, NO_SUMMARY) && tone(&reason) != Some(Tone::Trouble) => {
+            if holds && name.len() == 1 && last == "active" { Weight::Well } else { Weight::Doubt }
+        }
+        _ if holds => Weight::Well,
+        _ if name.len() > 1 && reason_has(UNUSED) => return None,
+        _ => Weight::Trouble,
+    };
+    let fallback = if holds { condition.r#type.to_owned() } else { format!("Not{}", condition.r#type) };
+    Some(Sign::new(weight, if reason.is_empty() { &fallback } else { condition.reason() }, condition.message()))
+}
+
+/// Also one level down, as in `health.status`.
+fn of_fields(holder: &Value, is_task: bool, is_top: bool) -> Vec<Sign> {
+    let mut signs = Vec::new();
+    for (field, value) in holder.as_object().into_iter().flatten() {
+        let name = words(field);
+        let last = name.last().map_or("", String::as_str);
+        if name.iter().any(|word| is_among(word, "desired last previous")) {
+            continue;
+        }
+        let is_error = is_among(&name.concat(), "error errors errormessage failuremessage failurereason");
+        match value {
+            Value::String(_) | Value::Object(_) | Value::Array(_) if is_error && !is_empty(value) => {
+                signs.push(Sign::new(Weight::Trouble, "Error", value.as_str().unwrap_or(text(&value["message"]))));
+            }
+            Value::String(word) if is_among(last, SUMMARY_FIELDS) => {
+                let is_main = is_top && name.len() == 1;
+                signs.extend(
+                    of_word(word, is_main, is_task).map(|weight| Sign::new(weight, word, text(&holder["message"]))),
+                );
+            }
+            Value::Bool(holds)
+                if is_top
+                    && is_among(&name.concat(), "attached available healthy ready readytouse succeeded synced") =>
+            {
+                let (weight, reason) = if *holds { (Weight::Well, "Ready") } else { (Weight::Work, "NotReady") };
+                signs.push(Sign::new(weight, reason, &format!("{field} is {holds}")));
+            }
+            Value::Object(_) if is_top && (is_among(last, SUMMARY_FIELDS) || last == "sync") => {
+                signs.extend(of_fields(value, is_task, false))
+            }
+            _ => {}
+        }
+    }
+    signs
+}
+
+fn of_word(value: &str, is_main: bool, is_task: bool) -> Option<Weight> {
+    let words = words(value);
+    let whole = words.concat();
+    Some(match tone(&words) {
+        _ if is_main && whole == "failed" => Weight::Final,
+        Some(Tone::Trouble) => Weight::Trouble,
+        Some(Tone::Well) if !(is_task && is_among(&whole, "accepted active created running scheduled")) => Weight::Well,
+        Some(_) => Weight::Work,
+        None if words.iter().any(|word| word.ends_with("ing")) => Weight::Work,
+        None => return None,
+    })
+}
+
+fn of_counts(object: &Value) -> Option<Sign> {
+    let status = &object["status"];
+    let least = |fields: &[&str]| fields.iter().filter_map(|field| number(&status[field])).min();
+    let wanted = WANTED_COUNTS.iter().find_map(|pointer| number(object.pointer(pointer)?))?;
+    let sign = |weight, count: i64, what: &str| {
+        let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
+        Some(Sign::new(weight, reason, &format!("{count}/{wanted} {what}")))
+    };
+    let (present, missing) =
+        (number(&status["replicas"]), least(&["unavailableReplicas", "numberUnavailable"]).unwrap_or_default());
+    match (least(&READY_COUNTS), least(&UPDATED_COUNTS)) {
+        (Some(ready), _) if ready < wanted => sign(Weight::Work, ready, "ready"),
+        _ if missing > 0 => sign(Weight::Work, wanted.saturating_sub(missing).max(0), "ready"),
+        (_, Some(updated)) if updated < wanted.max(present.unwrap_or_default()) => {
+            sign(Weight::Work, updated, "updated")
+        }
+        (Some(ready), _) => sign(Weight::Well, ready, "ready"),
+        // A count of zero is often left out.
+        (None, _) if present.is_some() && wanted > 0 => sign(Weight::Doubt, 0, "ready"),
+        (None, _) => None,
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads a status of any shape: its conditions, and whether it is about the current spec.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::merge::{items, text};
+
+/// The lists whose entries have conditions of their own, as in the Gateway API and in OpenShift's routes.
+const PARTS: [&str; 5] = ["parents", "listeners", "ancestors", "gateways", "ingress"];
+
+#[derive(Clone, Copy)]
+pub(in crate::readiness) struct Condition<'a> {
+    pub r#type: &'a str,
+    pub fields: &'a Value,
+}
+
+impl<'a> Condition<'a> {
+    pub fn status(&self) -> &'a str {
+        match &self.fields["status"] {
+            Value::Bool(true) => "True",
+            Value::Bool(false) => "False",
+            status => text(status),
+        }
+    }
+
+    pub fn holds(&self) -> bool {
+        self.status().eq_ignore_ascii_case("True")
+    }
+
+    pub fn reason(&self) -> &'a str {
+        text(&self.fields["reason"])
+    }
+
+    pub fn message(&self) -> &'a str {
+        text(&self.fields["message"])
+    }
+
+    pub fn time(&self) -> &'a str {
+        text(&self.fields["lastTransitionTime"])
+    }
+}
+
+/// In their order. Where a controller keeps a history, only the newest of each type counts.
+pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<Condition<'_>> {
+    let listed = items(&holder["conditions"]).iter().map(|fields| Condition { r#type: text(&fields["type"]), fields });
+    let keyed =
+        holder["conditions"].as_object().into_iter().flatten().map(|(key, fields)| Condition { r#type: key, fields });
+    let mut all = Vec::from_iter(listed.chain(keyed).enumerate());
+    all.sort_by_key(|(_, condition)| condition.time());
+    let newest = BTreeMap::from_iter(all.into_iter().map(|entry| (entry.1.r#type, entry)));
+    BTreeMap::from_iter(newest.into_values()).into_values().collect()
+}
+
+/// The status's own, then those of each parent or listener.
+pub(super) fn all_conditions(status: &Value) -> impl Iterator<Item = Condition<'_>> {
+    [status].into_iter().chain(PARTS.iter().flat_map(|list| items(&status[list]))).flat_map(conditions)
+}
+
+pub(super) fn number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
+/// Whether a status or a condition was written for an earlier generation of the object.
+pub(in crate::readiness) fn is_behind(holder: &Value, object: &Value) -> bool {
+    number(&holder["observedGeneration"])
+        .zip(object["metadata"]["generation"].as_i64())
+        .is_some_and(|(seen, now)| seen < now)
+}
+
+pub(in crate::readiness) fn is_stale(object: &Value) -> bool {
+    is_behind(&object["status"], object) || all_conditions(&object["status"]).any(|it| is_behind(it.fields, object))
+}
+
+/// Whether nothing is set at any depth.
+pub(super) fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(is_empty),
+        Value::Array(entries) => entries.iter().all(is_empty),
+        value => value.is_null() || value == "",
+    }
+}

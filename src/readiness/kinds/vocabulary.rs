@@ -1,0 +1,68 @@
+//! What the words in other projects' statuses mean.
+
+/// Words for being as it should be.
+const WELL: &str = "accepted active admitted applied approved attached available bound complete completed compliant configured \
+    connected created deployed done established finished functional green healthy initialized installed issued ok online \
+    operational passed programmed provisioned reachable ready reconciled resolved running scheduled served serving stable succeed \
+    succeeded success successful successfully synced synchronized up updated valid validated verified";
+const TROUBLE: &str = "aborted backoff blocked broken canceled cancelled conflict conflicted crash degradation degraded denied \
+    disconnected down err error errored errors exhausted expired fail failed failing failure failures fatal inconclusive insufficient \
+    invalid irreconcilable lost misconfigured missing noncompliant offline outofsync overdue pressure recoverable red rejected stalled \
+    stuck terminal timedout timeout unavailable unhealthy unreachable unready unschedulable unsupported yellow";
+const WORK: &str = "applying binding bootstrapping building cloning configuring creating deleting deploying draining importing init \
+    initialising initializing installing issuing migrating new paused pausing pending preparing processing progress progressing \
+    provisioning queued reconciling recovering resizing restarting restoring retrying rolling scaling scheduling starting stopped \
+    stopping submitted suspended syncing terminating unknown updating upgrading waiting";
+/// The last words of kinds that run to an end, for which "running" is not yet well.
+const TASKS: &str = "backup build evaluation execution experiment export import job migration operation request restore run \
+    snapshot task test workflow";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tone {
+    Well,
+    Work,
+    Trouble,
+}
+
+/// `ACK.ResourceSynced`, `resource_synced` and `RESOURCE SYNCED` all end in "resource" and "synced".
+pub(super) fn words(name: &str) -> Vec<String> {
+    let letters = Vec::from_iter(name.chars().take(253));
+    let mut spaced = String::new();
+    for (index, letter) in letters.iter().enumerate() {
+        let follows_a_word = index > 0
+            && (letters[index - 1].is_lowercase() || letters.get(index + 1).is_some_and(|next| next.is_lowercase()));
+        if letter.is_uppercase() && follows_a_word {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+pub(super) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// The worst that any of the words says, unless a negation turns it around.
+pub(super) fn tone(words: &[String]) -> Option<Tone> {
+    let of = |word: &str| {
+        [(TROUBLE, Tone::Trouble), (WORK, Tone::Work), (WELL, Tone::Well)]
+            .into_iter()
+            .find_map(|(list, tone)| is_among(word, list).then_some(tone))
+    };
+    // "Update" is work in UPDATE_IN_PROGRESS, but the last word settles ProvisioningSucceeded.
+    let each = || words.iter().filter_map(|word| of(word));
+    let tone =
+        of(&words.concat()).or_else(|| each().find(|tone| *tone == Tone::Trouble)).or_else(|| each().next_back())?;
+    let is_negated = words.len() > 1 && words.iter().any(|word| is_among(word, "no non not"));
+    Some(match tone {
+        Tone::Well if is_negated => Tone::Trouble,
+        Tone::Trouble if is_negated && words[0] == "no" => Tone::Well,
+        tone => tone,
+    })
+}
+
+pub(super) fn is_task(kind: &str) -> bool {
+    let words = words(kind);
+    words.last().is_some_and(|last| is_among(last, TASKS)) && !words.iter().any(|word| is_among(word, "cron scheduled"))
+}
