@@ -4,3 +4,5 @@ image:
 excludeNamespaces: [e2e-excluded]
 restarts:
   enabled: true
+environments:
+  dependencyKinds: [persistentvolumeclaims, services, databases.e2e.example.com]

@@ -23,7 +23,7 @@ fn objects(t: &Sandbox, environment: &Value) -> Result<Vec<Value>> {
     let environment: Environment =
         serde_json::from_value(environment.with(json!({"metadata": {"namespace": t.namespace}})))?;
     let parts = podtailor::environment::build(&environment).map_err(|problems| anyhow::anyhow!("{problems:?}"))?;
-    Ok(parts.into_iter().flat_map(|part| [Some(part.deployment), part.service]).flatten().collect())
+    Ok(parts.into_iter().flat_map(podtailor::environment::Part::into_objects).collect())
 }
 
 /// Seconds from the first apply until every Deployment and Service exists. Then it removes everything.

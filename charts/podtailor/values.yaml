@@ -87,8 +87,11 @@ policies:
   readableByAll: false
 
 environments:
+  # What dependsOn may name besides Deployments, StatefulSets, DaemonSets and Jobs, as `kubectl api-resources -o name`
+  # lists it. The operator gains the right to read these, and an Environment's status quotes theirs.
+  dependencyKinds: [persistentvolumeclaims, services]
   admissionPolicy:
-    # Only those who may create Deployments can give an Environment an overlay.
+    # An overlay, a service or a disruptionBudget takes the right to create Deployments, Services or budgets.
     enabled: true
   aggregatedRoles:
     # The view, edit and admin roles gain the matching rights on Environments.

@@ -100,6 +100,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch, delete]
+  # And disruption budgets.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
   # It judges workloads, and fetches an Environment's dependencies once more before it releases a rollout.
   - apiGroups: [apps]
     resources: [statefulsets, daemonsets]
@@ -114,7 +118,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
-  # So do Warning events. It also records events of its own.
+  # So do events. It also records events of its own.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create]
@@ -122,10 +126,26 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
-  # An Environment whose claim is ReadWriteOncePod must roll without a surge.
+  # A pod may wait for a claim, and an Environment whose claim only one node or pod can use must roll without a surge.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
+    verbs: [get, list, watch]
+  # A volume that is tied to one node allows a surge after all.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
     verbs: [get]
+  # An Environment may depend on these.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch]
+  # An Environment may depend on these.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch]
+  # A Service is ready when it has an endpoint.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
   # It replaces an Environment's Pending pod whose blocker has gone, which the scheduler would leave for five minutes.
   - apiGroups: [""]
     resources: [pods/eviction]
@@ -326,6 +346,7 @@ spec:
             - --log-format=json
             - --concurrency=16
             - --certificate-lifetime=8760h
+            - --dependency-kinds=persistentvolumeclaims,services
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
@@ -347,6 +368,7 @@ spec:
             failureThreshold: 3
 ---
 # The operator can create any pod, so an overlay would let whoever may write Environments do the same.
+# A Service can expose a pod, and a budget can keep a node from being drained.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -386,6 +408,24 @@ spec:
       message: >-
         an Environment with a podspec, container, pod metadata or imagepullsecret can be created or changed only by
         someone who may create Deployments in its namespace; without that right, only poolsize and suspend can change
+    - expression: >-
+        variables.onlyScalesOrSuspends ||
+        !variables.specs.exists(spec, ['runtime', 'builder'].exists(role,
+          role in spec && 'service' in spec[role] && size(spec[role]['service']) > 0)) ||
+        authorizer.group('').resource('services').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: >-
+        an Environment with a service can be created or changed only by someone who may create Services
+        in its namespace; without that right, only poolsize and suspend can change
+    - expression: >-
+        variables.onlyScalesOrSuspends ||
+        !variables.specs.exists(spec, ['runtime', 'builder'].exists(role,
+          role in spec && 'disruptionBudget' in spec[role] && size(spec[role]['disruptionBudget']) > 0)) ||
+        authorizer.group('policy').resource('poddisruptionbudgets').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: >-
+        an Environment with a disruptionBudget can be created or changed only by someone who may create PodDisruptionBudgets
+        in its namespace; without that right, only poolsize and suspend can change
 ---
 # A team policy can run code in every pod of its namespace.
 apiVersion: admissionregistration.k8s.io/v1

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::conditions::{self, Condition};
+use super::serving::{DisruptionBudget, ServiceSettings};
 use super::{Kind, PodMetadata, embedded};
 
 pub const RUNTIME_READY: &str = "RuntimeReady";
@@ -36,7 +37,9 @@ pub const FORBIDDEN_FIELDS: [(&str, &str, &str); 3] = [
     ),
 ];
 
-/// A message that the CRD's rule and `environment::validate` both give.
+/// Messages that the CRD's rules and `environment::validate` both give.
+pub const NEEDS_API_VERSION: &str = "this kind needs its apiVersion; give that, or write Deployment, StatefulSet, DaemonSet, Job, \
+    PersistentVolumeClaim or Service";
 pub const NAME_RULE: &str = "it names a Service and a container, so use up to 63 lower-case letters, digits and '-', \
                              starting with a letter and ending with a letter or digit";
 
@@ -110,10 +113,10 @@ pub struct EnvironmentSpec {
     /// the annotation podtailor.dev/functions-per-container.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allowed_functions_per_container: Option<String>,
-    /// Workloads of this namespace that must be ready before the Deployments are created or changed. Scaling does
+    /// Objects of this namespace that must be ready before the Deployments are created or changed. Scaling does
     /// not wait for them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = MAX_DEPENDENCIES))]
+    #[schemars(length(max = MAX_DEPENDENCIES), transform = with_kind_rule)]
     pub depends_on: Vec<Dependency>,
     /// How long a Deployment or a dependency may be not ready before the Environment is Stalled. 600 when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -162,6 +165,7 @@ pub struct Builder {
 
 // What the runtime and the builder have in common.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PodSettings {
     /// Gives the main container a port named http, a TCP readiness probe and a Service. 0 gives none of them.
     /// With version set, it is 8888 for the runtime and 8001 for the builder when left out.
@@ -186,40 +190,63 @@ pub struct PodSettings {
     #[serde(default, skip_serializing_if = "Value::is_null")]
     #[schemars(schema_with = "embedded::deployment_strategy")]
     pub strategy: Value,
+    /// Settings for the Service. With ports, there is a Service even without port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service: Option<ServiceSettings>,
+    /// Gives the pods a PodDisruptionBudget, which is named like their Deployment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disruption_budget: Option<DisruptionBudget>,
+    /// How long the main container goes on serving after its pod has left the Service, before it gets SIGTERM.
+    /// It is added to the grace period. An overlay's own preStop hook takes its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0))]
+    pub drain_seconds: Option<i32>,
 }
 
-/// A workload of the Environment's namespace.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// An object of the Environment's namespace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Dependency {
-    /// Deployment, StatefulSet, DaemonSet or Job.
-    pub kind: DependencyKind,
+    /// Such as postgresql.cnpg.io/v1. Workloads, claims and Services need none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 317))]
+    pub api_version: Option<String>,
+    /// Deployment, StatefulSet, DaemonSet, Job, or a kind that the chart's environments.dependencyKinds allows.
+    #[schemars(length(min = 1, max = 63))]
+    pub kind: String,
     /// Its name. One that does not exist yet is waited for.
     #[schemars(length(min = 1, max = 253))]
     pub name: String,
+    /// Takes the place of the kind's rule for Ready. It is written like podtailor wait --for, such as
+    /// jsonpath={.status.phase}=Running, with one rule on each line. A path must lie under .status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_when: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub enum DependencyKind {
-    Deployment,
-    StatefulSet,
-    DaemonSet,
-    Job,
+impl Dependency {
+    /// Empty when it is left out.
+    pub fn api_version(&self) -> &str {
+        self.api_version.as_deref().unwrap_or_default()
+    }
+
+    /// None for a kind that only the cluster can know.
+    pub fn known_kind(&self) -> Option<Kind> {
+        Kind::known(self.api_version(), &self.kind)
+    }
 }
 
-impl From<DependencyKind> for Kind {
-    fn from(kind: DependencyKind) -> Self {
-        match kind {
-            DependencyKind::Deployment => Kind::DEPLOYMENT,
-            DependencyKind::StatefulSet => Kind::STATEFUL_SET,
-            DependencyKind::DaemonSet => Kind::DAEMON_SET,
-            DependencyKind::Job => Kind::JOB,
-        }
+/// So that `kubectl apply` refuses a mistyped kind at once.
+fn with_kind_rule(list: &mut Schema) {
+    let kinds = json!(Vec::from_iter(Kind::all_known().filter(|kind| kind.is_namespaced).map(|kind| kind.name)));
+    let rule = format!("has(self.apiVersion) || self.kind in {kinds}");
+    if let Some(entry) = list.get_mut("items") {
+        entry["x-kubernetes-validations"] = json!([{"rule": rule, "message": NEEDS_API_VERSION, "fieldPath": ".kind"}]);
     }
 }
 
 impl fmt::Display for Dependency {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:?}/{}", self.kind, self.name)
+        write!(formatter, "{}/{}", self.kind, self.name)
     }
 }
 

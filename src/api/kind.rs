@@ -226,7 +226,7 @@ mod tests {
 
     #[test]
     fn kind_made_at_run_time_has_a_path_and_sorts_last() {
-        let certificate = Kind::served("cert-manager.io/v1", "Certificate", "certificates");
+        let certificate = Kind::served("cert-manager.io/v1", "Certificate", "certificates", true);
         assert_eq!(certificate.path("shop"), "/apis/cert-manager.io/v1/namespaces/shop/certificates");
         assert_eq!(Kind::POD.path(""), "/api/v1/pods");
         assert!(Kind::NAMEABLE.is_sorted() && Kind::POLICY < certificate);

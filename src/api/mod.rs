@@ -11,6 +11,7 @@ pub mod poddefaults;
 mod problem;
 pub mod rollout;
 pub mod selector;
+pub mod serving;
 pub mod stored;
 pub mod tailoring;
 pub mod team;

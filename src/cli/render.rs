@@ -72,7 +72,7 @@ fn objects<'a>(
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);
             skipped.for_each(|warning| output::note(format!("environment/{name}: {warning}")));
-            [part.deployment].into_iter().chain(part.service)
+            part.into_objects()
         })),
         Item::Workload(workload) => Box::new([tailored(workload, context).value].into_iter()),
     }

@@ -63,7 +63,7 @@ fn rewrite(mut theirs: Value, draft: &mut Draft<'_>) -> Value {
     }
     draft.note_once(
         "Fission drained a pod by sleeping through its grace period, where podtailor sends SIGTERM at once; to let \
-         requests finish, add a lifecycle.preStop sleep to runtime.container",
+         requests finish, set runtime.drainSeconds",
     );
     for (role, main) in [("runtime", text(&metadata["name"])), ("builder", "builder")] {
         if let Some(settings) = spec.get_mut(role) {

@@ -1,11 +1,15 @@
-//! Judges `dependsOn`, and remembers how a Job ended once it is gone.
+//! Checks and judges `dependsOn`, and remembers how a Job ended once it is gone.
 
 use std::sync::Arc;
 
-use crate::api::Environment;
-use crate::api::environment::{Dependency, DependencyKind, DependencyStatus};
+use super::{Role, object_name};
+use crate::api::environment::{Dependency, DependencyStatus, MAX_DEPENDENCIES, NEEDS_API_VERSION};
+use crate::api::{Environment, Kind, Problem, names};
 use crate::inventory::Workload;
-use crate::readiness::{State, Verdict};
+use crate::readiness::{Rule, State, Verdict};
+
+/// The operator never reads these for a dependency: a verdict would tell what they hold.
+pub const NEVER_READ: [Kind; 2] = [Kind::SECRET, Kind::CONFIG_MAP];
 
 /// What the cluster shows of one dependency.
 #[derive(Clone, Debug)]
@@ -13,6 +17,8 @@ pub enum Sighting {
     Present(Arc<Workload>, Verdict),
     /// A Job that ended and was deleted a short while ago, perhaps before anyone looked.
     Deleted(Arc<Workload>, Verdict),
+    /// An object that is no workload, with its UID if it could be seen.
+    Other(Option<String>, Verdict),
     Missing,
 }
 
@@ -21,9 +27,78 @@ pub enum Sighting {
 pub struct Judged {
     pub dependency: Dependency,
     pub uid: Option<String>,
-    /// Absent when the verdict is a memory, or the object is missing.
+    /// Absent when the verdict is a memory, or the object is missing or no workload.
     pub workload: Option<Arc<Workload>>,
     pub verdict: Verdict,
+}
+
+pub(super) fn problems(environment: &Environment) -> Vec<Problem> {
+    let all = &environment.spec.depends_on;
+    if all.len() > MAX_DEPENDENCIES {
+        let message = format!("there are {} entries; keep to {MAX_DEPENDENCIES}", all.len());
+        return vec![Problem::new("spec.dependsOn", message)];
+    }
+    let problems = all.iter().enumerate().filter_map(|(index, dependency)| {
+        let (field, message) = fault(environment, dependency).or_else(|| {
+            let earlier = all[..index].iter().position(|other| other == dependency)?;
+            Some(("", format!("{dependency} is also entry {earlier} of this list; keep one of them")))
+        })?;
+        Some(Problem::new(format!("spec.dependsOn[{index}]{field}"), message))
+    });
+    problems.collect()
+}
+
+/// What is wrong with an entry, and in which of its fields. Nothing is read for such an entry.
+pub fn fault(environment: &Environment, dependency: &Dependency) -> Option<(&'static str, String)> {
+    let own_name = super::name(environment);
+    let mut roles = Role::ALL.into_iter().filter(|role| role.wanted(&environment.spec).is_some());
+    let is_own = match dependency.known_kind() {
+        Some(Kind::DEPLOYMENT | Kind::SERVICE | Kind::DISRUPTION_BUDGET) => {
+            roles.any(|role| object_name(own_name, role) == dependency.name)
+        }
+        kind => kind == Some(Kind::ENVIRONMENT) && dependency.name == own_name,
+    };
+    Some(match dependency.known_kind() {
+        None if dependency.api_version().is_empty() => (".kind", NEEDS_API_VERSION.to_owned()),
+        Some(kind) if NEVER_READ.contains(&kind) => (
+            ".kind",
+            format!(
+                "podtailor never reads a {kind}; depend on the object that makes it, or mount it, and the pods wait for it"
+            ),
+        ),
+        Some(kind) if !kind.is_namespaced => (".kind", outside_the_namespace(kind)),
+        _ if !names::is_dns_subdomain(&dependency.name) => {
+            ("", format!("{:?} cannot be the name of an object; {}", dependency.name, names::DNS_SUBDOMAIN_RULE))
+        }
+        _ if is_own => {
+            ("", format!("{dependency} is this Environment's own, so it would wait for itself; remove the entry"))
+        }
+        _ => (".readyWhen", rules(dependency).err()?),
+    })
+}
+
+/// The verdict on every dependency of a kind that may not be read. `allowed` holds names such as `services`.
+pub fn refusal(kind: Kind, allowed: &[String]) -> Option<Verdict> {
+    let message = if !kind.is_namespaced {
+        outside_the_namespace(kind)
+    } else if Kind::WORKLOADS.contains(&kind) || allowed.contains(&kind.resource()) {
+        return None;
+    } else {
+        format!(
+            "the operator may not read this kind; add {} to the chart's value environments.dependencyKinds",
+            kind.resource()
+        )
+    };
+    Some(Verdict::new(State::Failed, "KindNotAllowed", &message))
+}
+
+fn outside_the_namespace(kind: Kind) -> String {
+    format!("a {kind} is in no namespace; depend on an object of the Environment's own")
+}
+
+/// Empty when the kind's own rule for Ready holds.
+pub fn rules(dependency: &Dependency) -> Result<Vec<Rule>, String> {
+    Rule::all_in(dependency.ready_when.as_deref().unwrap_or_default())
 }
 
 /// `sightings` are in the order of `dependsOn`.
@@ -58,6 +133,7 @@ fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sigh
         Sighting::Present(workload, verdict) if !(workload.meta.deleting && is_remembered(workload)) => {
             judged(Some(&workload.meta.uid), Some(workload.clone()), verdict.clone())
         }
+        Sighting::Other(uid, verdict) => judged(uid.as_deref(), None, verdict.clone()),
         Sighting::Deleted(job, verdict) if !is_remembered(job) && overlapped(job) => {
             judged(Some(&job.meta.uid), None, verdict.clone())
         }
@@ -71,5 +147,5 @@ fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sigh
 /// How a Job ended, if the status says that it did.
 fn outcome(status: &DependencyStatus) -> Option<Verdict> {
     let state = [State::Ready, State::Failed].into_iter().find(|state| state.as_str() == status.state)?;
-    (status.dependency.kind == DependencyKind::Job).then(|| Verdict::new(state, &status.reason, &status.message))
+    (status.dependency.known_kind() == Some(Kind::JOB)).then(|| Verdict::new(state, &status.reason, &status.message))
 }

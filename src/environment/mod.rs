@@ -1,15 +1,16 @@
-//! Turns an Environment into Deployments and Services.
+//! Turns an Environment into Deployments, Services and disruption budgets.
 //!
 //! [`build`] needs only the resource. [`plan`] adds what is in the cluster and decides what to write, and
 //! [`status::summarise`] says how that went.
 
-mod dependencies;
+pub mod dependencies;
 
 pub mod nudge;
 mod objects;
 mod plan;
 mod pod;
 mod role;
+mod serving;
 pub mod status;
 pub mod strategy;
 #[cfg(test)]
@@ -34,6 +35,7 @@ pub fn build(environment: &Environment) -> Result<Vec<Part>, Vec<Problem>> {
     for wanted in Role::ALL.into_iter().filter_map(|role| role.wanted(&environment.spec)) {
         let pod = pod::assemble(environment, wanted);
         problems.extend(validate::pod(environment, wanted, &pod.template["spec"]));
+        problems.extend(serving::problems(wanted, pod.endpoint.as_ref()));
         parts.push(objects::part(environment, wanted, pod));
     }
     if problems.is_empty() { Ok(parts) } else { Err(problems) }

@@ -1,10 +1,10 @@
-//! The Deployment and the Service of one role.
+//! What one role owns.
 
 use serde_json::{Map, Value, json};
 
-use super::pod::{Endpoint, HTTP, Pod};
+use super::pod::Pod;
 use super::role::Wanted;
-use super::{Role, object_name, progress_deadline, strategy};
+use super::{Role, object_name, progress_deadline, serving, strategy};
 use crate::api::environment::REVISION;
 use crate::api::{Environment, EnvironmentSpec, labels, names};
 use crate::merge::Note;
@@ -15,10 +15,18 @@ pub struct Part {
     pub role: Role,
     pub deployment: Value,
     pub service: Option<Value>,
+    pub budget: Option<Value>,
     /// What each overlay set, and what gave way to it.
     pub notes: Vec<Note>,
-    /// Changes with any change but scaling, and but a strategy that podtailor chose.
+    /// Changes with what waits for dependencies: all but the size, a strategy that podtailor chose, the budget and the
+    /// Service's metadata.
     pub revision: String,
+}
+
+impl Part {
+    pub fn into_objects(self) -> impl Iterator<Item = Value> {
+        [self.deployment].into_iter().chain(self.service).chain(self.budget)
+    }
 }
 
 pub(super) fn part(environment: &Environment, wanted: Wanted, pod: Pod) -> Part {
@@ -30,7 +38,8 @@ pub(super) fn part(environment: &Environment, wanted: Wanted, pod: Pod) -> Part 
         metadata["namespace"] = namespace.as_str().into();
     }
 
-    let service = pod.endpoint.as_ref().map(|endpoint| service(&metadata, &selector, endpoint));
+    let service = serving::service(&metadata, &selector, wanted, pod.endpoint.as_ref());
+    let budget = serving::budget(&metadata, &selector, wanted);
     let given_strategy = strategy::given(&wanted.pod.strategy);
     let deadline = progress_deadline(&environment.spec);
     let mut annotations = client_settings(&environment.spec);
@@ -52,19 +61,7 @@ pub(super) fn part(environment: &Environment, wanted: Wanted, pod: Pod) -> Part 
             "template": pod.template,
         },
     });
-    Part { role, deployment, service, notes: pod.notes, revision }
-}
-
-fn service(metadata: &Value, selector: &Value, Endpoint { number, target, protocol }: &Endpoint) -> Value {
-    json!({
-        "apiVersion": "v1",
-        "kind": "Service",
-        "metadata": metadata,
-        "spec": {
-            "selector": selector,
-            "ports": [{"name": HTTP, "port": number, "targetPort": target, "protocol": protocol}],
-        },
-    })
+    Part { role, deployment, service, budget, notes: pod.notes, revision }
 }
 
 /// Settings that podtailor does not act on, published for the client that sends builds and functions.

@@ -115,8 +115,12 @@ impl Step {
         }
     }
 
-    pub fn service(&self) -> Option<&Value> {
-        self.part()?.service.as_ref()
+    /// What follows the Deployment. None stands for an object that is not wanted.
+    pub fn companions(&self) -> [(Kind, Option<&Value>); 2] {
+        [
+            (Kind::SERVICE, self.part().and_then(|part| part.service.as_ref())),
+            (Kind::DISRUPTION_BUDGET, self.part().and_then(|part| part.budget.as_ref())),
+        ]
     }
 }
 

@@ -14,6 +14,9 @@ pub(super) const HTTP: &str = "http";
 /// What the main container is called during the merge when the Environment has a reserved name, such as `default`.
 const STAND_IN: &str = "podtailor-main";
 
+/// Kubernetes' own.
+const DEFAULT_GRACE_SECONDS: i64 = 30;
+
 pub(super) struct Pod {
     /// `{metadata, spec}`.
     pub template: Value,
@@ -76,6 +79,12 @@ pub(super) fn assemble(environment: &Environment, wanted: Wanted) -> Pod {
 
     let endpoint = served.map(|port| endpoint(&mut template, &port));
     settle_service_account(&mut template["spec"]);
+    wanted
+        .pod
+        .drain_seconds
+        .filter(|seconds| *seconds > 0)
+        .into_iter()
+        .for_each(|seconds| drain(&mut template, seconds));
     let own_name = wanted.role.main_container(super::name(environment));
     if main != own_name {
         main_container(&mut template)["name"] = own_name.into();
@@ -162,6 +171,16 @@ fn endpoint(template: &mut Value, port: &Value) -> Endpoint {
     probed.filter(|port| *port == HTTP).into_iter().for_each(|port| port.clone_from(&target));
     let protocol = if is_unset(&port["protocol"]) { "TCP".into() } else { port["protocol"].clone() };
     Endpoint { number, target, protocol }
+}
+
+/// A pod leaves its Service at the moment that it is told to stop, and proxies hear of that later.
+fn drain(template: &mut Value, seconds: i32) {
+    let container = main_container(template);
+    if is_unset(&container["lifecycle"]["preStop"]) {
+        json_patch::merge(container, &json!({"lifecycle": {"preStop": {"sleep": {"seconds": seconds}}}}));
+    }
+    let grace = &mut template["spec"]["terminationGracePeriodSeconds"];
+    *grace = grace.as_i64().unwrap_or(DEFAULT_GRACE_SECONDS).saturating_add(seconds.into()).into();
 }
 
 fn settle_service_account(spec: &mut Value) {

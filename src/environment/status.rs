@@ -41,7 +41,7 @@ pub fn summarise(
         let live = observed.of(role);
         let replicas = role.wanted(&environment.spec)?.replicas;
         let (waiting, standing) = if is_applied(environment, plan, role, live) {
-            clock.assess(&live.verdict, live.deployment.as_deref(), previous_wait(environment, role))
+            clock.assess(&live.verdict, live.deployment.as_deref().map(progress), previous_wait(environment, role))
         } else {
             (None, unapplied(obstacle, plan))
         };
@@ -117,7 +117,8 @@ fn previous_wait(environment: &Environment, role: Role) -> Option<&Waiting> {
 fn dependency(environment: &Environment, judged: &Judged, clock: &mut Clock) -> (DependencyStatus, Standing) {
     let Judged { dependency, uid, workload, verdict } = judged;
     let previous = dependencies::previous(environment, dependency).and_then(|status| status.waiting.as_ref());
-    let (waiting, standing) = clock.assess(verdict, workload.as_deref(), previous);
+    let incarnation = || uid.as_ref().map(|uid| names::short_hash(uid, 8));
+    let (waiting, standing) = clock.assess(verdict, workload.as_deref().map(progress).or_else(incarnation), previous);
     let status = DependencyStatus {
         dependency: dependency.clone(),
         uid: uid.clone(),
@@ -205,12 +206,13 @@ impl Clock {
     fn assess(
         &mut self,
         verdict: &Verdict,
-        workload: Option<&Workload>,
+        progress: Option<String>,
         previous: Option<&Waiting>,
     ) -> (Option<Waiting>, Standing) {
         self.look_again(verdict.changes_at);
         let Verdict { state, reason, message, .. } = verdict;
-        let waiting = matches!(state, State::Progressing | State::Unknown).then(|| self.wait(workload, previous));
+        let waiting = matches!(state, State::Progressing | State::Unknown)
+            .then(|| self.wait(progress.unwrap_or_default(), previous));
         // `since` is rounded down to a whole second, so one more keeps the deadline from passing early.
         let allowed = SignedDuration::from_secs(i64::from(self.deadline) + 1);
         let expires = waiting.as_ref().and_then(|waiting| waiting.since.0.checked_add(allowed).ok());
@@ -228,8 +230,7 @@ impl Clock {
         (waiting, Standing { summary, has_cause: verdict.cause().is_some() })
     }
 
-    fn wait(&self, workload: Option<&Workload>, previous: Option<&Waiting>) -> Waiting {
-        let progress = workload.map(progress).unwrap_or_default();
+    fn wait(&self, progress: String, previous: Option<&Waiting>) -> Waiting {
         let now = || stored_time(self.now);
         let since = previous.filter(|previous| previous.progress == progress).map(|previous| previous.since.clone());
         Waiting { since: since.unwrap_or_else(now), progress }

@@ -8,20 +8,20 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::inventory::Pod;
-use crate::merge::{is_unset, items};
+use crate::merge::{is_unset, items, text};
 
 pub(super) const ROLLING: &str = "RollingUpdate";
 pub(super) const RECREATE: &str = "Recreate";
 /// The access mode of a claim that only one pod can use.
-pub const SINGLE_POD_ACCESS: &str = "ReadWriteOncePod";
+const SINGLE_POD_ACCESS: &str = "ReadWriteOncePod";
 
 /// What only the cluster knows about a role's pods.
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
     /// The pods of its Deployment, of every revision. A policy may have given them rules that the template lacks.
     pub pods: Vec<Arc<Pod>>,
-    /// Whether the new template mounts a claim with [`SINGLE_POD_ACCESS`].
-    pub single_pod_claim: bool,
+    /// Whether the new template mounts a claim that [`is_exclusive`].
+    pub exclusive_claim: bool,
 }
 
 /// The user's strategy, if there is one. A rolling one gets both bounds: a bound that the API server filled in would
@@ -49,7 +49,7 @@ pub(super) fn choose(metadata: &Value, template: &Value, neighbours: &Neighbours
         let mut staying = neighbours.pods.iter().filter(|pod| pod.is_active());
         new.excludes_peers() || staying.any(|pod| excludes(pod, &new))
     });
-    if crowded || neighbours.single_pod_claim {
+    if crowded || neighbours.exclusive_claim {
         rolling(json!(0), json!(max_unavailable))
     } else {
         rolling(json!("25%"), json!(0))
@@ -79,4 +79,25 @@ fn rolling(max_surge: Value, max_unavailable: Value) -> Value {
 pub fn claims(deployment: &Value) -> impl Iterator<Item = &str> {
     let volumes = items(&deployment["spec"]["template"]["spec"]["volumes"]);
     volumes.iter().filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
+}
+
+/// Whether a new pod may find the claim held by an old one. `volume` is its PersistentVolume, and null while it has none.
+pub fn is_exclusive(claim: &Value, volume: &Value) -> bool {
+    let has = |wanted: &str| items(&claim["spec"]["accessModes"]).iter().any(|mode| mode == wanted);
+    let is_for_one_node = has("ReadWriteOnce") && !has("ReadWriteMany") && !has("ReadOnlyMany");
+    has(SINGLE_POD_ACCESS) || is_for_one_node && !is_tied_to_one_node(volume)
+}
+
+/// The scheduler then puts every pod there. Each driver of local storage has a key of its own for a node's name.
+fn is_tied_to_one_node(volume: &Value) -> bool {
+    let names_one_node = |requirement: &Value| {
+        let key = text(&requirement["key"]).rsplit('/').next().unwrap_or_default();
+        ["hostname", "node", "nodename", "metadata.name"].contains(&key)
+            && requirement["operator"] == "In"
+            && items(&requirement["values"]).len() == 1
+    };
+    match items(&volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"]) {
+        [term] => items(&term["matchExpressions"]).iter().chain(items(&term["matchFields"])).any(names_one_node),
+        _ => false,
+    }
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::pod::Overlays;
 use super::role::Wanted;
 use super::strategy::{RECREATE, ROLLING};
-use super::{Role, is_blank, object_name};
-use crate::api::environment::{Builder, DependencyKind, FORBIDDEN_FIELDS, MAX_DEPENDENCIES, NAME_RULE};
+use super::{Role, dependencies, is_blank};
+use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
 use crate::api::{Environment, Problem, labels, names};
 use crate::merge::{ContainerList, is_reserved, is_unset, items, lint, name_of, text};
 
@@ -32,12 +32,14 @@ pub(super) fn settings(environment: &Environment) -> Vec<Problem> {
         ("progressDeadlineSeconds", spec.progress_deadline_seconds.map(i64::from), 1..=ANY),
         ("runtime.port", spec.runtime.pod.port.map(i64::from), 0..=65535),
         ("builder.port", builder.and_then(|builder| builder.pod.port).map(i64::from), 0..=65535),
+        ("runtime.drainSeconds", spec.runtime.pod.drain_seconds.map(i64::from), 0..=ANY),
+        ("builder.drainSeconds", builder.and_then(|builder| builder.pod.drain_seconds).map(i64::from), 0..=ANY),
         ("builder.replicas", builder.and_then(|builder| builder.replicas).map(i64::from), 0..=ANY),
     ];
     problems.extend(numbers.into_iter().filter_map(|(field, number, range)| out_of_range(field, number?, range)));
     problems.extend(lint::resources(&spec.resources, "spec.resources"));
     problems.extend(builder.filter(|_| Role::Builder.wanted(spec).is_none()).and_then(idle_builder_settings));
-    problems.extend(dependencies(environment));
+    problems.extend(dependencies::problems(environment));
     problems
 }
 
@@ -64,6 +66,9 @@ fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Op
         // A label with an empty value is a label.
         ("metadata", json!((!pod.metadata.is_empty()).then_some(true))),
         ("strategy", pod.strategy.clone()),
+        ("service", json!(pod.service)),
+        ("disruptionBudget", json!(pod.disruption_budget)),
+        ("drainSeconds", json!(pod.drain_seconds.filter(|seconds| *seconds != 0))),
     ];
     let given: Vec<_> = settings.iter().filter(|(_, value)| !is_blank(value)).map(|(field, _)| *field).collect();
     let message = format!(
@@ -71,28 +76,6 @@ fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Op
         given.join(", ")
     );
     (!given.is_empty()).then(|| Problem::new("spec.builder", message))
-}
-
-fn dependencies(environment: &Environment) -> Vec<Problem> {
-    let all = &environment.spec.depends_on;
-    if all.len() > MAX_DEPENDENCIES {
-        let message = format!("there are {} entries; keep to {MAX_DEPENDENCIES}", all.len());
-        return vec![Problem::new("spec.dependsOn", message)];
-    }
-    let roles = Role::ALL.into_iter().filter(|role| role.wanted(&environment.spec).is_some());
-    let own: Vec<_> = roles.map(|role| object_name(super::name(environment), role)).collect();
-    let problems = all.iter().enumerate().filter_map(|(index, dependency)| {
-        let message = if !names::is_dns_subdomain(&dependency.name) {
-            format!("{:?} cannot be the name of a workload; {}", dependency.name, names::DNS_SUBDOMAIN_RULE)
-        } else if dependency.kind == DependencyKind::Deployment && own.contains(&dependency.name) {
-            format!("{dependency} is this Environment's own, so it would wait for itself; remove the entry")
-        } else {
-            let earlier = all[..index].iter().position(|other| other == dependency)?;
-            format!("{dependency} is also entry {earlier} of this list; keep one of them")
-        };
-        Some(Problem::new(format!("spec.dependsOn[{index}]"), message))
-    });
-    problems.collect()
 }
 
 /// The rules for one role. `merged` is its pod spec with the overlays on it.

@@ -26,11 +26,12 @@ pub struct Cache {
     pub priority_classes: Arc<Store<PriorityClass>>,
     pub limit_ranges: Arc<Store<LimitRange>>,
     pub runtime_classes: Arc<Store<RuntimeClass>>,
-    /// These four hold only objects with podtailor's `managed-by` label, indexed by their resource.
+    /// These five hold only objects with podtailor's `managed-by` label, indexed by their resource.
     pub webhook_configurations: Arc<Store<Owned>>,
     pub pod_templates: Arc<Store<Owned>>,
     pub owned_deployments: Arc<Store<Owned>>,
     pub services: Arc<Store<Owned>>,
+    pub budgets: Arc<Store<Owned>>,
     pub workloads: Workloads,
     watches: Vec<Arc<Watch>>,
 }
@@ -50,6 +51,7 @@ impl Default for Cache {
             pod_templates: owned(),
             owned_deployments: owned(),
             services: owned(),
+            budgets: owned(),
             workloads: Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(JOB_MEMORY)),
             watches: Vec::new(),
         };
@@ -78,6 +80,7 @@ impl Cache {
             Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
             Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
+            Watch::new(Kind::DISRUPTION_BUDGET, self.budgets.clone()).labels(ours()),
         ]);
         watches
     }
@@ -181,12 +184,13 @@ impl Cache {
     }
 
     /// The store for each kind that podtailor makes.
-    pub fn owned(&self) -> [(Kind, &Arc<Store<Owned>>); 4] {
+    pub fn owned(&self) -> [(Kind, &Arc<Store<Owned>>); 5] {
         [
             (Kind::WEBHOOK_CONFIGURATION, &self.webhook_configurations),
             (Kind::POD_TEMPLATE, &self.pod_templates),
             (Kind::DEPLOYMENT, &self.owned_deployments),
             (Kind::SERVICE, &self.services),
+            (Kind::DISRUPTION_BUDGET, &self.budgets),
         ]
     }
 

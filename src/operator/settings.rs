@@ -6,6 +6,7 @@ use std::time::Duration;
 use http::Uri;
 
 use crate::api::names;
+use crate::environment::dependencies::NEVER_READ;
 
 const SHORTEST_LIFETIME: Duration = Duration::from_secs(60);
 const LONGEST_LIFETIME: Duration = Duration::from_secs(20 * 365 * 24 * 3600);
@@ -25,6 +26,10 @@ pub struct Settings {
     /// Restart workloads for a policy's spec.rollout.restart, which takes the rights to patch them and to delete pods
     #[arg(long)]
     pub restarts: bool,
+    /// The kinds besides workloads that an Environment may depend on, such as clusters.postgresql.cnpg.io
+    #[arg(long, value_name = "PLURAL.GROUP,...", value_delimiter = ',', default_value = "persistentvolumeclaims,services", value_parser = dependency_kind)]
+    pub dependency_kinds: Vec<String>,
+
     /// How many resources of each kind are reconciled at once
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     pub concurrency: u16,
@@ -108,6 +113,16 @@ fn label(text: &str) -> Result<String, &'static str> {
 
 fn subdomain(text: &str) -> Result<String, &'static str> {
     names::is_dns_subdomain(text).then(|| text.to_owned()).ok_or(names::DNS_SUBDOMAIN_RULE)
+}
+
+/// An empty one allows nothing.
+fn dependency_kind(text: &str) -> Result<String, &'static str> {
+    if NEVER_READ.iter().any(|kind| kind.resource() == text) {
+        return Err("podtailor never reads Secrets or ConfigMaps; remove it");
+    }
+    (text.is_empty() || names::is_dns_subdomain(text))
+        .then(|| text.to_owned())
+        .ok_or("write the plural and the group in lower case, as `kubectl api-resources -o name` lists them")
 }
 
 /// Gives it without a closing slash.

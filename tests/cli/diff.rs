@@ -6,9 +6,9 @@ const AGAINST: &str = "podtailor diff --against docs/examples/cluster.yaml";
 
 #[test]
 fn json_has_each_container_by_name_and_whole_values() {
-    insta::assert_snapshot!(shell::run(&format!(
+    insta::assert_snapshot!(shell::run(
         "sed '/name: cart/,$d' docs/examples/cluster.yaml | head -n -2 | podtailor diff --against - -f docs/examples/edit.yaml -o json"
-    )));
+    ));
 }
 
 #[test]

@@ -49,3 +49,28 @@ fn nothing_to_judge_is_an_error_that_says_what_was_passed_over() {
     outcome.assert_refused("nothing to judge");
     assert!(outcome.stderr.contains("1 Environment (fission.io/v1)"), "{outcome}");
 }
+
+#[test]
+fn other_kinds_are_judged_under_all_kinds_or_by_name() {
+    let database = |status| json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "db"}, "status": status});
+    let judge = |arguments, status| {
+        shell::feed(&format!("podtailor status --local -f - {arguments}"), database(status).to_string())
+    };
+    judge("", json!({})).assert_refused("--all-kinds");
+    for (arguments, status, code, words) in [
+        ("--all-kinds", json!({"phase": "Ready"}), 0, "Ready"),
+        ("--all-kinds", json!({"phase": "Failed", "message": "no disk"}), 1, "no disk"),
+        ("--all-kinds", json!({"colour": "red"}), 0, "podtailor.dev/ready-when"),
+        ("database/db", json!({"colour": "red"}), 2, "Unknown"),
+        ("--for 'jsonpath={.status.colour}=green'", json!({"colour": "red"}), 3, "it is \"red\""),
+    ] {
+        let outcome = judge(arguments, status);
+        assert!(outcome.code == Some(code) && outcome.stdout.contains(words), "{arguments}: {outcome}");
+    }
+}
+
+#[test]
+fn slips_on_the_command_line_get_the_right_spelling() {
+    shell::run("podtailor wait deploy/web --fail-fast 30s").assert_refused("--fail-fast=30s");
+    status("deploymnet/web").assert_refused("did you mean deployments.apps?");
+}

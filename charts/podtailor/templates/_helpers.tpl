@@ -14,6 +14,11 @@ app.kubernetes.io/component: operator
 {{ .Values.tls.existingSecret | default "podtailor-tls" }}
 {{- end }}
 
+{{/* With commas. The default is here too, since `helm upgrade --reuse-values` gives an old release's values. */}}
+{{- define "podtailor.dependencyKinds" -}}
+{{ dig "dependencyKinds" (list "persistentvolumeclaims" "services") .Values.environments | join "," }}
+{{- end }}
+
 {{/* What the operator's pods and the uninstall hook's pod share. */}}
 {{- define "podtailor.podSettings" -}}
 securityContext:

@@ -85,6 +85,7 @@ spec:
             {{- if dig "restarts" "enabled" false .Values.AsMap }}
             - --restarts
             {{- end }}
+            - --dependency-kinds={{ include "podtailor.dependencyKinds" . }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

@@ -1,5 +1,6 @@
 {{- if .Values.environments.admissionPolicy.enabled }}
 # The operator can create any pod, so an overlay would let whoever may write Environments do the same.
+# A Service can expose a pod, and a budget can keep a node from being drained.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -37,6 +38,17 @@ spec:
       message: >-
         an Environment with a podspec, container, pod metadata or imagepullsecret can be created or changed only by
         someone who may create Deployments in its namespace; without that right, only poolsize and suspend can change
+    {{- range list (list "service" "" "services" "Services") (list "disruptionBudget" "policy" "poddisruptionbudgets" "PodDisruptionBudgets") }}
+    - expression: >-
+        variables.onlyScalesOrSuspends ||
+        !variables.specs.exists(spec, ['runtime', 'builder'].exists(role,
+          role in spec && '{{ index . 0 }}' in spec[role] && size(spec[role]['{{ index . 0 }}']) > 0)) ||
+        authorizer.group('{{ index . 1 }}').resource('{{ index . 2 }}').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: >-
+        an Environment with a {{ index . 0 }} can be created or changed only by someone who may create {{ index . 3 }}
+        in its namespace; without that right, only poolsize and suspend can change
+    {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

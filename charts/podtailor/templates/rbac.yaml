@@ -45,6 +45,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch, delete]
+  # And disruption budgets.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
   # It judges workloads, and fetches an Environment's dependencies once more before it releases a rollout.
   - apiGroups: [apps]
     resources: [statefulsets, daemonsets]
@@ -71,6 +75,29 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch]
+  # A volume that is tied to one node allows a surge after all.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
+  {{- range include "podtailor.dependencyKinds" . | splitList "," | compact }}
+  {{- $name := splitn "." 2 . }}
+  # An Environment may depend on these.
+  - apiGroups: [{{ $name._1 | default "" | quote }}]
+    resources: [{{ $name._0 }}]
+    verbs: [get, list, watch]
+  {{- if eq . "services" }}
+  # A Service is ready when it has an endpoint.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  {{- else if $name._1 }}
+  # Their definition may say when they are ready.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [{{ . }}]
+    verbs: [get]
+  {{- end }}
+  {{- end }}
   # It replaces an Environment's Pending pod whose blocker has gone, which the scheduler would leave for five minutes.
   - apiGroups: [""]
     resources: [pods/eviction]

@@ -59,3 +59,27 @@ pub async fn built_in_roles_gain_the_matching_rights(t: &Sandbox) -> Result<()> 
     }
     Ok(())
 }
+
+pub async fn service_and_budget_need_the_right_to_create_them(t: &Sandbox) -> Result<()> {
+    let rule =
+        |groups: &[&str], resources: &[&str]| json!({"apiGroups": groups, "resources": resources, "verbs": ["*"]});
+    let service = json!({"service": {"type": "NodePort", "ports": [{"port": 80}]}});
+    let budget = json!({"disruptionBudget": {"maxUnavailable": 0}});
+    for (resource, allowed, other, why) in [
+        ("services", &service, &budget, "may create PodDisruptionBudgets"),
+        ("poddisruptionbudgets", &budget, &service, "may create Services"),
+    ] {
+        let rules =
+            [rule(&["podtailor.dev", "apps"], &["environments", "deployments"]), rule(&["", "policy"], &[resource])];
+        t.create(json!({"kind": "Role", "metadata": {"name": resource}, "rules": rules})).await?;
+        let author = t.user_with("Role", resource, KIND).await?;
+        ensure_forbidden(author.create(environment(resource, json!({"runtime": other}))).await, why)?;
+        author.create(environment(resource, json!({"runtime": allowed}))).await?;
+        let builder = json!({"spec": {"builder": idle_builder().with(other.clone())}});
+        ensure_forbidden(author.patch(KIND, resource, builder.clone()).await, why)?;
+        t.patch(KIND, resource, builder).await?;
+        ensure_forbidden(author.patch(KIND, resource, json!({"spec": {"builder": null}})).await, why)?;
+        author.patch(KIND, resource, json!({"spec": {"suspend": true}})).await?;
+    }
+    Ok(())
+}

@@ -6,6 +6,7 @@ mod fields;
 mod ownership;
 mod refusals;
 mod rollouts;
+mod serving;
 
 use std::collections::BTreeSet;
 
@@ -25,6 +26,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(rollouts::rule_from_a_policy_rolls_when_given_kept_and_withdrawn),
         Test::parallel(rollouts::pool_larger_than_the_cluster_rolls_to_no_rule),
         Test::parallel(rollouts::single_pod_claim_rolls_to_a_new_image),
+        Test::parallel(rollouts::claim_for_one_node_stops_the_surge_unless_its_volume_is_tied_to_one),
         Test::parallel(rollouts::given_strategy_that_cannot_finish_is_a_deadlock_until_it_is_removed),
         Test::parallel(fields::every_field_at_any_depth_is_rendered_or_refused_by_name),
         Test::parallel(fields::every_field_reaches_the_deployment_or_is_refused_by_name),
@@ -41,6 +43,9 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(ownership::suspended_environment_leaves_its_objects_alone),
         Test::parallel(ownership::strangers_object_is_a_conflict_until_it_goes),
         Test::parallel(access::overlay_needs_the_right_to_create_deployments),
+        Test::parallel(access::service_and_budget_need_the_right_to_create_them),
+        Test::parallel(serving::service_has_its_settings_until_they_are_removed),
+        Test::parallel(serving::budget_holds_back_an_eviction_until_it_is_removed),
         Test::parallel(access::built_in_roles_gain_the_matching_rights),
         Test::serial(ownership::operator_restart_writes_nothing_and_restarts_no_pod),
     ]

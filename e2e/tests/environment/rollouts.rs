@@ -1,6 +1,7 @@
 //! Rollouts that finish on one node. One that waits for the scheduler's five-minute flush fails these tests.
 
 use super::*;
+use crate::readiness::fixtures::{claim, mounting, volume_for};
 
 const SURGE: &str = "25%";
 
@@ -155,4 +156,16 @@ pub async fn given_strategy_that_cannot_finish_is_a_deadlock_until_it_is_removed
     t.apply(with_runtime(&injector, json!({"strategy": {"type": "RollingUpdate"}}))).await?;
     t.wait_condition(KIND, "injector", "Ready=False", "RolloutDeadlock").await?;
     roll_out(t, &injector).await.map(drop)
+}
+
+pub async fn claim_for_one_node_stops_the_surge_unless_its_volume_is_tied_to_one(t: &Sandbox) -> Result<()> {
+    let term = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [NODE]}]});
+    let tied = json!({"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}});
+    t.apply(json!([volume_for(t, "disk"), volume_for(t, "local").with(tied)])).await?;
+    for (name, max_surge, max_unavailable) in [("disk", json!(0), 1), ("local", json!(SURGE), 0)] {
+        t.apply(claim(name, json!({"volumeName": t.name(name)}))).await?;
+        roll_one(t, &app(json!({"poolsize": 1, "runtime": {"podspec": mounting(name)}}))).await?;
+        wait_bounds(t, RUNTIME, max_surge, max_unavailable).await?;
+    }
+    Ok(())
 }

@@ -99,3 +99,79 @@ pub async fn taint_that_keeps_a_pod_out_is_named(t: &Sandbox) -> Result<()> {
     }
     Ok(())
 }
+
+pub async fn refusals_kills_sidecars_and_silent_schedulers_are_named(t: &Sandbox) -> Result<()> {
+    let none = || json!({});
+    let failing = json!({"exec": {"command": ["false"]}, "periodSeconds": 1, "failureThreshold": 1});
+    let forbidden = json!({"securityContext": {"sysctls": [{"name": "kernel.msgmax", "value": "65536"}]}});
+    let with_proxy = json!({"containers": [script("exit 3").with(json!({"name": "app", "image": BUSYBOX})), {"name": "proxy", "image": BUSYBOX}]});
+    let slow_to_retry = json!({"spec": {"backoffLimit": 6}});
+    let broken = [
+        (workload("Job", "refused", forbidden, none()).with(slow_to_retry), "PodRejected", "SysctlForbidden"),
+        (
+            workload("Deployment", "live", none(), json!({"livenessProbe": failing})),
+            "CrashLoop",
+            "killed by its liveness probe",
+        ),
+        (
+            workload("Deployment", "start", none(), json!({"startupProbe": failing})),
+            "CrashLoop",
+            "killed by its startup probe",
+        ),
+        (
+            workload(
+                "Deployment",
+                "hook",
+                none(),
+                json!({"lifecycle": {"postStart": {"exec": {"command": ["false"]}}}}),
+            ),
+            "CrashLoop",
+            "killed by its postStart hook",
+        ),
+        (workload("Job", "held", with_proxy, none()), "HeldBySidecar", "exit code 3, but container proxy"),
+        (
+            workload("Deployment", "orphan", json!({"schedulerName": "absent"}), none()),
+            "Unschedulable",
+            "the scheduler absent",
+        ),
+    ];
+    for (object, ..) in &broken {
+        t.apply(object).await?;
+    }
+    let mut waiter = Waiter::start(t, &[])?;
+    for (object, reason, words) in &broken {
+        waiter.sees(&[&format!("/{}: Progressing ({reason})", object.name()), words]).await?;
+    }
+    Ok(())
+}
+
+pub async fn pod_behind_a_scheduling_gate_is_queued_and_fails_nothing(t: &Sandbox) -> Result<()> {
+    t.apply(workload("Deployment", "batch", json!({"schedulingGates": [{"name": "example.com/queue"}]}), json!({})))
+        .await?;
+    let mut waiter = Waiter::start(t, &["deploy/batch", "--fail-fast=1s"])?;
+    waiter.sees(&["(Queued)", "example.com/queue"]).await?;
+    waiter.goes_on_for(std::time::Duration::from_secs(3)).await?;
+    t.patch("Pod", t.pods("").await?[0].name(), json!({"spec": {"schedulingGates": null}})).await?;
+    waiter.exits_with(0).await.map(drop)
+}
+
+pub async fn readiness_gate_is_named_after_five_minutes(t: &Sandbox) -> Result<()> {
+    t.apply(workload("Deployment", "web", json!({"readinessGates": [{"conditionType": "example.com/lb"}]}), json!({})))
+        .await?;
+    let ended = t.podtailor(&["wait", "deploy/web", "--fail-fast=1s", "--timeout=8m"]).await?;
+    ensure!(
+        ended.code == 1 && ended.stdout.contains("(ReadinessGate)") && ended.stdout.contains("example.com/lb"),
+        "{ended}"
+    );
+    Ok(())
+}
+
+pub async fn pods_that_the_kubelet_keeps_evicting_are_named(t: &Sandbox) -> Result<()> {
+    let volumes = json!({"volumes": [{"name": "cache", "emptyDir": {"sizeLimit": "1Ki"}}]});
+    let filling = script("trap exit TERM; head -c 1000000 /dev/zero > /cache/full; sleep 600 & wait")
+        .with(json!({"volumeMounts": [{"name": "cache", "mountPath": "/cache"}]}))
+        .with(gated_probe());
+    t.apply(workload("Deployment", "greedy", volumes, filling)).await?;
+    let mut waiter = Waiter::start(t, &["deploy/greedy"])?;
+    waiter.sees(&["(PodRejected)", "evicted 2 pods", "cache"]).await
+}

@@ -122,3 +122,59 @@ pub async fn missing_dependency_stalls_at_the_deadline_until_it_comes(t: &Sandbo
     })
     .await
 }
+
+async fn waits_because(t: &Sandbox, words: &str) -> Result<()> {
+    let says_so = |it: &Value| {
+        it.condition("Ready")["status"] == "False" && it.condition("Ready")["message"].text().contains(words)
+    };
+    t.wait_for("Environment", "app", &format!("say {words}"), says_so).await?;
+    ensure!(t.find("Deployment", "app-runtime").await?.is_none(), "it did not wait");
+    Ok(())
+}
+
+pub async fn environment_waits_for_a_claim_and_a_service_and_says_why(t: &Sandbox) -> Result<()> {
+    t.apply(empty_environment(
+        "app",
+        json!([{"kind": "PersistentVolumeClaim", "name": "data"}, {"kind": "Service", "name": "db"}]),
+    ))
+    .await?;
+    waits_because(t, "PersistentVolumeClaim/data: it does not exist").await?;
+    t.apply(claim("data", json!({"storageClassName": "gold"}))).await?;
+    waits_because(t, "\"gold\" not found").await?;
+    t.apply(volume_for(t, "data").with(json!({"spec": {"storageClassName": "gold"}}))).await?;
+    t.apply("{kind: Service, metadata: {name: db}, spec: {selector: {app: db}, ports: [{port: 80}]}}").await?;
+    waits_because(t, "Service/db: no pod has the labels app=db").await?;
+    t.apply(healthy("Deployment", "db")).await?;
+    t.wait_ready("Environment", "app").await.map(drop)
+}
+
+pub async fn environment_waits_for_a_value_in_a_custom_resource(t: &Sandbox) -> Result<()> {
+    define(t, "Database").await?;
+    t.apply(json!([database("orders", json!({"schema": 6})), healthy("Deployment", "web")])).await?;
+    let orders = json!({"apiVersion": "e2e.example.com/v1", "kind": "Database", "name": "orders"});
+    t.apply(empty_environment("app", json!([orders]))).await?;
+    waits_because(t, "follows no convention").await?;
+
+    let web = json!({"kind": "Deployment", "name": "web", "readyWhen": "jsonpath={.status.readyReplicas}=2"});
+    t.apply(empty_environment("app", json!([orders.with(json!({"readyWhen": "jsonpath={.status.schema}=7"})), web])))
+        .await?;
+    waits_because(t, "Database/orders: waiting for jsonpath={.status.schema}=7: it is \"6\"").await?;
+    t.apply(database("orders", json!({"schema": 7}))).await?;
+    waits_because(t, "Deployment/web: waiting for jsonpath={.status.readyReplicas}=2: it is \"1\"").await?;
+    t.patch("Deployment", "web", json!({"spec": {"replicas": 2}})).await?;
+    t.wait_ready("Environment", "app").await?;
+
+    t.delete("Database", "orders").await?;
+    t.wait_condition("Environment", "app", "DependenciesReady=False", "NotFound").await.map(drop)
+}
+
+pub async fn kind_that_the_chart_does_not_allow_is_stalled_with_the_value_to_set(t: &Sandbox) -> Result<()> {
+    define(t, "Queue").await?;
+    let depending_on =
+        |kind| empty_environment("app", json!([{"apiVersion": "e2e.example.com/v1", "kind": kind, "name": "mail"}]));
+    t.apply(depending_on("Quueue")).await?;
+    waits_because(t, "the cluster has no kind Quueue").await?;
+    t.apply(depending_on("Queue")).await?;
+    t.wait_condition("Environment", "app", "Stalled", "KindNotAllowed").await?;
+    waits_because(t, "add queues.e2e.example.com to the chart's value environments.dependencyKinds").await
+}

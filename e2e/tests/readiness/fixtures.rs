@@ -114,3 +114,36 @@ impl Waiter {
 pub async fn wait(t: &Sandbox, arguments: &[&str], code: i32) -> Result<Output> {
     Waiter::start(t, arguments)?.exits_with(code).await
 }
+
+/// Defines a kind of `e2e.example.com`, whose status the test itself writes. It stays, since tests share it.
+pub async fn define(t: &Sandbox, kind: &str) -> Result<()> {
+    let plural = format!("{}s", kind.to_lowercase());
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
+    let spec = json!({"group": "e2e.example.com", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.e2e.example.com")}, "spec": spec});
+    t.kubectl(&["apply", "--server-side", "-f", &t.file("definition.json", &definition.to_string())?]).await?;
+    eventually("the kind to be listed", async || {
+        ensure!(t.kubectl(&["api-resources", "--api-group=e2e.example.com"]).await?.contains(kind), "it is not");
+        t.list(kind, "").await.map(drop)
+    })
+    .await
+}
+
+pub fn database(name: &str, status: Value) -> Value {
+    json!({"apiVersion": "e2e.example.com/v1", "kind": "Database", "metadata": {"name": name}, "status": status})
+}
+
+pub fn claim(name: &str, spec: Value) -> Value {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}}).with(spec);
+    json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec})
+}
+
+/// A volume that is kept for the claim of that name.
+pub fn volume_for(t: &Sandbox, claim: &str) -> Value {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Mi"}, "hostPath": {"path": "/tmp"}, "claimRef": {"namespace": t.namespace, "name": claim}});
+    json!({"kind": "PersistentVolume", "metadata": {"name": t.name(claim)}, "spec": spec})
+}
+
+pub fn mounting(claim: &str) -> Value {
+    json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}]})
+}

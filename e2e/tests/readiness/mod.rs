@@ -1,10 +1,12 @@
 //! Verdicts and causes for real workloads, through `podtailor wait`, `podtailor status` and the two resources.
 
+mod any_kind;
 mod causes;
 mod dependencies;
 pub mod fixtures;
 mod gitops;
 mod policies;
+mod releases;
 mod waiting;
 
 use crate::harness::Test;
@@ -12,6 +14,19 @@ use crate::harness::Test;
 pub fn tests() -> Vec<Test> {
     vec![
         Test::parallel(causes::each_cause_is_named_and_goes_when_it_is_fixed),
+        Test::parallel(causes::refusals_kills_sidecars_and_silent_schedulers_are_named),
+        Test::parallel(causes::pod_behind_a_scheduling_gate_is_queued_and_fails_nothing),
+        Test::parallel(causes::readiness_gate_is_named_after_five_minutes).slow(),
+        Test::parallel(causes::pods_that_the_kubelet_keeps_evicting_are_named).slow(),
+        Test::parallel(releases::healthy_release_passes),
+        Test::parallel(releases::release_that_is_broken_in_any_part_fails_or_names_the_cause),
+        Test::parallel(any_kind::every_form_of_for_gives_kubectls_answer),
+        Test::parallel(any_kind::unlike_kubectl_for_ignores_a_stale_status_and_ends_at_a_failure),
+        Test::parallel(any_kind::rights_for_the_given_kinds_are_enough_and_a_secrets_data_is_not_read),
+        Test::parallel(any_kind::job_that_went_just_before_the_wait_keeps_its_outcome),
+        Test::parallel(dependencies::environment_waits_for_a_claim_and_a_service_and_says_why),
+        Test::parallel(dependencies::environment_waits_for_a_value_in_a_custom_resource),
+        Test::parallel(dependencies::kind_that_the_chart_does_not_allow_is_stalled_with_the_value_to_set),
         Test::parallel(causes::deadlocked_rollout_is_named_and_the_advice_ends_it),
         Test::parallel(causes::stateful_set_stuck_on_an_old_pod_says_which_to_delete),
         Test::parallel(dependencies::stateful_set_with_no_running_pod_is_not_ready_and_says_why),

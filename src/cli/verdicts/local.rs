@@ -15,6 +15,8 @@ use crate::manifest::{Diagnostic, Object};
 /// Here the operands pick among the input's objects, and with none they are all chosen.
 pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
     let (mut judge, mut catalog, operands) = (Judge::default(), Catalog::default(), choice.operands()?);
+    // Also for an input that holds no workload, since every verdict is given among them.
+    judge.workloads_in("");
     let is_usual = |word: &&str| catalog.called(word).is_ok_and(|kind| USUAL.contains(&kind));
     let keeps_all = choice.takes_all_kinds() || !operands.kinds().iter().all(is_usual);
     let headings = choice.files.read(|objects, findings| {

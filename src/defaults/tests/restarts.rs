@@ -74,7 +74,8 @@ impl World {
     }
 
     fn verdict(&self, workload: &Workload) -> Verdict {
-        let finding = Finding { cause: Cause::ImagePullFailed, message: String::new(), from_event: false, until: None };
+        let finding =
+            Finding { cause: Cause::ImagePullFailed, message: String::new(), from_event: false, culprit: None };
         match workload.has.starts_with(BAD) {
             _ if self.now < workload.restarted + Duration::from_secs(START_SECONDS) => {
                 Verdict::new(State::Progressing, "RollingOut", "")

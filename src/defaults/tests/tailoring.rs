@@ -197,11 +197,22 @@ fn the_record_stays_as_released() {
     let (fetch, plain) = (with_template("fetch", "{initContainers: [{name: fetch, image: a}]}"), policy("plain", "{}"));
     let mut tailored = apply(&pod("{}"), &[&fetch, &plain]);
     tailored.record(&all(&[&fetch, &plain]));
-    let expected = format!("fetch={},plain={};init=fetch;containers=app", fetch.revision(), plain.revision());
+    let expected = format!(
+        "fetch={},plain={};added=containers/fetch:fetch;init=fetch;containers=app",
+        fetch.revision(),
+        plain.revision()
+    );
     assert_eq!(tailored.pod["metadata"]["annotations"]["podtailor.dev/applied"], expected);
     assert!(AppliedPolicies::of(&tailored.pod).is_current(&fetch));
     assert!(!AppliedPolicies::of(&tailored.pod).is_current(&policy("fetch", "{}")));
     assert_eq!(AppliedPolicies::new(";init=a=b;,=").policies().count(), 0);
+
+    let mut untouched = apply(&pod("{}"), &[&plain]);
+    untouched.record(&all(&[&plain]));
+    assert_eq!(
+        untouched.pod["metadata"]["annotations"]["podtailor.dev/applied"],
+        format!("plain={}", plain.revision())
+    );
 }
 
 #[test]
@@ -216,7 +227,11 @@ fn a_copy_with_another_revision_is_never_current() {
         tailored.pod
     };
     let mut restored = admit(&admit(&pod("{}"), &[&old, &other]), &[&new, &other]);
-    let expected = format!("logs={}+copy,other={};init=;containers=app,old,new", new.revision(), other.revision());
+    let expected = format!(
+        "logs={}+copy,other={};added=containers/new:logs,containers/old:logs;init=;containers=app,old,new",
+        new.revision(),
+        other.revision()
+    );
     assert_eq!(restored["metadata"]["annotations"]["podtailor.dev/applied"], expected);
 
     restored["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));

@@ -5,7 +5,7 @@ use super::*;
 use crate::merge::{Outcome, items, text};
 
 fn objects(environment: &Environment) -> Vec<Value> {
-    build(environment).unwrap().into_iter().flat_map(|part| [Some(part.deployment), part.service]).flatten().collect()
+    build(environment).unwrap().into_iter().flat_map(Part::into_objects).collect()
 }
 
 fn pod_spec(part: &Part) -> &Value {

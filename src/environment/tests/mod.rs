@@ -1,5 +1,7 @@
 mod build;
+mod dependencies;
 mod rollout;
+mod serving;
 mod status;
 
 use std::sync::Arc;

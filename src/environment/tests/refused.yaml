@@ -71,3 +71,34 @@
   says: no handler
   spec:
     runtime: {port: 80, podspec: {containers: [{name: default, readinessProbe: {periodSeconds: 1}}, {name: logs, image: logs}]}}
+- {path: spec.runtime.drainSeconds, says: 0 or more, atApply: true, spec: {runtime: {drainSeconds: -1}}}
+- path: spec.builder
+  says: service, disruptionBudget, drainSeconds would do nothing
+  spec: {builder: {service: {type: NodePort}, disruptionBudget: {minAvailable: 1}, drainSeconds: 5}}
+- {path: spec.runtime.service, says: no Service without a port, spec: {runtime: {service: {type: NodePort}}}}
+- {path: spec.runtime.service.type, says: use ClusterIP, spec: {runtime: {port: 80, service: {type: ExternalName}}}}
+- {path: spec.runtime.service.sessionAffinity, says: ClientIP, spec: {runtime: {port: 80, service: {sessionAffinity: Cookie}}}}
+- path: spec.runtime.service.labels
+  says: sets app.kubernetes.io/managed-by
+  spec: {runtime: {port: 80, service: {labels: {app.kubernetes.io/managed-by: Helm}}}}
+- {path: "spec.runtime.service.ports[0]", says: has no port, spec: {runtime: {service: {ports: [{name: dns}]}}}}
+- {path: "spec.runtime.service.ports[0]", says: cannot name a port, spec: {runtime: {service: {ports: [{name: DNS, port: 53}]}}}}
+- {path: "spec.runtime.service.ports[0]", says: without quotes, spec: {runtime: {service: {ports: [{port: 80, targetPort: "81"}]}}}}
+- {path: "spec.runtime.service.ports[0]", says: needs the type, spec: {runtime: {service: {ports: [{port: 80, nodePort: 30080}]}}}}
+- {path: "spec.runtime.service.ports[0].protocol", says: use TCP, spec: {runtime: {service: {ports: [{port: 80, protocol: tcp}]}}}}
+- path: "spec.runtime.service.ports[1]"
+  says: the port a has its name or number
+  spec: {runtime: {service: {ports: [{name: a, port: 80}, {name: b, port: 80}]}}}
+- path: spec.runtime.disruptionBudget
+  says: not both
+  atApply: true
+  spec: {runtime: {disruptionBudget: {minAvailable: 1, maxUnavailable: 1}}}
+- {path: spec.runtime.disruptionBudget.minAvailable, says: 0% to 100%, spec: {runtime: {disruptionBudget: {minAvailable: 120%}}}}
+- {path: "spec.dependsOn[0].kind", says: needs its apiVersion, atApply: true, spec: {dependsOn: [{kind: Statefulset, name: db}]}}
+- {path: "spec.dependsOn[0].kind", says: never reads a Secret, spec: {dependsOn: [{kind: Secret, name: keys}]}}
+- {path: "spec.dependsOn[0].kind", says: in no namespace, spec: {dependsOn: [{apiVersion: v1, kind: Node, name: node}]}}
+- {path: "spec.dependsOn[0]", says: wait for itself, spec: {dependsOn: [{kind: Service, name: ruby-runtime}]}}
+- {path: "spec.dependsOn[0].readyWhen", says: write condition=, spec: {dependsOn: [{kind: Job, name: a, readyWhen: done}]}}
+- path: "spec.dependsOn[0].readyWhen"
+  says: under .status
+  spec: {dependsOn: [{kind: Deployment, name: a, readyWhen: "jsonpath={.spec.replicas}=1"}]}

@@ -39,7 +39,7 @@ fn bounds(settings: Value, neighbours: Neighbours) -> Value {
 }
 
 fn among(pods: &[Arc<Pod>]) -> Neighbours {
-    Neighbours { pods: pods.to_vec(), single_pod_claim: false }
+    Neighbours { pods: pods.to_vec(), exclusive_claim: false }
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn rule_between_old_and_new_labels_stops_the_surge_either_way() {
 
 #[test]
 fn single_pod_claim_stops_the_surge_also_when_only_the_scheduler_tells_of_it() {
-    assert_eq!(bounds(json!({}), Neighbours { pods: Vec::new(), single_pod_claim: true }), yaml(ONE_AT_A_TIME));
+    assert_eq!(bounds(json!({}), Neighbours { pods: Vec::new(), exclusive_claim: true }), yaml(ONE_AT_A_TIME));
     let waiting = pending(
         "new",
         "1 node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode",

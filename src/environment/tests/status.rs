@@ -25,7 +25,7 @@ fn condition(report: &Report, type_: &str) -> String {
 }
 
 fn caused(cause: Cause) -> Verdict {
-    let finding = Finding { cause, message: "details".into(), from_event: false, until: None };
+    let finding = Finding { cause, message: "details".into(), from_event: false, culprit: None };
     Verdict { finding: Some(finding), ..verdict(State::Progressing, cause.as_str()) }
 }
 

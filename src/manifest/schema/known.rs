@@ -146,12 +146,17 @@ mod tests {
     fn files_are_checked_against_what_the_crds_say() {
         for crd in api::crds() {
             let kind = crd["spec"]["names"]["kind"].as_str().unwrap();
-            let [stored, checked] = [&crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], ours(kind).unwrap()]
+            let [stored, mut checked] = [&crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], ours(kind).unwrap()]
                 .map(|it| {
                     let mut lines = Vec::new();
                     outline(&it["properties"]["spec"], kind, &mut lines);
                     lines
                 });
+            // A team policy with one of these is refused later, with the reason.
+            let is_cluster_only = |line: &str| {
+                api::team::CLUSTER_ONLY.iter().any(|path| line.starts_with(&format!("NamespacedPodDefaults.{path}")))
+            };
+            checked.retain(|line| !is_cluster_only(line));
             stored.iter().zip(&checked).for_each(|(stored, checked)| assert_eq!(stored, checked));
             assert_eq!(stored.len(), checked.len());
         }

@@ -20,7 +20,7 @@ use crate::operator::reconcile::apply::{Applied, ApplyError};
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::{Managed, Owner};
 
-/// Someone else's Service is not watched, so a conflict with one is looked at again.
+/// Someone else's Service or budget is not watched, so a conflict with one is looked at again.
 const CONFLICT_RETRY: Duration = Duration::from_secs(4);
 /// A quota or an admission rule can change with no sign to us.
 const LONGEST_REJECTION_RETRY: Duration = Duration::from_secs(60);
@@ -92,14 +92,24 @@ impl<'a> Writer<'a> {
                 _ => Err(Stopped),
             };
             // A failure is in the setbacks, and holds up neither the nudge nor the other role.
-            let _ = match (done, step.service()) {
-                (Ok(()), Some(service)) => self.write(service).await,
-                (Ok(()), None) => self.remove(*role, Kind::SERVICE).await,
-                (Err(Stopped), _) => self.scale(planned, observed.of(*role)).await,
+            let _ = match done {
+                Ok(()) => self.companions(*role, step).await,
+                Err(Stopped) => self.scale(planned, observed.of(*role)).await,
             };
             let _ = self.nudge(*role, observed.of(*role)).await;
         }
         self.setbacks
+    }
+
+    async fn companions(&mut self, role: Role, step: &Step) -> Result<(), Stopped> {
+        let mut outcome = Ok(());
+        for (kind, wanted) in step.companions() {
+            outcome = outcome.and(match wanted {
+                Some(object) => self.write(object).await,
+                None => self.remove(role, kind).await,
+            });
+        }
+        outcome
     }
 
     /// Makes sure that the API server takes every changed Deployment, whole, before any is written.

@@ -1,10 +1,11 @@
 //! The Environment controller.
 
 mod apply;
+mod followed;
 mod observe;
 mod triggers;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::apply::{KeptFields, Memory, Writer};
+use self::followed::{Followed, RECHECK, is_cached};
+use self::observe::Observer;
 use super::context::Context;
 use super::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use super::reconcile::resource::Managed;
@@ -24,6 +27,7 @@ use crate::inventory::Key;
 struct EnvironmentReconciler {
     context: Arc<Context>,
     kept_fields: KeptFields,
+    followed: Followed,
     /// Only one reconcile of a resource runs at a time, so it takes its entry out and puts it back.
     memories: Mutex<HashMap<Key, Memory>>,
 }
@@ -33,8 +37,9 @@ pub fn controller(context: &Arc<Context>) -> Controller {
     triggers::subscribe(&context.cache, queue.clone());
     Controller::new(
         context,
-        queue,
+        queue.clone(),
         EnvironmentReconciler {
+            followed: Followed::new(queue),
             context: context.clone(),
             kept_fields: KeptFields::default(),
             memories: Mutex::default(),
@@ -48,6 +53,7 @@ impl Reconciler for EnvironmentReconciler {
     const NEEDS: &[Kind] = &[
         Kind::ENVIRONMENT,
         Kind::SERVICE,
+        Kind::DISRUPTION_BUDGET,
         Kind::DEPLOYMENT,
         Kind::STATEFUL_SET,
         Kind::DAEMON_SET,
@@ -58,15 +64,16 @@ impl Reconciler for EnvironmentReconciler {
 
     async fn reconcile(&self, environment: Arc<Environment>) -> Result<Next, Error> {
         let context = &*self.context;
+        let observer = Observer { context, followed: &self.followed, environment: &environment };
         let built = environment::build(&environment);
         let fetched = async {
             context.adopt_orphans(&environment.owner()).await?;
-            observe::for_plan(context, &environment, built.as_deref().unwrap_or_default()).await
+            observer.for_plan(built.as_deref().unwrap_or_default()).await
         };
         let observed = match fetched.await {
             Ok(observed) => observed,
             Err(error) => {
-                let observed = observe::cached(&context.cache, &environment, Timestamp::now());
+                let observed = observer.cached(Timestamp::now());
                 let plan = environment::plan(&environment, built, &observed);
                 let failure = Summary::new(Phase::Reconciling, status::APPLY_FAILED, error.to_string());
                 let report = status::summarise(&environment, &plan, &observed, Some(&failure), Timestamp::now());
@@ -81,16 +88,19 @@ impl Reconciler for EnvironmentReconciler {
 
         // The cache holds what was just written, so a Deployment that changed is not judged by its old status.
         let now = Timestamp::now();
-        let observed = observe::cached(&context.cache, &environment, now);
+        let observed = observer.cached(now);
         let report = status::summarise(&environment, &plan, &observed, setbacks.failure.as_ref(), now);
         context.report(&*environment, &report.status).await?;
 
         let status_changes_in = report.changes_at.and_then(|at| Duration::try_from(at.duration_since(now)).ok());
-        let next = status_changes_in.into_iter().chain(setbacks.retry_in).min();
+        let awaits_followed = plan.dependencies.iter().any(|it| !is_cached(&it.dependency) && !it.verdict.is_ready());
+        let next =
+            status_changes_in.into_iter().chain(setbacks.retry_in).chain(awaits_followed.then_some(RECHECK)).min();
         setbacks.error.map_or(Ok(next.map_or(Next::AwaitChange, Next::After)), Err)
     }
 
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
+        self.followed.keep_only(key, &BTreeSet::new());
     }
 }

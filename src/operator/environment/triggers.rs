@@ -1,11 +1,11 @@
-//! Queues an Environment when one of its Deployments, Services or dependencies changes.
+//! Queues an Environment when one of its own objects or the workloads that it depends on changes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
 
-use crate::api::{Environment, Kind};
+use crate::api::Environment;
 use crate::cluster::{Change, WorkloadKey};
 use crate::environment::{Role, object_name};
 use crate::inventory::Key;
@@ -13,10 +13,10 @@ use crate::operator::cache::Cache;
 use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::resource::Managed;
 
-/// The Environments that each workload matters to. It goes by name, so that it also covers a workload that does not
+/// The Environments that each object matters to. It goes by name alone, so that it also covers an object that does not
 /// exist yet, and someone else's Deployment that stands in the way.
 #[derive(Default)]
-struct Watchers(RwLock<HashMap<(Kind, Key), Vec<Key>>>);
+struct Watchers(RwLock<HashMap<Key, Vec<Key>>>);
 
 pub(super) fn subscribe(cache: &Cache, queue: Queue) {
     let watchers = Arc::new(Watchers::default());
@@ -28,37 +28,41 @@ pub(super) fn subscribe(cache: &Cache, queue: Queue) {
         Change::Deleted(old) => index.replace(Some(old), None),
     });
 
-    let trigger = move |kind: Kind, key: Key| {
-        watchers.0.read().get(&(kind, key)).into_iter().flatten().for_each(|watcher| queue.trigger(watcher.clone()));
+    let trigger = move |key: &Key| {
+        watchers.0.read().get(key).into_iter().flatten().for_each(|watcher| queue.trigger(watcher.clone()));
     };
-    // These records also show drift that readiness does not read. A Service has the name of its Deployment.
-    for store in [&cache.owned_deployments, &cache.services] {
+    // These records also show drift that readiness does not read.
+    for store in [&cache.owned_deployments, &cache.services, &cache.budgets] {
         let trigger = trigger.clone();
-        store.subscribe(move |change| trigger(Kind::DEPLOYMENT, change.latest().key.clone()));
+        store.subscribe(move |change| trigger(&change.latest().key));
     }
-    cache.workloads.on_evidence(move |WorkloadKey { kind, namespace, name }| trigger(kind, Key::new(namespace, name)));
+    let for_events = trigger.clone();
+    cache
+        .workloads
+        .events
+        .subscribe(move |change| for_events(&Key::new(&change.latest().meta.namespace, &change.latest().about.name)));
+    cache.workloads.on_evidence(move |WorkloadKey { namespace, name, .. }| trigger(&Key::new(namespace, name)));
 }
 
 impl Watchers {
     fn replace(&self, old: Option<&Arc<Environment>>, new: Option<&Arc<Environment>>) {
         let mut watchers = self.0.write();
-        for (workload, watcher) in old.into_iter().flat_map(|old| interests(old)) {
-            let Some(keys) = watchers.get_mut(&workload) else { continue };
+        for (object, watcher) in old.into_iter().flat_map(|old| interests(old)) {
+            let Some(keys) = watchers.get_mut(&object) else { continue };
             keys.retain(|key| *key != watcher);
             if keys.is_empty() {
-                watchers.remove(&workload);
+                watchers.remove(&object);
             }
         }
-        for (workload, watcher) in new.into_iter().flat_map(|new| interests(new)) {
-            watchers.entry(workload).or_default().push(watcher);
+        for (object, watcher) in new.into_iter().flat_map(|new| interests(new)) {
+            watchers.entry(object).or_default().push(watcher);
         }
     }
 }
 
-fn interests(environment: &Environment) -> impl Iterator<Item = ((Kind, Key), Key)> {
+fn interests(environment: &Environment) -> impl Iterator<Item = (Key, Key)> {
     let key = environment.key();
-    let own = Role::ALL.map(|role| (Kind::DEPLOYMENT, object_name(&key.name, role)));
-    let dependencies = environment.spec.depends_on.iter().map(|it| (it.kind.into(), it.name.clone()));
-    let workloads = own.into_iter().chain(dependencies);
-    workloads.map(move |(kind, name)| ((kind, Key { namespace: key.namespace.clone(), name }), key.clone()))
+    let own = Role::ALL.map(|role| object_name(&key.name, role));
+    let names = own.into_iter().chain(environment.spec.depends_on.iter().map(|it| it.name.clone()));
+    names.map(move |name| (Key { namespace: key.namespace.clone(), name }, key.clone()))
 }

@@ -111,7 +111,7 @@ fn available_crash_loop_is_ready_only_once_it_has_outlived_its_last_run() {
         [pod("web-a", &set, 2).with(container(fields))]
     };
     let looping = verdict_at(515, &set, &restarted(2, 484));
-    assert_eq!((looping.state, &*looping.reason, looping.changes_at()), (Progressing, "CrashLoop", Some(time(516))));
+    assert_eq!((looping.state, &*looping.reason, looping.changes_at), (Progressing, "CrashLoop", Some(time(516))));
     assert_eq!(verdict_at(516, &set, &restarted(2, 484)).state, Ready);
     assert_eq!(verdict_at(501, &set, &restarted(1, 484)).state, Ready);
     assert_eq!(verdict_at(501, &set, &restarted(2, 430)).state, Ready);

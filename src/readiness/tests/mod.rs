@@ -1,8 +1,11 @@
 //! Tests of the engine, on objects shaped as the API server sends them.
 
 mod causes;
+mod kinds;
+mod patience;
 mod properties;
 mod records;
+mod rules;
 mod states;
 
 use serde::Deserialize;

@@ -88,7 +88,7 @@ proptest! {
     fn clock_changes_a_verdict_only_when_it_said_so(workload in any_workload(), pods in troubles()) {
         let around = objects(&workload, 2, &pods);
         let present = verdict(&workload, &around);
-        let last_second = present.changes_at().map_or(1_000_000, |change| change.as_second() - 1);
+        let last_second = present.changes_at.map_or(1_000_000, |change| change.as_second() - 1);
         prop_assert!(last_second >= NOW);
         prop_assert_eq!(&present, &verdict_at(last_second, &workload, &around));
     }

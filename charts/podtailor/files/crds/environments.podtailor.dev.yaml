@@ -643,6 +643,30 @@ spec:
                       workingDir:
                         type: string
                     type: object
+                  disruptionBudget:
+                    description: Gives the pods a PodDisruptionBudget, which is named like their Deployment.
+                    nullable: true
+                    properties:
+                      maxUnavailable:
+                        description: How many pods may be not ready after an eviction, as a number or a percentage.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                      minAvailable:
+                        description: How many pods an eviction must leave ready, as a number or a percentage.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a budget takes minAvailable or maxUnavailable, not both; remove one of them
+                      rule: "!has(self.minAvailable) || !has(self.maxUnavailable)"
+                  drainSeconds:
+                    description: |-
+                      How long the main container goes on serving after its pod has left the Service, before it gets SIGTERM.
+                      It is added to the grace period. An overlay's own preStop hook takes its place.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   image:
                     description: The image of the main container, which is named builder. Removing it deletes the builder.
                     nullable: true
@@ -3666,6 +3690,66 @@ spec:
                     minimum: 0.0
                     nullable: true
                     type: integer
+                  service:
+                    description: Settings for the Service. With ports, there is a Service even without port.
+                    nullable: true
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: The Service's own annotations, such as a load balancer's settings.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: The Service's own labels.
+                        type: object
+                      ports:
+                        description: Further ports. An entry that is named http, or has that port's number, is laid over it.
+                        items:
+                          properties:
+                            name:
+                              description: Such as tcp-9090 when left out.
+                              nullable: true
+                              type: string
+                            appProtocol:
+                              description: A hint for proxies, such as kubernetes.io/h2c.
+                              nullable: true
+                              type: string
+                            nodePort:
+                              description: The number on each node, for the types NodePort and LoadBalancer. Kubernetes chooses one when left out.
+                              format: int32
+                              maximum: 65535.0
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            port:
+                              description: The number that clients use.
+                              format: int32
+                              maximum: 65535.0
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            protocol:
+                              description: TCP, UDP or SCTP. TCP when left out.
+                              nullable: true
+                              type: string
+                            targetPort:
+                              description: The number or name of the pods' port. The same as port when left out.
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                          type: object
+                        maxItems: 64
+                        type: array
+                      sessionAffinity:
+                        description: ClientIP sends each client to one pod. None when left out.
+                        nullable: true
+                        type: string
+                      type:
+                        description: ClusterIP, NodePort or LoadBalancer. ClusterIP when left out.
+                        nullable: true
+                        type: string
+                    type: object
                   strategy:
                     description: |-
                       The Deployment's strategy. When left out, a rollout starts a new pod before it stops an old one, unless the
@@ -3686,28 +3770,40 @@ spec:
                 type: object
               dependsOn:
                 description: |-
-                  Workloads of this namespace that must be ready before the Deployments are created or changed. Scaling does
+                  Objects of this namespace that must be ready before the Deployments are created or changed. Scaling does
                   not wait for them.
                 items:
-                  description: A workload of the Environment's namespace.
+                  description: An object of the Environment's namespace.
                   properties:
+                    apiVersion:
+                      description: Such as postgresql.cnpg.io/v1. Workloads, claims and Services need none.
+                      maxLength: 317
+                      nullable: true
+                      type: string
                     kind:
-                      description: Deployment, StatefulSet, DaemonSet or Job.
-                      enum:
-                      - Deployment
-                      - StatefulSet
-                      - DaemonSet
-                      - Job
+                      description: Deployment, StatefulSet, DaemonSet, Job, or a kind that the chart's environments.dependencyKinds allows.
+                      maxLength: 63
+                      minLength: 1
                       type: string
                     name:
                       description: Its name. One that does not exist yet is waited for.
                       maxLength: 253
                       minLength: 1
                       type: string
+                    readyWhen:
+                      description: |-
+                        Takes the place of the kind's rule for Ready. It is written like podtailor wait --for, such as
+                        jsonpath={.status.phase}=Running, with one rule on each line. A path must lie under .status.
+                      nullable: true
+                      type: string
                   required:
                   - kind
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .kind
+                    message: this kind needs its apiVersion; give that, or write Deployment, StatefulSet, DaemonSet, Job, PersistentVolumeClaim or Service
+                    rule: has(self.apiVersion) || self.kind in ["Pod","Deployment","StatefulSet","DaemonSet","ReplicaSet","Job","CronJob","Environment","NamespacedPodDefaults","PersistentVolumeClaim","ConfigMap","ResourceQuota","Event","LimitRange","PodTemplate","Secret","Service","Lease","EndpointSlice","Ingress","PodDisruptionBudget","HorizontalPodAutoscaler"]
                 maxItems: 32
                 type: array
               imagepullsecret:
@@ -4327,6 +4423,30 @@ spec:
                       workingDir:
                         type: string
                     type: object
+                  disruptionBudget:
+                    description: Gives the pods a PodDisruptionBudget, which is named like their Deployment.
+                    nullable: true
+                    properties:
+                      maxUnavailable:
+                        description: How many pods may be not ready after an eviction, as a number or a percentage.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                      minAvailable:
+                        description: How many pods an eviction must leave ready, as a number or a percentage.
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a budget takes minAvailable or maxUnavailable, not both; remove one of them
+                      rule: "!has(self.minAvailable) || !has(self.maxUnavailable)"
+                  drainSeconds:
+                    description: |-
+                      How long the main container goes on serving after its pod has left the Service, before it gets SIGTERM.
+                      It is added to the grace period. An overlay's own preStop hook takes its place.
+                    format: int32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   image:
                     description: The image of the main container, which is named after the Environment.
                     minLength: 1
@@ -7344,6 +7464,66 @@ spec:
                     minimum: 0.0
                     nullable: true
                     type: integer
+                  service:
+                    description: Settings for the Service. With ports, there is a Service even without port.
+                    nullable: true
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: The Service's own annotations, such as a load balancer's settings.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: The Service's own labels.
+                        type: object
+                      ports:
+                        description: Further ports. An entry that is named http, or has that port's number, is laid over it.
+                        items:
+                          properties:
+                            name:
+                              description: Such as tcp-9090 when left out.
+                              nullable: true
+                              type: string
+                            appProtocol:
+                              description: A hint for proxies, such as kubernetes.io/h2c.
+                              nullable: true
+                              type: string
+                            nodePort:
+                              description: The number on each node, for the types NodePort and LoadBalancer. Kubernetes chooses one when left out.
+                              format: int32
+                              maximum: 65535.0
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            port:
+                              description: The number that clients use.
+                              format: int32
+                              maximum: 65535.0
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            protocol:
+                              description: TCP, UDP or SCTP. TCP when left out.
+                              nullable: true
+                              type: string
+                            targetPort:
+                              description: The number or name of the pods' port. The same as port when left out.
+                              nullable: true
+                              x-kubernetes-int-or-string: true
+                          type: object
+                        maxItems: 64
+                        type: array
+                      sessionAffinity:
+                        description: ClientIP sends each client to one pod. None when left out.
+                        nullable: true
+                        type: string
+                      type:
+                        description: ClusterIP, NodePort or LoadBalancer. ClusterIP when left out.
+                        nullable: true
+                        type: string
+                    type: object
                   strategy:
                     description: |-
                       The Deployment's strategy. When left out, a rollout starts a new pod before it stops an old one, unless the
@@ -7460,15 +7640,17 @@ spec:
               dependencies:
                 description: Each entry of dependsOn, in its order.
                 items:
-                  description: A workload of the Environment's namespace.
+                  description: An object of the Environment's namespace.
                   properties:
+                    apiVersion:
+                      description: Such as postgresql.cnpg.io/v1. Workloads, claims and Services need none.
+                      maxLength: 317
+                      nullable: true
+                      type: string
                     kind:
-                      description: Deployment, StatefulSet, DaemonSet or Job.
-                      enum:
-                      - Deployment
-                      - StatefulSet
-                      - DaemonSet
-                      - Job
+                      description: Deployment, StatefulSet, DaemonSet, Job, or a kind that the chart's environments.dependencyKinds allows.
+                      maxLength: 63
+                      minLength: 1
                       type: string
                     name:
                       description: Its name. One that does not exist yet is waited for.
@@ -7478,6 +7660,12 @@ spec:
                     message:
                       default: ""
                       description: Why, for people.
+                      type: string
+                    readyWhen:
+                      description: |-
+                        Takes the place of the kind's rule for Ready. It is written like podtailor wait --for, such as
+                        jsonpath={.status.phase}=Running, with one rule on each line. A path must lie under .status.
+                      nullable: true
                       type: string
                     reason:
                       description: Why, as one CamelCase word.

@@ -1,6 +1,6 @@
 use super::State::{Failed, Progressing, Ready};
 use super::*;
-use crate::readiness::Verdict;
+use crate::readiness::{Cause, Verdict};
 
 fn row(kind: Kind, state: State, reason: &str) -> Row {
     let finding = Cause::named(reason).map(|cause| Finding {

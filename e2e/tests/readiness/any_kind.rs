@@ -1,0 +1,114 @@
+//! `--for`, the forms that name objects, and the rights that they take.
+
+use super::fixtures::*;
+use crate::harness::*;
+
+async fn both(t: &Sandbox, arguments: &[&str]) -> Result<(Output, Output)> {
+    let arguments = [&["wait", "--timeout=2s"], arguments].concat();
+    tokio::try_join!(t.podtailor(&arguments), t.run("kubectl", &arguments))
+}
+
+pub async fn every_form_of_for_gives_kubectls_answer(t: &Sandbox) -> Result<()> {
+    define(t, "Database").await?;
+    let conditions =
+        json!([{"type": "Ready", "status": "True", "reason": "Up"}, {"type": "Synced", "status": "False"}]);
+    let status = json!({"conditions": conditions, "phase": "Running", "members": 3, "tls": true, "hosts": ["a", "b"]});
+    t.apply(database("orders", status).with(json!({"metadata": {"labels": {"example.com/tier": "gold"}}}))).await?;
+    let holding = [
+        "create",
+        "condition=Ready",
+        "condition=ready=true",
+        "condition=Synced=False",
+        "jsonpath={.status.phase}=Running",
+        "jsonpath=.status.phase=Running",
+        "jsonpath={.status.phase}",
+        "jsonpath={.status.members}=3",
+        "jsonpath={.status.tls}=true",
+        "jsonpath={.status.hosts}",
+        "jsonpath={.status.hosts[1]}=b",
+        "jsonpath={.status.hosts[-1]}=b",
+        r#"jsonpath={.status.conditions[?(@.type=="Ready")].reason}=Up"#,
+        r"jsonpath={.metadata.labels.example\.com/tier}=gold",
+    ];
+    let failing = [
+        "delete",
+        "condition=Synced",
+        "condition=Absent",
+        "jsonpath={.status.phase}=running",
+        "jsonpath={.status.absent}",
+        "jsonpath={.status.hosts}=a",
+        "jsonpath={.status.hosts[*]}=a",
+    ];
+    let absent = [("delete", true), ("create", false), ("condition=Ready", false)]
+        .map(|(rule, holds)| ("database/absent", rule, holds));
+    let rows = holding.map(|rule| (rule, true)).into_iter().chain(failing.map(|rule| (rule, false)));
+    for (target, rule, holds) in rows.map(|(rule, holds)| ("database/orders", rule, holds)).chain(absent) {
+        // The kubectl of 1.30 lacks it.
+        let is_comparable = rule != "create" || t.server_minor_version().await? > 30;
+        eventually(&format!("both to agree on {rule}"), async || {
+            let (ours, theirs) = both(t, &[target, &format!("--for={rule}")]).await?;
+            ensure!(
+                ours.code == if holds { 0 } else { 3 } && (!is_comparable || (theirs.code == 0) == holds),
+                "{ours}\nkubectl: {theirs}"
+            );
+            Ok(())
+        })
+        .await?;
+    }
+    Ok(())
+}
+
+pub async fn unlike_kubectl_for_ignores_a_stale_status_and_ends_at_a_failure(t: &Sandbox) -> Result<()> {
+    define(t, "Database").await?;
+    t.apply(database("orders", json!({"observedGeneration": 1, "phase": "Running"}))).await?;
+    t.patch("Database", "orders", json!({"spec": {"version": 2}})).await?;
+    let running = ["database/orders", "--for=jsonpath={.status.phase}=Running"];
+    t.kubectl(&[&["wait"], &running[..]].concat()).await?;
+    let mut waiter = Waiter::start(t, &running)?;
+    waiter.sees(&["earlier spec"]).await?;
+    t.patch(
+        "Database",
+        "orders",
+        json!({"status": {"observedGeneration": 3, "phase": "Failed", "message": "no disk"}}),
+    )
+    .await?;
+    waiter.sees(&["it is \"Failed\"", "no disk"]).await?;
+    waiter.exits_with(1).await?;
+
+    let mut waiter = Waiter::start(t, &["databases.e2e.example.com", "--all", "--for=delete"])?;
+    waiter.sees(&["it still exists"]).await?;
+    t.delete("Database", "orders").await?;
+    waiter.exits_with(0).await.map(drop)
+}
+
+pub async fn rights_for_the_given_kinds_are_enough_and_a_secrets_data_is_not_read(t: &Sandbox) -> Result<()> {
+    define(t, "Database").await?;
+    t.apply(database("orders", json!({"phase": "Ready"}))).await?;
+    t.apply(json!({"kind": "Secret", "metadata": {"name": "keys"}, "stringData": {"token": "hunter2"}})).await?;
+    let rule = json!({"apiGroups": ["", "e2e.example.com"], "resources": ["secrets", "databases"], "verbs": ["list", "watch"]});
+    t.create(json!({"kind": "Role", "metadata": {"name": "gate"}, "rules": [rule]})).await?;
+    t.user_with("Role", "gate", "Database").await?;
+    let user = format!("--as={}", t.name("gate"));
+    wait(t, &[&user, "database/orders", "secret/keys"], 0).await?;
+    ensure!(wait(t, &[&user, "svc/web"], 2).await?.stderr.contains("cannot list services"));
+
+    let peek = t.podtailor(&["status", "secret/keys", "--for=jsonpath={.data.token}=guess"]).await?;
+    ensure!(peek.code == 2 && peek.stderr.contains("Secret") && !peek.to_string().contains("aHVudGVy"), "{peek}");
+
+    let missing = verdict(t, "database/absent").await?;
+    ensure!(missing["reason"] == "NotFound" && missing["message"].text().contains(&t.namespace), "{missing}");
+    ensure!(wait(t, &["databse/orders"], 2).await?.stderr.contains("did you mean databases.e2e.example.com?"));
+    Ok(())
+}
+
+pub async fn job_that_went_just_before_the_wait_keeps_its_outcome(t: &Sandbox) -> Result<()> {
+    for (name, command, code) in [("done", "true", 0), ("lost", "exit 3", 1)] {
+        t.apply(
+            workload("Job", name, json!({}), script(command)).with(json!({"spec": {"ttlSecondsAfterFinished": 0}})),
+        )
+        .await?;
+        t.wait_gone("Job", name).await?;
+        wait(t, &[&format!("job/{name}")], code).await?;
+    }
+    Ok(())
+}
