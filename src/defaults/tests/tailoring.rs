@@ -211,7 +211,7 @@ fn the_record_stays_as_released() {
     untouched.record(&all(&[&plain]));
     assert_eq!(
         untouched.pod["metadata"]["annotations"]["podtailor.dev/applied"],
-        format!("plain={}", plain.revision())
+        format!("plain={};init=;containers=app", plain.revision())
     );
 }
 

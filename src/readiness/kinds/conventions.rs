@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::status::{Condition, all_conditions, is_empty, number};
+use super::counts::{self, Count};
+use super::status::{Condition, all_conditions, is_empty};
 use super::vocabulary::{Tone, is_among, is_task, tone, words};
 use crate::inventory::AnyObject;
 use crate::merge::{abridged, text};
@@ -16,25 +17,10 @@ const SETTLED: &str = "available complete completed succeeded";
 const UNUSED: &str = "disabled applicable needed required requested configured enabled";
 /// The last words of the fields that hold a word for the whole object.
 const SUMMARY_FIELDS: &str = "compliant health phase state status";
-const READY_COUNTS: [&str; 7] = [
-    "readyReplicas",
-    "availableReplicas",
-    "numberReady",
-    "numberAvailable",
-    "readyInstances",
-    "availableNodes",
-    "readyNodes",
-];
-const UPDATED_COUNTS: [&str; 3] = ["updatedReplicas", "updatedReadyReplicas", "updatedNumberScheduled"];
-const WANTED_COUNTS: [&str; 7] = [
-    "/status/desiredReplicas",
-    "/status/desiredNumberScheduled",
-    "/status/expectedNodes",
-    "/spec/replicas",
-    "/spec/instances",
-    "/status/replicas",
-    "/status/instances",
-];
+/// The last words of the fields whose entries have such words, as in `health.status` or `memberStatuses[0].state`.
+const SUMMARY_HOLDERS: &str = "compliant health phase result state states status statuses sync";
+/// How far below the status its fields are read.
+const DEPTH: usize = 2;
 
 /// In order of which one speaks for the object.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +45,8 @@ struct Sign {
 pub(super) fn judge(object: &AnyObject) -> Option<Verdict> {
     let (status, is_task) = (object.status(), is_task(object.kind.name));
     let conditions = all_conditions(status).filter_map(|condition| of_condition(condition, is_task));
-    let signs = Vec::from_iter(conditions.chain(of_fields(status, is_task, true)).chain(of_counts(&object.content)));
+    let fields = of_fields(status, Place { depth: 0, sums_up: true }, is_task);
+    let signs = Vec::from_iter(conditions.chain(fields).chain(counts::replicas(&object.content).map(of_count)));
     let sign = signs.iter().min_by_key(|sign| (sign.weight, sign.message.is_empty()))?;
     let words = || {
         signs
@@ -111,6 +98,14 @@ fn of_condition(condition: Condition<'_>, is_task: bool) -> Option<Sign> {
         {
             Weight::Trouble
         }
+        ("Progressing", _) if !holds && !is_false => Weight::Work,
+        // The Operator SDK's Ansible operators: the reason turns to Successful when the run is over.
+        ("Running", _)
+            if condition.reason() == "Running" && condition.message().to_lowercase().contains("reconcil") =>
+        {
+            Weight::Work
+        }
+        ("Running", _) if is_false && reason_has(SETTLED) => return None,
         ("Running", _) if is_task => {
             if holds {
                 Weight::Doubt
@@ -135,35 +130,51 @@ fn of_condition(condition: Condition<'_>, is_task: bool) -> Option<Sign> {
     Some(Sign::new(weight, if reason.is_empty() { &fallback } else { condition.reason() }, condition.message()))
 }
 
-/// Also one level down, as in `health.status`.
-fn of_fields(holder: &Value, is_task: bool, is_top: bool) -> Vec<Sign> {
+#[derive(Clone, Copy)]
+struct Place {
+    depth: usize,
+    /// Whether its words speak of the object. Elsewhere only counts and `health` do.
+    sums_up: bool,
+}
+
+fn of_fields(holder: &Value, place: Place, is_task: bool) -> Vec<Sign> {
+    let (is_top, below) = (place.depth == 0, Place { depth: place.depth + 1, ..place });
     let mut signs = Vec::new();
     for (field, value) in holder.as_object().into_iter().flatten() {
         let name = words(field);
-        let last = name.last().map_or("", String::as_str);
-        if name.iter().any(|word| is_among(word, "desired last previous")) {
+        let (last, whole) = (name.last().map_or("", String::as_str), name.concat());
+        if name.iter().any(|word| is_among(word, "conditions desired history last previous")) {
             continue;
         }
-        let is_error = is_among(&name.concat(), "error errors errormessage failuremessage failurereason");
+        // At the top, `readyReplicas` is measured against the spec.
+        if let Some(count) = counts::in_field(holder, field).filter(|_| !(is_top && field == "readyReplicas")) {
+            signs.push(of_count(count));
+            continue;
+        }
+        let is_error = place.sums_up && is_among(&whole, "error errors errormessage failuremessage failurereason");
+        let is_summary = whole == "health"
+            || place.sums_up && is_among(if place.depth < DEPTH { last } else { &whole }, SUMMARY_FIELDS);
+        let sums_up = if is_top { is_among(last, SUMMARY_HOLDERS) } else { place.sums_up };
         match value {
             Value::String(_) | Value::Object(_) | Value::Array(_) if is_error && !is_empty(value) => {
                 signs.push(Sign::new(Weight::Trouble, "Error", value.as_str().unwrap_or(text(&value["message"]))));
             }
-            Value::String(word) if is_among(last, SUMMARY_FIELDS) => {
-                let is_main = is_top && name.len() == 1;
-                signs.extend(
-                    of_word(word, is_main, is_task).map(|weight| Sign::new(weight, word, text(&holder["message"]))),
-                );
+            Value::String(word) if is_summary => {
+                let weight = of_word(word, is_top && name.len() == 1, is_task);
+                signs.extend(weight.map(|weight| Sign::new(weight, word, text(&holder["message"]))));
             }
             Value::Bool(holds)
-                if is_top
-                    && is_among(&name.concat(), "attached available healthy ready readytouse succeeded synced") =>
+                if is_top && is_among(&whole, "attached available healthy ready readytouse succeeded synced") =>
             {
                 let (weight, reason) = if *holds { (Weight::Well, "Ready") } else { (Weight::Work, "NotReady") };
                 signs.push(Sign::new(weight, reason, &format!("{field} is {holds}")));
             }
-            Value::Object(_) if is_top && (is_among(last, SUMMARY_FIELDS) || last == "sync") => {
-                signs.extend(of_fields(value, is_task, false))
+            Value::Object(_) if place.depth < DEPTH => {
+                signs.extend(of_fields(value, Place { sums_up, ..below }, is_task))
+            }
+            Value::Array(entries) if is_top => {
+                let place = Place { depth: DEPTH, sums_up };
+                signs.extend(entries.iter().flat_map(|entry| of_fields(entry, place, is_task)));
             }
             _ => {}
         }
@@ -177,6 +188,9 @@ fn of_word(value: &str, is_main: bool, is_task: bool) -> Option<Weight> {
     Some(match tone(&words) {
         _ if is_main && whole == "failed" => Weight::Final,
         Some(Tone::Trouble) => Weight::Trouble,
+        // A sentence, such as "Waiting for the instances to become active".
+        _ if words.len() > 2 && words[0].ends_with("ing") && words[0] != "running" => Weight::Work,
+        None if whole == "up" => Weight::Well,
         Some(Tone::Well) if !(is_task && is_among(&whole, "accepted active created running scheduled")) => Weight::Well,
         Some(_) => Weight::Work,
         None if words.iter().any(|word| word.ends_with("ing")) => Weight::Work,
@@ -184,25 +198,13 @@ fn of_word(value: &str, is_main: bool, is_task: bool) -> Option<Weight> {
     })
 }
 
-fn of_counts(object: &Value) -> Option<Sign> {
-    let status = &object["status"];
-    let least = |fields: &[&str]| fields.iter().filter_map(|field| number(&status[field])).min();
-    let wanted = WANTED_COUNTS.iter().find_map(|pointer| number(object.pointer(pointer)?))?;
-    let sign = |weight, count: i64, what: &str| {
-        let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
-        Some(Sign::new(weight, reason, &format!("{count}/{wanted} {what}")))
-    };
-    let (present, missing) =
-        (number(&status["replicas"]), least(&["unavailableReplicas", "numberUnavailable"]).unwrap_or_default());
-    match (least(&READY_COUNTS), least(&UPDATED_COUNTS)) {
-        (Some(ready), _) if ready < wanted => sign(Weight::Work, ready, "ready"),
-        _ if missing > 0 => sign(Weight::Work, wanted.saturating_sub(missing).max(0), "ready"),
-        (_, Some(updated)) if updated < wanted.max(present.unwrap_or_default()) => {
-            sign(Weight::Work, updated, "updated")
+fn of_count(count: Count) -> Sign {
+    let (weight, message) = match count {
+        Count::Ready { have, want } => {
+            (if have < want { Weight::Work } else { Weight::Well }, format!("{have}/{want} ready"))
         }
-        (Some(ready), _) => sign(Weight::Well, ready, "ready"),
-        // A count of zero is often left out.
-        (None, _) if present.is_some() && wanted > 0 => sign(Weight::Doubt, 0, "ready"),
-        (None, _) => None,
-    }
+        Count::Outdated { updated, want } => (Weight::Work, format!("{updated}/{want} updated")),
+        Count::Untold { want } => (Weight::Doubt, format!("0/{want} ready")),
+    };
+    Sign::new(weight, if weight == Weight::Well { "Ready" } else { "RollingOut" }, &message)
 }

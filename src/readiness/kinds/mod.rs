@@ -2,6 +2,7 @@
 
 mod built_in;
 mod conventions;
+mod counts;
 pub(super) mod status;
 mod table;
 mod vocabulary;

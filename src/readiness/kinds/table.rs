@@ -9,6 +9,14 @@ use crate::readiness::Rule;
 /// rule for Ready, it is Ready unless the conventions find trouble.
 type Entry = (&'static str, &'static str, &'static [&'static str], &'static [&'static str]);
 
+/// The state is an enum, written by name or by number, and by newer releases under the controller's namespace.
+const GLOO: &[&str] = &[
+    "jsonpath={.status.statuses.*.state}=Accepted",
+    "jsonpath={.status.statuses.*.state}=1",
+    "jsonpath={.status.state}=Accepted",
+    "jsonpath={.status.state}=1",
+];
+
 const ENTRIES: &[Entry] = &[
     (
         "acid.zalan.do",
@@ -16,10 +24,18 @@ const ENTRIES: &[Entry] = &[
         &["jsonpath={.status.PostgresClusterStatus}=Running"],
         &["jsonpath={.status.PostgresClusterStatus}=Invalid"],
     ),
+    ("apiextensions.crossplane.io", "Composition EnvironmentConfig", &[], &[]),
     ("argoproj.io", "AppProject ClusterWorkflowTemplate CronWorkflow WorkflowTemplate", &[], &[]),
-    // The controller sums up steps, pauses and replicas in the phase.
-    ("argoproj.io", "Rollout", &["jsonpath={.status.phase}=Healthy"], &[]),
+    // The ways of running it that were not chosen have false conditions.
+    ("camel.apache.org", "Integration KameletBinding Pipe", &["condition=Ready"], &[]),
     ("cilium.io", "CiliumClusterwideNetworkPolicy CiliumNetworkPolicy", &[], &[]),
+    (
+        "gateway.solo.io",
+        "Gateway MatchableHttpGateway RouteOption RouteTable VirtualHostOption VirtualService",
+        GLOO,
+        &[],
+    ),
+    ("gloo.solo.io", "Proxy Settings Upstream UpstreamGroup", GLOO, &[]),
     // Active, Fallback and Paused tell of the load, not of health.
     ("keda.sh", "ScaledJob ScaledObject", &["condition=Ready"], &[]),
     (
@@ -30,8 +46,11 @@ const ENTRIES: &[Entry] = &[
     ),
     // Istio writes a status only where that is turned on.
     ("networking.istio.io", "DestinationRule EnvoyFilter Gateway ServiceEntry Sidecar VirtualService", &[], &[]),
+    ("notification.toolkit.fluxcd.io", "Alert Provider", &[], &[]),
     ("security.istio.io", "AuthorizationPolicy PeerAuthentication RequestAuthentication", &[], &[]),
     ("operators.coreos.com", "Subscription", &["jsonpath={.status.state}=AtLatestKnown"], &[]),
+    // An OCI repository is only data, and gets no status.
+    ("source.toolkit.fluxcd.io", "HelmRepository", &["condition=Ready", "jsonpath={.spec.type}=oci"], &[]),
     (
         "sparkoperator.k8s.io",
         "SparkApplication",

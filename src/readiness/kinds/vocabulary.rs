@@ -2,13 +2,13 @@
 
 /// Words for being as it should be.
 const WELL: &str = "accepted active admitted applied approved attached available bound complete completed compliant configured \
-    connected created deployed done established finished functional green healthy initialized installed issued ok online \
-    operational passed programmed provisioned reachable ready reconciled resolved running scheduled served serving stable succeed \
-    succeeded success successful successfully synced synchronized up updated valid validated verified";
+    connected created deployed done established exists finished found functional green healthy initialized installed issued ok online \
+    operational passed programmed promoted provisioned reachable ready reconciled resolved running scheduled served serving stable succeed \
+    succeeded success successful successfully synced synchronized updated uptodate valid validated verified";
 const TROUBLE: &str = "aborted backoff blocked broken canceled cancelled conflict conflicted crash degradation degraded denied \
     disconnected down err error errored errors exhausted expired fail failed failing failure failures fatal inconclusive insufficient \
     invalid irreconcilable lost misconfigured missing noncompliant offline outofsync overdue pressure recoverable red rejected stalled \
-    stuck terminal timedout timeout unavailable unhealthy unreachable unready unschedulable unsupported yellow";
+    stuck terminal timedout timeout unavailable unhealthy unreachable unready unschedulable unsupported warn yellow";
 const WORK: &str = "applying binding bootstrapping building cloning configuring creating deleting deploying draining importing init \
     initialising initializing installing issuing migrating new paused pausing pending preparing processing progress progressing \
     provisioning queued reconciling recovering resizing restarting restoring retrying rolling scaling scheduling starting stopped \
@@ -36,7 +36,8 @@ pub(super) fn words(name: &str) -> Vec<String> {
         }
         spaced.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
     }
-    spaced.split_whitespace().map(str::to_owned).collect()
+    // Alone, "up" says nothing: ScalingUp is work.
+    spaced.replace("up to date", "uptodate").split_whitespace().map(str::to_owned).collect()
 }
 
 pub(super) fn is_among(word: &str, list: &str) -> bool {

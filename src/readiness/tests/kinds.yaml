@@ -34,6 +34,22 @@
 - {is: Progressing Creating, status: {state: creating}}
 - {is: Failed Failed, status: {phase: Failed}}
 - {is: Progressing RollingOut, spec: {replicas: 3}, status: {phase: Running, readyReplicas: 2}}
+- {is: Progressing ScalingUp, status: {phase: ScalingUp}}
+- {is: Ready UpToDate, status: {state: UpToDate}}
+- {is: Progressing WaitingToBecomeActive, status: {phase: waiting to become active}}
+- {is: Progressing NotFound, status: {state: NotFound}}
+- {is: Progressing Unhealthy, status: {phase: Running, memberStatuses: [{state: Online}, {state: Unhealthy}]}}
+- {is: Progressing Red, status: {phase: Running, storage: {health: red}}}
+- {is: Ready Running, status: {phase: Running, history: [{health: red}], backups: [{state: Failed}]}}
+- {is: Progressing RollingOut, status: {zones: {a: {members: 2, readyMembers: 2}, b: {members: 2, readyMembers: 1}}}}
+- {is: Ready Ready, status: {zones: {a: {members: 2, readyMembers: 2}}}}
+- {is: Progressing RollingOut, status: {phase: Running, ready: 1/2}}
+- is: Progressing Running
+  status: {conditions: [{type: Running, status: "True", reason: Running, message: Running reconciliation}]}
+- is: Ready Ready
+  status: {conditions: [{type: Ready, status: "True"}, {type: Running, status: "False", reason: Completed}]}
+- {is: Ready Ready, apiVersion: gloo.solo.io/v1, kind: Upstream, status: {statuses: {gloo: {state: 1}}}}
+- {is: Progressing Waiting, apiVersion: gloo.solo.io/v1, kind: Upstream, status: {statuses: {gloo: {state: 2}}}}
 - {is: Ready Ready, apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor}
 
 - {is: Ready Ready, metadata: {annotations: {podtailor.dev/ready-when: "jsonpath={.status.colour}=mauve"}}, status: {colour: mauve}}
