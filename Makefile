@@ -68,7 +68,7 @@ image: ## pack the image into target/podtailor.tar; IMAGE=NAME:TAG names it
 e2e: cluster-up ## run the e2e tests, or FILTER's, on the local cluster, which stays up
 	@e2e/run $(FILTER)
 
-e2e-slow: cluster-up ## run the install checks that `make test` leaves out: kustomize, Helm 3, hostNetwork
+e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such as kustomize and Helm 3
 	@e2e/run --ignored $(FILTER)
 
 bench: cluster-check ## measure a release build on a cluster that is then removed

@@ -55,6 +55,7 @@ fn the_manual_prints_what_it_shows() {
     assert_prints_what_it_shows("docs/cli.md");
     assert_prints_what_it_shows("docs/migrating.md");
     assert_prints_what_it_shows("docs/teams.md");
+    assert_prints_what_it_shows("docs/kinds.md");
     assert_prints_what_it_shows("docs/rollout.md");
 }
 

@@ -124,6 +124,14 @@ pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &San
         let patience = if *helm_passes { "--timeout=1m" } else { "--timeout=3s" };
         let helm = t.run("helm", &["upgrade", part.name(), chart, "--wait", "--wait-for-jobs", patience]).await?;
         ensure!((helm.code == 0) == *helm_passes && !helm.stderr.contains(words), "{}: {helm}", part.name());
+        let condition = match part["kind"].text() {
+            "Deployment" => "--for=condition=Available",
+            "Job" => "--for=condition=Complete",
+            _ => "--for=condition=Ready",
+        };
+        let object = format!("{}/{}", part["kind"].text(), part.name());
+        let kubectl = t.run("kubectl", &["wait", &object, condition, "--timeout=1s"]).await?;
+        ensure!(kubectl.stderr.contains("timed out") && !kubectl.stderr.contains(words), "{object}: {kubectl}");
     }
     Ok(())
 }
