@@ -11,6 +11,8 @@ use super::notes::{Detail, Outcome, Skip, Step, Vetoes};
 use super::{Layer, Names, Omission, Winner, glob};
 use crate::api::poddefaults::InitContainerPosition;
 
+pub(super) const PRIMARY_ANNOTATIONS: [&str; 2] = ["kubectl.kubernetes.io/default-container", "primary_container_name"];
+
 /// One of a pod's two lists of containers, with the names that are reserved in it. They are Flyte's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ContainerList {
@@ -44,8 +46,7 @@ pub fn is_reserved(name: &str) -> bool {
 /// The names that the pod's annotations give its main container, the stronger first.
 pub fn annotated_primary(pod: &Object) -> Vec<String> {
     let annotations = pod.get("metadata").map_or(&Value::Null, |metadata| &metadata["annotations"]);
-    let keys = ["kubectl.kubernetes.io/default-container", "primary_container_name"];
-    keys.iter().filter_map(|key| annotations[key].as_str()).map(str::to_owned).collect()
+    PRIMARY_ANNOTATIONS.iter().filter_map(|key| annotations[key].as_str()).map(str::to_owned).collect()
 }
 
 /// The security fields that a pod sets for all of its containers, which a loser must not override on one.

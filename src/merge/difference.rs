@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::{entries, has_loose_fields, identity_of, is_unset, items, name_of};
+use super::{Quantity, entries, has_loose_fields, identity_of, is_unset, items, name_of};
 use crate::api::embedded::is_map_field;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,8 +50,10 @@ fn compare(path: &str, [parent, name]: [&str; 2], [old, new]: [&Value; 2], found
     } else if is_map_field(name) || has_loose_fields(name) {
         for key in BTreeSet::from_iter(entries(old).chain(entries(new)).map(|(key, _)| key)) {
             let [old, new] = [&old[key], &new[key]];
+            let is_respelt = matches!(name, "requests" | "limits")
+                && Quantity::of(old).is_some_and(|it| Some(it) == Quantity::of(new));
             match is_map_field(name) {
-                true => found.extend((old != new).then(|| whole(format!("{path}[{key}]"), old, new))),
+                true => found.extend((old != new && !is_respelt).then(|| whole(format!("{path}[{key}]"), old, new))),
                 false => compare(&format!("{path}.{key}"), [name, key], [old, new], found),
             }
         }

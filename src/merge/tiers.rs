@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::containers::PRIMARY_ANNOTATIONS;
 use super::{
     ContainerList, Layer, Note, Outcome, Skip, Step, Vetoes, and_ancestors, covers, is_reserved, items, name_of, text,
 };
@@ -24,6 +25,8 @@ pub struct Fence {
     teams: HashSet<Arc<str>>,
     /// By path, the layer that adds each.
     adders: HashMap<String, Arc<str>>,
+    /// By path, a layer whose override, removal or container rests on what the pod has there.
+    reliers: HashMap<String, Arc<str>>,
 }
 
 impl Fence {
@@ -53,6 +56,8 @@ impl Fence {
                     add("volumes", name_of(volume));
                 }
             }
+            let paths = relied_on(layer, |volume| volumes.contains_key(volume));
+            fence.reliers.extend(paths.into_iter().map(|path| (path, layer.source.clone())));
         }
         fence
     }
@@ -72,8 +77,12 @@ impl Fence {
 
     /// Why the layer `source` may not change what is at `path`.
     pub(super) fn objection(&self, source: &str, path: &str) -> Option<Skip> {
-        let adder = self.adder_of(path).filter(|_| self.teams.contains(source))?;
-        Some(Skip::new(REASON, format!("the cluster policy {adder} adds it, and a team's policy leaves that alone")))
+        if !self.teams.contains(source) {
+            return None;
+        }
+        let relier = || Some((self.reliers.get(path.get(..=path.find(']')?)?)?.as_ref(), "relies on"));
+        let (policy, verb) = self.adder_of(path).map(|adder| (adder, "adds")).or_else(relier)?;
+        Some(Skip::new(REASON, format!("the cluster policy {policy} {verb} it, and a team's policy leaves that alone")))
     }
 
     fn adder_of(&self, path: &str) -> Option<&str> {
@@ -96,6 +105,19 @@ impl Fence {
         }
         has_vetoed
     }
+}
+
+/// The pod's own volumes that the layer mounts for good, and what says which container its `primary` is.
+fn relied_on(layer: &Layer<'_>, is_own_volume: impl Fn(&str) -> bool) -> Vec<String> {
+    let overriding = || ContainerList::all_in(&layer.overlay["spec"]);
+    let added = ContainerList::all_in(&layer.template["spec"]).filter(|entry| entry["image"].is_string());
+    let mounts = overriding().chain(added).flat_map(|entry| items(&entry["volumeMounts"]));
+    let volumes = mounts.map(name_of).filter(|name| is_own_volume(name)).map(|name| format!("spec.volumes[{name}]"));
+    let removed_from =
+        layer.removals.iter().filter(|it| it.is_in_spec("containers")).filter_map(|it| it.0[1].key.as_deref());
+    let names_primary = overriding().map(name_of).chain(removed_from).any(|name| name == ContainerList::PLAIN.main);
+    let annotations = PRIMARY_ANNOTATIONS.iter().filter(|_| names_primary);
+    volumes.chain(annotations.map(|key| format!("metadata.annotations[{key}]"))).collect()
 }
 
 /// Without the registry and the folders, which `images` may have changed.

@@ -33,3 +33,16 @@ fn what_a_workload_owns_and_other_namespaces_are_left_out() {
     assert!(diff("").starts_with("3 of 3 workloads change"), "{}", diff(""));
     assert_eq!(diff("-n lab"), "0 of 0 workloads change\n");
 }
+
+#[test]
+fn saved_policy_counts_as_its_status_says_it_is_in_force() {
+    let spec = |name: &str| format!("{{namespaces: [default], template: {{spec: {{subdomain: {name}}}}}}}");
+    let policy =
+        format!("apiVersion: podtailor.dev/v1alpha1, kind: PodDefaults, metadata: {{name: p}}, spec: {}", spec("new"));
+    let saved = format!("{{{policy}, status: {{acceptedGeneration: 1, acceptedSpec: {}}}}}", spec("old"));
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {containers: [{name: a, image: a}]}}}}";
+    let outcome = shell::run(&format!(
+        "podtailor diff -f <(echo '{{{policy}}}') --against <(printf '%s\\n' --- '{saved}' --- '{job}')"
+    ));
+    assert!(outcome.stdout.contains("old -> new"), "{outcome}");
+}

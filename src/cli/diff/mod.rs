@@ -13,6 +13,7 @@ use super::connection::{self, Connection, NamespaceFlag};
 use super::input::{Files, Validate};
 use super::target::Target;
 use super::{Error, Exit, output};
+use crate::api::Kind;
 use crate::cluster::Api;
 use crate::defaults::edit::Pods;
 use crate::inventory::{Key, PodSource};
@@ -116,7 +117,12 @@ fn outcome(scene: &Scene, workload: &PodSource) -> Outcome {
         key: Key::new(workload.namespace(), workload.name()),
         target: Target::of(workload),
         changes: differences(&old, &new),
-        pods: Pods { replicas: workload.replicas(), old, new },
+        pods: Pods {
+            replicas: workload.replicas(),
+            always_run: !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB),
+            old,
+            new,
+        },
         problems: Vec::new(),
     }
 }

@@ -89,8 +89,17 @@ impl Edit {
 impl Scene {
     pub fn saved(file: &Path, edit: &Edit, args: &Args) -> Result<Self, Error> {
         let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
-        let mut contents =
-            files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
+        let mut in_force = Vec::new();
+        let mut contents = files.read(|objects, findings| {
+            // A saved policy's status says what is in force, whatever has been written to its spec since.
+            let others = objects.filter(|object| {
+                let is_policy = Kind::of(object.api_version(), object.kind()).is_some_and(Kind::is_policy);
+                let accepted = is_policy.then(|| AcceptedPolicy::stored(object.value.clone())).flatten();
+                accepted.map(|policy| in_force.push(policy)).is_none()
+            });
+            Contents::read(others, namespace, args.validate.into(), findings)
+        })?;
+        contents.policies.append(&mut in_force);
         let (items, quotas) = (std::mem::take(&mut contents.items), std::mem::take(&mut contents.quotas));
         let (mut workloads, mut generated) = (Vec::new(), Vec::new());
         for item in items.iter().map(PackedItem::unpack) {

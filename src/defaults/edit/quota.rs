@@ -10,6 +10,8 @@ pub struct Quota(pub Value);
 /// One workload's, before and after the change, each with its LimitRanges' defaults.
 pub struct Pods {
     pub replicas: i64,
+    /// False for a Job or a CronJob.
+    pub always_run: bool,
     pub old: Value,
     pub new: Value,
 }
@@ -29,17 +31,20 @@ impl Quota {
                 _ => ("requests", key.as_str()),
             };
             let usage = |pod: &Value, replicas| {
-                if self.covers(pod) {
-                    amount(&pod["spec"], side, resource).times(replicas)
-                } else {
-                    Quantity::default()
-                }
+                let each = match key.as_str() {
+                    _ if !self.covers(pod) => None,
+                    "pods" | "count/pods" => Quantity::of(&json!(1)),
+                    _ => Some(amount(&pod["spec"], side, resource)),
+                };
+                each.unwrap_or_default().times(replicas)
             };
             let (old, new): (Vec<_>, Vec<_>) =
                 all.iter().map(|it| (usage(&it.old, it.replicas), usage(&it.new, it.replicas))).unzip();
             let [before, after] = [&old, &new].map(|usages| usages.iter().copied().sum::<Quantity>());
             let used = Quantity::of(&self.0["status"]["used"][key]).unwrap_or(before);
-            let needed = used + after + before.times(-1);
+            // Outdated pods can use less today than their workloads' next ones.
+            let lasting = all.iter().zip(&new).filter(|(pods, _)| pods.always_run).map(|(_, usage)| *usage).sum();
+            let needed = (used + after + before.times(-1)).max(lasting);
             let is_unstated = |pod: &Value| {
                 self.covers(pod) && matches!(resource, "cpu" | "memory") && leaves_out(&pod["spec"], side, resource)
             };

@@ -40,10 +40,14 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
     if status.attempt != attempt {
         let is_same_revision = status.attempt.starts_with(accepted.revision());
         let counts = |step| is_same_revision && matches!(step, RestartStep::Restarting | RestartStep::Restarted);
-        status.restarts.retain(|restart| counts(restart.step) || restart.is_under_way());
+        status
+            .restarts
+            .retain(|restart| counts(restart.step) || restart.is_under_way() || restart.cause_since.is_some());
         for restart in &mut status.restarts {
+            let was_under_way = restart.is_under_way();
             restart.step = if counts(restart.step) { restart.step } else { RestartStep::Interrupted };
-            restart.cause_since = None;
+            // One that broke late is waited for from then.
+            restart.since = restart.cause_since.take().filter(|_| !was_under_way).unwrap_or(restart.since.clone());
         }
         (status.attempt, status.halt, status.ending) = (attempt, None, None);
     }

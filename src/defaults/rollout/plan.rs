@@ -169,6 +169,9 @@ pub fn halted(halt: &str, status: &RolloutStatus) -> Summary {
 /// To follow the message of a policy that is Ready.
 pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
     match (policy.staging(), status.ending) {
+        (Some(_), _) if !policy.spec().webhook.enabled => {
+            "; its rollout waits while webhook.enabled is false, and PodTemplates keep the settled spec".to_owned()
+        }
         (Some(staging), _) => format!("; it is staged at {} percent: {}", staging.percent, counts(status)),
         (None, Some(Ending::Untried)) => "; it has settled untried, since every outdated workload was left".to_owned(),
         (None, _) => String::new(),
@@ -200,6 +203,12 @@ impl<'a> Planner<'a> {
         since.is_some_and(|since| self.now.as_second() - since.0.as_second() > i64::from(seconds))
     }
 
+    /// Once the user has stopped the restarts, or shrunk the share, a later failure is no longer the rollout's.
+    fn is_watched(&self, restart: &Restart, subject: &Subject) -> bool {
+        let is_wanted = subject.is_in_share && self.policy.spec().rollout.is_some_and(|it| it.restart.is_some());
+        restart.is_under_way() || restart.step == RestartStep::Restarted && is_wanted
+    }
+
     /// Brings the recorded restarts up to date with the verdicts.
     fn follow(&mut self) {
         let mut restarts = std::mem::take(&mut self.status.restarts);
@@ -209,9 +218,9 @@ impl<'a> Planner<'a> {
             let clock = |since: &mut Option<Time>, holds: bool| {
                 *since = (has_begun && holds).then(|| since.take().unwrap_or_else(|| stored_time(self.now)));
             };
-            let is_under_way = restart.is_under_way();
+            let (is_under_way, is_watched) = (restart.is_under_way(), self.is_watched(restart, subject));
             clock(&mut restart.ready_since, is_under_way && subject.verdict.is_ready());
-            clock(&mut restart.cause_since, restart.step != RestartStep::Restored && subject.is_troubled());
+            clock(&mut restart.cause_since, is_watched && subject.is_troubled());
             let is_steady = self.has_lasted(restart.ready_since.as_ref(), STEADY_SECONDS);
             match restart.step {
                 RestartStep::Restarting if is_steady => restart.step = RestartStep::Restarted,
@@ -233,6 +242,7 @@ impl<'a> Planner<'a> {
                 self.has_lasted(Some(&restart.since), subject.deadline_seconds) && restart.ready_since.is_none();
             let what = match restart.step {
                 RestartStep::Restoring | RestartStep::Restored | RestartStep::Interrupted => return None,
+                _ if !self.is_watched(restart, subject) => return None,
                 _ if !subject.has_begun(restart) => is_late.then(|| "it could not be restarted".to_owned())?,
                 _ if *state == State::Failed
                     || self.has_lasted(restart.cause_since.as_ref(), self.pace.patience_seconds) =>
@@ -282,7 +292,7 @@ impl<'a> Planner<'a> {
         self.status.restarts.retain(|restart| untouched.iter().all(|index| self.subjects[*index].uid != restart.uid));
         let unhealthy = self.recorded(|restart, it| match restart.step {
             RestartStep::Restarting | RestartStep::Interrupted => true,
-            RestartStep::Restarted => it.is_troubled() && !it.is_busy,
+            RestartStep::Restarted => it.is_troubled() && !it.is_busy && !it.is_exempt,
             RestartStep::Restoring | RestartStep::Restored => false,
         });
         unhealthy.into_iter().for_each(|index| self.begin(index, RestartStep::Restoring));

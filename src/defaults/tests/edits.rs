@@ -18,7 +18,7 @@ fn only_what_is_newly_needed_and_not_optional_is_looked_for() {
 fn quota_counts_all_replicas_within_its_scopes() {
     let pod = |resources: &str| yaml(&format!("spec: {{containers: [{{name: a, resources: {resources}}}]}}"));
     let problems = |quota: &str, new: &str| {
-        let pods = Pods { replicas: 4, old: pod("{limits: {cpu: 250m}}"), new: pod(new) };
+        let pods = Pods { replicas: 4, always_run: true, old: pod("{limits: {cpu: 250m}}"), new: pod(new) };
         let quota = Quota(yaml(&format!("{{metadata: {{name: q, namespace: shop}}, {quota}}}")));
         Vec::from_iter(
             quota
@@ -34,8 +34,18 @@ fn quota_counts_all_replicas_within_its_scopes() {
         ["need 2100m of 2 for limits.cpu"]
     );
     assert_eq!(problems("spec: {hard: {cpu: 1}, scopes: [NotTerminating]}", more), ["need 2 of 1 for cpu"]);
+    assert_eq!(problems("spec: {hard: {cpu: 1500m}}, status: {used: {cpu: 100m}}", more), ["need 2 of 1500m for cpu"]);
+    assert_eq!(problems("spec: {hard: {pods: 2}, scopes: [BestEffort]}", "{}"), ["need 4 of 2 for pods"]);
     assert!(problems("spec: {hard: {cpu: 1}, scopes: [Terminating]}", more).is_empty());
     assert_eq!(problems(quota, "{requests: {cpu: 1m}}"), ["refuse a container without limits.cpu"]);
+}
+
+#[test]
+fn another_spelling_of_an_amount_is_no_difference() {
+    let pod = |memory: &str| {
+        yaml(&format!("spec: {{containers: [{{name: a, resources: {{limits: {{memory: {memory}}}}}}}]}}"))
+    };
+    assert_eq!(["1024Mi", "1025Mi"].map(|memory| merge::differences(&pod("1Gi"), &pod(memory)).len()), [0, 1]);
 }
 
 #[test]

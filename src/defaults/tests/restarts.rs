@@ -174,6 +174,31 @@ fn edit_that_fixes_a_bad_one_before_the_halt_heals_what_that_broke() {
     assert!(world.all_have("first"));
 }
 
+/// The first workload has been restarted and Ready for a while, and then breaks.
+fn world_with_a_late_failure() -> World {
+    let mut world = World::new(3, 1);
+    world.edit("second", 100);
+    while !world.reconcile(true, false).status.restarts.iter().any(|restart| !restart.is_under_way()) {}
+    (world.workloads[0].has, world.most) = (BAD.into(), 2);
+    world
+}
+
+#[test]
+fn edit_that_fixes_a_late_failure_heals_that_workload() {
+    let mut world = world_with_a_late_failure();
+    world.reconcile(true, false);
+    world.edit("third", 100);
+    world.run_to_the_end();
+    assert!(world.all_have("third"));
+}
+
+#[test]
+fn failure_outside_a_share_that_has_shrunk_halts_nothing() {
+    let mut world = world_with_a_late_failure();
+    world.edit("second", 0);
+    assert_eq!((world.run_to_the_end().status.halt, world.restarts.len()), (None, 2));
+}
+
 #[test]
 fn audit_restarts_nothing_and_a_spec_that_leaves_all_settles_untried() {
     let mut world = World::new(3, 1);

@@ -47,6 +47,27 @@ fn team_cannot_take_the_name_of_the_platforms_container_or_volume_nor_reach_it_o
 }
 
 #[test]
+fn team_cannot_move_the_platforms_primary() {
+    let team = "template: {metadata: {annotations: {kubectl.kubernetes.io/default-container: s}}, \
+                spec: {containers: [{name: s, image: s}]}}";
+    let pod = "{spec: {containers: [{name: app, image: a, tty: true}]}}";
+    for platform in
+        ["remove: ['containers[primary].tty']", "override: {spec: {containers: [{name: primary, tty: false}]}}"]
+    {
+        assert_ne!(under(platform, team, pod).pod["spec"]["containers"][0]["tty"], true, "{platform}");
+    }
+}
+
+#[test]
+fn team_cannot_remove_a_volume_that_the_platforms_container_mounts() {
+    let audit = "{name: audit, image: 'audit:1', volumeMounts: [{name: logs, mountPath: /logs}]}";
+    let pod = "{spec: {containers: [{name: app, image: a}], volumes: [{name: logs, emptyDir: {}}]}}";
+    let tailored = under(&format!("template: {{spec: {{containers: [{audit}]}}}}"), "remove: ['volumes[logs]']", pod);
+    assert_eq!(tailored.pod["spec"]["containers"][1], yaml(audit));
+    assert!(tailored.warnings[0].contains("the cluster policy platform relies on it"), "{:?}", tailored.warnings);
+}
+
+#[test]
 fn pods_own_container_is_the_teams_although_the_platform_names_it() {
     let tailored = under(
         "override: {spec: {containers: [{name: app, image: 'forced:1'}]}}",

@@ -8,8 +8,11 @@ use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
 use crate::defaults::rollout::is_in_share;
 use crate::defaults::rollout::plan::Subject;
-use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Pin, PolicySet, Standing, tailor_briefly};
+use crate::defaults::{
+    AcceptedPolicy, AppliedPolicies, Candidate, Pin, PolicySet, Standing, tailor_briefly, teams, too_large,
+};
 use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::merge::differences;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
 
@@ -30,10 +33,10 @@ struct Look<'a> {
     context: &'a Context,
     policies: Arc<PolicySet>,
     policy: &'a AcceptedPolicy,
-    settled_revision: Option<&'a str>,
-    /// The UIDs of the workloads that this policy has restarted, and of those that others are restarting.
+    /// The UIDs of the workloads that this policy has restarted.
     recorded: HashSet<String>,
-    busy: HashSet<String>,
+    /// By UID, since when another policy has been restarting a workload.
+    busy: HashMap<String, Timestamp>,
 }
 
 /// In the order of namespace, kind and name.
@@ -44,19 +47,19 @@ pub async fn gather(
     effects: &mut Effects,
 ) -> Result<Vec<Subject>, Error> {
     let (cache, status) = (&context.cache, resource.status.as_ref().and_then(|status| status.rollout.as_ref()));
-    let mut busy = HashSet::new();
-    for other in PodDefaults::all(cache)
-        .iter()
-        .filter(|other| other.metadata.uid != resource.metadata.uid && !other.spec.suspend)
-    {
+    let mut busy = HashMap::new();
+    for other in PodDefaults::all(cache).iter().filter(|other| {
+        other.metadata.uid != resource.metadata.uid && !other.spec.suspend && other.spec.webhook.enabled
+    }) {
         let restarts = other.status.iter().flat_map(|status| &status.rollout).flat_map(|rollout| &rollout.restarts);
-        busy.extend(restarts.filter(|restart| restart.is_under_way()).map(|restart| restart.uid.clone()));
+        busy.extend(
+            restarts.filter(|restart| restart.is_under_way()).map(|restart| (restart.uid.clone(), restart.since.0)),
+        );
     }
     let look = Look {
         context,
         policies: context.policies.set(),
         policy,
-        settled_revision: status.and_then(|status| status.settled_revision.as_deref()),
         recorded: status.iter().flat_map(|status| &status.restarts).map(|restart| restart.uid.clone()).collect(),
         busy,
     };
@@ -135,22 +138,25 @@ impl Look<'_> {
         let is_stuck = |pod: &&Arc<Pod>| {
             wanted_hash.is_some_and(|hash| {
                 workload.is_observed() && !pod.ready && pod.labels.get("controller-revision-hash") != Some(hash)
-            }) && self.revision_of(pod) != self.settled_revision
+            }) && is_behind(Candidate::from(&***pod).pinned(name, Pin::Settled))
                 && is_behind(Candidate::from(&***pod))
         };
+        let (now, deadline_seconds) = (Timestamp::now(), deadline.unwrap_or(DEFAULT_DEADLINE));
+        // Past its deadline it is simply not Ready, or one policy's stuck restore would hold up all others.
+        let is_recent = |since: &Timestamp| now.duration_since(*since).as_secs() <= i64::from(deadline_seconds);
         let subject = Subject {
             kind: workload.kind(),
             key: workload.meta.key(),
             uid: workload.meta.uid.to_string(),
             generation: workload.generation,
-            verdict: crate::readiness::judge(workload, &evidence, Timestamp::now()),
-            deadline_seconds: deadline.unwrap_or(DEFAULT_DEADLINE),
+            verdict: crate::readiness::judge(workload, &evidence, now),
+            deadline_seconds,
             is_in_share,
             is_updated: !lacks_new && (is_in_share || !pods.is_empty() || self.policy.staging().is_none()),
             is_outdated: pods.iter().any(|pod| is_behind(Candidate::from(&**pod))),
             is_exempt: is_held || workload.forbids_restarts,
             would_change: None,
-            is_busy: self.busy.contains(&*workload.meta.uid),
+            is_busy: self.busy.get(&*workload.meta.uid).is_some_and(is_recent),
             stuck_pods: pods.iter().filter(is_stuck).map(|pod| (pod.meta.key(), pod.meta.uid.to_string())).collect(),
         };
         Some((subject, pods))
@@ -170,14 +176,18 @@ impl Look<'_> {
         let Some(pod) = live.and_then(|live| PodSource::new(workload.kind(), live)).map(|it| it.next_pod()) else {
             return Ok(false);
         };
+        if too_large(&pod).is_some() {
+            return Ok(false);
+        }
         Ok(self.context.cache.within(namespace, |circumstances| {
             let received = circumstances.fill_in(&pod);
             let under = |pin| {
-                let policies = self.policies.matching(namespace, &Candidate::new_pod(&received).pinned(name, pin));
+                let mut policies = self.policies.matching(namespace, &Candidate::new_pod(&received).pinned(name, pin));
+                teams::drop_if_too_costly(&mut policies, &pod);
                 tailor_briefly(&pod, &policies, circumstances).pod
             };
             let new = under(Pin::New);
-            pins.into_iter().any(|pin| under(pin) != new)
+            pins.into_iter().any(|pin| !differences(&under(pin), &new).is_empty())
         }))
     }
 }
