@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Store, Workloads};
 use crate::api::Kind;
-use crate::inventory::{AnyObject, Definition, Event, PackedLabels, Resource, TemplateHash, Timestamp, WorkloadDetail};
+use crate::inventory::{AnyObject, Definition, Event, PackedLabels, Resource, Timestamp, WorkloadDetail};
 use crate::merge::{entries, text};
 use crate::readiness::{self, Backends, Surroundings, Verdict};
 
@@ -116,13 +116,13 @@ impl Surroundings for Scene<'_> {
     }
 
     fn newest_job(&self, AnyObject { meta, content, .. }: &AnyObject) -> Option<(Box<str>, Verdict)> {
-        let template = TemplateHash::of(&content["spec"]["jobTemplate"]["spec"]["template"]);
+        let spec = &content["spec"]["jobTemplate"]["spec"];
         // An admission webhook may have changed a Job's copy, which is no matter while there has been one template.
         let was_never_edited = content["metadata"]["generation"] == 1;
         let mut jobs = self.workloads.of(Kind::JOB)?.owned_by(&meta.namespace, &meta.name);
         jobs.retain(|job| {
             job.meta.is_owned_by(Kind::CRON_JOB, meta)
-                && (was_never_edited || matches!(&job.detail, WorkloadDetail::Job(job) if job.template == template))
+                && (was_never_edited || matches!(&job.detail, WorkloadDetail::Job(job) if job.is_made_from(spec)))
         });
         let job = jobs.iter().max_by_key(|job| (job.meta.created, &job.meta.name))?;
         Some((job.meta.name.clone(), self.workloads.judge(job, self.now)))

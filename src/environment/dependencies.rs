@@ -108,7 +108,11 @@ pub(super) fn judge(environment: &Environment, sightings: &[Sighting]) -> Vec<Ju
 }
 
 pub(super) fn previous<'a>(environment: &'a Environment, dependency: &Dependency) -> Option<&'a DependencyStatus> {
-    environment.status.as_ref()?.dependencies.iter().find(|status| status.dependency == *dependency)
+    let is_it = |other: &Dependency| {
+        (other.api_version(), &other.kind, &other.name, &other.ready_when)
+            == (dependency.api_version(), &dependency.kind, &dependency.name, &dependency.ready_when)
+    };
+    environment.status.as_ref()?.dependencies.iter().find(|status| is_it(&status.dependency))
 }
 
 fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sighting) -> Judged {
@@ -133,7 +137,10 @@ fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sigh
         Sighting::Present(workload, verdict) if !(workload.meta.deleting && is_remembered(workload)) => {
             judged(Some(&workload.meta.uid), Some(workload.clone()), verdict.clone())
         }
-        Sighting::Other(uid, verdict) => judged(uid.as_deref(), None, verdict.clone()),
+        // Not seeing a Job for a moment must not wipe how it ended.
+        Sighting::Other(uid, verdict) if uid.is_some() || remembered.is_none() || verdict.is_ready() => {
+            judged(uid.as_deref(), None, verdict.clone())
+        }
         Sighting::Deleted(job, verdict) if !is_remembered(job) && overlapped(job) => {
             judged(Some(&job.meta.uid), None, verdict.clone())
         }

@@ -58,6 +58,7 @@ impl EventReason {
             "WaitForFirstConsumer" | "WaitForPodScheduled" => Self::AwaitsConsumer,
             "Completed" if is_job => Self::JobCompleted,
             _ if !is_warning => Self::Other,
+            _ if !runs_pods => Self::Warning,
             "FailedCreate" => Self::FailedCreate,
             "FailedMount" => Self::FailedMount,
             "FailedAttachVolume" => Self::FailedAttachVolume,
@@ -72,8 +73,7 @@ impl EventReason {
             {
                 Self::JobFailed
             }
-            _ if runs_pods => Self::Other,
-            _ => Self::Warning,
+            _ => Self::Other,
         }
     }
 }

@@ -124,6 +124,8 @@ pub struct Job {
     /// When it completed or failed.
     pub ended: Option<Timestamp>,
     pub template: Option<TemplateHash>,
+    pub active_deadline: Option<i64>,
+    pub backoff_limit: Option<i32>,
     /// The plain ones of its template.
     pub containers: Box<[Box<str>]>,
 }
@@ -237,6 +239,8 @@ struct RawSpec {
     completions: Option<i32>,
     parallelism: Option<i32>,
     suspend: Option<bool>,
+    active_deadline_seconds: Option<i64>,
+    backoff_limit: Option<i32>,
     restart_policy: Option<String>,
     template: Option<RawTemplate>,
 }
@@ -435,6 +439,8 @@ fn job(spec: &RawSpec, template: &RawTemplate, status: &RawStatus) -> Job {
         suspended: spec.suspend == Some(true) || holding("Suspended").is_some(),
         complete: complete.is_some(),
         template: template.hash(),
+        active_deadline: spec.active_deadline_seconds,
+        backoff_limit: spec.backoff_limit,
         containers: containers.map(|container| name_of(container).into()).collect(),
         failure: failure.map(|condition| condition.record()),
         ended: complete.or(failure).and_then(|condition| condition.last_transition_time.or(status.completion_time)),
@@ -481,6 +487,15 @@ impl RawStatus {
     fn replica_failure(&self) -> Option<Box<Condition>> {
         let failure = self.conditions.find("ReplicaFailure", "True")?;
         (failure.reason.as_deref() != Some("FailedDelete")).then(|| failure.record())
+    }
+}
+
+impl Job {
+    /// Whether a CronJob with this `jobTemplate.spec` makes such a Job. Kubernetes fills in a missing backoff limit.
+    pub fn is_made_from(&self, spec: &Value) -> bool {
+        self.template == TemplateHash::of(&spec["template"])
+            && self.active_deadline == spec["activeDeadlineSeconds"].as_i64()
+            && spec["backoffLimit"].as_i64().is_none_or(|limit| self.backoff_limit.map(i64::from) == Some(limit))
     }
 }
 

@@ -23,7 +23,8 @@ pub async fn service_has_its_settings_until_they_are_removed(t: &Sandbox) -> Res
     assert_eq!(services.len(), 2);
     for wanted in services {
         let stored = t.get("Service", wanted.name()).await?;
-        ensure!(covers(&stored, wanted), "{stored}");
+        let wanted = wanted.clone().with(json!({"metadata": {"namespace": t.namespace}}));
+        ensure!(covers(&stored, &wanted), "{wanted} is not in {stored}");
     }
     assert_eq!(t.get("Deployment", RUNTIME).await?["spec"], pods);
 

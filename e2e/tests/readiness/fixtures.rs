@@ -74,10 +74,10 @@ impl Waiter {
         Self::follow(t.podtailor_command(&[&["wait", TIMEOUT], arguments].concat())?.spawn()?)
     }
 
-    /// Waits for `target` in a pseudo-terminal of 80 by 24, with these shell variables.
+    /// Waits for `target` in a pseudo-terminal of 160 by 24, with these shell variables.
     pub fn in_terminal(t: &Sandbox, variables: &str, target: &str) -> Result<Self> {
         let podtailor = env!("CARGO_BIN_EXE_podtailor");
-        let line = format!("stty rows 24 cols 80; {variables} '{podtailor}' wait {TIMEOUT} {target}");
+        let line = format!("stty rows 24 cols 160; {variables} '{podtailor}' wait {TIMEOUT} {target}");
         Self::follow(t.command("script", &["--quiet", "--return", "--command", &line, "/dev/null"])?.spawn()?)
     }
 

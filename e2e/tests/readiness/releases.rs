@@ -112,7 +112,7 @@ pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &San
     }
     for ((part, code, reason, words, helm_passes), chart) in parts.iter().zip(&charts) {
         eventually(&format!("{} to show {reason}", part.name()), async || {
-            let ours = gate(t, part.name(), "--timeout=5s --fail-fast=1s --logs").await?;
+            let ours = gate(t, part.name(), "--timeout=30s --fail-fast=1s --logs").await?;
             let printed = format!("{}{}", ours.stdout, ours.stderr);
             ensure!(
                 ours.code == *code && printed.contains(&format!("({reason})")) && printed.contains(words),

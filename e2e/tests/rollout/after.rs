@@ -67,6 +67,12 @@ pub async fn job_that_ran_during_an_outage_is_counted_as_missed_once(t: &Sandbox
     for count in [2, 0] {
         replica::scale(t, 1).await?;
         let leader = Replica::leader(t).await?;
+        // Until the Service leads to the new replica, this pod would be missed too.
+        eventually("the webhook to answer", async || {
+            let annotations = t.dry_run(pod("probe")).await?.object["metadata"]["annotations"].take();
+            annotations.get("podtailor.dev/applied").map(drop).context("it has no record")
+        })
+        .await?;
         t.apply(pod(&format!("counted-{count}"))).await?;
         let is_counted =
             |it: &Value| it["status"]["lastMissedTime"].is_string() && it["status"]["pods"]["current"] == 2 - count / 2;

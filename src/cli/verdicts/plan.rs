@@ -55,6 +55,8 @@ pub(super) fn watches(judge: &mut Judge, selection: &Selection) -> Vec<(Watch, N
         }
     }
     let mut watches = Vec::new();
+    let has_pods =
+        places.keys().any(|(_, kind)| *kind == Kind::POD || evidence(*kind).contains(&(Kind::POD, Need::Evidence)));
     for (&(namespace, kind), names) in &places {
         let mut watch = feeding(judge, kind, namespace, !USUAL.contains(&kind) || !selection.rules.is_empty());
         let is_evidence = as_evidence.remove(&(namespace, kind)).is_some();
@@ -62,6 +64,8 @@ pub(super) fn watches(judge: &mut Judge, selection: &Selection) -> Vec<(Watch, N
         watch.only_metadata = kind == Kind::SECRET || reads_only_metadata(kind) && !reads_more && kind != Kind::EVENT;
         let watch = match (&names[..], &selection.scope) {
             _ if is_evidence => watch,
+            // A pod may wait for any other claim.
+            _ if kind == Kind::CLAIM && has_pods => watch,
             ([name], _) => watch.named(name),
             (_, Scope::Matching { selector: Some(labels), .. }) => watch.labels(labels.to_string()),
             _ => watch,

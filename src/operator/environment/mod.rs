@@ -93,9 +93,10 @@ impl Reconciler for EnvironmentReconciler {
         context.report(&*environment, &report.status).await?;
 
         let status_changes_in = report.changes_at.and_then(|at| Duration::try_from(at.duration_since(now)).ok());
-        let awaits_followed = plan.dependencies.iter().any(|it| !is_cached(&it.dependency) && !it.verdict.is_ready());
-        let next =
-            status_changes_in.into_iter().chain(setbacks.retry_in).chain(awaits_followed.then_some(RECHECK)).min();
+        // A verdict also rests on objects that trigger nothing, such as a CronJob's pods or a kind's definition.
+        let followed = plan.dependencies.iter().filter(|it| !is_cached(&it.dependency));
+        let rechecks = followed.map(|it| if it.verdict.is_ready() { RECHECK * 6 } else { RECHECK });
+        let next = status_changes_in.into_iter().chain(setbacks.retry_in).chain(rechecks).min();
         setbacks.error.map_or(Ok(next.map_or(Next::AwaitChange, Next::After)), Err)
     }
 

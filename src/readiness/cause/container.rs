@@ -108,8 +108,9 @@ fn killer<'a>(
             .filter(|event| event.container.as_ref().is_none_or(|name| *name == container.name))
     };
     let kill = newest(events(EventReason::Killing)).filter(|_| &*exit.reason != "OOMKilled")?;
-    // The kubelet holds back repeated events for minutes, so an earlier one also explains a later SIGKILL or SIGTERM.
-    let is_alike = matches!(exit.code, 137 | 143) && exit.finished?.duration_since(kill.last_seen?) < LONG_RUN;
+    // The kubelet holds back repeated events for minutes, so an earlier one also explains a later SIGKILL or SIGTERM,
+    // which a program may answer with 0.
+    let is_alike = matches!(exit.code, 0 | 137 | 143) && exit.finished?.duration_since(kill.last_seen?) < LONG_RUN;
     if kill.last_seen < exit.started && !is_alike {
         return None;
     }

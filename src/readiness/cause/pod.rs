@@ -26,9 +26,13 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
 
     if report.message.starts_with("Pod was rejected") || report.reason.starts_with("OutOf") {
         // Each refusal brings a new pod at once, which says nothing until a kubelet has taken it.
+        let is_gated = |other: &Pod| other.holdup.as_ref().is_some_and(|holdup| holdup.scheduling_gate.is_some());
         let is_undecided = |other: &&Pod| {
             other.phase == Phase::Failed
-                || (other.phase == Phase::Pending && other.containers.is_empty() && other.unscheduled.is_none())
+                || (other.phase == Phase::Pending
+                    && other.containers.is_empty()
+                    && other.unscheduled.is_none()
+                    && !is_gated(other))
         };
         let what = format!("the kubelet refused pod {} ({})", pod.meta.name, report.reason);
         return newer.all(is_undecided).then(|| Clue::quoting(what, &report.message));

@@ -13,7 +13,7 @@ use crate::readiness::view::newest;
 use crate::readiness::{Cause, Finding, State, Verdict};
 
 /// The groups that the API server itself serves.
-const GROUPS: [&str; 18] = [
+const GROUPS: [&str; 19] = [
     "",
     "apps",
     "autoscaling",
@@ -30,11 +30,13 @@ const GROUPS: [&str; 18] = [
     "networking.k8s.io",
     "node.k8s.io",
     "rbac.authorization.k8s.io",
+    "resource.k8s.io",
     "scheduling.k8s.io",
     "storage.k8s.io",
 ];
 /// Their kinds that have a health and no rule here, and so are judged by the conventions.
-const CONVENTIONAL: [&str; 4] = ["Node", "ReplicationController", "ServiceCIDR", "VolumeAttachment"];
+const CONVENTIONAL: [&str; 6] =
+    ["CertificateSigningRequest", "Node", "ReplicationController", "ResourceClaim", "ServiceCIDR", "VolumeAttachment"];
 /// Those that have a rule, here or as a workload.
 const JUDGED: [Kind; 16] = [
     Kind::POD,
@@ -79,13 +81,17 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
         None => waiting("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
     };
     let is_false = |condition: &Condition<'_>| condition.status() == "False";
+    // The API server gives a new budget counts of zero.
+    let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
     Some(match object.kind {
         kind if reads_only_metadata(kind) => exists(),
         Kind::CRON_JOB => cron_job(object, around),
         Kind::CLAIM => claim(object, around),
         Kind::SERVICE => service(object, around),
         Kind::INGRESS => address(object, around),
-        Kind::DISRUPTION_BUDGET if is_empty(status) || is_behind(status, &object.content) => awaits_controller(),
+        Kind::DISRUPTION_BUDGET if is_empty(status) || is_behind(status, &object.content) || is_unseen => {
+            awaits_controller()
+        }
         Kind::DISRUPTION_BUDGET => budget(status),
         Kind::AUTOSCALER => {
             condition("AbleToScale").filter(is_false).map_or_else(|| ready("nothing keeps it from scaling"), quoting)

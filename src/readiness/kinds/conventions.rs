@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::counts::{self, Count};
-use super::status::{Condition, all_conditions, is_empty};
+use super::status::{Condition, all_conditions, has_a_silent_parent, is_empty};
 use super::vocabulary::{Tone, is_among, is_task, tone, words};
 use crate::inventory::AnyObject;
 use crate::merge::{abridged, text};
@@ -13,12 +13,13 @@ use crate::readiness::{State, Verdict};
 const NO_SUMMARY: &str = "active attached created initialized scheduled updated";
 /// What a controller does once the object is well, in the reason of `Progressing=True`.
 const SETTLED: &str = "available complete completed succeeded";
-/// In the reason of a false condition about a part that nobody asked for.
-const UNUSED: &str = "disabled applicable needed required requested configured enabled";
+/// After "not" in the reason of a false condition, they tell of a part that nobody asked for.
+const WANTED: &str = "applicable enabled needed requested required";
 /// The last words of the fields that hold a word for the whole object.
 const SUMMARY_FIELDS: &str = "compliant health phase state status";
 /// The last words of the fields whose entries have such words, as in `health.status` or `memberStatuses[0].state`.
 const SUMMARY_HOLDERS: &str = "compliant health phase result state states status statuses sync";
+const FLAGS: &str = "attached available healthy ready readytouse succeeded synced";
 /// How far below the status its fields are read.
 const DEPTH: usize = 2;
 
@@ -46,7 +47,9 @@ pub(super) fn judge(object: &AnyObject) -> Option<Verdict> {
     let (status, is_task) = (object.status(), is_task(object.kind.name));
     let conditions = all_conditions(status).filter_map(|condition| of_condition(condition, is_task));
     let fields = of_fields(status, Place { depth: 0, sums_up: true }, is_task);
-    let signs = Vec::from_iter(conditions.chain(fields).chain(counts::replicas(&object.content).map(of_count)));
+    let silence = has_a_silent_parent(status).then(|| Sign::new(Weight::Work, "Pending", "a parent has not answered"));
+    let signs =
+        Vec::from_iter(conditions.chain(fields).chain(silence).chain(counts::replicas(&object.content).map(of_count)));
     let sign = signs.iter().min_by_key(|sign| (sign.weight, sign.message.is_empty()))?;
     let words = || {
         signs
@@ -62,6 +65,11 @@ pub(super) fn judge(object: &AnyObject) -> Option<Verdict> {
         Weight::Well => Verdict::new(State::Ready, &sign.reason, &message),
         _ => Verdict::new(State::Progressing, &sign.reason, &message),
     })
+}
+
+/// Whether a condition that tells of trouble is true.
+pub(super) fn complains(status: &Value) -> bool {
+    all_conditions(status).any(|condition| condition.holds() && tone(&words(condition.r#type)) == Some(Tone::Trouble))
 }
 
 impl Sign {
@@ -84,11 +92,11 @@ impl Sign {
 
 fn of_condition(condition: Condition<'_>, is_task: bool) -> Option<Sign> {
     let (name, holds, reason) =
-        (words(condition.r#type), condition.holds() || condition.status().is_empty(), words(condition.reason()));
+        (words(condition.r#type), condition.holds() || condition.is_bare(), words(condition.reason()));
     let (last, is_false) = (name.last()?.as_str(), condition.status().eq_ignore_ascii_case("False"));
     let reason_has = |list| reason.iter().any(|word| is_among(word, list));
     let weight = match (condition.r#type, tone(&name)?) {
-        ("Stalled" | "Failed" | "ACK.Terminal", _) if holds => Weight::Final,
+        ("Stalled" | "Failed" | "ACK.Terminal", _) if condition.holds() => Weight::Final,
         // Knative's and Tekton's convention for what runs to an end: it is Unknown until then.
         ("Succeeded", _) if is_false && is_task => Weight::Final,
         ("Ready", _) if !holds => Weight::NotReady,
@@ -123,7 +131,7 @@ fn of_condition(condition: Condition<'_>, is_task: bool) -> Option<Sign> {
             if holds && name.len() == 1 && last == "active" { Weight::Well } else { Weight::Doubt }
         }
         _ if holds => Weight::Well,
-        _ if name.len() > 1 && reason_has(UNUSED) => return None,
+        _ if name.len() > 1 && (reason_has("disabled") || reason_has("not") && reason_has(WANTED)) => return None,
         _ => Weight::Trouble,
     };
     let fallback = if holds { condition.r#type.to_owned() } else { format!("Not{}", condition.r#type) };
@@ -163,10 +171,9 @@ fn of_fields(holder: &Value, place: Place, is_task: bool) -> Vec<Sign> {
                 let weight = of_word(word, is_top && name.len() == 1, is_task);
                 signs.extend(weight.map(|weight| Sign::new(weight, word, text(&holder["message"]))));
             }
-            Value::Bool(holds)
-                if is_top && is_among(&whole, "attached available healthy ready readytouse succeeded synced") =>
-            {
-                let (weight, reason) = if *holds { (Weight::Well, "Ready") } else { (Weight::Work, "NotReady") };
+            Value::Bool(_) | Value::String(_) if is_top && is_among(&whole, FLAGS) => {
+                let Some(holds) = value.as_bool().or_else(|| text(value).to_lowercase().parse().ok()) else { continue };
+                let (weight, reason) = if holds { (Weight::Well, "Ready") } else { (Weight::Work, "NotReady") };
                 signs.push(Sign::new(weight, reason, &format!("{field} is {holds}")));
             }
             Value::Object(_) if place.depth < DEPTH => {

@@ -90,8 +90,8 @@ fn judge_custom(object: &AnyObject, definition: Option<&Definition>, now: Timest
     if let Some(row) = table::row(object.kind) {
         return match (row.failed.iter().find(holds), row.ready.iter().find(holds).or(row.ready.first())) {
             (Some(rule), _) => failed(rule),
-            (None, Some(rule)) => unless_ready(std::slice::from_ref(rule)),
-            (None, None) => words.cloned().unwrap_or_else(exists),
+            (None, Some(rule)) if !conventions::complains(object.status()) => unless_ready(std::slice::from_ref(rule)),
+            (None, _) => words.cloned().unwrap_or_else(exists),
         };
     }
     by_convention.unwrap_or_else(|| without_a_sign(object, definition, now))

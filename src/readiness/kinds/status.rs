@@ -17,7 +17,7 @@ pub(in crate::readiness) struct Condition<'a> {
 
 impl<'a> Condition<'a> {
     pub fn status(&self) -> &'a str {
-        match &self.fields["status"] {
+        match self.fields.get("status").unwrap_or(&self.fields["state"]) {
             Value::Bool(true) => "True",
             Value::Bool(false) => "False",
             status => text(status),
@@ -26,6 +26,11 @@ impl<'a> Condition<'a> {
 
     pub fn holds(&self) -> bool {
         self.status().eq_ignore_ascii_case("True")
+    }
+
+    /// Some controllers list only the conditions that hold, with no status.
+    pub fn is_bare(&self) -> bool {
+        ["status", "state"].iter().all(|field| self.fields.get(field).is_none())
     }
 
     pub fn reason(&self) -> &'a str {
@@ -55,6 +60,14 @@ pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<Condition<'_>> {
 /// The status's own, then those of each parent or listener.
 pub(super) fn all_conditions(status: &Value) -> impl Iterator<Item = Condition<'_>> {
     [status].into_iter().chain(PARTS.iter().flat_map(|list| items(&status[list]))).flat_map(conditions)
+}
+
+/// Whether a route's parent is listed, and has not answered yet.
+pub(super) fn has_a_silent_parent(status: &Value) -> bool {
+    ["parents", "ancestors"]
+        .iter()
+        .flat_map(|list| items(&status[list]))
+        .any(|it| it["controllerName"].is_string() && is_empty(&it["conditions"]))
 }
 
 pub(super) fn number(value: &Value) -> Option<i64> {

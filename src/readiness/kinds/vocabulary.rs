@@ -7,12 +7,15 @@ const WELL: &str = "accepted active admitted applied approved attached available
     succeeded success successful successfully synced synchronized updated uptodate valid validated verified";
 const TROUBLE: &str = "aborted backoff blocked broken canceled cancelled conflict conflicted crash degradation degraded denied \
     disconnected down err error errored errors exhausted expired fail failed failing failure failures fatal inconclusive insufficient \
-    invalid irreconcilable lost misconfigured missing noncompliant offline outofsync overdue pressure recoverable red rejected stalled \
+    invalid irreconcilable lost misconfigured missing noncompliant offline outofsync overdue pressure recoverable red rejected rollback stalled \
     stuck terminal timedout timeout unavailable unhealthy unreachable unready unschedulable unsupported warn yellow";
-const WORK: &str = "applying binding bootstrapping building cloning configuring creating deleting deploying draining importing init \
+const WORK: &str = "applying binding bootstrapping building cloning configuring creating deleting deploying draining importing inactive init \
     initialising initializing installing issuing migrating new paused pausing pending preparing processing progress progressing \
     provisioning queued reconciling recovering resizing restarting restoring retrying rolling scaling scheduling starting stopped \
-    stopping submitted suspended syncing terminating unknown updating upgrading waiting";
+    stopping submitted suspended syncing terminated terminating unbound unknown updating upgrading waiting";
+const NEGATIONS: &str = "cannot never no non not partial partially unable";
+/// First words after which a good one is only hoped for, or is not about being well.
+const NOT_YET: &str = "awaiting delete pending wait waiting";
 /// The last words of kinds that run to an end, for which "running" is not yet well.
 const TASKS: &str = "backup build evaluation execution experiment export import job migration operation request restore run \
     snapshot task test workflow";
@@ -55,9 +58,10 @@ pub(super) fn tone(words: &[String]) -> Option<Tone> {
     let each = || words.iter().filter_map(|word| of(word));
     let tone =
         of(&words.concat()).or_else(|| each().find(|tone| *tone == Tone::Trouble)).or_else(|| each().next_back())?;
-    let is_negated = words.len() > 1 && words.iter().any(|word| is_among(word, "no non not"));
+    let is_negated = words.len() > 1 && words.iter().any(|word| is_among(word, NEGATIONS));
     Some(match tone {
         Tone::Well if is_negated => Tone::Trouble,
+        Tone::Well if is_among(&words[0], NOT_YET) => Tone::Work,
         Tone::Trouble if is_negated && words[0] == "no" => Tone::Well,
         tone => tone,
     })

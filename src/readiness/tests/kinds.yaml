@@ -8,7 +8,9 @@
 - {is: Progressing NoAddress, kind: Service, spec: {type: LoadBalancer}}
 - {is: Progressing NoAddress, kind: Ingress}
 - {is: Ready Ready, kind: Ingress, status: {loadBalancer: {ingress: [{hostname: lb}]}}}
-- {is: Progressing InsufficientPods, kind: PodDisruptionBudget, status: {currentHealthy: 1, desiredHealthy: 2}}
+- {is: Progressing InsufficientPods, kind: PodDisruptionBudget, status: {observedGeneration: 1, currentHealthy: 1, desiredHealthy: 2}}
+- {is: Progressing Reconciling, kind: PodDisruptionBudget, metadata: {generation: 1}, status: {currentHealthy: 0}}
+- {is: Ready Ready, apiVersion: resource.k8s.io/v1, kind: DeviceClass}
 - {is: Ready Ready, kind: HorizontalPodAutoscaler}
 - is: Progressing FailedGetScale
   kind: HorizontalPodAutoscaler
@@ -35,6 +37,20 @@
 - {is: Failed Failed, status: {phase: Failed}}
 - {is: Progressing RollingOut, spec: {replicas: 3}, status: {phase: Running, readyReplicas: 2}}
 - {is: Progressing ScalingUp, status: {phase: ScalingUp}}
+- {is: Progressing PartiallyReady, status: {phase: PartiallyReady}}
+- {is: Progressing AwaitingReady, status: {phase: AwaitingReady}}
+- {is: Progressing RollbackComplete, status: {state: ROLLBACK_COMPLETE}}
+- {is: Progressing NotReady, status: {phase: Running, ready: "false"}}
+- {is: Progressing Creating, status: {conditions: [{type: Ready, status: "", reason: Creating}]}}
+- is: Progressing LoginRequired
+  status: {phase: Running, conditions: [{type: StoreReady, status: "False", reason: LoginRequired}]}
+- is: Ready Running
+  status: {phase: Running, conditions: [{type: StoreReady, status: "False", reason: NotRequired}]}
+- {is: Progressing Pending, status: {parents: [{conditions: [{type: Accepted, status: "True"}]}, {controllerName: b}]}}
+- is: Failed Stalled
+  apiVersion: source.toolkit.fluxcd.io/v1
+  kind: HelmRepository
+  status: {conditions: [{type: Stalled, status: "True"}]}
 - {is: Ready UpToDate, status: {state: UpToDate}}
 - {is: Progressing WaitingToBecomeActive, status: {phase: waiting to become active}}
 - {is: Progressing NotFound, status: {state: NotFound}}
