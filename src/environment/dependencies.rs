@@ -108,11 +108,17 @@ pub(super) fn judge(environment: &Environment, sightings: &[Sighting]) -> Vec<Ju
 }
 
 pub(super) fn previous<'a>(environment: &'a Environment, dependency: &Dependency) -> Option<&'a DependencyStatus> {
-    let is_it = |other: &Dependency| {
-        (other.api_version(), &other.kind, &other.name, &other.ready_when)
-            == (dependency.api_version(), &dependency.kind, &dependency.name, &dependency.ready_when)
+    // A well-known kind may be written with its apiVersion or without.
+    let spelt_out = |it: &Dependency| Dependency {
+        api_version: it.known_kind().map(|kind| kind.api_version.to_owned()).or(it.api_version.clone()),
+        ..it.clone()
     };
-    environment.status.as_ref()?.dependencies.iter().find(|status| is_it(&status.dependency))
+    environment
+        .status
+        .as_ref()?
+        .dependencies
+        .iter()
+        .find(|status| spelt_out(&status.dependency) == spelt_out(dependency))
 }
 
 fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sighting) -> Judged {

@@ -134,7 +134,7 @@ impl PodSource {
             Kind::CRON_JOB => "/spec/jobTemplate/spec/parallelism",
             _ => "/spec/replicas",
         };
-        self.value.pointer(path).and_then(Value::as_i64).unwrap_or(1)
+        self.value.pointer(path).and_then(|count| count.as_i64().or_else(|| count.as_str()?.parse().ok())).unwrap_or(1)
     }
 
     /// The next pod that it makes, with the name, owner, labels and claim volumes that its controller gives it.

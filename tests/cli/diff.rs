@@ -46,3 +46,12 @@ fn saved_policy_counts_as_its_status_says_it_is_in_force() {
     ));
     assert!(outcome.stdout.contains("old -> new"), "{outcome}");
 }
+
+#[test]
+fn quoted_replicas_count_and_an_empty_export_is_refused() {
+    let diff = "podtailor diff -f docs/examples/edit.yaml --against";
+    let quoted =
+        shell::run(&format!(r#"sed -E 's/replicas: ([0-9]+)/replicas: "\1"/' docs/examples/cluster.yaml | {diff} -"#));
+    assert!(quoted.stdout.contains("would need 1536Mi of 1Gi"), "{quoted}");
+    shell::run(&format!("{diff} /dev/null")).assert_refused("has no workload to compare");
+}

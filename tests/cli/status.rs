@@ -70,6 +70,36 @@ fn other_kinds_are_judged_under_all_kinds_or_by_name() {
 }
 
 #[test]
+fn cron_job_is_failed_only_by_a_job_from_its_current_template() {
+    let spec = |deadline| json!({"activeDeadlineSeconds": deadline, "template": {"spec": {"containers": [{"name": "a", "image": "a"}]}}});
+    let owner = json!({"apiVersion": "batch/v1", "kind": "CronJob", "name": "report", "uid": "c", "controller": true});
+    let job = json!({
+        "apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "report-1", "ownerReferences": [owner]}, "spec": spec(5),
+        "status": {"conditions": [{"type": "Failed", "status": "True", "reason": "DeadlineExceeded"}]},
+    });
+    for (deadline, code) in [(5, 1), (3600, 0)] {
+        let cron_job = json!({
+            "apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "report", "uid": "c", "generation": 2},
+            "spec": {"jobTemplate": {"spec": spec(deadline)}},
+        });
+        let outcome = shell::feed("podtailor status --local -f - cronjob/report", format!("{cron_job}\n---\n{job}"));
+        assert_eq!(outcome.code, Some(code), "{outcome}");
+    }
+}
+
+#[test]
+fn custom_resource_with_no_message_gets_its_warnings() {
+    let status = json!({"conditions": [{"type": "Ready", "status": "False"}]});
+    let database = json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "db", "uid": "d"}, "status": status});
+    let event = json!({
+        "apiVersion": "v1", "kind": "Event", "metadata": {"name": "e"}, "type": "Warning", "reason": "FailedCreate", "message": "over quota",
+        "involvedObject": {"apiVersion": "example.com/v1", "kind": "Database", "name": "db", "uid": "d"},
+    });
+    let outcome = shell::feed("podtailor status --local -f - --all-kinds", format!("{database}\n---\n{event}"));
+    assert!(outcome.stdout.contains("over quota"), "{outcome}");
+}
+
+#[test]
 fn slips_on_the_command_line_get_the_right_spelling() {
     shell::run("podtailor wait deploy/web --fail-fast 30s").assert_refused("--fail-fast=30s");
     status("deploymnet/web").assert_refused("did you mean deployments.apps?");

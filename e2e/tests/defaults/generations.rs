@@ -103,8 +103,8 @@ pub async fn census_counts_current_and_outdated_pods(t: &Sandbox) -> Result<()> 
 
     let table = t.kubectl(&["get", "pdef", &policy]).await?;
     let cells = Vec::from_iter(table.split_whitespace());
-    let heading = ["NAME", "READY", "NAMESPACES", "PODS", "OUTDATED", "REASON", "AGE"];
-    assert_eq!(cells[..13], [&heading[..], &[&policy, "True", "1", "3", "1", "InForce"]].concat());
+    let heading = ["NAME", "READY", "NAMESPACES", "PODS", "OUTDATED", "REASON", "WORKLOADSHEALTHY", "AGE"];
+    assert_eq!(cells[..14], [&heading[..], &[&policy, "True", "1", "3", "1", "InForce"]].concat());
 
     edit(t, &policy, with_variable("STATE", "second")).await?;
     wait_for_counts(0, 3).await.map(drop)

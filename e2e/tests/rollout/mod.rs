@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(restarts::good_edit_reaches_ten_workloads_at_its_pace),
         Test::parallel(restarts::audit_changes_no_pod_and_a_share_only_its_own),
         Test::parallel(restarts::bad_sidecar_halts_and_every_workload_heals),
+        Test::parallel(restarts::wider_scope_that_breaks_a_stateful_set_heals),
         Test::parallel(after::deleted_policy_leaves_its_pods_outdated_and_explain_shows_what_they_lose),
         Test::parallel(after::skipped_part_is_one_event_on_the_workload_for_a_revision),
         Test::serial(restarts::killed_leader_restarts_nothing_twice_and_loses_no_halt),

@@ -138,6 +138,16 @@ pub async fn bad_sidecar_halts_and_every_workload_heals(t: &Sandbox) -> Result<(
     Ok(())
 }
 
+/// The scope is no part of the revision, so the stuck pod has the settled one.
+pub async fn wider_scope_that_breaks_a_stateful_set_heals(t: &Sandbox) -> Result<()> {
+    let narrow = with_bad_sidecar(edition("1")).with(json!({"selector": {"matchLabels": {"app": "none"}}}));
+    let policy = t.apply_policy("fleet", narrow).await?;
+    run(t, &[healthy("StatefulSet", "db")]).await?;
+    t.apply(t.policy("fleet", paced(with_bad_sidecar(edition("1")), 1))?).await?;
+    healed(t, &policy).await?;
+    Waiter::start(t, &["sts/db"])?.exits_with(0).await.map(drop)
+}
+
 pub async fn killed_leader_restarts_nothing_twice_and_loses_no_halt(t: &Sandbox) -> Result<()> {
     let policy = t.apply_policy("fleet", edition("1")).await?;
     run(t, &[healthy("Deployment", "a"), healthy("Deployment", "b")]).await?;

@@ -110,6 +110,10 @@ impl Scene {
                 Item::Policy(_) => {}
             }
         }
+        if workloads.is_empty() && generated.is_empty() {
+            let advice = "save them there too, as with `kubectl get pdef,ns,quota,deploy,sts,ds,cronjobs -A -o yaml`";
+            return Err(Error::message(format!("{} has no workload to compare; {advice}", file.display())));
+        }
         // Of an Environment that was saved with its Deployments, those count.
         let mut seen = HashSet::new();
         workloads.append(&mut generated);

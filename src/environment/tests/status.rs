@@ -158,6 +158,15 @@ fn outcome_of_a_job_is_remembered_until_a_new_job_takes_its_name() {
 }
 
 #[test]
+fn outcome_outlasts_a_relist_and_a_respelt_entry() {
+    let mut environment = ruby(WITH_JOB);
+    dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(State::Ready, "Ended")));
+    environment.spec.depends_on[0].api_version = Some("batch/v1".to_owned());
+    let unseen = Sighting::Other(None, verdict(State::Progressing, "Reconciling"));
+    assert_eq!(dependencies_after(&mut environment, unseen), "Ready Ended");
+}
+
+#[test]
 fn job_that_went_unseen_counts_only_if_it_ended_in_the_environments_time() {
     let deleted = |ended| Sighting::Deleted(job("a", Some(ended)), verdict(State::Ready, "Complete"));
     assert_eq!(dependencies_after(&mut ruby(WITH_JOB), deleted(0)), "Ready Complete");

@@ -67,6 +67,8 @@ fn run_of_over_a_minute_is_a_loop_only_when_a_probe_ended_it() {
     let kill = ("Killing", "Container app failed startup probe, will be restarted", 969);
     assert_eq!(over_time(again(), &[], [NOW]), ["RollingOut"]);
     assert_eq!(over_time(again(), &[kill], [NOW, 1060]), ["CrashLoop", "RollingOut"]);
+    let gracefully = container(json!({"restartCount": 2, "state": running(980), "lastState": exit(0, 900, 970)}));
+    assert_eq!(over_time(gracefully, &[(kill.0, kill.1, 800)], [NOW]), ["CrashLoop"]);
 }
 
 #[test]
@@ -78,4 +80,14 @@ fn one_eviction_is_routine_and_two_are_a_cause() {
     assert_eq!(verdict_at(200, &set, &[evicted("a")]).reason, "RollingOut");
     let twice = [evicted("a"), evicted("b")];
     assert_eq!([200, 700].map(|second| verdict_at(second, &set, &twice).reason), ["PodRejected", "RollingOut"]);
+}
+
+#[test]
+fn refused_pod_is_history_once_its_successor_is_queued() {
+    let set = workload(Kind::DAEMON_SET);
+    let refused = pod("a", &set, 2).with(status(json!({"phase": "Failed", "reason": "OutOfcpu", "message": "full"})));
+    let gated =
+        json!({"spec": {"nodeName": "", "schedulingGates": [{"name": "kueue"}]}, "status": {"phase": "Pending"}});
+    assert_eq!(verdict_at(200, &set, std::slice::from_ref(&refused)).reason, "PodRejected");
+    assert_eq!(verdict_at(200, &set, &[refused, pod("b", &set, 2).with(gated)]).reason, "Queued");
 }
