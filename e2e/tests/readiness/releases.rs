@@ -78,39 +78,40 @@ pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &San
     define(t, "Database").await?;
     let stalled = json!({"conditions": [{"type": "Stalled", "status": "True", "reason": "BadVersion", "message": "no version 99"}]});
     let (fails, times_out) = (1, 3);
-    // The part, our exit code, reason and words, and whether Helm passes it.
+    let (passes, runs_out) = (None, Some("deadline exceeded"));
+    // The part, our exit code, reason and words, and Helm's error.
     let parts = [
         (
             workload("Deployment", "web", json!({}), json!({"image": MISSING_IMAGE})),
             fails,
             "ImagePullFailed",
             MISSING_IMAGE,
-            false,
+            runs_out,
         ),
         (
             stateful_set("cache", json!({"storageClassName": "gold"})),
             fails,
             "VolumeNotReady",
             "\"gold\" not found",
-            false,
+            runs_out,
         ),
         (
             workload("Job", "seed", json!({}), script("echo no such table; exit 3")),
             fails,
             "BackoffLimitExceeded",
             "no such table",
-            false,
+            Some("status: Failed"),
         ),
-        (cron_job("report", json!({"image": MISSING_IMAGE})), fails, "ImagePullFailed", "job report-1", true),
-        (service("api", "apii"), times_out, "NoEndpoints", "no pod has the labels app=apii", true),
-        (database("orders", stalled), fails, "BadVersion", "no version 99", false),
-        (database("stock", json!({"phase": "Failed", "message": "no disk"})), fails, "Failed", "no disk", true),
+        (cron_job("report", json!({"image": MISSING_IMAGE})), fails, "ImagePullFailed", "job report-1", passes),
+        (service("api", "apii"), times_out, "NoEndpoints", "no pod has the labels app=apii", passes),
+        (database("orders", stalled), fails, "BadVersion", "no version 99", Some("no version 99")),
+        (database("stock", json!({"phase": "Failed", "message": "no disk"})), fails, "Failed", "no disk", passes),
     ];
     let mut charts = Vec::new();
     for (part, ..) in &parts {
         charts.push(install(t, part.name(), std::slice::from_ref(part)).await?);
     }
-    for ((part, code, reason, words, helm_passes), chart) in parts.iter().zip(&charts) {
+    for ((part, code, reason, words, helm_error), chart) in parts.iter().zip(&charts) {
         eventually(&format!("{} to show {reason}", part.name()), async || {
             let ours = gate(t, part.name(), "--timeout=30s --fail-fast=1s --logs").await?;
             let printed = format!("{}{}", ours.stdout, ours.stderr);
@@ -121,9 +122,10 @@ pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &San
             Ok(())
         })
         .await?;
-        let patience = if *helm_passes { "--timeout=1m" } else { "--timeout=3s" };
+        let patience = if *helm_error == runs_out { "--timeout=10s" } else { "--timeout=1m" };
         let helm = t.run("helm", &["upgrade", part.name(), chart, "--wait", "--wait-for-jobs", patience]).await?;
-        ensure!((helm.code == 0) == *helm_passes && !helm.stderr.contains(words), "{}: {helm}", part.name());
+        ensure!(helm_error.map_or(helm.code == 0, |error| helm.stderr.contains(error)), "{}: {helm}", part.name());
+        ensure!(helm.stderr.contains(words) == (*helm_error == Some(words)), "{}: {helm}", part.name());
         let condition = match part["kind"].text() {
             "Deployment" => "--for=condition=Available",
             "Job" => "--for=condition=Complete",
