@@ -115,10 +115,9 @@ pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &San
         eventually(&format!("{} to show {reason}", part.name()), async || {
             let ours = gate(t, part.name(), "--timeout=30s --fail-fast=1s --logs").await?;
             let printed = format!("{}{}", ours.stdout, ours.stderr);
-            ensure!(
-                ours.code == *code && printed.contains(&format!("({reason})")) && printed.contains(words),
-                "{ours}"
-            );
+            // A reason that only repeats the state is printed once.
+            let has_reason = printed.contains(&format!("({reason})")) || printed.contains(&format!(": {reason}: "));
+            ensure!(ours.code == *code && has_reason && printed.contains(words), "{ours}");
             Ok(())
         })
         .await?;
