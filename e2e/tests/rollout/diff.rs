@@ -16,6 +16,8 @@ pub async fn it_foresees_pod_security_a_quota_and_a_missing_object_and_writes_no
     let privileged = json!({"securityContext": {"privileged": true}});
     t.apply(json!([idle("web"), {"kind": "ConfigMap", "metadata": {"name": "ca"}}])).await?;
     strict.apply(json!([idle("pay"), workload("Deployment", "broken", json!({}), privileged)])).await?;
+    // A quota that is made at the same moment as a pod may leave it uncounted for five minutes.
+    t.wait_for("Deployment", "web", "have its pods", |it| it["status"]["replicas"] == 3).await?;
     t.apply(
         json!({"kind": "ResourceQuota", "metadata": {"name": "budget"}, "spec": {"hard": {"requests.memory": "40Mi"}}}),
     )
