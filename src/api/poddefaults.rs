@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::conditions::{self, Condition};
 use super::rollout::{Rollout, RolloutStatus};
+use super::stored::StoredSpec;
 use super::tailoring::{self, ImageRule, Variable};
 use super::{PodMetadata, Selector, embedded};
 
@@ -259,7 +260,7 @@ pub struct PodDefaultsStatus {
     /// That generation's spec, which every replica serves from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "embedded::opaque_object")]
-    pub accepted_spec: Option<Value>,
+    pub accepted_spec: Option<StoredSpec>,
     /// A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,

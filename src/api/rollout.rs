@@ -3,7 +3,8 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use super::stored::StoredSpec;
 
 pub const EVERY_WORKLOAD: i32 = 100;
 
@@ -48,7 +49,7 @@ pub struct RolloutStatus {
     /// The last spec that reached every workload.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "super::embedded::opaque_object")]
-    pub settled_spec: Option<Value>,
+    pub settled_spec: Option<StoredSpec>,
     /// That spec's revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settled_revision: Option<String>,

@@ -1,9 +1,39 @@
 //! Reads a spec that a later release may have written. A field that this one does not know may narrow a policy, so it
 //! is never passed over.
 
-use serde::Serialize;
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// A spec inside a status. Every replica holds one for each policy, and the text takes a tenth of the tree's memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Value", into = "Value")]
+pub struct StoredSpec(Arc<str>);
+
+impl StoredSpec {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.0).unwrap_or_default()
+    }
+
+    /// None unless this release knows all of it.
+    pub fn read<T: DeserializeOwned + Serialize>(&self) -> Option<T> {
+        read_whole(&self.json()).ok()
+    }
+}
+
+impl From<Value> for StoredSpec {
+    fn from(spec: Value) -> Self {
+        Self(spec.to_string().into())
+    }
+}
+
+impl From<StoredSpec> for Value {
+    fn from(spec: StoredSpec) -> Self {
+        spec.json()
+    }
+}
 
 /// The error says what cannot be read.
 pub fn read_whole<T: DeserializeOwned + Serialize>(stored: &Value) -> Result<T, String> {

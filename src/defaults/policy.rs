@@ -12,8 +12,9 @@ use super::{rollout, validate};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
+use crate::api::stored::StoredSpec;
 use crate::api::tailoring::Source;
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names, stored};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, entries, is_unset, lint};
 
@@ -53,7 +54,7 @@ impl AcceptedPolicy {
     /// The generation that a live policy's status says is in force, if any is and this release can read all of it.
     pub fn in_force(policy: &PodDefaults) -> Option<Self> {
         let status = policy.status.as_ref().filter(|_| policy.metadata.deletion_timestamp.is_none())?;
-        let spec = stored::read_whole(status.accepted_spec.as_ref()?).ok()?;
+        let spec = status.accepted_spec.as_ref()?.read()?;
         let mut in_force = Self::new(policy, status.accepted_generation?, &spec);
         // The switch for an emergency, which must also work on a policy that is suspended or has a bad edit.
         in_force.spec.webhook.enabled &= policy.spec.webhook.enabled;
@@ -101,7 +102,7 @@ impl AcceptedPolicy {
 
     fn stage(&mut self, resource: &PodDefaults, status: Option<&RolloutStatus>) {
         let Some((Rollout { percent, restart }, status)) = self.spec.rollout.zip(status) else { return };
-        let settled = status.settled_spec.as_ref().and_then(|spec| stored::read_whole::<PodDefaultsSpec>(spec).ok());
+        let settled = status.settled_spec.as_ref().and_then(StoredSpec::read::<PodDefaultsSpec>);
         let settled = settled.map(|mut spec| {
             spec.webhook.enabled &= self.spec.webhook.enabled;
             PodDefaultsSpec { rollout: self.spec.rollout, suspend: self.spec.suspend, ..spec }

@@ -116,7 +116,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
         accepted_time: Some(conditions::stored_time(now)),
         served_time: None,
         rollout: rollout::status_for(policy, accepted),
-        accepted_spec: Some(serde_json::json!(accepted.spec())),
+        accepted_spec: Some(serde_json::json!(accepted.spec()).into()),
         revision: Some(accepted.revision().to_owned()),
         ..status
     }

@@ -144,7 +144,8 @@ pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject]
 }
 
 fn settle(status: &mut RolloutStatus, policy: &AcceptedPolicy, was_restarting: bool) {
-    (status.settled_spec, status.settled_revision) = (Some(json!(policy.spec())), Some(policy.revision().to_owned()));
+    (status.settled_spec, status.settled_revision) =
+        (Some(json!(policy.spec()).into()), Some(policy.revision().to_owned()));
     if was_restarting {
         status.ending =
             Some(if status.restarts.is_empty() && status.left > 0 { Ending::Untried } else { Ending::Done });

@@ -145,7 +145,7 @@ fn good_edit_reaches_every_workload_and_settles() {
     let Plan { status, summary, .. } = world.run_to_the_end();
     assert!(world.all_have("second") && summary.is_none());
     assert_eq!((status.updated, status.pending, status.left, status.ending), (10, 0, 0, Some(Ending::Done)));
-    assert_eq!(status.settled_spec.unwrap()["template"]["spec"]["subdomain"], "second");
+    assert_eq!(status.settled_spec.unwrap().json()["template"]["spec"]["subdomain"], "second");
     assert!(world.now >= noon() + Duration::from_secs(5 * (START_SECONDS + 10)), "each must be Ready for 10 s");
 }
 

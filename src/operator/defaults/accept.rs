@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::status::Memory;
+use crate::api::stored::StoredSpec;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
 use crate::cluster::{Error, Failure, Write};
 use crate::defaults::owned::{Trial, trials};
@@ -30,7 +31,7 @@ pub enum Acceptance {
 pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut Memory) -> Result<Acceptance, Error> {
     let generation = policy.metadata.generation.unwrap_or_default();
     let is_accepted = |policy: &PodDefaults| {
-        let accepted = accepted_spec(policy).and_then(|spec| stored::read_whole::<PodDefaultsSpec>(spec).ok());
+        let accepted = accepted_spec(policy).and_then(StoredSpec::read::<PodDefaultsSpec>);
         accepted.is_some_and(|accepted| accepted == policy.spec)
     };
     if is_accepted(policy) {
@@ -68,7 +69,7 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
 }
 
 /// If it is of the policy's present generation.
-fn accepted_spec(policy: &PodDefaults) -> Option<&Value> {
+fn accepted_spec(policy: &PodDefaults) -> Option<&StoredSpec> {
     let status = policy.status.as_ref().filter(|status| status.accepted_generation == policy.metadata.generation)?;
     status.accepted_spec.as_ref()
 }
@@ -76,7 +77,7 @@ fn accepted_spec(policy: &PodDefaults) -> Option<&Value> {
 /// An older CRD takes the fields that it does not know out of a spec, with no new generation. What is left can match
 /// more pods than its author meant.
 fn pruned(policy: &PodDefaults) -> Option<String> {
-    let lost = stored::lost_fields(accepted_spec(policy)?, &json!(policy.spec));
+    let lost = stored::lost_fields(&accepted_spec(policy)?.json(), &json!(policy.spec));
     (!lost.is_empty()).then(|| {
         format!(
             "spec: it has lost {} with no edit, as when podtailor is rolled back; upgrade podtailor and apply the policy \

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
+use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::missed::Missed;
@@ -141,8 +142,15 @@ impl Counting {
         let mut due: HashMap<_, _> = workloads.map(|it| ((it.kind(), it.meta.key()), Timestamp::MIN)).collect();
         self.changes.lock().namespaces.extend(cache.namespaces.all().iter().map(|namespace| namespace.name.clone()));
         loop {
-            // A large scope takes milliseconds, which no pod that is being admitted should wait for.
-            tokio::task::block_in_place(|| self.count(&mut census, &mut due));
+            // A large scope takes milliseconds, which no pod that is being admitted should wait for. `block_in_place`
+            // would move the runtime to another thread each time, and the allocator keeps a heap for each thread.
+            let this = self.clone();
+            let counting = spawn_blocking(move || {
+                this.count(&mut census, &mut due);
+                (census, due)
+            });
+            let Ok(counted) = counting.await else { return };
+            (census, due) = counted;
             sleep(PAUSE).await;
             _ = timeout(GATHERING, edits.changed()).await;
         }

@@ -134,7 +134,7 @@ mod tests {
     fn unreadable_spec_keeps_the_accepted_one() {
         let policy = policy(json!({"priority": "high"}), json!({"acceptedSpec": {"priority": 3}}));
         assert!(policy.unreadable().unwrap().contains("high"));
-        assert_eq!(policy.status.unwrap().accepted_spec.unwrap()["priority"], 3);
+        assert_eq!(policy.status.unwrap().accepted_spec.unwrap().json()["priority"], 3);
     }
 
     #[test]
