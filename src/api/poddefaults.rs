@@ -1,5 +1,7 @@
 //! The `PodDefaults` resource, called a policy.
 
+use std::sync::Arc;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -124,7 +126,7 @@ pub struct PodDefaultsSpec {
     pub priority: i32,
     /// Step 1: what matching pods get, where they have no value of their own.
     #[serde(default, skip_serializing_if = "Template::is_empty")]
-    pub template: Template,
+    pub template: Arc<Template>,
     /// Step 2: paths to delete, such as containers[default].resources.limits[cpu]. A bracket may hold a glob.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = tailoring::MOST_RULES))]
@@ -132,7 +134,7 @@ pub struct PodDefaultsSpec {
 
     /// Step 3: a second template, which wins over the pod and over every template.
     #[serde(default, skip_serializing_if = "Template::is_empty")]
-    pub r#override: Template,
+    pub r#override: Arc<Template>,
 
     /// Step 4: registries and repositories to replace in every image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

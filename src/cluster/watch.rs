@@ -20,7 +20,7 @@ use super::store::{Object, Sink, Version, WatchState};
 use super::{Failure, backoff};
 use crate::api::Kind;
 
-/// A page is in memory twice over while it is read, and a pod's JSON can take tens of kilobytes.
+/// A page is in memory while it is read, and a pod's JSON can take tens of kilobytes.
 const PAGE_SIZE: u32 = 100;
 /// The server ends each watch after this many seconds, so a connection that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;
@@ -198,8 +198,8 @@ impl Watch {
         loop {
             let list = if self.only_metadata { Request::list_metadata } else { Request::list };
             let request = list(&Request::new(self.kind.path(namespace)), &params).map_err(kube::Error::BuildRequest)?;
-            let text = timeout(SILENCE, client.request_text(request)).await??;
-            let page: Page = serde_json::from_str(&text)?;
+            let body = timeout(SILENCE, read_body(client, request)).await??;
+            let page: Page = serde_json::from_slice(&body)?;
             for item in page.items.unwrap_or_default() {
                 let object = Object::read(item.get())?;
                 self.each(|sink| take(sink, &object));
@@ -226,7 +226,7 @@ impl Watch {
         loop {
             let mut text = String::new();
             let read = timeout(SILENCE, stream.read_line(&mut text)).await?;
-            read.map_err(|_| Failure::Unreachable("the connection broke off".to_owned()))?;
+            read.map_err(broke_off)?;
             let ended = !text.ends_with('\n');
             if !ended {
                 *version = self.deliver(serde_json::from_str(&text)?)?;
@@ -259,6 +259,17 @@ impl Watch {
     pub fn each(&self, action: impl Fn(&dyn Sink)) {
         self.sinks.iter().for_each(|sink| action(sink.as_ref()));
     }
+}
+
+/// kube's `request_text` would copy it twice.
+async fn read_body(client: &kube::Client, request: http::Request<Vec<u8>>) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    futures::io::copy_buf(client.request_stream(request).await?, &mut body).await.map_err(broke_off)?;
+    Ok(body)
+}
+
+fn broke_off(_: std::io::Error) -> Failure {
+    Failure::Unreachable("the connection broke off".to_owned())
 }
 
 #[cfg(test)]

@@ -54,8 +54,10 @@ impl AcceptedPolicy {
     /// The generation that a live policy's status says is in force, if any is and this release can read all of it.
     pub fn in_force(policy: &PodDefaults) -> Option<Self> {
         let status = policy.status.as_ref().filter(|_| policy.metadata.deletion_timestamp.is_none())?;
-        let spec = status.accepted_spec.as_ref()?.read()?;
-        let mut in_force = Self::new(policy, status.accepted_generation?, &spec);
+        let spec: PodDefaultsSpec = status.accepted_spec.as_ref()?.read()?;
+        // Mostly they are equal, and then the resource's templates are shared instead of being held twice.
+        let spec = if spec == policy.spec { &policy.spec } else { &spec };
+        let mut in_force = Self::new(policy, status.accepted_generation?, spec);
         // The switch for an emergency, which must also work on a policy that is suspended or has a bad edit.
         in_force.spec.webhook.enabled &= policy.spec.webhook.enabled;
         in_force.spec.suspend = policy.spec.suspend;

@@ -24,7 +24,7 @@ const NAME_LIMIT: usize = 253;
 /// An object's identity. A field that a saved manifest lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meta {
-    pub namespace: Box<str>,
+    pub namespace: Arc<str>,
     pub name: Box<str>,
     pub uid: Box<str>,
     pub created: Option<Timestamp>,
@@ -38,8 +38,8 @@ pub struct Meta {
 pub struct Reference {
     /// None for a kind that podtailor does not know.
     pub kind: Option<Kind>,
-    pub name: Box<str>,
-    pub uid: Box<str>,
+    pub name: Arc<str>,
+    pub uid: Arc<str>,
 }
 
 impl Meta {
@@ -56,9 +56,9 @@ impl Meta {
     pub fn is(&self, kind: Kind, reference: &Reference) -> bool {
         if self.uid.is_empty() || reference.uid.is_empty() {
             // Manifests written by hand have no UIDs.
-            reference.kind == Kind::of(kind.api_version, kind.name) && reference.name == self.name
+            reference.kind == Kind::of(kind.api_version, kind.name) && *reference.name == *self.name
         } else {
-            reference.uid == self.uid
+            *reference.uid == *self.uid
         }
     }
 
@@ -200,8 +200,8 @@ impl From<RawReference> for Reference {
     fn from(raw: RawReference) -> Self {
         Self {
             kind: Kind::of(&raw.api_version.unwrap_or_default(), &raw.kind.unwrap_or_default()),
-            name: raw.name.unwrap_or_default(),
-            uid: raw.uid.unwrap_or_default(),
+            name: raw.name.unwrap_or_default().into(),
+            uid: raw.uid.unwrap_or_default().into(),
         }
     }
 }
@@ -262,7 +262,7 @@ impl From<RawMeta> for Meta {
     fn from(raw: RawMeta) -> Self {
         let controller = raw.owner_references.into_iter().flatten().find(|owner| owner.controller == Some(true));
         Self {
-            namespace: raw.namespace.unwrap_or_default(),
+            namespace: raw.namespace.unwrap_or_default().into(),
             name: raw.name.unwrap_or_default(),
             uid: raw.uid.unwrap_or_default(),
             created: raw.creation_timestamp,

@@ -173,7 +173,8 @@ impl Pod {
 
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
-        [&mut self.labels.0].into_iter().chain(&mut self.applied)
+        let owner = self.meta.owner.iter_mut().flat_map(|owner| [&mut owner.name, &mut owner.uid]);
+        [&mut self.labels.0, &mut self.meta.namespace].into_iter().chain(&mut self.applied).chain(owner)
     }
 
     /// As [`workload_of`](super::workload_of) gave it at admission.
