@@ -268,6 +268,18 @@ mod tests {
     }
 
     #[test]
+    fn pods_of_one_controller_hold_its_texts_once() {
+        let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
+        let [a, b] = ["web-1-a", "web-1-b"].map(|name| {
+            add(&*workloads.pods, name, Some(("ReplicaSet", "web-1")), json!({}));
+            let Meta { namespace, owner, .. } = workloads.pods.get("ns", name).unwrap().meta.clone();
+            let Reference { name, uid, .. } = owner.unwrap();
+            [namespace, name, uid]
+        });
+        assert!(a.iter().zip(&b).all(|(a, b)| Arc::ptr_eq(a, b)));
+    }
+
+    #[test]
     fn event_about_a_pod_reaches_its_deployment_alone() {
         let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
         add(&**workloads.of(Kind::DEPLOYMENT).unwrap(), "web", None, json!({}));

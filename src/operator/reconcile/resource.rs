@@ -146,6 +146,17 @@ mod tests {
     }
 
     #[test]
+    fn policy_in_force_shares_its_template_only_with_an_equal_spec() {
+        let spec = |name| json!({"namespaces": ["shop"], "template": {"spec": {"subdomain": name}}});
+        for (written, is_shared) in [("accepted", true), ("edited", false)] {
+            let policy = policy(spec(written), json!({"acceptedGeneration": 1, "acceptedSpec": spec("accepted")}));
+            let template = crate::defaults::AcceptedPolicy::in_force(&policy).unwrap().spec().template.clone();
+            assert_eq!(template.spec["subdomain"], "accepted");
+            assert_eq!(Arc::ptr_eq(&template, &policy.spec.template), is_shared);
+        }
+    }
+
+    #[test]
     fn unreadable_status_is_written_afresh() {
         let policy = policy(json!({"priority": 3}), json!({"conditions": 1}));
         assert_eq!((policy.unreadable(), policy.spec.priority, &policy.status), (None, 3, &None));
