@@ -30,9 +30,9 @@ async fn run(t: &Sandbox, file: &str, changes: usize) -> Result<(f64, f64)> {
     let mut process = t.podtailor_command(&["render", "-n", &t.namespace, "-f", file])?.spawn()?;
     let status_file = format!("/proc/{}/status", process.id().context("it has ended")?);
     let mut stdout = process.stdout.take().context("no pipe")?;
-    // It cannot exit before the pipe has taken nearly all its output, so its peak can be read until then.
+    // It cannot exit while more output is left than the pipe holds, so its peak can be read until then.
     let (mut output, mut peak) = (Vec::new(), None);
-    while (&mut stdout).take(1 << 16).read_to_end(&mut output).await? > 0 {
+    while (&mut stdout).take(if peak.is_none() { 1 } else { 1 << 16 }).read_to_end(&mut output).await? > 0 {
         peak = std::fs::read_to_string(&status_file).ok().as_deref().and_then(machine::peak_memory).or(peak);
     }
     Output::from(process.wait_with_output().await?).success()?;
@@ -49,9 +49,8 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
 }
 
 async fn growth(t: &Sandbox, things: &str, input: impl Fn(usize) -> Result<String>, size: Size) -> Result<Vec<Figure>> {
-    // Fewer would fit into the pipe whole.
-    let few = size.of(1000).max(300);
-    let counts = [few * 10, few];
+    // Never shrunk, since the output for fewer would fit into the pipe whole.
+    let counts = [10_000, 1000];
     let files = [input(counts[0])?, input(counts[1])?];
     machine::quiet(size).await?;
     let (mut times, mut peaks) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);

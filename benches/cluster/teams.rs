@@ -30,6 +30,8 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let policies =
         teams.iter().flat_map(|team| (0..EACH).map(|n| team.team_policy(&format!("p{n}"), subject::policy(n))));
     let (_, ready) = machine::until_ready(t, policies.collect::<Result<_>>()?).await?;
+    // The deleted policy's configuration makes a second call until the garbage collector has come.
+    machine::only_the_shared_configuration(t).await?;
     let among_all = creation(t, EACH, &unreached, size).await?;
 
     let mut edits = Vec::new();
