@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use podtailor::cluster::Watch;
+
 use crate::environments::environment;
 use crate::figure::Figure;
 use crate::harness::*;
@@ -135,7 +137,7 @@ pub async fn at_scale(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     t.restart_api_server().await?;
     eventually("both replicas to list the pods again", async || {
         let pages = machine::requests(t, &["LIST"], &["pods"]).await?;
-        ensure!(pages >= (replicas.len() * pods / 100) as f64, "{pages} pages were read");
+        ensure!(pages * f64::from(Watch::PAGE_SIZE) >= (replicas.len() * pods) as f64, "{pages} pages were read");
         Ok(())
     })
     .await?;

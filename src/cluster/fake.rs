@@ -14,7 +14,7 @@ pub struct FakeServer(mpsc::UnboundedReceiver<Call>);
 
 /// A request that waits for its answer.
 pub struct Call {
-    /// Such as `GET /api/v1/pods?limit=100`.
+    /// Such as `GET /api/v1/pods?limit=50`.
     pub line: String,
     pub body: Value,
     answer: oneshot::Sender<http::Response<StreamBody<mpsc::UnboundedReceiver<Chunk>>>>,

@@ -20,8 +20,6 @@ use super::store::{Object, Sink, Version, WatchState};
 use super::{Failure, backoff};
 use crate::api::Kind;
 
-/// A page is in memory while it is read, and a pod's JSON can take tens of kilobytes.
-const PAGE_SIZE: u32 = 100;
 /// The server ends each watch after this many seconds, so a connection that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
@@ -67,6 +65,9 @@ struct Line<'a> {
 }
 
 impl Watch {
+    /// A relist has a page of every kind in memory at once, and a pod's JSON can take tens of kilobytes.
+    pub const PAGE_SIZE: u32 = 50;
+
     pub fn new(kind: Kind, sink: Arc<dyn Sink>) -> Self {
         Self {
             kind,
@@ -192,7 +193,7 @@ impl Watch {
         let mut params = ListParams {
             label_selector: self.labels.clone(),
             field_selector: self.fields.clone(),
-            limit: Some(PAGE_SIZE),
+            limit: Some(Self::PAGE_SIZE),
             ..ListParams::default()
         };
         loop {

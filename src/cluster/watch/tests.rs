@@ -18,7 +18,7 @@ async fn following() -> (FakeServer, Arc<Store<String>>, Lines) {
         (FakeServer::start(), Store::new(|object| Ok(Some(object.metadata.name.clone()))));
     let watch = Watch::new(Kind::POD, store.clone());
     tokio::spawn(async move { watch.run(&client).await });
-    server.expect("limit=100").await.reply(&list(10, &[pod("a", 5)]));
+    server.expect("limit=50").await.reply(&list(10, &[pod("a", 5)]));
     let lines = server.expect("watch=true resourceVersion=10").await.stream(200);
     lines.send(&json!({"type": "ADDED", "object": pod("b", 11)}));
     (server, store, lines)
@@ -51,7 +51,7 @@ async fn expired_version_brings_a_list_and_readers_keep_their_view_until_it_is_w
     lines.send(&json!({"type": "ERROR", "object": refusal(410)}));
     let mut first = list(20, &[pod("c", 15)]);
     first["metadata"]["continue"] = "more".into();
-    server.expect("limit=100").await.reply(&first);
+    server.expect("limit=50").await.reply(&first);
     let rest = server.expect("continue=more").await;
     assert_eq!(names(&store), "abc");
     rest.reply(&list(20, &[pod("b", 11)]));
