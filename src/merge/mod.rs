@@ -51,9 +51,9 @@ const STEPS: [(Step, Option<Tier>); 7] = [
     (Step::Template, None),
     (Step::Remove, Some(Tier::Team)),
     (Step::Override, Some(Tier::Team)),
+    (Step::Images, Some(Tier::Team)),
     (Step::Remove, Some(Tier::Cluster)),
     (Step::Override, Some(Tier::Cluster)),
-    (Step::Images, Some(Tier::Team)),
     (Step::Images, Some(Tier::Cluster)),
 ];
 
@@ -72,7 +72,7 @@ pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note>
 }
 
 /// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next,
-/// but teams remove and override before cluster policies do either.
+/// but after the templates teams take all their steps first, so that cluster policies have the last word.
 pub fn merge_except(
     own: &mut Value,
     layers: &[Layer<'_>],

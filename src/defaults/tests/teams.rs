@@ -88,6 +88,25 @@ fn platforms_images_rewrite_a_teams_result_and_ignore_its_destinations() {
 }
 
 #[test]
+fn teams_images_leave_what_the_platform_overrides() {
+    let pod = "{spec: {containers: [{name: app, image: 'quay.io/shop/app:1'}], \
+               initContainers: [{name: setup, image: quay.io/setup}], volumes: [{name: v, image: {reference: quay.io/v}}]}}";
+    let team = || team_policy("ours", "images: [{from: quay.io, to: t.example}]");
+    for (part, pointer, forced) in [
+        ("containers: [{name: app, image: IMAGE}]", "/spec/containers/0/image", "quay.io/approved:2"),
+        ("containers: [{name: app, image: IMAGE}]", "/spec/containers/0/image", "quay.io/shop/app:1"),
+        ("volumes: [{name: v, image: {reference: IMAGE}}]", "/spec/volumes/0/image/reference", "quay.io/approved:2"),
+    ] {
+        let platform = format!("override: {{spec: {{{}}}}}", part.replace("IMAGE", &format!("'{forced}'")));
+        let policies = policy_set([policy("platform", &platform), team()]);
+        let once = admit(&policies, &yaml(pod)).pod;
+        assert_eq!(once.pointer(pointer), Some(&json!(forced)), "{platform}");
+        assert_eq!(once["spec"]["initContainers"][0]["image"], "t.example/setup");
+        assert_eq!(admit(&policies, &once).pod["spec"], once["spec"], "{platform}");
+    }
+}
+
+#[test]
 fn teams_part_gives_way_to_the_platforms_override_and_to_its_container() {
     let secured =
         |fields: &str| format!("{{spec: {{containers: [{{name: default, securityContext: {{{fields}}}}}]}}}}");
