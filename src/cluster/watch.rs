@@ -196,10 +196,12 @@ impl Watch {
             limit: Some(Self::PAGE_SIZE),
             ..ListParams::default()
         };
+        // One for all pages: growing a new one each time leaves holes in the heap of every thread.
+        let mut body = Vec::new();
         loop {
             let list = if self.only_metadata { Request::list_metadata } else { Request::list };
             let request = list(&Request::new(self.kind.path(namespace)), &params).map_err(kube::Error::BuildRequest)?;
-            let body = timeout(SILENCE, read_body(client, request)).await??;
+            timeout(SILENCE, read_body(client, request, &mut body)).await??;
             let page: Page = serde_json::from_slice(&body)?;
             for item in page.items.unwrap_or_default() {
                 let object = Object::read(item.get())?;
@@ -263,10 +265,9 @@ impl Watch {
 }
 
 /// kube's `request_text` would copy it twice.
-async fn read_body(client: &kube::Client, request: http::Request<Vec<u8>>) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    futures::io::copy_buf(client.request_stream(request).await?, &mut body).await.map_err(broke_off)?;
-    Ok(body)
+async fn read_body(client: &kube::Client, request: http::Request<Vec<u8>>, body: &mut Vec<u8>) -> Result<(), Failure> {
+    body.clear();
+    futures::io::copy_buf(client.request_stream(request).await?, body).await.map(drop).map_err(broke_off)
 }
 
 fn broke_off(_: std::io::Error) -> Failure {
