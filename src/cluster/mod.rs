@@ -8,8 +8,8 @@ mod error;
 pub mod fake;
 mod leases;
 mod objects;
+mod pool;
 mod store;
-mod texts;
 mod watch;
 mod workloads;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 
+use super::pool::Pool;
 use super::store::{Change, Object, Sink, Store};
 use super::watch::Watch;
 use crate::api::Kind;
@@ -32,11 +33,15 @@ pub struct Workloads {
 }
 
 /// Gives the [`Pod::content_rules`] of a pod in a namespace.
-pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Box<[u64]> + Send + Sync>;
+pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Arc<[u64]> + Send + Sync>;
 
 /// Makes the records of pods and workloads. Only while it has a judge does it parse their whole specs.
 #[derive(Default)]
-struct Content(RwLock<Option<ContentJudge>>);
+struct Content {
+    judge: RwLock<Option<ContentJudge>>,
+    texts: Pool<str>,
+    rules: Pool<[u64]>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WorkloadKey<'a> {
@@ -88,7 +93,7 @@ impl Workloads {
 
     /// For the pods and workloads that are read from now on.
     pub fn judge_content(&self, judge: Option<ContentJudge>) {
-        *self.content.0.write() = judge;
+        *self.content.judge.write() = judge;
     }
 
     pub fn tainted_nodes() -> Arc<Store<Node>> {
@@ -222,19 +227,21 @@ impl Tracer {
 impl Content {
     fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
         let mut pod: Pod = serde_json::from_str(object.json)?;
-        pod.common_texts().for_each(super::texts::share);
-        if let Some(judge) = &*self.0.read() {
+        pod.common_texts().for_each(|text| self.texts.share(text));
+        if let Some(judge) = &*self.judge.read() {
             pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
+            self.rules.share(&mut pod.content_rules);
         }
         Ok(Some(pod))
     }
 
     fn workload(&self, kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
         let mut workload = Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json))?;
-        if let Some(judge) = &*self.0.read()
+        if let Some(judge) = &*self.judge.read()
             && let Some(source) = PodSource::new(kind, serde_json::from_str::<PodContent>(object.json)?.0)
         {
             workload.content_rules = judge(&source.next_pod(), &workload.meta.namespace);
+            self.rules.share(&mut workload.content_rules);
         }
         Ok(Some(workload))
     }
@@ -245,6 +252,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::inventory::ContainerState;
     use crate::readiness::State;
 
     const TEN_MINUTES: k8s_openapi::jiff::SignedDuration = k8s_openapi::jiff::SignedDuration::from_mins(10);
@@ -268,15 +276,24 @@ mod tests {
     }
 
     #[test]
-    fn pods_of_one_controller_hold_its_texts_once() {
+    fn pods_of_one_controller_hold_what_they_have_in_common_once() {
         let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
+        workloads.judge_content(Some(Arc::new(|_, _| Arc::new([1, 2]))));
+        let ended = |reason| json!({"terminated": {"reason": reason}});
+        let container = json!({"name": "main", "state": ended("Completed"), "lastState": ended("Error")});
         let [a, b] = ["web-1-a", "web-1-b"].map(|name| {
-            add(&*workloads.pods, name, Some(("ReplicaSet", "web-1")), json!({}));
-            let Meta { namespace, owner, .. } = workloads.pods.get("ns", name).unwrap().meta.clone();
-            let Reference { name, uid, .. } = owner.unwrap();
-            [namespace, name, uid]
+            let status = json!({"status": {"containerStatuses": [container]}});
+            add(&*workloads.pods, name, Some(("ReplicaSet", "web-1")), status);
+            workloads.pods.get("ns", name).unwrap()
         });
-        assert!(a.iter().zip(&b).all(|(a, b)| Arc::ptr_eq(a, b)));
+        let texts = |pod: &Pod| {
+            let (owner, main) = (pod.meta.owner.as_ref().unwrap(), &pod.containers[0]);
+            let ContainerState::Terminated(exit) = &main.state else { panic!("{main:?}") };
+            let last_exit = main.last_exit.as_ref().unwrap();
+            [&pod.meta.namespace, &owner.name, &owner.uid, &main.name, &exit.reason, &last_exit.reason].map(Arc::as_ptr)
+        };
+        assert_eq!(texts(&a), texts(&b));
+        assert!(*a.content_rules == [1, 2] && Arc::ptr_eq(&a.content_rules, &b.content_rules));
     }
 
     #[test]

@@ -29,7 +29,7 @@ pub struct Pod {
     /// The annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
-    pub content_rules: Box<[u64]>,
+    pub content_rules: Arc<[u64]>,
     /// For a pod with no controller, which had no other name when it was admitted.
     pub generate_name: Option<Box<str>>,
     /// Whether it stands for a kubelet's static pod.
@@ -96,7 +96,7 @@ pub enum Phase {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Container {
-    pub name: Box<str>,
+    pub name: Arc<str>,
     pub role: ContainerRole,
     pub ready: bool,
     pub restarts: u32,
@@ -130,7 +130,7 @@ pub struct Waiting {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exit {
     pub code: i32,
-    pub reason: Box<str>,
+    pub reason: Arc<str>,
     /// The runtime's words for a container that could not start. A container's own last words may be secret, and are
     /// not kept.
     pub message: Box<str>,
@@ -174,7 +174,9 @@ impl Pod {
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
         let owner = self.meta.owner.iter_mut().flat_map(|owner| [&mut owner.name, &mut owner.uid]);
-        [&mut self.labels.0, &mut self.meta.namespace].into_iter().chain(&mut self.applied).chain(owner)
+        let containers = self.containers.iter_mut().flat_map(Container::common_texts);
+        let own = [&mut self.labels.0, &mut self.meta.namespace];
+        own.into_iter().chain(&mut self.applied).chain(owner).chain(containers)
     }
 
     /// As [`workload_of`](super::workload_of) gave it at admission.
@@ -224,6 +226,13 @@ impl Pod {
     /// Whether this pod's required anti-affinity selects another pod of its namespace.
     pub fn repels(&self, other: &Pod) -> bool {
         self.repels.iter().any(|selector| selector.matches(&other.labels))
+    }
+}
+
+impl Container {
+    fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
+        let exit = if let ContainerState::Terminated(exit) = &mut self.state { Some(exit) } else { None };
+        exit.into_iter().chain(&mut self.last_exit).map(|exit| &mut exit.reason).chain([&mut self.name])
     }
 }
 
@@ -383,7 +392,7 @@ impl From<RawPod> for Pod {
             labels,
             applied: annotations.applied.map(Arc::from),
             skip_policies: annotations.skip_policies,
-            content_rules: Box::default(),
+            content_rules: Arc::default(),
             generate_name: generate_name.filter(|_| meta.owner.is_none()),
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
@@ -476,7 +485,7 @@ impl RawContainerStatus {
             }
         };
         Container {
-            name: self.name.unwrap_or_default(),
+            name: self.name.unwrap_or_default().into(),
             role,
             ready: self.ready == Some(true),
             restarts: self.restart_count.unwrap_or_default(),
@@ -492,7 +501,7 @@ impl RawRun {
         Box::new(Exit {
             code: self.exit_code.unwrap_or_default(),
             message: message(self.message.filter(|_| is_start_failure(&reason))),
-            reason,
+            reason: reason.into(),
             started: self.started_at,
             finished: self.finished_at,
         })

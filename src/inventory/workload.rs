@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
@@ -36,7 +37,7 @@ pub struct Workload {
     /// Its pod template's annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
     /// Of its next pod; see [`Pod::content_rules`](super::Pod::content_rules).
-    pub content_rules: Box<[u64]>,
+    pub content_rules: Arc<[u64]>,
     /// By the annotation `podtailor.dev/restart`.
     pub forbids_restarts: bool,
     pub detail: WorkloadDetail,
@@ -127,7 +128,7 @@ pub struct Job {
     pub active_deadline: Option<i64>,
     pub backoff_limit: Option<i32>,
     /// The plain ones of its template.
-    pub containers: Box<[Box<str>]>,
+    pub containers: Box<[Arc<str>]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -334,7 +335,7 @@ impl RawWorkload {
             skip_policies: template
                 .entries("annotations")
                 .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
-            content_rules: Box::default(),
+            content_rules: Arc::default(),
             forbids_restarts,
             detail,
         })

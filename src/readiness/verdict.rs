@@ -1,6 +1,7 @@
 //! The answer that readiness gives.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -52,7 +53,7 @@ pub struct Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Culprit {
     pub pod: Box<str>,
-    pub container: Box<str>,
+    pub container: Arc<str>,
     /// Whether the run to blame is the one before its present state.
     pub has_restarted: bool,
 }

@@ -204,7 +204,7 @@ impl PolicySet {
     }
 
     /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
-    pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Box<[u64]> {
+    pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Arc<[u64]> {
         let pod = Candidate::existing_pod(pod);
         let met = self
             .known_in(namespace)

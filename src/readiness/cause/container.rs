@@ -105,7 +105,7 @@ fn killer<'a>(
 ) -> Option<(&'static str, &'a str)> {
     let events = |reason| {
         view.events(Kind::POD, &pod.meta, reason)
-            .filter(|event| event.container.as_ref().is_none_or(|name| *name == container.name))
+            .filter(|event| event.container.as_deref().is_none_or(|name| name == &*container.name))
     };
     let kill = newest(events(EventReason::Killing)).filter(|_| &*exit.reason != "OOMKilled")?;
     // The kubelet holds back repeated events for minutes, so an earlier one also explains a later SIGKILL or SIGTERM,
@@ -123,8 +123,8 @@ fn killer<'a>(
 pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let WorkloadDetail::Job(job) = &view.workload.detail else { return None };
     let plain = || pod.containers.iter().filter(|container| container.role == ContainerRole::Main);
-    let main_name = pod.holdup.as_ref()?.main_container.as_ref()?;
-    let main = plain().find(|container| container.name == *main_name)?;
+    let main_name = pod.holdup.as_ref()?.main_container.as_deref()?;
+    let main = plain().find(|container| &*container.name == main_name)?;
     let ContainerState::Terminated(exit) = &main.state else { return None };
     let mut running = plain().filter(|container| matches!(container.state, ContainerState::Running { .. }));
     let sidecar = running.find(|container| exit.code != 0 || !job.containers.contains(&container.name))?;
@@ -141,7 +141,7 @@ pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     pod.containers.iter().filter(|container| !container.ready).find_map(|container| {
         let ContainerState::Running { since } = container.state else { return None };
         let failures = view.events(Kind::POD, &pod.meta, EventReason::Unhealthy).filter(|event| {
-            event.container.as_ref().is_none_or(|name| *name == container.name)
+            event.container.as_deref().is_none_or(|name| name == &*container.name)
                 && event.last_seen >= since
                 && !event.message.contains("Startup probe")
         });
