@@ -8,7 +8,7 @@ use super::fields::Merger;
 use super::identity::identity_of;
 use super::json::{Object, edit_list, edit_object, entries, has, is_unset, items, name_of, text};
 use super::notes::{Detail, Outcome, Skip, Step, Vetoes};
-use super::{Layer, Names, Omission, Winner, glob};
+use super::{Layer, Names, Omission, Winner, glob, resources};
 use crate::api::poddefaults::InitContainerPosition;
 
 pub(super) const PRIMARY_ANNOTATIONS: [&str; 2] = ["kubectl.kubernetes.io/default-container", "primary_container_name"];
@@ -301,6 +301,7 @@ fn merge_container<'a>(
     }
     let name = name_of(container).to_owned();
     edit_object(container, |container| {
+        let mut amounts = Vec::new();
         for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
             if let Some(skip) = merger.fence_against(&entry.layer.source) {
@@ -316,7 +317,9 @@ fn merge_container<'a>(
             }
             let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
             merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
+            amounts.extend(resources::to_force(merger, entry.layer, fields));
         }
+        resources::force(merger, container, amounts.into_iter().rev());
     });
 }
 

@@ -116,9 +116,8 @@ fn lay(
     layers: &[Layer<'_>],
     pod_wide_security: &BTreeSet<String>,
 ) {
-    for layer in
-        merger.winner.in_merge_order(layers.iter().filter(|layer| merger.takes(layer) && !layer.only_late).collect())
-    {
+    let laid = Vec::from_iter(layers.iter().filter(|layer| merger.takes(layer) && !layer.only_late));
+    for layer in merger.winner.in_merge_order(laid.clone()) {
         let part = &layer.part(merger.step)[half];
         merger.source = layer.source.clone();
         merger.field(pod, "", half, part);
@@ -128,7 +127,9 @@ fn lay(
     }
     if half == "spec" {
         let wanted_primary = containers::annotated_primary(pod);
+        let amounts = Vec::from_iter(laid.iter().filter_map(|it| resources::to_force(merger, it, &it.overlay[half])));
         merger.descend(pod, half, |merger, spec| {
+            json::edit_object(spec, |spec| resources::force(merger, spec, amounts));
             containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
         });
     }

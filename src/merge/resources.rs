@@ -1,12 +1,14 @@
 //! Requests and limits: merged by resource name, with no request left above its limit.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::Winner;
 use super::fields::Merger;
 use super::json::{Object, edit_object, entries, is_unset};
 use super::notes::{Outcome, Skip, Step};
 use super::quantity::Quantity;
+use super::{Layer, Winner};
 
 const SIDES: [(&str, &str); 2] = [("limits", "requests"), ("requests", "limits")];
 
@@ -15,51 +17,103 @@ pub fn is_indivisible(resource: &str) -> bool {
     resource.starts_with("hugepages-") || resource.contains('/') && !resource.contains("kubernetes.io/")
 }
 
+/// An override's amounts are left to [`force`].
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
-    // As they are before either side is filled in.
-    let opposites = SIDES.map(|(side, opposite)| {
-        Value::from_iter(entries(&template[side]).map(|(resource, _)| (resource, slot[opposite][resource].clone())))
-    });
+    if merger.step != Step::Override {
+        merge_amounts(merger, slot, template);
+    }
     edit_object(slot, |own| {
-        for ((side, opposite), own_opposite) in SIDES.into_iter().zip(&opposites) {
-            let opposite_path = format!("{}.{opposite}", merger.path);
-            merger.descend(own, side, |merger, slot| {
-                edit_object(slot, |own| match merger.winner {
-                    Winner::Own => fill(merger, own, side, &template[side], own_opposite, &opposite_path),
-                    Winner::Template => {
-                        replace(merger, own, side, &template[side], &template[opposite], &opposite_path)
-                    }
-                });
-            });
-        }
-        if merger.step == Step::Override {
-            own.retain(|_, amounts| !is_unset(amounts));
-        }
         for (name, value) in entries(template).filter(|(name, _)| SIDES.iter().all(|(side, _)| side != name)) {
             merger.field(own, "resources", name, value);
         }
     });
 }
 
+/// For [`force`], from an override's container entry or pod spec.
+pub fn to_force(merger: &Merger<'_>, layer: &Layer<'_>, owner: &Value) -> Option<(Arc<str>, Value)> {
+    let resources = owner.get("resources").filter(|it| merger.step == Step::Override && !is_unset(it))?;
+    Some((layer.source.clone(), resources.clone()))
+}
+
+/// Lays on the `resources` that overrides give one container or the pod, with their sources. The strongest comes first,
+/// so that an amount which loses pushes out none of the pod's own.
+pub fn force(merger: &mut Merger<'_>, owner: &mut Object, overrides: impl IntoIterator<Item = (Arc<str>, Value)>) {
+    let mut held = Value::Null;
+    for (source, mut wanted) in overrides {
+        merger.source = source;
+        merger.descend(owner, "resources", |merger, slot| {
+            for (side, opposite) in SIDES {
+                let Some(Value::Object(amounts)) = wanted.get_mut(side) else { continue };
+                let rival = Rival { side, amounts: &held[opposite], path: format!("{}.{opposite}", merger.path) };
+                merger.at_field(side, |merger| {
+                    amounts.retain(|resource, amount| {
+                        merger.at_key(resource, |merger| rival.admits(merger, resource, amount, &held[side][resource]))
+                    });
+                });
+            }
+            merge_amounts(merger, slot, &wanted);
+            for (side, _) in SIDES {
+                let has_held = |(resource, amount): &(&String, &Value)| {
+                    Quantity::of(&slot[side][resource]) == Quantity::of(amount)
+                };
+                for (resource, amount) in entries(&wanted[side]).filter(has_held) {
+                    held[side][resource] = amount.clone();
+                }
+            }
+            edit_object(slot, |own| own.retain(|_, amounts| !is_unset(amounts)));
+        });
+    }
+}
+
+fn merge_amounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
+    // As they are before either side is filled in.
+    let opposites = SIDES.map(|(side, opposite)| {
+        Value::from_iter(entries(&template[side]).map(|(resource, _)| (resource, slot[opposite][resource].clone())))
+    });
+    edit_object(slot, |own| {
+        for ((side, opposite), amounts) in SIDES.into_iter().zip(&opposites) {
+            let path = format!("{}.{opposite}", merger.path);
+            merger.descend(own, side, |merger, slot| {
+                edit_object(slot, |own| match merger.winner {
+                    Winner::Own => fill(merger, own, &template[side], &Rival { side, amounts, path }),
+                    Winner::Template => replace(merger, own, side, &template[side], &template[opposite], &path),
+                });
+            });
+        }
+    });
+}
+
+/// The winner's amounts opposite to `side`, and their path.
+struct Rival<'a> {
+    side: &'a str,
+    amounts: &'a Value,
+    path: String,
+}
+
+impl Rival<'_> {
+    /// Whether a loser's amount may go where the winner has `present`. Notes why not.
+    fn admits(&self, merger: &mut Merger<'_>, resource: &str, amount: &Value, present: &Value) -> bool {
+        if is_unset(amount) {
+            return false;
+        }
+        if !is_unset(present) {
+            merger.keep(if Quantity::of(present) == Quantity::of(amount) { amount } else { present }, amount);
+        } else if is_indivisible(resource) && !is_unset(&self.amounts[resource]) {
+            merger.lose(amount, format!("{}[{resource}]", self.path));
+        } else if let Some(skip) = contradiction(self.side, amount, &self.amounts[resource]) {
+            merger.note(amount, Outcome::Skipped(skip));
+        } else {
+            return true;
+        }
+        false
+    }
+}
+
 /// Adds the template's amounts of one side, where the own side has none and the own opposite allows it.
-fn fill(
-    merger: &mut Merger<'_>,
-    own: &mut Object,
-    side: &str,
-    template: &Value,
-    opposite: &Value,
-    opposite_path: &str,
-) {
-    for (resource, amount) in entries(template).filter(|(_, amount)| !is_unset(amount)) {
+fn fill(merger: &mut Merger<'_>, own: &mut Object, template: &Value, rival: &Rival<'_>) {
+    for (resource, amount) in entries(template) {
         merger.at_key(resource, |merger| {
-            if let Some(own) = own.get(resource).filter(|own| !is_unset(own)) {
-                let equal = Quantity::of(own) == Quantity::of(amount);
-                merger.keep(if equal { amount } else { own }, amount);
-            } else if is_indivisible(resource) && !is_unset(&opposite[resource]) {
-                merger.lose(amount, format!("{opposite_path}[{resource}]"));
-            } else if let Some(skip) = contradiction(side, amount, &opposite[resource]) {
-                merger.note(amount, Outcome::Skipped(skip));
-            } else if merger.set(amount) {
+            if rival.admits(merger, resource, amount, own.get(resource).unwrap_or(&Value::Null)) && merger.set(amount) {
                 own.insert(resource.clone(), amount.clone());
             }
         });

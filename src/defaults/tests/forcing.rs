@@ -102,6 +102,32 @@ fn an_overriding_limit_drops_a_higher_request_and_leaves_a_derived_one() {
 }
 
 #[test]
+fn an_override_that_loses_takes_no_amount_from_the_pod() {
+    let own = "resources: {requests: {memory: 2Gi, a.io/gpu: 1}, limits: {memory: 4Gi, a.io/gpu: 1}}";
+    for (strong, weak, changed, skipped) in [
+        ("limits: {memory: 3Gi}", "requests: {memory: 5Gi}", "limits: {memory: 3Gi}", 1),
+        ("requests: {memory: 3Gi}", "limits: {memory: 1Gi}", "requests: {memory: 3Gi}", 1),
+        ("limits: {memory: 3Gi}", "limits: {memory: 1Gi}", "limits: {memory: 3Gi}", 0),
+        ("limits: {a.io/gpu: 1}", "requests: {a.io/gpu: 2}", "{}", 0),
+        ("limits: {memory: 3Gi}", "requests: {memory: 1Gi}", "{limits: {memory: 3Gi}, requests: {memory: 1Gi}}", 0),
+    ] {
+        let mut expected = yaml(own);
+        json_patch::merge(&mut expected["resources"], &yaml(changed));
+        let places: [fn(Value) -> Value; 2] =
+            [|it| json!({"containers": [{"name": "app", "resources": it}]}), |it| json!({"resources": it})];
+        for place in places {
+            let forcing = |name, priority, resources| {
+                try_policy(name, json!({"priority": priority, "override": {"spec": place(yaml(resources))}})).unwrap()
+            };
+            let pod = json!({"spec": place(yaml(own)["resources"].clone())});
+            let tailored = apply(&pod, &[&forcing("strong", 1, strong), &forcing("weak", 0, weak)]);
+            assert_eq!(tailored.pod["spec"], place(expected["resources"].clone()), "{strong} and {weak}");
+            assert_eq!(tailored.warnings.len(), skipped, "{strong} and {weak}");
+        }
+    }
+}
+
+#[test]
 fn a_container_that_an_override_adds_gets_every_default() {
     let adds = policy("adds", "override: {spec: {initContainers: [{name: logs, image: logs, restartPolicy: Always}]}}");
     let fills = policy("fills", "template: {spec: {initContainers: [{name: default-init, tty: true}]}}");
