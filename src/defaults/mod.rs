@@ -12,6 +12,7 @@ pub mod owned;
 mod plugins;
 mod policy;
 mod received;
+mod reinvocation;
 pub mod rollout;
 mod scope;
 mod server_defaults;

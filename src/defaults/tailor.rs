@@ -1,7 +1,7 @@
 //! Gives a pod its policies.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,6 +10,7 @@ use super::effect::Effect;
 use super::layers::with_layers;
 use super::plugins::Plugins;
 use super::received::with_server_defaults;
+use super::reinvocation::Reinvocation;
 use super::validity::{self, Effort, Guarded, Reliance, Surroundings};
 use super::variables::Sources;
 use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, Selection, applied, derived, server_defaults};
@@ -80,17 +81,26 @@ pub(super) fn tailor_noting(
     let (received, nameless) =
         (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
     let sources = Sources::new(circumstances.namespace.unwrap_or(&nameless), received.as_ref());
+    let effort = &mut Effort::new(detail);
+    let mut merge = |reinvocation: &Reinvocation<'_>| {
+        with_layers(policies, sources, |layers, mut omitted| {
+            let layers = Vec::from_iter(
+                layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)),
+            );
+            let done =
+                HashSet::<_>::from_iter(layers.iter().filter(|layer| layer.only_late).map(|layer| &layer.source));
+            omitted.retain(|note| !done.contains(&note.source));
+            let mut merged = merge_to_the_end(pod, &layers, circumstances, effort);
+            merged.notes.append(&mut omitted);
+            merged
+        })
+    };
     let reinvocation = Reinvocation::of(pod, policies);
-    let Guarded { pod: tailored, notes } = with_layers(policies, sources, |layers, mut omitted| {
-        let layers = Vec::from_iter(
-            layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)),
-        );
-        let done = HashSet::<_>::from_iter(layers.iter().filter(|layer| layer.only_late).map(|layer| &layer.source));
-        omitted.retain(|note| !done.contains(&note.source));
-        let mut merged = merge_to_the_end(pod, &layers, circumstances, &mut Effort::new(detail));
-        merged.notes.append(&mut omitted);
-        merged
-    });
+    let mut merged = merge(&reinvocation);
+    if reinvocation.is_upset(pod, &merged.pod) {
+        merged = merge(&reinvocation.in_full());
+    }
+    let Guarded { pod: tailored, notes } = merged;
     let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
     let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&tailored, &notes)).collect();
     Tailored { pod: tailored, notes, warnings }
@@ -165,37 +175,6 @@ impl Tailored {
                 |slot: &mut Value| edit_object(slot, |metadata| edit_field(metadata, "annotations", annotate));
             edit_object(&mut self.pod, |pod| edit_field(pod, "metadata", in_metadata));
         }
-    }
-}
-
-/// What a pod's record says of an earlier call.
-struct Reinvocation<'a> {
-    record: AppliedPolicies<'a>,
-    /// Those that other webhooks have added since, sorted.
-    late_containers: Vec<&'a str>,
-    /// Whether a policy was given that cannot be worked out again. Then none is, or a weaker one could undo it. For
-    /// the same reason all are, beside one that must judge the whole pod each time.
-    is_partial: bool,
-}
-
-impl<'a> Reinvocation<'a> {
-    fn of(pod: &'a Value, policies: &[(&AcceptedPolicy, &Effect)]) -> Self {
-        let record = AppliedPolicies::of(pod);
-        let given =
-            Vec::from_iter(policies.iter().map(|(policy, _)| policy).filter(|policy| record.excuses_from(policy)));
-        let mut names = BTreeSet::new();
-        if !given.is_empty() {
-            names.extend(ContainerList::all_in(&pod["spec"]).map(name_of));
-            record.containers().for_each(|known| _ = names.remove(known));
-        }
-        let is_partial = given.iter().any(|policy| policy.reads_the_pod())
-            && !policies.iter().any(|(policy, _)| policy.forbids_opting_out());
-        Self { record, late_containers: names.into_iter().collect(), is_partial }
-    }
-
-    fn narrow<'l>(&'l self, layer: Layer<'l>, policy: &AcceptedPolicy) -> Layer<'l> {
-        let late_containers = if policy.forbids_opting_out() { &[][..] } else { &self.late_containers };
-        Layer { late_containers, only_late: self.is_partial && self.record.excuses_from(policy), ..layer }
     }
 }
 

@@ -113,3 +113,24 @@ fn a_weak_policy_that_forbids_opting_out_does_not_win_the_second_call() {
     ]);
     assert_eq!(admit(&policies, &admit(&policies, &json!({})))["spec"]["nodeSelector"]["pool"], "a");
 }
+
+#[test]
+fn a_policy_that_forbids_opting_out_and_has_nothing_to_mend_leaves_the_others_as_they_were() {
+    let policies = policy_set([
+        policy(
+            "threads",
+            "
+            variables: [{name: V, from: [{containerLimit: cpu}], default: '1'}]
+            remove: ['containers[default].resources.limits[cpu]']
+            override: {spec: {containers: [{name: default, env: [{name: THREADS, value: $(V)}]}]}}",
+        ),
+        policy("strict", "{allowOptOut: false, override: {spec: {containers: [{name: default, tty: true}]}}}"),
+    ]);
+    let mut pod = admit(&policies, &yaml("spec: {containers: [{name: app, resources: {limits: {cpu: 8}}}]}"));
+    assert_eq!(admit(&policies, &pod), pod);
+
+    pod["spec"]["containers"].as_array_mut().unwrap().push(yaml("{name: proxy, resources: {limits: {cpu: 2}}}"));
+    let containers = &admit(&policies, &pod)["spec"]["containers"];
+    assert_eq!([0, 1].map(|index| &containers[index]["env"][0]["value"]), ["8", "2"]);
+    assert_eq!(containers[1]["tty"], true);
+}
