@@ -41,7 +41,7 @@ pub use quantity::Quantity;
 pub use removal::{Removal, Segment, has_loose_fields};
 pub use resources::is_indivisible;
 pub use tiers::{Fence, Tier};
-pub use variables::references as env_references;
+pub use variables::references_in as env_references;
 
 /// Past so many layers, searching a list anew for each of them costs more than keeping an index.
 const CROWD: usize = 32;

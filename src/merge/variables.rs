@@ -99,8 +99,12 @@ fn warn_of_unexpanded(merger: &mut Merger<'_>, variables: &[Value], order: &[usi
     }
 }
 
-/// The names in `$(NAME)`. `$$` is a literal dollar.
-pub fn references(variable: &Value) -> impl Iterator<Item = &str> {
-    let unescaped = text(&variable["value"]).split("$$");
+fn references(variable: &Value) -> impl Iterator<Item = &str> {
+    references_in(&variable["value"])
+}
+
+/// The names in a text's `$(NAME)`. `$$` is a literal dollar.
+pub fn references_in(value: &Value) -> impl Iterator<Item = &str> {
+    let unescaped = text(value).split("$$");
     unescaped.flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }

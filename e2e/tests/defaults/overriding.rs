@@ -172,3 +172,31 @@ pub async fn no_record_or_opt_out_excuses_a_pod_from_a_policy_that_forbids_it(t:
     }
     Ok(())
 }
+
+pub async fn container_still_starts_with_a_variable_in_its_sub_path(t: &Sandbox) -> Result<()> {
+    let mount =
+        |name: &str| json!({"name": "data", "mountPath": format!("/{name}"), "subPathExpr": format!("$({name})")});
+    let shard =
+        json!({"name": "default", "env": [{"name": "SHARD", "value": "$(V)"}], "volumeMounts": [mount("SHARD")]});
+    let spec = json!({
+        "variables": [{"name": "V", "from": [{"podLabel": "shard"}]}],
+        "template": {"spec": {"containers": [shard]}},
+        "remove": ["containers[default].env[OWN*]"],
+    });
+    t.apply_policy("shards", spec).await?;
+    let with_env = |name: &str, env: Value| {
+        let main = json!({"name": "main", "image": BUSYBOX, "env": env, "volumeMounts": [mount("OWN")]});
+        pod(name).with(json!({"spec": {"containers": [main], "volumes": [{"name": "data", "emptyDir": {}}]}}))
+    };
+
+    t.create(with_env("web", json!([{"name": "OWN", "value": "a"}, {"name": "OWNER", "value": "b"}]))).await?;
+    let web = t.wait_ready("Pod", "web").await?;
+    assert_eq!(web["spec"]["containers"][0]["env"], json!([{"name": "OWN", "value": "a"}]));
+
+    let opts_out = json!({"metadata": {"labels": {"podtailor.dev/skip": "true"}}});
+    t.create(with_env("empty", json!([{"name": "OWN", "value": ""}])).with(opts_out)).await?;
+    let waiting = |pod: &Value| pod["status"]["containerStatuses"][0]["state"]["waiting"].clone();
+    t.wait_for("Pod", "empty", "be refused by the kubelet", |pod| waiting(pod)["message"] == "missing value for OWN")
+        .await?;
+    Ok(())
+}

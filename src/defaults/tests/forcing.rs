@@ -57,6 +57,26 @@ fn a_removal_that_would_break_the_pod_or_be_undone_is_skipped() {
 }
 
 #[test]
+fn a_variable_that_a_sub_path_needs_is_neither_removed_nor_emptied() {
+    let with = |variables: &str| {
+        let mounts = "volumeMounts: [{name: v, mountPath: /v, subPathExpr: $(A)}]";
+        pod("volumes: [{name: v, emptyDir: {}}]", &format!("{{{mounts}, {variables}}}"))
+    };
+    let (listed, imported) = ("env: [{name: A, value: a}]", "envFrom: [{configMapRef: {name: a}}]");
+    for (own, spec, is_skipped) in [
+        (listed, "remove: ['containers[default].env[A]']", true),
+        (listed, "override: {spec: {containers: [{name: default, env: [{name: A, value: ''}]}]}}", true),
+        (imported, "remove: ['containers[default].envFrom']", true),
+        (&format!("{listed}, {imported}"), "remove: ['containers[default].env[A]']", false),
+        (listed, "override: {spec: {containers: [{name: default, env: [{name: A, value: b}]}]}}", false),
+    ] {
+        let tailored = apply(&with(own), &[&policy("p", spec)]);
+        let has_reason = skips(&tailored).iter().any(|(reason, _)| *reason == "Undefined");
+        assert_eq!([tailored.pod == with(own), has_reason], [is_skipped; 2], "{spec} on {own}");
+    }
+}
+
+#[test]
 fn a_limit_beside_a_limit_range_goes_only_where_its_default_can_follow() {
     let limit_ranges = &[LimitRange::read(&yaml("spec: {limits: [{type: Container, default: {cpu: 1}}]}")).into()];
     let policy = policy("p", "remove: ['containers[default].resources.limits[cpu]']");

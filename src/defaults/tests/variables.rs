@@ -83,3 +83,12 @@ fn an_env_entry_goes_with_one_that_it_uses() {
     );
     assert_eq!(tailored.pod["spec"]["containers"][0]["env"], yaml("[{name: C, value: $(D)}]"));
 }
+
+#[test]
+fn a_mount_goes_with_an_env_entry_that_its_sub_path_uses() {
+    let env = "[{name: A, value: $(V)}, {name: B, value: $(A)}, {name: C, value: c}]";
+    let mounts = ["A", "B", "C"].map(|it| format!("{{name: v, mountPath: /{it}, subPathExpr: $({it})}}"));
+    let container = format!("{{name: a, env: {env}, volumeMounts: [{}]}}", mounts.join(", "));
+    let tailored = with_value("", &format!("{{volumes: [{{name: v, emptyDir: {{}}}}], containers: [{container}]}}"));
+    assert_eq!(tailored.pod["spec"]["containers"][0]["volumeMounts"], json!([yaml(&mounts[2])]));
+}

@@ -35,7 +35,7 @@ use crate::merge::{Detail, Guard, Layer, Note, Vetoes, Winner, merge, merge_exce
 type Rule = fn(&Pod<'_>, &mut Violations);
 
 /// Each with its reason, which is a label of `podtailor_policy_skipped_total`.
-const RULES: [(&str, Rule); 35] = [
+const RULES: [(&str, Rule); 36] = [
     ("NodeChosen", host::node_selection_on_a_pod_with_a_node),
     ("RuntimeClassClash", host::runtime_class_that_selects_other_nodes),
     ("NameInUse", names::container_in_both_lists),
@@ -44,6 +44,7 @@ const RULES: [(&str, Rule); 35] = [
     ("Undefined", names::probe_of_a_missing_port),
     ("HostPortInUse", names::host_port_used_twice),
     ("Undefined", volumes::use_of_something_undefined),
+    ("Undefined", volumes::sub_path_of_a_missing_variable),
     ("VolumeClash", volumes::misused_device),
     ("VolumeClash", volumes::device_at_the_tokens_path),
     ("VolumeClash", volumes::claim_named_like_an_ephemeral_volume),

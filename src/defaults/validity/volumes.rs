@@ -1,13 +1,13 @@
 //! Mounts, devices and claims.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
 use super::Violations;
 use super::pod::{Pod, spec_path};
 use crate::defaults::server_defaults::TOKEN_PATH;
-use crate::merge::{items, name_of, text};
+use crate::merge::{env_references, is_unset, items, name_of, text};
 
 const MAX_CLAIM_NAME: usize = 253;
 
@@ -34,6 +34,23 @@ pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
             let message = format!("the pod has no resource claim named {name:?}");
             let remedy = json!({"resourceClaims": [{"name": name, "resourceClaimName": "stand-in"}]});
             found.lack(container.path(&format!("resources.claims[{name}]")), message, remedy);
+        }
+    }
+}
+
+/// The API server takes it, and the kubelet does not start the container. It has no suspects, so that only a removal or
+/// an override is given up: a template's mount may count on a later webhook's variable.
+pub fn sub_path_of_a_missing_variable(pod: &Pod<'_>, found: &mut Violations) {
+    for container in pod.containers.iter().filter(|container| container.entries("envFrom").is_empty()) {
+        let mounts = container.entries("volumeMounts").iter();
+        let mut missing = BTreeSet::from_iter(mounts.flat_map(|mount| env_references(&mount["subPathExpr"])));
+        for variable in container.entries("env").iter().take(if missing.is_empty() { 0 } else { usize::MAX }) {
+            if !is_unset(&variable["value"]) || !is_unset(&variable["valueFrom"]) {
+                missing.remove(name_of(variable));
+            }
+        }
+        for name in missing {
+            found.clash([], format!("a subPathExpr of the container {} needs a value for $({name})", container.name));
         }
     }
 }

@@ -55,41 +55,28 @@ impl Filler<'_> {
         (walk.value(template, "").unwrap_or_default(), walk.omitted)
     }
 
-    /// `omitted` is what [`Self::pod`] left out, which takes its mounts along. So does an `env` entry those that use it.
+    /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
     pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
         let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
-        let mut filled = walk.value(entry, "").unwrap_or_default();
-        for list in ["volumeMounts", "volumeDevices"].into_iter().filter(|_| !omitted.is_empty()) {
-            let (Some(Value::Array(users)), Some(identity)) = (filled.get_mut(list), identity_of("container", list))
-            else {
-                continue;
-            };
+        let (mut filled, mut gone) = (walk.value(entry, "").unwrap_or_default(), walk.omitted);
+        let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
+        for (list, expanded) in lists {
+            let users = filled.get_mut(list).filter(|_| !omitted.is_empty() || !gone.is_empty());
+            let (Some(Value::Array(users)), Some(identity)) = (users, identity_of("container", list)) else { continue };
             users.retain(|user| {
-                let volume = omitted.iter().find(|it| it.path == format!("spec.volumes[{}]", name_of(user)));
-                let path = format!("{list}[{}]", identity.key(user));
-                walk.omitted.extend(volume.map(|volume| Omission {
-                    path,
-                    value: user.clone(),
-                    skip: volume.skip.clone(),
-                }));
-                volume.is_none()
-            });
-        }
-        if let Some(Value::Array(env)) = filled.get_mut("env").filter(|_| !walk.omitted.is_empty()) {
-            env.retain(|variable| {
-                let is_used = |it: &&Omission| {
-                    it.path.starts_with("env[") && env_references(variable).any(|name| name == name_of(&it.value))
+                let is_its_volume =
+                    |it: &&Omission| list != "env" && it.path == format!("spec.volumes[{}]", name_of(user));
+                let is_its_variable = |it: &&Omission| {
+                    it.path.starts_with("env[")
+                        && env_references(&user[expanded]).any(|name| name == name_of(&it.value))
                 };
-                let Some(skip) = walk.omitted.iter().find(is_used).map(|used| used.skip.clone()) else { return true };
-                walk.omitted.push(Omission {
-                    path: format!("env[{}]", name_of(variable)),
-                    value: variable.clone(),
-                    skip,
-                });
+                let used = omitted.iter().find(is_its_volume).or_else(|| gone.iter().find(is_its_variable));
+                let Some(skip) = used.map(|used| used.skip.clone()) else { return true };
+                gone.push(Omission { path: format!("{list}[{}]", identity.key(user)), value: user.clone(), skip });
                 false
             });
         }
-        (filled, walk.omitted)
+        (filled, gone)
     }
 
     /// A value is text: it is never expanded again, by podtailor or by Kubernetes.
