@@ -48,13 +48,15 @@ pub fn workload_of(pod: &Value) -> &str {
 }
 
 /// From a pod's controller. A Deployment names a ReplicaSet after a hash, and a CronJob names a Job after the minutes
-/// since 1970.
+/// since 1970. Those began with 20 only before 2010, so such a number is a date.
 pub fn workload_name<'a>(kind: &str, controller: &'a str, template_hash: Option<&str>) -> &'a str {
     const HASH_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
     let is_generated = |suffix: &str| match (kind, template_hash) {
         ("ReplicaSet", Some(hash)) => suffix == hash,
         ("ReplicaSet", None) => (6..=10).contains(&suffix.len()) && suffix.chars().all(|it| HASH_LETTERS.contains(it)),
-        ("Job", _) => suffix.len() >= 8 && suffix.bytes().all(|digit| digit.is_ascii_digit()),
+        ("Job", _) => {
+            suffix.len() >= 8 && !suffix.starts_with("20") && suffix.bytes().all(|digit| digit.is_ascii_digit())
+        }
         _ => false,
     };
     controller.rsplit_once('-').filter(|(_, suffix)| is_generated(suffix)).map_or(controller, |(name, _)| name)

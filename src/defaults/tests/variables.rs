@@ -56,6 +56,7 @@ fn a_workload_is_told_from_its_controllers_name() {
         ("ReplicaSet", "web-canary", "web-canary"),
         ("Job", "report-29000000", "report"),
         ("Job", "migrate-2", "migrate-2"),
+        ("Job", "migrate-20270115", "migrate-20270115"),
         ("StatefulSet", "db-29000000", "db-29000000"),
     ] {
         let pod = json!({"metadata": {"ownerReferences": [{"kind": kind, "name": name, "controller": true}]}});
