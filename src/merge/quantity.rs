@@ -11,6 +11,8 @@ pub struct Quantity(i128);
 
 /// More digits than this cannot change a value that Kubernetes can hold, and would overflow.
 const MAX_DIGITS: usize = 19;
+const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 
 impl Quantity {
     /// From a JSON string or number.
@@ -49,6 +51,24 @@ impl Quantity {
         Self(self.0.saturating_add(MILLI - 1).div_euclid(MILLI).saturating_mul(MILLI))
     }
 
+    /// How the API server sends a request or limit: in the largest whole unit of the family that it was written in.
+    pub fn spelling(amount: &Value) -> Option<String> {
+        let millis = Self::of(amount)?.as_stored().0 / 1_000_000;
+        let is_binary = amount.as_str().is_some_and(|text| text.trim().ends_with('i'));
+        let (step, suffixes) = if is_binary { (1024, &BINARY[..]) } else { (1000, &DECIMAL[4..]) };
+        if millis % 1000 != 0 {
+            return Some(format!("{millis}m"));
+        }
+        let (mut number, mut suffix) = (millis / 1000, "");
+        for larger in suffixes {
+            if number == 0 || number % step != 0 {
+                break;
+            }
+            (number, suffix) = (number / step, larger);
+        }
+        Some(format!("{number}{suffix}"))
+    }
+
     pub fn is_multiple_of(self, unit: Self) -> bool {
         self.0.checked_rem(unit.0) == Some(0)
     }
@@ -65,8 +85,6 @@ impl Quantity {
 
 /// The powers of 2 and of 10 that a suffix stands for.
 fn exponents(suffix: &str) -> Option<(u32, i64)> {
-    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
     let binary = BINARY.iter().zip((10..).step_by(10)).map(|(name, power)| (*name, (power, 0)));
     let decimal = DECIMAL.iter().zip((-9..).step_by(3)).map(|(name, power)| (*name, (0, power)));
     let named = binary.chain(decimal).find(|(name, _)| *name == suffix).map(|(_, powers)| powers);
@@ -137,6 +155,23 @@ mod tests {
             (json!("0e999999999"), json!(0)),
         ] {
             assert_eq!(of(left.clone()), of(right), "{left}");
+        }
+    }
+
+    #[test]
+    fn an_amount_is_spelt_in_its_largest_whole_unit() {
+        for (written, sent) in [
+            (json!(0.5), "500m"),
+            (json!("2000m"), "2"),
+            (json!("0.0001"), "1m"),
+            (json!("0Mi"), "0"),
+            (json!("1024Mi"), "1Gi"),
+            (json!("1.5Gi"), "1536Mi"),
+            (json!("1000Mi"), "1000Mi"),
+            (json!("1000M"), "1G"),
+            (json!(1_048_576), "1048576"),
+        ] {
+            assert_eq!(Quantity::spelling(&written).unwrap(), sent, "{written}");
         }
     }
 

@@ -39,8 +39,8 @@ impl<'a> Sources<'a> {
     fn read(self, source: &Source) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
             let amount = &self.pod.and(self.container)?["resources"][side][resource];
-            let written = || amount.as_str().map_or_else(|| amount.to_string().into(), Cow::from);
-            Some(Quantity::of(amount).map(|_| written()).unwrap_or_default())
+            // So that a manifest's preview gives what admission does.
+            Some(Quantity::spelling(amount).unwrap_or_default().into())
         };
         let value = match source {
             Source { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
