@@ -213,7 +213,7 @@ impl AcceptedPolicy {
 
     /// The parts of the template that reach no pod, although their author may expect them to.
     pub fn ignored(&self) -> Vec<Problem> {
-        let parts = [(&self.spec.template, "spec.template.spec"), (&self.spec.r#override, "spec.override.spec")];
+        let parts = [(&self.spec.template, "spec.template.spec"), (&self.spec.r#override, lint::OVERRIDE)];
         parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()
     }
 

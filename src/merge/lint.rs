@@ -14,6 +14,9 @@ use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
 use crate::api::{PodMetadata, Problem, names};
 
+/// The path of a policy's overriding pod spec.
+pub const OVERRIDE: &str = "spec.override.spec";
+
 /// Containers without a name of their own, misused reserved names, repeated list entries and malformed quantities.
 pub fn pod_spec(spec: &Value, path: &str) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -61,11 +64,14 @@ pub fn probes_without_handler(container: &Value, path: &str) -> Vec<Problem> {
     faulty.map(|probe| Problem::new(format!("{path}.{probe}"), message)).collect()
 }
 
-/// What a template can hold to no effect: a `null`, and the image of an entry with a reserved name.
+/// What a template can hold to no effect: a `null`, the image of an entry with a reserved name, and in [`OVERRIDE`] an
+/// empty field.
 pub fn ignored(spec: &Value, path: &str) -> Vec<Problem> {
-    let mut problems = ignored_nulls(spec, path);
+    let emptied = |owner: &Value, at: &str| if path == OVERRIDE { empty_fields(owner, at) } else { Vec::new() };
+    let mut problems = [ignored_nulls(spec, path), emptied(spec, path)].concat();
     for list in ContainerList::BOTH {
         for (index, entry) in items(&spec[list.field]).iter().enumerate() {
+            problems.extend(emptied(entry, &format!("{path}.{}[{index}]", list.field)));
             if list.reserves(name_of(entry)) && !is_unset(&entry["image"]) {
                 let message = format!(
                     "ignored, since {:?} neither adds a container nor changes an image; to add one, use another name",
@@ -76,6 +82,13 @@ pub fn ignored(spec: &Value, path: &str) -> Vec<Problem> {
         }
     }
     problems
+}
+
+fn empty_fields(owner: &Value, path: &str) -> Vec<Problem> {
+    let may_be_empty = |field: &str| ContainerList::BOTH.iter().any(|list| list.field == field);
+    let empty = entries(owner).filter(|(field, value)| is_unset(value) && !value.is_null() && !may_be_empty(field));
+    let message = "ignored, since empty means unset; to clear a field, list it in spec.remove";
+    empty.map(|(field, _)| Problem::new(format!("{path}.{field}"), message)).collect()
 }
 
 /// The fields that are `null`, which removes a field in a patch but not here.

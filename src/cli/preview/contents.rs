@@ -126,7 +126,7 @@ impl Contents {
     fn add_policy(&mut self, object: &Object, namespace: &str, unknown: Unknown, findings: &mut Findings) {
         let accept = |policy: PodDefaults| AcceptedPolicy::accept(&policy);
         let Some(policy) = resource::read_policy(object, namespace, unknown, findings, accept) else { return };
-        note_ignored(object, &["spec.template.spec", "spec.override.spec"], findings);
+        note_ignored(object, &["spec.template.spec", lint::OVERRIDE], findings);
         if object.namespace().is_some() && policy.team().is_none() {
             let message = "ignored, since a policy is cluster-scoped; spec.namespaces says where it applies";
             findings.notes.push(object.diagnose("metadata.namespace", message));

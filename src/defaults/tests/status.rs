@@ -37,6 +37,17 @@ fn matching_no_namespace_is_ready_and_says_so() {
 }
 
 #[test]
+fn an_override_that_empties_a_field_is_pointed_to_remove() {
+    let spec = "{spec: {tolerations: [], volumes: [{name: a, emptyDir: {}}], containers: [{name: default, args: []}]}}";
+    let ignored = |part: &str| policy("a", &format!("{part}: {spec}")).ignored();
+    let paths = Vec::from_iter(
+        ignored("override").into_iter().filter(|it| it.message.contains("spec.remove")).map(|it| it.path),
+    );
+    assert_eq!(paths, ["spec.override.spec.tolerations", "spec.override.spec.containers[0].args"]);
+    assert!(ignored("template").is_empty());
+}
+
+#[test]
 fn the_ready_message_names_what_is_ignored() {
     let policy = policy("a", "template: {spec: {hostname: null, initContainers: [{name: default-init, image: a}]}}");
     let message = Publication::default().summary(&policy).message;
