@@ -84,6 +84,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(overriding::late_sidecar_loses_its_limit_and_a_limit_put_back_alone_stays),
         Test::parallel(overriding::no_record_or_opt_out_excuses_a_pod_from_a_policy_that_forbids_it),
         Test::parallel(overriding::container_still_starts_with_a_variable_in_its_sub_path),
+        Test::parallel(overriding::preview_spells_a_variables_amount_as_the_api_server_does),
         Test::parallel(fragments::running_pod_is_outdated_only_if_it_fits_a_new_match),
         Test::parallel(fragments::pod_is_judged_as_it_was_sent_also_on_reinvocation),
         Test::parallel(pod_templates::policies_share_one_and_it_goes_with_the_last),

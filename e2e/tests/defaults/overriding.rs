@@ -200,3 +200,25 @@ pub async fn container_still_starts_with_a_variable_in_its_sub_path(t: &Sandbox)
         .await?;
     Ok(())
 }
+
+pub async fn preview_spells_a_variables_amount_as_the_api_server_does(t: &Sandbox) -> Result<()> {
+    let mut spec = with_variable("LIMIT", "$(V)");
+    spec["variables"] = json!([{"name": "V", "from": [{"containerLimit": "memory"}]}]);
+    t.apply_policy("limits", spec).await?;
+    let amounts = ["0.5", "2000m", "0.0001", "1024Mi", "1.5Gi", "1000Mi", "1000M", "1048576"].iter().enumerate();
+    let container =
+        |(n, it)| json!({"name": format!("c{n}"), "image": BUSYBOX, "resources": {"limits": {"memory": it}}});
+    let sent = pod("web").with(json!({"spec": {"containers": Vec::from_iter(amounts.map(container))}}));
+
+    let stored = t.dry_run(&sent).await?.object;
+    let preview =
+        t.podtailor(&["render", "--live", "-o", "json", "-f", &t.file("web.json", &sent.to_string())?]).await?;
+
+    let each = |pod: &Value, at: &str| {
+        Vec::from_iter(pod["spec"]["containers"].items().iter().map(|it| it.pointer(at).cloned()))
+    };
+    let previewed: Value = serde_json::from_str(&preview.stdout)?;
+    assert_eq!(each(&previewed["items"][0], "/env/0/value"), each(&stored, "/resources/limits/memory"), "{preview}");
+    assert_eq!(each(&stored, "/env/0/value"), each(&stored, "/resources/limits/memory"));
+    Ok(())
+}
