@@ -16,7 +16,10 @@ use super::variables::Sources;
 use super::{AcceptedPolicy, AppliedPolicies, LimitRange, RuntimeClass, Selection, applied, derived, server_defaults};
 use crate::api::labels;
 use crate::inventory::{Namespace, controller_of};
-use crate::merge::{ContainerList, Detail, Fence, Layer, Note, Outcome, Skip, edit_field, edit_object, name_of, text};
+use crate::merge::{
+    ContainerList, Detail, Fence, Layer, Note, Outcome, Skip, credit_strongest_overrides, edit_field, edit_object,
+    name_of, text,
+};
 
 /// Each adds to the pod, so they would end by themselves; but a pod is waiting.
 const MOST_CHANCES: usize = 8;
@@ -54,7 +57,9 @@ pub struct Tailored {
 /// Merges `policies`, the strongest first, onto a pod or a pod template. The API server need not have filled in its
 /// defaults: the result is the same, and holds none that the pod lacked.
 pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_noting(Detail::Full, pod, &effects(policies), circumstances)
+    let mut tailored = tailor_noting(Detail::Full, pod, &effects(policies), circumstances);
+    credit_strongest_overrides(&mut tailored.notes);
+    tailored
 }
 
 /// [`tailor`], with only the notes on what was set, skipped or warned of, and no values in them.

@@ -36,7 +36,9 @@ pub use fields::PROBES;
 pub use identity::{Identity, identity_of};
 pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
-pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, and_ancestors, is_within, source_of};
+pub use notes::{
+    Detail, Guard, Note, Outcome, Skip, Step, Vetoes, and_ancestors, credit_strongest_overrides, is_within, source_of,
+};
 pub use quantity::Quantity;
 pub use removal::{Removal, Segment, has_loose_fields};
 pub use resources::is_indivisible;

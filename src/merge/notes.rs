@@ -120,6 +120,30 @@ pub fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
     [path].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]))
 }
 
+/// Overrides are laid on the weakest first. This makes their notes say who held, and what the pod had before any of them.
+pub fn credit_strongest_overrides(notes: &mut [Note]) {
+    let mut latest = HashMap::new();
+    for index in 0..notes.len() {
+        let note = &notes[index];
+        if note.step != Step::Override || !matches!(note.outcome, Outcome::Set | Outcome::Present) {
+            continue;
+        }
+        let (path, has_replaced) = (note.path.clone(), note.outcome == Outcome::Set);
+        let beaten: &mut Vec<usize> = latest.entry(path.clone()).or_default();
+        if let Some(&first) = beaten.first().filter(|_| has_replaced) {
+            let was_own = notes[first].outcome == Outcome::Present;
+            let own = if was_own { Some(notes[first].value.clone().into()) } else { notes[first].before.take() };
+            beaten.drain(..).for_each(|loser| notes[loser].outcome = Outcome::Lost { to: path.clone() });
+            let winner = &mut notes[index];
+            match own {
+                Some(own) if *own == winner.value => (winner.outcome, winner.before) = (Outcome::Present, None),
+                own => winner.before = own,
+            }
+        }
+        beaten.push(index);
+    }
+}
+
 /// The layer that set `path`; none when the value is the pod's own.
 pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
     let set = || notes.iter().filter(|note| note.outcome == Outcome::Set);

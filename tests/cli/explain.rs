@@ -13,6 +13,11 @@ fn each_rule_that_keeps_a_policy_out_is_named() {
 }
 
 #[test]
+fn the_strongest_override_is_shown_against_the_pods_own_value() {
+    insta::assert_snapshot!(shell::run("podtailor explain -f tests/cli/fixtures/overrides.yaml"));
+}
+
+#[test]
 fn a_saved_pod_is_compared_with_todays_policies() {
     insta::assert_snapshot!(shell::run("podtailor explain pod/web-5d-a -f tests/cli/fixtures/saved.yaml"));
 }

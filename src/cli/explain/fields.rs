@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::display::{Fate, Row};
 use crate::cli::wording;
 use crate::defaults::Tailored;
-use crate::merge::{ContainerList, Note, Outcome, is_within, source_of};
+use crate::merge::{ContainerList, Note, Outcome, Step, is_within, items, source_of};
 
 /// One merge's notes, and the pod that it gave.
 #[derive(Clone, Copy)]
@@ -45,12 +45,23 @@ impl<'a> Account<'a> {
             Outcome::Set => (Fate::Set, value, None),
             Outcome::Present => (Fate::Same, value, None),
             Outcome::Lost { to } => (Fate::Lost, value, Some(self.winner(note, to))),
-            Outcome::Unused => (Fate::Unused, String::new(), Some("the pod has no such container".to_owned())),
+            Outcome::Unused => (Fate::Unused, String::new(), Some(self.why_unused(note).to_owned())),
             Outcome::Skipped(skip) => (Fate::Skipped, value, Some(skip.message.clone())),
             Outcome::Warned(message) => (Fate::Same, value, Some(message.clone())),
         };
         let whole = note.before.as_deref().filter(|_| note.value.is_null()).unwrap_or(&note.value).clone();
         Row { fate, path, value, whole, reason }
+    }
+
+    fn why_unused(self, note: &Note) -> &'static str {
+        let is_passed_over = |list: &ContainerList| {
+            note.path == format!("spec.{}[{}]", list.field, list.every)
+                && !items(&self.pod["spec"][list.field]).is_empty()
+        };
+        match ContainerList::BOTH.iter().any(is_passed_over) {
+            true => "matchContainers or excludeContainers leaves it no container",
+            false => "the pod has no such container",
+        }
     }
 
     /// What the pod has at a note's path, in words.
@@ -66,7 +77,9 @@ impl<'a> Account<'a> {
 
     /// Such as "the pod has debug", or "platform sets resources.requests[memory] 1Gi".
     fn winner(self, loser: &Note, to: &str) -> String {
-        let who = match source_of(self.notes, to) {
+        let insists = |note: &&Note| note.step == Step::Override && note.outcome == Outcome::Present && note.path == to;
+        let insisting = || self.notes.iter().find(insists).filter(|_| loser.step == Step::Override);
+        let who = match source_of(self.notes, to).or_else(|| insisting().map(|note| &*note.source)) {
             None if self.is_limit_ranges(to) => return "a LimitRange gives its default first".to_owned(),
             None => "the pod has".to_owned(),
             Some(source) if source == &*loser.source => "another of its entries sets".to_owned(),
