@@ -40,6 +40,7 @@ pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Arc<[u64]> + Send + Sync>;
 struct Content {
     judge: RwLock<Option<ContentJudge>>,
     texts: Pool<str>,
+    owners: Pool<Reference>,
     rules: Pool<[u64]>,
 }
 
@@ -214,10 +215,10 @@ impl Tracer {
     fn trace(&self, namespace: &str, reference: &Reference) {
         let pod =
             (reference.kind == Some(Kind::POD)).then(|| self.pods.upgrade()?.get(namespace, &reference.name)).flatten();
-        let reference = pod.as_ref().and_then(|pod| pod.meta.owner.as_ref()).unwrap_or(reference);
+        let reference = pod.as_ref().and_then(|pod| pod.meta.owner.as_deref()).unwrap_or(reference);
         let is_set = reference.kind == Some(Kind::REPLICA_SET);
         let set = is_set.then(|| self.replica_sets.upgrade()?.get(namespace, &reference.name)).flatten();
-        let reference = set.as_ref().and_then(|set| set.meta.owner.as_ref()).unwrap_or(reference);
+        let reference = set.as_ref().and_then(|set| set.meta.owner.as_deref()).unwrap_or(reference);
         if let Some(kind) = reference.kind.filter(|kind| Kind::WORKLOADS.contains(kind)) {
             (self.subscriber)(WorkloadKey { kind, namespace, name: &reference.name });
         }
@@ -228,6 +229,7 @@ impl Content {
     fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
         let mut pod: Pod = serde_json::from_str(object.json)?;
         pod.common_texts().for_each(|text| self.texts.share(text));
+        pod.meta.owner.iter_mut().for_each(|owner| self.owners.share(owner));
         if let Some(judge) = &*self.judge.read() {
             pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
             self.rules.share(&mut pod.content_rules);
@@ -282,17 +284,20 @@ mod tests {
         let ended = |reason| json!({"terminated": {"reason": reason}});
         let container = json!({"name": "main", "state": ended("Completed"), "lastState": ended("Error")});
         let [a, b] = ["web-1-a", "web-1-b"].map(|name| {
-            let status = json!({"status": {"containerStatuses": [container]}});
+            let status =
+                json!({"spec": {"containers": [{"name": "main"}]}, "status": {"containerStatuses": [container]}});
             add(&*workloads.pods, name, Some(("ReplicaSet", "web-1")), status);
             workloads.pods.get("ns", name).unwrap()
         });
         let texts = |pod: &Pod| {
-            let (owner, main) = (pod.meta.owner.as_ref().unwrap(), &pod.containers[0]);
+            let (holdup, main) = (pod.holdup.as_ref().unwrap(), &pod.containers[0]);
+            let [scheduler, first] = [&holdup.silent_scheduler, &holdup.main_container].map(|it| it.as_ref().unwrap());
             let ContainerState::Terminated(exit) = &main.state else { panic!("{main:?}") };
             let last_exit = main.last_exit.as_ref().unwrap();
-            [&pod.meta.namespace, &owner.name, &owner.uid, &main.name, &exit.reason, &last_exit.reason].map(Arc::as_ptr)
+            [&pod.meta.namespace, scheduler, first, &main.name, &exit.reason, &last_exit.reason].map(Arc::as_ptr)
         };
         assert_eq!(texts(&a), texts(&b));
+        assert!(Arc::ptr_eq(a.meta.owner.as_ref().unwrap(), b.meta.owner.as_ref().unwrap()) && a.unusual.is_none());
         assert!(*a.content_rules == [1, 2] && Arc::ptr_eq(&a.content_rules, &b.content_rules));
     }
 

@@ -63,7 +63,7 @@ pub fn likeness(pod: &Pod) -> u64 {
         &pod.meta.namespace,
         &pod.labels,
         &pod.applied,
-        &pod.skip_policies,
+        pod.skip_policies(),
         &pod.content_rules,
         pod.workload(),
         flags,

@@ -23,7 +23,7 @@ impl Nudges {
     /// The pods to replace now. They are due until [`Nudges::done`] is called.
     pub fn due<'a>(&mut self, pods: &'a [Arc<Pod>]) -> Vec<&'a Pod> {
         let unfinished = || pods.iter().map(Arc::as_ref).filter(|pod| !pod.is_finished());
-        let blockers = unfinished().filter(|pod| pod.scheduled && !pod.repels.is_empty());
+        let blockers = unfinished().filter(|pod| pod.scheduled && !pod.anti_affinity().is_empty());
         let blockers: BTreeSet<_> = blockers.map(|pod| pod.meta.uid.clone()).collect();
         let pending = || unfinished().filter(|pod| !pod.scheduled && !pod.meta.deleting);
 

@@ -172,7 +172,7 @@ fn with_strategy(environment: &Environment, mut part: Part, live: &Live) -> Part
 
 fn name_taken(environment: &Environment, role: Role, live: &Live) -> Option<Summary> {
     let Workload { meta: Meta { name, owner, .. }, labels, .. } = live.deployment.as_deref()?;
-    let is_ours = resource_of(owner.as_ref(), labels) == Some((Kind::ENVIRONMENT, super::name(environment)));
+    let is_ours = resource_of(owner.as_deref(), labels) == Some((Kind::ENVIRONMENT, super::name(environment)));
     let message = format!(
         "the {role} needs the name of Deployment {name}, which is not this Environment's; delete that Deployment, or rename the Environment"
     );

@@ -30,16 +30,16 @@ pub struct Meta {
     pub created: Option<Timestamp>,
     pub deleting: bool,
     /// The owner reference that is marked as the controller.
-    pub owner: Option<Reference>,
+    pub owner: Option<Arc<Reference>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "RawReference")]
 pub struct Reference {
     /// None for a kind that podtailor does not know.
     pub kind: Option<Kind>,
-    pub name: Arc<str>,
-    pub uid: Arc<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
 }
 
 impl Meta {
@@ -200,8 +200,8 @@ impl From<RawReference> for Reference {
     fn from(raw: RawReference) -> Self {
         Self {
             kind: Kind::of(&raw.api_version.unwrap_or_default(), &raw.kind.unwrap_or_default()),
-            name: raw.name.unwrap_or_default().into(),
-            uid: raw.uid.unwrap_or_default().into(),
+            name: raw.name.unwrap_or_default(),
+            uid: raw.uid.unwrap_or_default(),
         }
     }
 }
@@ -267,7 +267,7 @@ impl From<RawMeta> for Meta {
             uid: raw.uid.unwrap_or_default(),
             created: raw.creation_timestamp,
             deleting: raw.deletion_timestamp.is_some(),
-            owner: controller.map(Reference::from),
+            owner: controller.map(|owner| Arc::new(owner.into())),
         }
     }
 }

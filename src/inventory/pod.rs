@@ -26,12 +26,8 @@ pub struct Pod {
     pub labels: PackedLabels,
     /// The policies in the annotation `podtailor.dev/applied`, and what they added.
     pub applied: Option<Arc<str>>,
-    /// The annotation `podtailor.dev/skip-policies`.
-    pub skip_policies: Option<Box<str>>,
     /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
     pub content_rules: Arc<[u64]>,
-    /// For a pod with no controller, which had no other name when it was admitted.
-    pub generate_name: Option<Box<str>>,
     /// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
     pub phase: Phase,
@@ -47,9 +43,17 @@ pub struct Pod {
     pub report: Option<Box<Condition>>,
     /// Those that have a status, init containers first.
     pub containers: Box<[Container]>,
-    /// The selectors of its required anti-affinity, as far as that reaches its own namespace.
-    pub repels: Box<[Selector]>,
-    pub host_ports: Box<[HostPort]>,
+    pub unusual: Option<Box<Unusual>>,
+}
+
+/// What few pods have, so that the others pay one pointer for all of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Unusual {
+    skip_policies: Option<Box<str>>,
+    /// For a pod with no controller, which had no other name when it was admitted.
+    generate_name: Option<Box<str>>,
+    repels: Box<[Selector]>,
+    host_ports: Box<[HostPort]>,
 }
 
 /// What only a pod that is not ready is asked about.
@@ -57,13 +61,13 @@ pub struct Pod {
 pub struct Holdup {
     pub scheduling_gate: Option<Box<str>>,
     /// Its scheduler, until that has said anything about it.
-    pub silent_scheduler: Option<Box<str>>,
+    pub silent_scheduler: Option<Arc<str>>,
     pub nominated_node: Option<Box<str>>,
     pub claims: Box<[Box<str>]>,
     /// A readiness gate that is not true, and since when all the containers are ready.
     pub readiness_gate: Option<(Box<str>, Timestamp)>,
     /// The default container, or else the first.
-    pub main_container: Option<Box<str>>,
+    pub main_container: Option<Arc<str>>,
     /// Of any condition.
     pub last_change: Option<Timestamp>,
 }
@@ -173,10 +177,24 @@ impl Pod {
 
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
-        let owner = self.meta.owner.iter_mut().flat_map(|owner| [&mut owner.name, &mut owner.uid]);
+        let holdup = self.holdup.iter_mut().flat_map(|it| it.silent_scheduler.iter_mut().chain(&mut it.main_container));
         let containers = self.containers.iter_mut().flat_map(Container::common_texts);
         let own = [&mut self.labels.0, &mut self.meta.namespace];
-        own.into_iter().chain(&mut self.applied).chain(owner).chain(containers)
+        own.into_iter().chain(&mut self.applied).chain(holdup).chain(containers)
+    }
+
+    /// The annotation `podtailor.dev/skip-policies`.
+    pub fn skip_policies(&self) -> &str {
+        self.unusual.as_ref().and_then(|it| it.skip_policies.as_deref()).unwrap_or_default()
+    }
+
+    /// The selectors of its required anti-affinity, as far as that reaches its own namespace.
+    pub fn anti_affinity(&self) -> &[Selector] {
+        self.unusual.as_ref().map_or(&[], |it| &it.repels)
+    }
+
+    pub fn host_ports(&self) -> &[HostPort] {
+        self.unusual.as_ref().map_or(&[], |it| &it.host_ports)
     }
 
     /// As [`workload_of`](super::workload_of) gave it at admission.
@@ -187,7 +205,7 @@ impl Pod {
                 &owner.name,
                 self.labels.get("pod-template-hash"),
             ),
-            None => self.generate_name.as_deref().unwrap_or(&self.meta.name),
+            None => self.unusual.as_ref().and_then(|it| it.generate_name.as_deref()).unwrap_or(&self.meta.name),
         }
     }
 
@@ -220,12 +238,12 @@ impl Pod {
     /// Whether a copy of this pod could not run beside it: by required anti-affinity against its own labels, a host
     /// port, or a port on the host network.
     pub fn excludes_peers(&self) -> bool {
-        self.repels(self) || !self.host_ports.is_empty()
+        self.repels(self) || !self.host_ports().is_empty()
     }
 
     /// Whether this pod's required anti-affinity selects another pod of its namespace.
     pub fn repels(&self, other: &Pod) -> bool {
-        self.repels.iter().any(|selector| selector.matches(&other.labels))
+        self.anti_affinity().iter().any(|selector| selector.matches(&other.labels))
     }
 }
 
@@ -387,13 +405,17 @@ impl From<RawPod> for Pod {
         let main = status.container_statuses.into_iter().flatten();
         let containers =
             init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
+        let unusual = Unusual {
+            skip_policies: annotations.skip_policies,
+            generate_name: generate_name.filter(|_| meta.owner.is_none()),
+            repels: spec.take_anti_affinity(&meta.namespace),
+            host_ports: spec.host_ports(),
+        };
 
         Self {
             labels,
             applied: annotations.applied.map(Arc::from),
-            skip_policies: annotations.skip_policies,
             content_rules: Arc::default(),
-            generate_name: generate_name.filter(|_| meta.owner.is_none()),
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready,
@@ -406,8 +428,7 @@ impl From<RawPod> for Pod {
             }),
             report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
             containers,
-            repels: spec.take_anti_affinity(&meta.namespace),
-            host_ports: spec.host_ports(),
+            unusual: (unusual != Unusual::default()).then(|| unusual.into()),
             meta,
         }
     }
@@ -427,13 +448,12 @@ impl RawSpec {
         let first_container = || Some(abridged(self.containers.as_ref()?.first()?.name.as_ref()?, 63).into());
         Holdup {
             scheduling_gate: self.scheduling_gates.iter().flatten().find_map(|gate| gate.name.clone()),
-            silent_scheduler: is_unseen
-                .then(|| self.scheduler_name.clone().unwrap_or_else(|| "default-scheduler".into())),
+            silent_scheduler: is_unseen.then(|| self.scheduler_name.as_deref().unwrap_or("default-scheduler").into()),
             nominated_node: status.nominated_node_name.clone().filter(|node| !node.is_empty()),
             claims: claims.take(MOST_CLAIMS).collect(),
             readiness_gate: closed
                 .zip(conditions.find("ContainersReady", "True").and_then(|it| it.last_transition_time)),
-            main_container: default_container.or_else(first_container),
+            main_container: default_container.map(Arc::from).or_else(first_container),
             last_change: conditions.last_change(),
         }
     }

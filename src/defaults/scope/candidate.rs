@@ -140,7 +140,7 @@ impl<'a> From<&'a Pod> for Candidate<'a> {
             labels: &pod.labels,
             record: AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default()),
             is_new: false,
-            skip_policies: pod.skip_policies.as_deref().unwrap_or_default(),
+            skip_policies: pod.skip_policies(),
             is_mirror: pod.mirror,
             is_controlled: pod.meta.owner.is_some(),
             workload: pod.workload(),

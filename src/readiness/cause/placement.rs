@@ -74,7 +74,7 @@ fn blocker<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)
         if refusal.contains("anti-affinity") && (old.repels(pod) || pod.repels(old)) {
             return Some((old, if pod.repels(old) { Obstacle::AntiAffinity } else { Obstacle::OldPodsAntiAffinity }));
         }
-        let shared = pod.host_ports.iter().find(|port| old.host_ports.contains(port));
+        let shared = pod.host_ports().iter().find(|port| old.host_ports().contains(port));
         shared.filter(|_| refusal.contains("free ports")).map(|port| (old, Obstacle::HostPort(port.number)))
     })
 }
