@@ -1,0 +1,306 @@
+//! Reads a Pod's JSON into its record.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    Container, ContainerRole, ContainerState, Exit, Holdup, HostPort, Phase, Pod, Protocol, Unscheduled, Unusual,
+    Waiting, is_start_failure,
+};
+use crate::api::Selector;
+use crate::inventory::meta::{RawConditions, RawMeta, name, within};
+use crate::inventory::{Condition, Meta, Timestamp, Toleration, message};
+use crate::merge::abridged;
+
+// A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
+const MOST_CONTAINERS: usize = 500;
+const MOST_TOLERATIONS: usize = 64;
+const MOST_CLAIMS: usize = 16;
+const MOST_HOST_PORTS: usize = 1024;
+/// Of the keys and values in its anti-affinity.
+const MOST_SELECTOR_WORDS: usize = 128;
+
+#[derive(Deserialize)]
+pub(super) struct RawPod {
+    metadata: Option<RawMeta>,
+    spec: Option<RawSpec>,
+    status: Option<RawStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawSpec {
+    node_name: Option<String>,
+    host_network: Option<bool>,
+    #[serde(default, deserialize_with = "name")]
+    scheduler_name: Option<Box<str>>,
+    scheduling_gates: Option<Vec<RawName>>,
+    readiness_gates: Option<Vec<RawName>>,
+    volumes: Option<Vec<RawVolume>>,
+    affinity: Option<RawAffinity>,
+    tolerations: Option<Vec<Toleration>>,
+    init_containers: Option<Vec<RawContainer>>,
+    containers: Option<Vec<RawContainer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawAffinity {
+    pod_anti_affinity: Option<RawAntiAffinity>,
+}
+
+#[derive(Deserialize)]
+struct RawName {
+    #[serde(default, alias = "conditionType", alias = "claimName", deserialize_with = "name")]
+    name: Option<Box<str>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawVolume {
+    #[serde(default, deserialize_with = "name")]
+    name: Option<Box<str>>,
+    persistent_volume_claim: Option<RawName>,
+    ephemeral: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct RawAntiAffinity {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    required: Option<Vec<RawTerm>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawTerm {
+    label_selector: Option<Selector>,
+    namespaces: Option<Vec<Box<str>>>,
+    namespace_selector: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawContainer {
+    name: Option<Box<str>>,
+    restart_policy: Option<String>,
+    ports: Option<Vec<RawPort>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawPort {
+    container_port: Option<i32>,
+    host_port: Option<i32>,
+    protocol: Option<Protocol>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawStatus {
+    phase: Option<Phase>,
+    #[serde(default, deserialize_with = "name")]
+    nominated_node_name: Option<Box<str>>,
+    #[serde(default, deserialize_with = "name")]
+    reason: Option<Box<str>>,
+    message: Option<String>,
+    #[serde(default)]
+    conditions: RawConditions,
+    init_container_statuses: Option<Vec<RawContainerStatus>>,
+    container_statuses: Option<Vec<RawContainerStatus>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawContainerStatus {
+    #[serde(default, deserialize_with = "name")]
+    name: Option<Box<str>>,
+    image: Option<String>,
+    ready: Option<bool>,
+    restart_count: Option<u32>,
+    state: Option<RawState>,
+    last_state: Option<RawState>,
+}
+
+#[derive(Default, Deserialize)]
+struct RawState {
+    waiting: Option<RawRun>,
+    running: Option<RawRun>,
+    terminated: Option<RawRun>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawRun {
+    exit_code: Option<i32>,
+    #[serde(default, deserialize_with = "name")]
+    reason: Option<Box<str>>,
+    message: Option<String>,
+    started_at: Option<Timestamp>,
+    finished_at: Option<Timestamp>,
+}
+
+impl Pod {
+    /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
+    pub fn of_manifest(pod: &Value) -> Self {
+        let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
+        let metadata = Value::from_iter(
+            ["name", "generateName", "creationTimestamp", "labels", "annotations", "ownerReferences"]
+                .map(|it| (it, metadata[it].clone())),
+        );
+        let mut slim = Self::from(RawPod {
+            metadata: RawMeta::deserialize(metadata).ok(),
+            spec: None,
+            status: Some(RawStatus { phase, ..RawStatus::default() }),
+        });
+        slim.meta.deleting = !pod["metadata"]["deletionTimestamp"].is_null();
+        slim
+    }
+}
+
+impl From<RawPod> for Pod {
+    fn from(raw: RawPod) -> Self {
+        let mut metadata = raw.metadata.unwrap_or_default();
+        let mut spec = raw.spec.unwrap_or_default();
+        let status = raw.status.unwrap_or_default();
+        let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
+        let (generate_name, meta) = (metadata.generate_name.take(), Meta::from(metadata));
+        let ready = status.conditions.find("Ready", "True").is_some();
+        let is_held_up = !ready && status.phase != Some(Phase::Succeeded);
+        let holdup = is_held_up.then(|| Box::new(spec.holdup(&meta.name, &status, annotations.default_container)));
+        let refusal = status
+            .conditions
+            .find("PodScheduled", "False")
+            .filter(|it| it.reason.as_deref() != Some("SchedulingGated"));
+        let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
+        let init = status.init_container_statuses.into_iter().flatten().map(|container| {
+            let is_sidecar = sidecars.contains(&container.name);
+            container.record(if is_sidecar { ContainerRole::Sidecar } else { ContainerRole::Init })
+        });
+        let main = status.container_statuses.into_iter().flatten();
+        let containers =
+            init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
+        let unusual = Unusual {
+            skip_policies: annotations.skip_policies,
+            generate_name: generate_name.filter(|_| meta.owner.is_none()),
+            repels: spec.take_anti_affinity(&meta.namespace),
+            host_ports: spec.host_ports(),
+        };
+
+        Self {
+            labels,
+            applied: annotations.applied.map(Arc::from),
+            content_rules: Arc::default(),
+            mirror: annotations.mirror.is_some(),
+            phase: status.phase.unwrap_or_default(),
+            ready,
+            holdup,
+            scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
+            has_sandbox: status.conditions.holds("PodReadyToStartContainers"),
+            unscheduled: refusal.map(|condition| {
+                let tolerations = spec.tolerations.take().into_iter().flatten().take(MOST_TOLERATIONS).collect();
+                Box::new(Unscheduled { message: condition.record().message, tolerations })
+            }),
+            report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
+            containers,
+            unusual: (unusual != Unusual::default()).then(|| unusual.into()),
+            meta,
+        }
+    }
+}
+
+impl RawSpec {
+    fn holdup(&self, pod: &str, status: &RawStatus, default_container: Option<Box<str>>) -> Holdup {
+        let conditions = &status.conditions;
+        let is_unseen =
+            self.node_name.as_ref().is_none_or(String::is_empty) && conditions.holds("PodScheduled").is_none();
+        let claims = self.volumes.iter().flatten().filter_map(|volume| match &volume.persistent_volume_claim {
+            Some(claim) => claim.name.clone(),
+            None => volume.ephemeral.and(volume.name.as_ref()).map(|volume| format!("{pod}-{volume}").into()),
+        });
+        let mut gates = self.readiness_gates.iter().flatten().filter_map(|gate| gate.name.as_ref());
+        let closed = gates.find(|gate| conditions.holds(gate) != Some(true)).cloned();
+        let first_container = || Some(abridged(self.containers.as_ref()?.first()?.name.as_ref()?, 63).into());
+        Holdup {
+            scheduling_gate: self.scheduling_gates.iter().flatten().find_map(|gate| gate.name.clone()),
+            silent_scheduler: is_unseen.then(|| self.scheduler_name.as_deref().unwrap_or("default-scheduler").into()),
+            nominated_node: status.nominated_node_name.clone().filter(|node| !node.is_empty()),
+            claims: claims.take(MOST_CLAIMS).collect(),
+            readiness_gate: closed
+                .zip(conditions.find("ContainersReady", "True").and_then(|it| it.last_transition_time)),
+            main_container: default_container.map(Arc::from).or_else(first_container),
+            last_change: conditions.last_change(),
+        }
+    }
+
+    fn sidecars(&self) -> impl Iterator<Item = &RawContainer> {
+        self.init_containers.iter().flatten().filter(|container| container.restart_policy.as_deref() == Some("Always"))
+    }
+
+    /// As the scheduler counts them: a plain init container holds no port.
+    fn host_ports(&self) -> Box<[HostPort]> {
+        let on_host_network = self.host_network == Some(true);
+        let containers = self.sidecars().chain(self.containers.iter().flatten());
+        let ports = containers.flat_map(|container| container.ports.iter().flatten());
+        ports
+            .filter_map(|port| {
+                let number = if on_host_network { port.container_port } else { port.host_port };
+                Some(HostPort {
+                    number: number.filter(|&number| number > 0)?,
+                    protocol: port.protocol.unwrap_or_default(),
+                })
+            })
+            .take(MOST_HOST_PORTS)
+            .collect()
+    }
+
+    fn take_anti_affinity(&mut self, own_namespace: &str) -> Box<[Selector]> {
+        let terms = self.affinity.take().and_then(|affinity| affinity.pod_anti_affinity?.required);
+        let reaches_own_namespace = |term: &RawTerm| {
+            let named = term.namespaces.as_deref().unwrap_or_default();
+            // A namespace's labels are not known here, so a selector is taken to match.
+            named.is_empty() || term.namespace_selector.is_some() || named.iter().any(|name| **name == *own_namespace)
+        };
+        let selectors =
+            terms.into_iter().flatten().filter(reaches_own_namespace).filter_map(|term| term.label_selector);
+        let words = |selector: &Selector| 1 + selector.requirements().map(|rule| 1 + rule.values.len()).sum::<usize>();
+        within(MOST_SELECTOR_WORDS, selectors, words).collect()
+    }
+}
+
+impl RawContainerStatus {
+    fn record(self, role: ContainerRole) -> Container {
+        let state = match self.state.unwrap_or_default() {
+            RawState { running: Some(run), .. } => ContainerState::Running { since: run.started_at },
+            RawState { terminated: Some(run), .. } => ContainerState::Terminated(run.exit()),
+            RawState { waiting, .. } => {
+                let waiting = waiting.unwrap_or_default();
+                let (reason, image) = (waiting.reason.unwrap_or_default(), message(self.image));
+                ContainerState::Waiting(Box::new(Waiting { reason, message: message(waiting.message), image }))
+            }
+        };
+        Container {
+            name: self.name.unwrap_or_default().into(),
+            role,
+            ready: self.ready == Some(true),
+            restarts: self.restart_count.unwrap_or_default(),
+            state,
+            last_exit: self.last_state.and_then(|last| last.terminated).map(RawRun::exit),
+        }
+    }
+}
+
+impl RawRun {
+    fn exit(self) -> Box<Exit> {
+        let reason = self.reason.unwrap_or_default();
+        Box::new(Exit {
+            code: self.exit_code.unwrap_or_default(),
+            message: message(self.message.filter(|_| is_start_failure(&reason))),
+            reason: reason.into(),
+            started: self.started_at,
+            finished: self.finished_at,
+        })
+    }
+}
