@@ -10,6 +10,8 @@ use super::validity::total_requests;
 use crate::merge::{ContainerList, Object, Quantity, entries, is_unset, items, text};
 
 const SIDES: [&str; 2] = ["limits", "requests"];
+/// A pod's missing request for these is the sum of its containers'. For huge pages it is the pod's limit.
+const SUMMED: [&str; 2] = ["cpu", "memory"];
 
 #[derive(Default)]
 pub struct Derived {
@@ -46,9 +48,7 @@ impl Derived {
         derived.limits = huge.filter_map(|name| total(name)).collect();
         derived.requests.extend(derived.limits.clone());
         if !is_unset(limits) || !derived.limits.is_empty() {
-            derived
-                .requests
-                .extend(["cpu", "memory"].into_iter().filter(|name| requests[name].is_null()).filter_map(total));
+            derived.requests.extend(SUMMED.into_iter().filter(|name| requests[name].is_null()).filter_map(total));
         }
         derived
     }
@@ -63,7 +63,8 @@ impl Derived {
                 return Self::default();
             }
             let limit = |name: &str| Quantity::of(&spec["resources"]["limits"][name]);
-            self.requests.retain(|name, amount| total(name).or_else(|| limit(name)) == Quantity::of(amount));
+            let sum = |name: &str| total(name).filter(|_| SUMMED.contains(&name));
+            self.requests.retain(|name, amount| sum(name).or_else(|| limit(name)) == Quantity::of(amount));
         }
         self
     }
@@ -166,7 +167,7 @@ pub fn pin_pod_requests(tailored: &mut Value, range: &LimitRange) {
     late.limits.clear();
     late.requests.retain(|resource, amount| {
         let early = early.requests.remove(resource);
-        matches!(resource.as_str(), "cpu" | "memory") && early.as_ref().and_then(stored) != stored(amount)
+        SUMMED.contains(&resource.as_str()) && early.as_ref().and_then(stored) != stored(amount)
     });
     if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
         late.add_to(spec);

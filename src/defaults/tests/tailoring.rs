@@ -110,6 +110,13 @@ fn a_pod_with_resources_has_no_room_for_more_huge_pages_than_its_containers_ask(
 }
 
 #[test]
+fn a_pods_request_for_huge_pages_follows_from_its_limit_and_is_not_written_out() {
+    let own = "{resources: {limits: {cpu: 4, hugepages-2Mi: 4Mi}}, \
+               containers: [{name: app, resources: {limits: {cpu: 1, hugepages-2Mi: 2Mi}}}]}";
+    assert_eq!(spec_under("{hostname: a}", own)["resources"], yaml("limits: {cpu: 4, hugepages-2Mi: 4Mi}"));
+}
+
+#[test]
 fn an_added_containers_server_default_also_stands_on_reinvocation() {
     let strong = with_template("strong", "{containers: [{name: default, imagePullPolicy: Never}]}");
     let weak = with_template("weak", "{containers: [{name: logs, image: logs, imagePullPolicy: Always}]}");
