@@ -11,6 +11,18 @@ fn forcing_policies() -> impl Strategy<Value = Vec<Value>> {
     prop::collection::vec(generate::forcing_policy(&generate::fields("shop")), 1..=3)
 }
 
+fn overriding_policies() -> impl Strategy<Value = Vec<Value>> {
+    let strip = |mut spec: Value| {
+        let variables = spec["variables"].take();
+        json_patch::merge(&mut spec, &json!({"template": null, "remove": null}));
+        let written = spec.to_string();
+        let is_used = |it: &&Value| written.contains(&format!("$({})", merge::name_of(it)));
+        spec["variables"] = json!(Vec::from_iter(merge::items(&variables).iter().filter(is_used)));
+        spec
+    };
+    prop::collection::vec(generate::forcing_policy(&generate::fields("shop")).prop_map(strip), 1..=3)
+}
+
 fn in_force(specs: Vec<Value>) -> PolicySet {
     policy_set(specs.into_iter().enumerate().filter_map(|(index, spec)| try_policy(&format!("p{index}"), spec)))
 }
@@ -29,7 +41,7 @@ proptest! {
     #[test]
     fn merging_twice_changes_nothing(
         pod in generate::pod(&generate::fields("shop")),
-        specs in prop_oneof![policies(), forcing_policies()],
+        specs in prop_oneof![policies(), forcing_policies(), overriding_policies()],
     ) {
         let policies = in_force(specs);
         let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
