@@ -25,6 +25,17 @@ fn skips(tailored: &Tailored) -> Vec<(&str, &str)> {
 }
 
 #[test]
+fn of_removed_name_servers_the_first_stays_when_one_is_needed() {
+    let own = pod("{dnsPolicy: None, dnsConfig: {nameservers: [192.0.2.1]}}", "{}");
+    let adds = policy("adds", "template: {spec: {dnsConfig: {nameservers: [192.0.2.2, 192.0.2.3]}}}");
+    let (removes, again) = (policy("removes", "remove: [dnsConfig]"), policy("again", "remove: [dnsConfig]"));
+    let tailored = apply(&own, &[&adds, &removes]);
+    assert_eq!(skips(&tailored), [("SizeLimit", "dnsConfig.nameservers[192.0.2.1]")]);
+    assert_eq!(tailored.pod, own);
+    assert_eq!(apply(&own, &[&adds, &removes, &again]).pod, own);
+}
+
+#[test]
 fn only_the_removal_that_an_untouched_part_needs_is_skipped() {
     let mounts = "volumeMounts: [{name: a, mountPath: /a, mountPropagation: Bidirectional}]";
     let own = pod(

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Violations;
 use super::pod::{Pod, annotation_path, spec_path};
 use crate::api::labels;
-use crate::merge::{entries, items, text};
+use crate::merge::{Outcome, entries, is_within, items, text};
 
 const MAX_ANNOTATIONS: usize = 256 * 1024;
 /// Kept free of policies' annotations, for the record.
@@ -36,7 +36,11 @@ pub fn dns(pod: &Pod<'_>, found: &mut Violations) {
     }
     if pod.spec["dnsPolicy"] == "None" && items(&config["nameservers"]).is_empty() {
         let remedy = json!({"dnsConfig": {"nameservers": ["192.0.2.1"]}});
-        found.lack(spec_path("dnsPolicy"), "dnsPolicy: None needs a name server in dnsConfig", remedy);
+        let (policy, servers) = (spec_path("dnsPolicy"), spec_path("dnsConfig.nameservers"));
+        // Of removed ones the first stays, or a template's would take turns from one merge to the next.
+        let removed = pod.notes.iter().find(|note| note.outcome == Outcome::Removed && is_within(&note.path, &servers));
+        let suspect = removed.filter(|_| pod.author_of(&policy).is_none()).map_or(policy, |note| note.path.clone());
+        found.lack(suspect, "dnsPolicy: None needs a name server in dnsConfig", remedy);
     }
 }
 
