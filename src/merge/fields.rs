@@ -60,7 +60,7 @@ impl<'a> Merger<'a> {
 
     /// Why that layer must leave alone what is here.
     pub fn fence_against(&self, source: &str) -> Option<Skip> {
-        self.vetoes.fence?.objection(source, &self.path)
+        self.vetoes.fence?.objection(source, &self.path, false)
     }
 
     /// Merges the field `name` of an object that is called `parent`.
@@ -147,8 +147,8 @@ impl<'a> Merger<'a> {
     }
 
     fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
-        let mut veto =
-            self.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(|| self.fence_against(&self.source));
+        let fenced = || self.vetoes.fence?.objection(&self.source, &self.path, self.step == Step::Remove);
+        let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(fenced);
         if self.step != Step::Template && veto.is_none() {
             veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
             self.forced += usize::from(veto.is_none());

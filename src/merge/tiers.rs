@@ -27,6 +27,9 @@ pub struct Fence {
     adders: HashMap<String, Arc<str>>,
     /// By path, a layer whose override, removal or container rests on what the pod has there.
     reliers: HashMap<String, Arc<str>>,
+    /// By path, a layer that would add what the pod has there, where an override can make the two alike. A later merge
+    /// takes it for added, and would put back what a team had removed from it.
+    namesakes: HashMap<String, Arc<str>>,
 }
 
 impl Fence {
@@ -39,21 +42,28 @@ impl Fence {
         }
         let containers = HashMap::<_, _>::from_iter(ContainerList::all_in(&own["spec"]).map(|it| (name_of(it), it)));
         let volumes = HashMap::<_, _>::from_iter(items(&own["spec"]["volumes"]).iter().map(|it| (name_of(it), it)));
+        let overlays = || layers.iter().map(|layer| &layer.overlay["spec"]);
+        let overridden_containers = HashSet::<_>::from_iter(overlays().flat_map(addable_in).map(name_of));
+        let overridden_volumes = HashSet::<_>::from_iter(overlays().flat_map(|it| items(&it["volumes"])).map(name_of));
         for layer in of_tier(Tier::Cluster) {
             let (was_given, specs) = (was_given(layer), [&layer.template["spec"], &layer.overlay["spec"]]);
-            let mut add = |list: &str, name: &str| {
-                fence.adders.entry(format!("spec.{list}[{name}]")).or_insert_with(|| layer.source.clone());
+            let claim = |paths: &mut HashMap<String, Arc<str>>, list: &str, name: &str| {
+                paths.entry(format!("spec.{list}[{name}]")).or_insert_with(|| layer.source.clone());
             };
-            for entry in specs.into_iter().flat_map(ContainerList::all_in).filter(|it| it["image"].is_string()) {
-                let is_added =
-                    was_given || containers.get(name_of(entry)).is_none_or(|own| image_of(own) == image_of(entry));
-                if is_added && !is_reserved(name_of(entry)) {
-                    ContainerList::BOTH.iter().for_each(|list| add(list.field, name_of(entry)));
+            for entry in specs.into_iter().flat_map(addable_in) {
+                let name = name_of(entry);
+                if was_given || containers.get(name).is_none_or(|own| image_of(own) == image_of(entry)) {
+                    ContainerList::BOTH.iter().for_each(|list| claim(&mut fence.adders, list.field, name));
+                } else if overridden_containers.contains(name) {
+                    ContainerList::BOTH.iter().for_each(|list| claim(&mut fence.namesakes, list.field, name));
                 }
             }
             for volume in specs.into_iter().flat_map(|spec| items(&spec["volumes"])) {
-                if was_given || volumes.get(name_of(volume)).is_none_or(|own| covers(own, volume)) {
-                    add("volumes", name_of(volume));
+                let name = name_of(volume);
+                if was_given || volumes.get(name).is_none_or(|own| covers(own, volume)) {
+                    claim(&mut fence.adders, "volumes", name);
+                } else if overridden_volumes.contains(name) {
+                    claim(&mut fence.namesakes, "volumes", name);
                 }
             }
             let paths = relied_on(layer, |volume| volumes.contains_key(volume));
@@ -76,12 +86,15 @@ impl Fence {
     }
 
     /// Why the layer `source` may not change what is at `path`.
-    pub(super) fn objection(&self, source: &str, path: &str) -> Option<Skip> {
+    pub(super) fn objection(&self, source: &str, path: &str, is_removal: bool) -> Option<Skip> {
         if !self.teams.contains(source) {
             return None;
         }
-        let relier = || Some((self.reliers.get(path.get(..=path.find(']')?)?)?.as_ref(), "relies on"));
-        let (policy, verb) = self.adder_of(path).map(|adder| (adder, "adds")).or_else(relier)?;
+        let entry = path.get(..=path.find(']')?)?;
+        let namesake = self.namesakes.get(entry).filter(|_| is_removal);
+        let claims =
+            [(self.adders.get(entry), "adds"), (self.reliers.get(entry), "relies on"), (namesake, "also gives")];
+        let (policy, verb) = claims.into_iter().find_map(|(policy, verb)| Some((policy?, verb)))?;
         Some(Skip::new(REASON, format!("the cluster policy {policy} {verb} it, and a team's policy leaves that alone")))
     }
 
@@ -105,6 +118,11 @@ impl Fence {
         }
         has_vetoed
     }
+}
+
+/// The entries that add a container to a pod which has none of their name.
+fn addable_in(spec: &Value) -> impl Iterator<Item = &Value> {
+    ContainerList::all_in(spec).filter(|entry| entry["image"].is_string() && !is_reserved(name_of(entry)))
 }
 
 /// The pod's own volumes that the layer mounts for good, and what says which container its `primary` is.

@@ -78,6 +78,28 @@ fn pods_own_container_is_the_teams_although_the_platform_names_it() {
 }
 
 #[test]
+fn team_removes_nothing_from_what_an_override_turns_into_the_platforms() {
+    let defaults = "{name: default, tty: true, volumeMounts: [{name: data, mountPath: /data}]}";
+    let given = "containers: [{name: app, image: 'app:2'}], volumes: [{name: data, emptyDir: {}}]";
+    let removals = "remove: ['containers[default].tty', 'volumes[data]']";
+    let own =
+        yaml("{spec: {containers: [{name: app, image: 'app:1'}], volumes: [{name: data, configMap: {name: a}}]}}");
+    let base = policy("base", &format!("template: {{spec: {{containers: [{defaults}]}}}}"));
+    for (platform, team) in [("override", "template"), ("template", "override")] {
+        let platform = policy("platform", &format!("{platform}: {{spec: {{{given}}}}}"));
+        let team = team_policy("ours", &format!("{{{removals}, {team}: {{spec: {{{given}}}}}}}"));
+        let policies = policy_set([base.clone(), platform, team]);
+        let matching = policies.matching(shop(), &Candidate::new_pod(&own));
+        let once = apply(&own, &matching);
+        let app = &once.pod["spec"]["containers"][0];
+        assert_eq!((&app["image"], &app["tty"]), (&json!("app:2"), &json!(true)));
+        let warning = "shop/ours: skipped spec.containers[app].tty: the cluster policy platform also gives it";
+        assert!(once.warnings.iter().any(|it| it.starts_with(warning)), "{:?}", once.warnings);
+        assert_eq!(apply(&once.pod, &matching).pod, once.pod);
+    }
+}
+
+#[test]
 fn platforms_images_rewrite_a_teams_result_and_ignore_its_destinations() {
     let image = |of_cluster: &str, of_team: &str| {
         under(&format!("images: [{of_cluster}]"), &format!("images: [{of_team}]"), POD).pod["spec"]["containers"][0]["image"].take()
@@ -215,5 +237,9 @@ proptest! {
         }
         let changes = json_patch::diff(&once, &admit(&policies, &once).pod);
         prop_assert!(changes.is_empty(), "{changes}\n{context}");
+        let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
+        let unrecorded = apply(&pod, &matching).pod;
+        let changes = json_patch::diff(&unrecorded, &apply(&unrecorded, &matching).pod);
+        prop_assert!(changes.is_empty(), "without a record: {changes}\n{context}");
     }
 }
