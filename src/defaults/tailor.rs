@@ -119,14 +119,17 @@ fn merge_to_the_end(
     circumstances: Circumstances<'_>,
     effort: &mut Effort,
 ) -> Guarded {
-    let surroundings = &Surroundings {
+    let mut surroundings = Surroundings {
         has_node: has_node(pod),
         plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
         own_size: validity::size_of_json(pod),
-        fence: Fence::new(layers, pod, |layer| AppliedPolicies::of(pod).revision_of(&layer.source).is_some()),
+        fence: Fence::default(),
     };
-    let plugins = &surroundings.plugins;
-    let merge_onto = |pod: &Value, effort: &mut Effort| {
+    let mut merge_onto = |pod: &Value, effort: &mut Effort| {
+        // Drawn anew, as a second run would draw it: an override can make a container look like a cluster policy's.
+        surroundings.fence =
+            Fence::new(layers, pod, |layer| AppliedPolicies::of(pod).revision_of(&layer.source).is_some());
+        let (surroundings, plugins) = (&surroundings, &surroundings.plugins);
         let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
         let received = filled.as_ref().unwrap_or(pod);
         let as_written = || server_defaults::as_written(received, layers, circumstances.default_priority_class);

@@ -100,6 +100,18 @@ fn team_removes_nothing_from_what_an_override_turns_into_the_platforms() {
 }
 
 #[test]
+fn container_that_an_override_turns_into_the_platforms_gets_its_defaults_in_the_first_run() {
+    let platform = "{template: {spec: {containers: [{name: default, resources: {limits: {cpu: 250m}}}]}}, override: \
+                    {spec: {containers: [{name: helper, image: b}, {name: primary, resources: {limits: {cpu: 1}}}]}}}";
+    let pod = "{spec: {containers: [{name: app, image: a}, {name: helper, image: a}]}}";
+    let tailored = under(platform, "template: {spec: {resources: {requests: {cpu: 200m}}}}", pod);
+    assert_eq!(
+        tailored.pod["spec"]["containers"][1],
+        yaml("{name: helper, image: b, resources: {limits: {cpu: 250m}}}")
+    );
+}
+
+#[test]
 fn platforms_images_rewrite_a_teams_result_and_ignore_its_destinations() {
     let image = |of_cluster: &str, of_team: &str| {
         under(&format!("images: [{of_cluster}]"), &format!("images: [{of_team}]"), POD).pod["spec"]["containers"][0]["image"].take()
