@@ -98,6 +98,14 @@ impl<'a> AppliedPolicies<'a> {
         added::in_record(self.0)
     }
 
+    /// Tells, by policy, list and name, whether the policy added that part. A full record may have left any out.
+    pub(super) fn may_have_added(self) -> impl Fn(&str, &str, &str) -> bool {
+        let all = Vec::from_iter(self.added().take(MOST_ADDED));
+        move |policy, list, name| {
+            all.len() == MOST_ADDED || all.iter().any(|it| (it.policy, it.list, it.name) == (policy, list, name))
+        }
+    }
+
     pub fn revision_of(self, policy: &str) -> Option<&'a str> {
         self.policies().find_map(|(name, revision)| (name == policy).then_some(revision))
     }

@@ -127,8 +127,7 @@ fn merge_to_the_end(
     };
     let mut merge_onto = |pod: &Value, effort: &mut Effort| {
         // Drawn anew, as a second run would draw it: an override can make a container look like a cluster policy's.
-        surroundings.fence =
-            Fence::new(layers, pod, |layer| AppliedPolicies::of(pod).revision_of(&layer.source).is_some());
+        surroundings.fence = Fence::new(layers, pod, AppliedPolicies::of(pod).may_have_added());
         let (surroundings, plugins) = (&surroundings, &surroundings.plugins);
         let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
         let received = filled.as_ref().unwrap_or(pod);

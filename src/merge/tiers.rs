@@ -33,8 +33,9 @@ pub struct Fence {
 }
 
 impl Fence {
-    /// What `own` has under such a name is its own, unless it is what the layer gives, or `was_given` the layer before.
-    pub fn new(layers: &[Layer<'_>], own: &Value, was_given: impl Fn(&Layer<'_>) -> bool) -> Self {
+    /// What `own` has under such a name is its own, unless it is what the layer gives, or it `was_added` before. That
+    /// takes the layer's source, `containers` or `volumes`, and the name.
+    pub fn new(layers: &[Layer<'_>], own: &Value, was_added: impl Fn(&str, &str, &str) -> bool) -> Self {
         let of_tier = |tier| layers.iter().filter(move |layer| layer.tier == tier);
         let mut fence = Self { teams: of_tier(Tier::Team).map(|it| it.source.clone()).collect(), ..Self::default() };
         if fence.teams.is_empty() {
@@ -46,13 +47,15 @@ impl Fence {
         let overridden_containers = HashSet::<_>::from_iter(overlays().flat_map(addable_in).map(name_of));
         let overridden_volumes = HashSet::<_>::from_iter(overlays().flat_map(|it| items(&it["volumes"])).map(name_of));
         for layer in of_tier(Tier::Cluster) {
-            let (was_given, specs) = (was_given(layer), [&layer.template["spec"], &layer.overlay["spec"]]);
+            let specs = [&layer.template["spec"], &layer.overlay["spec"]];
             let claim = |paths: &mut HashMap<String, Arc<str>>, list: &str, name: &str| {
                 paths.entry(format!("spec.{list}[{name}]")).or_insert_with(|| layer.source.clone());
             };
             for entry in specs.into_iter().flat_map(addable_in) {
                 let name = name_of(entry);
-                if was_given || containers.get(name).is_none_or(|own| image_of(own) == image_of(entry)) {
+                if containers.get(name).is_none_or(|own| image_of(own) == image_of(entry))
+                    || was_added(&layer.source, "containers", name)
+                {
                     ContainerList::BOTH.iter().for_each(|list| claim(&mut fence.adders, list.field, name));
                 } else if overridden_containers.contains(name) {
                     ContainerList::BOTH.iter().for_each(|list| claim(&mut fence.namesakes, list.field, name));
@@ -60,7 +63,8 @@ impl Fence {
             }
             for volume in specs.into_iter().flat_map(|spec| items(&spec["volumes"])) {
                 let name = name_of(volume);
-                if was_given || volumes.get(name).is_none_or(|own| covers(own, volume)) {
+                if volumes.get(name).is_none_or(|own| covers(own, volume)) || was_added(&layer.source, "volumes", name)
+                {
                     claim(&mut fence.adders, "volumes", name);
                 } else if overridden_volumes.contains(name) {
                     claim(&mut fence.namesakes, "volumes", name);

@@ -102,7 +102,8 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
 
 fn made_valid(layers: &[Layer<'_>]) -> Guarded {
     let effort = &mut Effort::new(Detail::Brief);
-    let surroundings = &Surroundings { fence: Fence::new(layers, &Value::Null, |_| false), ..Surroundings::default() };
+    let surroundings =
+        &Surroundings { fence: Fence::new(layers, &Value::Null, |_, _, _| false), ..Surroundings::default() };
     let Guarded { pod, notes } = validity::merge_valid(|| blank(layers), layers, surroundings, None, effort);
     Guarded { pod: with_images(pod), notes }
 }

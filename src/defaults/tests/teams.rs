@@ -78,6 +78,18 @@ fn pods_own_container_is_the_teams_although_the_platform_names_it() {
 }
 
 #[test]
+fn on_a_second_call_the_record_tells_the_platforms_container_from_the_pods_own() {
+    let platform =
+        "template: {spec: {containers: [{name: app, image: a, tty: true}, {name: audit, image: a, tty: true}]}}";
+    let policies = policy_set([policy("platform", platform), team_policy("ours", "remove: ['containers[*].tty']")]);
+    let mut pod = admit(&policies, &yaml(POD)).pod;
+    pod["spec"]["containers"][1]["image"] = json!("pinned-by-another-webhook");
+    let expected =
+        "[{name: app, image: 'quay.io/shop/app:1'}, {name: audit, image: pinned-by-another-webhook, tty: true}]";
+    assert_eq!(admit(&policies, &pod).pod["spec"]["containers"], yaml(expected));
+}
+
+#[test]
 fn team_removes_nothing_from_what_an_override_turns_into_the_platforms() {
     let defaults = "{name: default, tty: true, volumeMounts: [{name: data, mountPath: /data}]}";
     let given = "containers: [{name: app, image: 'app:2'}], volumes: [{name: data, emptyDir: {}}]";
