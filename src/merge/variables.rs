@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::fields::Merger;
 use super::identity::Identity;
-use super::json::{abridged, items, name_of, text};
+use super::json::{abridged, items, name_of};
 use super::notes::Outcome;
 use super::{Winner, lists};
 
@@ -105,6 +105,7 @@ fn references(variable: &Value) -> impl Iterator<Item = &str> {
 
 /// The names in a text's `$(NAME)`. `$$` is a literal dollar.
 pub fn references_in(value: &Value) -> impl Iterator<Item = &str> {
-    let unescaped = text(value).split("$$");
+    // Few texts have a dollar, and each layer looks at every variable, so the slower search is set up only for those.
+    let unescaped = value.as_str().filter(|text| text.contains('$')).into_iter().flat_map(|text| text.split("$$"));
     unescaped.flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }
