@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly};
+use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, patch, tailor_briefly};
 use podtailor::inventory::Namespace;
 use serde_json::{Value, json};
 
@@ -78,7 +78,7 @@ fn merging_and_patching(criterion: &mut Criterion) {
         assert_eq!(tailored["spec"]["initContainers"].as_array().map(Vec::len), Some(count));
         criterion.bench_with_input(BenchmarkId::new("merging", count), &(), |bencher, ()| bencher.iter(merge));
         criterion.bench_with_input(BenchmarkId::new("patch", count), &tailored, |bencher, tailored| {
-            bencher.iter(|| serde_json::to_vec(&json_patch::diff(&pod, tailored)));
+            bencher.iter(|| serde_json::to_vec(&patch(&pod, tailored)));
         });
     }
 }

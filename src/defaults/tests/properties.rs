@@ -51,6 +51,14 @@ proptest! {
     }
 
     #[test]
+    fn patch_makes_any_pod_into_any_other(pods in [generate::pod(&generate::fields("shop")), generate::pod(&generate::fields("shop"))]) {
+        let [mut pod, other] = pods;
+        let patch = crate::defaults::patch(&pod, &other);
+        json_patch::patch(&mut pod, &patch).unwrap();
+        prop_assert_eq!(pod, other);
+    }
+
+    #[test]
     fn nothing_that_the_pod_set_is_lost(pod in generate::pod(&generate::fields("shop")), specs in policies()) {
         let policies = in_force(specs);
         let tailored = apply(&pod, &policies.matching(shop(), &Candidate::new_pod(&pod))).pod;

@@ -9,6 +9,7 @@ use http::{StatusCode, header};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
+use crate::defaults;
 use crate::inventory::PodContent;
 use crate::merge::{items, name_of};
 
@@ -57,7 +58,7 @@ impl Request {
 
     /// Admits the object as `wanted`, or unchanged.
     pub fn admit(&self, wanted: Option<&Value>, warnings: &[String]) -> Response {
-        let patch = wanted.and_then(|wanted| serde_json::to_vec(&json_patch::diff(&self.object, wanted)).ok());
+        let patch = wanted.and_then(|wanted| serde_json::to_vec(&defaults::patch(&self.object, wanted)).ok());
         let patch = patch.map(|patch| STANDARD.encode(patch));
         let patch_type = patch.as_ref().map(|_| "JSONPatch");
         reply(Reply { uid: &self.uid, allowed: true, patch, patch_type, warnings, status: None })
