@@ -58,7 +58,8 @@ impl<'a> Merger<'a> {
         self.tier.is_none_or(|tier| tier == layer.tier)
     }
 
-    /// Why that layer must leave alone what is here.
+    /// Why that layer must leave alone what is here. `default` passes over that in silence, so it does not cover what
+    /// only a removal must leave, which is skipped with a warning.
     pub fn fence_against(&self, source: &str) -> Option<Skip> {
         self.vetoes.fence?.objection(source, &self.path, false)
     }
