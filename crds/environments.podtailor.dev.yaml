@@ -210,6 +210,8 @@ spec:
                                   port:
                                     nullable: true
                                     x-kubernetes-int-or-string: true
+                                  protocol:
+                                    type: string
                                   scheme:
                                     type: string
                                 type: object
@@ -255,6 +257,8 @@ spec:
                                   port:
                                     nullable: true
                                     x-kubernetes-int-or-string: true
+                                  protocol:
+                                    type: string
                                   scheme:
                                     type: string
                                 type: object
@@ -290,6 +294,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -314,6 +320,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -372,6 +380,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -396,6 +406,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -551,6 +563,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -575,6 +589,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -626,6 +642,10 @@ spec:
                           properties:
                             name:
                               type: string
+                            bindMountOptions:
+                              items:
+                                type: string
+                              type: array
                             mountPath:
                               type: string
                             mountPropagation:
@@ -1137,6 +1157,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1182,6 +1204,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1217,6 +1241,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1241,6 +1267,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1299,6 +1327,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1323,6 +1353,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1478,6 +1510,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1502,6 +1536,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1553,6 +1589,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -1720,6 +1760,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1765,6 +1807,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1800,6 +1844,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1824,6 +1870,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1882,6 +1930,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1906,6 +1956,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2061,6 +2113,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2085,6 +2139,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2138,6 +2194,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -2154,6 +2214,16 @@ spec:
                               type: array
                             workingDir:
                               type: string
+                          type: object
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
                           type: object
                         type: array
                       hostAliases:
@@ -2311,6 +2381,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -2356,6 +2428,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -2391,6 +2465,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2415,6 +2491,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2473,6 +2551,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2497,6 +2577,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2652,6 +2734,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2676,6 +2760,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2727,6 +2813,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -2819,6 +2909,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -3043,6 +3138,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -3053,6 +3151,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -3081,6 +3182,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -3105,6 +3209,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -3112,6 +3219,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -3418,6 +3528,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -3451,6 +3564,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -3466,6 +3582,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -3497,6 +3616,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -3515,6 +3637,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -3530,6 +3659,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -3544,6 +3676,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -3618,6 +3753,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -3628,6 +3766,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -3990,6 +4131,8 @@ spec:
                                   port:
                                     nullable: true
                                     x-kubernetes-int-or-string: true
+                                  protocol:
+                                    type: string
                                   scheme:
                                     type: string
                                 type: object
@@ -4035,6 +4178,8 @@ spec:
                                   port:
                                     nullable: true
                                     x-kubernetes-int-or-string: true
+                                  protocol:
+                                    type: string
                                   scheme:
                                     type: string
                                 type: object
@@ -4070,6 +4215,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -4094,6 +4241,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -4152,6 +4301,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -4176,6 +4327,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -4331,6 +4484,8 @@ spec:
                             type: integer
                           grpc:
                             properties:
+                              mode:
+                                type: string
                               port:
                                 format: int32
                                 type: integer
@@ -4355,6 +4510,8 @@ spec:
                               port:
                                 nullable: true
                                 x-kubernetes-int-or-string: true
+                              protocol:
+                                type: string
                               scheme:
                                 type: string
                             type: object
@@ -4406,6 +4563,10 @@ spec:
                           properties:
                             name:
                               type: string
+                            bindMountOptions:
+                              items:
+                                type: string
+                              type: array
                             mountPath:
                               type: string
                             mountPropagation:
@@ -4917,6 +5078,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4962,6 +5125,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4997,6 +5162,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5021,6 +5188,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5079,6 +5248,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5103,6 +5274,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5258,6 +5431,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5282,6 +5457,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5333,6 +5510,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -5500,6 +5681,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5545,6 +5728,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5580,6 +5765,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5604,6 +5791,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5662,6 +5851,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5686,6 +5877,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5841,6 +6034,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5865,6 +6060,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5918,6 +6115,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -5934,6 +6135,16 @@ spec:
                               type: array
                             workingDir:
                               type: string
+                          type: object
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
                           type: object
                         type: array
                       hostAliases:
@@ -6091,6 +6302,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -6136,6 +6349,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -6171,6 +6386,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -6195,6 +6412,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -6253,6 +6472,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -6277,6 +6498,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -6432,6 +6655,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -6456,6 +6681,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -6507,6 +6734,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -6599,6 +6830,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -6823,6 +7059,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -6833,6 +7072,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -6861,6 +7103,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -6885,6 +7130,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -6892,6 +7140,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -7198,6 +7449,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -7231,6 +7485,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -7246,6 +7503,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -7277,6 +7537,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -7295,6 +7558,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -7310,6 +7580,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -7324,6 +7597,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -7398,6 +7674,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -7408,6 +7687,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:

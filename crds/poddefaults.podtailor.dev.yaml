@@ -687,6 +687,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -732,6 +734,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -767,6 +771,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -791,6 +797,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -849,6 +857,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -873,6 +883,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1028,6 +1040,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1052,6 +1066,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1103,6 +1119,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -1275,6 +1295,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1320,6 +1342,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1355,6 +1379,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1379,6 +1405,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1437,6 +1465,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1461,6 +1491,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1616,6 +1648,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1640,6 +1674,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1693,6 +1729,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -1714,6 +1754,16 @@ spec:
                           - message: no pod is created with ephemeral containers; name the entry default-ephemeral to shape those that kubectl debug adds
                             rule: has(self.name) && self.name == 'default-ephemeral'
                         maxItems: 16
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
+                          type: object
                         type: array
                       hostAliases:
                         items:
@@ -1870,6 +1920,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1915,6 +1967,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1950,6 +2004,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1974,6 +2030,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2032,6 +2090,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2056,6 +2116,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2211,6 +2273,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2235,6 +2299,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2286,6 +2352,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -2383,6 +2453,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -2607,6 +2682,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -2617,6 +2695,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -2645,6 +2726,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -2669,6 +2753,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -2676,6 +2763,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -2982,6 +3072,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -3015,6 +3108,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -3030,6 +3126,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -3061,6 +3160,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -3079,6 +3181,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -3094,6 +3203,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -3108,6 +3220,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -3182,6 +3297,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -3192,6 +3310,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -3835,6 +3956,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -3880,6 +4003,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -3915,6 +4040,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -3939,6 +4066,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -3997,6 +4126,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4021,6 +4152,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4176,6 +4309,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4200,6 +4335,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4251,6 +4388,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -4423,6 +4564,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4468,6 +4611,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4503,6 +4648,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4527,6 +4674,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4585,6 +4734,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4609,6 +4760,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4764,6 +4917,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4788,6 +4943,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4841,6 +4998,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -4862,6 +5023,16 @@ spec:
                           - message: no pod is created with ephemeral containers; name the entry default-ephemeral to shape those that kubectl debug adds
                             rule: has(self.name) && self.name == 'default-ephemeral'
                         maxItems: 16
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
+                          type: object
                         type: array
                       hostAliases:
                         items:
@@ -5018,6 +5189,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5063,6 +5236,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5098,6 +5273,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5122,6 +5299,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5180,6 +5359,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5204,6 +5385,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5359,6 +5542,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5383,6 +5568,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5434,6 +5621,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -5531,6 +5722,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -5755,6 +5951,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -5765,6 +5964,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -5793,6 +5995,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -5817,6 +6022,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -5824,6 +6032,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -6130,6 +6341,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -6163,6 +6377,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -6178,6 +6395,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -6209,6 +6429,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -6227,6 +6450,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -6242,6 +6472,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -6256,6 +6489,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -6330,6 +6566,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -6340,6 +6579,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:

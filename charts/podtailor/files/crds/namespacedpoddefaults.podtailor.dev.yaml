@@ -624,6 +624,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -669,6 +671,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -704,6 +708,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -728,6 +734,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -786,6 +794,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -810,6 +820,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -965,6 +977,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -989,6 +1003,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1040,6 +1056,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -1212,6 +1232,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1257,6 +1279,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1292,6 +1316,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1316,6 +1342,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1374,6 +1402,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1398,6 +1428,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1553,6 +1585,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1577,6 +1611,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1630,6 +1666,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -1651,6 +1691,16 @@ spec:
                           - message: no pod is created with ephemeral containers; name the entry default-ephemeral to shape those that kubectl debug adds
                             rule: has(self.name) && self.name == 'default-ephemeral'
                         maxItems: 16
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
+                          type: object
                         type: array
                       hostAliases:
                         items:
@@ -1807,6 +1857,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1852,6 +1904,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -1887,6 +1941,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1911,6 +1967,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -1969,6 +2027,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -1993,6 +2053,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2148,6 +2210,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -2172,6 +2236,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -2223,6 +2289,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -2320,6 +2390,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -2544,6 +2619,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -2554,6 +2632,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -2582,6 +2663,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -2606,6 +2690,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -2613,6 +2700,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -2919,6 +3009,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -2952,6 +3045,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -2967,6 +3063,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -2998,6 +3097,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -3016,6 +3118,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -3031,6 +3140,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -3045,6 +3157,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -3119,6 +3234,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -3129,6 +3247,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -3772,6 +3893,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -3817,6 +3940,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -3852,6 +3977,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -3876,6 +4003,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -3934,6 +4063,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -3958,6 +4089,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4113,6 +4246,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4137,6 +4272,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4188,6 +4325,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -4360,6 +4501,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4405,6 +4548,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -4440,6 +4585,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4464,6 +4611,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4522,6 +4671,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4546,6 +4697,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4701,6 +4854,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -4725,6 +4880,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -4778,6 +4935,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -4799,6 +4960,16 @@ spec:
                           - message: no pod is created with ephemeral containers; name the entry default-ephemeral to shape those that kubectl debug adds
                             rule: has(self.name) && self.name == 'default-ephemeral'
                         maxItems: 16
+                        type: array
+                      evictionResponders:
+                        items:
+                          properties:
+                            name:
+                              type: string
+                            priority:
+                              format: int32
+                              type: integer
+                          type: object
                         type: array
                       hostAliases:
                         items:
@@ -4955,6 +5126,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5000,6 +5173,8 @@ spec:
                                         port:
                                           nullable: true
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       type: object
@@ -5035,6 +5210,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5059,6 +5236,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5117,6 +5296,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5141,6 +5322,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5296,6 +5479,8 @@ spec:
                                   type: integer
                                 grpc:
                                   properties:
+                                    mode:
+                                      type: string
                                     port:
                                       format: int32
                                       type: integer
@@ -5320,6 +5505,8 @@ spec:
                                     port:
                                       nullable: true
                                       x-kubernetes-int-or-string: true
+                                    protocol:
+                                      type: string
                                     scheme:
                                       type: string
                                   type: object
@@ -5371,6 +5558,10 @@ spec:
                                 properties:
                                   name:
                                     type: string
+                                  bindMountOptions:
+                                    items:
+                                      type: string
+                                    type: array
                                   mountPath:
                                     type: string
                                   mountPropagation:
@@ -5468,6 +5659,11 @@ spec:
                               type: string
                           type: object
                         type: array
+                      schedulingGroup:
+                        properties:
+                          podGroupName:
+                            type: string
+                        type: object
                       securityContext:
                         properties:
                           appArmorProfile:
@@ -5692,6 +5888,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -5702,6 +5901,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
@@ -5730,6 +5932,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -5754,6 +5959,9 @@ spec:
                                           resource:
                                             type: string
                                         type: object
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                               type: object
@@ -5761,6 +5969,9 @@ spec:
                               properties:
                                 medium:
                                   type: string
+                                mode:
+                                  format: int32
+                                  type: integer
                                 sizeLimit:
                                   x-kubernetes-preserve-unknown-fields: true
                               type: object
@@ -6067,6 +6278,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 sources:
                                   items:
                                     properties:
@@ -6100,6 +6314,9 @@ spec:
                                             type: string
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                       configMap:
                                         properties:
@@ -6115,6 +6332,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -6146,6 +6366,9 @@ spec:
                                                     resource:
                                                       type: string
                                                   type: object
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                         type: object
@@ -6164,6 +6387,13 @@ spec:
                                             type: integer
                                           signerName:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              type: string
+                                            type: object
                                         type: object
                                       secret:
                                         properties:
@@ -6179,6 +6409,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               type: object
                                             type: array
                                           optional:
@@ -6193,6 +6426,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         type: object
                                     type: object
                                   type: array
@@ -6267,6 +6503,9 @@ spec:
                                 defaultMode:
                                   format: int32
                                   type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
                                 items:
                                   items:
                                     properties:
@@ -6277,6 +6516,9 @@ spec:
                                         type: integer
                                       path:
                                         type: string
+                                      user:
+                                        format: int64
+                                        type: integer
                                     type: object
                                   type: array
                                 optional:
