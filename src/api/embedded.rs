@@ -71,7 +71,14 @@ fn loosen(schema: &mut Map<String, Value>, field: &str) {
 pub fn is_map_field(name: &str) -> bool {
     matches!(
         name,
-        "labels" | "annotations" | "nodeSelector" | "limits" | "requests" | "matchLabels" | "volumeAttributes"
+        "labels"
+            | "annotations"
+            | "nodeSelector"
+            | "limits"
+            | "requests"
+            | "matchLabels"
+            | "volumeAttributes"
+            | "userAnnotations"
     )
 }
 

@@ -105,8 +105,16 @@ impl Api {
         self.send("update", kind, key, request).await
     }
 
-    /// Server-side apply, taking over any field that another manager changed.
+    /// Server-side apply, taking over any field that another manager changed. A pod spec goes without the fields
+    /// that the API server does not know.
     pub async fn apply(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
+        match self.apply_whole(kind, object, write).await {
+            Err(error) => self.apply_known_fields(kind, object, write, error).await,
+            applied => applied,
+        }
+    }
+
+    pub(super) async fn apply_whole(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
         let key = &Key::of(object);
         let request = at(kind, key).patch(&key.name, &write.patch().force(), &Patch::Apply(()));
         self.send("apply", kind, key, request.map(|request| request.map(|_| json_that_is_yaml(object).into()))).await

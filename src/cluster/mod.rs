@@ -10,6 +10,7 @@ mod leases;
 mod objects;
 mod pool;
 mod store;
+mod unknown_fields;
 mod watch;
 mod workloads;
 

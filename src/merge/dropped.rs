@@ -6,18 +6,28 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-/// The one switch behind a feature gate whose `false` says something. The API omits most other zero values.
-const MEANINGFUL_FALSE: &str = "hostUsers";
+/// The fields behind a feature gate whose `false` or `0` says something. The API omits most other zero values.
+const MEANINGFUL_ZERO: [&str; 4] = ["hostUsers", "mode", "user", "defaultUser"];
 
 /// The fields that are set, by their paths, such as `containers.lifecycle.preStop`.
 pub struct Fields {
     /// With the length of each path's parent. A key can hold dots, so the path does not tell it.
     paths: BTreeMap<String, usize>,
+    counts_empty_objects: bool,
 }
 
 impl Fields {
     pub fn of(value: &Value) -> Self {
-        let mut fields = Self { paths: BTreeMap::new() };
+        Self::collected(value, false)
+    }
+
+    /// With the empty objects too, such as an `emptyDir` that has lost its only field.
+    fn of_stored(value: &Value) -> Self {
+        Self::collected(value, true)
+    }
+
+    fn collected(value: &Value, counts_empty_objects: bool) -> Self {
+        let mut fields = Self { paths: BTreeMap::new(), counts_empty_objects };
         fields.collect(value, "");
         fields
     }
@@ -29,9 +39,11 @@ impl Fields {
     /// Returns whether anything in `value` is set.
     fn collect(&mut self, value: &Value, path: &str) -> bool {
         match value {
-            Value::Object(object) => object.iter().fold(false, |any, (name, child)| {
+            Value::Object(object) => object.iter().fold(self.counts_empty_objects, |any, (name, child)| {
                 let child_path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
-                let is_set = self.collect(child, &child_path) || name == MEANINGFUL_FALSE && child.is_boolean();
+                let is_meaningful =
+                    MEANINGFUL_ZERO.contains(&name.as_str()) && (child.is_boolean() || child.is_number());
+                let is_set = self.collect(child, &child_path) || is_meaningful;
                 if is_set {
                     self.paths.insert(child_path, path.len());
                 }
@@ -48,7 +60,7 @@ impl Fields {
 
 /// The outermost fields of `sent` that `stored` lacks.
 pub fn dropped_fields(sent: &Value, stored: &Value) -> Vec<String> {
-    let stored = Fields::of(stored).paths;
+    let stored = Fields::of_stored(stored).paths;
     let is_kept = |path: &str| path.is_empty() || stored.contains_key(path);
     let sent = Fields::of(sent).paths.into_iter();
     sent.filter(|(path, parent)| !is_kept(path) && is_kept(&path[..*parent])).map(|(path, _)| path).collect()

@@ -78,7 +78,10 @@ impl<'a> Merger<'a> {
             ("container", "env" | "envFrom") => variables::merge(merger, slot, value, name),
             ("spec", "hostAliases") => lists::merge_host_aliases(merger, slot, value),
             ("securityContext", "capabilities") => lists::merge_capabilities(merger, slot, value),
-            ("securityContext", "seccompProfile" | "appArmorProfile") => merger.whole(slot, value),
+            // Each of these is a union, so two of them cannot be mixed.
+            ("securityContext", "seccompProfile" | "appArmorProfile") | ("spec", "schedulingGroup") => {
+                merger.whole(slot, value)
+            }
             ("lifecycle", "postStart" | "preStop") => merger.probe(slot, value),
             ("container", _) if PROBES.contains(&name) => merger.probe(slot, value),
             _ => match identity_of(parent, name) {

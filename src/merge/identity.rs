@@ -24,7 +24,7 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 pub fn identity_of(parent: &str, list: &str) -> Option<Identity> {
     Some(match (parent, list) {
         ("spec", "containers" | "initContainers" | "volumes" | "imagePullSecrets")
-        | ("spec", "resourceClaims" | "schedulingGates")
+        | ("spec", "resourceClaims" | "schedulingGates" | "evictionResponders")
         | ("container", "env")
         | ("resources", "claims")
         | ("dnsConfig", "options") => Identity::Field("name"),

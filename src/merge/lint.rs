@@ -9,7 +9,7 @@ use super::fields::{PROBES, has_handler};
 use super::identity::{Identity, identity_of};
 use super::json::{entries, is_unset, items, name_of};
 use super::quantity::Quantity;
-use crate::api::embedded::is_quantity_field;
+use crate::api::embedded::{is_map_field, is_quantity_field};
 use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
 use crate::api::{PodMetadata, Problem, names};
@@ -123,8 +123,8 @@ fn walk(object: &Value, parent: &str, path: &str, problems: &mut Vec<Problem>) {
         match (parent, field.as_str()) {
             ("spec", "containers" | "initContainers") => {}
             // The keys of these maps are the user's, and may look like fields.
-            (_, "nodeSelector" | "matchLabels" | "labels" | "annotations" | "volumeAttributes" | "options")
-                if value.is_object() => {}
+            (_, field)
+                if value.is_object() && (is_map_field(field) || field == "options") && !is_quantity_field(field) => {}
             (_, "sizeLimit" | "divisor") => problems.extend(quantity_fault(value, path)),
             (_, field) if is_quantity_field(field) => {
                 problems.extend(

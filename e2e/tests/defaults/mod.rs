@@ -11,6 +11,7 @@ mod generations;
 mod injector;
 #[path = "../../../src/defaults/tests/layouts.rs"]
 mod layouts;
+mod newer_fields;
 mod overriding;
 mod ownership;
 mod pod_templates;
@@ -46,6 +47,9 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(unapplied::restored_pod_gets_what_it_lacks_and_stays_outdated),
         Test::parallel(unapplied::image_of_a_reserved_name_is_in_the_status),
         Test::parallel(unapplied::dropped_host_users_is_an_event),
+        Test::parallel(newer_fields::unknown_field_is_ignored_and_the_rest_reaches_pods_and_templates),
+        Test::parallel(newer_fields::unknown_field_hides_no_fault_of_the_template),
+        Test::parallel(newer_fields::diff_takes_an_unknown_field_for_no_refusal),
         Test::parallel(server::priority_class_account_and_automount_take_effect),
         Test::parallel(server::filled_in_defaults_make_way_and_a_limit_range_does_not),
         Test::parallel(afterwards::sidecars_request_above_a_limit_ranges_default_is_skipped),

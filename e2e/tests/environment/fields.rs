@@ -149,3 +149,37 @@ pub async fn every_field_reaches_the_deployment_or_is_refused_by_name(t: &Sandbo
     };
     futures::stream::iter(&fields).map(check).buffer_unordered(AT_ONCE).try_collect().await
 }
+
+/// The fields are those of Kubernetes 1.37, which is newer than any local cluster.
+pub async fn unknown_field_is_ignored_and_the_pods_run(t: &Sandbox) -> Result<()> {
+    let volumes = json!([{"name": "tmp", "emptyDir": {"mode": 0}}]);
+    let podspec = json!({"schedulingGroup": {"podGroupName": "gang"}, "volumes": volumes});
+    let newer = app(json!({"poolsize": 1, "runtime": {"podspec": podspec}}));
+    roll_out(t, &newer).await?;
+    let message = eventually("the event FieldIgnored", async || {
+        let event = t.events(APP).await?.into_iter().find(|event| event["reason"] == "FieldIgnored");
+        Ok(event.context("there is none")?["message"].text().to_owned())
+    })
+    .await?;
+    assert!(message.contains("does not know schedulingGroup, volumes.emptyDir.mode,"), "{message}");
+
+    roll_out(t, &newer.with(json!({"spec": {"runtime": {"image": OTHER_BUSYBOX}}}))).await?;
+    let deployment = t.get("Deployment", RUNTIME).await?;
+    assert_eq!(image(&deployment), OTHER_BUSYBOX);
+    assert_eq!(pod_spec(&deployment)["volumes"], json!([{"name": "tmp", "emptyDir": {}}]));
+
+    // A field that the cluster knows, and drops because its feature gate is off, is refused beside them too.
+    let rules = json!([{"action": "Restart", "exitCodes": {"operator": "In", "values": [42]}}]);
+    let (runtime, gated) = match t.server_minor_version().await? {
+        ..34 => (json!({"podspec": {"hostUsers": false}}), "hostUsers"),
+        _ => {
+            let sidecar =
+                json!({"name": "logs", "image": BUSYBOX, "restartPolicy": "Always", "restartPolicyRules": rules});
+            (json!({"podspec": {"initContainers": [sidecar]}}), "initContainers.restartPolicyRules")
+        }
+    };
+    edit(t, json!({"runtime": runtime})).await?;
+    let message = stalled_message(t, APP, "Rejected").await?;
+    assert!(message.contains(&format!("would drop {gated} from")), "{message}");
+    Ok(())
+}

@@ -9,6 +9,7 @@ PodSpec:
   dnsPolicy: Default
   enableServiceLinks: false
   ephemeralContainers: [{name: debug, image: debug}]
+  evictionResponders: [{name: example.com/drain, priority: 1000}]
   hostAliases: [{ip: 192.0.2.7, hostnames: [gems.example]}]
   hostIPC: true
   hostNetwork: true
@@ -32,6 +33,7 @@ PodSpec:
   runtimeClassName: sandbox
   schedulerName: packer
   schedulingGates: [{name: example.com/quota}]
+  schedulingGroup: {podGroupName: gang}
   securityContext: {runAsUser: 0, runAsNonRoot: false, supplementalGroups: [44], seccompProfile: {type: RuntimeDefault}}
   serviceAccount: worker
   serviceAccountName: worker
@@ -72,9 +74,11 @@ Container:
 never: [PodSpec.activeDeadlineSeconds, PodSpec.ephemeralContainers, PodSpec.restartPolicy]
 # What is behind a feature gate that is off in at least one supported version.
 gated:
+  - PodSpec.evictionResponders
   - PodSpec.hostUsers
   - PodSpec.hostnameOverride
   - PodSpec.resourceClaims
+  - PodSpec.schedulingGroup
   - Container.resizePolicy
   - Container.restartPolicy
   - Container.restartPolicyRules

@@ -30,6 +30,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(rollouts::given_strategy_that_cannot_finish_is_a_deadlock_until_it_is_removed),
         Test::parallel(fields::every_field_at_any_depth_is_rendered_or_refused_by_name),
         Test::parallel(fields::every_field_reaches_the_deployment_or_is_refused_by_name),
+        Test::parallel(fields::unknown_field_is_ignored_and_the_pods_run),
         Test::parallel(editing::what_leaves_the_overlay_leaves_the_deployment),
         Test::parallel(editing::one_of_several_can_be_exchanged_for_another),
         Test::parallel(editing::kubectl_scales_restarts_and_lists),

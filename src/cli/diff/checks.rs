@@ -10,7 +10,7 @@ use super::scene::Scene;
 use super::{Outcome, Problem};
 use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
-use crate::cluster::{Api, Failure, Write};
+use crate::cluster::{Api, Failure};
 use crate::defaults::edit::newly_needed;
 use crate::inventory::Key;
 
@@ -78,7 +78,7 @@ async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, Error
         "labels": {labels::SKIP: "true"},
     });
     json_patch::merge(&mut pod, &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}));
-    let Err(error) = api.create(Kind::POD, &pod, Write::DryRun).await else { return Ok(Answer::Admitted) };
+    let Err(error) = api.dry_run_known_fields(Kind::POD, &pod).await.answer else { return Ok(Answer::Admitted) };
     let Failure::Refused(status) = &error.failure else { return Err(error.into()) };
     let words = [" is forbidden: ", " is invalid: "].iter().find_map(|start| status.message.split_once(start));
     Ok(match words.map_or(&*status.message, |(_, words)| words) {

@@ -156,14 +156,25 @@
         - {topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {}, matchLabelKeys: [a, a]}
   policy: {metadata: {labels: {a: b}}}
 - reason: LifecycleClash
-  judged: 0 # only where the feature gate ContainerRestartRules is on
+  judged: 35 # with the feature gate RestartAllContainersOnContainerExits off
   policy:
     spec:
       initContainers:
-        - {name: logs, image: logs, restartPolicy: Always, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [75]}}]}
+        - {name: logs, image: logs, restartPolicy: Always}
+        - {name: default-init, restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [75]}}]}
+  pod: {spec: {initContainers: [{name: setup, restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]}]}}
 - reason: VolumeClash
   pod: {spec: {volumes: [{name: disk, persistentVolumeClaim: {claimName: disk}}]}}
   policy:
     spec:
       containers:
         - {name: logs, image: logs, volumeDevices: [{name: disk, devicePath: /var/run/secrets/kubernetes.io/serviceaccount}]}
+- reason: LifecycleClash
+  judged: 37
+  halves:
+    - {spec: {schedulingGroup: {podGroupName: gang}}}
+    - {spec: {evictionResponders: [{name: example.com/drain, priority: 1000}, {name: example.com/save, priority: 1000}]}}
+- reason: VolumeClash
+  judged: 37
+  pod: {spec: {volumes: [{name: model, image: {reference: model}}]}}
+  policy: {spec: {containers: [{name: app, volumeMounts: [{name: model, mountPath: /model, bindMountOptions: [noexec]}]}]}}

@@ -49,6 +49,8 @@ spec:
     options: {some: [[{name: ndots, value: "1"}, {name: ndots, value: "2"}], {name: edns0}]}
   dnsPolicy: [ClusterFirst, Default, None, ClusterFirstWithHostNet]
   enableServiceLinks: [true, false]
+  evictionResponders:
+    some: [[{name: example.com/one, priority: 1000}, {name: example.com/one, priority: 2000}], {name: example.com/two, priority: 1000}]
   hostAliases: {some: [[{ip: 192.0.2.1, hostnames: [a]}, {ip: 192.0.2.1, hostnames: [b, a]}], {ip: 192.0.2.2, hostnames: [c]}]}
   hostIPC: [true, false]
   hostNetwork: [true, true, false]
@@ -68,6 +70,7 @@ spec:
   runtimeClassName: [$NAMESPACE]
   schedulerName: [default-scheduler, custom]
   schedulingGates: {some: [{name: example.com/one}, {name: example.com/two}]}
+  schedulingGroup: [{podGroupName: one}, {podGroupName: two}]
   securityContext:
     appArmorProfile: &profiles [{type: RuntimeDefault}, {type: Unconfined}, {type: Localhost, localhostProfile: strict}]
     fsGroup: [0, 2000]

@@ -8,6 +8,7 @@ mod generate;
 mod hostile;
 mod large;
 mod layouts;
+mod newer_fields;
 mod owned;
 mod properties;
 mod restarts;

@@ -12,7 +12,7 @@ use crate::merge::{ContainerList, Removal, Segment, entries, glob, has_loose_fie
 /// The fields that a list's entry, a probe or a volume's source is valid without. Any other could be needed.
 const OPTIONAL: [&[&str]; 4] = [
     &["hostPort", "hostIP", "mountPropagation", "readOnly", "recursiveReadOnly", "subPath", "subPathExpr"],
-    &["sizeLimit", "medium", "defaultMode", "optional", "prefix", "tolerationSeconds", "httpHeaders"],
+    &["sizeLimit", "medium", "defaultMode", "defaultUser", "optional", "prefix", "tolerationSeconds", "httpHeaders"],
     &["initialDelaySeconds", "terminationGracePeriodSeconds", "periodSeconds", "timeoutSeconds", "failureThreshold"],
     &[
         "successThreshold",
@@ -25,10 +25,13 @@ const OPTIONAL: [&[&str]; 4] = [
 ];
 
 /// The same, for names that are optional only in one parent.
-const OPTIONAL_IN: [(&str, &[&str]); 4] = [
+const OPTIONAL_IN: [(&str, &[&str]); 7] = [
     ("ports", &["name"]),
     ("env", &["value", "valueFrom"]),
-    ("httpGet", &["path", "scheme", "host"]),
+    ("httpGet", &["path", "scheme", "host", "protocol"]),
+    ("grpc", &["mode"]),
+    ("emptyDir", &["mode"]),
+    ("volumeMounts", &["bindMountOptions"]),
     ("hostPath", &["type"]),
 ];
 

@@ -1,10 +1,10 @@
 //! How containers start, restart and stop.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Violations;
 use super::pod::{Pod, spec_path};
-use crate::merge::{PROBES, is_unset};
+use crate::merge::{ContainerList, PROBES, is_unset, items, text};
 
 const GRACE_PERIOD: &str = "terminationGracePeriodSeconds";
 
@@ -27,9 +27,35 @@ pub fn restart_that_cannot_happen(pod: &Pod<'_>, found: &mut Violations) {
         let rules = [container.path("restartPolicyRules")];
         if is_unset(&container.fields["restartPolicy"]) {
             found.clash(rules, "restartPolicyRules need the container's restartPolicy");
-        } else if container.is_init() && !container.runs_alone() {
-            found.clash(rules, "a native sidecar always restarts, and cannot have restartPolicyRules");
+        } else if container.is_init()
+            && !container.runs_alone()
+            && !suit_a_sidecar(pod, container.entries("restartPolicyRules"))
+        {
+            found.clash(
+                rules,
+                "these restartPolicyRules were written for another restartPolicy than a native sidecar's",
+            );
         }
+    }
+}
+
+/// Whether a cluster that took the policy's dry run also takes these rules on a native sidecar.
+///
+/// In `validateInitContainerRestartPolicy`, the feature gate that allows them there also allows the action
+/// `RestartAllContainers`. So the dry run has proved the gate, unless it saw plain rules on a container that is no sidecar.
+fn suit_a_sidecar(pod: &Pod<'_>, rules: &[Value]) -> bool {
+    let parts = pod.layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
+    let entries = parts.flat_map(|part| items(&part["spec"][ContainerList::INIT.field]));
+    let mut no_sidecars = entries.filter(|entry| matches!(text(&entry["restartPolicy"]), "Never" | "OnFailure"));
+    rules.iter().any(|rule| rule["action"] == "RestartAllContainers")
+        || no_sidecars.all(|entry| items(&entry["restartPolicyRules"]) != rules)
+}
+
+/// Mirrors `ValidatePodSpec` in Kubernetes.
+pub fn eviction_responders_in_a_scheduling_group(pod: &Pod<'_>, found: &mut Violations) {
+    if !pod.spec["schedulingGroup"].is_null() && !is_unset(&pod.spec["evictionResponders"]) {
+        let suspects = ["evictionResponders", "schedulingGroup"].map(spec_path);
+        found.clash(suspects, "a pod in a schedulingGroup cannot have evictionResponders");
     }
 }
 

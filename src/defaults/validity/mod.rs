@@ -35,7 +35,7 @@ use crate::merge::{Detail, Guard, Layer, Note, Vetoes, Winner, merge, merge_exce
 type Rule = fn(&Pod<'_>, &mut Violations);
 
 /// Each with its reason, which is a label of `podtailor_policy_skipped_total`.
-const RULES: [(&str, Rule); 36] = [
+const RULES: [(&str, Rule); 39] = [
     ("NodeChosen", host::node_selection_on_a_pod_with_a_node),
     ("RuntimeClassClash", host::runtime_class_that_selects_other_nodes),
     ("NameInUse", names::container_in_both_lists),
@@ -50,6 +50,7 @@ const RULES: [(&str, Rule); 36] = [
     ("VolumeClash", volumes::claim_named_like_an_ephemeral_volume),
     ("VolumeClash", volumes::ephemeral_claim_with_too_long_a_name),
     ("VolumeClash", volumes::recursive_read_only_that_cannot_be),
+    ("VolumeClash", volumes::bind_options_on_an_image),
     ("NestedMount", mounts::mount_with_no_mount_point),
     ("SecurityClash", volumes::unprivileged_bidirectional_mount),
     ("SecurityClash", security::privilege_without_escalation),
@@ -68,8 +69,10 @@ const RULES: [(&str, Rule); 36] = [
     ("LifecycleClash", lifecycle::restart_that_cannot_happen),
     ("LifecycleClash", lifecycle::probe_or_hook_on_a_plain_init_container),
     ("LifecycleClash", lifecycle::sleep_beyond_the_grace_period),
+    ("LifecycleClash", lifecycle::eviction_responders_in_a_scheduling_group),
     ("SelectorClash", selectors::label_key_that_is_selected_twice),
     ("SizeLimit", sizes::dns),
+    ("SizeLimit", sizes::eviction_responders),
     ("SizeLimit", sizes::annotations),
     ("SizeLimit", growth::pod_past_its_size),
 ];

@@ -7,11 +7,13 @@ use serde_json::{Value, json};
 use super::Violations;
 use super::pod::{Pod, annotation_path, spec_path};
 use crate::api::labels;
-use crate::merge::{Outcome, entries, is_within, items, text};
+use crate::merge::{Outcome, entries, is_within, items, name_of, text};
 
 const MAX_ANNOTATIONS: usize = 256 * 1024;
 /// Kept free of policies' annotations, for the record.
 pub const RECORD_ROOM: usize = 4 * 1024;
+
+const MAX_EVICTION_RESPONDERS: usize = 10;
 
 /// A list of `dnsConfig`, its most entries, and its most characters.
 const DNS_LISTS: [(&str, usize, usize); 2] = [("nameservers", 3, usize::MAX), ("searches", 32, 2048)];
@@ -41,6 +43,18 @@ pub fn dns(pod: &Pod<'_>, found: &mut Violations) {
         let removed = pod.notes.iter().find(|note| note.outcome == Outcome::Removed && is_within(&note.path, &servers));
         let suspect = removed.filter(|_| pod.author_of(&policy).is_none()).map_or(policy, |note| note.path.clone());
         found.lack(suspect, "dnsPolicy: None needs a name server in dnsConfig", remedy);
+    }
+}
+
+/// Mirrors the `maxItems` of `PodSpec.EvictionResponders` in Kubernetes.
+pub fn eviction_responders(pod: &Pod<'_>, found: &mut Violations) {
+    let Some((kept, excess)) = items(&pod.spec["evictionResponders"]).split_at_checked(MAX_EVICTION_RESPONDERS) else {
+        return;
+    };
+    let path = |responder: &Value| spec_path(&format!("evictionResponders[{}]", name_of(responder)));
+    for responder in excess {
+        let suspects = Vec::from_iter([responder].into_iter().chain(kept.iter().rev()).map(path));
+        found.clash(suspects, format!("a pod can have only {MAX_EVICTION_RESPONDERS} evictionResponders"));
     }
 }
 

@@ -123,6 +123,22 @@ pub fn recursive_read_only_that_cannot_be(pod: &Pod<'_>, found: &mut Violations)
     }
 }
 
+/// Mirrors `ValidateVolumeMounts` in Kubernetes.
+pub fn bind_options_on_an_image(pod: &Pod<'_>, found: &mut Violations) {
+    for container in &pod.containers {
+        for mount in container.entries("volumeMounts").iter().filter(|mount| !is_unset(&mount["bindMountOptions"])) {
+            let name = name_of(mount);
+            if pod.volume(name).is_some_and(|volume| !volume["image"].is_null()) {
+                let suspects = [container.entry_path("volumeMounts", mount), spec_path(&format!("volumes[{name}]"))];
+                found.clash(
+                    suspects,
+                    format!("the volume {name:?} is an image, so its mount cannot have bindMountOptions"),
+                );
+            }
+        }
+    }
+}
+
 /// An ephemeral volume's claim is named after the pod and the volume.
 pub fn claim_named_like_an_ephemeral_volume(pod: &Pod<'_>, found: &mut Violations) {
     for volume in items(&pod.spec["volumes"]) {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::status::Memory;
 use crate::api::stored::StoredSpec;
 use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
-use crate::cluster::{Error, Failure, Write};
+use crate::cluster::{Error, Failure};
 use crate::defaults::owned::{Trial, trials};
 use crate::defaults::{AcceptedPolicy, status};
 use crate::merge::dropped::dropped_fields;
@@ -61,7 +61,8 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
     }
     if !ignored.is_empty() {
         let fields = Vec::from_iter(ignored).join(", ");
-        let message = format!("this cluster drops {fields}; switch its feature gate on, or remove it");
+        let message =
+            format!("this cluster drops {fields}; switch its feature gate on, upgrade Kubernetes, or remove it");
         context.events.publish(&policy.owner(), Severity::Warning, "FieldIgnored", &message);
     }
     let written = PodDefaults::cached(&context.cache, &candidate.key()).filter(|written| is_accepted(written));
@@ -87,12 +88,13 @@ fn pruned(policy: &PodDefaults) -> Option<String> {
     })
 }
 
-/// Has the API server judge both templates in dry runs. Gives the fields that it takes and then drops, or which failed.
+/// Has the API server judge both templates in dry runs. Gives the fields that it does not know or drops, or which
+/// template failed.
 async fn try_template(context: &Context, policy: &AcceptedPolicy) -> Result<BTreeSet<String>, (&'static str, Error)> {
     let mut ignored = BTreeSet::new();
     for Trial { field, object } in trials(policy, &context.settings.namespace) {
-        let answer =
-            context.api.create(Kind::POD_TEMPLATE, &object, Write::DryRun).await.map_err(|error| (field, error))?;
+        let dry_run = context.api.dry_run_known_fields(Kind::POD_TEMPLATE, &object).await;
+        let answer = dry_run.answer.map_err(|error| (field, error))?;
         let dropped = dropped_fields(&object["template"], &answer["template"]);
         ignored.extend(dropped.iter().map(|path| format!("spec.{field}.{path}")));
     }

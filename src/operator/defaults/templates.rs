@@ -12,7 +12,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
 use crate::api::{Kind, PodDefaults};
-use crate::cluster::{Change, Error, Write, backoff};
+use crate::cluster::{Change, Error, backoff};
 use crate::defaults::owned::Template;
 use crate::defaults::status::Publication;
 use crate::defaults::{AcceptedPolicy, teams};
@@ -223,7 +223,10 @@ impl Templates {
         };
         let dry_run = async || {
             let sample = form.template.sample(&context.settings.namespace);
-            Some(Owned::from_json(context.api.create(Kind::POD_TEMPLATE, &sample, Write::DryRun).await.ok()?).template)
+            Some(
+                Owned::from_json(context.api.dry_run_known_fields(Kind::POD_TEMPLATE, &sample).await.answer.ok()?)
+                    .template,
+            )
         };
         let is_in_place = *form.as_stored.get_or_init(dry_run).await == Some(live.template);
         if is_in_place {

@@ -112,19 +112,25 @@ impl<'a> Writer<'a> {
         outcome
     }
 
-    /// Makes sure that the API server takes every changed Deployment, whole, before any is written.
+    /// Makes sure that the API server takes every changed Deployment, with each field that it knows, before any is
+    /// written.
     async fn check(&mut self, changes: &[&Part]) -> Result<(), Stopped> {
         changes.iter().try_for_each(|part| self.not_lately_rejected(&part.deployment))?;
         for (index, Part { role, deployment, .. }) in changes.iter().enumerate() {
-            let pod = &deployment["spec"]["template"]["spec"];
-            let fields = Fields::of(pod).into_paths().collect();
+            let pod = pod_spec(deployment);
+            let mut fields = Fields::of(pod).into_paths().collect();
             // The first is its own test: if it is rejected, nothing has been written.
             if index == 0 && self.kept_fields.has_all(&fields) {
                 continue;
             }
             let stored = self.context.dry_run(&self.owner, deployment).await;
             let stored = stored.map_err(|error| self.stop(deployment, error))?;
-            let dropped = dropped_fields(pod, &stored["spec"]["template"]["spec"]);
+            let mut dropped = dropped_fields(pod, pod_spec(&stored));
+            if !dropped.is_empty() {
+                let known = self.without_unknown_fields(*role, deployment).await?;
+                dropped = dropped_fields(pod_spec(&known), pod_spec(&stored));
+                fields = Fields::of(pod_spec(&known)).into_paths().collect();
+            }
             if !dropped.is_empty() {
                 let message = format!(
                     "spec.{role}: this cluster would drop {} from the pod, because its feature gate is off or an \
@@ -136,6 +142,27 @@ impl<'a> Writer<'a> {
             self.kept_fields.add(fields);
         }
         Ok(())
+    }
+
+    /// The Deployment as this version of Kubernetes can take it. An event names what that leaves out.
+    async fn without_unknown_fields(&mut self, role: Role, deployment: &Value) -> Result<Value, Stopped> {
+        let dry_run = self.context.api.dry_run_known_fields(Kind::DEPLOYMENT, deployment).await;
+        // A refusal is no setback here, since the Deployment may well exist already.
+        if let Err(error) = dry_run.answer
+            && matches!(error.failure.code(), None | Some(429 | 500..))
+        {
+            return Err(self.fail(error));
+        }
+        let unknown = dropped_fields(pod_spec(deployment), pod_spec(&dry_run.sent));
+        if !unknown.is_empty() {
+            let message = format!(
+                "spec.{role}: this cluster does not know {}, so the pods go without it; upgrade Kubernetes, or remove it",
+                unknown.join(", ")
+            );
+            let occasion = fingerprint(&(role.to_string(), pod_spec(deployment))).to_string();
+            self.context.events.warn_once(&self.owner, &occasion, "FieldIgnored", &message);
+        }
+        Ok(dry_run.sent)
     }
 
     async fn write(&mut self, object: &Value) -> Result<(), Stopped> {
@@ -246,6 +273,10 @@ impl KeptFields {
         }
         kept.extend(fields);
     }
+}
+
+fn pod_spec(deployment: &Value) -> &Value {
+    &deployment["spec"]["template"]["spec"]
 }
 
 fn identity(object: &Value) -> (String, Key) {
