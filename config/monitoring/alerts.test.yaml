@@ -139,11 +139,12 @@ tests:
               description: Environment shop/go needs someone to act.
               runbook: docs/operations.md#podtailorresourcestalled
 
-  - name: unhealthy workloads
+  - name: unhealthy workloads alert only for the policy that is their cause
     interval: 1m
     input_series:
-      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="proxy", type="WorkloadsHealthy", status="False"}', values: 1x20}
-      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="gpu", type="WorkloadsHealthy", status="True"}', values: 1x20}
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="proxy", type="WorkloadsHealthy", status="False", reason="CausedByPolicy"}', values: 1x20}
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="labels", type="WorkloadsHealthy", status="False", reason="Unhealthy"}', values: 1x20}
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="gpu", type="WorkloadsHealthy", status="True", reason="Healthy"}', values: 1x20}
     alert_rule_test:
       - {alertname: PodtailorWorkloadsUnhealthy, eval_time: 14m}
       - alertname: PodtailorWorkloadsUnhealthy
@@ -151,8 +152,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, name: proxy}
             exp_annotations:
-              summary: Workloads under a podtailor policy are unhealthy.
-              description: Policy proxy may or may not be the cause.
+              summary: A podtailor policy keeps workloads from running.
+              description: Their cause lies in something that policy proxy gave their pods.
               runbook: docs/operations.md#podtailorworkloadsunhealthy
 
   - name: pods that stay outdated

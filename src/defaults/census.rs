@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::Timestamp;
 
+use super::attribution::policies_behind;
 use super::{AcceptedPolicy, AppliedPolicies, PolicySet, Standing};
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
 use crate::api::{GROUP, Kind};
 use crate::inventory::{Key, Namespace, Pod, Workload, fingerprint};
-use crate::readiness::{State, Verdict};
+use crate::readiness::{Site, State, Verdict};
 
 /// How many unhealthy workloads the condition names.
 const NAMED: usize = 5;
@@ -26,7 +27,14 @@ pub struct Tally {
     pub newest_outdated: Option<Timestamp>,
     /// The workloads whose pods are refused because a call to this policy's webhook failed.
     pub blaming_the_webhook: i32,
-    unhealthy: BTreeSet<Arc<str>>,
+    unhealthy: BTreeSet<(Origin, Arc<str>)>,
+}
+
+/// Where an unhealthy workload's cause lies. The condition names the workloads in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    ThisPolicy,
+    Elsewhere,
 }
 
 pub struct Census {
@@ -52,8 +60,8 @@ struct NamespaceCensus {
 enum Health {
     Ready,
     Progressing,
-    /// With its line for the condition.
-    Unhealthy(Arc<str>),
+    /// With its line for the condition, and where its cause lies.
+    Unhealthy(Arc<str>, Option<Arc<Site>>),
 }
 
 /// Equal for pods that count alike.
@@ -136,6 +144,7 @@ impl Census {
                         &workload.content_rules,
                         workload.ended(),
                     )),
+                    workload.own_settings.clone(),
                     health.clone(),
                 )
             };
@@ -201,17 +210,26 @@ impl NamespaceCensus {
         // A Job that ended earlier says nothing about this generation.
         let is_history =
             |policy: &AcceptedPolicy| workload.ended().is_some_and(|ended| Some(ended) < policy.accepted());
-        for policy in policies.matching(&namespace, &workload.into()).into_iter().filter(|policy| !is_history(policy)) {
+        let matching = policies.matching(&namespace, &workload.into());
+        let to_blame = match health {
+            Health::Unhealthy(_, Some(site)) => policies_behind(site, &workload.own_settings, &matching),
+            _ => Vec::new(),
+        };
+        for policy in matching.into_iter().filter(|policy| !is_history(policy)) {
             let tally = self.tally(policy, touched);
             match health {
                 Health::Ready => tally.workloads.ready += more,
                 Health::Progressing => tally.workloads.progressing += more,
-                Health::Unhealthy(line) => {
+                Health::Unhealthy(line, _) => {
                     tally.workloads.unhealthy += more;
-                    if line.contains(&format!("failed calling webhook \"{}.{GROUP}\"", policy.name())) {
+                    let blames_webhook =
+                        line.contains(&format!("failed calling webhook \"{}.{GROUP}\"", policy.name()));
+                    if blames_webhook {
                         tally.blaming_the_webhook += more;
                     }
-                    _ = if more > 0 { tally.unhealthy.insert(line.clone()) } else { tally.unhealthy.remove(line) };
+                    let is_to_blame = blames_webhook || to_blame.contains(&policy.name());
+                    let entry = (if is_to_blame { Origin::ThisPolicy } else { Origin::Elsewhere }, line.clone());
+                    _ = if more > 0 { tally.unhealthy.insert(entry) } else { tally.unhealthy.remove(&entry) };
                 }
             }
         }
@@ -227,7 +245,7 @@ impl Health {
     fn of(kind: Kind, key: &Key, verdict: &Verdict) -> Self {
         if verdict.state == State::Failed || verdict.cause().is_some() {
             let line = format!("{kind} {key}: {}: {}", verdict.reason, verdict.message);
-            Self::Unhealthy(line[..line.floor_char_boundary(LONGEST_LINE)].into())
+            Self::Unhealthy(line[..line.floor_char_boundary(LONGEST_LINE)].into(), verdict.site.clone())
         } else if verdict.is_ready() {
             Self::Ready
         } else {
@@ -251,11 +269,16 @@ impl Tally {
         self
     }
 
-    /// The unhealthy workloads and their causes, if there are any.
+    /// Whether some workload's cause lies in what this policy gave.
+    pub fn is_policy_to_blame(&self) -> bool {
+        self.unhealthy.first().is_some_and(|(origin, _)| *origin == Origin::ThisPolicy)
+    }
+
+    /// The unhealthy workloads and their causes, if there are any. Those that the policy is to blame for come first.
     pub fn trouble(&self) -> Option<String> {
         let more = usize::try_from(self.workloads.unhealthy).unwrap_or_default().saturating_sub(NAMED);
         let rest = (more > 0).then(|| format!("and {more} more"));
-        let named = self.unhealthy.iter().map(|line| line.to_string());
+        let named = self.unhealthy.iter().map(|(_, line)| line.to_string());
         (!self.unhealthy.is_empty()).then(|| Vec::from_iter(named.chain(rest)).join("; "))
     }
 }

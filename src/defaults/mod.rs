@@ -1,6 +1,7 @@
 //! Policies and a pod give a tailored pod with notes; a policy gives the objects that it owns and its status.
 
 mod applied;
+mod attribution;
 pub mod census;
 mod debug;
 mod derived;

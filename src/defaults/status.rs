@@ -184,6 +184,9 @@ pub fn observed(
     let before = policy.status.clone().unwrap_or_default();
     let conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary);
     let conditions = match tally.trouble() {
+        Some(trouble) if tally.is_policy_to_blame() => {
+            conditions.with(WORKLOADS_HEALTHY, false, "CausedByPolicy", &trouble)
+        }
         Some(trouble) => conditions.with(WORKLOADS_HEALTHY, false, "Unhealthy", &trouble),
         None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is held up"),
     };

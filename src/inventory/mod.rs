@@ -21,6 +21,7 @@ mod pod_content;
 mod pod_source;
 mod priority_class;
 mod resource;
+mod settings;
 mod workload;
 
 pub use any_object::{AnyObject, Definition};
@@ -40,6 +41,7 @@ pub use pod_content::PodContent;
 pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
+pub use settings::{OwnSettings, Setting, amounts_in, values_at};
 pub use workload::{
     DaemonSet, Deployment, Job, ReplicaSet, Replicas, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
 };

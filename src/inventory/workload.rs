@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Condition, Event, EventReason, Meta, PackedLabels, Timestamp};
+use super::{Condition, Event, EventReason, Meta, OwnSettings, PackedLabels, Timestamp};
 use crate::api::Kind;
 
 /// A Deployment, StatefulSet, DaemonSet or Job; or a ReplicaSet or a Pod that is judged by itself.
@@ -27,6 +27,7 @@ pub struct Workload {
     pub content_rules: Arc<[u64]>,
     /// By the annotation `podtailor.dev/restart`.
     pub forbids_restarts: bool,
+    pub own_settings: OwnSettings,
     pub detail: WorkloadDetail,
 }
 

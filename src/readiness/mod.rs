@@ -17,7 +17,7 @@ mod view;
 use self::state::Standing;
 use self::view::WorkloadView;
 use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
-pub use cause::Cause;
+pub use cause::{Cause, Site, SiteContainer, Suspect};
 
 pub use kinds::{Backends, Surroundings, judge_object, reads_only_metadata};
 pub use rule::{Rule, judge_by_rules, judge_ended_job_by_rules};
@@ -35,30 +35,35 @@ fn judge_view(view: &WorkloadView<'_>) -> Verdict {
         Standing::Terminating => Verdict::terminating(),
         Standing::Complete(counts) => Verdict::new(State::Ready, "Complete", &counts),
         Standing::RolledOut(counts) => match cause::crash_loop(view) {
-            Some(finding) => Verdict::caused(State::Progressing, finding),
+            Some((finding, site)) => Verdict::caused(State::Progressing, finding).at(Some(site)),
             None => Verdict::new(State::Ready, "Ready", &counts),
         },
         Standing::Failed(condition) => {
             let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
-            let (last_failure, culprit) = has_ended.then(|| cause::last_failure(view)).flatten().unzip();
+            let last_failure = has_ended.then(|| cause::last_failure(view)).flatten();
             // How the last pod failed already tells of a rejection.
-            let finding =
-                cause::search(view).filter(|found| last_failure.is_none() || found.cause != Cause::PodRejected);
-            let parts =
-                [Some(&*condition.message), finding.as_ref().map(|found| &*found.message), last_failure.as_deref()];
+            let (finding, site) = cause::search(view)
+                .filter(|(found, _)| last_failure.is_none() || found.cause != Cause::PodRejected)
+                .unzip();
+            let parts = [
+                Some(&*condition.message),
+                finding.as_ref().map(|found| &*found.message),
+                last_failure.as_ref().map(|last| &*last.message),
+            ];
             let reason = if condition.reason.is_empty() { "Failed" } else { &condition.reason };
             let verdict = Verdict::new(State::Failed, reason, &sentences(parts)).with(finding);
-            Verdict { culprit: culprit.flatten().or(verdict.culprit), ..verdict }
+            let (culprit, last_site) = last_failure.map(|last| (last.culprit, last.site)).unzip();
+            Verdict { culprit: culprit.flatten().or(verdict.culprit), ..verdict }.at(site.or(last_site))
         }
         Standing::Unfinished { reason, counts } => match cause::search(view) {
-            Some(finding) if finding.cause.is_final() && finality::is_certain(view, finding.from_event) => {
-                Verdict::caused(State::Failed, finding)
+            Some((finding, site)) if finding.cause.is_final() && finality::is_certain(view, finding.from_event) => {
+                Verdict::caused(State::Failed, finding).at(Some(site))
             }
-            Some(finding) if reason.is_deliberate() => {
+            Some((finding, site)) if reason.is_deliberate() => {
                 let message = sentences([Some(&*counts), Some(&*finding.message)]);
-                Verdict::new(State::Progressing, reason.as_str(), &message).with(Some(finding))
+                Verdict::new(State::Progressing, reason.as_str(), &message).with(Some(finding)).at(Some(site))
             }
-            Some(finding) => Verdict::caused(State::Progressing, finding),
+            Some((finding, site)) => Verdict::caused(State::Progressing, finding).at(Some(site)),
             None => {
                 let ordinary = cause::ordinary_wait(view).filter(|_| !reason.is_deliberate());
                 let (reason, message) = ordinary.unwrap_or((reason.as_str(), counts));

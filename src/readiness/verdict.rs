@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Cause;
+use super::{Cause, Site};
 use crate::inventory::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -46,6 +46,8 @@ pub struct Verdict {
     pub finding: Option<Finding>,
     /// The container that the message blames.
     pub culprit: Option<Culprit>,
+    /// The parts of a pod in which its cause or its failure lies.
+    pub site: Option<Arc<Site>>,
     /// When to judge again even if nothing changes in the cluster.
     pub changes_at: Option<Timestamp>,
 }
@@ -76,6 +78,7 @@ impl Verdict {
             message: one_line(message),
             finding: None,
             culprit: None,
+            site: None,
             changes_at: None,
         }
     }
@@ -107,6 +110,10 @@ impl Verdict {
 
     pub(super) fn with(self, finding: Option<Finding>) -> Self {
         Self { culprit: finding.as_ref().and_then(|finding| finding.culprit.clone()), finding, ..self }
+    }
+
+    pub(super) fn at(self, site: Option<Site>) -> Self {
+        Self { site: site.map(Arc::new), ..self }
     }
 
     pub fn is_ready(&self) -> bool {

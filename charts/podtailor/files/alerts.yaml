@@ -77,13 +77,13 @@ groups:
           description: '{{ $labels.kind }} {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} needs someone to act.'
           runbook: docs/operations.md#podtailorresourcestalled
       - alert: PodtailorWorkloadsUnhealthy
-        expr: max by (resource_namespace, name) (podtailor_resource_condition{kind=~".*PodDefaults", type="WorkloadsHealthy", status="False"})
+        expr: max by (resource_namespace, name) (podtailor_resource_condition{kind=~".*PodDefaults", type="WorkloadsHealthy", reason="CausedByPolicy"})
         for: 15m
         labels:
           severity: info
         annotations:
-          summary: Workloads under a podtailor policy are unhealthy.
-          description: Policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} may or may not be the cause.
+          summary: A podtailor policy keeps workloads from running.
+          description: Their cause lies in something that policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} gave their pods.
           runbook: docs/operations.md#podtailorworkloadsunhealthy
       - alert: PodtailorPodsOutdated
         expr: max by (policy) (podtailor_policy_pods{state="outdated"}) > 0

@@ -45,6 +45,7 @@ pub fn tests() -> Vec<Test> {
         Test::serial(causes::taint_that_keeps_a_pod_out_is_named),
         Test::serial(waiting::wait_outlives_a_restart_of_the_api_server),
         Test::parallel(policies::missing_service_account_makes_workloads_unhealthy),
+        Test::parallel(policies::policy_is_blamed_for_its_sidecar_and_not_for_a_teams_probe),
         Test::parallel(policies::outdated_workloads_are_listed_until_they_are_restarted),
         Test::parallel(gitops::helm_upgrade_wait_fails_for_a_broken_image_and_passes_for_a_good_one),
         Test::parallel(gitops::argo_cd_health_check_follows_real_statuses),

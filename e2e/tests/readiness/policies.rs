@@ -6,7 +6,7 @@ use crate::harness::*;
 pub async fn missing_service_account_makes_workloads_unhealthy(t: &Sandbox) -> Result<()> {
     let policy = t.apply_policy("account", json!({"template": {"spec": {"serviceAccountName": "tasks"}}})).await?;
     t.apply(healthy("Deployment", "web")).await?;
-    let unhealthy = t.wait_condition("PodDefaults", &policy, "WorkloadsHealthy=False", "").await?;
+    let unhealthy = t.wait_condition("PodDefaults", &policy, "WorkloadsHealthy=False", "CausedByPolicy").await?;
     let message = unhealthy["message"].text();
     ensure!(message.contains("web") && message.contains("FailedCreate"), "{unhealthy}");
     // Counts are written at most once in 5 s, so they can follow the condition.
@@ -20,6 +20,37 @@ pub async fn missing_service_account_makes_workloads_unhealthy(t: &Sandbox) -> R
     t.create(json!({"kind": "ServiceAccount", "metadata": {"name": "tasks"}})).await?;
     t.wait_condition("PodDefaults", &policy, "WorkloadsHealthy=True", "").await?;
     counted_as("ready").await
+}
+
+pub async fn policy_is_blamed_for_its_sidecar_and_not_for_a_teams_probe(t: &Sandbox) -> Result<()> {
+    let probe = json!({"name": "default", "readinessProbe": {"exec": {"command": ["true"]}, "timeoutSeconds": 10}});
+    let probes = t.apply_policy("probes", json!({"template": {"spec": {"containers": [probe]}}})).await?;
+    let sidecar = json!({"name": "shipper", "image": BUSYBOX}).with(script("exit 3"));
+    let for_web = json!({"matchExpressions": [{"key": "app", "operator": "In", "values": ["web"]}]});
+    let logs =
+        t.apply_policy("logs", json!({"selector": for_web, "template": {"spec": {"containers": [sidecar]}}})).await?;
+    let teams = t.apply_policy("team", json!({"template": {"metadata": {"labels": {"team": "red"}}}})).await?;
+    let names = async |policy: &str, workloads: &[&str]| {
+        let names_all = |policy: &Value| {
+            let message = policy.condition("WorkloadsHealthy")["message"].text();
+            workloads.iter().all(|workload| message.contains(workload))
+        };
+        let policy = t.wait_for("PodDefaults", policy, &format!("name {workloads:?}"), names_all).await?;
+        anyhow::Ok(policy.condition("WorkloadsHealthy").clone())
+    };
+
+    t.apply(json!([workload("Deployment", "api", json!({}), gated_probe()), healthy("Deployment", "web")])).await?;
+    assert_eq!(names(&logs, &["/web: CrashLoop"]).await?["reason"], "CausedByPolicy");
+    for bystander in [&probes, &teams] {
+        assert_eq!(names(bystander, &["/api: ProbeFailed", "/web: CrashLoop"]).await?["reason"], "Unhealthy");
+    }
+
+    // The pod of `api` is left as it was, so its cause is still its own, although it is in scope of the sidecar.
+    t.apply_policy("logs", json!({"selector": {}, "template": {"spec": {"containers": [sidecar]}}})).await?;
+    let both = names(&logs, &["/api: ProbeFailed", "/web: CrashLoop"]).await?;
+    let message = both["message"].text();
+    ensure!(both["reason"] == "CausedByPolicy" && message.find("/web: ") < message.find("/api: "), "{both}");
+    Ok(())
 }
 
 pub async fn outdated_workloads_are_listed_until_they_are_restarted(t: &Sandbox) -> Result<()> {

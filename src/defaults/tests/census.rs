@@ -10,7 +10,7 @@ use super::status::{WEB, noon};
 use super::*;
 use crate::api::Kind;
 use crate::inventory::{Pod, Workload};
-use crate::readiness::{State, Verdict};
+use crate::readiness::{Site, State, Suspect, Verdict};
 
 fn tally(count: impl FnOnce(&mut Census, &AcceptedPolicy)) -> Tally {
     let mut resource = resource("web", yaml(WEB));
@@ -64,6 +64,33 @@ fn five_unhealthy_workloads_are_named_and_jobs_that_ended_earlier_do_not_count()
     assert_eq!(tally.workloads.unhealthy, 7);
     assert!(trouble.starts_with("Job shop/j0: BackoffLimitExceeded: exit code 1; "), "{trouble}");
     assert!(trouble.ends_with("shop/j4: BackoffLimitExceeded: exit code 1; and 2 more"), "{trouble}");
+}
+
+#[test]
+fn workloads_that_the_policy_broke_are_named_first_and_give_the_reason() {
+    let spec = "template: {spec: {containers: [{name: shipper, image: 'shipper:1'}]}}";
+    let mut census = Census::new(policy_set([policy("logs", spec)]).into());
+    census.set_namespace("shop", Some(shop().clone().into()));
+    let condition = |census: &mut Census| {
+        let (policy, tally) = census.take_changes().remove(0);
+        let summary = super::super::status::Publication::default().summary(&policy);
+        let status = super::super::status::observed(&resource("logs", yaml(spec)), &summary, 1, &tally, noon());
+        crate::api::conditions::find(&status.conditions, "WorkloadsHealthy").unwrap().clone()
+    };
+    (0..7).for_each(|index| add_job(&mut census, job(&format!("j{index}"), "2026-01-01T12:00:00Z")));
+    assert_eq!(condition(&mut census).reason, "Unhealthy");
+
+    let last = job("z", "2026-01-01T12:00:00Z");
+    let (key, site) =
+        (last.meta.key(), Site { suspects: vec![Suspect::Container("shipper".into())], ..Site::default() });
+    let verdict = Verdict { site: Some(site.into()), ..Verdict::new(State::Failed, "Lost", "no shipper") };
+    census.set_workload(Kind::JOB, &key, Some((last.into(), &verdict)));
+    let caused = condition(&mut census);
+    assert_eq!((&*caused.status, &*caused.reason), ("False", "CausedByPolicy"));
+    assert!(caused.message.starts_with("Job shop/z: Lost: no shipper; Job shop/j0: "), "{caused:?}");
+
+    census.set_workload(Kind::JOB, &key, None);
+    assert_eq!(condition(&mut census).reason, "Unhealthy");
 }
 
 #[test]

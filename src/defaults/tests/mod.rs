@@ -1,4 +1,5 @@
 mod afterwards;
+mod attribution;
 mod census;
 mod clashes;
 mod edits;

@@ -13,7 +13,7 @@ use super::{
 use crate::api::{Kind, labels};
 use crate::inventory::meta::{RawConditions, RawMeta};
 use crate::inventory::pod_source::controller_labels;
-use crate::inventory::{Condition, Meta, Timestamp};
+use crate::inventory::{Condition, Meta, OwnSettings, Timestamp};
 use crate::merge::{items, name_of};
 
 /// The labels that a pod template gains in a ReplicaSet or a Job.
@@ -152,6 +152,7 @@ impl RawWorkload {
                 .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
             content_rules: Arc::default(),
             forbids_restarts,
+            own_settings: template.spec.as_ref().map(OwnSettings::of).unwrap_or_default(),
             detail,
         })
     }

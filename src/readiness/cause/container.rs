@@ -2,7 +2,7 @@
 
 use k8s_openapi::jiff::SignedDuration;
 
-use super::Clue;
+use super::{Cause, Clue, Site};
 use crate::api::Kind;
 use crate::inventory::{
     Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Waiting, WorkloadDetail, added,
@@ -21,7 +21,8 @@ const RECOVERY: SignedDuration = SignedDuration::from_secs(10);
 
 pub(super) fn invalid_image_name(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let (container, waiting) = waiting_for(pod, &["InvalidImageName"])?;
-    Some(Clue::quoting(format!("{} has an invalid image name", subject(pod, container)), &waiting.message))
+    let what = format!("{} has an invalid image name", subject(pod, container));
+    Some(Clue::quoting(what, &waiting.message).at(Site::in_image(pod, container)))
 }
 
 pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
@@ -36,7 +37,8 @@ pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue>
     let (container, waiting) = waiting_for(pod, &reasons)?;
     // Between tries the kubelet puts "Back-off pulling image" in front. Without that, the message holds still.
     let words = waiting.message.split_once(": ErrImagePull: ").map_or(&*waiting.message, |(_, words)| words);
-    Some(Clue::quoting(format!("{} cannot pull {}", subject(pod, container), waiting.image), words))
+    let what = format!("{} cannot pull {}", subject(pod, container), waiting.image);
+    Some(Clue::quoting(what, words).at(Site::in_image(pod, container)))
 }
 
 pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
@@ -48,7 +50,10 @@ pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
             Some((container, &exit.message))
         })
     })?;
-    Some(Clue::quoting(format!("{} cannot start", subject(pod, container)), words))
+    Some(
+        Clue::quoting(format!("{} cannot start", subject(pod, container)), words)
+            .at(Site::in_container(pod, container)),
+    )
 }
 
 /// It holds through the whole cycle of running, exiting and backing off, so that the reason does not flicker.
@@ -134,7 +139,8 @@ pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue
         describe(exit),
         sidecar.name
     );
-    view.has_passed(SIDECAR_PATIENCE, exit.finished?).then(|| Clue::new(message).blaming(pod, main))
+    let clue = Clue::new(message).blaming(pod, main).at(Site::in_container(pod, sidecar));
+    view.has_passed(SIDECAR_PATIENCE, exit.finished?).then_some(clue)
 }
 
 pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
@@ -153,7 +159,13 @@ pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
 }
 
 /// How the newest failed pod ended, and in which container.
-pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<(String, Option<Culprit>)> {
+pub(in crate::readiness) struct LastFailure {
+    pub message: String,
+    pub culprit: Option<Culprit>,
+    pub site: Site,
+}
+
+pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<LastFailure> {
     let pod = view.pods().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| pod.meta.created)?;
     let exits = pod.containers.iter().filter_map(|container| Some((container, stopped_by(container)?)));
     // Sidecars are killed when the others end, so their codes say least.
@@ -167,7 +179,14 @@ pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<(Str
         }
         (None, None) => Clue::new(format!("pod {} failed", pod.meta.name)),
     };
-    Some((clue.message, clue.culprit))
+    // The cause that the same end would be in a pod that is restarted.
+    let cause = match culprit {
+        _ if pod.report.is_some() => Cause::PodRejected,
+        Some((_, exit)) if exit.could_not_start() => Cause::ContainerConfigError,
+        _ => Cause::CrashLoop,
+    };
+    let site = clue.site.in_pod(pod).reading(cause, &clue.message);
+    Some(LastFailure { message: clue.message, culprit: clue.culprit, site })
 }
 
 fn waiting_for<'a>(pod: &'a Pod, reasons: &[&str]) -> Option<(&'a Container, &'a Waiting)> {

@@ -5,6 +5,7 @@ mod creation;
 mod ordinary;
 mod placement;
 mod pod;
+mod suspects;
 mod volume;
 
 use super::verdict::{Culprit, Finding};
@@ -13,6 +14,7 @@ use crate::inventory::{Container, ContainerState, Event, Pod, Strategy, Workload
 
 pub(super) use container::last_failure;
 pub(super) use ordinary::ordinary_wait;
+pub use suspects::{Site, SiteContainer, Suspect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -63,6 +65,7 @@ struct Clue {
     message: String,
     from_event: bool,
     culprit: Option<Culprit>,
+    site: Site,
 }
 
 impl Cause {
@@ -100,7 +103,7 @@ impl Cause {
     }
 }
 
-pub(super) fn search(view: &WorkloadView<'_>) -> Option<Finding> {
+pub(super) fn search(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
     // Until the controller has seen a changed spec, all the evidence is about an earlier one.
     if !view.workload.is_observed() && view.workload.generation > 1 {
         return None;
@@ -108,14 +111,14 @@ pub(super) fn search(view: &WorkloadView<'_>) -> Option<Finding> {
     CAUSES.into_iter().find_map(|(cause, search)| {
         let clue = match search {
             Search::Workload(find) => find(view),
-            Search::EachPod(find) => view.suspects().find_map(|pod| find(view, pod)),
+            Search::EachPod(find) => view.suspects().find_map(|pod| Some(find(view, pod)?.in_pod(pod))),
         };
         clue.map(|clue| clue.shows(cause))
     })
 }
 
 /// The one cause that overrules a workload's own counts: a container with no probe is available at each restart.
-pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<Finding> {
+pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
     view.suspects().find_map(|pod| container::crash_loop(view, pod)).map(|clue| clue.shows(Cause::CrashLoop))
 }
 
@@ -132,19 +135,19 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
         return None;
     }
     view.old_pods.iter().filter(|pod| pod.is_active()).find_map(|pod| {
-        let clue = CAUSES.into_iter().find_map(|(_, search)| match search {
-            Search::EachPod(find) => find(view, pod),
+        let (cause, clue) = CAUSES.into_iter().find_map(|(cause, search)| match search {
+            Search::EachPod(find) => Some((cause, find(view, pod)?.in_pod(pod))),
             Search::Workload(_) => None,
         })?;
         let name = &pod.meta.name;
         let message = format!("delete pod {name}: it has an older revision and holds the rollout ({})", clue.message);
-        Some(Clue { message, ..clue })
+        Some(Clue { message, site: clue.site.reading(cause, &clue.message), ..clue })
     })
 }
 
 impl Clue {
     fn new(message: String) -> Self {
-        Self { message, from_event: false, culprit: None }
+        Self { message, from_event: false, culprit: None, site: Site::default() }
     }
 
     /// Quotes Kubernetes, where it gave any words.
@@ -156,15 +159,27 @@ impl Clue {
         Self { from_event: true, ..Self::quoting(what, &event.message) }
     }
 
+    fn in_pod(self, pod: &Pod) -> Self {
+        Self { site: self.site.in_pod(pod), ..self }
+    }
+
+    fn at(self, site: Site) -> Self {
+        Self { site, ..self }
+    }
+
+    /// For a container whose log may say more.
     fn blaming(self, pod: &Pod, container: &Container) -> Self {
         let has_restarted = container.last_exit.is_some() && !matches!(container.state, ContainerState::Terminated(_));
         Self {
             culprit: Some(Culprit { pod: pod.meta.name.clone(), container: container.name.clone(), has_restarted }),
+            site: Site::in_container(pod, container),
             ..self
         }
     }
 
-    fn shows(self, cause: Cause) -> Finding {
-        Finding { from_event: self.from_event, culprit: self.culprit, ..Finding::new(cause, &self.message) }
+    fn shows(self, cause: Cause) -> (Finding, Site) {
+        let finding =
+            Finding { from_event: self.from_event, culprit: self.culprit, ..Finding::new(cause, &self.message) };
+        (finding, self.site.reading(cause, &self.message))
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
             "old pod {old} keeps new pod {new} out by {obstacle}, and the strategy lets no old pod go; \
              set maxUnavailable: {raised} and maxSurge: 0{afterwards}. Kubernetes says"
         );
-        Some(Clue::quoting(what, words))
+        Some(Clue::quoting(what, words).in_pod(pod))
     })
 }
 

@@ -35,7 +35,7 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
                     && !is_gated(other))
         };
         let what = format!("the kubelet refused pod {} ({})", pod.meta.name, report.reason);
-        return newer.all(is_undecided).then(|| Clue::quoting(what, &report.message));
+        return newer.all(is_undecided).then(|| Clue::quoting(what, &report.message).in_pod(pod));
     }
     let is_recent = |pod: &Pod| {
         let ended = pod.holdup.as_ref().and_then(|holdup| holdup.last_change).or(pod.meta.created);
@@ -44,7 +44,7 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
     let evictions = stopped().filter(|(pod, report)| &*report.reason == "Evicted" && is_recent(pod)).count();
     let what = || format!("the kubelet has evicted {evictions} pods in ten minutes, last {}", pod.meta.name);
     let has_recovered = newer.any(|other| other.ready || other.phase == Phase::Succeeded);
-    (evictions >= 2 && !has_recovered).then(|| Clue::quoting(what(), &report.message))
+    (evictions >= 2 && !has_recovered).then(|| Clue::quoting(what(), &report.message).in_pod(pod))
 }
 
 pub(super) fn readiness_gate(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {

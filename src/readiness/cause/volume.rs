@@ -54,8 +54,10 @@ pub(super) fn holder<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod,
     Some((view.old_pods.iter().find(|old| old.is_active() && is_named(old))?, event))
 }
 
+/// The event starts with `Multi-Attach error`, or from Kubernetes 1.35 with `Waiting for detach`. Either goes on with
+/// `Volume is already used by` some pods, or `Volume is already exclusively attached`.
 fn is_attached_elsewhere(event: &Event) -> bool {
-    event.message.contains("Multi-Attach")
+    ["Volume is already", "Multi-Attach error", "Waiting for detach"].iter().any(|words| event.message.contains(words))
 }
 
 /// The newest failure to attach or mount, unless the kubelet has got further since.

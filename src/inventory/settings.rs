@@ -1,0 +1,205 @@
+//! The settings of a pod that can keep it from running, and which of them a workload's own template makes.
+//!
+//! A record keeps no spec. This is just enough of one to tell a workload's own value from one that a policy filled in.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::fingerprint;
+use crate::merge::{ContainerList, Quantity, entries, is_unset, items, name_of, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    NodeSelection,
+    Tolerations,
+    PodAffinity,
+    PodAntiAffinity,
+    Spread,
+    HostPort,
+    HostNamespaces,
+    Claims,
+    RuntimeClass,
+    PullSecrets,
+    User,
+    Privileges,
+    Seccomp,
+    AppArmor,
+    Command,
+    PostStart,
+    ReadinessProbe,
+    LivenessProbe,
+    StartupProbe,
+    MemoryLimit,
+    StorageLimit,
+}
+
+/// Paths as [`values_at`] takes them.
+type Paths = &'static [&'static str];
+
+/// Each setting with its fields in a pod's spec, and its fields in a container.
+const FIELDS: [(Setting, Paths, Paths); 21] = [
+    (
+        Setting::NodeSelection,
+        &["nodeSelector", "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"],
+        &[],
+    ),
+    (Setting::Tolerations, &["tolerations"], &[]),
+    (Setting::PodAffinity, &["affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
+    (Setting::PodAntiAffinity, &["affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
+    (Setting::Spread, &["topologySpreadConstraints"], &[]),
+    (Setting::HostPort, &["hostNetwork"], &["ports.hostPort"]),
+    (Setting::HostNamespaces, &["hostNetwork", "hostPID", "hostIPC"], &[]),
+    (Setting::Claims, &["volumes.persistentVolumeClaim", "volumes.ephemeral"], &[]),
+    (Setting::RuntimeClass, &["runtimeClassName"], &[]),
+    (Setting::PullSecrets, &["imagePullSecrets"], &[]),
+    (
+        Setting::User,
+        &["securityContext.runAsNonRoot", "securityContext.runAsUser"],
+        &["securityContext.runAsNonRoot", "securityContext.runAsUser"],
+    ),
+    (Setting::Privileges, &[], &["securityContext.privileged", "securityContext.capabilities.add"]),
+    (Setting::Seccomp, &["securityContext.seccompProfile"], &["securityContext.seccompProfile"]),
+    (Setting::AppArmor, &["securityContext.appArmorProfile"], &["securityContext.appArmorProfile"]),
+    (Setting::Command, &[], &["command", "args"]),
+    (Setting::PostStart, &[], &["lifecycle.postStart"]),
+    (Setting::ReadinessProbe, &[], &["readinessProbe"]),
+    (Setting::LivenessProbe, &[], &["livenessProbe"]),
+    (Setting::StartupProbe, &[], &["startupProbe"]),
+    (Setting::MemoryLimit, &["resources.limits.memory"], &["resources.limits.memory"]),
+    (Setting::StorageLimit, &[], &["resources.limits.ephemeral-storage"]),
+];
+
+impl Setting {
+    /// Its fields in a pod's spec, and in a container.
+    pub fn fields(self) -> (Paths, Paths) {
+        let row = FIELDS.iter().find(|(setting, ..)| *setting == self);
+        row.map_or((&[], &[]), |(_, of_pod, of_container)| (of_pod, of_container))
+    }
+
+    /// Whether a pod has the values of all who make it, and not only those of the strongest.
+    pub fn adds_up(self) -> bool {
+        matches!(
+            self,
+            Self::NodeSelection
+                | Self::PodAffinity
+                | Self::PodAntiAffinity
+                | Self::Spread
+                | Self::HostPort
+                | Self::Claims
+                | Self::PullSecrets
+        )
+    }
+
+    pub fn is_in_pod(self, spec: &Value) -> bool {
+        has_any(spec, self.fields().0)
+    }
+
+    pub fn is_in_container(self, container: &Value) -> bool {
+        has_any(container, self.fields().1)
+    }
+}
+
+/// `false` is left out, since each switch among the fields restricts a pod only while it is on.
+fn has_any(object: &Value, paths: Paths) -> bool {
+    paths.iter().flat_map(|path| values_at(object, path)).any(|value| !is_unset(value) && *value != false)
+}
+
+/// What lies at a path of field names with dots between them. It leads through every entry of a list on its way.
+pub fn values_at<'a>(object: &'a Value, path: &str) -> Vec<&'a Value> {
+    match (object, path.split_once('.')) {
+        (Value::Array(list), _) => list.iter().flat_map(|entry| values_at(entry, path)).collect(),
+        (_, Some((field, rest))) => object.get(field).map(|inner| values_at(inner, rest)).unwrap_or_default(),
+        (_, None) => Vec::from_iter(object.get(path)),
+    }
+}
+
+/// One bit for each setting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Settings(u32);
+
+impl Settings {
+    fn that(is_made: impl Fn(Setting) -> bool) -> Self {
+        let made = FIELDS.iter().map(|(setting, ..)| *setting).filter(|setting| is_made(*setting));
+        Self(made.fold(0, |bits, setting| bits | 1 << setting as u32))
+    }
+
+    fn has(self, setting: Setting) -> bool {
+        self.0 & 1 << setting as u32 != 0
+    }
+}
+
+/// What a workload's pod template sets by itself. Names are kept as their fingerprints.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OwnSettings {
+    of_pod: Settings,
+    containers: Box<[OwnContainer]>,
+    volumes: Box<[u64]>,
+    /// The sum over its containers, by a name such as `requests.cpu`.
+    amounts: Box<[(u64, Quantity)]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct OwnContainer {
+    name: u64,
+    image: u64,
+    settings: Settings,
+}
+
+impl OwnSettings {
+    pub fn of(spec: &Value) -> Self {
+        let container = |container: &Value| OwnContainer {
+            name: fingerprint(name_of(container)),
+            image: fingerprint(text(&container["image"])),
+            settings: Settings::that(|setting| setting.is_in_container(container)),
+        };
+        let mut totals = BTreeMap::<u64, Quantity>::new();
+        for (name, amount) in ContainerList::all_in(spec).chain([spec]).flat_map(amounts_in) {
+            let total = totals.entry(fingerprint(&*name)).or_default();
+            *total = *total + amount;
+        }
+        Self {
+            of_pod: Settings::that(|setting| setting.is_in_pod(spec)),
+            containers: ContainerList::all_in(spec).map(container).collect(),
+            volumes: items(&spec["volumes"]).iter().map(|volume| fingerprint(name_of(volume))).collect(),
+            amounts: totals.into_iter().collect(),
+        }
+    }
+
+    /// Whether the pod or that container makes the setting. With no container named, any counts.
+    pub fn makes(&self, setting: Setting, container: Option<&str>) -> bool {
+        let name = container.map(fingerprint);
+        let mut meant = self.containers.iter().filter(|own| name.is_none_or(|name| name == own.name));
+        self.of_pod.has(setting) || meant.any(|own| own.settings.has(setting))
+    }
+
+    pub fn has_container(&self, name: &str) -> bool {
+        let name = fingerprint(name);
+        self.containers.iter().any(|own| own.name == name)
+    }
+
+    pub fn has_image(&self, image: &str) -> bool {
+        let image = fingerprint(image);
+        self.containers.iter().any(|own| own.image == image)
+    }
+
+    pub fn has_volume(&self, name: &str) -> bool {
+        self.volumes.contains(&fingerprint(name))
+    }
+
+    /// Of a name such as `requests.cpu`.
+    pub fn amount(&self, name: &str) -> Option<Quantity> {
+        let name = fingerprint(name);
+        self.amounts.iter().find_map(|(own, amount)| (*own == name).then_some(*amount))
+    }
+}
+
+/// The requests and limits of a container or a pod, by the names that a quota gives them, such as `requests.cpu`. A
+/// limit with no request is a request too, as it is to the API server.
+pub fn amounts_in(holder: &Value) -> impl Iterator<Item = (String, Quantity)> {
+    let (requests, limits) = (&holder["resources"]["requests"], &holder["resources"]["limits"]);
+    let implied = entries(limits).filter(|(resource, _)| requests[resource].is_null());
+    let requested = entries(requests).chain(implied).map(|entry| ("requests", entry));
+    let all = requested.chain(entries(limits).map(|entry| ("limits", entry)));
+    all.filter_map(|(side, (resource, amount))| Some((format!("{side}.{resource}"), Quantity::of(amount)?)))
+}
