@@ -5,4 +5,4 @@ excludeNamespaces: [e2e-excluded]
 restarts:
   enabled: true
 environments:
-  dependencyKinds: [persistentvolumeclaims, services, databases.e2e.example.com]
+  dependencyKinds: [persistentvolumeclaims, services, databases.e2e.example.com, sites.e2e.example.com]

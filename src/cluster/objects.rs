@@ -10,7 +10,7 @@ use super::{Store, Workloads};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, Definition, Event, PackedLabels, Resource, Timestamp, WorkloadDetail};
 use crate::merge::{entries, text};
-use crate::readiness::{self, Backends, Surroundings, Verdict};
+use crate::readiness::{self, Backends, NewestJob, Surroundings, Verdict};
 
 type AnyStore = Arc<Store<AnyObject>>;
 
@@ -115,7 +115,7 @@ impl Surroundings for Scene<'_> {
         self.workloads.of(Kind::JOB).is_some_and(|jobs| jobs.is_hidden())
     }
 
-    fn newest_job(&self, AnyObject { meta, content, .. }: &AnyObject) -> Option<(Box<str>, Verdict)> {
+    fn newest_job(&self, AnyObject { meta, content, .. }: &AnyObject) -> Option<NewestJob> {
         let spec = &content["spec"]["jobTemplate"]["spec"];
         // An admission webhook may have changed a Job's copy, which is no matter while there has been one template.
         let was_never_edited = content["metadata"]["generation"] == 1;
@@ -125,6 +125,7 @@ impl Surroundings for Scene<'_> {
                 && (was_never_edited || matches!(&job.detail, WorkloadDetail::Job(job) if job.is_made_from(spec)))
         });
         let job = jobs.iter().max_by_key(|job| (job.meta.created, &job.meta.name))?;
-        Some((job.meta.name.clone(), self.workloads.judge(job, self.now)))
+        let verdict = self.workloads.judge(job, self.now);
+        Some(NewestJob { name: job.meta.name.clone(), created: job.meta.created, verdict })
     }
 }

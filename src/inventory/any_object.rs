@@ -1,13 +1,15 @@
 //! The record of an object of any kind, and of the definition of its kind.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::meta::RawMeta;
-use super::{Meta, PackedLabels, Workload};
+use super::{Meta, PackedLabels, Timestamp, Workload};
 use crate::api::Kind;
 use crate::api::labels;
-use crate::merge::{items, text};
+use crate::merge::{entries, items, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AnyObject {
@@ -16,6 +18,8 @@ pub struct AnyObject {
     pub labels: PackedLabels,
     /// The object itself, since a rule can name any field. Of a Secret, only the metadata.
     pub content: Value,
+    /// When its spec may last have changed, by its `managedFields`.
+    pub spec_written: Option<Timestamp>,
     /// If it is a pod, or keeps pods.
     pub workload: Option<Workload>,
 }
@@ -32,7 +36,8 @@ impl AnyObject {
         if let Some(fields) = content.as_object_mut().filter(|_| kind == Kind::SECRET) {
             fields.retain(|field, _| field == "metadata");
         }
-        Ok(Self { kind, labels: metadata.labels(), meta: metadata.into(), content, workload })
+        let spec_written = metadata.spec_written();
+        Ok(Self { kind, labels: metadata.labels(), meta: metadata.into(), content, spec_written, workload })
     }
 
     pub fn status(&self) -> &Value {
@@ -52,6 +57,10 @@ pub struct Definition {
     pub defines: (String, String),
     pub annotations: Value,
     pub has_status: bool,
+    /// The fields that the schema of any version gives the status.
+    pub status_fields: BTreeSet<String>,
+    /// The versions for which `kubectl get` prints a column from the `Ready` condition.
+    versions_printing_ready: Vec<String>,
 }
 
 impl Definition {
@@ -71,6 +80,33 @@ impl Definition {
             ),
             annotations: ours.map(|(key, value)| (key, text(value))).collect(),
             has_status: versions.is_empty() || versions.iter().any(has_status),
+            status_fields: versions.iter().flat_map(status_fields).collect(),
+            versions_printing_ready: versions
+                .iter()
+                .filter(|version| items(&version["additionalPrinterColumns"]).iter().any(shows_ready_condition))
+                .map(|version| text(&version["name"]).to_owned())
+                .collect(),
         }
+    }
+
+    /// Whether it promises a `Ready` condition in this version of the kind. A project may drop the status in a later one.
+    pub fn prints_ready(&self, kind: Kind) -> bool {
+        let version = kind.api_version.rsplit('/').next();
+        self.versions_printing_ready.iter().any(|printing| Some(printing.as_str()) == version)
+    }
+}
+
+fn status_fields(version: &Value) -> impl Iterator<Item = String> {
+    let status = &version["schema"]["openAPIV3Schema"]["properties"]["status"];
+    entries(&status["properties"]).map(|(field, _)| field.to_string())
+}
+
+/// The path picks the condition by its type, in either kind of quotes, or else by its place under the heading `Ready`.
+fn shows_ready_condition(column: &Value) -> bool {
+    let Some((_, choice)) = text(&column["jsonPath"]).split_once("status.conditions") else { return false };
+    if choice.contains("@.type") {
+        choice.split(['"', '\'']).any(|quoted| quoted == "Ready")
+    } else {
+        text(&column["name"]).eq_ignore_ascii_case("Ready")
     }
 }

@@ -251,6 +251,12 @@ impl RawMeta {
         self.managed_fields.iter().flatten().filter_map(|write| write.time).max()
     }
 
+    /// The last write by anyone who manages a part of the spec.
+    pub fn spec_written(&self) -> Option<Timestamp> {
+        let writes = self.managed_fields.iter().flatten();
+        writes.filter_map(|write| write.fields.as_ref()?.spec.as_ref().and(write.time)).max()
+    }
+
     /// The last write by anyone who manages a part of the pod template.
     pub fn template_written(&self) -> Option<Timestamp> {
         let writes = self.managed_fields.iter().flatten();

@@ -19,7 +19,7 @@ use self::view::WorkloadView;
 use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
 pub use cause::{Cause, Site, SiteContainer, Suspect};
 
-pub use kinds::{Backends, Surroundings, judge_object, reads_only_metadata};
+pub use kinds::{Backends, NewestJob, Surroundings, is_built_in, judge_object, reads_only_metadata};
 pub use rule::{Rule, judge_by_rules, judge_ended_job_by_rules};
 pub use verdict::{Culprit, Finding, State, Verdict};
 

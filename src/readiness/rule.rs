@@ -9,7 +9,8 @@ use serde_json::Value;
 use serde_json::json;
 
 use self::path::Path;
-use super::kinds::status::{conditions, is_behind, is_stale};
+use super::kinds::staleness::{is_stale, is_unobserved};
+use super::kinds::status::{conditions, is_behind};
 use super::{State, Verdict};
 use crate::merge::{abridged, text};
 
@@ -122,7 +123,7 @@ impl Rule {
             (Test::Condition { r#type, status }, Some(object)) => {
                 let found = conditions(&object["status"]).into_iter().find(|it| it.r#type.eq_ignore_ascii_case(r#type));
                 match found {
-                    _ if is_behind(&object["status"], object) => Err(STALE.to_owned()),
+                    _ if is_unobserved(object) => Err(STALE.to_owned()),
                     None => Err("it has no such condition".to_owned()),
                     Some(found) if is_behind(found.fields, object) => Err(STALE.to_owned()),
                     Some(found) if found.status().eq_ignore_ascii_case(status) => Ok(()),

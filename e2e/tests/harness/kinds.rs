@@ -16,7 +16,7 @@ const NAMESPACED: &[(&str, &[&str])] = &[
     ("batch/v1", &["CronJob", "Job"]),
     ("coordination.k8s.io/v1", &["Lease"]),
     ("discovery.k8s.io/v1", &["EndpointSlice"]),
-    ("e2e.example.com/v1", &["Database", "Queue"]),
+    ("e2e.example.com/v1", &["Database", "Queue", "Site"]),
     ("networking.k8s.io/v1", &["NetworkPolicy"]),
     ("podtailor.dev/v1alpha1", &["Environment", "NamespacedPodDefaults"]),
     ("policy/v1", &["PodDisruptionBudget"]),

@@ -101,6 +101,70 @@ pub async fn rights_for_the_given_kinds_are_enough_and_a_secrets_data_is_not_rea
     Ok(())
 }
 
+pub async fn ready_column_keeps_an_object_without_a_status_waiting(t: &Sandbox) -> Result<()> {
+    let column =
+        json!({"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#});
+    define_with(t, "Site", json!({"additionalPrinterColumns": [column]})).await?;
+    define(t, "Database").await?;
+    let site = json!({"apiVersion": "e2e.example.com/v1", "kind": "Site", "metadata": {"name": "hello"}});
+    t.apply(site.clone()).await?;
+    t.apply(database("orders", json!({}))).await?;
+    let dependency = json!({"apiVersion": "e2e.example.com/v1", "kind": "Site", "name": "hello"});
+    t.apply(empty_environment("app", json!([dependency]))).await?;
+    let mut waiter = Waiter::start(t, &["site/hello"])?;
+    waiter.sees(&["Progressing (NoStatus)", "its definition prints"]).await?;
+
+    // The Database is younger and has no such column, so the wait for it ends once the Site's first minute is over too.
+    wait(t, &["database/orders"], 2).await?;
+    assert_eq!(verdict(t, "site/hello").await?["state"], "Progressing");
+    t.wait_condition("Environment", "app", "DependenciesReady=False", "NoStatus").await?;
+    let environment = verdict(t, "penv/app").await?;
+    ensure!(environment["message"].text().contains("its definition prints"), "{environment}");
+
+    t.apply(site.with(json!({"status": {"conditions": [{"type": "Ready", "status": "True"}]}}))).await?;
+    waiter.exits_with(0).await?;
+    t.wait_ready("Environment", "app").await.map(drop)
+}
+
+pub async fn built_in_kind_without_a_rule_is_judged_by_its_status(t: &Sandbox) -> Result<()> {
+    let name = t.name("dangling");
+    let subject = json!({"kind": "User", "user": {"name": name}});
+    let rule =
+        json!({"subjects": [subject], "nonResourceRules": [{"verbs": ["get"], "nonResourceURLs": ["/healthz"]}]});
+    let schema = json!({
+        "apiVersion": "flowcontrol.apiserver.k8s.io/v1",
+        "kind": "FlowSchema",
+        "metadata": {"name": name},
+        "spec": {"priorityLevelConfiguration": {"name": "absent"}, "rules": [rule]},
+    });
+    let (file, target) = (t.file("schema.json", &schema.to_string())?, format!("flowschema/{name}"));
+    t.kubectl(&["apply", "-f", &file]).await?;
+    let judged = eventually("the API server to miss the priority level", async || {
+        let verdict = verdict(t, &target).await?;
+        ensure!(verdict["state"] == "Progressing" && verdict["message"].text().contains("absent"), "{verdict}");
+        Ok(())
+    })
+    .await;
+    t.kubectl(&["delete", "-f", &file]).await?;
+    judged?;
+    wait(t, &["flowschema/catch-all"], 0).await.map(drop)
+}
+
+pub async fn cron_job_whose_failed_job_is_gone_waits_until_it_is_edited(t: &Sandbox) -> Result<()> {
+    let job = workload("Job", "report", json!({}), script("exit 3"));
+    let spec = json!({"schedule": "* * * * *", "failedJobsHistoryLimit": 0, "jobTemplate": {"spec": job["spec"]}});
+    t.apply(json!({"kind": "CronJob", "metadata": {"name": "report"}, "spec": spec})).await?;
+    eventually("a run to fail and go", async || {
+        let verdict = verdict(t, "cronjob/report").await?;
+        ensure!(verdict["state"] == "Progressing" && verdict["reason"] == "LastRunFailed", "{verdict}");
+        Ok(())
+    })
+    .await?;
+    let mended = workload("Job", "report", json!({}), script("true"));
+    t.patch("CronJob", "report", json!({"spec": {"jobTemplate": {"spec": mended["spec"]}}})).await?;
+    wait(t, &["cronjob/report"], 0).await.map(drop)
+}
+
 pub async fn job_that_went_just_before_the_wait_keeps_its_outcome(t: &Sandbox) -> Result<()> {
     for (name, command, code) in [("done", "true", 0), ("lost", "exit 3", 1)] {
         t.apply(

@@ -117,9 +117,14 @@ pub async fn wait(t: &Sandbox, arguments: &[&str], code: i32) -> Result<Output> 
 
 /// Defines a kind of `e2e.example.com`, whose status the test itself writes. It stays, since tests share it.
 pub async fn define(t: &Sandbox, kind: &str) -> Result<()> {
+    define_with(t, kind, json!({})).await
+}
+
+/// [`define`], with a patch for the definition's one version.
+pub async fn define_with(t: &Sandbox, kind: &str, patch: Value) -> Result<()> {
     let plural = format!("{}s", kind.to_lowercase());
     let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-    let spec = json!({"group": "e2e.example.com", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    let spec = json!({"group": "e2e.example.com", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version.with(patch)]});
     let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.e2e.example.com")}, "spec": spec});
     t.kubectl(&["apply", "--server-side", "-f", &t.file("definition.json", &definition.to_string())?]).await?;
     eventually("the kind to be listed", async || {

@@ -16,7 +16,7 @@ use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
 use crate::cluster::{Api, ContentJudge, Leases, Store, Watch, WatchState};
 use crate::inventory::{Definition, Key};
-use crate::readiness::reads_only_metadata;
+use crate::readiness::is_built_in;
 
 /// An API server that has just started refuses everyone but an administrator until it has loaded the roles.
 const WARM_UP: Duration = Duration::from_secs(60);
@@ -118,8 +118,7 @@ impl Watches {
     /// Whoever may not read a kind's definition gets a verdict without it.
     async fn read_definitions(&self) {
         let kinds = self.sources.iter().map(|source| source.watch.kind);
-        let kinds =
-            kinds.filter(|kind| Kind::known(kind.api_version, kind.name).is_none() && !reads_only_metadata(*kind));
+        let kinds = kinds.filter(|kind| Kind::known(kind.api_version, kind.name).is_none() && !is_built_in(*kind));
         let (api, keys) =
             (Api::new(self.client.clone()), BTreeSet::from_iter(kinds.map(|kind| Key::cluster(&kind.resource()))));
         for found in join_all(keys.iter().map(|key| api.get(Kind::DEFINITION, key))).await {

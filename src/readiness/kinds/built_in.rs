@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::status::{Condition, conditions, is_behind, is_empty};
-use super::{Surroundings, awaits_controller, exists, newest_warning};
+use super::vocabulary::{is_among, is_task};
+use super::{Surroundings, awaits_controller, cron_job, exists, newest_warning};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, EventReason, Pod};
 use crate::merge::{entries, items, text};
@@ -13,7 +14,7 @@ use crate::readiness::view::newest;
 use crate::readiness::{Cause, Finding, State, Verdict};
 
 /// The groups that the API server itself serves.
-const GROUPS: [&str; 19] = [
+const GROUPS: [&str; 22] = [
     "",
     "apps",
     "autoscaling",
@@ -27,35 +28,25 @@ const GROUPS: [&str; 19] = [
     "discovery.k8s.io",
     "events.k8s.io",
     "flowcontrol.apiserver.k8s.io",
+    "internal.apiserver.k8s.io",
+    "lifecycle.k8s.io",
     "networking.k8s.io",
     "node.k8s.io",
     "rbac.authorization.k8s.io",
     "resource.k8s.io",
     "scheduling.k8s.io",
     "storage.k8s.io",
+    "storagemigration.k8s.io",
 ];
-/// Their kinds that have a health and no rule here, and so are judged by the conventions.
-const CONVENTIONAL: [&str; 6] =
-    ["CertificateSigningRequest", "Node", "ReplicationController", "ResourceClaim", "ServiceCIDR", "VolumeAttachment"];
-/// Those that have a rule, here or as a workload.
-const JUDGED: [Kind; 16] = [
-    Kind::POD,
-    Kind::DEPLOYMENT,
-    Kind::STATEFUL_SET,
-    Kind::DAEMON_SET,
-    Kind::REPLICA_SET,
-    Kind::JOB,
-    Kind::CRON_JOB,
-    Kind::CLAIM,
-    Kind::SERVICE,
-    Kind::INGRESS,
-    Kind::DISRUPTION_BUDGET,
-    Kind::AUTOSCALER,
-    Kind::DEFINITION,
-    Kind::API_SERVICE,
-    Kind::NAMESPACE,
-    Kind::VOLUME,
-];
+/// Their kinds that have no status, or one that never shows any health. Any other kind that has no rule here is judged by
+/// the conventions, also one that a later Kubernetes adds.
+const WITHOUT_HEALTH: &str = "CSIDriver CSIStorageCapacity ClusterRole ClusterRoleBinding ClusterTrustBundle ConfigMap \
+    ControllerRevision DeviceClass EndpointSlice Endpoints Event IPAddress IngressClass Lease LimitRange \
+    MutatingWebhookConfiguration NetworkPolicy PodTemplate PriorityClass ResourceClaimTemplate ResourceQuota \
+    ResourceSlice Role RoleBinding RuntimeClass Secret ServiceAccount StorageClass ValidatingAdmissionPolicyBinding \
+    ValidatingWebhookConfiguration VolumeAttributesClass";
+/// Those whose status always comes to show their health, as that of a request does.
+const WITH_HEALTH: &str = "Eviction Node ReplicationController ServiceCIDR VolumeAttachment";
 
 /// What stands behind a Service.
 #[derive(Default)]
@@ -66,9 +57,23 @@ pub struct Backends {
     pub wanted: Vec<i32>,
 }
 
+pub fn is_built_in(kind: Kind) -> bool {
+    GROUPS.contains(&kind.group())
+}
+
 /// Whether an object of the kind is Ready as soon as it exists.
 pub fn reads_only_metadata(kind: Kind) -> bool {
-    GROUPS.contains(&kind.group()) && !JUDGED.contains(&kind) && !CONVENTIONAL.contains(&kind.name)
+    is_built_in(kind) && is_among(kind.name, WITHOUT_HEALTH)
+}
+
+/// Whether a status with no sign means that the controller has not answered yet.
+pub(super) fn always_reports_health(kind: Kind) -> bool {
+    is_built_in(kind) && (is_task(kind.name) || is_among(kind.name, WITH_HEALTH))
+}
+
+/// Of the kinds that the conventions judge.
+pub(super) fn counts_ready_replicas(kind: Kind) -> bool {
+    is_built_in(kind) && kind.name == "ReplicationController"
 }
 
 /// None for a kind that has no rule here.
@@ -85,7 +90,7 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
     let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
     Some(match object.kind {
         kind if reads_only_metadata(kind) => exists(),
-        Kind::CRON_JOB => cron_job(object, around),
+        Kind::CRON_JOB => cron_job::judge(object, around),
         Kind::CLAIM => claim(object, around),
         Kind::SERVICE => service(object, around),
         Kind::INGRESS => address(object, around),
@@ -94,7 +99,10 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
         }
         Kind::DISRUPTION_BUDGET => budget(status),
         Kind::AUTOSCALER => {
-            condition("AbleToScale").filter(is_false).map_or_else(|| ready("nothing keeps it from scaling"), quoting)
+            // The controller gives this reason when the target has been scaled to zero, which is somebody's choice.
+            let measuring = condition("ScalingActive").filter(|active| active.reason() != "ScalingDisabled");
+            let obstacle = [condition("AbleToScale"), measuring].into_iter().flatten().find(is_false);
+            obstacle.map_or_else(|| ready("nothing keeps it from scaling"), quoting)
         }
         Kind::DEFINITION => {
             condition("NamesAccepted").filter(is_false).map_or_else(|| by_condition("Established"), quoting)
@@ -110,30 +118,16 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
     })
 }
 
-fn ready(message: &str) -> Verdict {
+pub(super) fn ready(message: &str) -> Verdict {
     Verdict::new(State::Ready, "Ready", message)
 }
 
-fn waiting(reason: &str, message: &str) -> Verdict {
+pub(super) fn waiting(reason: &str, message: &str) -> Verdict {
     Verdict::new(State::Progressing, reason, message)
 }
 
 fn quoting(condition: Condition<'_>) -> Verdict {
     waiting(Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"), condition.message())
-}
-
-fn cron_job(object: &AnyObject, around: &impl Surroundings) -> Verdict {
-    if object.content["spec"]["suspend"] == true {
-        return ready("it is suspended");
-    }
-    match around.newest_job(object) {
-        None if around.are_jobs_hidden() && !object.status()["lastScheduleTime"].is_null() => hidden("jobs"),
-        None => ready("it has no Job from its current template"),
-        Some((name, job)) if job.state == State::Failed || job.cause().is_some() => {
-            Verdict { message: format!("job {name}: {}", job.message), ..job }
-        }
-        Some((name, job)) => Verdict { changes_at: job.changes_at, ..ready(&format!("job {name}: {}", job.message)) },
-    }
 }
 
 fn claim(object: &AnyObject, around: &impl Surroundings) -> Verdict {
@@ -202,7 +196,7 @@ fn endpoints(service: &AnyObject, around: &impl Surroundings) -> Verdict {
     waiting("NoEndpoints", &message)
 }
 
-fn hidden(plural: &str) -> Verdict {
+pub(super) fn hidden(plural: &str) -> Verdict {
     Verdict::new(
         State::Unknown,
         "Forbidden",

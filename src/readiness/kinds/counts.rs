@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::sign::{Role, Sign, Weight};
 use super::status::number;
-use super::vocabulary::{is_among, words};
+use super::vocabulary::{has_any, words};
 
 const READY: [&str; 9] = [
     "readyReplicas",
@@ -37,14 +38,32 @@ pub(super) enum Count {
         updated: i64,
         want: i64,
     },
-    /// There are replicas, and no word on how many are ready. A count of zero is often left out.
+    /// The kind counts its ready replicas, and this status has no such count. One of zero is often left out.
     Untold {
         want: i64,
     },
 }
 
-/// The object's own replicas, as a Deployment counts them.
-pub(super) fn replicas(object: &Value) -> Option<Count> {
+impl From<Count> for Sign {
+    fn from(count: Count) -> Self {
+        let (weight, message) = match count {
+            Count::Ready { have, want } => {
+                (if have < want { Weight::Work } else { Weight::Well }, format!("{have}/{want} ready"))
+            }
+            Count::Outdated { updated, want } => (Weight::Work, format!("{updated}/{want} updated")),
+            Count::Untold { want } => (Weight::Doubt, format!("0/{want} ready")),
+        };
+        let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
+        Self { role: Role::WhileRunning, ..Self::new(weight, reason, &message) }
+    }
+}
+
+pub(super) fn is_of_ready_replicas(field: &str) -> bool {
+    READY.contains(&field)
+}
+
+/// The object's own replicas, as a Deployment counts them. A kind that never counts the ready ones is not short of them.
+pub(super) fn replicas(object: &Value, counts_ready_replicas: bool) -> Option<Count> {
     let status = &object["status"];
     let least = |fields: &[&str]| fields.iter().filter_map(|field| number(&status[field])).min();
     let want = WANTED.iter().find_map(|pointer| number(object.pointer(pointer)?))?;
@@ -57,14 +76,16 @@ pub(super) fn replicas(object: &Value) -> Option<Count> {
             Some(Count::Outdated { updated, want })
         }
         (Some(have), _) => Some(Count::Ready { have, want }),
-        (None, _) => (present.is_some() && want > 0).then_some(Count::Untold { want }),
+        (None, _) if !counts_ready_replicas || present.is_none() => None,
+        (None, _) if want == 0 => Some(Count::Ready { have: 0, want }),
+        (None, _) => Some(Count::Untold { want }),
     }
 }
 
 /// A field such as `readyMembers` beside `members`, or one that holds `2/3`.
 pub(super) fn in_field(holder: &Value, field: &str) -> Option<Count> {
     if let Some((have, want)) = holder[field].as_str().and_then(|text| text.split_once('/')) {
-        let counts_the_ready = words(field).iter().any(|word| is_among(word, "ready replicas"));
+        let counts_the_ready = has_any(&words(field), "ready replicas");
         return counts_the_ready.then_some(Count::Ready { have: have.parse().ok()?, want: want.parse().ok()? });
     }
     let noun = field.strip_prefix("ready")?;

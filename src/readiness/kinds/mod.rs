@@ -1,8 +1,13 @@
 //! Verdicts on objects that are no workloads.
 
 mod built_in;
+mod condition_signs;
 mod conventions;
 mod counts;
+mod cron_job;
+mod field_signs;
+mod sign;
+pub(super) mod staleness;
 pub(super) mod status;
 mod table;
 mod vocabulary;
@@ -12,12 +17,14 @@ use std::sync::Arc;
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::Value;
 
+use self::table::{Ready, Row};
 use super::view::newest;
 use super::{Rule, State, Verdict, judge_by_rules};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, Definition, Event, EventReason, Timestamp};
 
-pub use built_in::{Backends, reads_only_metadata};
+pub use built_in::{Backends, is_built_in, reads_only_metadata};
+pub use cron_job::NewestJob;
 
 const READY_WHEN: &str = "podtailor.dev/ready-when";
 const FAILED_WHEN: &str = "podtailor.dev/failed-when";
@@ -34,8 +41,7 @@ pub trait Surroundings {
     fn endpoint_slices(&self, service: &AnyObject) -> Option<Vec<Arc<AnyObject>>>;
     fn backends(&self, service: &AnyObject) -> Backends;
     fn are_jobs_hidden(&self) -> bool;
-    /// The name and verdict of the newest Job from its current template.
-    fn newest_job(&self, cron_job: &AnyObject) -> Option<(Box<str>, Verdict)>;
+    fn newest_job(&self, cron_job: &AnyObject) -> Option<NewestJob>;
 }
 
 pub fn judge_object(object: &AnyObject, around: &impl Surroundings, now: Timestamp) -> Verdict {
@@ -65,36 +71,60 @@ fn judge_custom(object: &AnyObject, definition: Option<&Definition>, now: Timest
         (Ok(ready_when), Ok(failed_when)) => (ready_when, failed_when),
         (Err(problem), _) | (_, Err(problem)) => return Verdict::new(State::Failed, "InvalidRule", &problem),
     };
-    if status::is_stale(&object.content) {
+    let row = table::row(object.kind.group(), object.kind.name);
+    let holds = |rule: &&Rule| rule.check(Some(&object.content)).is_ok();
+    let has_own_rules = !ready_when.is_empty() || !failed_when.is_empty();
+    if !has_own_rules && row.is_some_and(|row| row.only_data_when.iter().any(|rule| holds(&rule))) {
+        return exists();
+    }
+    if staleness::is_unobserved(&object.content) {
         return awaits_controller();
     }
-    let by_convention = conventions::judge(object);
-    let words = by_convention.as_ref().filter(|verdict| !verdict.is_ready());
-    let failed = |rule: &Rule| {
-        let details = words.map(|it| format!("; {}", it.message)).unwrap_or_default();
-        Verdict::new(State::Failed, words.map_or("Failed", |it| &it.reason), &format!("{rule} holds{details}"))
-    };
-    // The rule decides, and the conventions only lend their words.
-    let unless_ready = |rules: &[Rule]| {
-        let usual = words.map_or_else(exists, |words| Verdict { state: State::Progressing, ..words.clone() });
-        judge_by_rules(rules, Some(&object.content), usual)
-    };
-    let holds = |rule: &&Rule| rule.check(Some(&object.content)).is_ok();
+    let counts_ready_replicas = built_in::counts_ready_replicas(object.kind)
+        || definition.is_some_and(|it| it.status_fields.iter().any(|field| counts::is_of_ready_replicas(field)));
+    let by_convention = conventions::judge(object.kind.name, &object.content, counts_ready_replicas);
+    let objection = by_convention.as_ref().filter(|verdict| !verdict.is_ready());
 
     if let Some(rule) = failed_when.iter().find(holds) {
-        return failed(rule);
+        return failed_by(rule, objection);
     }
     if !ready_when.is_empty() {
-        return unless_ready(&ready_when);
+        return ready_by(&ready_when, object, objection);
     }
-    if let Some(row) = table::row(object.kind) {
-        return match (row.failed.iter().find(holds), row.ready.iter().find(holds).or(row.ready.first())) {
-            (Some(rule), _) => failed(rule),
-            (None, Some(rule)) if !conventions::complains(object.status()) => unless_ready(std::slice::from_ref(rule)),
-            (None, _) => words.cloned().unwrap_or_else(exists),
-        };
+    row.and_then(|row| judge_by_row(row, object, objection))
+        .or(by_convention)
+        .unwrap_or_else(|| without_a_sign(object, definition, now))
+}
+
+/// None if the row leaves the object to the conventions. `objection` is their verdict, unless that is Ready.
+fn judge_by_row(row: &Row, object: &AnyObject, objection: Option<&Verdict>) -> Option<Verdict> {
+    let holds = |rule: &&Rule| rule.check(Some(&object.content)).is_ok();
+    if let Some(rule) = row.failed_when.iter().find(holds) {
+        return Some(failed_by(rule, objection));
     }
-    by_convention.unwrap_or_else(|| without_a_sign(object, definition, now))
+    let is_in_trouble =
+        conventions::complains(object.status()) || objection.is_some_and(|it| it.state == State::Failed);
+    match &row.ready {
+        Ready::ByConventions => None,
+        Ready::WhenOneHolds(rules) if !is_in_trouble => {
+            let rule = rules.iter().find(holds).or(rules.first())?;
+            Some(ready_by(std::slice::from_ref(rule), object, objection))
+        }
+        Ready::WhenOneHolds(_) | Ready::WithoutAStatus => Some(objection.cloned().unwrap_or_else(exists)),
+    }
+}
+
+/// The rule decides, and the conventions only lend their words.
+fn failed_by(rule: &Rule, objection: Option<&Verdict>) -> Verdict {
+    let details = objection.filter(|it| !it.message.is_empty()).map(|it| format!("; {}", it.message));
+    let message = format!("{rule} holds{}", details.unwrap_or_default());
+    Verdict::new(State::Failed, objection.map_or("Failed", |it| &it.reason), &message)
+}
+
+/// The rules decide, and the conventions only lend their words.
+fn ready_by(rules: &[Rule], object: &AnyObject, objection: Option<&Verdict>) -> Verdict {
+    let usual = objection.map_or_else(exists, |it| Verdict { state: State::Progressing, ..it.clone() });
+    judge_by_rules(rules, Some(&object.content), usual)
 }
 
 /// The object's own annotation takes the place of its definition's.
@@ -111,17 +141,19 @@ fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Time
         Verdict::new(State::Unknown, "NoRule", &message)
     };
     let due = object.meta.created.and_then(|created| created.checked_add(FIRST_STATUS).ok());
-    if definition.is_some_and(|definition| !definition.has_status) {
+    let no_status = |message| Verdict::new(State::Progressing, "NoStatus", message);
+    if built_in::always_reports_health(object.kind) {
+        no_status("waiting for its controller to write a status")
+    } else if is_built_in(object.kind) || definition.is_some_and(|definition| !definition.has_status) {
         exists()
+    } else if definition.is_some_and(|definition| definition.prints_ready(object.kind)) {
+        no_status("waiting for the Ready condition that its definition prints; check that its controller runs")
     } else if !status::is_empty(object.status()) {
         unknown("its status follows no convention that podtailor knows")
     } else if due.is_some_and(|due| due <= now) {
         unknown("it has no status")
     } else {
-        Verdict {
-            changes_at: due,
-            ..Verdict::new(State::Progressing, "NoStatus", "waiting for its controller to write a status")
-        }
+        Verdict { changes_at: due, ..no_status("waiting for its controller to write a status") }
     }
 }
 

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::merge::{items, text};
 
-/// The lists whose entries have conditions of their own, as in the Gateway API and in OpenShift's routes.
-const PARTS: [&str; 5] = ["parents", "listeners", "ancestors", "gateways", "ingress"];
+/// The lists whose entries have conditions of their own, as in the Gateway API, OpenShift's routes and the
+/// Prometheus operator's monitors.
+const PARTS: [&str; 6] = ["parents", "listeners", "ancestors", "gateways", "ingress", "bindings"];
 
 #[derive(Clone, Copy)]
 pub(in crate::readiness) struct Condition<'a> {
@@ -59,7 +60,11 @@ pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<Condition<'_>> {
 
 /// The status's own, then those of each parent or listener.
 pub(super) fn all_conditions(status: &Value) -> impl Iterator<Item = Condition<'_>> {
-    [status].into_iter().chain(PARTS.iter().flat_map(|list| items(&status[list]))).flat_map(conditions)
+    conditions(status).into_iter().chain(conditions_of_parts(status))
+}
+
+pub(super) fn conditions_of_parts(status: &Value) -> impl Iterator<Item = Condition<'_>> {
+    PARTS.iter().flat_map(|list| items(&status[list])).flat_map(conditions)
 }
 
 /// Whether a route's parent is listed, and has not answered yet.
@@ -79,10 +84,6 @@ pub(in crate::readiness) fn is_behind(holder: &Value, object: &Value) -> bool {
     number(&holder["observedGeneration"])
         .zip(object["metadata"]["generation"].as_i64())
         .is_some_and(|(seen, now)| seen < now)
-}
-
-pub(in crate::readiness) fn is_stale(object: &Value) -> bool {
-    is_behind(&object["status"], object) || all_conditions(&object["status"]).any(|it| is_behind(it.fields, object))
 }
 
 /// Whether nothing is set at any depth.
