@@ -20,6 +20,7 @@ mod previews;
 mod reactions;
 mod render;
 mod replicas;
+mod saved;
 mod subject;
 mod teams;
 mod wait;
@@ -67,7 +68,7 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 3] = ["leader", "teams", "scale"];
-const ROWS: [(&str, Row); 16] = [
+const ROWS: [(&str, Row); 17] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -81,6 +82,7 @@ const ROWS: [(&str, Row); 16] = [
     ("webhook", |t, size| webhook::measure(t, size).boxed_local()),
     ("diff", |t, size| diff::measure(t, size).boxed_local()),
     ("wait", |t, size| wait::measure(t, size).boxed_local()),
+    ("saved", |t, size| saved::measure(t, size).boxed_local()),
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),

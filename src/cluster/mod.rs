@@ -1,6 +1,7 @@
 //! The client, watches and stores through which the operator and the commands reach a cluster.
 
 mod api;
+mod backends;
 pub mod backoff;
 mod discovery;
 mod error;
@@ -15,6 +16,7 @@ mod watch;
 mod workloads;
 
 pub use api::{Api, Write};
+pub use backends::BackendIndex;
 pub use error::{Error, Failure};
 pub use leases::Leases;
 pub use objects::{Objects, Scene};

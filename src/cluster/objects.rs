@@ -6,10 +6,9 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use serde::Deserialize;
 
-use super::{Store, Workloads};
+use super::{BackendIndex, Store, Workloads};
 use crate::api::Kind;
-use crate::inventory::{AnyObject, Definition, Event, PackedLabels, Resource, Timestamp, WorkloadDetail};
-use crate::merge::{entries, text};
+use crate::inventory::{AnyObject, Definition, Event, Resource, Timestamp, WorkloadDetail};
 use crate::readiness::{self, Backends, NewestJob, Surroundings, Verdict};
 
 type AnyStore = Arc<Store<AnyObject>>;
@@ -26,6 +25,7 @@ pub struct Objects {
 pub struct Scene<'a> {
     pub objects: &'a Objects,
     pub workloads: &'a Workloads,
+    pub backends: &'a BackendIndex,
     pub now: Timestamp,
 }
 
@@ -53,6 +53,11 @@ impl Objects {
 
     pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<Arc<AnyObject>> {
         self.holding(kind, namespace).filter(|store| !store.is_hidden())?.get(namespace, name)
+    }
+
+    /// Whether the cluster may hold objects of the kind that cannot be seen.
+    pub fn are_hidden(&self, kind: Kind, namespace: &str) -> bool {
+        self.holding(kind, namespace).is_some_and(|store| store.is_hidden())
     }
 
     pub fn all(&self) -> Vec<Arc<AnyObject>> {
@@ -99,16 +104,7 @@ impl Surroundings for Scene<'_> {
     }
 
     fn backends(&self, AnyObject { meta, content, .. }: &AnyObject) -> Backends {
-        let selects = |labels: &PackedLabels| {
-            entries(&content["spec"]["selector"]).all(|(key, value)| labels.get(key) == Some(text(value)))
-        };
-        let mut pods = self.workloads.pods.in_namespace(&meta.namespace);
-        pods.retain(|pod| pod.is_active() && selects(&pod.labels));
-        let workloads = self.workloads.stores().flat_map(|store| store.in_namespace(&meta.namespace));
-        Backends {
-            pods: (!self.workloads.pods.is_hidden()).then_some(pods),
-            wanted: workloads.filter(|it| selects(&it.pod_labels)).filter_map(|it| it.wanted_pods()).collect(),
-        }
+        self.backends.behind(&content["spec"]["selector"], &meta.namespace, self.workloads)
     }
 
     fn are_jobs_hidden(&self) -> bool {

@@ -12,7 +12,7 @@ pub struct Node {
     pub taints: Box<[Taint]>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct Taint {
     key: Option<Box<str>>,
     value: Option<Box<str>>,

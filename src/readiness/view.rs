@@ -1,6 +1,6 @@
 //! Sorts a workload's evidence by whether it is about the current revision.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -20,6 +20,11 @@ pub(super) struct WorkloadView<'a> {
     /// Both lists are in name order, so that a message keeps naming the same pod.
     pub current_pods: Vec<&'a Pod>,
     pub old_pods: Vec<&'a Pod>,
+    /// Whether a pod of any revision is being deleted.
+    pub has_terminating_pod: bool,
+    /// Answers about the whole workload, which the search would otherwise work out again for each of its pods.
+    pub is_advancing: OnceCell<bool>,
+    pub distinct_old_pods: OnceCell<Vec<&'a Pod>>,
 
     /// By the name of the object that they are about.
     events: HashMap<&'a str, Vec<&'a Event>>,
@@ -59,6 +64,9 @@ impl<'a> WorkloadView<'a> {
             current_replica_set,
             current_pods,
             old_pods,
+            has_terminating_pod: evidence.pods.iter().any(|pod| pod.meta.deleting),
+            is_advancing: OnceCell::new(),
+            distinct_old_pods: OnceCell::new(),
             events,
             next_change: Cell::default(),
         }
@@ -79,6 +87,11 @@ impl<'a> WorkloadView<'a> {
 
     pub fn pods(&self) -> impl Iterator<Item = &'a Pod> {
         self.current_pods.iter().chain(&self.old_pods).copied()
+    }
+
+    pub fn old_pod(&self, name: &str) -> Option<&'a Pod> {
+        let place = self.old_pods.binary_search_by(|pod| (*pod.meta.name).cmp(name)).ok()?;
+        self.old_pods.get(place).copied()
     }
 
     /// The current pods that are meant to run. A failed Job's pods are stopped for what ails them, so they still count.

@@ -9,7 +9,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use super::selection::USUAL;
 use super::{Address, Scope, Selection};
 use crate::api::Kind;
-use crate::cluster::{ContentJudge, Leases, Objects, Scene, Store, Workloads};
+use crate::cluster::{BackendIndex, ContentJudge, Leases, Objects, Scene, Store, Workloads};
 use crate::inventory::{EndedJobs, Node, Pod, Resource, Workload};
 use crate::readiness::{self, State, Verdict};
 
@@ -137,6 +137,7 @@ impl Judge {
     /// Of the objects that exist, each with its restarts.
     fn usual_verdicts(&self, selection: &Selection, now: Timestamp) -> BTreeMap<Address, (Verdict, u64)> {
         let mut verdicts = BTreeMap::new();
+        let backends = &BackendIndex::default();
         let of_workload = |workloads: &Workloads, workload: &Workload| {
             let evidence = workloads.evidence(workload);
             let containers = evidence.pods.iter().flat_map(|pod| &pod.containers);
@@ -150,7 +151,7 @@ impl Judge {
             if let Some(workloads) =
                 self.workloads_of(&key.namespace).filter(|_| selection.includes(&key, &object.labels))
             {
-                let other = || (Scene { objects: &self.objects, workloads, now }.judge(object), 0);
+                let other = || (Scene { objects: &self.objects, workloads, backends, now }.judge(object), 0);
                 verdicts.insert(
                     key,
                     object.workload.as_ref().map_or_else(other, |workload| of_workload(workloads, workload)),

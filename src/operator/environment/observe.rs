@@ -8,7 +8,7 @@ use super::followed::{Followed, is_cached};
 use crate::api::environment::Dependency;
 use crate::api::names::is_dns_subdomain;
 use crate::api::{Environment, Kind};
-use crate::cluster::{Error, Scene};
+use crate::cluster::{BackendIndex, Error, Scene};
 use crate::environment::strategy::{self, Neighbours};
 use crate::environment::{Live, Observed, Part, Role, Sighting, dependencies, object_name};
 use crate::inventory::Key;
@@ -71,7 +71,8 @@ impl Observer<'_> {
             workload.map(|workload| Sighting::Present(workload.clone(), workloads.judge(&workload, now)))
         } else {
             self.followed.find(kind, &key.namespace, dependency)?.map(|object| {
-                let usual = Scene { objects: &self.followed.objects, workloads, now }.judge(&object);
+                let backends = &BackendIndex::default();
+                let usual = Scene { objects: &self.followed.objects, workloads, backends, now }.judge(&object);
                 let verdict = judge_by_rules(&rules, Some(&object.content), usual);
                 match &object.workload {
                     Some(workload) => Sighting::Present(Arc::new(workload.clone()), verdict),

@@ -130,7 +130,7 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
         _ => false,
     };
     // With `podManagementPolicy: Parallel` broken pods are replaced too, one after another.
-    let is_moving = view.pods().any(|pod| pod.meta.deleting) || view.suspects().any(|pod| !pod.ready);
+    let is_moving = view.has_terminating_pod || view.suspects().any(|pod| !pod.ready);
     if !waits_for_old_pods || is_moving {
         return None;
     }

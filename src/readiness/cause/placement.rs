@@ -1,6 +1,6 @@
 //! Causes for pods that exist but have no place to run: no node or no sandbox.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use k8s_openapi::jiff::SignedDuration;
@@ -18,7 +18,7 @@ const LIST_TAINTS: &str = "kubectl get nodes -o custom-columns=NAME:.metadata.na
 
 pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
     let max_unavailable = spent_budget(view)?;
-    if view.pods().any(|pod| pod.meta.deleting) || is_advancing(view) {
+    if view.has_terminating_pod || is_advancing(view) {
         return None;
     }
     view.suspects().find_map(|pod| {
@@ -62,21 +62,31 @@ fn spent_budget(view: &WorkloadView<'_>) -> Option<i32> {
 /// Whether a new pod has found a node and is starting. Once it is available an old one goes, which makes room.
 fn is_advancing(view: &WorkloadView<'_>) -> bool {
     let WorkloadDetail::Deployment(deployment) = &view.workload.detail else { return false };
-    view.suspects().any(|pod| {
+    let is_starting = |pod: &Pod| {
         pod.scheduled && volume::holder(view, pod).is_none() && (!pod.ready || deployment.available < deployment.ready)
-    })
+    };
+    *view.is_advancing.get_or_init(|| view.suspects().any(is_starting))
 }
 
 /// The old pod that keeps this one from being scheduled, and how.
 fn blocker<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)> {
     let refusal = &pod.unscheduled.as_ref()?.message;
-    view.old_pods.iter().filter(|old| old.scheduled && old.is_active()).find_map(|&old| {
+    view.distinct_old_pods.get_or_init(|| distinct_old_pods(view)).iter().find_map(|&old| {
         if refusal.contains("anti-affinity") && (old.repels(pod) || pod.repels(old)) {
             return Some((old, if pod.repels(old) { Obstacle::AntiAffinity } else { Obstacle::OldPodsAntiAffinity }));
         }
         let shared = pod.host_ports().iter().find(|port| old.host_ports().contains(port));
         shared.filter(|_| refusal.contains("free ports")).map(|port| (old, Obstacle::HostPort(port.number)))
     })
+}
+
+/// The first of each sort among the old pods that hold a place. Those of one template keep the same pods out.
+fn distinct_old_pods<'a>(view: &WorkloadView<'a>) -> Vec<&'a Pod> {
+    let mut seen = HashSet::new();
+    let placed = view.old_pods.iter().copied().filter(|old| old.scheduled && old.is_active());
+    placed
+        .filter(|old| seen.insert((&old.labels, &old.applied, old.anti_affinity().len(), old.host_ports().len())))
+        .collect()
 }
 
 enum Obstacle {
@@ -99,9 +109,8 @@ impl fmt::Display for Obstacle {
 
 pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     let Some(refusal) = &pod.unscheduled else { return unanswered(view, pod) };
-    let is_leaving = |other: &Pod| other.meta.deleting && view.workload.kind() != Kind::JOB;
     let room_is_coming = ordinary::coming_node(view, pod).is_some()
-        || view.pods().any(is_leaving)
+        || (view.has_terminating_pod && view.workload.kind() != Kind::JOB)
         || (is_advancing(view) && blocker(view, pod).is_some());
     let taints = || refusal.blames_unnamed_taints().then(|| format!(" ({})", untolerated(view, refusal)));
     let what = || format!("pod {} cannot be scheduled{}", pod.meta.name, taints().unwrap_or_default());

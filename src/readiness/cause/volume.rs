@@ -25,10 +25,8 @@ pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
         return is_for_a_claim.then(|| own_words().unwrap_or_else(|| Clue::quoting(what(), &refusal.message)));
     }
     let event = standing_failure(view, pod)?;
-    let is_moving = || {
-        view.pods().any(|other| other.meta.deleting)
-            || event.first_seen.is_some_and(|first| !view.has_passed(DETACHING, first))
-    };
+    let is_moving =
+        || view.has_terminating_pod || event.first_seen.is_some_and(|first| !view.has_passed(DETACHING, first));
     let origin = pod.origin_of(added::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
     (!(is_attached_elsewhere(event) && is_moving())).then(|| Clue::from_event(what() + &origin, event))
 }
@@ -50,8 +48,8 @@ pub(super) fn holder<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod,
     standing_failure(view, pod)?;
     let attachments = view.events(Kind::POD, &pod.meta, EventReason::FailedAttachVolume);
     let event = newest(attachments.filter(|event| is_attached_elsewhere(event)))?;
-    let is_named = |old: &Pod| event.message.split([' ', ',']).any(|word| *word == *old.meta.name);
-    Some((view.old_pods.iter().find(|old| old.is_active() && is_named(old))?, event))
+    let named = event.message.split([' ', ',']).filter_map(|word| view.old_pod(word));
+    Some((named.filter(|old| old.is_active()).min_by_key(|old| &old.meta.name)?, event))
 }
 
 /// The event starts with `Multi-Attach error`, or from Kubernetes 1.35 with `Waiting for detach`. Either goes on with

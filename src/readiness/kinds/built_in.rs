@@ -49,12 +49,12 @@ const WITHOUT_HEALTH: &str = "CSIDriver CSIStorageCapacity ClusterRole ClusterRo
 const WITH_HEALTH: &str = "Eviction Node ReplicationController ServiceCIDR VolumeAttachment";
 
 /// What stands behind a Service.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Backends {
     /// The pods that have its labels; None if they cannot be seen.
-    pub pods: Option<Vec<Arc<Pod>>>,
+    pub pods: Option<Arc<[Arc<Pod>]>>,
     /// How many pods each workload wants whose pods would have them.
-    pub wanted: Vec<i32>,
+    pub wanted: Arc<[i32]>,
 }
 
 pub fn is_built_in(kind: Kind) -> bool {

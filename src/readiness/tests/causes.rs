@@ -205,6 +205,30 @@ fn old_pod_that_keeps_the_new_one_out_is_a_deadlock() {
 }
 
 #[test]
+fn old_pod_that_holds_a_volume_is_a_deadlock_in_either_wording() {
+    for start in ["Multi-Attach error", "Waiting for detach"] {
+        let mut around = blocked(json!({}), waiting("ContainerCreating", ""));
+        let mut pods = around.iter().filter(|object| object["kind"] == "Pod");
+        let (old, new) = (pods.next().unwrap()["metadata"]["name"].as_str().unwrap(), pods.next().unwrap());
+        let words = format!("{start} for volume \"pvc-1\" Volume is already used by pod(s) another, {old}");
+        around.push(event(new, "FailedAttachVolume", &words, NOW - 1));
+        let message = assert_judged(&surging(), &around, Progressing, "RolloutDeadlock").message;
+        assert!(message.contains("holding its volume on another node"), "{message}");
+    }
+}
+
+#[test]
+fn disk_gets_a_minute_to_leave_a_pod_that_is_gone() {
+    let words = "Waiting for detach for volume \"pvc-1\" Volume is already exclusively attached to one node";
+    for (since, reason) in [(NOW - 59, "RollingOut"), (NOW - 60, "VolumeNotReady")] {
+        assert_eq!(
+            with_pod(waiting("ContainerCreating", ""), Some(("FailedAttachVolume", words, since))).reason,
+            reason
+        );
+    }
+}
+
+#[test]
 fn it_is_no_deadlock_when_another_pod_blocks_or_the_old_one_can_go() {
     let by_another = blocked(repelling("db"), unscheduled(REPELLED).with(repelling("db")));
     assert_judged(&surging(), &by_another, Progressing, "Unschedulable");

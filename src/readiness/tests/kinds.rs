@@ -32,7 +32,8 @@ fn judged(row: &Row) -> Verdict {
         let job = Workload::read(Kind::JOB, &job.with(patch.clone())).unwrap();
         workloads.of(Kind::JOB).unwrap().insert("shop", "db-1", job);
     }
-    Scene { objects: &objects, workloads: &workloads, now: time(NOW) }.judge(&AnyObject::new(kind, content).unwrap())
+    Scene { objects: &objects, workloads: &workloads, backends: &Default::default(), now: time(NOW) }
+        .judge(&AnyObject::new(kind, content).unwrap())
 }
 
 #[test]

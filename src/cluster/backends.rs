@@ -1,0 +1,79 @@
+//! Finds the pods and workloads behind a Service by their labels, so that no Service has to search its whole namespace.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Workloads;
+use crate::inventory::{PackedLabels, Pod, Workload, fingerprint};
+use crate::merge::{entries, text};
+use crate::readiness::Backends;
+
+/// It reads a namespace when it is first asked about it, and never again. So it serves one round of verdicts.
+#[derive(Default)]
+pub struct BackendIndex {
+    namespaces: RefCell<HashMap<Arc<str>, NamespaceIndex>>,
+}
+
+struct NamespaceIndex {
+    pods: ByLabel<Pod>,
+    workloads: ByLabel<Workload>,
+    /// By selector, since many Services can select the same pods.
+    answers: HashMap<u64, Backends>,
+}
+
+struct ByLabel<T> {
+    /// By the fingerprint of a label's key and value.
+    records: HashMap<u64, Vec<Arc<T>>>,
+    labels_of: fn(&T) -> &PackedLabels,
+}
+
+impl BackendIndex {
+    /// An empty selector selects nothing, as a Service's does.
+    pub(super) fn behind(&self, selector: &Value, namespace: &Arc<str>, cluster: &Workloads) -> Backends {
+        let mut namespaces = self.namespaces.borrow_mut();
+        let NamespaceIndex { pods, workloads, answers } =
+            namespaces.entry(namespace.clone()).or_insert_with(|| NamespaceIndex::new(namespace, cluster));
+        let search = || Backends {
+            pods: (!cluster.pods.is_hidden()).then(|| pods.selected_by(selector).cloned().collect()),
+            wanted: workloads.selected_by(selector).filter_map(|workload| workload.wanted_pods()).collect(),
+        };
+        answers.entry(fingerprint(selector)).or_insert_with(search).clone()
+    }
+}
+
+impl NamespaceIndex {
+    fn new(namespace: &str, cluster: &Workloads) -> Self {
+        let pods = cluster.pods.in_namespace(namespace).into_iter().filter(|pod| pod.is_active());
+        let workloads = cluster.stores().flat_map(|store| store.in_namespace(namespace));
+        Self {
+            pods: ByLabel::new(pods, |pod| &pod.labels),
+            workloads: ByLabel::new(workloads, |workload| &workload.pod_labels),
+            answers: HashMap::new(),
+        }
+    }
+}
+
+impl<T> ByLabel<T> {
+    fn new(all: impl Iterator<Item = Arc<T>>, labels_of: fn(&T) -> &PackedLabels) -> Self {
+        let mut records = HashMap::<_, Vec<_>>::new();
+        for record in all {
+            for label in labels_of(&record).iter() {
+                records.entry(fingerprint(&label)).or_default().push(record.clone());
+            }
+        }
+        Self { records, labels_of }
+    }
+
+    /// Only those with the selector's rarest label are looked at.
+    fn selected_by(&self, selector: &Value) -> impl Iterator<Item = &Arc<T>> {
+        let wanted = || entries(selector).map(|(key, value)| (key.as_str(), text(value)));
+        let having = |label| self.records.get(&fingerprint(&label)).map_or(&[][..], Vec::as_slice);
+        let candidates = wanted().map(having).min_by_key(|records| records.len()).unwrap_or_default();
+        candidates
+            .iter()
+            .filter(move |record| wanted().all(|(key, value)| (self.labels_of)(record).get(key) == Some(value)))
+    }
+}
