@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Error, output};
 use crate::manifest::schema::Unknown;
-use crate::manifest::{self, Findings, Object, Objects};
+use crate::manifest::{self, Findings, Objects};
 
 /// `-f` and `-R`, to be flattened into a command's arguments.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -27,11 +27,6 @@ impl Files {
     pub fn read<T>(&self, consume: impl FnOnce(&mut Objects<'_>, &mut Findings) -> T) -> Result<T, Error> {
         let (result, findings) = manifest::read(&self.paths, self.recursive, consume);
         report(findings).map(|()| result)
-    }
-
-    /// The type and metadata of every object.
-    pub fn headings(&self) -> Result<Vec<Object>, Error> {
-        self.read(|objects, _| objects.map(Object::into_heading).collect())
     }
 }
 

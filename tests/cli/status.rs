@@ -45,19 +45,21 @@ fn a_clusters_words_cannot_drive_the_terminal() {
 
 #[test]
 fn nothing_to_judge_is_an_error_that_says_what_was_passed_over() {
-    let outcome = shell::run("podtailor status --local -f docs/examples/fission.yaml");
+    let outcome = shell::run("podtailor status --local --all-kinds=false -f docs/examples/fission.yaml");
     outcome.assert_refused("nothing to judge");
     assert!(outcome.stderr.contains("1 Environment (fission.io/v1)"), "{outcome}");
 }
 
 #[test]
-fn other_kinds_are_judged_under_all_kinds_or_by_name() {
+fn other_kinds_are_judged_unless_they_are_left_out() {
     let database = |status| json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "db"}, "status": status});
     let judge = |arguments, status| {
         shell::feed(&format!("podtailor status --local -f - {arguments}"), database(status).to_string())
     };
-    judge("", json!({})).assert_refused("--all-kinds");
+    judge("--all-kinds=false", json!({})).assert_refused("with --all-kinds=false, only Deployments");
     for (arguments, status, code, words) in [
+        ("", json!({"phase": "Failed", "message": "no disk"}), 1, "no disk"),
+        ("--all-kinds=false database/db", json!({"phase": "Failed"}), 1, "Failed"),
         ("--all-kinds", json!({"phase": "Ready"}), 0, "Ready"),
         ("--all-kinds", json!({"phase": "Failed", "message": "no disk"}), 1, "no disk"),
         ("--all-kinds", json!({"colour": "red"}), 0, "podtailor.dev/ready-when"),
@@ -66,6 +68,63 @@ fn other_kinds_are_judged_under_all_kinds_or_by_name() {
     ] {
         let outcome = judge(arguments, status);
         assert!(outcome.code == Some(code) && outcome.stdout.contains(words), "{arguments}: {outcome}");
+    }
+}
+
+fn core(kind: &str, name: &str, mut rest: Value) -> String {
+    json_patch::merge(&mut rest, &json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}));
+    rest.to_string()
+}
+
+#[test]
+fn every_object_in_a_file_gets_a_row_but_for_the_evidence() {
+    let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "done", "controller": true});
+    let node = core("Node", "a", json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}));
+    let input = [
+        job("done", json!({"type": "Complete", "status": "True"})),
+        core("Pod", "done-a", json!({"metadata": {"ownerReferences": [owner]}, "status": {"phase": "Succeeded"}})),
+        core("PersistentVolumeClaim", "data", json!({"status": {"phase": "Lost"}})),
+        core("Secret", "keys", json!({"stringData": {"token": "hunter2"}})),
+        core("Event", "e", json!({})),
+        node.clone(),
+    ];
+    let all = "job/done\npersistentvolumeclaim/data\nsecret/keys\n";
+    for (arguments, code, names) in [
+        ("", 1, all),
+        ("--all-kinds", 1, all),
+        ("--all-kinds=true", 1, all),
+        ("--all-kinds=false", 0, "job/done\n"),
+        ("--all-kinds=false --for=create", 0, "job/done\n"),
+        ("node/a", 3, "node/a\n"),
+    ] {
+        let outcome = shell::feed(&format!("podtailor status --local -f - -o name {arguments}"), input.concat());
+        assert_eq!((outcome.code, &*outcome.stdout), (Some(code), names), "{arguments}: {outcome}");
+    }
+    shell::feed("podtailor status --local -f -", node).assert_refused("only when they are named");
+}
+
+#[test]
+fn service_counts_the_running_pods_of_its_namespace_that_have_all_its_labels() {
+    let pod = |name, namespace: &str, labels: Value, phase: &str| {
+        core("Pod", name, json!({"metadata": {"namespace": namespace, "labels": labels}, "status": {"phase": phase}}))
+    };
+    let service = |name, selector: Value| core("Service", name, json!({"spec": {"selector": selector}}));
+    let web = || json!({"app": "web", "tier": "front"});
+    let input = [
+        pod("a", "default", web(), "Running"),
+        pod("b", "default", json!({"app": "web", "tier": "back"}), "Running"),
+        pod("c", "default", json!({"app": "api", "tier": "front"}), "Running"),
+        pod("ended", "default", web(), "Failed"),
+        pod("elsewhere", "lab", web(), "Running"),
+        service("both", web()),
+        service("both-again", web()),
+        service("none", json!({"app": "api", "tier": "back"})),
+        service("one", json!({"app": "web"})),
+    ];
+    let outcome = shell::feed("podtailor status --local -f - services -o json", input.concat());
+    let report: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    for (row, words) in ["front: 1, and", "front: 1, and", "no pod has", "app=web: 2, and"].into_iter().enumerate() {
+        assert!(report["items"][row]["message"].as_str().unwrap().contains(words), "{outcome}");
     }
 }
 
@@ -102,5 +161,6 @@ fn custom_resource_with_no_message_gets_its_warnings() {
 #[test]
 fn slips_on_the_command_line_get_the_right_spelling() {
     shell::run("podtailor wait deploy/web --fail-fast 30s").assert_refused("--fail-fast=30s");
+    status("--all-kinds false").assert_refused("--all-kinds=false");
     status("deploymnet/web").assert_refused("did you mean deployments.apps?");
 }

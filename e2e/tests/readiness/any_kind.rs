@@ -165,6 +165,72 @@ pub async fn cron_job_whose_failed_job_is_gone_waits_until_it_is_edited(t: &Sand
     wait(t, &["cronjob/report"], 0).await.map(drop)
 }
 
+fn idle() -> Value {
+    healthy("Deployment", "idle").with(json!({"spec": {"replicas": 0}}))
+}
+
+pub async fn file_is_not_ready_while_its_claim_is_unbound_and_fails_once_it_is_lost(t: &Sandbox) -> Result<()> {
+    let (volume, data) = (t.name("data"), claim("data", json!({"storageClassName": ""})));
+    t.apply(json!([idle(), data])).await?;
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "absent"}});
+    let file = t.file("app.json", &format!("{}{data}{node}", idle()))?;
+    let only_workloads = async || wait(t, &["-f", &file, "--all-kinds=false"], 0).await;
+    only_workloads().await?;
+
+    let mut waiter = Waiter::start(t, &["-f", &file])?;
+    waiter.sees(&["persistentvolumeclaim/data: Progressing"]).await?;
+    t.apply(volume_for(t, "data")).await?;
+    waiter.exits_with(0).await?;
+
+    // A bound volume is protected, so its finalizer must go too.
+    t.kubectl(&["delete", "pv", &volume, "--wait=false"]).await?;
+    t.patch("PersistentVolume", &volume, json!({"metadata": {"finalizers": null}})).await?;
+    t.wait_for("PersistentVolumeClaim", "data", "be lost", |claim| claim["status"]["phase"] == "Lost").await?;
+    let lost = wait(t, &["-f", &file], 1).await?;
+    ensure!(lost.stderr.contains("persistentvolumeclaim/data: Failed (Lost)"), "{lost}");
+    assert_eq!(t.podtailor(&["status", "-f", &file]).await?.code, 1);
+    t.podtailor(&["status", "--outdated", "-f", &file]).await?.success()?;
+    only_workloads().await.map(drop)
+}
+
+pub async fn file_may_hold_a_secret_that_cannot_be_read_but_no_such_claim(t: &Sandbox) -> Result<()> {
+    let rule = json!({"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]});
+    t.apply(json!([idle(), {"kind": "Role", "metadata": {"name": "gate"}, "rules": [rule]}])).await?;
+    t.user_with("Role", "gate", "Deployment").await?;
+    let user = format!("--as={}", t.name("gate"));
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "keys"}});
+    let file = t.file("secret.json", &format!("{}{secret}", idle()))?;
+    let passed = wait(t, &[&user, "-f", &file], 0).await?;
+    ensure!(passed.stderr.contains("not judged: secret/keys: Unknown (Forbidden)"), "{passed}");
+    // Whoever asks about the Secret itself must not be told that all is well.
+    wait(t, &[&user, "-f", &file, "--for=delete"], 2).await?;
+    wait(t, &[&user, "secret/keys"], 2).await?;
+
+    let file = t.file("claim.json", &format!("{}{}", idle(), claim("data", json!({}))))?;
+    let refused = wait(t, &[&user, "-f", &file], 2).await?;
+    ensure!(refused.stderr.contains("cannot list persistentvolumeclaims"), "{refused}");
+    ensure!(refused.stderr.contains("--all-kinds=false"), "{refused}");
+    wait(t, &[&user, "-f", &file, "--all-kinds=false"], 0).await.map(drop)
+}
+
+pub async fn file_may_hold_a_kind_that_it_defines_itself(t: &Sandbox) -> Result<()> {
+    let group = format!("{}.example.com", t.name("late"));
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Index", "plural": "indices"}, "versions": [version]});
+    let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("indices.{group}")}, "spec": spec});
+    let index = json!({"apiVersion": format!("{group}/v1"), "kind": "Index", "metadata": {"name": "books"}});
+    let alone = t.file("index.json", &index.to_string())?;
+    let refused = wait(t, &["-f", &alone], 2).await?;
+    ensure!(refused.stderr.contains("the cluster has no such kind"), "{refused}");
+
+    let mut waiter = Waiter::start(t, &["-f", &t.file("both.json", &format!("{definition}{index}"))?])?;
+    waiter.sees(&["/books", "(NotFound)"]).await?;
+    t.apply(definition).await?;
+    eventually("the kind to be served", async || t.kubectl(&["apply", "-f", &alone]).await).await?;
+    waiter.exits_with(0).await.map(drop)
+}
+
 pub async fn job_that_went_just_before_the_wait_keeps_its_outcome(t: &Sandbox) -> Result<()> {
     for (name, command, code) in [("done", "true", 0), ("lost", "exit 3", 1)] {
         t.apply(

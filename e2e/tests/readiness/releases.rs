@@ -44,7 +44,7 @@ async fn install(t: &Sandbox, name: &str, objects: &[Value]) -> Result<String> {
 
 async fn gate(t: &Sandbox, release: &str, flags: &str) -> Result<Output> {
     let podtailor = env!("CARGO_BIN_EXE_podtailor");
-    t.run("sh", &["-c", &format!("helm get manifest {release} | '{podtailor}' wait -f - --all-kinds {flags}")]).await
+    t.run("sh", &["-c", &format!("helm get manifest {release} | '{podtailor}' wait -f - {flags}")]).await
 }
 
 pub async fn healthy_release_passes(t: &Sandbox) -> Result<()> {

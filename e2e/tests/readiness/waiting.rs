@@ -134,7 +134,7 @@ pub async fn objects_are_chosen_by_name_file_label_or_namespace(t: &Sandbox) -> 
     let held = healthy("Job", "held").with(json!({"spec": {"suspend": true}, "metadata": {"labels": {"of": t.id()}}}));
     t.apply(json!([idle, held])).await?;
     let file = t.file("app.json", &format!("{idle}{}", pod("passed-over")))?;
-    let output = wait(t, &["-f", &file, "-o", "name"], 0).await?;
+    let output = wait(t, &["-f", &file, "--all-kinds=false", "-o", "name"], 0).await?;
     ensure!(output.stdout == "deployment/idle" && output.stderr.contains("1 Pod"), "{output}");
 
     let everywhere = format!("of={}", t.id());

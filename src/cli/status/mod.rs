@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, requires = "filename")]
     local: bool,
     /// List the workloads with pods that lack a policy's current revision
-    #[arg(long, conflicts_with_all = ["local", "rules", "all_kinds"])]
+    #[arg(long, conflicts_with_all = ["local", "rules"])]
     outdated: bool,
     /// How to print the result
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
@@ -40,7 +40,12 @@ pub struct Args {
     connection: Connection,
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(mut args: Args) -> Result<Exit, Error> {
+    if args.outdated && args.choice.all_kinds.replace(false) == Some(true) {
+        return Err(Error::message(
+            "--outdated lists only workloads, so it cannot be used with --all-kinds; leave that out",
+        ));
+    }
     if args.local {
         let (judge, selection) = verdicts::read_saved(&args.choice)?;
         return show(&args, &judge, &selection);

@@ -1,19 +1,26 @@
 //! The flags that choose objects: by name, by kind, by label, from manifests, or all in a namespace.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use clap::builder::BoolishValueParser;
+use serde_json::Value;
 
 use super::operands::{Operands, impossible_name};
 use super::selection::{USUAL, with_labels};
 use super::{Address, Scope, Selection, selector};
-use crate::api::{Catalog, Kind, Selector};
+use crate::api::{Catalog, Kind, Selector, names};
 use crate::cli::connection::NamespaceFlag;
 use crate::cli::input::Files;
 use crate::cli::{Error, output};
 use crate::cluster::Api;
-use crate::inventory::controller_of;
+use crate::inventory::{Definition, controller_of};
 use crate::manifest::{Diagnostic, Object};
-use crate::merge::{name_of, text};
+use crate::merge::{items, name_of, text};
 use crate::readiness::Rule;
+
+/// For an object that stops the command, and that `--all-kinds=false` would pass over.
+pub(super) const OR_ONLY_WORKLOADS: &str = "; or judge only the workloads, with --all-kinds=false";
 
 /// To be flattened into a command's arguments.
 #[derive(clap::Args, Debug)]
@@ -24,9 +31,10 @@ pub struct Choice {
     pub targets: Vec<String>,
     #[command(flatten)]
     pub files: Files,
-    /// Judge every object in -f, and not only workloads, Environments and policies
-    #[arg(long, requires = "filename")]
-    all_kinds: bool,
+    /// Judge every object in -f; =false judges only workloads, Environments and policies [default: true]
+    #[arg(long, requires = "filename", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub all_kinds: Option<bool>,
     /// In place of Ready: condition=TYPE[=VALUE], jsonpath='{.PATH}'[=VALUE], create or delete; may be repeated
     #[arg(long = "for", value_name = "RULE")]
     pub rules: Vec<Rule>,
@@ -48,10 +56,17 @@ pub struct Input<'a> {
     operands: Operands<'a>,
     /// The headings of the objects in `-f` that get a row.
     objects: Vec<Object>,
+    /// The kinds that the CustomResourceDefinitions in `-f` define. The cluster may not serve them yet.
+    defined: Vec<(Kind, Arc<Definition>)>,
 }
 
 impl Choice {
     pub(super) fn operands(&self) -> Result<Operands<'_>, Error> {
+        if let Some(word) =
+            self.targets.iter().find(|word| self.all_kinds.is_some() && matches!(word.as_str(), "true" | "false"))
+        {
+            return Err(Error::message(format!("write --all-kinds={word}, with the =")));
+        }
         let operands = Operands::read(&self.targets).map_err(Error::Message)?;
         let widens = self.selector.is_some() || self.all || self.all_namespaces;
         if widens && matches!(&operands, Operands::Named(named) if !named.is_empty()) {
@@ -71,13 +86,23 @@ impl Choice {
                 self.targets[0]
             )));
         }
-        let objects = self.with_a_row(self.files.headings()?, |_| false);
-        Ok(Input { operands, objects })
+        let mut defined = Vec::new();
+        let headings = self.files.read(|objects, _| {
+            let heading = |object: Object| {
+                if known_kind(&object) == Some(Kind::DEFINITION) {
+                    let definition = Arc::new(Definition::of(&object.value));
+                    defined.extend(kinds_defined_by(&object.value).map(|kind| (kind, definition.clone())));
+                }
+                object.into_heading()
+            };
+            objects.map(heading).collect()
+        })?;
+        Ok(Input { operands, objects: self.with_a_row(headings, |_| false), defined })
     }
 
     pub async fn selection(
         &self,
-        Input { operands, objects }: &Input<'_>,
+        Input { operands, objects, defined }: &Input<'_>,
         client: &kube::Client,
     ) -> Result<Selection, Error> {
         let (mut catalog, namespace) = (Catalog::default(), self.namespace.in_cluster(client));
@@ -85,6 +110,7 @@ impl Choice {
             && objects.iter().all(|object| catalog.of(object.api_version(), object.kind()).is_some());
         if !are_known {
             catalog = Api::new(client.clone()).catalog().await?;
+            defined.iter().for_each(|(kind, _)| catalog.add(*kind, Vec::new()));
         }
         let called = |word| catalog.called(word).map_err(Error::Message);
         let asked_kinds = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
@@ -98,23 +124,30 @@ impl Choice {
         let named = named.iter().map(|(kind, name)| Ok(Address::new(called(kind)?, namespace, name)));
         let (mut keys, mut errors) = (named.collect::<Result<BTreeSet<_>, Error>>()?, Vec::new());
         for object in objects {
-            errors.extend(unaddressable(object));
-            match catalog.of(object.api_version(), object.kind()) {
-                Some(kind) => _ = keys.insert(Address::new(kind, object.namespace().unwrap_or(namespace), object.name())),
+            let kind = catalog.of(object.api_version(), object.kind());
+            // What is no object at all, such as a kustomization, has no name either. One error is enough for it.
+            errors.extend(kind.and_then(|_| unaddressable(object)));
+            match kind {
+                Some(kind) => {
+                    _ = keys.insert(Address::new(kind, object.namespace().unwrap_or(namespace), object.name()))
+                }
                 // Its definition has gone, and taken it along.
                 None if self.rules.iter().any(Rule::is_deletion) => {}
-                None => errors.push(object.diagnose("kind", format!("the cluster has no such kind in {}; check the spelling, or install its CustomResourceDefinition", object.api_version()))),
+                None => errors.push(unserved(object)),
             }
         }
         match errors.is_empty() {
             false => Err(Error::Input(errors)),
             true if keys.is_empty() && objects.is_empty() => Err(self.nothing_in_the_input()),
-            true => self.selecting(Scope::Named(keys), asked_kinds),
+            true => {
+                let definitions = defined.iter().map(|(_, definition)| definition.clone()).collect();
+                Ok(Selection { definitions, ..self.selecting(Scope::Named(keys), asked_kinds)? })
+            }
         }
     }
 
     pub(super) fn selecting(&self, scope: Scope, asked_kinds: BTreeSet<Kind>) -> Result<Selection, Error> {
-        let selection = Selection { scope, asked_kinds, rules: self.rules.clone() };
+        let selection = Selection { scope, asked_kinds, rules: self.rules.clone(), definitions: Vec::new() };
         match self.rules.iter().find(|rule| !rule.stays_within("metadata")) {
             Some(rule) if selection.places().keys().any(|(_, kind)| *kind == Kind::SECRET) => {
                 Err(Error::message(format!(
@@ -126,7 +159,7 @@ impl Choice {
     }
 
     pub(super) fn takes_all_kinds(&self) -> bool {
-        self.all_kinds || !self.rules.is_empty()
+        self.all_kinds.unwrap_or(true)
     }
 
     /// Those of `objects` that are judged unasked. A note counts the others, but for those that are `evidence`.
@@ -143,13 +176,13 @@ impl Choice {
             };
             let has_row = match known_kind(object) {
                 Some(kind) if USUAL.contains(&kind) => true,
+                Some(Kind::EVENT | Kind::NODE | Kind::ENDPOINT_SLICE) => false,
                 kind if !self.takes_all_kinds() => {
                     if !kind.is_some_and(is_evidence) {
                         *passed_over.entry(format!("{} ({})", object.kind(), object.api_version())).or_default() += 1;
                     }
                     false
                 }
-                Some(Kind::EVENT | Kind::ENDPOINT_SLICE) => false,
                 Some(Kind::POD | Kind::REPLICA_SET) => !has_its_controller(),
                 _ => true,
             };
@@ -157,7 +190,10 @@ impl Choice {
         });
         let counts = Vec::from_iter(passed_over.iter().map(|(kind, count)| format!("{count} {kind}")));
         if !counts.is_empty() {
-            output::note(format!("passing over {}; --all-kinds judges them too", counts.join(", ")));
+            output::note(format!(
+                "passing over {}; only workloads, Environments and policies are judged",
+                counts.join(", ")
+            ));
         }
         objects
     }
@@ -167,8 +203,13 @@ impl Choice {
     }
 
     pub(super) fn nothing_in_the_input(&self) -> Error {
-        let usual = "; without --all-kinds, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict";
-        let advice = if self.takes_all_kinds() || !self.targets.is_empty() { "" } else { usual };
+        let advice = if !self.targets.is_empty() {
+            ""
+        } else if self.takes_all_kinds() {
+            "; Nodes, Events and EndpointSlices get a verdict only when they are named, as KIND/NAME"
+        } else {
+            "; with --all-kinds=false, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict"
+        };
         Error::message(format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())))
     }
 }
@@ -176,6 +217,28 @@ impl Choice {
 pub(super) fn known_kind(object: &Object) -> Option<Kind> {
     let is_event = (object.group(), object.kind()) == ("events.k8s.io", Kind::EVENT.name);
     if is_event { Some(Kind::EVENT) } else { Kind::known(object.api_version(), object.kind()) }
+}
+
+/// One for each version that it serves. Its names become parts of a URL, so none if one of them could not.
+fn kinds_defined_by(definition: &Value) -> impl Iterator<Item = Kind> {
+    let spec = &definition["spec"];
+    let served = items(&spec["versions"]).iter().filter(|version| version["served"] != false);
+    served.filter_map(|version| {
+        let parts @ [group, version, plural] = [text(&spec["group"]), name_of(version), text(&spec["names"]["plural"])];
+        let (name, is_namespaced) = (text(&spec["names"]["kind"]), spec["scope"] != "Cluster");
+        parts
+            .into_iter()
+            .all(names::is_dns_subdomain)
+            .then(|| Kind::served(&format!("{group}/{version}"), name, plural, is_namespaced))
+    })
+}
+
+fn unserved(object: &Object) -> Diagnostic {
+    let advice = "check the spelling, or install its CustomResourceDefinition";
+    object.diagnose(
+        "kind",
+        format!("the cluster has no such kind in {}; {advice}{OR_ONLY_WORKLOADS}", object.api_version()),
+    )
 }
 
 /// The namespace and the name become parts of a URL.

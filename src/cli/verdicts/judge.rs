@@ -105,7 +105,7 @@ impl Judge {
         let doomed = Vec::from_iter(self.doomed.borrow().keys().cloned());
         let named = if let Scope::Named(keys) = &selection.scope { Some(keys) } else { None };
         for key in named.into_iter().flatten().cloned().chain(doomed) {
-            verdicts.entry(key).or_insert_with_key(|key| (Verdict::not_found_in(&key.namespace), 0));
+            verdicts.entry(key).or_insert_with_key(|key| (self.on_unseen(selection, key), 0));
         }
         let rows = verdicts.into_iter().map(|(key, (usual, restarts))| Row {
             verdict: self.by_rules(selection, &key, usual),
@@ -113,6 +113,14 @@ impl Judge {
             restarts,
         });
         rows.collect()
+    }
+
+    fn on_unseen(&self, selection: &Selection, Address { namespace, kind, .. }: &Address) -> Verdict {
+        if selection.can_do_without(*kind) && self.objects.are_hidden(*kind, namespace) {
+            let message = format!("whether it exists cannot be seen; get the right to list and watch {}", kind.plural);
+            return Verdict::new(State::Unknown, "Forbidden", &message);
+        }
+        Verdict::not_found_in(namespace)
     }
 
     fn by_rules(&self, selection: &Selection, key: &Address, usual: Verdict) -> Verdict {

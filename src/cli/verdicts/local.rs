@@ -1,6 +1,6 @@
 //! Records from saved objects, for `status --local`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::choice::known_kind;
@@ -9,7 +9,9 @@ use super::selection::USUAL;
 use super::{Address, Choice, Judge, Scope, Selection};
 use crate::api::{Catalog, Kind};
 use crate::cli::Error;
-use crate::inventory::{AnyObject, Claim, Definition, Event, Meta, Pod, ReplicaSet, Resource, Workload};
+use crate::inventory::{
+    AnyObject, Claim, Definition, Event, Meta, Node, Pod, ReplicaSet, Resource, Workload, fingerprint,
+};
 use crate::manifest::{Diagnostic, Object};
 
 /// Here the operands pick among the input's objects, and with none they are all chosen.
@@ -17,13 +19,20 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
     let (mut judge, mut catalog, operands) = (Judge::default(), Catalog::default(), choice.operands()?);
     // Also for an input that holds no workload, since every verdict is given among them.
     judge.workloads_in("");
-    let is_usual = |word: &&str| catalog.called(word).is_ok_and(|kind| USUAL.contains(&kind));
-    let keeps_all = choice.takes_all_kinds() || !operands.kinds().iter().all(is_usual);
+    // A word may name a kind that only the input holds, so it is not refused yet.
+    let typed = BTreeSet::from_iter(operands.kinds().into_iter().map(|word| catalog.called(word).ok()));
+    let is_usual = |kind: Option<Kind>| kind.is_some_and(|kind| USUAL.contains(&kind));
+    let keeps_all = !choice.rules.is_empty()
+        || if typed.is_empty() { choice.takes_all_kinds() } else { !typed.iter().copied().all(is_usual) };
     let headings = choice.files.read(|objects, findings| {
         let headings = objects.enumerate().map(|(number, object)| {
             let namespace = object.namespace().unwrap_or(choice.namespace.offline());
             let mut added = add_record(&mut judge, &object, namespace, number);
-            if keeps_all && added.is_ok() {
+            // The slim records of these say all that is read of them, unless a rule or an operand asks for more.
+            let kind = known_kind(&object);
+            let is_slim = is_usual(kind) && choice.rules.is_empty()
+                || matches!(kind, Some(Kind::EVENT | Kind::NODE)) && typed.is_empty();
+            if keeps_all && !is_slim && added.is_ok() {
                 added = add_whole(&judge, &object, kind_of(&object, &mut catalog), namespace);
             }
             findings.errors.extend(added.err());
@@ -39,7 +48,7 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
     let called = |word| catalog.called(word).map_err(Error::Message);
     let asked_kinds: BTreeSet<_> = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
     let keys: BTreeSet<_> = if asked_kinds.is_empty() {
-        let is_evidence = |kind| matches!(kind, Kind::POD | Kind::REPLICA_SET | Kind::EVENT | Kind::NODE);
+        let is_evidence = |kind| matches!(kind, Kind::POD | Kind::REPLICA_SET);
         choice.with_a_row(headings, is_evidence).iter().filter_map(address).collect()
     } else {
         // Without `-n`, a name means that object in whichever namespace the input has it.
@@ -53,7 +62,14 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
                 let named = named.iter().filter_map(|(kind, name)| {
                     Some(Address::new(called(kind).ok()?, choice.namespace.offline(), name))
                 });
-                named.flat_map(|wanted| namesakes(wanted, &saved)).collect()
+                let mut namesakes = HashMap::<_, Vec<_>>::new();
+                for key in saved {
+                    namesakes.entry((key.kind, key.name.clone())).or_default().push(key);
+                }
+                let found = |wanted: Address| {
+                    namesakes.get(&(wanted.kind, wanted.name.clone())).cloned().unwrap_or(vec![wanted])
+                };
+                named.flat_map(found).collect()
             }
         }
     };
@@ -61,11 +77,6 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
         return Err(choice.nothing_in_the_input());
     }
     Ok((judge, choice.selecting(Scope::Named(keys), asked_kinds)?))
-}
-
-fn namesakes(wanted: Address, saved: &[Address]) -> Vec<Address> {
-    let found = Vec::from_iter(saved.iter().filter(|key| key.kind == wanted.kind && key.name == wanted.name).cloned());
-    if found.is_empty() { vec![wanted] } else { found }
 }
 
 /// With no cluster to ask, the plural and the scope are guesses.
@@ -117,7 +128,11 @@ fn add_record(judge: &mut Judge, object: &Object, namespace: &str, number: usize
             let event: Event = object.parse()?;
             workloads.events.insert("", number, Event { meta: placed(event.meta), ..event });
         }
-        (Kind::NODE, _) => workloads.nodes.insert("", number, object.parse()?),
+        (Kind::NODE, _) => {
+            // Only taints are read, for each workload that they keep out. So one node stands for all with the same.
+            let node: Node = object.parse()?;
+            workloads.nodes.insert("", &fingerprint(&node.taints).to_string(), node);
+        }
         _ => {}
     }
     Ok(())

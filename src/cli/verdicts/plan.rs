@@ -15,7 +15,7 @@ pub(super) enum Need {
     Required,
     /// Causes come from it.
     Evidence,
-    /// Our own resources that nobody named: the Deployments are judged anyway.
+    /// Our own resources that nobody named, since the Deployments are judged anyway; and a file's kinds with no health.
     Optional,
     /// Without it, the message itself says how to find out more.
     Detail,
@@ -71,7 +71,8 @@ pub(super) fn watches(judge: &mut Judge, selection: &Selection) -> Vec<(Watch, N
             _ => watch,
         };
         let is_optional =
-            matches!(kind, Kind::ENVIRONMENT | Kind::TEAM_POLICY) && names.is_empty() && !selection.asks_for(kind);
+            matches!(kind, Kind::ENVIRONMENT | Kind::TEAM_POLICY) && names.is_empty() && !selection.asks_for(kind)
+                || selection.can_do_without(kind);
         watches.push((watch, if is_optional { Need::Optional } else { Need::Required }));
     }
     watches.extend(

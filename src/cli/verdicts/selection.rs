@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use crate::api::{Kind, Selector};
 use crate::cli::Error;
-use crate::inventory::{Meta, PackedLabels};
-use crate::readiness::Rule;
+use crate::inventory::{Definition, Meta, PackedLabels};
+use crate::readiness::{Rule, reads_only_metadata};
 
 /// The kinds that are judged when nobody asks for others.
 pub(super) const USUAL: [Kind; 7] = [
@@ -53,6 +54,8 @@ pub struct Selection {
     pub(super) asked_kinds: BTreeSet<Kind>,
     /// They take the place of the rule for Ready.
     pub(super) rules: Vec<Rule>,
+    /// Those in the files, which count where the cluster's own cannot be read.
+    pub(super) definitions: Vec<Arc<Definition>>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +84,17 @@ impl Selection {
 
     pub fn asks_for(&self, kind: Kind) -> bool {
         self.asked_kinds.contains(&kind)
+    }
+
+    /// Whether only the files bring this kind in, and nobody asks for its objects by a rule.
+    pub(super) fn merely_holds(&self, kind: Kind) -> bool {
+        !USUAL.contains(&kind) && !self.asks_for(kind) && self.rules.is_empty()
+    }
+
+    /// Whether the others are judged even if these objects may not be read. Most releases hold a Secret or a Role, which
+    /// the role `view` does not show, and which have no health that could be missed.
+    pub(super) fn can_do_without(&self, kind: Kind) -> bool {
+        self.merely_holds(kind) && reads_only_metadata(kind)
     }
 
     pub fn awaits_deletion(&self) -> bool {

@@ -8,6 +8,7 @@ use futures::future::join_all;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
+use super::choice::OR_ONLY_WORKLOADS;
 use super::plan::{self, Need};
 use super::selection::place;
 use super::{Judge, Selection};
@@ -34,12 +35,15 @@ pub struct Watches {
 struct Source {
     watch: Arc<Watch>,
     need: Need,
+    /// Whether `--all-kinds=false` would do without it.
+    can_be_left_out: bool,
 }
 
 impl Watches {
     pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self {
         let mut judge = Judge::default();
         judge.content = content;
+        selection.definitions.iter().for_each(|definition| judge.objects.define(definition.clone()));
         let mut watches = Self {
             judge,
             client,
@@ -57,12 +61,16 @@ impl Watches {
             watches.run(watch, need);
         }
         watches
+            .sources
+            .iter_mut()
+            .for_each(|source| source.can_be_left_out = selection.merely_holds(source.watch.kind));
+        watches
     }
 
     fn run(&mut self, watch: Watch, need: Need) {
         let (watch, client) = (Arc::new(watch), self.client.clone());
         watch.each(|sink| sink.wake(self.changed.clone()));
-        self.sources.push(Source { watch: watch.clone(), need });
+        self.sources.push(Source { watch: watch.clone(), need, can_be_left_out: false });
         self.tasks.spawn(async move { watch.run(&client).await });
     }
 
@@ -169,6 +177,7 @@ impl Source {
     fn fatal(&self, verb: &str) -> Option<Error> {
         let advice = match self.state() {
             _ if self.need != Need::Required => return None,
+            WatchState::Forbidden(why) if self.can_be_left_out => format!("{why}; get that right{OR_ONLY_WORKLOADS}"),
             WatchState::Forbidden(why) => why,
             WatchState::Unreachable(why) => format!("{why}; check --context and --kubeconfig"),
             WatchState::Loading | WatchState::Synced | WatchState::NotServed => return None,

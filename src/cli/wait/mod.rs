@@ -22,7 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   podtailor wait deploy/web job/migrate
   kubectl apply -f app/ && podtailor wait -f app/ --fail-fast --stable 20s
-  helm get manifest shop | podtailor wait -f - --all-kinds --fail-fast --logs
+  helm get manifest shop | podtailor wait -f - --fail-fast --logs
   podtailor wait pvc/data --for=jsonpath='{.status.phase}'=Bound
   podtailor wait -n shop -l app=web --timeout 10m
 
