@@ -60,7 +60,8 @@ impl EventReason {
             _ if !is_warning => Self::Other,
             _ if !runs_pods => Self::Warning,
             "FailedCreate" => Self::FailedCreate,
-            "FailedMount" => Self::FailedMount,
+            // A raw block volume is mapped where another is mounted.
+            "FailedMount" | "FailedMapVolume" => Self::FailedMount,
             "FailedAttachVolume" => Self::FailedAttachVolume,
             "FailedCreatePodSandBox" => Self::FailedCreatePodSandBox,
             "Unhealthy" => Self::Unhealthy,

@@ -206,6 +206,11 @@
   app: {resources: {requests: {cpu: 64}}}
   trouble: [unscheduled, '1 Insufficient cpu, 1 node(s) didn''t match Pod''s node affinity/selector.']
   blamed: []
+- name: the selected nodes have no room for the workload's disk
+  a: {template: {spec: {nodeSelector: {pool: gpu}}}}
+  own: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}
+  trouble: [unscheduled, "1 node(s) didn't match Pod's node affinity/selector, 1 node(s) did not have enough free storage."]
+  blamed: []
 - name: a given request
   a: {template: {spec: {containers: [{name: default, resources: {requests: {cpu: 64}}}]}}}
   trouble: [unscheduled, '1 Insufficient cpu. preemption: none']

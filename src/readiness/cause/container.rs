@@ -36,13 +36,21 @@ pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue>
     ];
     let (container, waiting) = waiting_for(pod, &reasons)?;
     // Between tries the kubelet puts "Back-off pulling image" in front. Without that, the message holds still.
-    let words = waiting.message.split_once(": ErrImagePull: ").map_or(&*waiting.message, |(_, words)| words);
+    let last_try = reasons.iter().find_map(|reason| waiting.message.split_once(&format!("\": {reason}: ")));
+    let words = last_try.map_or(&*waiting.message, |(_, words)| words);
     let what = format!("{} cannot pull {}", subject(pod, container), waiting.image);
     Some(Clue::quoting(what, words).at(Site::in_image(pod, container)))
 }
 
 pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
-    let reasons = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PostStartHookError"];
+    let reasons = [
+        "CreateContainerConfigError",
+        "CreateContainerError",
+        "RunContainerError",
+        "PreCreateHookError",
+        "PreStartHookError",
+        "PostStartHookError",
+    ];
     let refused = waiting_for(pod, &reasons).map(|(container, waiting)| (container, &waiting.message));
     let (container, words) = refused.or_else(|| {
         pod.containers.iter().find_map(|container| {

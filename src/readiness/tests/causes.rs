@@ -27,11 +27,14 @@ fn each_trouble_of_a_pod_has_its_reason_and_quotes_kubernetes() {
         ("InvalidImageName", waiting("InvalidImageName", "words"), None),
         ("VolumeNotReady", unscheduled("persistentvolumeclaim \"words\" not found"), None),
         ("VolumeNotReady", creating(), Some("FailedMount")),
+        ("VolumeNotReady", creating(), Some("FailedMapVolume")),
         ("VolumeNotReady", creating(), Some("FailedAttachVolume")),
         ("Unschedulable", unscheduled("words"), None),
         ("SandboxFailed", no_sandbox, Some("FailedCreatePodSandBox")),
         ("ImagePullFailed", waiting("ErrImageNeverPull", "words"), Some("FailedMount")),
         ("ContainerConfigError", waiting("CreateContainerConfigError", "words"), None),
+        ("ContainerConfigError", waiting("PreCreateHookError", "words"), None),
+        ("ContainerConfigError", waiting("PreStartHookError", "words"), None),
         ("ContainerConfigError", container(backing_off), None),
         ("ProbeFailed", container(json!({"state": running(200)})), Some("Unhealthy")),
     ] {
@@ -86,11 +89,12 @@ fn warnings_that_are_history_or_normal_are_no_cause() {
 
 #[test]
 fn image_pull_message_holds_still_between_tries() {
-    let trying = with_pod(waiting("ErrImagePull", "not found"), None);
-    let resting =
-        with_pod(waiting("ImagePullBackOff", "Back-off pulling image \"web:2\": ErrImagePull: not found"), None);
-    assert_eq!(trying.message, "container app of pod web-0 cannot pull web:2: not found");
-    assert_eq!(trying, resting);
+    for reason in ["ErrImagePull", "RegistryUnavailable", "SignatureValidationFailed"] {
+        let trying = with_pod(waiting(reason, "not found"), None);
+        let backing_off = format!("Back-off pulling image \"web:2\": {reason}: not found");
+        assert_eq!(trying.message, "container app of pod web-0 cannot pull web:2: not found");
+        assert_eq!(trying, with_pod(waiting("ImagePullBackOff", &backing_off), None));
+    }
 }
 
 #[test]
