@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 
-use super::{CONFIGURATION, OWNED};
+use super::{CONFIGURATION, Format, OWNED};
 use crate::harness::*;
 use crate::operations::replica::SECRET;
 
@@ -12,7 +12,7 @@ use crate::operations::replica::SECRET;
 const FIELDS: [(&str, &[&str]); 4] = [
     ("Pod", &["/metadata/annotations", "/spec", "/status/containerStatuses", "/status/initContainerStatuses"]),
     ("Deployment", &["/metadata/annotations", "/spec/selector", "/spec/strategy", "/spec/template"]),
-    ("Service", &["/spec"]),
+    ("Service", &["/metadata/annotations", "/metadata/labels", "/spec"]),
     ("PodTemplate", &["/template"]),
 ];
 const IDENTITY: [&str; 3] = ["/metadata/uid", "/metadata/deletionTimestamp", "/metadata/ownerReferences"];
@@ -22,10 +22,17 @@ const IDENTITY: [&str; 3] = ["/metadata/uid", "/metadata/deletionTimestamp", "/m
 pub struct Kept(BTreeMap<String, Value>);
 
 impl Kept {
-    pub async fn read(t: &Sandbox) -> Result<Self> {
+    pub async fn read(t: &Sandbox, format: Format) -> Result<Self> {
         let mut kept = Self::default();
-        for (kind, fields) in FIELDS {
-            let mut objects = t.within("").list(kind, if kind == "Pod" { "" } else { OWNED }).await?;
+        let mut kinds = FIELDS.to_vec();
+        if format.has_tailoring() {
+            kinds.push(("PodDisruptionBudget", &["/spec"]));
+            // Its content may change, but while it is deleted and made again pods would miss their policies.
+            kept.add(CONFIGURATION, &t.get(CONFIGURATION, SHARED_CONFIGURATION).await?, &[]);
+        }
+        for (kind, fields) in kinds {
+            let selector = if matches!(kind, "Pod" | "Deployment") { "" } else { OWNED };
+            let mut objects = t.within("").list(kind, selector).await?;
             objects.retain(|object| object["metadata"]["namespace"].text().starts_with(t.id()));
             ensure!(!objects.is_empty(), "there is no {kind}");
             objects.iter().for_each(|object| kept.add(kind, object, fields));

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
-use super::scene::GIVEN;
+use super::Format;
+use super::rollouts::{self, HALTED, MOVING};
+use super::scene::{self, GIVEN};
 use crate::harness::*;
 
 const PAUSE: Duration = Duration::from_millis(50);
@@ -31,7 +33,7 @@ struct Client {
 }
 
 impl<'a> Load<'a> {
-    pub async fn new(t: &'a Sandbox) -> Result<Self> {
+    pub async fn new(t: &'a Sandbox, format: Format) -> Result<Self> {
         let (ml, plain) = (t.within(&t.name("ml")), t.within(&t.name("plain")));
         // A call for one policy applies all that match, and would hide a gap in another's. So each also has a pod that
         // no other reaches, as far as their scopes allow.
@@ -43,8 +45,21 @@ impl<'a> Load<'a> {
             (t, json!({"guarded": "yes", "role": "task", "ship-logs": "yes"}), &["closed", "logs", "proxy", "refused"]),
             (&ml, json!({"role": "task"}), &["pool", "refused", "suspended"]),
         ];
-        let clients = try_join_all(sorts.map(|(t, labels, policies)| Client::new(t.clone(), labels, policies))).await?;
-        Ok(Self { t, clients, policies: t.list("PodDefaults", "").await? })
+        let labelled = |labels: Value| json!({"metadata": {"labels": labels}});
+        let mut sorts = Vec::from(sorts.map(|(t, labels, policies)| (t.clone(), labelled(labels), policies)));
+        if format.has_tailoring() {
+            let within = |suffix: &str| t.within(&t.name(suffix));
+            let to_tailor = json!({"spec": {"containers": [scene::container_to_tailor()]}});
+            sorts.extend([
+                (within("shop"), json!({}), &["tracing"][..]),
+                (within("shop"), to_tailor.with(labelled(json!({"spared": "yes"}))), &["tracing"]),
+                (within("shop"), to_tailor, &["tailored", "tracing"]),
+                (within(MOVING), json!({}), &[MOVING]),
+                (within(HALTED), json!({}), &[HALTED]),
+            ]);
+        }
+        let clients = try_join_all(sorts.into_iter().map(|(t, own, policies)| Client::new(t, own, policies))).await?;
+        Ok(Self { t, clients, policies: scene::policies(t, format).await? })
     }
 
     /// Fails at the first pod that is refused or differs, or policy that loses its place. Gives the number of pods.
@@ -64,13 +79,15 @@ impl<'a> Load<'a> {
     async fn keep_checking_policies(&self) -> Result<Infallible> {
         loop {
             for before in &self.policies {
-                let (name, now) = (before.name(), self.t.get("PodDefaults", before.name()).await?);
+                let (name, now) = (before.name(), scene::read_again(self.t, before).await?);
                 for field in ["/status/revision", "/status/acceptedGeneration"] {
                     let [was, is] = [before, &now].map(|policy| policy.pointer(field).unwrap_or(&Value::Null));
                     ensure!(was == is, "{name}: {field} went from {was} to {is}");
                 }
-                let counts = &now["status"]["pods"];
-                ensure!(counts["outdated"].as_u64().unwrap_or(0) == 0, "{name} counts pods as outdated: {counts}");
+                let [was, is] = [before, &now].map(rollouts::position);
+                ensure!(was == is, "{name}: its rollout has moved: {}", json_patch::diff(&was, &is));
+                let [was, is] = [before, &now].map(|policy| policy["status"]["pods"]["outdated"].as_u64().unwrap_or(0));
+                ensure!(is <= was, "{name} counts {is} pods as outdated, and the release counted {was}");
             }
             tokio::time::sleep(STATUS_PAUSE).await;
         }
@@ -78,9 +95,10 @@ impl<'a> Load<'a> {
 }
 
 impl Client {
-    async fn new(t: Sandbox, labels: Value, policies: &[&str]) -> Result<Self> {
-        let pod = pod("").with(json!({
-            "metadata": {"name": null, "generateName": "load-", "labels": labels},
+    /// `own` is a patch for a plain pod, and `policies` are those that the release must give it.
+    async fn new(t: Sandbox, own: Value, policies: &[&str]) -> Result<Self> {
+        let pod = pod("").with(own).with(json!({
+            "metadata": {"name": null, "generateName": "load-"},
             // The node has no room to run them all, and a token's volume has a random name.
             "spec": {"schedulingGates": [{"name": "example.com/load"}], "automountServiceAccountToken": false},
         }));

@@ -3,6 +3,7 @@
 mod fixtures;
 mod kept;
 mod load;
+mod rollouts;
 mod scene;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,22 @@ const OWNED: &str = "app.kubernetes.io/managed-by=podtailor";
 /// Longer than the operator's longest pause before it tries a policy again.
 const QUIET: Duration = Duration::from_secs(10);
 
+/// The installed release's format version, which says what the scene can hold.
+#[derive(Clone, Copy)]
+struct Format(u32);
+
+impl Format {
+    fn installed() -> Result<Self> {
+        Ok(Self(std::env::var(FORMAT)?.parse().with_context(|| format!("{FORMAT} is no number"))?))
+    }
+
+    /// Whether it has what came with format 2: tailoring, team policies, rollouts, the shared configuration, and an
+    /// Environment's Service settings and disruption budget.
+    fn has_tailoring(self) -> bool {
+        self.0 >= 2
+    }
+}
+
 pub fn is_asked_for() -> bool {
     std::env::var_os(FORMAT).is_some()
 }
@@ -30,16 +47,17 @@ pub fn tests() -> Vec<Test> {
 }
 
 async fn upgrade_under_load_disturbs_no_pod_and_keeps_what_was_stored(t: &Sandbox) -> Result<()> {
-    scene::set_up(t).await?;
-    fixtures::capture_if_missing(t, &std::env::var(FORMAT)?).await?;
-    let (before, standings) = (Kept::read(t).await?, standings(t).await?);
-    let load = Load::new(t).await?;
+    let format = Format::installed()?;
+    scene::set_up(t, format).await?;
+    fixtures::capture_if_missing(t, format).await?;
+    let (before, standings) = (Kept::read(t, format).await?, standings(t, format).await?);
+    let load = Load::new(t, format).await?;
 
     let upgrade = async {
         upgrade(t).await?;
         // The release's last statuses still say Ready, so each resource is given something new to report.
         load.store_one_of_each().await?;
-        scene::wait_until_counted(t).await?;
+        scene::wait_until_counted(t, format).await?;
         scale_environments(t).await?;
         wait_until_configurations_rest(t).await?;
         let configurations = t.list(CONFIGURATION, OWNED).await?;
@@ -53,15 +71,18 @@ async fn upgrade_under_load_disturbs_no_pod_and_keeps_what_was_stored(t: &Sandbo
             "other configurations than {expected:?} are left"
         );
         eventually("each resource to stand as it did under the release", async || {
-            let now = self::standings(t).await?;
+            let now = self::standings(t, format).await?;
             ensure!(now == standings, "before: {standings:#?}\nnow: {now:#?}");
             Ok(())
         })
         .await
     };
     let created = load.during(upgrade).await?;
-    scene::wait_until_counted(t).await?;
-    before.expect_in(&Kept::read(t).await?)?;
+    scene::wait_until_counted(t, format).await?;
+    before.expect_in(&Kept::read(t, format).await?)?;
+    if format.has_tailoring() {
+        rollouts::finish(t).await?;
+    }
     for replica in Replica::all(t).await? {
         ensure!(replica.restarts() == 0, "the new replica {} has restarted", replica.name);
     }
@@ -111,8 +132,8 @@ async fn wait_until_configurations_rest(t: &Sandbox) -> Result<()> {
 }
 
 /// Which of these conditions hold, for each resource.
-async fn standings(t: &Sandbox) -> Result<BTreeMap<String, Vec<&'static str>>> {
-    let resources = [t.list("PodDefaults", "").await?, t.list("Environment", "").await?].concat();
+async fn standings(t: &Sandbox, format: Format) -> Result<BTreeMap<String, Vec<&'static str>>> {
+    let resources = [scene::policies(t, format).await?, t.list("Environment", "").await?].concat();
     let standing = |resource: &Value| {
         let conditions = ["Ready", "Reconciling", "Stalled", "Suspended", "WorkloadsHealthy"].into_iter();
         (resource.name().to_owned(), conditions.filter(|name| resource.condition(name)["status"] == "True").collect())

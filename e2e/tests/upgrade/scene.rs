@@ -1,13 +1,15 @@
 //! What a user has in the cluster before the upgrade.
 
+use super::{CONFIGURATION, Format, rollouts};
 use crate::harness::*;
-
-use super::CONFIGURATION;
+use crate::readiness::fixtures::workload;
 
 /// The value of the label that each policy gives.
 pub const GIVEN: &str = "given";
+/// Its value on a pod that a rollout has not reached yet.
+pub const EARLIER: &str = "earlier";
 
-pub async fn set_up(t: &Sandbox) -> Result<()> {
+pub async fn set_up(t: &Sandbox, format: Format) -> Result<()> {
     let ml = t.another_namespace("ml", json!({"team": "ml"})).await?;
     t.another_namespace("plain", json!({})).await?;
     t.apply(include_str!("policies.yaml")).await?;
@@ -27,9 +29,50 @@ pub async fn set_up(t: &Sandbox) -> Result<()> {
     })
     .await?;
 
+    if format.has_tailoring() {
+        tokio::try_join!(add_format_2(t), rollouts::set_up(t))?;
+    }
     refuse_an_edit(t).await?;
-    wait_until_counted(t).await?;
+    wait_until_counted(t, format).await?;
     suspend_and_edit_by_hand(&ml).await
+}
+
+async fn add_format_2(t: &Sandbox) -> Result<()> {
+    // In format 1 every policy has a configuration of its own, which the scene edits by hand for this one.
+    t.patch("PodDefaults", &t.name("suspended"), json!({"spec": dedicated(json!({}))})).await?;
+    t.wait_ready("PodDefaults", &t.name("suspended")).await?;
+
+    let shop = t.another_namespace("shop", json!({"cost-centre": "4711"})).await?;
+    t.apply(include_str!("format_2.yaml")).await?;
+    t.wait_ready("PodDefaults", &t.name("tailored")).await?;
+    shop.wait_ready("NamespacedPodDefaults", "tracing").await?;
+    shop.apply(workload("Deployment", "cart", json!({}), container_to_tailor())).await?;
+    shop.wait_ready("Deployment", "cart").await?;
+    t.wait_ready("Environment", "served").await.map(drop)
+}
+
+/// One that every part of the policy `tailored` acts on. It can run only once its image is rewritten.
+pub fn container_to_tailor() -> Value {
+    json!({
+        "name": "app",
+        "image": "registry.example.com/busybox:1",
+        "env": [{"name": "LOG_LEVEL", "value": "debug"}],
+        "resources": {"requests": {"cpu": "1m"}, "limits": {"cpu": "100m"}},
+    })
+}
+
+/// The cluster's policies and the teams'.
+pub async fn policies(t: &Sandbox, format: Format) -> Result<Vec<Value>> {
+    let mut policies = t.list("PodDefaults", "").await?;
+    if format.has_tailoring() {
+        policies.extend(t.within("").list("NamespacedPodDefaults", "").await?);
+    }
+    Ok(policies)
+}
+
+/// The present state of a policy of either kind.
+pub async fn read_again(t: &Sandbox, policy: &Value) -> Result<Value> {
+    t.within(policy["metadata"]["namespace"].text()).get(policy["kind"].text(), policy.name()).await
 }
 
 async fn refuse_an_edit(t: &Sandbox) -> Result<()> {
@@ -50,21 +93,25 @@ async fn suspend_and_edit_by_hand(t: &Sandbox) -> Result<()> {
     t.patch("PodTemplate", &name, label).await.map(drop)
 }
 
-/// Waits until each policy counts as current every pod that has its label now, and none as outdated.
-pub async fn wait_until_counted(t: &Sandbox) -> Result<()> {
+/// Waits until each policy counts as current every pod that has its label now, and as outdated only those that a rollout
+/// has not reached.
+pub async fn wait_until_counted(t: &Sandbox, format: Format) -> Result<()> {
     let mut pods = t.within("").pods("").await?;
     pods.retain(|pod| pod["status"]["phase"] != "Succeeded");
-    let mut policies = t.list("PodDefaults", "").await?;
+    let mut policies = policies(t, format).await?;
     policies.retain(|policy| policy["spec"]["suspend"] != true && policy["spec"]["webhook"]["enabled"] != false);
     for policy in policies {
         let label = policy.name().trim_start_matches(&t.name(""));
-        let given = pods.iter().filter(|pod| pod["metadata"]["labels"][label] == GIVEN).count() as u64;
+        let count = |value: &str| pods.iter().filter(|pod| pod["metadata"]["labels"][label] == value).count() as u64;
+        let (given, earlier) = (count(GIVEN), count(EARLIER));
         ensure!(given > 0, "no pod has the label of {}", policy.name());
         let has_counted = |policy: &Value| {
             let counts = &policy["status"]["pods"];
-            counts["current"].as_u64() >= Some(given) && counts["outdated"] == 0
+            counts["current"].as_u64() >= Some(given) && counts["outdated"] == earlier
         };
-        t.wait_for("PodDefaults", policy.name(), &format!("count {given} pods as current"), has_counted).await?;
+        let what = format!("count {given} pods as current and {earlier} as outdated");
+        let t = t.within(policy["metadata"]["namespace"].text());
+        t.wait_for(policy["kind"].text(), policy.name(), &what, has_counted).await?;
     }
     Ok(())
 }
