@@ -89,7 +89,8 @@ impl Definition {
         }
     }
 
-    /// Whether it promises a `Ready` condition in this version of the kind. A project may drop the status in a later one.
+    /// Whether it promises a `Ready` condition in this version of the kind. A project may drop the status in a later
+    /// one.
     pub fn prints_ready(&self, kind: Kind) -> bool {
         let version = kind.api_version.rsplit('/').next();
         self.versions_printing_ready.iter().any(|printing| Some(printing.as_str()) == version)

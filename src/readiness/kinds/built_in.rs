@@ -38,8 +38,8 @@ const GROUPS: [&str; 22] = [
     "storage.k8s.io",
     "storagemigration.k8s.io",
 ];
-/// Their kinds that have no status, or one that never shows any health. Any other kind that has no rule here is judged by
-/// the conventions, also one that a later Kubernetes adds.
+/// Their kinds that have no status, or one that never shows any health. Any other kind that has no rule here is judged
+/// by the conventions, also one that a later Kubernetes adds.
 const WITHOUT_HEALTH: &str = "CSIDriver CSIStorageCapacity ClusterRole ClusterRoleBinding ClusterTrustBundle ConfigMap \
     ControllerRevision DeviceClass EndpointSlice Endpoints Event IPAddress IngressClass Lease LimitRange \
     MutatingWebhookConfiguration NetworkPolicy PodTemplate PriorityClass ResourceClaimTemplate ResourceQuota \

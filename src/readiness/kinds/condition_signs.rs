@@ -13,7 +13,7 @@ const ENDINGS: [&str; 5] = ["Complete", "Completed", "Done", "Finished", "Succee
 /// A task does not go on after one of these, whether it is a true condition or the reason of a false `Ready`.
 const REFUSALS: [&str; 7] = ["Aborted", "Canceled", "Cancelled", "Denied", "Failed", "InvalidRequest", "Rejected"];
 /// The last words of a condition that tells of an option, or of a first step, and so is no sign either way.
-const NO_SUMMARY: &str = "active attached created initialized scheduled updated";
+const NO_SUMMARY: &str = "active attached created initialized reserved scheduled updated";
 /// The last words of a condition that says whether the spec has taken effect. A false one is unfinished work.
 const APPLIED: &str = "applied reconciled synced synchronized uptodate";
 /// What a controller does once the object is well, in the reason of `Progressing=True`.
@@ -83,7 +83,9 @@ impl<'a> Reading<'a> {
 
     /// Some controllers give a condition one reason whatever its status, as in `Completed=False: RolloutCompleted`.
     fn has_a_stock_reason(&self) -> bool {
-        !self.holds && tone(&self.reason) == Some(Tone::Well) && self.reason.len() <= self.name.len() + 1
+        let repeats_the_type = self.name.last().is_some_and(|last| self.reason.contains(last));
+        let is_untrue = self.is_false || !self.holds && repeats_the_type;
+        is_untrue && tone(&self.reason) == Some(Tone::Well) && self.reason.len() <= self.name.len() + 1
     }
 
     fn is_final(&self) -> bool {

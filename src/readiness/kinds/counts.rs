@@ -62,7 +62,8 @@ pub(super) fn is_of_ready_replicas(field: &str) -> bool {
     READY.contains(&field)
 }
 
-/// The object's own replicas, as a Deployment counts them. A kind that never counts the ready ones is not short of them.
+/// The object's own replicas, as a Deployment counts them. A kind that never counts the ready ones is not short of
+/// them.
 pub(super) fn replicas(object: &Value, counts_ready_replicas: bool) -> Option<Count> {
     let status = &object["status"];
     let least = |fields: &[&str]| fields.iter().filter_map(|field| number(&status[field])).min();

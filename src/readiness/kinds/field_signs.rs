@@ -21,8 +21,8 @@ pub(super) fn of(kind: &str, object: &Value) -> Vec<Sign> {
     reader.signs(&object["status"], Place { depth: 0, sums_up: true, is_main: true })
 }
 
-/// Whether a task's failure may be that of one attempt only. A RayJob tells of the attempt in `jobStatus`, while its
-/// `jobDeploymentStatus` is still `Running`, or `Retrying`.
+/// Whether a field of two words, such as a RayJob's `jobStatus`, may tell of one attempt only. The RayJob's
+/// `jobDeploymentStatus` is then `Retrying`, or still `Running`.
 fn may_try_again(object: &Value) -> bool {
     let says = |word: &str| entries(&object["status"]).any(|(_, value)| text(value).eq_ignore_ascii_case(word));
     says("retrying") || says("running") && object["spec"]["backoffLimit"].as_i64().is_some_and(|limit| limit > 0)
@@ -69,7 +69,8 @@ impl Reader {
                     signs.push(Sign::new(Weight::Trouble, "Error", value.as_str().unwrap_or(text(&value["message"]))));
                 }
                 Value::String(word) if is_summary => {
-                    signs.extend(self.of_word(word, is_main, text(&holder["message"])))
+                    let is_one_attempt = self.may_try_again && name.len() == 2;
+                    signs.extend(self.of_word(word, is_main && !is_one_attempt, text(&holder["message"])));
                 }
                 Value::Bool(_) | Value::String(_) if is_top && is_among(&whole, FLAGS) => {
                     let Some(holds) = value.as_bool().or_else(|| text(value).to_lowercase().parse().ok()) else {
@@ -105,16 +106,16 @@ impl Reader {
     fn of_word(&self, value: &str, is_main: bool, message: &str) -> Option<Sign> {
         let words = words(value);
         let whole = words.concat();
-        let has_ended_badly =
-            if self.is_task { is_a_bad_end(&words) && !self.may_try_again } else { whole == "failed" };
-        let is_only_begun = self.is_task && is_among(&whole, "accepted active created running scheduled");
+        let has_ended_badly = if self.is_task { is_a_bad_end(&words) } else { whole == "failed" };
+        let is_only_begun = self.is_task && is_among(&whole, "accepted active created running scheduled started");
         let weight = match tone(&words) {
             _ if is_main && has_ended_badly => Weight::Final,
             Some(Tone::Trouble) => Weight::Trouble,
             // A sentence, such as "Waiting for the instances to become active".
             _ if words.len() > 2 && words[0].ends_with("ing") && words[0] != "running" => Weight::Work,
             None if whole == "up" => Weight::Well,
-            Some(Tone::Well) if !is_only_begun => Weight::Well,
+            _ if is_only_begun => Weight::Work,
+            Some(Tone::Well) => Weight::Well,
             Some(_) => Weight::Work,
             None if words.iter().any(|word| word.ends_with("ing")) => Weight::Work,
             None => return None,
@@ -123,6 +124,7 @@ impl Reader {
             (true, true) => Role::Ending,
             // What keeps running still needs its replicas after its last operation has succeeded.
             (true, false) => Role::Summary,
+            (false, _) if !is_main && weight == Weight::Work => Role::WhileRunning,
             (false, _) => Role::Independent,
         };
         Some(Sign { role, ..Sign::new(weight, value, message) })

@@ -106,6 +106,7 @@ fn judge_by_row(row: &Row, object: &AnyObject, objection: Option<&Verdict>) -> O
         conventions::complains(object.status()) || objection.is_some_and(|it| it.state == State::Failed);
     match &row.ready {
         Ready::ByConventions => None,
+        _ if row.may_get_no_status && status::is_empty(object.status()) => None,
         Ready::WhenOneHolds(rules) if !is_in_trouble => {
             let rule = rules.iter().find(holds).or(rules.first())?;
             Some(ready_by(std::slice::from_ref(rule), object, objection))

@@ -27,12 +27,22 @@ struct Entry {
     failed_when: Texts,
     /// One of these makes it plain data, for which no controller reports any health.
     only_data_when: Texts,
+    /// Whether a healthy one may never get a status. The row then says nothing of an object that has none.
+    may_get_no_status: bool,
     /// JSON pointers to a second generation that the controller has seen, and to the one that it should have seen.
     second_generation: Option<(&'static str, &'static str)>,
 }
 
 const fn entry(group: &'static str, kinds: &'static str, ready: Ready<Texts>) -> Entry {
-    Entry { group, kinds, ready, failed_when: &[], only_data_when: &[], second_generation: None }
+    Entry {
+        group,
+        kinds,
+        ready,
+        failed_when: &[],
+        only_data_when: &[],
+        may_get_no_status: false,
+        second_generation: None,
+    }
 }
 
 const READY_CONDITION: Ready<Texts> = Ready::WhenOneHolds(&["condition=Ready"]);
@@ -80,12 +90,16 @@ const ENTRIES: &[Entry] = &[
     entry("cert-manager.io", "CertificateRequest", READY_CONDITION),
     // Cilium, pkg/k8s/apis/cilium.io/v2/cnp_types.go. The only condition, `Valid`, is optional.
     entry("cilium.io", "CiliumClusterwideNetworkPolicy CiliumNetworkPolicy", Ready::WithoutAStatus),
+    // Gloo, the messages in projects/gateway/api/v1, which carry solo-kit's status.
     entry(
         "gateway.solo.io",
         "Gateway MatchableHttpGateway RouteOption RouteTable VirtualHostOption VirtualService",
         GLOO_ACCEPTED,
     ),
-    entry("gloo.solo.io", "Proxy Settings Upstream UpstreamGroup", GLOO_ACCEPTED),
+    // Gloo, the messages in projects/gloo/api/v1, which carry the same status.
+    entry("gloo.solo.io", "Proxy Upstream UpstreamGroup", GLOO_ACCEPTED),
+    // A working Gloo leaves its `Settings` without one: https://github.com/solo-io/gloo/issues/10674.
+    Entry { may_get_no_status: true, ..entry("gloo.solo.io", "Settings", GLOO_ACCEPTED) },
     // KEDA, apis/keda/v1alpha1/condition_types.go. `Active` and `Paused` do not tell of health. `Fallback` does.
     entry("keda.sh", "ScaledJob ScaledObject", READY_CONDITION),
     // The Prometheus operator's `ConfigResourceStatus`, in pkg/apis/monitoring/v1, is behind a feature gate.
@@ -133,6 +147,7 @@ pub(super) struct Row {
     pub ready: Ready<Vec<Rule>>,
     pub failed_when: Vec<Rule>,
     pub only_data_when: Vec<Rule>,
+    pub may_get_no_status: bool,
     second_generation: Option<(&'static str, &'static str)>,
 }
 
@@ -147,6 +162,7 @@ impl Row {
             },
             failed_when: rules(entry.failed_when),
             only_data_when: rules(entry.only_data_when),
+            may_get_no_status: entry.may_get_no_status,
             second_generation: entry.second_generation,
         }
     }

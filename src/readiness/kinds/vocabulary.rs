@@ -3,7 +3,7 @@
 /// Words for being as it should be.
 const WELL: &str = "accepted active admitted applied approved attached available bound complete completed compliant configured \
     connected created deployed done established exists finished found functional green healthy initialized installed issued ok online \
-    operational passed programmed promoted provisioned reachable ready reconciled resolved running scheduled served serving stable succeed \
+    operational passed programmed promoted provisioned reachable ready reconciled reserved resolved running scheduled served serving stable succeed \
     succeeded success successful successfully synced synchronized targetevicted updated uptodate valid validated verified";
 const TROUBLE: &str = "aborted backoff blocked broken canceled cancelled conflict conflicted crash dangling degradation degraded denied \
     disconnected down err error errored errors exhausted expired fail failed failing failure failures fallback fatal inconclusive insufficient \

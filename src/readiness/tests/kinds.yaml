@@ -246,6 +246,11 @@
     conditions: [{type: Available, status: "True", reason: Reconciling}]
 
 # A task that has ended badly is Failed. What keeps running may heal.
+- {is: Failed Failed, kind: RayJob, spec: {backoffLimit: 2}, status: {jobStatus: RUNNING, jobDeploymentStatus: Failed}}
+- {is: Ready SUCCEEDED, kind: RayJob, status: {jobStatus: SUCCEEDED, rayClusterStatus: {state: suspended}}}
+- {is: Progressing Started, kind: Backup, status: {phase: started}}
+- {is: Progressing Running, kind: TaskRun, status: {conditions: [{type: Succeeded, status: Unknown, reason: Running}]}}
+- {is: Progressing Pending, kind: Workload, status: {conditions: [{type: QuotaReserved, status: "False", reason: Pending}]}}
 - is: Failed Error
   kind: Workflow
   status:
@@ -349,6 +354,8 @@
   defined: {name: v1beta1, additionalPrinterColumns: [{name: Ready, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]}
 
 # Rows of the table.
+- {is: Unknown NoRule, apiVersion: gloo.solo.io/v1, kind: Settings}
+- {is: Progressing Rejected, apiVersion: gloo.solo.io/v1, kind: Settings, status: {state: Rejected}}
 - is: Ready Ready
   apiVersion: source.toolkit.fluxcd.io/v1
   kind: HelmRepository
