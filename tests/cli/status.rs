@@ -100,7 +100,16 @@ fn every_object_in_a_file_gets_a_row_but_for_the_evidence() {
         let outcome = shell::feed(&format!("podtailor status --local -f - -o name {arguments}"), input.concat());
         assert_eq!((outcome.code, &*outcome.stdout), (Some(code), names), "{arguments}: {outcome}");
     }
-    shell::feed("podtailor status --local -f -", node).assert_refused("only when they are named");
+    shell::feed("podtailor status --local -f -", node).assert_refused("name any Node");
+}
+
+#[test]
+fn misspelt_kind_does_not_pass_in_silence() {
+    let lost = job("lost", json!({"type": "Failed", "status": "True"}));
+    let list = format!(r#"{{"apiVersion": "v1", "kind": "LIST", "items": [{lost}]}}"#);
+    shell::feed("podtailor status --local -f -", list).assert_refused("write kind: List");
+    let outcome = shell::feed("podtailor status --local -f -", lost.replace(r#""Job""#, r#""Jbo""#));
+    assert!(outcome.stderr.contains("did you mean batch/v1 Job?"), "{outcome}");
 }
 
 #[test]

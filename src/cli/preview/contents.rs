@@ -177,7 +177,7 @@ fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
 }
 
 /// The type that an object of another kind was probably meant to have, when a slip in it would hide the object.
-fn meant_type(object: &Object) -> Option<String> {
+pub fn meant_type(object: &Object) -> Option<String> {
     Kind::NAMEABLE.into_iter().find_map(|known| {
         let is_near =
             |typed: &str, name: &str| crate::api::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;

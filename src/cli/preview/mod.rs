@@ -8,7 +8,7 @@ mod plugins;
 mod policy_context;
 mod workload;
 
-pub use contents::{BuiltEnvironment, Contents, Item, PackedItem};
+pub use contents::{BuiltEnvironment, Contents, Item, PackedItem, meant_type};
 
 pub use live::{Extent, if_allowed};
 pub use policy_context::PolicyContext;

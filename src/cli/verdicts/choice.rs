@@ -206,7 +206,7 @@ impl Choice {
         let advice = if !self.targets.is_empty() {
             ""
         } else if self.takes_all_kinds() {
-            "; Nodes, Events and EndpointSlices get a verdict only when they are named, as KIND/NAME"
+            "; check -f, or name any Node, Event or EndpointSlice in it as KIND/NAME"
         } else {
             "; with --all-kinds=false, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict"
         };

@@ -9,10 +9,12 @@ use super::selection::USUAL;
 use super::{Address, Choice, Judge, Scope, Selection};
 use crate::api::{Catalog, Kind};
 use crate::cli::Error;
+use crate::cli::preview::meant_type;
+use crate::convert;
 use crate::inventory::{
     AnyObject, Claim, Definition, Event, Meta, Node, Pod, ReplicaSet, Resource, Workload, fingerprint,
 };
-use crate::manifest::{Diagnostic, Object};
+use crate::manifest::{Diagnostic, Findings, Object};
 
 /// Here the operands pick among the input's objects, and with none they are all chosen.
 pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
@@ -28,8 +30,11 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
         let headings = objects.enumerate().map(|(number, object)| {
             let namespace = object.namespace().unwrap_or(choice.namespace.offline());
             let mut added = add_record(&mut judge, &object, namespace, number);
-            // The slim records of these say all that is read of them, unless a rule or an operand asks for more.
             let kind = known_kind(&object);
+            if kind.is_none() {
+                report_slip(&object, findings);
+            }
+            // The slim records of these say all that is read of them, unless a rule or an operand asks for more.
             let is_slim = is_usual(kind) && choice.rules.is_empty()
                 || matches!(kind, Some(Kind::EVENT | Kind::NODE)) && typed.is_empty();
             if keeps_all && !is_slim && added.is_ok() {
@@ -77,6 +82,15 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
         return Err(choice.nothing_in_the_input());
     }
     Ok((judge, choice.selecting(Scope::Named(keys), asked_kinds)?))
+}
+
+/// With no cluster to refuse it, a kind that is misspelt would pass for another project's.
+fn report_slip(object: &Object, findings: &mut Findings) {
+    if object.name().is_empty() && object.value["items"].is_array() {
+        findings.errors.push(object.diagnose("kind", "its items would not be judged; write kind: List"));
+    } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
+        findings.notes.push(object.diagnose("kind", format!("podtailor does not know it; did you mean {meant}?")));
+    }
 }
 
 /// With no cluster to ask, the plural and the scope are guesses.
