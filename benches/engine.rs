@@ -3,8 +3,11 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::defaults::{AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, patch, tailor_briefly};
+use podtailor::defaults::{
+    AcceptedPolicy, Candidate, Circumstances, Installation, Outcome, PodRequest, PolicySet, admit, patch,
+};
 use podtailor::inventory::Namespace;
+use podtailor::merge::Detail;
 use serde_json::{Value, json};
 
 /// A Deployment's pod as a webhook sees it.
@@ -72,9 +75,10 @@ fn merging_and_patching(criterion: &mut Criterion) {
     let (pod, shop) = (pod(), Namespace::new("shop", &Value::Null));
     for count in [1, 10] {
         let policies = policies(count, |_| 0);
-        let matching = policies.matching(&shop, &Candidate::new_pod(&pod));
-        let merge = || tailor_briefly(black_box(&pod), &matching, Circumstances::default());
-        let tailored = merge().pod;
+        let merge =
+            || admit(&policies, PodRequest::new(black_box(&pod), Detail::Brief), &shop, Circumstances::default());
+        let Outcome::Tailored(tailored) = merge().outcome else { panic!("the pod got no policy") };
+        let tailored = tailored.pod;
         assert_eq!(tailored["spec"]["initContainers"].as_array().map(Vec::len), Some(count));
         criterion.bench_with_input(BenchmarkId::new("merging", count), &(), |bencher, ()| bencher.iter(merge));
         criterion.bench_with_input(BenchmarkId::new("patch", count), &tailored, |bencher, tailored| {

@@ -5,24 +5,23 @@ mod hostile;
 
 use std::time::Instant;
 
-use podtailor::defaults::{
-    AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, tailor_briefly, too_large,
-};
+use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Outcome, PodRequest, PolicySet, admit};
 use podtailor::inventory::Namespace;
+use podtailor::merge::Detail;
 
 use crate::figure::Figure;
 use crate::harness::*;
 use crate::{Size, machine};
 
 const ROUNDS: usize = 5;
-/// The most that the API server takes in a request.
-const LARGEST: usize = 3 << 20;
+/// The densest shape then has nearly as many fields and list entries as a pod may.
+const LARGEST: usize = 160 << 10;
 /// The largest pod has 500 containers, where its shape has many.
 const BYTES_PER_CONTAINER: usize = LARGEST / 500;
 
 fn peak_mebibytes() -> Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    Ok(machine::peak_memory(&status).context("the kernel gives no peak")? / 1024.0)
+    Ok(crate::replica::peak_memory(&status).context("the kernel gives no peak")? / 1024.0)
 }
 
 /// Prints the milliseconds that one pod takes, the MiB that the engine adds, and those together with the parsed pod's.
@@ -39,15 +38,18 @@ pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let text = shape.pod(bytes, bytes / BYTES_PER_CONTAINER, usize::MAX);
     let pod: Value = serde_json::from_str(&text)?;
     let (with_pod, started) = (peak_mebibytes()?, Instant::now());
-    let selection = policies.select(&Namespace::new("shop", &Value::Null), &Candidate::new_pod(&pod));
-    let tailored = too_large(&pod).is_none().then(|| {
-        let mut tailored = tailor_briefly(&pod, &selection.matching, Circumstances::default());
-        tailored.record(&selection);
-        tailored
-    });
+    let (request, shop) = (PodRequest::new(&pod, Detail::Brief), Namespace::new("shop", &Value::Null));
+    let decision = admit(&policies, request, &shop, Circumstances::default());
+    let is_as_meant = match decision.outcome {
+        Outcome::Tailored(mut tailored) => {
+            tailored.record(&decision.selection);
+            !tailored.notes.is_empty()
+        }
+        Outcome::TooLarge(_) => shape.name == "resources",
+        Outcome::Unchanged => false,
+    };
     let (took, peak) = (started.elapsed().as_secs_f64() * 1e3, peak_mebibytes()?);
-    let is_as_meant = tailored.map_or(shape.name == "resources", |tailored| !tailored.notes.is_empty());
-    ensure!(selection.matching.len() == 2 && is_as_meant, "the pod did not meet its policies");
+    ensure!(decision.selection.matching.len() == 2 && is_as_meant, "the pod did not meet its policies");
     println!("{}", json!([took, peak - with_pod, peak - at_rest]));
     Ok(())
 }
@@ -69,7 +71,7 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
             Figure::ratio(format!("the engine's time, ten times the {name}"), &times[0], &times[1]).at_most(20.0),
             Figure::ratio("  its memory, with the parsed pod", &peaks[0], &peaks[1]).at_most(12.0),
             Figure::new(format!("  time for {large}"), "ms", &*times[0]).at_most(1000.0),
-            Figure::new(format!("  memory for {large}"), "MiB", &*added[0]).at_most(96.0),
+            Figure::new(format!("  memory for {large}"), "MiB", &*added[0]).at_most(32.0),
             Figure::new("  the same, with the parsed pod", "MiB", &*peaks[0]),
         ]);
     }

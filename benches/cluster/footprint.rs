@@ -43,11 +43,9 @@ async fn resident(t: &Sandbox) -> Result<Vec<f64>> {
 
 /// The most that any replica has ever had resident, in KiB.
 pub async fn peak(t: &Sandbox) -> Result<f64> {
-    let (tasks, mut most) = (replica::on_node(t, &["ctr", "tasks", "list"]).await?, 0.0f64);
+    let mut most = 0.0f64;
     for replica in Replica::all(t).await? {
-        let task = tasks.lines().find_map(|line| line.strip_prefix(replica.container())?.split_whitespace().next());
-        let status = replica::on_node(t, &["cat", &format!("/proc/{}/status", task.context("no such task")?)]).await?;
-        most = most.max(machine::peak_memory(&status).context(status)?);
+        most = most.max(replica.peak_memory(t).await?);
     }
     Ok(most)
 }
@@ -61,7 +59,7 @@ async fn log_lines(t: &Sandbox) -> Result<f64> {
 }
 
 /// So that nothing is left in memory from another row.
-async fn restart(t: &Sandbox) -> Result<()> {
+pub async fn restart(t: &Sandbox) -> Result<()> {
     t.operator().kubectl(&["rollout", "restart", "deployment/podtailor"]).await?;
     replica::settled(t).await
 }

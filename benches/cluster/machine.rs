@@ -53,11 +53,6 @@ fn cpu_ticks() -> Result<(f64, f64)> {
     Ok((ticks[3] + ticks[4], ticks.iter().sum()))
 }
 
-/// The most memory that a process has had resident, in KiB, from its `/proc/PID/status`.
-pub fn peak_memory(status: &str) -> Option<f64> {
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()
-}
-
 /// The sum of a metric's series that `select` picks by their text.
 pub fn sum(page: &str, metric: &str, select: impl Fn(&str) -> bool) -> f64 {
     let series = page.lines().filter_map(|line| line.strip_prefix(metric)).filter(|rest| rest.starts_with(['{', ' ']));

@@ -1,5 +1,7 @@
 //! Measures the operator on the local cluster. Run it with `make bench`; docs/performance.md gives the method.
 
+#[path = "../../e2e/tests/operations/costly_tenant.rs"]
+mod costly_tenant;
 #[allow(dead_code)]
 #[path = "../../e2e/tests/harness/mod.rs"]
 mod harness;
@@ -23,6 +25,7 @@ mod replicas;
 mod saved;
 mod subject;
 mod teams;
+mod tenant;
 mod wait;
 mod webhook;
 
@@ -68,7 +71,7 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 3] = ["leader", "teams", "scale"];
-const ROWS: [(&str, Row); 17] = [
+const ROWS: [(&str, Row); 18] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -83,6 +86,7 @@ const ROWS: [(&str, Row); 17] = [
     ("diff", |t, size| diff::measure(t, size).boxed_local()),
     ("wait", |t, size| wait::measure(t, size).boxed_local()),
     ("saved", |t, size| saved::measure(t, size).boxed_local()),
+    ("tenant", |t, size| tenant::measure(t, size).boxed_local()),
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),

@@ -33,7 +33,7 @@ async fn run(t: &Sandbox, file: &str, changes: usize) -> Result<(f64, f64)> {
     // It cannot exit while more output is left than the pipe holds, so its peak can be read until then.
     let (mut output, mut peak) = (Vec::new(), None);
     while (&mut stdout).take(if peak.is_none() { 1 } else { 1 << 16 }).read_to_end(&mut output).await? > 0 {
-        peak = std::fs::read_to_string(&status_file).ok().as_deref().and_then(machine::peak_memory).or(peak);
+        peak = std::fs::read_to_string(&status_file).ok().as_deref().and_then(crate::replica::peak_memory).or(peak);
     }
     Output::from(process.wait_with_output().await?).success()?;
     let took = started.elapsed().as_secs_f64() * 1e3;

@@ -61,7 +61,7 @@ async fn run(t: &Sandbox, file: &str, count: usize) -> Result<[f64; 3]> {
     });
     let watches = watches.await?;
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id().context("it has ended")?))?;
-    Ok([took, machine::peak_memory(&status).context("no peak")? / 1024.0, watches])
+    Ok([took, crate::replica::peak_memory(&status).context("no peak")? / 1024.0, watches])
 }
 
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {

@@ -15,7 +15,7 @@ pub const INVALID_SPEC: &str = "InvalidSpec";
 pub const CONFLICT: &str = "Conflict";
 
 /// Messages quote the cluster, whose words have no bound.
-const MAX_MESSAGE: usize = 4096;
+pub const MAX_MESSAGE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {

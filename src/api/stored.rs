@@ -7,14 +7,28 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::size::JsonSize;
+
 /// A spec inside a status. Every replica holds one for each policy, and the text takes a tenth of the tree's memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Value", into = "Value")]
-pub struct StoredSpec(Arc<str>);
+pub struct StoredSpec {
+    text: Arc<str>,
+    size: JsonSize,
+}
 
 impl StoredSpec {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.0).unwrap_or_default()
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    pub fn size(&self) -> JsonSize {
+        self.size
+    }
+
+    /// For a spec that [`Self::read`] has read before, or that this release wrote. It spares that method's two copies.
+    pub fn read_again<T: DeserializeOwned + Default>(&self) -> T {
+        serde_json::from_str(&self.text).unwrap_or_default()
     }
 
     /// None unless this release knows all of it.
@@ -25,7 +39,8 @@ impl StoredSpec {
 
 impl From<Value> for StoredSpec {
     fn from(spec: Value) -> Self {
-        Self(spec.to_string().into())
+        let text = spec.to_string();
+        Self { size: JsonSize::of_text(&text), text: text.into() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kube::api::ListParams;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::connection::{self, Connection};
@@ -115,6 +115,6 @@ async fn free_abandoned_leases(api: &Api) -> Result<(), cluster::Error> {
 }
 
 /// Only a live operator writes these meanwhile, and it knows better.
-fn unless_overtaken(outcome: Result<Value, cluster::Error>) -> Result<(), cluster::Error> {
+fn unless_overtaken<T>(outcome: Result<T, cluster::Error>) -> Result<(), cluster::Error> {
     outcome.map(drop).or_else(|error| if error.is_overtaken() { Ok(()) } else { Err(error) })
 }

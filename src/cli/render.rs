@@ -8,7 +8,7 @@ use console::Style;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources};
+use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem, PolicyContext, Sources};
 use super::target::Target;
 use super::{Error, Exit, connection, output};
 use crate::api::labels;
@@ -82,7 +82,7 @@ fn objects<'a>(
 fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printed: &Cell<bool>) -> Option<Value> {
     let configuration = match policies.is_shared(policy) {
         true => (!is_shared_printed.replace(true)).then(|| Configuration::Shared(policies.shared().collect()))?,
-        false => policy.spec().webhook.enabled.then_some(Configuration::Own(policy))?,
+        false => policy.settings().webhook.enabled.then_some(Configuration::Own(policy))?,
     };
     let (installation, endpoint) = (policies.installation(), &Endpoint::default());
     Some(
@@ -93,7 +93,7 @@ fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printe
 }
 
 fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
-    let (spec, installation) = (policy.spec(), context.policies.installation());
+    let (spec, installation) = (policy.settings(), context.policies.installation());
     let candidates: BTreeSet<&str> = match policy.namespaces() {
         _ if !spec.pod_template.enabled => BTreeSet::new(),
         Some(names) => names.iter().map(String::as_str).collect(),
@@ -118,7 +118,7 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
 }
 
 fn tailored(mut workload: PodSource, context: &PolicyContext) -> PodSource {
-    let (policies, tailored) = context.tailor_next_pod(&workload);
+    let NextPod { policies, tailored, .. } = context.tailor_next_pod(&workload);
     if !policies.is_empty() {
         let quiet =
             tailored.notes.iter().filter(|note| note.skip().is_some_and(Skip::is_quiet)).filter_map(Note::warning);

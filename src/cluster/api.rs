@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::Error;
 use super::Failure;
+use crate::api::size::JsonSize;
 use crate::api::{Kind, labels};
 use crate::inventory::Key;
 use crate::merge::text;
@@ -21,6 +22,8 @@ use crate::merge::text;
 /// Longer than a webhook of ours may hold up a request.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 500;
+/// Enough for the Deployment of the largest Environment, with its `managedFields`.
+const MOST_VALUES: usize = 100_000;
 
 type Built = Result<http::Request<Vec<u8>>, request::Error>;
 
@@ -44,11 +47,18 @@ impl Write {
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
+    /// Of one object in a namespace. A larger one is not parsed.
+    most_values: usize,
 }
 
 impl Api {
     pub fn new(client: kube::Client) -> Self {
-        Self { client }
+        Self { client, most_values: usize::MAX }
+    }
+
+    /// For the operator, whose memory a tenant must not be able to fill by adding to an object that it reads or writes.
+    pub fn wary(client: kube::Client) -> Self {
+        Self { client, most_values: MOST_VALUES }
     }
 
     pub fn client(&self) -> &kube::Client {
@@ -59,6 +69,15 @@ impl Api {
         // kube refuses the names that no object can have.
         let Ok(request) = at(kind, key).get(&key.name, &GetParams::default()) else { return Ok(None) };
         match self.send("get", kind, key, Ok(request)).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// For an object that a tenant wrote, which is to be measured before it is parsed.
+    pub async fn get_text(&self, kind: Kind, key: &Key) -> Result<Option<String>, Error> {
+        let Ok(request) = at(kind, key).get(&key.name, &GetParams::default()) else { return Ok(None) };
+        match self.send_for_text("get", kind, key, Ok(request)).await {
             Err(error) if error.is_not_found() => Ok(None),
             outcome => outcome.map(Some),
         }
@@ -139,8 +158,8 @@ impl Api {
         self.send("patch", kind, key, request).await
     }
 
-    /// Replaces the status. Fails with a conflict unless `version` is the current one.
-    pub async fn set_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<Value, Error> {
+    /// Replaces the status, and gives the whole object as text. Fails with a conflict unless `version` is the current one.
+    pub async fn set_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<String, Error> {
         let patch = json!([
             {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
             {"op": "add", "path": "/status", "value": status},
@@ -150,7 +169,7 @@ impl Api {
 
     /// Sets some fields of the status, and leaves the rest, which a later release may have written. Fails with a
     /// conflict unless `version` is the current one.
-    pub async fn patch_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<Value, Error> {
+    pub async fn patch_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<String, Error> {
         let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
         self.write_status(kind, key, Ok(Patch::Merge(patch))).await
     }
@@ -160,10 +179,10 @@ impl Api {
         kind: Kind,
         key: &Key,
         patch: Result<Patch<Value>, request::Error>,
-    ) -> Result<Value, Error> {
+    ) -> Result<String, Error> {
         let request =
             patch.and_then(|it| at(kind, key).patch_subresource("status", &key.name, &Write::Persist.patch(), &it));
-        self.send("write the status of", kind, key, request).await
+        self.send_for_text("write the status of", kind, key, request).await
     }
 
     /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
@@ -198,17 +217,28 @@ impl Api {
     }
 
     async fn send(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<Value, Error> {
+        let text = self.send_for_text(verb, kind, key, request).await?;
+        let failed = |failure| Error { action: action(verb, kind, key), failure };
+        if !key.namespace.is_empty() && !key.name.is_empty() && JsonSize::of_text(&text).values > self.most_values {
+            let why = format!("it has over {} fields and list entries; make it smaller", self.most_values);
+            return Err(failed(Failure::Unreadable(serde::de::Error::custom(why))));
+        }
+        serde_json::from_str(&text).map_err(|error| failed(error.into()))
+    }
+
+    async fn send_for_text(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<String, Error> {
         let answer = async {
-            let text =
-                timeout(TIMEOUT, self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await??;
-            Ok(serde_json::from_str(&text)?)
+            Ok(timeout(TIMEOUT, self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await??)
         };
-        let action = || match (&*key.namespace, &*key.name) {
-            ("", "") => format!("{verb} {}", kind.plural),
-            (namespace, "") => format!("{verb} {} in {namespace}", kind.plural),
-            _ => format!("{verb} {kind} {key}"),
-        };
-        answer.await.map_err(|failure| Error { action: action(), failure })
+        answer.await.map_err(|failure| Error { action: action(verb, kind, key), failure })
+    }
+}
+
+fn action(verb: &str, kind: Kind, key: &Key) -> String {
+    match (&*key.namespace, &*key.name) {
+        ("", "") => format!("{verb} {}", kind.plural),
+        (namespace, "") => format!("{verb} {} in {namespace}", kind.plural),
+        _ => format!("{verb} {kind} {key}"),
     }
 }
 

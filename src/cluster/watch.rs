@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{AsyncBufReadExt, FutureExt};
+use futures::{AsyncBufReadExt, AsyncReadExt, FutureExt};
 use kube::api::{ListParams, WatchParams};
 use kube::core::Request;
 use serde::Deserialize;
@@ -27,6 +27,9 @@ const LONGEST_RETRY: Duration = Duration::from_secs(3);
 /// For a missing right or a missing CRD, which take a person to fix.
 const LONGEST_RETRY_WHEN_REFUSED: Duration = Duration::from_secs(15);
 const SHORTEST_WATCH: Duration = Duration::from_millis(500);
+/// In bytes. A page that turns out larger is dropped and asked for again in parts, since a tenant can store many
+/// objects of over a megabyte.
+const LARGEST_PAGE: u64 = 4 << 20;
 /// Failures in a row. One alone is routine, as when one of several API servers is replaced.
 const WORTH_A_WARNING: u32 = 2;
 
@@ -176,7 +179,8 @@ impl Watch {
         self.read_pages(client, namespace, |sink, object| sink.reread(object)).await.map(drop)
     }
 
-    async fn list(&self, client: &kube::Client) -> Result<String, Failure> {
+    /// Fills the sinks once, and gives the version of the list.
+    pub async fn list(&self, client: &kube::Client) -> Result<String, Failure> {
         self.each(|sink| sink.begin_list());
         let version = self.read_pages(client, &self.namespace, |sink, object| sink.listed(object)).await?;
         self.each(|sink| sink.finish_list(Version::parse(&version)));
@@ -201,11 +205,20 @@ impl Watch {
         loop {
             let list = if self.only_metadata { Request::list_metadata } else { Request::list };
             let request = list(&Request::new(self.kind.path(namespace)), &params).map_err(kube::Error::BuildRequest)?;
-            timeout(SILENCE, read_body(client, request, &mut body)).await??;
+            let limit = params.limit.unwrap_or(Self::PAGE_SIZE);
+            let most_bytes = if limit > 1 { LARGEST_PAGE } else { u64::MAX };
+            timeout(SILENCE, read_body(client, request, most_bytes, &mut body)).await??;
+            if body.len() as u64 == most_bytes {
+                params.limit = Some(limit.div_ceil(8));
+                continue;
+            } else if (body.len() as u64) < LARGEST_PAGE / 4 {
+                params.limit = Some(Self::PAGE_SIZE.min(limit * 2));
+            }
             let page: Page = serde_json::from_slice(&body)?;
             for item in page.items.unwrap_or_default() {
                 let object = Object::read(item.get())?;
                 self.each(|sink| take(sink, &object));
+                tokio::task::yield_now().await;
             }
             params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
@@ -240,8 +253,8 @@ impl Watch {
             if ended {
                 return Ok(());
             }
-            // A burst arrives in one buffer, and admission requests must not wait behind it.
-            tokio::task::consume_budget().await;
+            // A burst arrives in one buffer, and other watches must not wait behind it.
+            tokio::task::yield_now().await;
         }
     }
 
@@ -265,9 +278,15 @@ impl Watch {
 }
 
 /// kube's `request_text` would copy it twice.
-async fn read_body(client: &kube::Client, request: http::Request<Vec<u8>>, body: &mut Vec<u8>) -> Result<(), Failure> {
+async fn read_body(
+    client: &kube::Client,
+    request: http::Request<Vec<u8>>,
+    most_bytes: u64,
+    body: &mut Vec<u8>,
+) -> Result<(), Failure> {
     body.clear();
-    futures::io::copy_buf(client.request_stream(request).await?, body).await.map(drop).map_err(broke_off)
+    let answer = client.request_stream(request).await?.take(most_bytes);
+    futures::io::copy_buf(answer, body).await.map(drop).map_err(broke_off)
 }
 
 fn broke_off(_: std::io::Error) -> Failure {

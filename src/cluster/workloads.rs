@@ -10,8 +10,8 @@ use super::store::{Change, Object, Sink, Store};
 use super::watch::Watch;
 use crate::api::Kind;
 use crate::inventory::{
-    Claim, EndedJobs, Event, Evidence, Meta, Node, Pod, PodContent, PodSource, Reference, ReplicaSet, Timestamp,
-    Workload,
+    Claim, EndedJobs, Event, Evidence, Meta, Node, Pod, PodSource, Reference, ReplicaSet, Timestamp, Workload,
+    pod_content,
 };
 use crate::readiness::{self, Verdict};
 
@@ -230,8 +230,10 @@ impl Content {
         let mut pod: Pod = serde_json::from_str(object.json)?;
         pod.common_texts().for_each(|text| self.texts.share(text));
         pod.meta.owner.iter_mut().for_each(|owner| self.owners.share(owner));
-        if let Some(judge) = &*self.judge.read() {
-            pod.content_rules = judge(&serde_json::from_str::<PodContent>(object.json)?.0, &pod.meta.namespace);
+        if let Some(judge) = &*self.judge.read()
+            && let Some(content) = pod_content(object.json)?
+        {
+            pod.content_rules = judge(&content, &pod.meta.namespace);
             self.rules.share(&mut pod.content_rules);
         }
         Ok(Some(pod))
@@ -240,7 +242,7 @@ impl Content {
     fn workload(&self, kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
         let mut workload = Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json))?;
         if let Some(judge) = &*self.judge.read()
-            && let Some(source) = PodSource::new(kind, serde_json::from_str::<PodContent>(object.json)?.0)
+            && let Some(source) = pod_content(object.json)?.and_then(|content| PodSource::new(kind, content))
         {
             workload.content_rules = judge(&source.next_pod(), &workload.meta.namespace);
             self.rules.share(&mut workload.content_rules);

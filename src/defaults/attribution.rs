@@ -20,7 +20,7 @@ pub fn policies_behind<'a>(site: &Site, own: &OwnSettings, matching: &[&'a Accep
     let record = site.pod.as_ref().map(|pod| AppliedPolicies::new(&pod.applied));
     // A pod that could not be created would have got them all.
     let was_applied = |policy: &&AcceptedPolicy| {
-        record.map_or(policy.spec().webhook.enabled, |record| record.revision_of(policy.name()).is_some())
+        record.map_or(policy.settings().webhook.enabled, |record| record.revision_of(policy.name()).is_some())
     };
     let applied = Vec::from_iter(matching.iter().copied().filter(was_applied));
     let pod = TailoredPod { own, record, container: site.container.as_ref(), applied: &applied };
@@ -75,7 +75,7 @@ impl TailoredPod<'_> {
 
     fn got_image(&self, policy: &AcceptedPolicy, image: &str) -> bool {
         let is_mirrored = Image::parse(image)
-            .is_some_and(|image| policy.spec().images.iter().any(|rule| rest_under(&image.name, &rule.to).is_some()));
+            .is_some_and(|image| policy.rules().images.iter().any(|rule| rest_under(&image.name, &rule.to).is_some()));
         !self.own.has_image(image) && (is_mirrored || self.got_value(policy, &["image"], image))
     }
 
@@ -138,7 +138,7 @@ impl TailoredPod<'_> {
         ContainerList::all_in(spec).filter(move |entry| {
             let Some(container) = self.container else { return true };
             let list = if container.is_init { ContainerList::INIT } else { ContainerList::PLAIN };
-            let is_excluded = || policy.spec().exclude_containers.iter().any(|it| glob::fits(it, &container.name));
+            let is_excluded = || policy.rules().exclude_containers.iter().any(|it| glob::fits(it, &container.name));
             match name_of(entry) {
                 name if name == list.every => !is_excluded(),
                 name if name == list.main => container.is_primary,
@@ -156,7 +156,7 @@ fn specs(policy: &AcceptedPolicy) -> [&Value; 2] {
 /// Whether a text of the policy can be that value once its variables are filled in.
 fn can_become(policy: &AcceptedPolicy, given: &str, value: &str) -> bool {
     let mut pattern = given.to_owned();
-    for (place, _) in references(given, &policy.spec().variables).into_iter().rev() {
+    for (place, _) in references(given, &policy.rules().variables).into_iter().rev() {
         pattern.replace_range(place, "*");
     }
     glob::fits(&pattern, value)

@@ -42,6 +42,8 @@ pub struct Census {
     namespaces: HashMap<Box<str>, NamespaceCensus>,
     /// The policies whose tally may have changed.
     touched: Touched,
+    /// The policies for the namespace that was counted last, so that a run of its pods has them parsed once.
+    unpacked: Option<(Box<str>, Arc<PolicySet>)>,
 }
 
 type Touched = HashSet<Arc<str>>;
@@ -80,16 +82,17 @@ pub fn likeness(pod: &Pod) -> u64 {
 
 impl Census {
     pub fn new(policies: Arc<PolicySet>) -> Self {
-        let touched = policies.all().iter().map(|policy| policy.shared_name().clone()).collect();
-        Self { policies, namespaces: HashMap::new(), touched }
+        let touched = policies.all().map(|policy| policy.shared_name().clone()).collect();
+        Self { policies, namespaces: HashMap::new(), touched, unpacked: None }
     }
 
     /// Counts again only where a policy that changed reaches or reached. One's labels can bring pods into another's scope.
     pub fn set_policies(&mut self, policies: Arc<PolicySet>) {
         let before = std::mem::replace(&mut self.policies, policies.clone());
+        self.unpacked = None;
         let only_in = |one: &PolicySet, other: &PolicySet| {
             let is_kept = |policy: &AcceptedPolicy| other.get(policy.name()).is_some_and(|it| std::ptr::eq(it, policy));
-            Vec::from_iter(one.all().iter().filter(|policy| !is_kept(policy)).cloned())
+            Vec::from_iter(one.all().filter(|policy| !is_kept(policy)).cloned())
         };
         let changed = [only_in(&policies, &before), only_in(&before, &policies)].concat();
         self.touched.extend(changed.iter().map(|policy| policy.shared_name().clone()));
@@ -101,14 +104,14 @@ impl Census {
                 .policies()
                 .any(|(name, _)| new.contains(name))
         };
-        for census in self.namespaces.values_mut() {
+        for (namespace, census) in &mut self.namespaces {
             let is_reached =
                 |namespace: &Arc<Namespace>| changed.iter().any(|it| policies.installation().reaches(it, namespace));
             if census.record.as_ref().is_some_and(is_reached)
                 || changed.iter().any(|policy| census.tallies.contains_key(policy.name()))
                 || !new.is_empty() && census.pods.values().any(names_a_new_one)
             {
-                census.count_again(&policies, &mut self.touched);
+                census.count_again(&policies.unpacked_for(namespace), &mut self.touched);
             }
         }
     }
@@ -162,15 +165,19 @@ impl Census {
 
     /// The tallies that may have changed since the last call.
     pub fn take_changes(&mut self) -> Vec<(Arc<AcceptedPolicy>, Tally)> {
+        self.unpacked = None;
         let touched = std::mem::take(&mut self.touched);
-        let policies = self.policies.all().iter().filter(|policy| touched.contains(policy.name()));
+        let policies = self.policies.all().filter(|policy| touched.contains(policy.name()));
         let tallies = |name| self.namespaces.values().filter_map(move |census| census.tallies.get::<str>(name));
         policies.map(|policy| (policy.clone(), tallies(policy.name()).fold(Tally::default(), Tally::plus))).collect()
     }
 
     fn edit(&mut self, namespace: &str, change: impl FnOnce(&mut NamespaceCensus, &PolicySet, &mut Touched)) {
         let census = self.namespaces.entry(namespace.into()).or_default();
-        change(census, &self.policies, &mut self.touched);
+        self.unpacked.take_if(|(unpacked_for, _)| **unpacked_for != *namespace);
+        let (_, policies) =
+            self.unpacked.get_or_insert_with(|| (namespace.into(), self.policies.unpacked_for(namespace)));
+        change(census, policies, &mut self.touched);
         if census.record.is_none() && census.pods.is_empty() && census.workloads.is_empty() {
             self.namespaces.remove(namespace);
         }

@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::effect::EPHEMERAL;
-use super::tailor::tailor_noting;
+use super::tailor::apply_effects;
+use super::validity::Effort;
 use super::{AcceptedPolicy, Circumstances, Tailored};
 use crate::api::labels;
 use crate::inventory::Namespace;
-use crate::merge::{ContainerList, Detail, items, name_of};
+use crate::merge::{ContainerList, items, name_of};
 
 /// Those of `pod` that are not among `existing`. They are merged as the only containers of a copy of the pod, so that
 /// the same rules judge them, and nothing else is taken from that copy.
@@ -18,6 +19,7 @@ pub fn tailor_debug_containers(
     existing: &HashSet<String>,
     policies: &[&AcceptedPolicy],
     namespace: &Namespace,
+    effort: &mut Effort,
 ) -> Tailored {
     let is_new = |container: &Value| !existing.contains(name_of(container));
     let (mut copy, plain) = (pod.clone(), ContainerList::PLAIN.field);
@@ -30,7 +32,7 @@ pub fn tailor_debug_containers(
     }
     let effects = Vec::from_iter(policies.iter().filter_map(|policy| Some((*policy, policy.debug_effect()?))));
     let circumstances = Circumstances { namespace: Some(namespace), ..Circumstances::default() };
-    let Tailored { pod: merged, mut notes, warnings } = tailor_noting(Detail::Brief, &copy, &effects, circumstances);
+    let Tailored { pod: merged, mut notes, warnings } = apply_effects(effort, &copy, &effects, circumstances);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();
     containers

@@ -48,7 +48,7 @@ fn removals(spec: &PodDefaultsSpec) -> impl Iterator<Item = Removal> {
     spec.remove.iter().filter_map(|path| Removal::parse(path))
 }
 
-fn for_pods(template: &Template) -> Value {
+pub fn for_pods(template: &Template) -> Value {
     let mut template = json!(template);
     if let Some(Value::Object(pod)) = template.get_mut("spec") {
         pod.retain(|field, value| field != EPHEMERAL || is_unset(value));

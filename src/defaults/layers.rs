@@ -57,7 +57,7 @@ pub fn with_layers<T>(
 
 impl<'a> Parts<'a> {
     fn new(policy: &'a AcceptedPolicy, effect: &'a Effect, sources: Sources<'a>) -> Self {
-        let filler = Filler { variables: &policy.spec().variables, sources: Some(sources) };
+        let filler = Filler { variables: &policy.rules().variables, sources: Some(sources) };
         let [(template, mut omitted), (overlay, of_overlay)] = [&effect.template, &effect.overlay].map(|part| {
             let filled = (!filler.variables.is_empty()).then(|| filler.pod(part));
             filled.map_or((Cow::Borrowed(part), Vec::new()), |(filled, omitted)| (Cow::Owned(filled), omitted))
@@ -77,7 +77,7 @@ impl<'a> Parts<'a> {
 
 impl<'a> Reach<'a> {
     fn new(parts: &'a Parts<'a>, sources: Sources<'a>, originals: &'a Originals<'a>) -> Self {
-        let unfit = parts.policy.spec().match_containers.iter().flat_map(|fragments| {
+        let unfit = parts.policy.rules().match_containers.iter().flat_map(|fragments| {
             originals
                 .iter()
                 .filter(|(_, container)| !fragments.iter().any(|fragment| container_fits(fragment, container)))
@@ -87,7 +87,7 @@ impl<'a> Reach<'a> {
 
     fn layer(&self) -> Layer<'_> {
         let Parts { policy, effect, template, overlay, .. } = self.parts;
-        let spec = policy.spec();
+        let spec = policy.rules();
         Layer {
             tier: policy.tier(),
             removals: &effect.removals,
@@ -105,6 +105,6 @@ impl<'a> Reach<'a> {
 impl ContainerVariables for Reach<'_> {
     fn fill_in(&self, entry: &Value, container: &str) -> (Value, Vec<Omission>) {
         let sources = Some(Sources { container: self.originals.get(container).copied(), ..self.sources });
-        Filler { variables: &self.parts.policy.spec().variables, sources }.container(entry, &self.parts.omitted)
+        Filler { variables: &self.parts.policy.rules().variables, sources }.container(entry, &self.parts.omitted)
     }
 }

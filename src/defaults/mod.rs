@@ -1,5 +1,6 @@
 //! Policies and a pod give a tailored pod with notes; a policy gives the objects that it owns and its status.
 
+mod admit;
 mod applied;
 mod attribution;
 pub mod census;
@@ -16,6 +17,7 @@ mod policy;
 mod received;
 mod reinvocation;
 pub mod rollout;
+mod rules;
 mod scope;
 mod server_defaults;
 pub mod status;
@@ -27,13 +29,13 @@ mod validate;
 mod validity;
 mod variables;
 
-pub use applied::{AppliedPolicies, Standing, is_settled};
-pub use debug::tailor_debug_containers;
-pub use limits::too_large;
+pub use admit::{Decision, Outcome, PodRequest, admit};
+pub use applied::{AppliedPolicies, Standing};
+pub use limits::TooLarge;
 pub use patch::patch;
 pub use plugins::{LimitRange, RuntimeClass};
 pub use policy::AcceptedPolicy;
 pub use scope::{Candidate, Installation, Mismatch, Pin, PolicySet, Selection};
 pub use server_defaults::drops_false;
-pub use tailor::{Circumstances, Tailored, tailor, tailor_briefly};
+pub use tailor::{Circumstances, Tailored, tailor};
 pub use validate::validate;

@@ -55,7 +55,7 @@ impl Publication {
     }
 
     fn ready_message(&self, policy: &AcceptedPolicy) -> String {
-        let (spec, revision) = (policy.spec(), policy.revision());
+        let (spec, revision) = (policy.settings(), policy.revision());
         let mut message = match self.namespaces {
             _ if policy.team().is_some() => format!("revision {revision} is in force"),
             0 => format!("revision {revision} is in force, but no namespace matches"),
@@ -116,7 +116,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
         accepted_time: Some(conditions::stored_time(now)),
         served_time: None,
         rollout: rollout::status_for(policy, accepted),
-        accepted_spec: Some(serde_json::json!(accepted.spec()).into()),
+        accepted_spec: Some(accepted.spec().clone()),
         revision: Some(accepted.revision().to_owned()),
         ..status
     }

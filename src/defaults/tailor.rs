@@ -57,22 +57,25 @@ pub struct Tailored {
 /// Merges `policies`, the strongest first, onto a pod or a pod template. The API server need not have filled in its
 /// defaults: the result is the same, and holds none that the pod lacked.
 pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    let mut tailored = tailor_noting(Detail::Full, pod, &effects(policies), circumstances);
-    credit_strongest_overrides(&mut tailored.notes);
+    tailor_within(&mut Effort::new(Detail::Full), pod, policies, circumstances)
+}
+
+pub(super) fn tailor_within(
+    effort: &mut Effort,
+    pod: &Value,
+    policies: &[&AcceptedPolicy],
+    circumstances: Circumstances<'_>,
+) -> Tailored {
+    let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
+    let mut tailored = apply_effects(effort, pod, &effects, circumstances);
+    if effort.detail == Detail::Full {
+        credit_strongest_overrides(&mut tailored.notes);
+    }
     tailored
 }
 
-/// [`tailor`], with only the notes on what was set, skipped or warned of, and no values in them.
-pub fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_noting(Detail::Brief, pod, &effects(policies), circumstances)
-}
-
-fn effects<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a Effect)> {
-    policies.iter().map(|policy| (*policy, policy.effect())).collect()
-}
-
-pub(super) fn tailor_noting(
-    detail: Detail,
+pub(super) fn apply_effects(
+    effort: &mut Effort,
     pod: &Value,
     policies: &[(&AcceptedPolicy, &Effect)],
     circumstances: Circumstances<'_>,
@@ -86,7 +89,6 @@ pub(super) fn tailor_noting(
     let (received, nameless) =
         (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
     let sources = Sources::new(circumstances.namespace.unwrap_or(&nameless), received.as_ref());
-    let effort = &mut Effort::new(detail);
     let mut merge = |reinvocation: &Reinvocation<'_>| {
         with_layers(policies, sources, |layers, mut omitted| {
             let layers = Vec::from_iter(

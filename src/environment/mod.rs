@@ -22,6 +22,7 @@ pub use objects::Part;
 pub use plan::{Live, Observed, Plan, RolePlan, Step, plan};
 pub use role::{Role, object_name};
 use serde_json::Value;
+pub use validate::size_problem;
 
 use crate::api::{Environment, EnvironmentSpec, Problem};
 

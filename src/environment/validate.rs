@@ -9,15 +9,26 @@ use super::role::Wanted;
 use super::strategy::{RECREATE, ROLLING};
 use super::{Role, dependencies, is_blank};
 use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
+use crate::api::size::JsonSize;
 use crate::api::{Environment, Problem, labels, names};
+use crate::inventory::MOST_POD_VALUES;
 use crate::merge::{ContainerList, is_reserved, is_unset, items, lint, name_of, text};
 
 const ANY: i64 = i64::MAX;
 
+/// A spec that makes a pod too large for policies is too large for the operator as well, which then never parses it.
+pub fn size_problem(spec: JsonSize) -> Option<Problem> {
+    let message = format!(
+        "it has {} fields and list entries, and an Environment may have {MOST_POD_VALUES}; move some to a ConfigMap",
+        spec.values
+    );
+    (spec.values > MOST_POD_VALUES).then(|| Problem::new("spec", message))
+}
+
 /// The rules that need no merged pod.
 pub(super) fn settings(environment: &Environment) -> Vec<Problem> {
     let (name, spec) = (super::name(environment), &environment.spec);
-    let mut problems = Vec::new();
+    let mut problems = Vec::from_iter(size_problem(JsonSize::of(&json!(spec))));
     if !names::is_dns_label(name) || !name.starts_with(|first: char| first.is_ascii_lowercase()) {
         problems.push(Problem::new("metadata.name", format!("{name:?} cannot name an Environment: {NAME_RULE}")));
     }

@@ -37,7 +37,7 @@ pub use namespace::Namespace;
 pub use node::{Node, Taint, Toleration};
 pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
 pub use pod::{Container, ContainerRole, ContainerState, Exit, Holdup, HostPort, Phase, Pod, Unscheduled, Waiting};
-pub use pod_content::PodContent;
+pub use pod_content::{MOST_POD_VALUES, PodText, pod_content};
 pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;

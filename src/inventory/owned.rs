@@ -1,12 +1,14 @@
 //! Whether an object is ours, and the record of one that is.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Key, Reference};
+use super::{Key, MOST_POD_VALUES, Reference};
 use crate::api::selector::Labels;
+use crate::api::size::JsonSize;
 use crate::api::{Kind, labels};
 use crate::merge::{items, name_of, text};
 
@@ -91,7 +93,45 @@ const NOT_CONTENT: [(&str, &[&str]); 3] = [
     ("/metadata/annotations", &["deployment.kubernetes.io/revision"]),
 ];
 
+/// Twice what an Environment's spec may have, since the API server adds its defaults.
+const MOST_VALUES: usize = 2 * MOST_POD_VALUES;
+
+/// Looks `depth` levels down for the parts that are too large.
+fn parse_bounded(json: &str, depth: usize) -> serde_json::Result<Value> {
+    if JsonSize::of_text(json).values <= MOST_VALUES {
+        return serde_json::from_str(json);
+    }
+    if depth == 0 || !json.starts_with('{') {
+        return Ok(super::fingerprint(&json).into());
+    }
+    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json)?;
+    fields.into_iter().map(|(name, field)| Ok((name, parse_bounded(field.get(), depth - 1)?))).collect()
+}
+
 impl Owned {
+    /// None for an object without podtailor's label. Anyone can give that label to an object of any size, so a part with
+    /// more values than podtailor would ever write is not parsed: a hash of its text stands in for it.
+    pub fn from_text(json: &str) -> serde_json::Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: Labelled,
+        }
+        #[derive(Deserialize)]
+        struct Labelled {
+            labels: Option<Manager>,
+        }
+        #[derive(Deserialize)]
+        struct Manager {
+            #[serde(rename = "app.kubernetes.io/managed-by")]
+            name: Option<String>,
+        }
+        let manager = serde_json::from_str::<Head>(json)?.metadata.labels.and_then(|labels| labels.name);
+        if manager.as_deref() != Some(labels::MANAGER) {
+            return Ok(None);
+        }
+        Ok(Some(Self::from_json(parse_bounded(json, 2)?)))
+    }
+
     pub fn from_json(mut object: Value) -> Self {
         for (pointer, fields) in NOT_CONTENT {
             if let Some(map) = object.pointer_mut(pointer).and_then(Value::as_object_mut) {

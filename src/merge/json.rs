@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::api::size::JsonSize;
+
 pub type Object = Map<String, Value>;
 
 /// `null`, or an empty string, list or object. `false` and `0` are values.
@@ -37,16 +39,9 @@ pub fn has(object: &Object, field: &str) -> bool {
     object.get(field).is_some_and(|value| !is_unset(value))
 }
 
-/// Roughly the bytes of memory that a copy takes. A small object takes far more than its text.
+/// Roughly the bytes of memory that a copy takes.
 pub fn footprint(value: &Value) -> usize {
-    const MAP_NODE: usize = 640;
-    let inside = match value {
-        Value::String(text) => text.len(),
-        Value::Array(list) => list.iter().map(footprint).sum(),
-        Value::Object(fields) => fields.iter().fold(MAP_NODE, |sum, (name, value)| sum + name.len() + footprint(value)),
-        _ => 0,
-    };
-    size_of::<Value>() + inside
+    JsonSize::of(value).in_memory()
 }
 
 /// The start of a text that its author could make as long as they like.

@@ -1,6 +1,6 @@
 //! Lists whose entries have an identity.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -68,7 +68,8 @@ pub fn merge_host_aliases(merger: &mut Merger<'_>, slot: &mut Value, template: &
 pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
     const LISTS: [(&str, &str); 2] = [("add", "drop"), ("drop", "add")];
     let clashes = LISTS.map(|(list, opposite)| {
-        let clash = |entry: &Value| find_capability(&slot[opposite], entry).map(str::to_owned);
+        let opposed = Capabilities::of(&slot[opposite]);
+        let clash = |entry: &Value| opposed.find(entry).map(str::to_owned);
         Vec::from_iter(items(&template[list]).iter().map(clash))
     });
     edit_object(slot, |own| {
@@ -84,9 +85,10 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
                         false
                     }),
                     Winner::Template => edit_list(slot, |own| {
+                        let opposed = Capabilities::of(&template[opposite]);
+                        let kept = HashSet::<_>::from_iter(wanted.iter().map(|entry| text(entry)));
                         own.retain(|entry| {
-                            let clash =
-                                find_capability(&template[opposite], entry).filter(|_| !wanted.contains(&entry));
+                            let clash = opposed.find(entry).filter(|_| !kept.contains(text(entry)));
                             clash.is_none_or(|clash| merger.is_vetoed(&format!("{opposite_path}[{clash}]")))
                                 || !merger.at_key(text(entry), |merger| merger.remove(entry))
                         });
@@ -98,7 +100,20 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
     });
 }
 
-fn find_capability<'v>(list: &'v Value, wanted: &Value) -> Option<&'v str> {
-    let wanted = text(wanted).trim_start_matches("CAP_");
-    items(list).iter().map(text).find(|name| name.trim_start_matches("CAP_").eq_ignore_ascii_case(wanted))
+/// A list of capabilities, by the names that the runtime compares: in capitals, and without `CAP_`.
+struct Capabilities<'v>(HashMap<String, &'v str>);
+
+impl<'v> Capabilities<'v> {
+    fn of(list: &'v Value) -> Self {
+        Self(items(list).iter().rev().map(|entry| (Self::plain_name(entry), text(entry))).collect())
+    }
+
+    /// How the list spells that capability, if it has it.
+    fn find(&self, wanted: &Value) -> Option<&'v str> {
+        self.0.get(&Self::plain_name(wanted)).copied()
+    }
+
+    fn plain_name(entry: &Value) -> String {
+        text(entry).trim_start_matches("CAP_").to_ascii_uppercase()
+    }
 }

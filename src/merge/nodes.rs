@@ -16,7 +16,7 @@ const RULE_LISTS: [&str; 2] = ["matchExpressions", "matchFields"];
 /// Terms multiply with each policy, so without a bound a few policies could exhaust the webhook's memory.
 const MAX_TERMS: usize = 256;
 /// The same for a few terms that are large, in bytes of memory.
-const MAX_COPIED: usize = 16 << 20;
+const MAX_COPIED: usize = 2 << 20;
 
 pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, template: &Value) {
     if entries(&template["nodeSelector"]).next().is_none() && terms(template).is_empty() {

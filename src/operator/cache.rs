@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::Value;
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use super::reconcile::resource;
+use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Failure, Object, Sink, Store, Watch, WatchState, Workloads};
@@ -19,9 +20,9 @@ const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
 const REFINING_ADMISSION: [Kind; 4] = [Kind::TEAM_POLICY, Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
 
 pub struct Cache {
-    pub policies: Arc<Store<PodDefaults>>,
-    pub team_policies: Arc<Store<PodDefaults>>,
-    pub environments: Arc<Store<Environment>>,
+    pub policies: Arc<Store<Cached<PodDefaults>>>,
+    pub team_policies: Arc<Store<Cached<PodDefaults>>>,
+    pub environments: Arc<Store<Cached<Environment>>>,
     pub namespaces: Arc<Store<Namespace>>,
     pub priority_classes: Arc<Store<PriorityClass>>,
     pub limit_ranges: Arc<Store<LimitRange>>,
@@ -38,11 +39,11 @@ pub struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        let owned = || Store::indexed(read_owned, Owned::owner_place);
+        let owned = || Store::indexed(|object| Owned::from_text(object.json), Owned::owner_place);
         let mut cache = Self {
-            policies: Store::new(resource::read),
-            team_policies: Store::new(resource::read),
-            environments: Store::new(resource::read),
+            policies: Store::new(Cached::read),
+            team_policies: Store::new(Cached::read),
+            environments: Store::new(Cached::read),
             namespaces: Store::new(|it| it.parse()),
             priority_classes: Store::new(|it| Ok(it.parse()?.map(|it| PriorityClass::read(&it)))),
             limit_ranges: Store::new(|it| Ok(Some(LimitRange::read(&serde_json::from_str(it.json)?)))),
@@ -85,10 +86,12 @@ impl Cache {
         watches
     }
 
-    pub fn start(&self, client: &kube::Client, tasks: &mut JoinSet<()>) {
+    /// The watches of what tenants write run on the `background` thread, since one such object can take long to read.
+    pub fn start(&self, client: &kube::Client, tasks: &mut JoinSet<()>, background: &Handle) {
         for watch in &self.watches {
+            let runtime = if watch.kind.is_namespaced { background } else { &Handle::current() };
             let (watch, client) = (watch.clone(), client.clone());
-            tasks.spawn(async move { watch.run(&client).await });
+            tasks.spawn_on(async move { watch.run(&client).await }, runtime);
         }
     }
 
@@ -121,7 +124,7 @@ impl Cache {
     }
 
     /// In the order of [`Kind::POLICIES`].
-    pub fn policy_stores(&self) -> [&Arc<Store<PodDefaults>>; 2] {
+    pub fn policy_stores(&self) -> [&Arc<Store<Cached<PodDefaults>>>; 2] {
         [&self.policies, &self.team_policies]
     }
 
@@ -197,15 +200,13 @@ impl Cache {
     /// Takes in the API server's answer to a write, so that the next reconcile sees it however the watch lags.
     /// Never for a dry run.
     pub fn absorb(&self, kind: Kind, answer: &Value) {
-        let json = answer.to_string();
-        let Ok(object) = Object::read(&json) else { return };
+        self.absorb_text(kind, &answer.to_string());
+    }
+
+    pub fn absorb_text(&self, kind: Kind, answer: &str) {
+        let Ok(object) = Object::read(answer) else { return };
         for watch in self.watches.iter().filter(|watch| watch.kind == kind) {
             watch.each(|sink| sink.answered(&object));
         }
     }
-}
-
-fn read_owned(object: &Object) -> serde_json::Result<Option<Owned>> {
-    let is_labelled = |object: &Value| object["metadata"]["labels"][labels::MANAGED_BY] == labels::MANAGER;
-    Ok(object.parse()?.filter(is_labelled).map(Owned::from_json))
 }

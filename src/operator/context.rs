@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use super::cache::Cache;
@@ -21,20 +22,23 @@ pub struct Context {
     pub listing: Listing,
     pub metrics: Metrics,
     pub events: Events,
+    /// The thread for what tenants can make slow and no pod waits for: most watches, and the reconciles.
+    pub background: Handle,
     pub(super) ca_bundle: watch::Sender<String>,
     pub(super) applied: Arc<AppliedObjects>,
 }
 
 impl Context {
-    pub(super) fn new(settings: Settings, client: kube::Client, events: Events) -> Self {
+    pub(super) fn new(settings: Settings, client: kube::Client, events: Events, background: Handle) -> Self {
         let cache = Arc::new(Cache::default());
         Self {
             policies: InForce::new(&settings, &cache),
             settings,
-            api: Api::new(client),
+            api: Api::wary(client),
             listing: Listing::default(),
             metrics: Metrics::new(&cache),
             events,
+            background,
             ca_bundle: watch::Sender::default(),
             applied: AppliedObjects::new(&cache),
             cache,
@@ -57,7 +61,7 @@ impl Context {
     pub fn fake() -> (crate::cluster::fake::FakeServer, Arc<Self>) {
         let (server, client) = crate::cluster::fake::FakeServer::start();
         let (events, _) = Events::new(Api::new(client.clone()), "test".into());
-        (server, Arc::new(Self::new(Settings::of("").unwrap(), client, events)))
+        (server, Arc::new(Self::new(Settings::of("").unwrap(), client, events, Handle::current())))
     }
 
     /// As a list at `version` would.

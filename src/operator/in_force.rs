@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::cache::Cache;
+use super::reconcile::cached::Cached;
 use super::reconcile::resource::Managed;
 use super::settings::Settings;
 use crate::api::PodDefaults;
@@ -17,6 +18,8 @@ use crate::inventory::Key;
 pub struct InForce {
     installation: Installation,
     state: Mutex<State>,
+    /// One for each kind of policy, so that no cluster policy waits for a team's to be read.
+    refreshing: [Mutex<()>; 2],
     changed: watch::Sender<()>,
 }
 
@@ -34,7 +37,12 @@ impl InForce {
             exclude_namespaces: settings.exclude_namespaces.clone(),
             has_team_policies: !settings.no_team_policies,
         };
-        let in_force = Arc::new(Self { installation, state: Mutex::default(), changed: watch::Sender::default() });
+        let in_force = Arc::new(Self {
+            installation,
+            state: Mutex::default(),
+            refreshing: Default::default(),
+            changed: watch::Sender::default(),
+        });
         for store in cache.policy_stores() {
             let (this, weak_store) = (in_force.clone(), Arc::downgrade(store));
             store.subscribe(move |change| {
@@ -53,13 +61,15 @@ impl InForce {
     }
 
     /// Those whose settled version publishes a PodTemplate of that name. With a `team`, none of any other.
-    pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<Arc<AcceptedPolicy>> {
+    /// They are clones, so that packed policies stay so.
+    pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<AcceptedPolicy> {
         let shares = |it: &AcceptedPolicy| {
-            it.spec().pod_template.enabled
+            it.settings().pod_template.enabled
                 && it.team().zip(team).is_none_or(|(own, team)| own == team)
                 && it.pod_template_name() == pod_template
         };
-        self.state.lock().by_name.values().filter(|policy| policy.settled().is_some_and(shares)).cloned().collect()
+        let state = self.state.lock();
+        state.by_name.values().map(Arc::as_ref).filter(|policy| policy.settled().is_some_and(shares)).cloned().collect()
     }
 
     /// Tells of each later change of the set.
@@ -73,11 +83,17 @@ impl InForce {
             .clone()
     }
 
+    /// The generation that a replica serves, if any.
+    pub fn read(&self, policy: &PodDefaults) -> Option<AcceptedPolicy> {
+        AcceptedPolicy::in_force(policy).filter(|policy| self.installation.allows(policy)).map(AcceptedPolicy::packed)
+    }
+
     /// Reads the store and not the change, since the watch and the answer to a write can arrive in either order.
-    fn refresh(&self, store: &Store<PodDefaults>, key: Key) {
+    fn refresh(&self, store: &Store<Cached<PodDefaults>>, key: Key) {
+        let _one_at_a_time = self.refreshing[usize::from(!key.namespace.is_empty())].lock();
+        // A large policy takes a while to read, and no pod may wait for the state meanwhile.
+        let policy = store.get(&key.namespace, &key.name).and_then(|policy| self.read(&policy));
         let (mut state, name) = (self.state.lock(), key.to_string());
-        let policy = store.get(&key.namespace, &key.name).and_then(|policy| AcceptedPolicy::in_force(&policy));
-        let policy = policy.filter(|policy| self.installation.allows(policy));
         if state.by_name.get(&name).map(Arc::as_ref) != policy.as_ref() {
             state.set = None;
             match policy {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tokio::runtime::{Handle, Runtime};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tracing::{error, info};
@@ -44,24 +45,27 @@ pub fn run<E: From<io::Error>>(
 ) -> Result<bool, E> {
     logging::start(settings.log_format);
     let runtime = process::runtime()?;
-    let outcome = runtime
-        .block_on(async { Ok(serve(settings, connect.await?).await.inspect_err(|fatal| error!("{fatal}")).is_ok()) });
-    runtime.shutdown_background();
+    let (background, slow_lane) = (process::side_thread("background")?, process::side_thread("slow-lane")?);
+    let outcome = runtime.block_on(async {
+        let served = serve(settings, connect.await?, background.handle(), slow_lane.handle()).await;
+        Ok(served.inspect_err(|fatal| error!("{fatal}")).is_ok())
+    });
+    [runtime, background, slow_lane].into_iter().for_each(Runtime::shutdown_background);
     outcome
 }
 
-async fn serve(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
+async fn serve(settings: Settings, client: kube::Client, background: &Handle, slow_lane: &Handle) -> Result<(), Fatal> {
     let mut stop = pin!(shutdown::signal()?);
     info!(version = env!("CARGO_PKG_VERSION"), identity = settings.identity, "starting");
     let listen = |port, flag| {
         listener::listen(settings.bind_address, port).map_err(|source| Fatal::Listen { port, flag, source })
     };
     let (events, send_events) = Events::new(Api::new(client.clone()), settings.identity.clone());
-    let context = Arc::new(Context::new(settings.clone(), client, events));
+    let context = Arc::new(Context::new(settings.clone(), client, events, background.clone()));
 
     // These subscribe to the cache, so they come before it starts.
     let drain = Drain::default();
-    let router = admission::router(context.clone(), drain.clone());
+    let router = admission::router(context.clone(), slow_lane.clone(), drain.clone());
     let policies = PolicyControllers::new(&context);
     let environments = super::environment::controller(&context);
 
@@ -78,7 +82,7 @@ async fn serve(settings: Settings, client: kube::Client) -> Result<(), Fatal> {
     tasks.spawn(async { drop(probes.await) });
     tasks.spawn(send_events);
     tasks.spawn(Keeper::new(context.clone(), serving).run());
-    context.cache.start(context.api.client(), &mut tasks);
+    context.cache.start(context.api.client(), &mut tasks, background);
     tokio::select! {
         () = warm(&context) => {}
         () = &mut stop => return Ok(()),

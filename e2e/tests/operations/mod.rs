@@ -2,6 +2,7 @@
 
 mod caches;
 mod certificates;
+mod costly_tenant;
 mod faults;
 mod input;
 mod load;
@@ -25,9 +26,14 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(faults::cleanup_dry_run_lists_only_podtailors_configurations),
         Test::parallel(faults::accepted_spec_with_an_unknown_field_is_not_served),
         Test::parallel(tenants::pod_of_over_500_containers_warns_or_is_refused_as_the_policy_says),
+        Test::parallel(tenants::pod_with_too_many_values_warns_or_is_refused_as_the_policy_says),
+        Test::parallel(tenants::team_policies_share_512_kib_and_an_edit_past_the_bounds_is_refused),
+        Test::parallel(tenants::stored_team_policy_past_the_bounds_is_withdrawn),
+        Test::parallel(tenants::large_environment_is_built_and_a_larger_one_refused),
         Test::parallel(tenants::longest_list_of_policies_to_skip_is_read_by_the_api_server),
         Test::parallel(tenants::name_that_is_no_part_of_a_url_leaves_an_environment_its_status),
         Test::parallel(tenants::characters_that_yaml_reads_otherwise_arrive_as_written),
+        Test::serial(tenants::costliest_policies_and_pods_harm_no_other_namespace),
         Test::serial(tenants::huge_pods_get_no_pod_of_another_namespace_refused),
         Test::serial(restore::restored_objects_are_adopted_and_trust_the_new_certificate),
         Test::serial(faults::replica_that_cannot_tell_which_policies_apply_leaves_it_to_the_failure_policy),

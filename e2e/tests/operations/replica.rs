@@ -55,6 +55,11 @@ pub async fn settled(t: &Sandbox) -> Result<()> {
     .await
 }
 
+/// The most memory that a process has had resident, in KiB, from its `/proc/PID/status`.
+pub fn peak_memory(status: &str) -> Option<f64> {
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()
+}
+
 impl Replica {
     pub async fn all(t: &Sandbox) -> Result<Vec<Self>> {
         let pods = t.operator().pods(OPERATOR_PODS).await?;
@@ -88,6 +93,24 @@ impl Replica {
         self.signal(t, "SIGKILL").await?;
         // Or the kubelet would start it again, and it would take its own Lease back.
         t.operator().kubectl(&["delete", "pod", &self.name, "--force", "--wait=false"]).await.map(drop)
+    }
+
+    /// The most that it has had resident, in KiB.
+    pub async fn peak_memory(&self, t: &Sandbox) -> Result<f64> {
+        let status = on_node(t, &["cat", &format!("/proc/{}/status", self.process(t).await?)]).await?;
+        peak_memory(&status).context(status)
+    }
+
+    /// Has the kernel count the peak anew, from what is resident now.
+    pub async fn forget_peak_memory(&self, t: &Sandbox) -> Result<()> {
+        on_node(t, &["sh", "-c", &format!("echo 5 >/proc/{}/clear_refs", self.process(t).await?)]).await.map(drop)
+    }
+
+    /// Its ID on the node.
+    async fn process(&self, t: &Sandbox) -> Result<String> {
+        let tasks = on_node(t, &["ctr", "tasks", "list"]).await?;
+        let id = tasks.lines().find_map(|line| line.strip_prefix(self.container())?.split_whitespace().next());
+        id.map(str::to_owned).context("the replica is not running")
     }
 
     pub async fn metrics(&self, t: &Sandbox) -> Result<String> {

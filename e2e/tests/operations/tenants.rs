@@ -1,7 +1,10 @@
-//! What one tenant's pods and Environments can hold, without harm to anyone else.
+//! What one tenant's pods, policies and Environments can hold, without harm to anyone else.
 
+use super::costly_tenant;
 use super::load::Guard;
 use crate::harness::*;
+
+const TEAM: &str = "NamespacedPodDefaults";
 
 fn with_containers(count: usize, labels: Value) -> Value {
     let containers = Vec::from_iter((0..count).map(|index| json!({"name": format!("c{index}"), "image": BUSYBOX})));
@@ -18,6 +21,98 @@ pub async fn pod_of_over_500_containers_warns_or_is_refused_as_the_policy_says(t
     assert!(object["spec"]["hostname"].is_null() && warnings.concat().contains("501 containers"), "{warnings:?}");
     let refusal = t.refusal(with_containers(501, json!({"guarded": "yes"}))).await?;
     assert!(refusal.contains("501 containers"), "{refusal}");
+    Ok(())
+}
+
+pub async fn pod_with_too_many_values_warns_or_is_refused_as_the_policy_says(t: &Sandbox) -> Result<()> {
+    Guard::install(t).await?;
+    t.apply_policy("open", json!({"template": {"spec": {"hostname": "given"}}, "webhook": {"timeoutSeconds": 10}}))
+        .await?;
+    let with_args = |count: usize, labels: Value| {
+        let container = json!({"name": "main", "image": BUSYBOX, "args": vec!["a"; count]});
+        pod("large").with(json!({"metadata": {"labels": labels}, "spec": {"containers": [container]}}))
+    };
+    assert_eq!(t.dry_run(with_args(19_900, json!({}))).await?.object["spec"]["hostname"], "given");
+    let Reply { object, warnings, .. } = t.dry_run(with_args(20_000, json!({}))).await?;
+    assert!(object["spec"]["hostname"].is_null() && warnings.concat().contains("up to 20000"), "{warnings:?}");
+    let refusal = t.refusal(with_args(20_000, json!({"guarded": "yes"}))).await?;
+    assert!(refusal.contains("up to 20000"), "{refusal}");
+    Ok(())
+}
+
+pub async fn costliest_policies_and_pods_harm_no_other_namespace(t: &Sandbox) -> Result<()> {
+    // A debug build is ten times slower, so the default timeout is left to the benchmark.
+    let harm = costly_tenant::measure(t, json!({"webhook": {"timeoutSeconds": 10, "dedicated": true}}), 1).await?;
+    eprintln!("note: the costliest tenant added {:.1} MiB, beside {} pods", harm.added_mebibytes, harm.waits.len());
+    assert_eq!((harm.lost_pods, harm.failures), (0, 0));
+    assert!(harm.added_mebibytes <= 32.0 && !harm.waits.is_empty(), "{} MiB", harm.added_mebibytes);
+    Ok(())
+}
+
+/// A policy that labels pods with its name, and takes about that many KiB.
+fn bulky(name: &str, kibibytes: usize) -> Value {
+    let unused = json!({"name": "absent", "args": ["x".repeat(kibibytes << 10)]});
+    json!({"template": {"metadata": {"labels": {name: "given"}}, "spec": {"containers": [unused]}}})
+}
+
+async fn is_given(t: &Sandbox, name: &str) -> Result<bool> {
+    Ok(t.dry_run(pod("web")).await?.object["metadata"]["labels"][name] == "given")
+}
+
+pub async fn team_policies_share_512_kib_and_an_edit_past_the_bounds_is_refused(t: &Sandbox) -> Result<()> {
+    for (name, kibibytes) in [("a", 120), ("b", 120), ("c", 120), ("d", 120), ("e", 120), ("f", 1)] {
+        t.create(t.team_policy(name, bulky(name, kibibytes))?).await?;
+    }
+    t.wait_condition(TEAM, "e", "Stalled", "TooMany").await?;
+    t.wait_ready(TEAM, "f").await?;
+    assert_eq!((is_given(t, "e").await?, is_given(t, "f").await?), (false, true));
+
+    t.patch(TEAM, "a", json!({"spec": bulky("edited", 300)})).await?;
+    let refused = t.wait_condition(TEAM, "a", "Stalled", "InvalidSpec").await?;
+    let message = refused["message"].text();
+    assert!(message.contains("301 KiB") && message.ends_with("Generation 1 stays in force"), "{message}");
+    assert_eq!((is_given(t, "a").await?, is_given(t, "edited").await?), (true, false));
+
+    t.patch(TEAM, "b", json!({"spec": bulky("b", 1)})).await?;
+    t.wait_ready(TEAM, "e").await?;
+    assert!(is_given(t, "e").await?);
+    Ok(())
+}
+
+pub async fn stored_team_policy_past_the_bounds_is_withdrawn(t: &Sandbox) -> Result<()> {
+    let long_glob = json!({"exclude": [{"metadata": {"name": format!("*{}", "x".repeat(300))}}]});
+    for (name, excess) in [("glob", long_glob), ("size", bulky("size", 200))] {
+        t.create(t.team_policy(name, bulky(name, 1).with(json!({"podTemplate": {"enabled": true}})))?).await?;
+        t.wait_ready(TEAM, name).await?;
+        t.wait_exists("PodTemplate", name).await?;
+        let edited = t.patch(TEAM, name, json!({"spec": excess})).await?;
+        t.wait_condition(TEAM, name, "Stalled", "InvalidSpec").await?;
+        // As the release before the bounds would have left it.
+        let status = json!({"acceptedGeneration": 2, "acceptedSpec": edited["spec"]});
+        t.patch(TEAM, &format!("{name}/status"), json!({"status": status})).await?;
+        let is_withdrawn =
+            |policy: &Value| policy["status"]["acceptedSpec"].is_null() && policy["status"]["revision"].is_null();
+        let withdrawn = t.wait_for(TEAM, name, "be withdrawn", is_withdrawn).await?;
+        assert_eq!(withdrawn.condition("Stalled")["reason"], "InvalidSpec");
+        t.wait_gone("PodTemplate", name).await?;
+        eventually("pods to go without it", async || {
+            ensure!(!is_given(t, name).await?, "a pod got it");
+            Ok(())
+        })
+        .await?;
+    }
+    Ok(())
+}
+
+pub async fn large_environment_is_built_and_a_larger_one_refused(t: &Sandbox) -> Result<()> {
+    let with_args =
+        |count: usize| json!({"poolsize": 0, "runtime": {"image": BUSYBOX, "container": {"args": vec!["a"; count]}}});
+    t.create(json!({"kind": "Environment", "metadata": {"name": "large"}, "spec": with_args(5000)})).await?;
+    t.wait_ready("Environment", "large").await?;
+    t.patch("Environment", "large", json!({"spec": with_args(20_000)})).await?;
+    t.wait_condition("Environment", "large", "Stalled", "InvalidSpec").await?;
+    let deployment = t.get("Deployment", "large-runtime").await?;
+    assert_eq!(deployment["spec"]["template"]["spec"]["containers"][0]["args"].items().len(), 5000);
     Ok(())
 }
 

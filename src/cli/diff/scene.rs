@@ -69,7 +69,7 @@ impl Edit {
             return Err(Error::message(format!("no policy {absent} is in force; check the name, and -n for a team's")));
         }
         let replaced = HashSet::<_>::from_iter(self.keys());
-        let kept = before.policies.all().iter().filter(|policy| !replaced.contains(&policy.key()));
+        let kept = before.policies.all().filter(|policy| !replaced.contains(&policy.key()));
         let edited = self.policies.iter().filter(|policy| !self.deleted.contains(&policy.key()));
         Ok(before.under(kept.map(|policy| &**policy).chain(edited).cloned().collect()))
     }
@@ -139,7 +139,7 @@ impl Scene {
         let after = edit.applied_to(&before)?;
         let namespaces = edit.concerned([&before, &after], before.namespace_names().chain(only));
         before.read_what_fills_pods(api, &namespaces, &|_| true).await?;
-        let after = before.under(after.policies.all().iter().map(|policy| (**policy).clone()).collect());
+        let after = before.under(after.policies.all().map(|policy| (**policy).clone()).collect());
         let mut workloads = Vec::new();
         for kind in WITH_PODS {
             workloads.extend(

@@ -8,7 +8,7 @@ use super::display::{Explanation, Fate, Outdated, Section, Subject, Tone};
 use super::fields::Account;
 use super::{mismatch, running};
 use crate::api::Kind;
-use crate::cli::preview::{BuiltEnvironment, Item, PolicyContext};
+use crate::cli::preview::{BuiltEnvironment, Item, NextPod, PolicyContext};
 use crate::cli::target::Target;
 use crate::cli::wording::count;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
@@ -55,8 +55,8 @@ impl Topic {
         }
         let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
         let received = context.received(&pod, &namespace.name);
-        let candidate = Candidate::new_pod(&received);
-        let (policies, tailored) = context.tailor_next_pod(&self.workload);
+        let NextPod { policies, tailored, too_costly } = context.tailor_next_pod(&self.workload);
+        let candidate = Candidate::new_pod(&received).without_teams(too_costly);
 
         let mut sections = self.overlay_sections();
         sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
@@ -145,7 +145,7 @@ fn policy_section(policy: &AcceptedPolicy, tailored: &Tailored, context: &Policy
 /// To follow a policy's standing.
 pub fn priority(policy: &AcceptedPolicy) -> String {
     let version = if policy.is_settled_version() { " by its settled spec" } else { "" };
-    match policy.spec().priority {
+    match policy.settings().priority {
         0 => version.to_owned(),
         priority => format!("{version}, with priority {priority}"),
     }

@@ -11,7 +11,7 @@ mod workload;
 pub use contents::{BuiltEnvironment, Contents, Item, PackedItem, meant_type};
 
 pub use live::{Extent, if_allowed};
-pub use policy_context::PolicyContext;
+pub use policy_context::{NextPod, PolicyContext};
 pub use workload::KINDS_IN_WORDS;
 
 use super::Error;

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,9 +18,12 @@ use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{Error, output};
 use crate::cluster::Api;
-use crate::defaults::{self, AcceptedPolicy, Candidate, Circumstances, Installation, PolicySet, Tailored, teams};
+use crate::defaults::teams::{self, Places, TooCostly};
+use crate::defaults::{
+    self, AcceptedPolicy, Circumstances, Decision, Installation, Outcome, PodRequest, PolicySet, Tailored, admit,
+};
 use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass, Timestamp};
-use crate::merge::{items, text};
+use crate::merge::{Detail, items, text};
 
 #[derive(Clone)]
 pub struct PolicyContext {
@@ -33,6 +37,13 @@ pub struct PolicyContext {
     plugin_objects: PluginObjects,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: Rc<RefCell<BTreeSet<String>>>,
+}
+
+/// What the webhook would make of a workload's next pod.
+pub struct NextPod<'a> {
+    pub policies: Vec<&'a AcceptedPolicy>,
+    pub tailored: Tailored,
+    pub too_costly: Option<TooCostly>,
 }
 
 /// What a cluster says about one of its policies.
@@ -94,7 +105,7 @@ impl PolicyContext {
         );
         let mut context = Self { stored, unread, ..Self::new(input, installation) };
         let policies = context.policies.clone();
-        let matters = |field: &str| policies.all().iter().flat_map(|it| it.versions()).any(|it| it.concerns(field));
+        let matters = |field: &str| policies.all().flat_map(|it| it.versions()).any(|it| it.concerns(field));
         context.read_what_fills_pods(api, &places, &matters).await?;
         Ok(context)
     }
@@ -159,19 +170,23 @@ impl PolicyContext {
     }
 
     /// The policies that a workload's next pod gets, and what they make of it.
-    pub fn tailor_next_pod(&self, workload: &PodSource) -> (Vec<&AcceptedPolicy>, Tailored) {
-        let pod = workload.next_pod();
-        let received = self.received(&pod, workload.namespace());
-        let mut policies =
-            self.policies.matching(&self.namespace(workload.namespace()), &Candidate::new_pod(&received));
-        let too_costly = teams::drop_if_too_costly(&mut policies, &pod);
+    pub fn tailor_next_pod(&self, workload: &PodSource) -> NextPod<'_> {
+        let (pod, namespace) = (workload.next_pod(), self.namespace(workload.namespace()));
+        let request = PodRequest::new(&pod, Detail::Full);
+        let Decision { selection, too_costly, outcome } =
+            self.within(&namespace.name, |circumstances| admit(&self.policies, request, &namespace, circumstances));
         too_costly.iter().for_each(|why| output::note(format!("{}: {why}", Target::of(workload))));
-        let refusal = defaults::too_large(&pod).filter(|_| !policies.is_empty());
-        let policies = if refusal.is_some() { Vec::new() } else { policies };
-        refusal.iter().for_each(|why| output::note(format!("{}: no policy is applied: {why}", Target::of(workload))));
-        let mut tailored = self.tailor(&pod, workload.namespace(), &policies);
+        let unchanged = || Tailored { pod: pod.clone(), notes: Vec::new(), warnings: Vec::new() };
+        let (policies, mut tailored) = match outcome {
+            Outcome::Tailored(tailored) => (selection.matching, tailored),
+            Outcome::Unchanged => (selection.matching, unchanged()),
+            Outcome::TooLarge(why) => {
+                output::note(format!("{}: no policy is applied: {why}", Target::of(workload)));
+                (Vec::new(), unchanged())
+            }
+        };
         tailored.warnings.extend(super::workload::disowning_label(workload, &tailored));
-        (policies, tailored)
+        NextPod { policies, tailored, too_costly }
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
@@ -215,23 +230,31 @@ impl PolicyContext {
 }
 
 /// A note says why each team policy is left out that the operator would not put in force.
-fn without_barred(mut policies: Vec<AcceptedPolicy>, installation: &Installation) -> Vec<AcceptedPolicy> {
-    let mut teams = BTreeMap::<String, BTreeSet<String>>::new();
-    policies.retain(|policy| {
-        let Some(team) = policy.team() else { return true };
-        let names = teams.entry(team.to_owned()).or_default();
-        let obstacle = teams::obstacle(installation, team, names.len() - usize::from(names.contains(policy.name())));
-        match &obstacle {
-            Some(obstacle) => output::note(format!("{} would not be in force: {}", policy.name(), obstacle.message)),
-            None => _ = names.insert(policy.name().to_owned()),
+fn without_barred(policies: Vec<AcceptedPolicy>, installation: &Installation) -> Vec<AcceptedPolicy> {
+    // As with `kubectl apply`, a later policy of the same name is an edit, and keeps the earlier one's age.
+    let (mut positions, mut oldest_first) = (HashMap::new(), Vec::new());
+    for policy in policies {
+        match positions.entry(policy.name().to_owned()) {
+            Entry::Occupied(position) => oldest_first[*position.get()] = policy,
+            Entry::Vacant(position) => {
+                position.insert(oldest_first.len());
+                oldest_first.push(policy);
+            }
         }
+    }
+    let mut places = HashMap::<String, Places>::new();
+    oldest_first.retain(|policy| {
+        let Some(team) = policy.team() else { return true };
+        let obstacle = teams::out_of_reach(installation, team)
+            .or_else(|| places.entry(team.to_owned()).or_default().take(policy.spec().size()).err());
+        obstacle.iter().for_each(|it| output::note(format!("{} would not be in force: {}", policy.name(), it.message)));
         obstacle.is_none()
     });
-    policies
+    oldest_first
 }
 
 fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {
-    let spec = policy.spec();
+    let spec = policy.settings();
     let mut rules = spec.namespace_selector.iter().flat_map(|selector| selector.requirements());
     spec.namespaces.iter().all(|names| names.iter().any(|name| name == namespace))
         && (rules.any(|rule| rule.key != labels::NAMESPACE_NAME) || policy.reads_namespace_metadata())

@@ -20,8 +20,8 @@ pub struct Company<'a> {
 impl<'a> Company<'a> {
     /// One for each distinct set of configurations that a namespace has.
     pub fn all(policies: &'a PolicySet, namespaces: &'a [Arc<Namespace>]) -> Vec<Self> {
-        let has_its_own = |policy: &&AcceptedPolicy| policy.spec().webhook.enabled && !policies.is_shared(policy);
-        let own = Vec::from_iter(policies.all().iter().map(Arc::as_ref).filter(has_its_own));
+        let has_its_own = |policy: &&AcceptedPolicy| policy.settings().webhook.enabled && !policies.is_shared(policy);
+        let own = Vec::from_iter(policies.all().map(Arc::as_ref).filter(has_its_own));
         let shared_timeout = policies.shared().map(timeout_of).max().unwrap_or_default();
         let mut seen = HashSet::new();
         let companies = namespaces.iter().filter(|_| !own.is_empty()).map(|namespace| Self {
@@ -65,5 +65,5 @@ impl<'a> Company<'a> {
 }
 
 fn timeout_of(policy: &AcceptedPolicy) -> i32 {
-    policy.spec().webhook.timeout_seconds
+    policy.settings().webhook.timeout_seconds
 }

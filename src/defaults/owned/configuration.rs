@@ -150,8 +150,8 @@ impl<'a> Configuration<'a> {
         let mut parts = Vec::new();
         match self {
             Self::Own(policy) => {
-                for version in policy.versions().filter(|version| version.spec().webhook.enabled) {
-                    let mut selector = version.spec().namespace_selector.clone().unwrap_or_default();
+                for version in policy.versions().filter(|version| version.settings().webhook.enabled) {
+                    let mut selector = version.settings().namespace_selector.clone().unwrap_or_default();
                     selector
                         .match_expressions
                         .extend(version.namespace_rules().take(version.namespaces().iter().len()));
@@ -191,7 +191,7 @@ impl<'a> Configuration<'a> {
                 let (skipped, pattern) =
                     (applied::cel_annotation(labels::SKIP_POLICIES), policy.name().replace('.', r"\."));
                 let opted_out = format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{pattern}[\s\pZ]*(,|$)')");
-                pods = policy.spec().selector.clone().unwrap_or_default();
+                pods = policy.rules().selector.clone().unwrap_or_default();
                 (name, expression) = match (policy.forbids_opting_out(), is_for_debugging) {
                     (true, _) => ("not-mirrored", not_mirrored),
                     (false, true) => ("not-mirrored-or-opted-out", format!("{not_mirrored} && !({opted_out})")),
@@ -216,7 +216,7 @@ impl<'a> Configuration<'a> {
             pods.match_expressions.push(Requirement::new(labels::SKIP, Operator::NotIn, ["true"]));
         }
         let fails_closed =
-            matches!(self, Self::Own(policy) if policy.spec().webhook.failure_policy == FailurePolicy::Fail);
+            matches!(self, Self::Own(policy) if policy.settings().webhook.failure_policy == FailurePolicy::Fail);
         MutatingWebhook {
             failure_policy: Some(if fails_closed { "Fail" } else { "Ignore" }.into()),
             reinvocation_policy: Some("IfNeeded".into()),
@@ -296,7 +296,7 @@ impl<'a> Configuration<'a> {
             match_policy: Some("Equivalent".into()),
             reinvocation_policy: Some("Never".into()),
             side_effects: "None".into(),
-            timeout_seconds: self.policies().iter().map(|policy| policy.spec().webhook.timeout_seconds).max(),
+            timeout_seconds: self.policies().iter().map(|policy| policy.settings().webhook.timeout_seconds).max(),
             ..MutatingWebhook::default()
         }
     }

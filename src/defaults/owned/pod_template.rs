@@ -41,7 +41,7 @@ impl<'a> Template<'a> {
     pub fn likeness(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
         let values = |policy: &&'_ AcceptedPolicy| {
             let values =
-                policy.spec().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));
+                policy.rules().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));
             fingerprint(&(policy.name(), Vec::from_iter(values)))
         };
         fingerprint(&Vec::from_iter(policies.iter().map(values)))
@@ -89,7 +89,7 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
     let parts = effects.flat_map(|effect| [("template", &effect.template), ("override", &effect.overlay)]);
     let mut trials = Vec::new();
     for (field, part) in parts.filter(|(_, part)| !part.is_null()) {
-        let part = with_stand_ins(&policy.spec().variables, part);
+        let part = with_stand_ins(&policy.rules().variables, part);
         let layers = [Layer { names: Names::Literal, ..Layer::new(policy.name(), &part) }];
         let whole = with_images(validity::with_stand_ins(|| blank(&layers), layers[0].clone()));
         let mut templates = vec![whole, made_valid(&layers).pod];

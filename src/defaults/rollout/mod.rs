@@ -25,7 +25,7 @@ pub fn is_in_share(policy: &str, namespace: &str, workload: &str, percent: i32) 
 
 /// The rollout's status for `accepted`, which is a generation of `resource`. None if that has no `rollout`.
 pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<RolloutStatus> {
-    let spec = accepted.spec();
+    let spec = accepted.settings();
     spec.rollout?;
     let before = resource.status.as_ref();
     // A spec without `rollout` reached every workload at once.
@@ -35,7 +35,7 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
         ..RolloutStatus::default()
     });
     let retry = resource.metadata.annotations.as_ref().and_then(|annotations| annotations.get(labels::RETRY));
-    let scope = json!([spec.namespaces, spec.namespace_selector, spec.selector, retry]);
+    let scope = json!([spec.namespaces, spec.namespace_selector, accepted.rules().selector, retry]);
     let attempt = format!("{}-{}", accepted.revision(), names::short_hash(scope.to_string(), 6));
     if status.attempt != attempt {
         let is_same_revision = status.attempt.starts_with(accepted.revision());

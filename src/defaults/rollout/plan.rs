@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use serde_json::json;
 
 use crate::api::Kind;
 use crate::api::conditions::{Phase, Summary, stored_time};
@@ -84,7 +83,8 @@ struct Planner<'a> {
 
 /// `status` is from [`status_for`](super::status_for).
 pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject], situation: Situation) -> Plan {
-    let (rollout, Situation { is_served, may_restart, now }) = (policy.spec().rollout.unwrap_or_default(), situation);
+    let (rollout, Situation { is_served, may_restart, now }) =
+        (policy.settings().rollout.unwrap_or_default(), situation);
     let by_uid = subjects.iter().enumerate().map(|(index, subject)| (&*subject.uid, index)).collect();
     let mut planner = Planner {
         policy,
@@ -144,8 +144,7 @@ pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject]
 }
 
 fn settle(status: &mut RolloutStatus, policy: &AcceptedPolicy, was_restarting: bool) {
-    (status.settled_spec, status.settled_revision) =
-        (Some(json!(policy.spec()).into()), Some(policy.revision().to_owned()));
+    (status.settled_spec, status.settled_revision) = (Some(policy.spec().clone()), Some(policy.revision().to_owned()));
     if was_restarting {
         status.ending =
             Some(if status.restarts.is_empty() && status.left > 0 { Ending::Untried } else { Ending::Done });
@@ -170,7 +169,7 @@ pub fn halted(halt: &str, status: &RolloutStatus) -> Summary {
 /// To follow the message of a policy that is Ready.
 pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
     match (policy.staging(), status.ending) {
-        (Some(_), _) if !policy.spec().webhook.enabled => {
+        (Some(_), _) if !policy.settings().webhook.enabled => {
             "; its rollout waits while webhook.enabled is false, and PodTemplates keep the settled spec".to_owned()
         }
         (Some(staging), _) => format!("; it is staged at {} percent: {}", staging.percent, counts(status)),
@@ -206,7 +205,7 @@ impl<'a> Planner<'a> {
 
     /// Once the user has stopped the restarts, or shrunk the share, a later failure is no longer the rollout's.
     fn is_watched(&self, restart: &Restart, subject: &Subject) -> bool {
-        let is_wanted = subject.is_in_share && self.policy.spec().rollout.is_some_and(|it| it.restart.is_some());
+        let is_wanted = subject.is_in_share && self.policy.settings().rollout.is_some_and(|it| it.restart.is_some());
         restart.is_under_way() || restart.step == RestartStep::Restarted && is_wanted
     }
 

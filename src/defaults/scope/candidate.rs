@@ -10,6 +10,7 @@ use crate::api::labels;
 use crate::api::selector::Labels;
 use crate::defaults::received::with_server_defaults;
 use crate::defaults::rollout::is_in_share;
+use crate::defaults::teams::TooCostly;
 use crate::defaults::{AcceptedPolicy, AppliedPolicies};
 use crate::inventory::{Pod, Workload, controller_of, workload_name, workload_of};
 use crate::merge::text;
@@ -23,6 +24,8 @@ pub struct Candidate<'a> {
     /// What its share of a rollout is drawn by.
     workload: &'a str,
     pin: Option<(&'a str, Pin)>,
+    /// Why it gets no team policy, if it gets none.
+    too_costly: Option<TooCostly>,
     skip_policies: &'a str,
     is_mirror: bool,
     content: Content<'a>,
@@ -60,6 +63,7 @@ impl<'a> Candidate<'a> {
                 .filter(|_| controller_of(pod).is_none())
                 .unwrap_or(workload_of(pod)),
             pin: None,
+            too_costly: None,
             content: Content::Whole(pod, OnceCell::new()),
         }
     }
@@ -72,6 +76,11 @@ impl<'a> Candidate<'a> {
     #[must_use]
     pub fn pinned(self, policy: &'a str, pin: Pin) -> Self {
         Self { pin: Some((policy, pin)), ..self }
+    }
+
+    #[must_use]
+    pub fn without_teams(self, too_costly: Option<TooCostly>) -> Self {
+        Self { too_costly, ..self }
     }
 
     /// The one that the pod gets, if it matches. None outside a new policy's share.
@@ -91,6 +100,8 @@ impl<'a> Candidate<'a> {
     pub(super) fn exemption(&self, policy: &AcceptedPolicy) -> Option<Mismatch> {
         if self.is_mirror {
             Some(Mismatch::Mirror)
+        } else if policy.team().is_some() && self.too_costly.is_some() {
+            self.too_costly.map(Mismatch::TooCostly)
         } else if policy.forbids_opting_out() {
             None
         } else if self.labels.label(labels::SKIP) == Some("true") {
@@ -120,14 +131,14 @@ impl<'a> Candidate<'a> {
         if let Content::Met(rules) = self.content {
             return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
         }
-        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
+        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
         let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
         spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
     }
 
     /// Why it does not [fit](Self::fits).
     pub(super) fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.spec());
+        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
         let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
         paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)
@@ -145,6 +156,7 @@ impl<'a> From<&'a Pod> for Candidate<'a> {
             is_controlled: pod.meta.owner.is_some(),
             workload: pod.workload(),
             pin: None,
+            too_costly: None,
             content: Content::Met(&pod.content_rules),
         }
     }
@@ -162,6 +174,7 @@ impl<'a> From<&'a Workload> for Candidate<'a> {
             is_controlled: true,
             workload: workload_name(workload.kind().name, &workload.meta.name, None),
             pin: None,
+            too_costly: None,
             content: Content::Met(&workload.content_rules),
         }
     }

@@ -1,4 +1,4 @@
-//! Narrows many policies to the few that can match a pod, so that the others cost it nothing.
+//! Narrows many cluster policies to the few that can match a pod, so that the others cost it nothing.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -60,9 +60,7 @@ fn filed<'a>(file: &'a ByLabel, labels: &dyn Labels) -> impl Iterator<Item = &'a
 /// The policy's `In` rules. A list of namespaces is one too.
 fn demands_of(policy: &AcceptedPolicy) -> Vec<(Side, Requirement)> {
     let of_namespace = policy.namespace_rules().map(|rule| (Side::Namespace, rule));
-    // Under a pod's label, a team's policy would be looked at in other namespaces.
-    let of_pod = policy.pod_rules().filter(|_| policy.team().is_none());
-    let all = of_namespace.chain(of_pod.map(|rule| (Side::Pod, rule)));
+    let all = of_namespace.chain(policy.pod_rules().map(|rule| (Side::Pod, rule)));
     all.filter(|(_, rule)| rule.operator == Operator::In).collect()
 }
 

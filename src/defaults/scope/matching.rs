@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::relabelled::{Relabelled, may_have_decided};
 use super::{Candidate, PolicySet};
-use crate::api::selector::Requirement;
+use crate::api::selector::{Labels, Requirement};
 use crate::defaults::AcceptedPolicy;
+use crate::defaults::teams::TooCostly;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
 
@@ -34,6 +35,8 @@ pub enum Mismatch {
     PassedOver,
     /// The policy is staged, and has no settled spec.
     OutsideShare,
+    /// It is a team's, and the namespace's policies together would take too much for this pod.
+    TooCostly(TooCostly),
 }
 
 /// The policies whose selectors hold for a pod, the strongest first. Each is the version that the pod gets.
@@ -72,9 +75,9 @@ impl PolicySet {
             if let Some((policy, fits)) = selected.get(&rank) {
                 return (*policy, (!fits).then(|| pod.misfit(policy, &namespace.name)));
             }
-            let version = pod.version_of(&self.policies[rank], &namespace.name);
-            let policy = version.unwrap_or(&self.policies[rank]);
-            let failing = || policy.spec().selector.as_ref()?.first_failing(&labels).map(Mismatch::Selector);
+            let version = pod.version_of(self.at(rank), &namespace.name);
+            let policy = version.unwrap_or(self.at(rank));
+            let failing = || policy.rules().selector.as_ref()?.first_failing(&labels).map(Mismatch::Selector);
             let last = if version.is_some() { Mismatch::TeamLabels } else { Mismatch::OutsideShare };
             (policy, self.bar(policy, namespace, pod).or_else(failing).or(Some(last)))
         });
@@ -87,10 +90,10 @@ impl PolicySet {
         namespace: &'p Namespace,
         pod: &'p Candidate<'p>,
     ) -> (Selected<'s>, Relabelled<'p>) {
-        let version = |rank: usize| Some((rank, pod.version_of(&self.policies[rank], &namespace.name)?));
+        let version = |rank: usize| Some((rank, pod.version_of(self.at(rank), &namespace.name)?));
         let may_match = |(_, policy): &(usize, &AcceptedPolicy)| self.bar(policy, namespace, pod).is_none();
         let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, &namespace.name)));
-        let recorded = Vec::from_iter(self.recorded(pod).filter_map(version));
+        let recorded = Vec::from_iter(self.recorded(namespace, pod).filter_map(version));
         let mut selected: Selected<'s> = still_counting(&recorded, pod).filter(may_match).map(judged).collect();
         // A team's labels are on the pod by now, and cannot be told from its own.
         let of_team = Vec::from_iter(recorded.iter().map(|(_, policy)| *policy).filter(|it| it.tier() == Tier::Team));
@@ -100,17 +103,17 @@ impl PolicySet {
                 && !(pod.is_new && policy.forbids_opting_out())
                 && policy.pod_rules().any(|rule| of_team.iter().any(|it| may_have_decided(it, &rule.key, pod)))
         };
-        let has_team = self.known_in(&namespace.name).next().is_some_and(|policy| policy.tier() == Tier::Team);
+        let has_team = !self.team_ranks(&namespace.name).is_empty();
         let mut labels = Relabelled::by([].into_iter(), namespace, pod);
         // The cluster's policies settle among themselves, so that no team's label steers them.
         for tier in [Tier::Cluster].into_iter().chain(has_team.then_some(Tier::Team)) {
             loop {
                 let selects = |(_, policy): &(usize, &AcceptedPolicy)| {
                     policy.tier() == tier
-                        && policy.spec().selector.iter().all(|it| it.matches(&labels))
+                        && policy.rules().selector.iter().all(|it| it.matches(&labels))
                         && !is_steered(policy)
                 };
-                let unseen = self.index.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
+                let unseen = self.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
                 let more = Vec::from_iter(unseen.filter_map(version).filter(may_match).filter(selects).map(judged));
                 selected.extend(more);
                 let matched = strongest_first(&selected, true).into_iter().filter(|policy| policy.tier() >= tier);
@@ -124,18 +127,27 @@ impl PolicySet {
         (selected, labels)
     }
 
-    /// The ranks of the policies that the pod's record names.
-    fn recorded(&self, pod: &Candidate<'_>) -> impl Iterator<Item = usize> + use<> {
+    /// The ranks of the policies that can match a pod with these labels.
+    fn candidates(&self, namespace: &Namespace, labels: &dyn Labels) -> impl Iterator<Item = usize> {
+        let of_cluster = self.cluster.index.candidates(namespace, labels).map(|position| self.teams.len() + position);
+        self.team_ranks(&namespace.name).chain(of_cluster)
+    }
+
+    /// The ranks of the policies that the pod's record names. Its author can write any record, so other namespaces'
+    /// policies are passed over.
+    fn recorded(&self, namespace: &Namespace, pod: &Candidate<'_>) -> impl Iterator<Item = usize> + use<> {
+        let is_known = |rank: &usize| self.at(*rank).team().is_none_or(|team| team == namespace.name);
         // A set, since a record can name one policy any number of times.
-        BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.ranks.get(name).copied())).into_iter()
+        BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.rank_of(name)).filter(is_known))
+            .into_iter()
     }
 
     /// The rules that no added label can change.
     fn bar(&self, policy: &AcceptedPolicy, namespace: &Namespace, pod: &Candidate<'_>) -> Option<Mismatch> {
-        if !policy.spec().webhook.enabled {
+        if !policy.settings().webhook.enabled {
             return Some(Mismatch::Disabled);
         }
-        self.installation.mismatch(policy, namespace).or_else(|| pod.exemption(policy))
+        self.installation().mismatch(policy, namespace).or_else(|| pod.exemption(policy))
     }
 }
 

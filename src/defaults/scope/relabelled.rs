@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::Candidate;
-use crate::api::poddefaults::Template;
 use crate::api::selector::Labels;
 use crate::defaults::AcceptedPolicy;
 use crate::defaults::variables::{Filler, Slot, Sources, references};
 use crate::inventory::Namespace;
-use crate::merge::{Removal, Tier};
+use crate::merge::{Removal, Tier, entries, text};
 
 pub struct Relabelled<'a> {
     pod: &'a Candidate<'a>,
@@ -28,23 +29,24 @@ impl<'a> Relabelled<'a> {
         let mut labels = Self { pod, added: BTreeMap::new(), removals: Vec::new(), forced: BTreeMap::new() };
         let (mut of_teams, mut removed_by_the_cluster) = (BTreeMap::new(), 0);
         for policy in policies.rev() {
-            let spec = policy.spec();
-            let given = |part: &'a Template| {
-                part.metadata.labels.iter().filter_map(|(key, value)| {
-                    let whole = if spec.variables.is_empty() { None } else { pod.whole() };
+            let rules = policy.rules();
+            let given = |part: &'a Value| {
+                entries(&part["metadata"]["labels"]).filter_map(|(key, value)| {
+                    let whole = if rules.variables.is_empty() { None } else { pod.whole() };
                     let sources = Some(Sources { labels: Some(pod.labels), ..Sources::new(namespace, whole) });
-                    let value = Filler { variables: &spec.variables, sources }.text(value, Slot::LabelValue).ok()?;
+                    let value =
+                        Filler { variables: &rules.variables, sources }.text(text(value), Slot::LabelValue).ok()?;
                     Some((key.as_str(), value))
                 })
             };
-            labels.added.extend(given(&spec.template).filter(|(key, _)| pod.labels.label(key).is_none()));
+            labels.added.extend(given(&rules.on_pods.template).filter(|(key, _)| pod.labels.label(key).is_none()));
             labels.removals.extend(policy.effect().removals.iter().filter(|removal| removal.0[0].field == "metadata"));
             match policy.tier() {
                 Tier::Cluster => {
-                    labels.forced.extend(given(&spec.r#override));
+                    labels.forced.extend(given(&rules.on_pods.overlay));
                     removed_by_the_cluster = labels.removals.len();
                 }
-                Tier::Team => of_teams.extend(given(&spec.r#override)),
+                Tier::Team => of_teams.extend(given(&rules.on_pods.overlay)),
             }
         }
         of_teams.retain(|key, _| !labels.removals[..removed_by_the_cluster].iter().any(|it| it.takes_label(key)));
@@ -71,10 +73,12 @@ impl Labels for Relabelled<'_> {
 
 /// Whether an existing pod's label can be as it is because the pod was given the policy.
 pub fn may_have_decided(policy: &AcceptedPolicy, key: &str, pod: &Candidate<'_>) -> bool {
-    let spec = policy.spec();
+    let rules = policy.rules();
     let Some(value) = pod.labels.label(key) else {
         return policy.effect().removals.iter().any(|removal| removal.takes_label(key));
     };
-    let mut given = [&spec.template, &spec.r#override].into_iter().filter_map(|part| part.metadata.labels.get(key));
-    given.any(|given| given == value || !references(given, &spec.variables).is_empty())
+    let mut given = [&rules.on_pods.template, &rules.on_pods.overlay]
+        .into_iter()
+        .filter_map(|part| part["metadata"]["labels"].label(key));
+    given.any(|given| given == value || !references(given, &rules.variables).is_empty())
 }

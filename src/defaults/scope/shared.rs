@@ -42,7 +42,9 @@ impl SharedScope {
     /// Nothing that a team writes goes into a configuration, so its policies ask for every pod.
     pub fn of_pods<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>) -> Self {
         Self::covering(
-            policies.map(|policy| policy.pod_rules().filter(|_| policy.team().is_none()).collect()).collect(),
+            policies
+                .map(|policy| if policy.team().is_some() { Vec::new() } else { policy.pod_rules().collect() })
+                .collect(),
         )
     }
 

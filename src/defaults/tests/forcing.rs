@@ -195,7 +195,13 @@ fn only_new_debug_containers_change() {
     let spec = format!(
         "{{images: [{{from: docker.io, to: b.io}}], template: {{spec: {{hostname: a, ephemeralContainers: [{entry}]}}}}}}"
     );
-    let tailored = tailor_debug_containers(&own, &HashSet::from(["old".to_owned()]), &[&policy("p", &spec)], shop());
+    let tailored = debug::tailor_debug_containers(
+        &own,
+        &HashSet::from(["old".to_owned()]),
+        &[&policy("p", &spec)],
+        shop(),
+        &mut validity::Effort::new(merge::Detail::Brief),
+    );
     let shaped = "{name: new, image: b.io/library/a, targetContainerName: app, tty: true}";
     assert_eq!(tailored.pod, pod(&format!("ephemeralContainers: [{{name: old, image: a}}, {shaped}]"), "{}"));
     assert!(tailored.warnings[0].contains("ephemeralContainers[new].volumeMounts[/a]"), "{:?}", tailored.warnings);

@@ -94,7 +94,7 @@ fn no_record_excuses_a_pod_from_a_policy_that_forbids_opting_out() {
         );
         let policies = policy_set([policy("p", &spec)]);
         for mark in ["", "+not"] {
-            let record = format!("p={}{mark};init=;containers=a", policies.all()[0].revision());
+            let record = format!("p={}{mark};init=;containers=a", policies.all().next().unwrap().revision());
             let mut pod = yaml("spec: {hostname: own, containers: [{name: a}]}");
             pod["metadata"] = json!({"annotations": {"podtailor.dev/applied": record}});
             assert_eq!(admit(&policies, &pod)["spec"]["hostname"], hostname, "{mark}");

@@ -2,6 +2,7 @@ mod afterwards;
 mod attribution;
 mod census;
 mod clashes;
+mod costly;
 mod edits;
 mod forcing;
 mod fragments;
@@ -19,11 +20,13 @@ mod staging;
 mod status;
 mod tailoring;
 mod teams;
+mod tenants;
 mod validation;
 mod variables;
 
 use serde_json::{Value, json};
 
+use super::applied::is_settled;
 use super::*;
 use crate::api::PodDefaults;
 use crate::inventory::Namespace;
@@ -70,6 +73,10 @@ fn shop() -> &'static Namespace {
 
 fn apply(pod: &Value, policies: &[&AcceptedPolicy]) -> Tailored {
     tailor(pod, policies, Circumstances::default())
+}
+
+fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
+    super::tailor::tailor_within(&mut validity::Effort::new(merge::Detail::Brief), pod, policies, circumstances)
 }
 
 fn all<'a>(policies: &[&'a AcceptedPolicy]) -> Selection<'a> {

@@ -69,8 +69,10 @@ impl World {
 
     fn wanted(policy: &AcceptedPolicy, workload: &Workload) -> String {
         let pod = json!({"metadata": {"name": workload.name}});
-        merge::text(&Candidate::new_pod(&pod).version_of(policy, "shop").unwrap().spec().template.spec["subdomain"])
-            .to_owned()
+        merge::text(
+            &Candidate::new_pod(&pod).version_of(policy, "shop").unwrap().effect().template["spec"]["subdomain"],
+        )
+        .to_owned()
     }
 
     fn verdict(&self, workload: &Workload) -> Verdict {
@@ -98,8 +100,8 @@ impl World {
             generation: it.generation,
             verdict: self.verdict(it),
             deadline_seconds: 600,
-            is_in_share: is_in_share("fleet", "shop", &it.name, policy.spec().rollout.unwrap().percent),
-            is_updated: policy.spec().template.spec["subdomain"] == it.has,
+            is_in_share: is_in_share("fleet", "shop", &it.name, policy.settings().rollout.unwrap().percent),
+            is_updated: policy.effect().template["spec"]["subdomain"] == it.has,
             is_outdated: Self::wanted(&policy, it) != it.has,
             is_exempt: it.is_paused,
             would_change: Some(true),

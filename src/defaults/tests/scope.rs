@@ -83,7 +83,7 @@ proptest! {
             try_policy(&format!("p{index}"), spec).unwrap()
         }));
         let (namespace, pod) = (&Namespace::new("shop", &of_namespace), json!({"metadata": {"labels": of_pod}}));
-        let selects = |policy: &&AcceptedPolicy| policy.spec().selector.iter().all(|it| it.matches(&of_pod));
+        let selects = |policy: &&AcceptedPolicy| policy.rules().selector.iter().all(|it| it.matches(&of_pod));
         let expected = Vec::from_iter(policies.reaching(namespace).filter(selects));
         prop_assert_eq!(policies.matching(namespace, &Candidate::new_pod(&pod)), expected);
     }

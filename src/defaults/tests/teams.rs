@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::super::teams;
 use super::*;
 use crate::inventory::Pod;
 use crate::merge::{Outcome, Step};
@@ -194,39 +193,6 @@ fn other_namespaces_know_nothing_of_a_teams_policy() {
     let policies = policy_set([of("lab"), of("shop"), of("shop-2"), policy("platform", "{}")]);
     assert_eq!(Vec::from_iter(policies.known_in("shop").map(AcceptedPolicy::name)), ["shop/ours", "platform"]);
     assert!(policies.content_rules_met(&yaml("spec: {hostname: a}"), "other").is_empty());
-}
-
-#[test]
-fn oldest_64_are_in_force_and_a_refused_one_holds_no_place() {
-    let mut all = Vec::from_iter((0..66).map(|number| {
-        let metadata = json!({"name": format!("p{}", 99 - number), "creationTimestamp": format!("20{:02}-01-01T00:00:00Z", number)});
-        serde_json::from_value::<PodDefaults>(json!({"metadata": metadata, "spec": {}})).unwrap()
-    }));
-    let barred = |all: &[PodDefaults]| {
-        let obstacle = |it| teams::obstacle(&Installation::default(), "shop", teams::ahead_of(it, all.iter()));
-        Vec::from_iter(all.iter().filter(|it| obstacle(it).is_some()).filter_map(|it| it.metadata.name.clone()))
-    };
-    assert_eq!(barred(&all), ["p35", "p34"]);
-    let refusal = super::super::status::refused(&all[3], "no");
-    all[3].status = Some(super::super::status::with_summary(&all[3], &refusal, super::status::noon()));
-    assert_eq!(barred(&all), ["p34"]);
-}
-
-#[test]
-fn team_cannot_make_a_pod_cost_without_bound() {
-    let env = Value::from_iter((0..1000).map(|number| json!({"name": format!("V{number}"), "value": "a"})));
-    let spec = json!({"template": {"spec": {"containers": [{"name": "default", "env": env}]}}});
-    let (ours, platform) = (try_team_policy("shop", "ours", spec).unwrap(), policy("platform", "{}"));
-    for (containers, kept) in [(5, 2), (400, 1)] {
-        let pod = json!({"spec": {"containers": vec![json!({"name": "a"}); containers]}});
-        let mut policies = vec![&ours, &platform];
-        assert_eq!((teams::drop_if_too_costly(&mut policies, &pod).is_none(), policies.len()), (kept == 2, kept));
-    }
-    let using = |times: usize| {
-        let template = json!({"metadata": {"annotations": {"a": "$(N)".repeat(times)}}});
-        try_team_policy("shop", "ours", json!({"variables": [{"name": "N", "default": "n"}], "template": template}))
-    };
-    assert!(using(64).is_some() && using(65).is_none());
 }
 
 fn any_policy() -> impl Strategy<Value = Value> {

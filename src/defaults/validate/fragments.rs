@@ -76,7 +76,7 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
             }
             None
         }
-        (Value::String(pattern), None | Some("string")) if !glob::is_valid(pattern) => Some(glob::RULE.into()),
+        (Value::String(pattern), None | Some("string")) if glob::problem(pattern).is_some() => glob::problem(pattern),
         (_, None) if is_amount && Quantity::of(wanted).is_none() && !wanted.as_str().is_some_and(glob::is_glob) => {
             Some(format!("{wanted} is not a quantity; write it like 500m, 2 or 128Mi, or as a glob"))
         }

@@ -8,12 +8,19 @@ mod variables;
 
 use crate::api::poddefaults::{FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES};
 use crate::api::selector::Operator;
+use crate::api::size::JsonSize;
 use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
 use crate::defaults::{rollout, teams};
 
 pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
     let spec = &policy.spec;
+    // The other rules make several copies of the spec, so one that is too large is refused for that alone.
+    if policy.team().is_some()
+        && let Some(problem) = teams::size_problem(JsonSize::of_text(&serde_json::to_string(spec).unwrap_or_default()))
+    {
+        return vec![problem];
+    }
     [
         name_problems(name, spec),
         if policy.team().is_some() { teams::problems(spec) } else { namespace_problems(spec) },

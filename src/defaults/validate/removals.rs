@@ -7,7 +7,12 @@ use crate::api::embedded::{is_map_field, pod_spec_fields};
 use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, WRONG_LIST};
 use crate::api::{Problem, labels};
 use crate::defaults::effect::EPHEMERAL;
-use crate::merge::{ContainerList, Removal, Segment, entries, glob, has_loose_fields, identity_of, is_reserved};
+use crate::merge::{
+    ContainerList, Removal, Segment, abridged, entries, glob, has_loose_fields, identity_of, is_reserved,
+};
+
+/// Of a path in a message, so that the advice after it is not cut off.
+const LONGEST_QUOTED: usize = 200;
 
 /// The fields that a list's entry, a probe or a volume's source is valid without. Any other could be needed.
 const OPTIONAL: [&[&str]; 4] = [
@@ -38,7 +43,9 @@ const OPTIONAL_IN: [(&str, &[&str]); 7] = [
 pub fn problems(paths: &[String]) -> Vec<Problem> {
     let faults = paths.iter().enumerate().filter_map(|(index, path)| Some((index, path, check(path).err()?)));
     faults
-        .map(|(index, path, fault)| Problem::new(format!("spec.remove[{index}]"), format!("{path:?}: {fault}")))
+        .map(|(index, path, fault)| {
+            Problem::new(format!("spec.remove[{index}]"), format!("{:?}: {fault}", abridged(path, LONGEST_QUOTED)))
+        })
         .collect()
 }
 
@@ -48,8 +55,8 @@ fn check(path: &str) -> Result<(), String> {
     for key in segments.iter().filter_map(|segment| segment.key.as_deref()) {
         if key.is_empty() {
             return Err("a bracket is empty; put a key in it, or *".into());
-        } else if !glob::is_valid(key) {
-            return Err(glob::RULE.into());
+        } else if let Some(problem) = glob::problem(key) {
+            return Err(problem);
         }
     }
     match &segments[..] {

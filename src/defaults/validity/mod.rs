@@ -169,7 +169,11 @@ fn merge_until(
     loop {
         let mut pod = own();
         let notes = merge_except(&mut pod, layers, Winner::Own, &vetoes, effort.detail);
+        if effort.is_exhausted() {
+            return Guarded { pod, notes };
+        }
         if surroundings.fence.veto_what_is_removed(&notes, &mut vetoes) {
+            effort.affords(&pod);
             continue;
         }
         let (mut cases, mut has_unblamed) = (Cases::new(&notes, layers, &surroundings.fence), false);

@@ -36,6 +36,12 @@ impl<'a> Sources<'a> {
         variable.default.as_deref().map(Cow::from)
     }
 
+    /// The length of the longest value that it can have, apart from the sources that read a container.
+    pub fn longest_value_of(self, variable: &'a Variable) -> usize {
+        let values = variable.from.iter().filter_map(|source| self.read(source)).map(|value| value.len());
+        values.chain(variable.default.as_ref().map(String::len)).max().unwrap_or_default()
+    }
+
     fn read(self, source: &Source) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
             let amount = &self.pod.and(self.container)?["resources"][side][resource];

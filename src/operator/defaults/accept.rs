@@ -8,19 +8,21 @@ use serde_json::json;
 
 use super::status::Memory;
 use crate::api::stored::StoredSpec;
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, stored};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, conditions, stored};
 use crate::cluster::{Error, Failure};
 use crate::defaults::owned::{Trial, trials};
 use crate::defaults::{AcceptedPolicy, status};
+use crate::merge::abridged;
 use crate::merge::dropped::dropped_fields;
 use crate::operator::context::Context;
+use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::report::Reported;
 use crate::operator::reconcile::resource::Managed;
 
 pub enum Acceptance {
     /// The policy, with a status that says so.
-    InForce(Arc<PodDefaults>),
+    InForce(Arc<Cached<PodDefaults>>),
     Refused(String),
     /// The API server could not be asked about the template.
     Undecided(Error),
@@ -28,20 +30,40 @@ pub enum Acceptance {
     Overtaken,
 }
 
-pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut Memory) -> Result<Acceptance, Error> {
-    let generation = policy.metadata.generation.unwrap_or_default();
-    let is_accepted = |policy: &PodDefaults| {
-        let accepted = accepted_spec(policy).and_then(StoredSpec::read::<PodDefaultsSpec>);
-        accepted.is_some_and(|accepted| accepted == policy.spec)
-    };
-    if is_accepted(policy) {
-        return Ok(Acceptance::InForce(policy.clone()));
+pub async fn accept(
+    context: &Context,
+    cached: &Arc<Cached<PodDefaults>>,
+    memory: &mut Memory,
+) -> Result<Acceptance, Error> {
+    if is_accepted(cached) {
+        return Ok(Acceptance::InForce(cached.clone()));
     }
+    if let Some(why) = cached.too_large() {
+        return Ok(Acceptance::Refused(why.to_owned()));
+    }
+    let generation = cached.metadata.generation.unwrap_or_default();
+    if let Some((_, why)) = memory.refused.as_ref().filter(|(refused, _)| *refused == generation) {
+        return Ok(Acceptance::Refused(why.clone()));
+    }
+    let Some(policy) = cached.whole(&context.api).await? else { return Ok(Acceptance::Overtaken) };
+    let acceptance = try_to_accept(context, &policy).await?;
+    // A policy with a generation in force is reconciled whenever its counts change. Any other comes seldom, and a
+    // namespace can hold any number of those, so their refusals are not kept.
+    if let Acceptance::Refused(why) = &acceptance
+        && cached.status.as_ref().is_some_and(|status| status.accepted_spec.is_some())
+    {
+        memory.refused = Some((generation, abridged(why, conditions::MAX_MESSAGE)));
+    }
+    Ok(acceptance)
+}
+
+fn is_accepted(policy: &Cached<PodDefaults>) -> bool {
+    accepted_spec(policy).and_then(StoredSpec::read::<PodDefaultsSpec>).is_some_and(|spec| policy.has_spec(&spec))
+}
+
+async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Acceptance, Error> {
     if let Some(why) = pruned(policy) {
         return Ok(Acceptance::Refused(why));
-    }
-    if let Some((_, why)) = memory.rejected.as_ref().filter(|(rejected, _)| *rejected == generation) {
-        return Ok(Acceptance::Refused(why.clone()));
     }
     let candidate = match AcceptedPolicy::accept(policy) {
         Ok(candidate) => candidate,
@@ -50,13 +72,11 @@ pub async fn accept(context: &Context, policy: &Arc<PodDefaults>, memory: &mut M
     let ignored = match try_template(context, &candidate).await {
         Ok(ignored) => ignored,
         Err((field, error)) => {
-            let Some(why) = rejection(field, &error) else { return Ok(Acceptance::Undecided(error)) };
-            memory.rejected = Some((generation, why.clone()));
-            return Ok(Acceptance::Refused(why));
+            return Ok(rejection(field, &error).map_or(Acceptance::Undecided(error), Acceptance::Refused));
         }
     };
     let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
-    if context.report(&**policy, &status_of(policy, &candidate, Timestamp::now())).await? == Reported::Stale {
+    if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == Reported::Stale {
         return Ok(Acceptance::Overtaken);
     }
     if !ignored.is_empty() {

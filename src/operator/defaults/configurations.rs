@@ -77,7 +77,7 @@ impl Configurations {
 
     /// Whether the policy has a webhook, and no configuration sends its pods.
     pub fn is_missing(&self, policy: &AcceptedPolicy) -> bool {
-        policy.spec().webhook.enabled && !self.sends_pods(policy.name(), |_| true) && !self.is_in_the_shared(policy)
+        policy.settings().webhook.enabled && !self.sends_pods(policy.name(), |_| true) && !self.is_in_the_shared(policy)
     }
 
     fn is_in_the_shared(&self, policy: &AcceptedPolicy) -> bool {
@@ -117,7 +117,7 @@ impl Configurations {
         let versions = context.cache.policy_stores().map(|store| store.newest().0);
         self.reports.retain(|policy, report| {
             policies.get(policy.name()).is_some()
-                && (policy.spec().suspend || !report.is_complete() || !self.is_missing(policy))
+                && (policy.settings().suspend || !report.is_complete() || !self.is_missing(policy))
         });
         let (wanted, companies) = (self.wanted(&policies, memory), Company::all(&policies, &namespaces));
         self.warn_of_long_timeouts(&companies, memory);
@@ -134,7 +134,7 @@ impl Configurations {
                         .flat_map(|company| company.after(policy))
                         .chain(policy.staging().map(|_| *policy))
                         .collect(),
-                    Configuration::Shared(_) => policies.all().iter().map(Arc::as_ref).collect(),
+                    Configuration::Shared(_) => policies.all().map(Arc::as_ref).collect(),
                 };
                 async move {
                     (configuration.holder(), self.publish(configuration, &covered, versions, &mut proof).await, proof)
@@ -172,12 +172,12 @@ impl Configurations {
     /// suspended policy's own configuration written.
     fn wanted<'a>(&self, policies: &'a PolicySet, memory: &Memory) -> Vec<Configuration<'a>> {
         let (mut wanted, mut shared) = (Vec::new(), Vec::new());
-        for policy in policies.all().iter().map(Arc::as_ref).filter(|policy| policy.spec().webhook.enabled) {
+        for policy in policies.all().map(Arc::as_ref).filter(|policy| policy.settings().webhook.enabled) {
             let (belongs, is_there) = (policies.is_shared(policy), self.is_in_the_shared(policy));
             if belongs || is_there && !memory.has_settled(policy.name(), policy) {
                 shared.push(policy);
             }
-            if !belongs && (is_there || !policy.spec().suspend) {
+            if !belongs && (is_there || !policy.settings().suspend) {
                 wanted.push(Configuration::Own(policy));
             }
         }
@@ -244,7 +244,7 @@ impl Configurations {
         outcomes: &HashMap<&str, Publication>,
         memory: &Memory,
     ) -> Option<Publication> {
-        let (spec, is_shared) = (policy.spec(), policies.is_shared(policy));
+        let (spec, is_shared) = (policy.settings(), policies.is_shared(policy));
         let report = outcomes.get(if is_shared { labels::SHARED } else { policy.name() }).cloned().unwrap_or_default();
         if !report.is_complete() {
             return Some(if policy.team().is_some() { report.for_a_team() } else { report });

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
-use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::missed::Missed;
@@ -142,15 +141,7 @@ impl Counting {
         let mut due: HashMap<_, _> = workloads.map(|it| ((it.kind(), it.meta.key()), Timestamp::MIN)).collect();
         self.changes.lock().namespaces.extend(cache.namespaces.all().iter().map(|namespace| namespace.name.clone()));
         loop {
-            // A large scope takes milliseconds, which no pod that is being admitted should wait for. `block_in_place`
-            // would move the runtime to another thread each time, and the allocator keeps a heap for each thread.
-            let this = self.clone();
-            let counting = spawn_blocking(move || {
-                this.count(&mut census, &mut due);
-                (census, due)
-            });
-            let Ok(counted) = counting.await else { return };
-            (census, due) = counted;
+            self.count(&mut census, &mut due);
             sleep(PAUSE).await;
             _ = timeout(GATHERING, edits.changed()).await;
         }
@@ -169,8 +160,13 @@ impl Counting {
         }
         census.set_policies(policies);
         namespaces.iter().for_each(|name| census.set_namespace(name, cache.namespaces.get("", name)));
-        pods.values().for_each(|(pod, more)| census.add_pods(pod, *more));
+        // In the order of their namespaces, so that each namespace's own policies are parsed once.
+        let mut pods = Vec::from_iter(pods.into_values());
+        pods.sort_by(|(one, _), (other, _)| one.meta.namespace.cmp(&other.meta.namespace));
+        pods.iter().for_each(|(pod, more)| census.add_pods(pod, *more));
         workloads.extend(due.extract_if(|_, time| *time <= now).map(|(workload, _)| workload));
+        let mut workloads = Vec::from_iter(workloads);
+        workloads.sort_by(|(_, one), (_, other)| one.cmp(other));
         for (kind, key) in workloads {
             let workload = cache.workloads.get(kind, &key.namespace, &key.name);
             let verdict = workload.as_ref().map(|workload| cache.workloads.judge(workload, now));

@@ -23,7 +23,7 @@ pub struct Missed {
 
 impl Missed {
     /// The first call looks at every pod, since a new leader may follow an outage.
-    pub fn count(&self, context: &Context, policies: &PolicySet, added: Vec<Arc<Pod>>, statuses: &Queue) {
+    pub fn count(&self, context: &Context, policies: &Arc<PolicySet>, added: Vec<Arc<Pod>>, statuses: &Queue) {
         let (cache, mut at_first) = (&context.cache, self.at_first.lock());
         let is_first = at_first.is_none();
         let counted = at_first.get_or_insert_default();
@@ -34,13 +34,14 @@ impl Missed {
             Some(status.served_time.as_ref()?.max(earlier.unwrap_or(status.served_time.as_ref()?)).0)
         };
         let mut told = BTreeMap::new();
-        for pod in if is_first { cache.workloads.pods.all() } else { added } {
-            let Some(namespace) =
-                cache.namespaces.get("", &pod.meta.namespace).filter(|_| !counted.contains(&pod.meta.uid))
-            else {
-                continue;
-            };
-            for policy in policies.missed(&namespace, &pod, since) {
+        let mut pods = if is_first { cache.workloads.pods.all() } else { added };
+        pods.retain(|pod| !counted.contains(&pod.meta.uid));
+        pods.sort_by(|one, other| one.meta.namespace.cmp(&other.meta.namespace));
+        for pods in pods.chunk_by(|one, other| one.meta.namespace == other.meta.namespace) {
+            let Some(namespace) = cache.namespaces.get("", &pods[0].meta.namespace) else { continue };
+            let policies = policies.unpacked_for(&namespace.name);
+            let missed = |pod| policies.missed(&namespace, pod, since).into_iter().map(move |policy| (pod, policy));
+            for (pod, policy) in pods.iter().flat_map(|pod| missed(&**pod)) {
                 counted.extend(is_first.then(|| pod.meta.uid.clone()));
                 context.metrics.policy_missed(policy.name());
                 let mut newest = self.newest.lock();
@@ -57,13 +58,12 @@ impl Missed {
                     key: pod.meta.key(),
                     uid: pod.meta.uid.to_string(),
                 });
-                told.insert((about.uid.clone(), policy.name()), (about, pod.clone()));
+                told.insert((about.uid.clone(), policy.name().to_owned()), (about, pod.meta.name.clone()));
             }
         }
         for ((_, policy), (about, pod)) in told {
             let message = format!(
-                "pod {} was created without the policy {policy}, which was in force for it; create it again",
-                pod.meta.name
+                "pod {pod} was created without the policy {policy}, which was in force for it; create it again"
             );
             context.events.publish(&about, Severity::Warning, "PolicyMissed", &message);
         }

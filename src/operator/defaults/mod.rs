@@ -71,8 +71,8 @@ impl PolicyControllers {
         // Tasks of their own, so that neither keeps the Lease from being renewed.
         let mut tasks = JoinSet::new();
         tasks.spawn(self.configurations.clone().run());
-        tasks.spawn(self.counting.clone().run());
-        tasks.spawn(self.counting.clone().judge_content());
+        tasks.spawn_on(self.counting.clone().run(), &self.context.background);
+        tasks.spawn_on(self.counting.clone().judge_content(), &self.context.background);
         tokio::select! {
             _ = async { tokio::join!(self.status.run(), self.templates.run()) } => {}
             _ = tasks.join_next() => {}

@@ -63,16 +63,16 @@ impl Turns {
             && context.cache.lacks(&[Kind::REPLICA_SET]).is_empty()
             && context.policies.get(&policy.key()).as_deref() == Some(policy);
         // The switch for an emergency must not set off restarts.
-        if is_new_attempt || !can_look || !policy.spec().webhook.enabled {
+        if is_new_attempt || !can_look || !policy.settings().webhook.enabled {
             let is_ready = !is_new_attempt && conditions::holds(resource.conditions(), READY, policy.generation());
             let summary = match &status.halt {
                 Some(halt) => Some(rollout::plan::halted(halt, &status)),
-                None => (!is_ready && policy.spec().webhook.enabled)
+                None => (!is_ready && policy.settings().webhook.enabled)
                     .then(|| Summary::new(Phase::Reconciling, "RollingOut", "its workloads are being looked at")),
             };
             return unseen(
                 Plan { status, actions: Vec::new(), is_waiting: true, summary },
-                policy.spec().webhook.enabled.then_some(WHILE_WAITING),
+                policy.settings().webhook.enabled.then_some(WHILE_WAITING),
             );
         }
         let version = &resource.metadata.resource_version;
@@ -81,7 +81,8 @@ impl Turns {
         {
             return unseen(plan.clone(), Some(AT_REST));
         }
-        let has_restarts = policy.spec().rollout.is_some_and(|it| it.restart.is_some()) || !status.restarts.is_empty();
+        let has_restarts =
+            policy.settings().rollout.is_some_and(|it| it.restart.is_some()) || !status.restarts.is_empty();
         let turn = if has_restarts { Some(self.0.lock().await) } else { None };
         let subjects = subjects::gather(context, resource, policy, &mut memory.effects).await?;
         let situation = Situation { is_served, may_restart: context.settings.restarts, now: Timestamp::now() };

@@ -1,6 +1,6 @@
 //! Accepts a policy's generations, and sums up in its status what the other parts report.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +23,7 @@ use crate::defaults::status::{self, Publication};
 use crate::defaults::{AcceptedPolicy, teams};
 use crate::inventory::Key;
 use crate::operator::context::Context;
+use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::controller::{Next, Queue, Reconciler};
 use crate::operator::reconcile::report::Reported;
 use crate::operator::reconcile::resource::Managed;
@@ -43,8 +44,8 @@ pub struct Reporter {
 #[derive(Default)]
 pub struct Memory {
     uid: String,
-    /// A generation whose template the API server rejected, and its words.
-    pub rejected: Option<(i64, String)>,
+    /// A generation that was refused, and why.
+    pub refused: Option<(i64, String)>,
     newest_outdated: Option<Timestamp>,
     counts_written: Option<Instant>,
     /// Reconciles in a row that could not ask the API server about the template.
@@ -56,10 +57,11 @@ impl Reconciler for Reporter {
     type Resource = PodDefaults;
     type Error = Error;
     const NEEDS: &[Kind] = NEEDS;
+    const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
-    async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
+    async fn reconcile(&self, policy: Arc<Cached<PodDefaults>>) -> Result<Next, Error> {
         if let Some(obstacle) = self.obstacle(&policy) {
-            self.context.report(&*policy, &status::barred(&policy, &obstacle, Timestamp::now())).await?;
+            self.context.report(&**policy, &status::barred(&policy, &obstacle, Timestamp::now())).await?;
             return Ok(Next::AwaitChange);
         }
         let owner = policy.owner();
@@ -98,15 +100,18 @@ impl Reporter {
     }
 
     fn obstacle(&self, policy: &PodDefaults) -> Option<Summary> {
-        let all = self.context.cache.team_policies.in_namespace(policy.team()?);
-        let ahead = teams::ahead_of(policy, all.iter().map(Arc::as_ref));
-        teams::obstacle(self.context.policies.installation(), policy.team()?, ahead)
+        let namespace = policy.team()?;
+        teams::out_of_reach(self.context.policies.installation(), namespace).or_else(|| {
+            let all = self.context.cache.team_policies.in_namespace(namespace);
+            let mut unplaced = teams::without_a_place(all.iter().map(|it| applicant(it))).into_iter();
+            unplaced.find(|(other, _)| other.metadata.name == policy.metadata.name).map(|(_, why)| why)
+        })
     }
 
     /// Says when to look again.
     async fn accept_and_report(
         &self,
-        policy: Arc<PodDefaults>,
+        policy: Arc<Cached<PodDefaults>>,
         memory: &mut Memory,
     ) -> Result<Option<Duration>, Error> {
         let acceptance = accept::accept(&self.context, &policy, memory).await?;
@@ -121,7 +126,7 @@ impl Reporter {
         let (context, now) = (&*self.context, Timestamp::now());
         let Some(in_force) = AcceptedPolicy::in_force(&policy) else {
             if let Some(setback) = setback {
-                context.report(&*policy, &status::with_summary(&policy, &setback, now)).await?;
+                context.report(&**policy, &status::with_summary(&policy, &setback, now)).await?;
             }
             return Ok(retry);
         };
@@ -132,8 +137,9 @@ impl Reporter {
         let (status, counts_due) = self.sum_up(&policy, &in_force, setback, plan, memory);
         let status = status.or_else(|| policy.status.clone()).unwrap_or_default();
         let (rollout, missed) = (plan.map(|plan| plan.status.clone()), self.counting.missed.newest(&policy.key()));
-        let written =
-            context.report(&*policy, &status::with_progress(status, rollout, is_served.then_some(now), missed)).await?;
+        let written = context
+            .report(&**policy, &status::with_progress(status, rollout, is_served.then_some(now), missed))
+            .await?;
         let Some(rollouts::Step { plan, subjects, again, turn }) = step else {
             return Ok(retry.into_iter().chain(counts_due).min());
         };
@@ -193,7 +199,7 @@ impl Reporter {
     }
 
     /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
-    async fn leave_as_it_is(&self, policy: Arc<PodDefaults>, memory: &mut Memory) -> Result<(), Error> {
+    async fn leave_as_it_is(&self, policy: Arc<Cached<PodDefaults>>, memory: &mut Memory) -> Result<(), Error> {
         let (context, owner) = (&*self.context, policy.owner());
         context.adopt_orphans(&owner).await?;
         let objects =
@@ -210,7 +216,7 @@ impl Reporter {
         // Whoever sees `Suspended` may edit the policy's own configuration, so it must have moved there.
         if AcceptedPolicy::in_force(&policy).is_none_or(|in_force| self.configurations.reports.on(&in_force).is_some())
         {
-            context.report(&*policy, &status::suspended(&policy, Timestamp::now())).await?;
+            context.report(&**policy, &status::suspended(&policy, Timestamp::now())).await?;
         }
         Ok(())
     }
@@ -221,17 +227,22 @@ pub fn follow_places(context: &Context, queue: Queue) {
     let store = Arc::downgrade(&context.cache.team_policies);
     context.cache.team_policies.subscribe(move |change| {
         let has_moved = match change {
-            Change::Changed { old, new } => teams::wants_a_place(old) != teams::wants_a_place(new),
+            Change::Changed { old, new } => applicant(old).claim() != applicant(new).claim(),
             Change::Added(_) => false,
             Change::Deleted(_) => true,
         };
-        let all =
-            store.upgrade().filter(|_| has_moved).map(|store| store.in_namespace(&change.latest().key().namespace));
-        all.filter(|all| all.len() >= teams::MOST_IN_FORCE)
-            .into_iter()
-            .flatten()
-            .for_each(|it| queue.trigger(it.key()));
+        let Some(store) = store.upgrade().filter(|_| has_moved && queue.is_active()) else { return };
+        let all = store.in_namespace(&change.latest().key().namespace);
+        let unplaced = teams::without_a_place(all.iter().map(|it| applicant(it)));
+        let unplaced = HashSet::<_>::from_iter(unplaced.iter().map(|(policy, _)| &policy.metadata.name));
+        for policy in all.iter().filter(|it| teams::lacks_a_place(it) != unplaced.contains(&it.metadata.name)) {
+            queue.trigger(policy.key());
+        }
     });
+}
+
+fn applicant(policy: &Cached<PodDefaults>) -> teams::Applicant<'_> {
+    teams::Applicant { policy, spec: policy.spec_size() }
 }
 
 /// Keeps the counts as they are if they were written a moment ago, and says when they may be again.

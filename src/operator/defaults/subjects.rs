@@ -9,10 +9,10 @@ use crate::cluster::Error;
 use crate::defaults::rollout::is_in_share;
 use crate::defaults::rollout::plan::Subject;
 use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Candidate, Pin, PolicySet, Standing, tailor_briefly, teams, too_large,
+    AcceptedPolicy, AppliedPolicies, Candidate, Outcome, Pin, PodRequest, PolicySet, Standing, admit,
 };
-use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail};
-use crate::merge::differences;
+use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail, pod_content};
+use crate::merge::{Detail, differences};
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
 
@@ -31,6 +31,7 @@ pub struct Effects {
 
 struct Look<'a> {
     context: &'a Context,
+    /// Those for the namespace that is being looked at.
     policies: Arc<PolicySet>,
     policy: &'a AcceptedPolicy,
     /// The UIDs of the workloads that this policy has restarted.
@@ -56,9 +57,10 @@ pub async fn gather(
             restarts.filter(|restart| restart.is_under_way()).map(|restart| (restart.uid.clone(), restart.since.0)),
         );
     }
-    let look = Look {
+    let policies = context.policies.set();
+    let mut look = Look {
         context,
-        policies: context.policies.set(),
+        policies: policies.clone(),
         policy,
         recorded: status.iter().flat_map(|status| &status.restarts).map(|restart| restart.uid.clone()).collect(),
         busy,
@@ -67,7 +69,7 @@ pub async fn gather(
         effects.by_uid.clear();
     }
     let has_restarts =
-        policy.spec().rollout.is_some_and(|it| it.restart.is_some()) && status.is_none_or(|it| it.ending.is_none());
+        policy.settings().rollout.is_some_and(|it| it.restart.is_some()) && status.is_none_or(|it| it.ending.is_none());
     // An edit can have taken a namespace out of both scopes since one of its workloads was restarted.
     let touched = HashSet::<_>::from_iter(
         status.iter().flat_map(|it| &it.restarts).filter_map(|it| it.workload.split([' ', '/']).nth(1)),
@@ -76,8 +78,9 @@ pub async fn gather(
         policy.team().map_or_else(|| cache.namespaces.all(), |team| Vec::from_iter(cache.namespaces.get("", team)));
     let (mut subjects, mut fetched) = (Vec::new(), 0);
     for namespace in
-        namespaces.iter().filter(|it| look.policies.installation().reaches(policy, it) || touched.contains(&*it.name))
+        namespaces.iter().filter(|it| policies.installation().reaches(policy, it) || touched.contains(&*it.name))
     {
+        look.policies = policies.unpacked_for(&namespace.name);
         let stores = RESTARTABLE.into_iter().filter_map(|kind| cache.workloads.of(kind));
         for workload in Vec::from_iter(stores.flat_map(|store| store.in_namespace(&namespace.name))) {
             let Some((mut subject, pods)) = look.subject(namespace, &workload) else { continue };
@@ -125,7 +128,7 @@ impl Look<'_> {
         if workload.meta.deleting || !(lacks_new || is_in_scope || self.recorded.contains(&*workload.meta.uid)) {
             return None;
         }
-        let percent = self.policy.spec().rollout.map_or(EVERY_WORKLOAD, |rollout| rollout.percent);
+        let percent = self.policy.settings().rollout.map_or(EVERY_WORKLOAD, |rollout| rollout.percent);
         let is_in_share = is_in_share(name, &namespace.name, &workload.meta.name, percent);
         let (is_held, deadline, wanted_hash) = match &workload.detail {
             WorkloadDetail::Deployment(deployment) => (deployment.paused, deployment.progress_deadline, None),
@@ -172,19 +175,18 @@ impl Look<'_> {
         let Some(mut pins) = pods.iter().map(pin_of).collect::<Option<Vec<_>>>() else { return Ok(true) };
         pins.extend(pods.is_empty().then_some(Pin::Settled));
         pins.dedup();
-        let live = self.context.api.get(workload.kind(), &workload.meta.key()).await?;
+        let live = self.context.api.get_text(workload.kind(), &workload.meta.key()).await?;
+        let live = live.and_then(|json| pod_content(&json).ok()?);
         let Some(pod) = live.and_then(|live| PodSource::new(workload.kind(), live)).map(|it| it.next_pod()) else {
             return Ok(false);
         };
-        if too_large(&pod).is_some() {
-            return Ok(false);
-        }
         Ok(self.context.cache.within(namespace, |circumstances| {
-            let received = circumstances.fill_in(&pod);
             let under = |pin| {
-                let mut policies = self.policies.matching(namespace, &Candidate::new_pod(&received).pinned(name, pin));
-                teams::drop_if_too_costly(&mut policies, &pod);
-                tailor_briefly(&pod, &policies, circumstances).pod
+                let request = PodRequest { pin: Some((name, pin)), ..PodRequest::new(&pod, Detail::Brief) };
+                match admit(&self.policies, request, namespace, circumstances).outcome {
+                    Outcome::Tailored(tailored) => tailored.pod,
+                    Outcome::Unchanged | Outcome::TooLarge(_) => pod.clone(),
+                }
             };
             let new = under(Pin::New);
             pins.into_iter().any(|pin| !differences(&under(pin), &new).is_empty())

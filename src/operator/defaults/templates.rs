@@ -19,6 +19,7 @@ use crate::defaults::{AcceptedPolicy, teams};
 use crate::inventory::{Key, Namespace, Owned, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{ApplyError, controlled_by};
+use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use crate::operator::reconcile::resource::{Managed, Owner};
 
@@ -62,7 +63,7 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
                 for policy in Vec::from_iter(policies)
                     .iter()
                     .filter_map(AcceptedPolicy::settled)
-                    .filter(|it| it.spec().pod_template.enabled)
+                    .filter(|it| it.settings().pod_template.enabled)
                 {
                     let peers = in_force.sharing(policy.pod_template_name(), policy.team());
                     peers.iter().for_each(|peer| for_peers.trigger(peer.key()));
@@ -82,6 +83,7 @@ impl Reconciler for Templates {
     type Resource = PodDefaults;
     type Error = Error;
     const NEEDS: &[Kind] = &[Kind::POD_TEMPLATE];
+    const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
     fn minds(old: &PodDefaults, new: &PodDefaults) -> bool {
         let in_force = |policy: &PodDefaults| {
@@ -96,11 +98,11 @@ impl Reconciler for Templates {
             })
         };
         old.metadata.generation != new.metadata.generation
-            || teams::is_barred(old) != teams::is_barred(new)
+            || teams::is_withdrawn(old) != teams::is_withdrawn(new)
             || in_force(old) != in_force(new)
     }
 
-    async fn reconcile(&self, resource: Arc<PodDefaults>) -> Result<Next, Error> {
+    async fn reconcile(&self, resource: Arc<Cached<PodDefaults>>) -> Result<Next, Error> {
         if resource.spec.suspend {
             return Ok(Next::AwaitChange);
         }
@@ -109,7 +111,8 @@ impl Reconciler for Templates {
         let Some(policy) = self.context.policies.get(&resource.key()) else {
             return self.withdraw(&resource).await.map(|()| Next::AwaitChange);
         };
-        let publication = self.publish(&policy).await;
+        // A clone, so that a packed policy stays so.
+        let publication = self.publish(&AcceptedPolicy::clone(&policy)).await;
         let setbacks = self.setbacks.lock().remove(&resource.key()).unwrap_or_default() + 1;
         let retry = (!publication.is_complete()).then(|| backoff::delay(setbacks, LONGEST_RETRY));
         self.setbacks.lock().extend(retry.map(|_| (resource.key(), setbacks)));
@@ -128,7 +131,7 @@ impl Templates {
     async fn withdraw(&self, resource: &PodDefaults) -> Result<(), Error> {
         let (context, owner) = (&*self.context, resource.owner());
         let owned = context.cache.pod_templates.owned_by(&owner.key.namespace, &owner.key.name);
-        for template in owned.iter().filter(|it| teams::is_barred(resource) && !it.is_shared) {
+        for template in owned.iter().filter(|it| teams::is_withdrawn(resource) && !it.is_shared) {
             context.delete_owned(&owner, Kind::POD_TEMPLATE, &template.key).await?;
         }
         Ok(())
@@ -184,7 +187,7 @@ impl Templates {
         let (context, members) = (&*self.context, form.template.policies());
         // A team cannot freeze what a cluster policy publishes.
         let last_word = members.iter().map(|member| member.tier()).max();
-        let freezes = |policy: &AcceptedPolicy| policy.spec().suspend && Some(policy.tier()) >= last_word;
+        let freezes = |policy: &AcceptedPolicy| policy.settings().suspend && Some(policy.tier()) >= last_word;
         if members.iter().any(|member| freezes(member)) {
             return Ok(());
         }
@@ -193,7 +196,7 @@ impl Templates {
         let earlier = live.as_ref().and_then(|live| live.policy()).filter(|key| *key != strongest.key);
         // It passes from one policy to another in place, so that whoever reads it never finds it missing.
         let is_free = |key: &Key| {
-            PodDefaults::cached(&context.cache, key).is_none_or(|it| teams::is_barred(&it))
+            PodDefaults::cached(&context.cache, key).is_none_or(|it| teams::is_withdrawn(&it))
                 || context.policies.get(key).is_some_and(|it| !freezes(&it))
         };
         let holder = match earlier.filter(is_free) {

@@ -16,6 +16,7 @@ use self::apply::{KeptFields, Memory, Writer};
 use self::followed::{Followed, RECHECK, is_cached};
 use self::observe::Observer;
 use super::context::Context;
+use super::reconcile::cached::Cached;
 use super::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use super::reconcile::resource::Managed;
 use crate::api::conditions::{Phase, Summary};
@@ -61,9 +62,14 @@ impl Reconciler for EnvironmentReconciler {
         Kind::REPLICA_SET,
         Kind::POD,
     ];
+    const AT_ONCE_IN_A_NAMESPACE: usize = 4;
 
-    async fn reconcile(&self, environment: Arc<Environment>) -> Result<Next, Error> {
+    async fn reconcile(&self, environment: Arc<Cached<Environment>>) -> Result<Next, Error> {
         let context = &*self.context;
+        if let Some(why) = environment.too_large() {
+            return context.report_unusable(&**environment, why).await.map(|_| Next::AwaitChange);
+        }
+        let Some(environment) = environment.whole(&context.api).await? else { return Ok(Next::AwaitChange) };
         let observer = Observer { context, followed: &self.followed, environment: &environment };
         let built = environment::build(&environment);
         let fetched = async {

@@ -45,16 +45,16 @@ pub(super) fn subscribe(cache: &Cache, queue: Queue) {
 }
 
 impl Watchers {
-    fn replace(&self, old: Option<&Arc<Environment>>, new: Option<&Arc<Environment>>) {
+    fn replace(&self, old: Option<&Environment>, new: Option<&Environment>) {
         let mut watchers = self.0.write();
-        for (object, watcher) in old.into_iter().flat_map(|old| interests(old)) {
+        for (object, watcher) in old.into_iter().flat_map(interests) {
             let Some(keys) = watchers.get_mut(&object) else { continue };
             keys.retain(|key| *key != watcher);
             if keys.is_empty() {
                 watchers.remove(&object);
             }
         }
-        for (object, watcher) in new.into_iter().flat_map(|new| interests(new)) {
+        for (object, watcher) in new.into_iter().flat_map(interests) {
             watchers.entry(object).or_default().push(watcher);
         }
     }

@@ -12,6 +12,9 @@ pub const FIRST_REQUEST: Duration = Duration::from_secs(10);
 /// one just as it was used.
 const NEXT_REQUEST: Duration = Duration::from_secs(120);
 
+/// A connection keeps its buffer once a large request has grown it, and the API server can open hundreds.
+const LARGEST_BUFFER: usize = 16 << 10;
+
 /// With no address, on all of them.
 pub fn listen(address: Option<IpAddr>, port: u16) -> io::Result<TcpListener> {
     match address {
@@ -25,7 +28,7 @@ pub fn listen(address: Option<IpAddr>, port: u16) -> io::Result<TcpListener> {
 /// A server that cuts off clients which are slow or gone.
 pub fn impatient(listener: TcpListener) -> io::Result<Server<SocketAddr>> {
     let mut server = axum_server::from_tcp(listener)?.first_request_timeout(FIRST_REQUEST);
-    server.http_builder().http1().header_read_timeout(NEXT_REQUEST);
+    server.http_builder().http1().header_read_timeout(NEXT_REQUEST).max_buf_size(LARGEST_BUFFER);
     server.http_builder().http2().keep_alive_interval(NEXT_REQUEST);
     Ok(server)
 }

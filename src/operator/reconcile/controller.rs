@@ -19,6 +19,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::{Instrument, info_span, warn};
 
+use super::cached::Cached;
 use super::resource::Managed;
 use crate::api::Kind;
 use crate::cluster::{Change, backoff};
@@ -42,6 +43,8 @@ pub trait Reconciler: Send + Sync + 'static {
     type Error: Display;
     /// It does not start before these have been listed.
     const NEEDS: &[Kind];
+    /// So that one namespace's resources cannot take every turn, nor all be in memory at once.
+    const AT_ONCE_IN_A_NAMESPACE: usize;
 
     /// Whether a change of the resource itself calls for a reconcile.
     fn minds(_old: &Self::Resource, _new: &Self::Resource) -> bool {
@@ -49,7 +52,10 @@ pub trait Reconciler: Send + Sync + 'static {
     }
 
     /// Never called for a resource that is being deleted, or whose spec does not parse. An error is retried.
-    fn reconcile(&self, resource: Arc<Self::Resource>) -> impl Future<Output = Result<Next, Self::Error>> + Send;
+    fn reconcile(
+        &self,
+        resource: Arc<Cached<Self::Resource>>,
+    ) -> impl Future<Output = Result<Next, Self::Error>> + Send;
 
     /// The resource is gone: drop whatever is remembered about it.
     fn forget(&self, _key: &Key) {}
@@ -82,6 +88,7 @@ impl Queue {
 pub struct Controller {
     kind_at: fn(&Key) -> Kind,
     needs: &'static [Kind],
+    at_once_in_a_namespace: usize,
     context: Arc<Context>,
     queue: Queue,
     keys: fn(&Context) -> Vec<Key>,
@@ -115,6 +122,7 @@ impl Controller {
         Self {
             kind_at: R::Resource::kind_at,
             needs: R::NEEDS,
+            at_once_in_a_namespace: R::AT_ONCE_IN_A_NAMESPACE,
             context: context.clone(),
             queue,
             keys: |context| R::Resource::all(&context.cache).iter().map(|resource| resource.key()).collect(),
@@ -139,10 +147,15 @@ impl Controller {
         let mut histories = HashMap::<Key, History>::new();
         loop {
             let has_room = running.len() < usize::from(self.context.settings.concurrency);
+            let may_start = |key: &Key| {
+                let beside =
+                    running.keys().filter(|other| !key.namespace.is_empty() && other.namespace == key.namespace);
+                !running.contains_key(key) && beside.count() < self.at_once_in_a_namespace
+            };
             let due = async {
                 // Even with no room the scheduler takes in requests, and so merges those for one resource.
                 match has_room {
-                    true => scheduler.as_mut().hold_unless(|key| !running.contains_key(key)).next().await,
+                    true => scheduler.as_mut().hold_unless(may_start).next().await,
                     false => scheduler.as_mut().hold().next().await,
                 }
             };
@@ -152,7 +165,7 @@ impl Controller {
                     match histories.get(&key).filter(|history| history.not_before > now) {
                         Some(history) => self.queue.trigger_after(key, history.not_before - now),
                         None => {
-                            tasks.spawn(self.attempt(key.clone()));
+                            tasks.spawn_on(self.attempt(key.clone()), &self.context.background);
                             running.insert(key, now);
                         }
                     }
@@ -199,7 +212,7 @@ async fn reconcile<R: Reconciler>(reconciler: Arc<R>, context: Arc<Context>, key
     };
     let outcome = match resource.unreadable() {
         Some(why) => {
-            context.report_unreadable(&*resource, why).await.map(|_| Next::AwaitChange).map_err(|e| e.to_string())
+            context.report_unusable(&**resource, why).await.map(|_| Next::AwaitChange).map_err(|e| e.to_string())
         }
         None => reconciler.reconcile(resource).await.map_err(|error| error.to_string()),
     };

@@ -30,11 +30,9 @@ impl Context {
         self.take_in(resource, &status, answer)
     }
 
-    /// Marks a resource whose spec does not parse as stalled. The rest of its status stays.
-    pub async fn report_unreadable<K: Managed>(&self, resource: &K, why: &str) -> Result<Reported, Error> {
+    /// Marks a resource whose spec is too large or does not parse as stalled. The rest of its status stays.
+    pub async fn report_unusable<K: Managed>(&self, resource: &K, message: &str) -> Result<Reported, Error> {
         let generation = resource.meta().generation.unwrap_or_default();
-        let message =
-            format!("spec: this version of podtailor cannot read it ({why}); correct it, or upgrade podtailor");
         let summary = Summary::new(Phase::Stalled, conditions::INVALID_SPEC, message);
         let conditions =
             Conditions::new(resource.conditions(), generation, Timestamp::now()).summary(&summary).finish();
@@ -50,10 +48,10 @@ impl Context {
         &self,
         resource: &K,
         status: &Value,
-        answer: Result<Value, Error>,
+        answer: Result<String, Error>,
     ) -> Result<Reported, Error> {
         match answer {
-            Ok(answer) => self.cache.absorb(resource.owner().kind, &answer),
+            Ok(answer) => self.cache.absorb_text(resource.owner().kind, &answer),
             Err(error) if error.is_overtaken() => return Ok(Reported::Stale),
             Err(error) => return Err(error),
         }

@@ -2,48 +2,57 @@
 
 use std::sync::Arc;
 
-use kube::{Resource, ResourceExt};
+use kube::Resource;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 
+use super::cached::Cached;
 use crate::api::conditions::Condition;
-use crate::api::stored::read_whole;
+use crate::api::poddefaults::Webhook;
+use crate::api::size::JsonSize;
 use crate::api::{
-    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus, labels,
+    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus, Problem,
 };
-use crate::cluster::{Object, Store};
+use crate::cluster::Store;
+use crate::defaults::{AcceptedPolicy, teams};
+use crate::environment;
 use crate::inventory::Key;
+use crate::merge::abridged;
 use crate::operator::cache::Cache;
 
-/// Set on the cached copy of a resource whose spec does not parse, and never in the cluster.
-const UNREADABLE: &str = "podtailor.dev/unreadable";
+/// In bytes of memory. An ordinary Environment's spec takes a tenth, and is read at each change of one of its pods.
+const LARGEST_CACHED_SPEC: usize = 64 << 10;
+/// Of a condition's message, while the policy has nothing in force.
+const LONGEST_CACHED_MESSAGE: usize = 200;
 
-pub trait Managed: Resource<DynamicType = ()> + PartialEq + DeserializeOwned + Send + Sync + 'static {
+pub trait Managed: Resource<DynamicType = ()> + Clone + PartialEq + Send + Sync + 'static {
     type Spec: Default + Serialize + DeserializeOwned;
-    type Status: PartialEq + Serialize + Send + Sync;
+    type Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync;
 
     fn kind_at(key: &Key) -> Kind;
-    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>>;
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Cached<Self>>>>;
+    fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self;
+    fn into_spec(self) -> Self::Spec;
     fn status(&self) -> Option<&Self::Status>;
     fn conditions(&self) -> &[Condition];
+
+    /// What is wrong with a spec of this size, which is then never parsed.
+    fn size_problem(key: &Key, spec: JsonSize) -> Option<Problem>;
+
+    /// Takes out what the cache need not hold. Says whether the spec is still whole.
+    fn slim_down(&mut self, spec: JsonSize) -> bool;
 
     fn key(&self) -> Key {
         let metadata = self.meta();
         Key::new(metadata.namespace.as_deref().unwrap_or_default(), metadata.name.as_deref().unwrap_or_default())
     }
 
-    fn cached(cache: &Cache, key: &Key) -> Option<Arc<Self>> {
+    fn cached(cache: &Cache, key: &Key) -> Option<Arc<Cached<Self>>> {
         Self::stores(cache).into_iter().find_map(|store| store.get(&key.namespace, &key.name))
     }
 
-    fn all(cache: &Cache) -> Vec<Arc<Self>> {
+    fn all(cache: &Cache) -> Vec<Arc<Cached<Self>>> {
         Self::stores(cache).into_iter().flat_map(|store| store.all()).collect()
-    }
-
-    /// Why the stored spec does not parse. The spec is then empty, and no reconciler is given the resource.
-    fn unreadable(&self) -> Option<&str> {
-        self.annotations().get(UNREADABLE).map(String::as_str)
     }
 
     fn owner(&self) -> Owner {
@@ -67,8 +76,16 @@ impl Managed for PodDefaults {
         Kind::of_policy(&key.namespace)
     }
 
-    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>> {
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Cached<Self>>>> {
         cache.policy_stores().into()
+    }
+
+    fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self {
+        Self { metadata, spec, status }
+    }
+
+    fn into_spec(self) -> Self::Spec {
+        self.spec
     }
 
     fn status(&self) -> Option<&Self::Status> {
@@ -77,6 +94,29 @@ impl Managed for PodDefaults {
 
     fn conditions(&self) -> &[Condition] {
         self.status.as_ref().map_or(&[], |status| &status.conditions)
+    }
+
+    fn size_problem(key: &Key, spec: JsonSize) -> Option<Problem> {
+        teams::size_problem(spec).filter(|_| !key.namespace.is_empty())
+    }
+
+    /// Pods get the spec in the status, so of the newest spec only the two switches that act at once are kept. The rest
+    /// is fetched when it is to be accepted.
+    fn slim_down(&mut self, _: JsonSize) -> bool {
+        let webhook = Webhook { enabled: self.spec.webhook.enabled, ..Webhook::default() };
+        self.spec = PodDefaultsSpec { webhook, suspend: self.spec.suspend, ..PodDefaultsSpec::default() };
+        let is_withdrawn = AcceptedPolicy::is_past_bounds(self);
+        let Some(status) = &mut self.status else { return false };
+        if is_withdrawn {
+            // With no observed generation it differs from any status that the leader makes, and so it is written.
+            *status = PodDefaultsStatus { conditions: std::mem::take(&mut status.conditions), ..Default::default() };
+        }
+        if status.accepted_spec.is_none() {
+            for condition in &mut status.conditions {
+                condition.message = abridged(&condition.message, LONGEST_CACHED_MESSAGE);
+            }
+        }
+        false
     }
 }
 
@@ -88,8 +128,16 @@ impl Managed for Environment {
         Kind::ENVIRONMENT
     }
 
-    fn stores(cache: &Cache) -> Vec<&Arc<Store<Self>>> {
+    fn stores(cache: &Cache) -> Vec<&Arc<Store<Cached<Self>>>> {
         vec![&cache.environments]
+    }
+
+    fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self {
+        Self { metadata, spec, status }
+    }
+
+    fn into_spec(self) -> Self::Spec {
+        self.spec
     }
 
     fn status(&self) -> Option<&Self::Status> {
@@ -99,66 +147,17 @@ impl Managed for Environment {
     fn conditions(&self) -> &[Condition] {
         self.status.as_ref().map_or(&[], |status| &status.conditions)
     }
-}
 
-/// Reads as much of a stored resource as parses: a bad spec must not lose the status, which says what is in force.
-pub fn read<K: Managed>(object: &Object) -> serde_json::Result<Option<K>> {
-    let mut stored: Value = serde_json::from_str(object.json)?;
-    if let Some(metadata) = stored.get_mut("metadata").and_then(Value::as_object_mut) {
-        // Each of these can be as large as the spec.
-        metadata.remove("managedFields");
-        let retry = metadata.remove("annotations").and_then(|mut all| Some(all.get_mut(labels::RETRY)?.take()));
-        metadata.extend(retry.map(|retry| ("annotations".to_owned(), json!({labels::RETRY: retry}))));
-    }
-    if let Err(why) = read_whole::<K::Spec>(&stored["spec"]) {
-        stored["spec"] = json!(K::Spec::default());
-        stored["metadata"]["annotations"] = json!({UNREADABLE: why});
-    }
-    K::deserialize(&stored).map(Some).or_else(|_| {
-        stored["status"].take();
-        K::deserialize(&stored).map(Some)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn policy(spec: Value, status: Value) -> PodDefaults {
-        let metadata = json!({"name": "a", "annotations": {UNREADABLE: "written by a user"}});
-        let stored = json!({"apiVersion": Kind::POLICY.api_version, "kind": "PodDefaults", "metadata": metadata, "spec": spec, "status": status});
-        read(&Object::read(&stored.to_string()).unwrap()).unwrap().unwrap()
+    fn size_problem(_: &Key, spec: JsonSize) -> Option<Problem> {
+        environment::size_problem(spec)
     }
 
-    #[test]
-    fn unreadable_spec_keeps_the_accepted_one() {
-        let policy = policy(json!({"priority": "high"}), json!({"acceptedSpec": {"priority": 3}}));
-        assert!(policy.unreadable().unwrap().contains("high"));
-        assert_eq!(policy.status.unwrap().accepted_spec.unwrap().json()["priority"], 3);
-    }
-
-    #[test]
-    fn spec_of_a_later_release_is_neither_reconciled_nor_served() {
-        let spec = json!({"namespaces": ["shop"], "onlyOnTuesdays": true});
-        let policy = policy(spec.clone(), json!({"acceptedGeneration": 1, "acceptedSpec": spec}));
-        assert_eq!(policy.unreadable(), Some("it does not know onlyOnTuesdays"));
-        assert_eq!(crate::defaults::AcceptedPolicy::in_force(&policy), None);
-    }
-
-    #[test]
-    fn policy_in_force_shares_its_template_only_with_an_equal_spec() {
-        let spec = |name| json!({"namespaces": ["shop"], "template": {"spec": {"subdomain": name}}});
-        for (written, is_shared) in [("accepted", true), ("edited", false)] {
-            let policy = policy(spec(written), json!({"acceptedGeneration": 1, "acceptedSpec": spec("accepted")}));
-            let template = crate::defaults::AcceptedPolicy::in_force(&policy).unwrap().spec().template.clone();
-            assert_eq!(template.spec["subdomain"], "accepted");
-            assert_eq!(Arc::ptr_eq(&template, &policy.spec.template), is_shared);
+    /// Of a large spec only the dependencies are kept, which say when to reconcile it.
+    fn slim_down(&mut self, spec: JsonSize) -> bool {
+        let stays_whole = spec.in_memory() <= LARGEST_CACHED_SPEC;
+        if !stays_whole {
+            self.spec = EnvironmentSpec { depends_on: std::mem::take(&mut self.spec.depends_on), ..Default::default() };
         }
-    }
-
-    #[test]
-    fn unreadable_status_is_written_afresh() {
-        let policy = policy(json!({"priority": 3}), json!({"conditions": 1}));
-        assert_eq!((policy.unreadable(), policy.spec.priority, &policy.status), (None, 3, &None));
+        stays_whole
     }
 }

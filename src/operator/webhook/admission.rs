@@ -1,5 +1,6 @@
 //! The webhook's handlers: one gives a pod all of its policies, and one answers the probe.
 
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,45 +11,64 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use bytes::Bytes;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
+use tokio::runtime::Handle;
 use tracing::error;
 
 use super::fresh::{self, Caller, Doubt};
+use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Candidate, Selection, Tailored, is_settled, tailor_briefly,
-    tailor_debug_containers, teams, too_large,
+    AcceptedPolicy, AppliedPolicies, Decision, Outcome, PodRequest, PolicySet, Tailored, TooLarge, admit, patch,
 };
 use crate::inventory::{Namespace, Reference, controller_of};
+use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::process::metrics::Admission;
 
+/// In bytes of JSON, a pod and its namespace's own policies together. With more, the pod takes the slow lane.
+const LARGEST_ORDINARY: usize = 16 << 10;
+
+struct Webhook {
+    context: Arc<Context>,
+    lanes: Lanes,
+}
+
+/// What one pod is judged by.
+struct Case {
+    caller: Caller,
+    policies: Arc<PolicySet>,
+    namespace: Arc<Namespace>,
+}
+
+type Answer = (Admission, Response);
+
 /// The paths are those that `defaults::owned::Configuration` writes. Configurations of earlier releases still call them.
-pub fn router(context: Arc<Context>, drain: Drain) -> Router {
+pub fn router(context: Arc<Context>, slow_lane: Handle, drain: Drain) -> Router {
     Router::new()
         .route("/pods/{policy}/{generation}/{revision}", post(pods))
         .route("/probe/{form}", post(probe).with_state(drain))
-        .with_state(context)
+        .with_state(Arc::new(Webhook { context, lanes: Lanes::new(slow_lane) }))
 }
 
-async fn pods(State(context): State<Arc<Context>>, Path(caller): Path<Caller>, body: Bytes) -> Response {
+async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<Caller>, body: Bytes) -> Response {
     let started = Instant::now();
     let (result, response) = match read_pod_request(&body, &caller) {
-        Ok(request) => admit(&context, &caller, &request).await.unwrap_or_else(|doubt| {
+        Ok(request) => answer(&webhook, caller, &request, &body).await.unwrap_or_else(|doubt| {
             error!(namespace = request.namespace, "cannot tell which policies a pod gets: {doubt}");
             (Admission::Error, review::undecided(&doubt))
         }),
-        Err(why) => (Admission::Error, review::malformed(why)),
+        Err(why) => malformed(why),
     };
-    context.metrics.admitted(result, started.elapsed());
+    webhook.context.metrics.admitted(result, started.elapsed());
     response
 }
 
 /// Both names can end up in the path of a request to the API server.
-fn read_pod_request(body: &[u8], caller: &Caller) -> Result<Request, String> {
+fn read_pod_request<'a>(body: &'a [u8], caller: &Caller) -> Result<Request<'a>, String> {
     let request = Request::read(body)?;
     if !names::is_dns_label(&request.namespace) || !names::is_dns_subdomain(&caller.policy) {
         return Err("the request names no valid namespace, or its path no valid policy".into());
@@ -56,56 +76,72 @@ fn read_pod_request(body: &[u8], caller: &Caller) -> Result<Request, String> {
     Ok(request)
 }
 
-async fn admit(context: &Context, caller: &Caller, request: &Request) -> Result<(Admission, Response), Doubt> {
-    let policies = fresh::policies(context, caller).await?;
-    let namespace = fresh::namespace(context, &request.namespace, &policies, caller).await?;
+async fn answer(webhook: &Webhook, caller: Caller, request: &Request<'_>, body: &Bytes) -> Result<Answer, Doubt> {
+    let Webhook { context, lanes } = webhook;
+    let name = &request.namespace;
+    let policies = fresh::policies(context, &caller).await?;
+    let namespace = fresh::namespace(context, name, &policies, &caller).await?;
     let Some(namespace) = namespace else { return Ok((Admission::Unchanged, request.admit(None, &[]))) };
-    let (pod, is_running) = (&request.object, request.debug_containers.is_some());
-    let mut selection =
-        policies.select(&namespace, &if is_running { Candidate::existing_pod(pod) } else { Candidate::new_pod(pod) });
-    selection.matching.retain(|policy| !is_running || policy.reaches_debug_containers());
-    let too_costly = teams::drop_if_too_costly(&mut selection.matching, pod);
-    // The shared configuration has no condition on the record, so a pod that another plugin changed comes again.
-    if selection.matching.is_empty() || !is_running && is_settled(pod, &selection) {
-        return Ok((Admission::Unchanged, request.admit(None, too_costly.as_slice())));
+    let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
+    let of_team: usize =
+        policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
+    let case = Case { caller, policies, namespace };
+    if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
+        return Ok(lanes.fast(name, || decide(context, &case, request)));
     }
-    if let Some(why) = too_large(pod) {
-        return Ok(fail(request, &selection.matching, &why));
-    }
-    let tailored = catch_unwind(AssertUnwindSafe(|| match &request.debug_containers {
-        Some(existing) => tailor_debug_containers(pod, existing, &selection.matching, &namespace),
-        None => tailor_new_pod(context, pod, &namespace, &selection),
-    }));
-    let failed = |_| fail(request, &selection.matching, "an internal error, which is worth reporting");
-    Ok(tailored.map_or_else(failed, |tailored| answer(context, request, &tailored, too_costly)))
+    // The request borrows from the body, so the other thread reads it anew.
+    let (context, body) = (context.clone(), body.clone());
+    let work = move || Request::read(&body).map_or_else(malformed, |request| decide(&context, &case, &request));
+    lanes.slow(name, work).await.ok_or(Doubt::Stopping)
 }
 
-fn tailor_new_pod(context: &Context, pod: &Value, namespace: &Namespace, selection: &Selection<'_>) -> Tailored {
-    let mut tailored =
-        context.cache.within(namespace, |circumstances| tailor_briefly(pod, &selection.matching, circumstances));
-    tailored.record(selection);
-    let before = AppliedPolicies::of(pod);
-    for policy in selection.matching.iter().filter(|policy| !before.was_given(policy)) {
-        context.metrics.policy_applied(policy.name());
+fn decide(context: &Context, Case { caller, policies, namespace }: &Case, request: &Request<'_>) -> Answer {
+    // Without the pod no policy can be matched, so the one whose configuration called decides whether to refuse it.
+    let calling = || Vec::from_iter(caller.policy_in(policies));
+    if let Some(values) = request.object.excess_of_values() {
+        return fail(request, &calling(), &TooLarge::with_values(values));
     }
-    tailored
-}
-
-fn answer(context: &Context, request: &Request, tailored: &Tailored, warning: Option<String>) -> (Admission, Response) {
+    let pod = match request.parse_object() {
+        Ok(pod) => pod,
+        Err(why) => return malformed(why),
+    };
+    let pod_request =
+        PodRequest { debug_containers: request.debug_containers.as_ref(), ..PodRequest::new(&pod, Detail::Brief) };
+    let decide = || context.cache.within(namespace, |around| admit(policies, pod_request, namespace, around));
+    let Ok(Decision { selection, too_costly, outcome }) = catch_unwind(AssertUnwindSafe(decide)) else {
+        return fail(request, &calling(), &"an internal error, which is worth reporting");
+    };
+    let too_costly = too_costly.map(|why| why.to_string());
+    let mut tailored = match outcome {
+        Outcome::Unchanged => return (Admission::Unchanged, request.admit(None, too_costly.as_slice())),
+        Outcome::TooLarge(why) => return fail(request, &selection.matching, &why),
+        Outcome::Tailored(tailored) => tailored,
+    };
+    if request.debug_containers.is_none() {
+        tailored.record(&selection);
+        let before = AppliedPolicies::of(&pod);
+        for policy in selection.matching.iter().filter(|policy| !before.was_given(policy)) {
+            context.metrics.policy_applied(policy.name());
+        }
+    }
     for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
         context.metrics.policy_skipped(&note.source, skip.reason);
     }
     if !request.is_dry_run {
-        tell_the_workload(context, request, tailored);
+        tell_the_workload(context, request, &tailored);
     }
     let warnings: Vec<_> =
-        tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(warning).collect();
-    let changed = Some(&tailored.pod).filter(|pod| **pod != request.object);
-    (if changed.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(changed, &warnings))
+        tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(too_costly).collect();
+    let patch = Some(patch(&pod, &tailored.pod)).filter(|patch| !patch.is_empty());
+    (if patch.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(patch.as_ref(), &warnings))
+}
+
+fn malformed(why: String) -> Answer {
+    (Admission::Error, review::malformed(why))
 }
 
 /// A controller hides the warnings of admission.
-fn tell_the_workload(context: &Context, request: &Request, Tailored { pod, notes, .. }: &Tailored) -> Option<()> {
+fn tell_the_workload(context: &Context, request: &Request<'_>, Tailored { pod, notes, .. }: &Tailored) -> Option<()> {
     let skipped = Vec::from_iter(notes.iter().filter(|note| note.skip().is_some_and(|skip| !skip.is_quiet())));
     let controller = Reference::deserialize(controller_of(pod).filter(|_| !skipped.is_empty())?).ok()?;
     let template_hash = pod["metadata"]["labels"]["pod-template-hash"].as_str();
@@ -121,8 +157,8 @@ fn tell_the_workload(context: &Context, request: &Request, Tailored { pod, notes
 }
 
 /// For a pod that could not be given its policies.
-fn fail(request: &Request, policies: &[&AcceptedPolicy], why: &str) -> (Admission, Response) {
-    let refused = policies.iter().any(|policy| policy.spec().webhook.failure_policy == FailurePolicy::Fail);
+fn fail(request: &Request<'_>, policies: &[&AcceptedPolicy], why: &dyn Display) -> Answer {
+    let refused = policies.iter().any(|policy| policy.settings().webhook.failure_policy == FailurePolicy::Fail);
     error!(namespace = request.namespace, refused, "a pod did not get its policies: {why}");
     let message = format!("podtailor could not apply this pod's policies: {why}");
     (Admission::Error, if refused { request.refuse(&message) } else { request.admit(None, &[message]) })
@@ -134,9 +170,14 @@ async fn probe(State(drain): State<Drain>, Path(form): Path<String>, body: Bytes
     if drain.has_begun() {
         return http::StatusCode::SERVICE_UNAVAILABLE.into_response();
     }
-    Request::read(&body).map_or_else(review::malformed, |request| {
-        let mut answered = request.object.clone();
+    let answer = Request::read(&body).and_then(|request| {
+        let object = match request.object.excess_of_values() {
+            Some(_) => return Err("this is too large for a probe".to_owned()),
+            None => request.parse_object()?,
+        };
+        let mut answered = object.clone();
         json_patch::merge(&mut answered, &json!({"metadata": {"annotations": {labels::PROBE: form}}}));
-        request.admit(Some(&answered), &[])
-    })
+        Ok(request.admit(Some(&patch(&object, &answered)), &[]))
+    });
+    answer.unwrap_or_else(review::malformed)
 }

@@ -1,22 +1,24 @@
 //! The API server can be ahead of a replica's cache. Where there is a sign of that, the replica asks it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use kube::api::ListParams;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use crate::api::Kind;
-use crate::cluster::{Error, Version};
+use crate::api::{Kind, PodDefaults};
+use crate::cluster::{Error, Failure, Store, Version, Watch};
 use crate::defaults::owned::Stamp;
 use crate::defaults::{AcceptedPolicy, PolicySet};
 use crate::inventory::{Key, Namespace};
-use crate::merge::text;
 use crate::operator::context::Context;
+use crate::operator::reconcile::cached::Cached;
 
 /// A namespace is often labelled just after it is made, and given a pod just after that.
 const SETTLING: SignedDuration = SignedDuration::from_secs(5);
@@ -35,20 +37,28 @@ pub struct Caller {
     revision: String,
 }
 
-/// The policies of each kind as they were last listed for a call that the cache was behind. Calls take turns, so that one lists.
+/// The policies as they were last listed for a call that the cache was behind: by namespace, and the cluster's under an
+/// empty name. Calls take turns, so that one lists.
 #[derive(Default)]
-pub struct Listing([tokio::sync::Mutex<Option<Listed>>; 2]);
+pub struct Listing(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Option<Listed>>>>>);
 
 struct Listed {
-    policies: Arc<[Arc<AcceptedPolicy>]>,
+    policies: Vec<Arc<AcceptedPolicy>>,
     newest: Version,
-    /// Versions that no policy has reached: a deleted one's, or one from the cluster that a backup was made in.
+    /// Versions that no list has reached, such as one from the cluster that a backup was made in.
     checked: HashSet<Version>,
 }
 
 impl Caller {
     fn own_policy(&self) -> Option<&str> {
         (self.generation != 0).then_some(&self.policy)
+    }
+
+    /// The version of the policy whose own configuration made the call.
+    pub fn policy_in<'a>(&self, policies: &'a PolicySet) -> Option<&'a AcceptedPolicy> {
+        let policy = policies.get(self.own_policy()?)?;
+        let (revision, _) = Stamp::read(&self.revision);
+        policy.versions().find(|version| version.revision() == revision).or(Some(policy))
     }
 }
 
@@ -59,11 +69,14 @@ pub enum Doubt {
     Unanswered(#[from] Error),
     #[error("the policy {0} has no accepted spec that this version of podtailor can read; see its status")]
     Unread(String),
+    #[error("this replica is stopping")]
+    Stopping,
 }
 
+/// The policies in force, with the cluster's at least as recent as the call.
 pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Doubt> {
-    let (revision, versions) = Stamp::read(&caller.revision);
-    let cached = as_of(context, versions.map(Version)).await?;
+    let (revision, [version, _]) = Stamp::read(&caller.revision);
+    let cached = cluster_policies_as_of(context, Version(version)).await?;
     if caller.own_policy().is_none() {
         return Ok(cached);
     }
@@ -81,35 +94,50 @@ pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySe
     if known == live.as_ref() {
         return Ok(cached);
     }
-    let others = cached.all().iter().filter(|policy| policy.name() != caller.policy).cloned();
+    let others = cached.all().filter(|policy| policy.name() != caller.policy).cloned();
     Ok(Arc::new(PolicySet::new(others.chain(live.map(Arc::new)), cached.installation().clone())))
 }
 
-/// The policies at those versions of the two kinds, or later ones.
-async fn as_of(context: &Context, [cluster, teams]: [Version; 2]) -> Result<Arc<PolicySet>, Error> {
-    let of_cluster = listed_if_behind(context, 0, cluster).await?;
+/// The set to judge the namespace's pod with, whose own policies are at least as recent as the call.
+pub async fn with_team_policies(
+    context: &Context,
+    caller: &Caller,
+    policies: &Arc<PolicySet>,
+    namespace: &str,
+) -> Arc<PolicySet> {
+    let (_, [_, version]) = Stamp::read(&caller.revision);
     // Nothing about teams may cost a pod its cluster policies.
-    let of_teams = listed_if_behind(context, 1, teams).await.unwrap_or_default();
-    let cached = context.policies.set();
-    if of_cluster.is_none() && of_teams.is_none() {
-        return Ok(cached);
-    }
-    let kept = cached.all().iter().filter(|it| if it.team().is_some() { &of_teams } else { &of_cluster }.is_none());
-    let listed = of_cluster.iter().chain(&of_teams).flat_map(|all| all.iter());
-    Ok(Arc::new(PolicySet::new(kept.chain(listed).cloned(), cached.installation().clone())))
+    let listed = listed_if_behind(context, namespace, Version(version)).await.unwrap_or_default();
+    policies.with_team(match listed {
+        Some(listed) => listed.iter().map(|policy| AcceptedPolicy::clone(policy)).collect(),
+        // The watch may have caught up only just now.
+        None => context.policies.set().of_team(namespace).cloned().collect(),
+    })
 }
 
-/// For the kind at that place in [`Kind::POLICIES`]. None if the cache has come as far as `version`.
+async fn cluster_policies_as_of(context: &Context, version: Version) -> Result<Arc<PolicySet>, Error> {
+    let listed = listed_if_behind(context, "", version).await?;
+    let cached = context.policies.set();
+    let Some(listed) = listed else { return Ok(cached) };
+    let of_teams = cached.all().filter(|policy| policy.team().is_some()).cloned();
+    Ok(Arc::new(PolicySet::new(of_teams.chain(listed), cached.installation().clone())))
+}
+
+/// The policies of one namespace, or with an empty name the cluster's. None if the cache has come as far as `version`.
+/// Only that namespace is listed, so that what one team stores cannot slow another's pods.
 async fn listed_if_behind(
     context: &Context,
-    place: usize,
+    namespace: &str,
     version: Version,
-) -> Result<Option<Arc<[Arc<AcceptedPolicy>]>>, Error> {
-    let (store, deadline) = (context.cache.policy_stores()[place], Instant::now() + WATCH_LAG);
-    if store.position() >= version || place > 0 && store.is_hidden() {
+) -> Result<Option<Vec<Arc<AcceptedPolicy>>>, Error> {
+    let store = if namespace.is_empty() { &context.cache.policies } else { &context.cache.team_policies };
+    let deadline = Instant::now() + WATCH_LAG;
+    if store.position() >= version || !namespace.is_empty() && store.is_hidden() {
+        context.listing.0.lock().remove(namespace);
         return Ok(None);
     }
-    let mut listing = context.listing.0[place].lock().await;
+    let listing = context.listing.0.lock().entry(namespace.to_owned()).or_default().clone();
+    let mut listing = listing.lock().await;
     if let Some(listed) =
         listing.as_ref().filter(|listed| listed.newest >= version || listed.checked.contains(&version))
     {
@@ -121,16 +149,29 @@ async fn listed_if_behind(
     if store.position() >= version {
         return Ok(None);
     }
-    let objects = context.api.list(Kind::POLICIES[place], "", ListParams::default()).await?;
-    let versions = objects.iter().map(|object| Version::parse(text(&object["metadata"]["resourceVersion"])));
-    let newest = versions.max().unwrap_or_default();
-    let in_force = objects.into_iter().filter_map(AcceptedPolicy::stored);
-    let policies: Arc<[_]> = in_force.filter(|it| context.policies.installation().allows(it)).map(Arc::new).collect();
+    let (newest, policies) = list(context, namespace).await?;
     let mut checked =
         listing.take().map(|listed| listed.checked).filter(|it| it.len() < MOST_CHECKED).unwrap_or_default();
     checked.extend((version > newest).then_some(version));
     *listing = Some(Listed { policies: policies.clone(), newest, checked });
     Ok(Some(policies))
+}
+
+/// Gives the version of the list too. The policies are read as the cache would read them, and on its thread.
+async fn list(context: &Context, namespace: &str) -> Result<(Version, Vec<Arc<AcceptedPolicy>>), Error> {
+    let (kind, store) = (Kind::of_policy(namespace), Store::new(Cached::<PodDefaults>::read));
+    let watch = Watch::new(kind, store.clone()).within(namespace);
+    let (client, in_force) = (context.api.client().clone(), context.policies.clone());
+    let mut task = JoinSet::new();
+    let work = async move {
+        let version = Version::parse(&watch.list(&client).await?);
+        Ok((version, store.all().iter().filter_map(|policy| in_force.read(policy)).map(Arc::new).collect()))
+    };
+    let runtime = if namespace.is_empty() { Handle::current() } else { context.background.clone() };
+    task.spawn_on(work, &runtime);
+    let stopped = || Err(Failure::Unreachable("this replica is stopping".to_owned()));
+    let listed = task.join_next().await.and_then(Result::ok).unwrap_or_else(stopped);
+    listed.map_err(|failure| Error { action: format!("list {}", kind.plural), failure })
 }
 
 /// None if there is no such namespace.
@@ -142,7 +183,7 @@ pub async fn namespace(
 ) -> Result<Option<Arc<Namespace>>, Error> {
     let is_trusted = |cached: &Arc<Namespace>| {
         let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
-        let is_read = |it: &AcceptedPolicy| it.spec().namespace_selector.is_some() || it.reads_namespace_metadata();
+        let is_read = |it: &AcceptedPolicy| it.settings().namespace_selector.is_some() || it.reads_namespace_metadata();
         let labels_count = || policies.known_in(name).flat_map(AcceptedPolicy::versions).any(is_read);
         let agrees = match caller.own_policy() {
             Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),

@@ -3,5 +3,7 @@
 pub(super) mod admission;
 pub mod certificates;
 pub(super) mod fresh;
+mod lanes;
 mod review;
 pub mod server;
+mod turns;

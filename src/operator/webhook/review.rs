@@ -6,45 +6,61 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::{StatusCode, header};
+use json_patch::Patch;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use crate::defaults;
-use crate::inventory::PodContent;
-use crate::merge::{items, name_of};
+use crate::inventory::PodText;
 
 /// Only what is read. kube's own type would parse the pod twice, and the rest of the review for nothing.
 #[derive(Deserialize)]
-pub struct Request {
+pub struct Request<'a> {
     uid: String,
     #[serde(default)]
     pub namespace: String,
     #[serde(default, rename = "dryRun")]
     pub is_dry_run: bool,
-    /// `{metadata, spec}`. A patch leaves the rest as it is.
-    #[serde(deserialize_with = "content")]
-    pub object: Value,
+    /// A patch leaves the rest of the pod as it is.
+    #[serde(borrow)]
+    pub object: PodText<'a>,
     /// On an update, the names of the ephemeral containers that the pod has already.
     #[serde(default, rename = "oldObject", deserialize_with = "ephemeral_names")]
     pub debug_containers: Option<HashSet<String>>,
 }
 
-fn content<'de, D: Deserializer<'de>>(object: D) -> Result<Value, D::Error> {
-    PodContent::deserialize(object).map(|content| content.0)
-}
-
 fn ephemeral_names<'de, D: Deserializer<'de>>(object: D) -> Result<Option<HashSet<String>>, D::Error> {
-    let names =
-        |PodContent(pod)| items(&pod["spec"]["ephemeralContainers"]).iter().map(|it| name_of(it).to_owned()).collect();
-    Ok(Option::deserialize(object)?.map(names))
+    #[derive(Deserialize)]
+    struct Pod {
+        spec: Spec,
+    }
+    #[derive(Deserialize)]
+    struct Spec {
+        #[serde(default, rename = "ephemeralContainers")]
+        containers: Vec<Container>,
+    }
+    #[derive(Deserialize)]
+    struct Container {
+        name: String,
+    }
+    let pod = Option::<Pod>::deserialize(object)?;
+    Ok(pod.map(|pod| pod.spec.containers.into_iter().map(|container| container.name).collect()))
 }
 
-impl Request {
+/// The namespace in the first bytes of a review as the API server writes it, or else an empty text. It only chooses the
+/// queue in which a large request waits.
+pub fn namespace_in_start(start: &[u8]) -> String {
+    let start = String::from_utf8_lossy(start);
+    let value = start.split_once(r#""namespace":""#).and_then(|(_, rest)| rest.split_once('"'));
+    value.map(|(namespace, _)| namespace.to_owned()).unwrap_or_default()
+}
+
+impl<'a> Request<'a> {
     /// The error says what is wrong without quoting the body, which can hold a pod's variables.
-    pub fn read(body: &[u8]) -> Result<Self, String> {
+    pub fn read(body: &'a [u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
-        struct Review {
-            request: Request,
+        struct Review<'a> {
+            #[serde(borrow)]
+            request: Request<'a>,
         }
         let Review { request } = serde_json::from_slice(body).map_err(|error| {
             format!(
@@ -56,9 +72,14 @@ impl Request {
         Ok(request)
     }
 
-    /// Admits the object as `wanted`, or unchanged.
-    pub fn admit(&self, wanted: Option<&Value>, warnings: &[String]) -> Response {
-        let patch = wanted.and_then(|wanted| serde_json::to_vec(&defaults::patch(&self.object, wanted)).ok());
+    /// The object's `{metadata, spec}`.
+    pub fn parse_object(&self) -> Result<Value, String> {
+        self.object.parse().map_err(|_| "the object in this AdmissionReview is nested too deeply".to_owned())
+    }
+
+    /// Admits the object with that patch, or unchanged.
+    pub fn admit(&self, patch: Option<&Patch>, warnings: &[String]) -> Response {
+        let patch = patch.and_then(|patch| serde_json::to_vec(patch).ok());
         let patch = patch.map(|patch| STANDARD.encode(patch));
         let patch_type = patch.as_ref().map(|_| "JSONPatch");
         reply(Reply { uid: &self.uid, allowed: true, patch, patch_type, warnings, status: None })

@@ -15,25 +15,27 @@ use axum_server::Handle;
 use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use http::{HeaderValue, StatusCode, Version, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use rustls::ServerConfig;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use tokio::runtime;
-use tokio::sync::{Semaphore, watch};
-use tokio::task::block_in_place;
+use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::certificates::{self, Serving};
+use super::review;
+use super::turns::{Turn, Turns};
 use crate::operator::process::listener;
 
 /// A pod can be 3 MiB, and more as JSON.
 const MAX_BODY: usize = 8 << 20;
 /// The longest `timeoutSeconds` that a policy can have: after it, nobody waits for the answer.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
-/// Bodies over each size take turns, so many at once, on threads of their own. Each needs many times its size once
-/// parsed, and no ordinary pod may wait for one.
-const LANES: [(u64, usize); 2] = [(256 << 10, 2), (32 << 10, 4)];
+/// A larger body waits for its namespace's turn before it is read, so that a flood of them does not fill the memory.
+const LARGEST_ORDINARY_BODY: usize = 32 << 10;
+const LARGE_BODIES_AT_ONCE: usize = 4;
+/// The API server writes the namespace near the start of a review.
+const REVIEW_START: usize = 2 << 10;
 const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
 /// Ends the server in two steps.
@@ -61,7 +63,7 @@ impl Drain {
 
 struct Guard {
     drain: Drain,
-    lanes: [(u64, Semaphore); 2],
+    large_bodies: Turns,
 }
 
 /// Handlers get a body that is already whole.
@@ -82,7 +84,7 @@ pub async fn serve(
         .acceptor(NoDelayAcceptor::new());
 
     let handle = drain.handle.clone();
-    let state = Arc::new(Guard { drain, lanes: LANES.map(|(size, at_once)| (size, Semaphore::new(at_once))) });
+    let state = Arc::new(Guard { drain, large_bodies: Turns::new(LARGE_BODIES_AT_ONCE) });
     let router = router.layer(DefaultBodyLimit::disable()).layer(middleware::from_fn_with_state(state, guard));
     listener::impatient(listener)?.acceptor(acceptor).handle(handle).serve(router.into_make_service()).await
 }
@@ -90,36 +92,34 @@ pub async fn serve(
 async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
     let can_close = head.version <= Version::HTTP_11;
-    let size = body.size_hint();
-    let read = async {
-        let turn = match guard.lanes.iter().find(|(over, _)| size.upper().is_none_or(|size| size > *over)) {
-            Some((_, lane)) => lane.acquire().await.ok(),
-            None => None,
-        };
-        Limited::new(body, MAX_BODY).collect().await.map(|body| (body.to_bytes(), turn))
-    };
-    let too_large = || (StatusCode::PAYLOAD_TOO_LARGE, "an admission request can be 8 MiB at most\n").into_response();
-    let mut response = if size.lower() > MAX_BODY as u64 {
-        too_large()
-    } else {
-        match timeout(BODY_TIMEOUT, read).await {
-            Ok(Ok((body, turn))) => {
-                let answer = next.run(Request::from_parts(head, Body::from(body)));
-                match turn {
-                    // Unlike a spawned task, this keeps its turn when the caller gives up.
-                    Some(_turn) => block_in_place(|| runtime::Handle::current().block_on(answer)),
-                    None => answer.await,
-                }
-            }
-            Ok(Err(error)) if error.is::<LengthLimitError>() => too_large(),
-            Ok(Err(_)) => (StatusCode::BAD_REQUEST, "the request broke off\n").into_response(),
-            Err(_) => (StatusCode::REQUEST_TIMEOUT, "the request did not arrive within 10 s\n").into_response(),
-        }
+    let mut response = match timeout(BODY_TIMEOUT, read(body, &guard.large_bodies)).await {
+        Ok(Ok((body, _turn))) => next.run(Request::from_parts(head, Body::from(body))).await,
+        Ok(Err(refusal)) => refusal.into_response(),
+        Err(_) => (StatusCode::REQUEST_TIMEOUT, "the request did not arrive within 10 s\n").into_response(),
     };
     if can_close && (guard.drain.has_begun() || response.status().is_client_error()) {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     }
     response
+}
+
+/// A large body comes with the turn that it was read in.
+async fn read(mut body: Body, turns: &Turns) -> Result<(Vec<u8>, Option<Turn>), (StatusCode, &'static str)> {
+    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+    let (mut bytes, mut turn) = (Vec::with_capacity(announced.min(LARGEST_ORDINARY_BODY)), None);
+    loop {
+        let least = announced.max(bytes.len());
+        if least > MAX_BODY {
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, "an admission request can be 8 MiB at most\n"));
+        }
+        if least > LARGEST_ORDINARY_BODY && bytes.len() >= REVIEW_START && turn.is_none() {
+            turn = Some(turns.wait(&review::namespace_in_start(&bytes[..REVIEW_START])).await);
+            bytes.reserve_exact(least - bytes.len());
+        }
+        let Some(frame) = body.frame().await else { return Ok((bytes, turn)) };
+        let frame = frame.map_err(|_| (StatusCode::BAD_REQUEST, "the request broke off\n"))?;
+        bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+    }
 }
 
 struct CurrentCertificate(watch::Receiver<Serving>);

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tracing::info;
 
+use super::cached::Cached;
 use super::resource::{Managed, Owner};
 use crate::api::{Kind, labels};
 use crate::cluster::{Change, Error, Failure, Store, Write};
@@ -81,7 +82,7 @@ impl AppliedObjects {
         applied
     }
 
-    fn forget_with<K: Managed>(self: &Arc<Self>, owners: &Store<K>) {
+    fn forget_with<K: Managed>(self: &Arc<Self>, owners: &Store<Cached<K>>) {
         let outcomes = self.clone();
         owners.subscribe(move |change| {
             if let Change::Deleted(resource) = change {

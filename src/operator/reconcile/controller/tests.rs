@@ -11,8 +11,9 @@ impl Reconciler for Asking {
     type Resource = PodDefaults;
     type Error = Error;
     const NEEDS: &[Kind] = &[Kind::POLICY];
+    const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
-    async fn reconcile(&self, policy: Arc<PodDefaults>) -> Result<Next, Error> {
+    async fn reconcile(&self, policy: Arc<Cached<PodDefaults>>) -> Result<Next, Error> {
         self.0.api.get(Kind::NAMESPACE, &policy.key()).await.map(|_| Next::AwaitChange)
     }
 }
@@ -55,4 +56,18 @@ async fn triggers_during_a_reconcile_bring_one_more_after_it() {
     first.reply(&json!({}));
     server.next().await.reply(&json!({}));
     assert!(tokio::time::timeout(quiet, server.next()).await.is_err(), "there was a third");
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_namespaces_resources_leave_room_for_anothers() {
+    let (mut server, context) = Context::fake();
+    let controller = Controller::new(&context, Queue::default(), Asking(context.clone()));
+    let policy = |namespace: &str, name: usize| json!({"metadata": {"namespace": namespace, "name": name.to_string()}, "spec": {}});
+    context.fill(&*context.cache.policies, 1, &[]);
+    let policies = Vec::from_iter((0..100).map(|name| policy("flood", name)).chain([policy("shop", 0)]));
+    context.fill(&*context.cache.team_policies, 1, &policies);
+    tokio::spawn(async move { controller.run().await });
+    let unanswered = [server.next().await, server.next().await];
+    assert_eq!(unanswered.iter().filter(|call| call.line.contains("shop")).count(), 1);
+    assert!(tokio::time::timeout(Duration::from_secs(5), server.next()).await.is_err(), "two ran in one namespace");
 }

@@ -47,7 +47,7 @@ pub async fn keep_right(context: &Context) {
         {
             let holder = owned.belongs_to(Kind::POLICY).unwrap_or_default();
             let is_looked_after = holder == labels::SHARED
-                || context.policies.get(&Key::cluster(holder)).is_some_and(|policy| !policy.spec().suspend);
+                || context.policies.get(&Key::cluster(holder)).is_some_and(|policy| !policy.settings().suspend);
             let wait = if is_looked_after { CONTROLLERS_TURN } else { Duration::ZERO };
             let mut when = earlier.remove(&owned.uid).unwrap_or_else(|| Instant::now() + wait);
             if when <= Instant::now() {

@@ -32,7 +32,12 @@ async fn replica_whose_watch_is_lost_lists_once_for_all_calls_and_never_serves_t
     let refused = tokio::join!(served(&context, 20), async { server.expect("GET poddefaults").await.refuse(429) }).0;
     assert!(matches!(refused, Err(Doubt::Unanswered(_))));
 
-    let list = async { server.expect("GET poddefaults").await.reply(&json!({"items": [policy(2, 20)]})) };
+    let list = async {
+        server
+            .expect("GET poddefaults")
+            .await
+            .reply(&json!({"metadata": {"resourceVersion": "20"}, "items": [policy(2, 20)]}))
+    };
     let (first, second, ()) = tokio::join!(served(&context, 20), served(&context, 20), list);
     assert_eq!([first.unwrap(), second.unwrap()], [2, 2]);
 }
@@ -41,7 +46,8 @@ async fn replica_whose_watch_is_lost_lists_once_for_all_calls_and_never_serves_t
 async fn version_from_another_cluster_is_checked_once() {
     let (mut server, context) = Context::fake();
     context.fill(&*context.cache.policies, 10, &[policy(1, 10)]);
-    let list = async { server.next().await.reply(&json!({"items": [policy(1, 10)]})) };
+    let list =
+        async { server.next().await.reply(&json!({"metadata": {"resourceVersion": "10"}, "items": [policy(1, 10)]})) };
     tokio::join!(served(&context, 9999), list).0.unwrap();
     context.cache.policies.changed(&Object::read(&policy(2, 20).to_string()).unwrap());
     assert_eq!(served(&context, 9999).await.unwrap(), 2);
