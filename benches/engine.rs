@@ -3,11 +3,10 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::defaults::{
-    AcceptedPolicy, Candidate, Circumstances, Installation, Outcome, PodRequest, PolicySet, admit, patch,
-};
+use podtailor::admission::{Candidate, Circumstances, Outcome, PodRequest, admit, patch};
 use podtailor::inventory::Namespace;
 use podtailor::merge::Detail;
+use podtailor::policy::{AcceptedPolicy, Installation, PolicySet};
 use serde_json::{Value, json};
 
 /// A Deployment's pod as a webhook sees it.

@@ -1,24 +1,20 @@
 //! podtailor offers no Rust API. This library exists for the binary, its tests and its benchmarks.
 
-#[doc(hidden)]
+#![doc(hidden)]
+
+pub mod admission;
 pub mod api;
-#[doc(hidden)]
 pub mod cli;
-#[doc(hidden)]
 pub mod cluster;
-#[doc(hidden)]
 pub mod convert;
-#[doc(hidden)]
-pub mod defaults;
-#[doc(hidden)]
 pub mod environment;
-#[doc(hidden)]
+pub mod fleet;
 pub mod inventory;
-#[doc(hidden)]
 pub mod manifest;
-#[doc(hidden)]
 pub mod merge;
-#[doc(hidden)]
 pub mod operator;
-#[doc(hidden)]
+pub mod pod;
+pub mod policy;
 pub mod readiness;
+#[cfg(test)]
+mod test_support;

@@ -1,13 +1,14 @@
 //! Whether what the webhook spends on a pod grows in step with it, however hostile it is.
 
-#[path = "../../src/defaults/tests/hostile.rs"]
+#[path = "../../src/admission/tests/hostile.rs"]
 mod hostile;
 
 use std::time::Instant;
 
-use podtailor::defaults::{AcceptedPolicy, Circumstances, Installation, Outcome, PodRequest, PolicySet, admit};
+use podtailor::admission::{Circumstances, Outcome, PodRequest, admit};
 use podtailor::inventory::Namespace;
 use podtailor::merge::Detail;
+use podtailor::policy::{AcceptedPolicy, Installation, PolicySet};
 
 use crate::figure::Figure;
 use crate::harness::*;

@@ -6,6 +6,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use crate::pod::is_quantity_field;
+
 /// CEL rules fit the API server's cost budget only on lists with a bound.
 const MAX_CONTAINERS: usize = 64;
 
@@ -65,26 +67,6 @@ fn loosen(schema: &mut Map<String, Value>, field: &str) {
             _ => {}
         }
     }
-}
-
-/// Whether a pod's object of this name is a map, whose keys are the user's and stand in brackets in a path.
-pub fn is_map_field(name: &str) -> bool {
-    matches!(
-        name,
-        "labels"
-            | "annotations"
-            | "nodeSelector"
-            | "limits"
-            | "requests"
-            | "matchLabels"
-            | "volumeAttributes"
-            | "userAnnotations"
-    )
-}
-
-/// Whether a pod spec's field of this name holds a quantity, or a map of them.
-pub fn is_quantity_field(name: &str) -> bool {
-    matches!(name, "limits" | "requests" | "overhead" | "sizeLimit" | "divisor")
 }
 
 pub fn opaque_object(_: &mut SchemaGenerator) -> Schema {

@@ -12,7 +12,6 @@ mod problem;
 pub mod rollout;
 pub mod selector;
 pub mod serving;
-pub mod size;
 pub mod stored;
 pub mod tailoring;
 pub mod team;

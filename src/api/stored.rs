@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::size::JsonSize;
+use crate::pod::JsonSize;
 
 /// A spec inside a status. Every replica holds one for each policy, and the text takes a tenth of the tree's memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

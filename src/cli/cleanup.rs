@@ -12,9 +12,9 @@ use super::{Error, Exit, output};
 use crate::api::Kind;
 use crate::api::conditions::Condition;
 use crate::cluster::{self, Api};
-use crate::defaults::status;
+use crate::fleet::status;
 use crate::inventory::{Key, Lease, Owned, Timestamp};
-use crate::merge::text;
+use crate::pod::text;
 
 /// A leader that has not renewed its Lease for this long has stopped.
 const RENEW_DEADLINE: Duration = Duration::from_secs(10);

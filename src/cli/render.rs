@@ -12,11 +12,11 @@ use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem
 use super::target::Target;
 use super::{Error, Exit, connection, output};
 use crate::api::labels;
-use crate::defaults::owned::{Configuration, Endpoint, Route, Template};
-use crate::defaults::{AcceptedPolicy, PolicySet};
+use crate::fleet::owned::{Configuration, Endpoint, Route, Template};
 use crate::inventory::PodSource;
 use crate::manifest::{Format, to_yaml};
 use crate::merge::{Note, Skip};
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,8 +3,8 @@
 use console::truncate_str;
 use serde_json::Value;
 
-use crate::cli::output::clean;
-use crate::merge::{Identity, identity_of, is_unset, items, text};
+use super::output::clean;
+use crate::pod::{Identity, identity_of, is_unset, items, text};
 
 /// `render --diff` shows a longer value whole.
 const MAX_VALUE_WIDTH: usize = 60;

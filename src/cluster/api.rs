@@ -12,12 +12,10 @@ use kube::core::{Request, request};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::Error;
-use super::Failure;
-use crate::api::size::JsonSize;
+use super::{Error, Failure};
 use crate::api::{Kind, labels};
 use crate::inventory::Key;
-use crate::merge::text;
+use crate::pod::{JsonSize, text};
 
 /// Longer than a webhook of ours may hold up a request.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);

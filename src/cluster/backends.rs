@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Workloads;
 use crate::inventory::{PackedLabels, Pod, Workload, fingerprint};
-use crate::merge::{entries, text};
+use crate::pod::{entries, text};
 use crate::readiness::Backends;
 
 /// It reads a namespace when it is first asked about it, and never again. So it serves one round of verdicts.

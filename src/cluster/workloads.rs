@@ -11,8 +11,8 @@ use super::watch::Watch;
 use crate::api::Kind;
 use crate::inventory::{
     Claim, EndedJobs, Event, Evidence, Meta, Node, Pod, PodSource, Reference, ReplicaSet, Timestamp, Workload,
-    pod_content,
 };
+use crate::pod::pod_content;
 use crate::readiness::{self, Verdict};
 
 /// Most events are of these reasons, and none of them is evidence.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::api::{self, labels, names};
 use crate::manifest::{Findings, Object};
-use crate::merge::{is_reserved, is_unset, is_within, items, name_of, text};
+use crate::pod::{is_reserved, is_unset, is_within, items, name_of, text};
 
 /// Where the results go.
 #[derive(Clone, Copy, Default)]

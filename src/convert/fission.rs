@@ -8,7 +8,7 @@ use super::Tool;
 use super::draft::{Draft, set, take};
 use crate::api;
 use crate::manifest::schema::known;
-use crate::merge::{ContainerList, is_unset, name_of, text};
+use crate::pod::{ContainerList, is_unset, name_of, text};
 
 pub const TOOL: Tool =
     Tool { name: "Fission", api_version: "fission.io/v1", kind: "Environment", schema: || &SCHEMA, rewrite };

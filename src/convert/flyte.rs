@@ -8,7 +8,7 @@ use super::Tool;
 use super::draft::{Draft, set, take};
 use crate::api::poddefaults::FORBIDDEN_FIELDS;
 use crate::manifest::schema::known;
-use crate::merge::{ContainerList, is_reserved, is_unset, name_of, text};
+use crate::pod::{ContainerList, is_reserved, is_unset, name_of, text};
 
 pub const TOOL: Tool = Tool { name: "Flyte", api_version: "v1", kind: "PodTemplate", schema: || &SCHEMA, rewrite };
 

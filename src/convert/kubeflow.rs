@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Tool;
 use super::draft::{Draft, set, take};
 use crate::manifest::schema::known;
-use crate::merge::{ContainerList, is_unset, items};
+use crate::pod::{ContainerList, is_unset, items};
 
 pub const TOOL: Tool =
     Tool { name: "Kubeflow", api_version: "kubeflow.org/v1alpha1", kind: "PodDefault", schema: || &SCHEMA, rewrite };

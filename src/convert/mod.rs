@@ -15,9 +15,10 @@ use std::collections::hash_map::{Entry, HashMap};
 use serde_json::Value;
 
 use crate::api::{Environment, Problem, labels};
+use crate::environment;
 use crate::manifest::schema::{self, Rules, Unknown, resource};
 use crate::manifest::{self, Diagnostic, Findings, Object, Packed};
-use crate::{defaults, environment};
+use crate::policy;
 use draft::Draft;
 pub use draft::Placing;
 
@@ -157,7 +158,7 @@ fn refusals_of(ours: &Value) -> Vec<Diagnostic> {
             });
         } else {
             resource::read_policy(object, "default", Unknown::Refuse, &mut findings, |it| {
-                verdict(defaults::validate(&it))
+                verdict(policy::validate(&it))
             });
         }
     }

@@ -60,6 +60,6 @@ fn is_blank(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.values().all(is_blank),
         Value::Array(entries) => entries.iter().all(is_blank),
-        _ => crate::merge::is_unset(value),
+        _ => crate::pod::is_unset(value),
     }
 }

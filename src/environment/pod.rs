@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::Role;
 use super::role::Wanted;
 use crate::api::Environment;
-use crate::merge::{self, Layer, Note, Outcome, Winner, is_unset, items, name_of, text};
+use crate::merge::{self, Layer, Note, Outcome, Winner};
+use crate::pod::{identity_of, is_reserved, is_unset, items, name_of, text};
 
 /// The name of the port that the probe and the Service use.
 pub(super) const HTTP: &str = "http";
@@ -43,7 +44,7 @@ pub(super) struct Overlays<'a> {
 impl<'a> Overlays<'a> {
     pub fn new(environment: &'a Environment, wanted: Wanted) -> Self {
         let own_name = wanted.role.main_container(super::name(environment));
-        let main = if merge::is_reserved(own_name) { STAND_IN } else { own_name };
+        let main = if is_reserved(own_name) { STAND_IN } else { own_name };
         let alias = name_of(&wanted.pod.container);
         // Anything but an object is refused, and would take the place of the whole pod.
         let object = |overlay: &Value| overlay.as_object().cloned().map(Value::Object).unwrap_or_default();
@@ -161,7 +162,7 @@ fn give_way(template: &mut Value, earlier: Value, source: Arc<str>) -> Option<No
 }
 
 fn port_key(port: &Value) -> String {
-    merge::identity_of("container", "ports").map(|identity| identity.key(port).to_string()).unwrap_or_default()
+    identity_of("container", "ports").map(|identity| identity.key(port).to_string()).unwrap_or_default()
 }
 
 fn endpoint(template: &mut Value, port: &Value) -> Endpoint {

@@ -9,7 +9,8 @@ use crate::api::serving::{
     AFFINITIES, DisruptionBudget, ONE_BOUND, PROTOCOLS, SERVICE_TYPES, ServicePort, ServiceSettings,
 };
 use crate::api::{Problem, labels, names};
-use crate::merge::{lint, name_of, text};
+use crate::merge::lint;
+use crate::pod::{name_of, text};
 
 /// None when there is no port to serve.
 pub(super) fn service(

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::inventory::Pod;
-use crate::merge::{is_unset, items, text};
+use crate::pod::{is_unset, items, text};
 
 pub(super) const ROLLING: &str = "RollingUpdate";
 pub(super) const RECREATE: &str = "Recreate";

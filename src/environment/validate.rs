@@ -9,10 +9,9 @@ use super::role::Wanted;
 use super::strategy::{RECREATE, ROLLING};
 use super::{Role, dependencies, is_blank};
 use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
-use crate::api::size::JsonSize;
 use crate::api::{Environment, Problem, labels, names};
-use crate::inventory::MOST_POD_VALUES;
-use crate::merge::{ContainerList, is_reserved, is_unset, items, lint, name_of, text};
+use crate::merge::lint;
+use crate::pod::{ContainerList, JsonSize, MOST_POD_VALUES, is_reserved, is_unset, items, name_of, text};
 
 const ANY: i64 = i64::MAX;
 

@@ -7,9 +7,8 @@ use serde_json::Value;
 
 use super::meta::RawMeta;
 use super::{Meta, PackedLabels, Timestamp, Workload};
-use crate::api::Kind;
-use crate::api::labels;
-use crate::merge::{entries, items, text};
+use crate::api::{Kind, labels};
+use crate::pod::{entries, items, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AnyObject {

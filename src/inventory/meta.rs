@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Key, Timestamp, added, message};
 use crate::api::Kind;
-use crate::merge::abridged;
+use crate::pod::abridged;
 
 /// The most bytes that a record keeps of a list of policies: room for two hundred with the longest names.
 const APPLIED_LIMIT: usize = 16 * 1024;

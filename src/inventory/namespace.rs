@@ -8,7 +8,7 @@ use super::meta::RawMeta;
 use super::{Meta, PackedLabels};
 use crate::api::labels;
 use crate::api::selector::Labels;
-use crate::merge::{entries, text};
+use crate::pod::{entries, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Value")]

@@ -6,11 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Key, MOST_POD_VALUES, Reference};
+use super::{Key, Reference};
 use crate::api::selector::Labels;
-use crate::api::size::JsonSize;
 use crate::api::{Kind, labels};
-use crate::merge::{items, name_of, text};
+use crate::pod::{JsonSize, MOST_POD_VALUES, items, name_of, text};
 
 /// The resource of ours that an object belongs to: its controller or, if it has none, as after a restore from a backup,
 /// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::api::Kind;
-use crate::merge::{Layer, Object, Winner, edit_field, edit_object, entries, is_unset, items, merge, name_of, text};
+use crate::merge::{Layer, Winner, merge};
+use crate::pod::{Object, edit_field, edit_object, entries, is_unset, items, name_of, text};
 
 const JOB_NAME: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 const JOB_UID: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];

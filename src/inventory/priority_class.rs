@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::merge::name_of;
+use crate::pod::name_of;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct PriorityClass {

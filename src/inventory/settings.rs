@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::fingerprint;
-use crate::merge::{ContainerList, Quantity, entries, is_unset, items, name_of, text};
+use crate::pod::{ContainerList, Quantity, entries, is_unset, items, name_of, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {

@@ -5,43 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::fields::Merger;
-use super::identity::identity_of;
-use super::json::{Object, edit_list, edit_object, entries, has, is_unset, items, name_of, text};
-use super::notes::{Detail, Outcome, Skip, Step, Vetoes};
-use super::{Layer, Names, Omission, Winner, glob, resources};
+use super::{Detail, Layer, Names, Omission, Outcome, Skip, Step, Vetoes, Winner, glob, resources};
 use crate::api::poddefaults::InitContainerPosition;
+use crate::pod::{
+    ContainerList, Object, edit_list, edit_object, entries, has, identity_of, is_unset, items, name_of, text,
+};
 
 pub(super) const PRIMARY_ANNOTATIONS: [&str; 2] = ["kubectl.kubernetes.io/default-container", "primary_container_name"];
-
-/// One of a pod's two lists of containers, with the names that are reserved in it. They are Flyte's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ContainerList {
-    pub field: &'static str,
-    /// The entry for every container.
-    pub every: &'static str,
-    /// The entry for the main one.
-    pub main: &'static str,
-}
-
-impl ContainerList {
-    pub const PLAIN: Self = Self { field: "containers", every: "default", main: "primary" };
-    pub const INIT: Self = Self { field: "initContainers", every: "default-init", main: "primary-init" };
-    /// In the order in which they start.
-    pub const BOTH: [Self; 2] = [Self::INIT, Self::PLAIN];
-
-    /// A pod spec's init containers and containers.
-    pub fn all_in(spec: &Value) -> impl Iterator<Item = &Value> {
-        Self::BOTH.into_iter().flat_map(|list| items(&spec[list.field]))
-    }
-
-    pub fn reserves(self, name: &str) -> bool {
-        name == self.every || name == self.main
-    }
-}
-
-pub fn is_reserved(name: &str) -> bool {
-    ContainerList::BOTH.iter().any(|list| list.reserves(name))
-}
 
 /// The names that the pod's annotations give its main container, the stronger first.
 pub fn annotated_primary(pod: &Object) -> Vec<String> {

@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::identity::identity_of;
-use super::json::{Object, covers, edit_field, edit_object, entries, is_unset};
-use super::notes::{Detail, Note, Outcome, Skip, Step, Vetoes};
-use super::{Layer, Tier, Winner, lists, resources, variables};
+use super::{Detail, Layer, Note, Outcome, Skip, Step, Tier, Vetoes, Winner, lists, resources, variables};
+use crate::pod::{Object, PROBES, covers, edit_field, edit_object, entries, identity_of, is_unset};
 
-pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
 pub const HANDLERS: [&str; 5] = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
 
 pub fn has_handler(probe: &Value) -> bool {

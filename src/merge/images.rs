@@ -1,60 +1,14 @@
-//! Image references, and the step that moves them to other registries.
+//! The step that moves images to other registries.
 
 use std::cmp::Reverse;
 
-use container_image_dist_ref::ImgRef;
 use serde_json::Value;
 
-use super::Layer;
-use super::containers::ContainerList;
 use super::fields::Merger;
-use super::json::name_of;
-use super::notes::{Outcome, Skip};
+use super::{Layer, Outcome, Skip};
 use crate::api::tailoring::ImageRule;
-
-pub const ANY_HOST: &str = "*";
-const HUB: &str = "docker.io";
-
-/// A valid image reference.
-pub struct Image<'a> {
-    /// With its host, as `docker.io/library/nginx`.
-    pub name: String,
-    /// Its tag and digest as they were written, each with its sign.
-    pub version: &'a str,
-}
-
-impl<'a> Image<'a> {
-    pub fn parse(reference: &'a str) -> Option<Self> {
-        let parsed = ImgRef::new(reference).ok()?;
-        let (name, version) = reference.split_at_checked(parsed.name().to_str().len())?;
-        let (host, path) = name.split_once('/').filter(|(first, _)| is_host(first)).unwrap_or((HUB, name));
-        let library = if canonical(host) == HUB && !path.contains('/') { "library/" } else { "" };
-        Some(Self { name: format!("{}/{library}{path}", canonical(host)), version })
-    }
-
-    /// As a runtime pulls it.
-    pub fn in_full(&self) -> String {
-        format!("{}{}", self.name, if self.version.is_empty() { ":latest" } else { self.version })
-    }
-}
-
-/// As opposed to a user of Docker Hub.
-pub fn is_host(first_part: &str) -> bool {
-    first_part.contains(['.', ':']) || first_part == "localhost"
-}
-
-/// Of a name, or of the start of one.
-fn canonical(name: &str) -> &str {
-    name.strip_prefix("index.").filter(|rest| rest.split('/').next() == Some(HUB)).unwrap_or(name)
-}
-
-/// What follows `prefix` in a name, if it ends at a `/` or at the name's end.
-pub fn rest_under<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
-    match prefix {
-        ANY_HOST => name.find('/').map(|end| &name[end..]),
-        _ => canonical(name).strip_prefix(canonical(prefix)).filter(|rest| rest.is_empty() || rest.starts_with('/')),
-    }
-}
+use crate::pod::image::{ANY_HOST, Image, rest_under};
+use crate::pod::{ContainerList, name_of};
 
 pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>]) {
     for list in [ContainerList::INIT.field, ContainerList::PLAIN.field, "volumes"] {

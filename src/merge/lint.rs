@@ -4,15 +4,14 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::containers::{ContainerList, is_reserved};
-use super::fields::{PROBES, has_handler};
-use super::identity::{Identity, identity_of};
-use super::json::{entries, is_unset, items, name_of};
-use super::quantity::Quantity;
-use crate::api::embedded::{is_map_field, is_quantity_field};
+use super::fields::has_handler;
 use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
 use crate::api::{PodMetadata, Problem, names};
+use crate::pod::{
+    ContainerList, Identity, PROBES, Quantity, entries, identity_of, is_map_field, is_quantity_field, is_reserved,
+    is_unset, items, name_of,
+};
 
 /// The path of a policy's overriding pod spec.
 pub const OVERRIDE: &str = "spec.override.spec";

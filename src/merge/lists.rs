@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::Winner;
 use super::fields::Merger;
-use super::identity::Identity;
-use super::json::{edit_list, edit_object, items, text};
+use crate::pod::{Identity, edit_list, edit_object, items, text};
 
 /// Own entries keep their places, and the template's new ones follow.
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, identity: Identity) {

@@ -4,19 +4,14 @@
 //! merges again with a [`Vetoes`] entry for it.
 
 mod containers;
-mod difference;
-pub mod dropped;
 mod fields;
 pub mod glob;
-mod identity;
-pub mod images;
-mod json;
+mod images;
 mod layer;
 pub mod lint;
 mod lists;
 mod nodes;
 mod notes;
-mod quantity;
 mod removal;
 mod resources;
 #[cfg(test)]
@@ -29,19 +24,11 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::Value;
 
 use self::fields::Merger;
+use crate::pod::{Object, edit_object};
 
-pub use containers::{ContainerList, is_reserved};
-pub use difference::{Difference, differences};
-pub use fields::PROBES;
-pub use identity::{Identity, identity_of};
-pub use json::{Object, abridged, covers, edit_field, edit_object, entries, footprint, is_unset, items, name_of, text};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
-pub use notes::{
-    Detail, Guard, Note, Outcome, Skip, Step, Vetoes, and_ancestors, credit_strongest_overrides, is_within, source_of,
-};
-pub use quantity::Quantity;
-pub use removal::{Removal, Segment, has_loose_fields};
-pub use resources::is_indivisible;
+pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, credit_strongest_overrides, source_of};
+pub use removal::{Removal, Segment};
 pub use tiers::{Fence, Tier};
 pub use variables::references_in as env_references;
 
@@ -89,7 +76,7 @@ pub fn merge_except(
         layers.iter().any(|layer| layer.has_part(step) && tier.is_none_or(|tier| tier == layer.tier))
     });
     let steps = Vec::from_iter(steps);
-    json::edit_object(own, |pod| {
+    edit_object(own, |pod| {
         // The metadata is finished first, since it says which container is the main one.
         for half in ["metadata", "spec"] {
             for &(step, tier) in &steps {
@@ -131,7 +118,7 @@ fn lay(
         let wanted_primary = containers::annotated_primary(pod);
         let amounts = Vec::from_iter(laid.iter().filter_map(|it| resources::to_force(merger, it, &it.overlay[half])));
         merger.descend(pod, half, |merger, spec| {
-            json::edit_object(spec, |spec| resources::force(merger, spec, amounts));
+            edit_object(spec, |spec| resources::force(merger, spec, amounts));
             containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
         });
     }

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::Winner;
 use super::fields::Merger;
-use super::json::{Object, covers, edit_object, entries, footprint, items, text};
-use super::notes::{Outcome, Skip, Step};
+use super::{Outcome, Skip, Step, Winner};
+use crate::pod::{Object, covers, edit_object, entries, footprint, items, text};
 
 const TERMS: [&str; 4] =
     ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];

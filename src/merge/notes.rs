@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Fence;
-use super::json::abridged;
+use crate::pod::{abridged, is_within};
 
 /// A message can quote the pod, and is repeated for each container.
 const MESSAGE_LIMIT: usize = 512;
@@ -108,16 +108,6 @@ impl Note {
             _ => None,
         }
     }
-}
-
-/// Whether `path` is `ancestor` or lies below it.
-pub fn is_within(path: &str, ancestor: &str) -> bool {
-    path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-}
-
-/// The longest first.
-pub fn and_ancestors(path: &str) -> impl Iterator<Item = &str> {
-    [path].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| &path[..end]))
 }
 
 /// Overrides are laid on the weakest first. This makes their notes say who held, and what the pod had before any of them.

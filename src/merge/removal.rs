@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::containers::{self, ContainerList};
 use super::fields::Merger;
-use super::identity::{Identity, identity_of};
-use super::json::{Object, is_unset, name_of, text};
-use super::{Layer, glob};
-use crate::api::embedded::is_map_field;
+use super::{Layer, containers, glob};
 use crate::api::labels;
+use crate::pod::{
+    ContainerList, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of, text,
+};
 
 /// From the pod's root, so that it starts with `metadata` or `spec`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,15 +58,6 @@ impl Removal {
         matches!(&self.0[..], [_, Segment { field, key }] if field == "labels" && takes(key))
             && !label.starts_with(labels::PREFIX)
     }
-}
-
-/// Whether an object of this name is valid without any one of its fields. Others are removed whole or not at all.
-pub fn has_loose_fields(name: &str) -> bool {
-    const OF_POD: [&str; 7] =
-        ["metadata", "spec", "dnsConfig", "affinity", "nodeAffinity", "podAffinity", "podAntiAffinity"];
-    const OF_CONTAINER: [&str; 7] =
-        ["container", "resources", "securityContext", "capabilities", "seLinuxOptions", "windowsOptions", "lifecycle"];
-    OF_POD.contains(&name) || OF_CONTAINER.contains(&name)
 }
 
 pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_>]) {

@@ -5,17 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::json::{Object, edit_object, entries, is_unset};
-use super::notes::{Outcome, Skip, Step};
-use super::quantity::Quantity;
-use super::{Layer, Winner};
+use super::{Layer, Outcome, Skip, Step, Winner};
+use crate::pod::{Object, Quantity, edit_object, entries, is_indivisible, is_unset};
 
 const SIDES: [(&str, &str); 2] = [("limits", "requests"), ("requests", "limits")];
-
-/// Extended resources and huge pages cannot be overcommitted: request and limit must be equal.
-pub fn is_indivisible(resource: &str) -> bool {
-    resource.starts_with("hugepages-") || resource.contains('/') && !resource.contains("kubernetes.io/")
-}
 
 /// An override's amounts are left to [`force`].
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {

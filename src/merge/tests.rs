@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::pod::{items, name_of};
 
 fn merged(own: Value, template: Value, winner: Winner) -> (Value, Vec<Note>) {
     let template = json!({"spec": template});

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::containers::PRIMARY_ANNOTATIONS;
-use super::{
-    ContainerList, Layer, Note, Outcome, Skip, Step, Vetoes, and_ancestors, covers, is_reserved, items, name_of, text,
-};
+use super::{Layer, Note, Outcome, Skip, Step, Vetoes};
+use crate::pod::{ContainerList, and_ancestors, covers, is_reserved, items, name_of, text};
 
 const REASON: &str = "ClusterPolicy";
 

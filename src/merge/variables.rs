@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::identity::Identity;
-use super::json::{abridged, items, name_of};
-use super::notes::Outcome;
-use super::{Winner, lists};
+use super::{Outcome, Winner, lists};
+use crate::pod::{Identity, abridged, items, name_of};
 
 /// The most of a pod's variable name that a note repeats.
 const NAME_LIMIT: usize = 253;

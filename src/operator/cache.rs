@@ -10,10 +10,11 @@ use tokio::task::JoinSet;
 
 use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
+use crate::admission::Circumstances;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Failure, Object, Sink, Store, Watch, WatchState, Workloads};
-use crate::defaults::{Circumstances, LimitRange, RuntimeClass};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
+use crate::pod::{LimitRange, RuntimeClass};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);

@@ -12,8 +12,8 @@ use super::reconcile::resource::Managed;
 use super::settings::Settings;
 use crate::api::PodDefaults;
 use crate::cluster::Store;
-use crate::defaults::{AcceptedPolicy, Installation, PolicySet};
 use crate::inventory::Key;
+use crate::policy::{AcceptedPolicy, Installation, PolicySet};
 
 pub struct InForce {
     installation: Installation,

@@ -12,7 +12,7 @@ use self::path::Path;
 use super::kinds::staleness::{is_stale, is_unobserved};
 use super::kinds::status::{conditions, is_behind};
 use super::{State, Verdict};
-use crate::merge::{abridged, text};
+use crate::pod::{abridged, text};
 
 const SYNTAX: &str = "write condition=TYPE[=VALUE], jsonpath='{.status.FIELD}'[=VALUE], create or delete";
 const QUOTES: [char; 2] = ['\'', '"'];

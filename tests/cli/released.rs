@@ -3,8 +3,8 @@
 //! A failure here is a break for users who upgrade: mend the code or add a migration, and leave the fixtures alone.
 
 use podtailor::api::{Environment, PodDefaults};
-use podtailor::defaults::{AcceptedPolicy, rollout};
 use podtailor::operator::webhook::certificates::Pem;
+use podtailor::policy::{AcceptedPolicy, staging};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

@@ -2,14 +2,14 @@
 
 mod admission;
 mod afterwards;
-#[path = "../../../src/defaults/tests/clashes.rs"]
+#[path = "../../../src/admission/tests/clashes.rs"]
 mod clashes;
 mod fragments;
-#[path = "../../../src/defaults/tests/generate.rs"]
+#[path = "../../../src/admission/tests/generate.rs"]
 mod generate;
 mod generations;
 mod injector;
-#[path = "../../../src/defaults/tests/layouts.rs"]
+#[path = "../../../src/admission/tests/layouts.rs"]
 mod layouts;
 mod newer_fields;
 mod overriding;

@@ -135,7 +135,7 @@ fn comparable(pod: &Value) -> Value {
     // A sum keeps the notation of its parts.
     let resources = pod["spec"].get_mut("resources").and_then(Value::as_object_mut).into_iter().flatten();
     for amount in resources.filter_map(|(_, side)| side.as_object_mut()).flat_map(|side| side.values_mut()) {
-        *amount = merge::Quantity::of(amount).into();
+        *amount = Quantity::of(amount).into();
     }
     let mut pending = vec![&mut pod];
     while let Some(value) = pending.pop() {

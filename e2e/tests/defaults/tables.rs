@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use podtailor::defaults::{AcceptedPolicy, Circumstances, tailor};
+use podtailor::admission::{Circumstances, tailor};
+use podtailor::policy::AcceptedPolicy;
 
 use super::*;
 
 pub async fn each_bad_manifest_is_refused_by_name(t: &Sandbox) -> Result<()> {
-    let rows = include_str!("../../../src/defaults/tests/refused.yaml").objects(&t.namespace)?.pop();
+    let rows = include_str!("../../../src/policy/tests/refused.yaml").objects(&t.namespace)?.pop();
     let name = t.name("bad");
     for row in rows.context("no rows")?.items() {
         let in_scope = || json!({"namespaces": [t.namespace], "template": {"spec": row["template"]}});

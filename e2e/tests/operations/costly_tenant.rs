@@ -1,7 +1,7 @@
 //! A namespace's editor writes the costliest policies and pods, while pods are created in another namespace. The
 //! benchmark uses this file too.
 
-#[path = "../../../src/defaults/tests/costly.rs"]
+#[path = "../../../src/admission/tests/costly.rs"]
 mod costly;
 
 use std::cell::{Cell, RefCell};

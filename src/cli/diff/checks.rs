@@ -11,7 +11,7 @@ use super::{Outcome, Problem};
 use crate::api::{Kind, labels};
 use crate::cli::{Error, output};
 use crate::cluster::{Api, Failure};
-use crate::defaults::edit::newly_needed;
+use crate::fleet::edit::newly_needed;
 use crate::inventory::Key;
 
 const AT_ONCE: usize = 8;

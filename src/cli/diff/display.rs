@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{Outcome, Problem};
 use crate::cli::output::{clean, table};
 use crate::cli::wording::{self, count};
-use crate::merge::{ContainerList, Difference, items as entries_of, name_of};
+use crate::pod::items as entries_of;
+use crate::pod::{ContainerList, Difference, name_of};
 
 /// How many workloads of a group are named.
 const NAMED: usize = 2;

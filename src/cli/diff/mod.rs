@@ -15,10 +15,10 @@ use super::target::Target;
 use super::{Error, Exit, output};
 use crate::api::Kind;
 use crate::cluster::Api;
-use crate::defaults::edit::Pods;
+use crate::fleet::edit::Pods;
 use crate::inventory::{Key, PodSource};
 use crate::manifest::Format;
-use crate::merge::{Difference, differences};
+use crate::pod::{Difference, differences};
 
 const EXAMPLES: &str = "\
 Examples:

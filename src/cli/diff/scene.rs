@@ -14,9 +14,9 @@ use crate::cli::input::Files;
 use crate::cli::preview::{Contents, Extent, Item, PackedItem, PolicyContext, if_allowed};
 use crate::cli::{Error, output};
 use crate::cluster::Api;
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::edit::Quota;
+use crate::fleet::edit::Quota;
 use crate::inventory::{Key, PodSource, Reference, Workload, controller_of};
+use crate::policy::AcceptedPolicy;
 
 const WITH_PODS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::CRON_JOB];
 /// Past so many namespaces, one list of the whole cluster is cheaper.

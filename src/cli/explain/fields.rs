@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::display::{Fate, Row};
+use crate::admission::Tailored;
 use crate::cli::wording;
-use crate::defaults::Tailored;
-use crate::merge::{ContainerList, Note, Outcome, Step, is_within, items, source_of};
+use crate::merge::{Note, Outcome, Step, source_of};
+use crate::pod::{ContainerList, is_within, items};
 
 /// One merge's notes, and the pod that it gave.
 #[derive(Clone, Copy)]

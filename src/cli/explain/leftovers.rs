@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::display::{Fate, Row, Section, Tone};
 use super::topic::Topic;
+use crate::admission::{AppliedPolicies, Tailored};
 use crate::cli::preview::PolicyContext;
 use crate::cli::wording;
-use crate::defaults::edit::leftovers;
-use crate::defaults::{AppliedPolicies, Tailored};
+use crate::fleet::edit::leftovers;
 use crate::inventory::added::{self, Added};
-use crate::merge::{ContainerList, Difference};
+use crate::pod::{ContainerList, Difference};
 
 /// An earlier revision's spec is gone. So but for an added container or volume, which the record names, the giver is
 /// known only where one recorded policy is outdated. Without a `fresh` pod, only those of the record are known at all.

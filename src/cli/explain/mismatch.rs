@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::display::{Section, Tone};
+use crate::admission::{Candidate, Mismatch};
 use crate::api::labels;
 use crate::api::selector::{Labels, Operator, Requirement};
 use crate::cli::preview::PolicyContext;
-use crate::defaults::{AcceptedPolicy, Candidate, Mismatch};
 use crate::inventory::Namespace;
+use crate::policy::{AcceptedPolicy, OutOfScope};
 
 /// How many of a policy's namespaces are listed.
 const NAMED: usize = 3;
@@ -16,7 +17,7 @@ const NAMED: usize = 3;
 pub fn exemption(context: &PolicyContext, namespace: &Namespace, candidate: &Candidate<'_>) -> Option<String> {
     let is_for_all = |mismatch: &Mismatch| match mismatch {
         Mismatch::SkipsAll => !context.policies.reaching(namespace).any(AcceptedPolicy::forbids_opting_out),
-        _ => matches!(mismatch, Mismatch::ExcludedNamespace | Mismatch::Mirror),
+        _ => matches!(mismatch, Mismatch::OutOfScope(OutOfScope::ExcludedNamespace) | Mismatch::Mirror),
     };
     let mut mismatches = context.policies.mismatches(namespace, candidate).into_iter();
     mismatches.find_map(|(policy, it)| Some(in_words(&it.filter(is_for_all)?, policy, namespace, &Value::Null)))
@@ -37,7 +38,12 @@ pub fn sections(
     let mut failing = Vec::from_iter(mismatches.filter_map(|(policy, mismatch)| Some((policy, mismatch?))));
     // A policy that only just misses the pod is the likeliest one to be asked about.
     failing.sort_by_key(|(_, mismatch)| {
-        matches!(mismatch, Mismatch::Disabled | Mismatch::NotInNamespaces | Mismatch::NamespaceSelector(_))
+        matches!(
+            mismatch,
+            Mismatch::Disabled
+                | Mismatch::OutOfScope(OutOfScope::NotInNamespaces)
+                | Mismatch::OutOfScope(OutOfScope::NamespaceSelector(_))
+        )
     });
     let labels = &pod["metadata"]["labels"];
     let failing =
@@ -53,14 +59,18 @@ pub fn sections(
 fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace, pod_labels: &Value) -> String {
     match mismatch {
         Mismatch::Disabled => "webhook.enabled is false, so it only publishes PodTemplates".to_owned(),
-        Mismatch::ExcludedNamespace => format!("podtailor leaves the namespace {} alone", namespace.name),
-        Mismatch::NotInNamespaces => {
+        Mismatch::OutOfScope(OutOfScope::ExcludedNamespace) => {
+            format!("podtailor leaves the namespace {} alone", namespace.name)
+        }
+        Mismatch::OutOfScope(OutOfScope::NotInNamespaces) => {
             let names = policy.namespaces().unwrap_or_default();
             let (named, others) = names.split_at(names.len().min(NAMED));
             let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
             format!("namespaces lists {}{others}, not {}", named.join(", "), namespace.name)
         }
-        Mismatch::NamespaceSelector(rule) => format!("namespaceSelector {}", unmet(rule, "namespace", namespace)),
+        Mismatch::OutOfScope(OutOfScope::NamespaceSelector(rule)) => {
+            format!("namespaceSelector {}", unmet(rule, "namespace", namespace))
+        }
         Mismatch::Mirror => "it is the mirror of a static pod".to_owned(),
         Mismatch::SkipsAll => format!("the pod opts out with the label {}", labels::SKIP),
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),

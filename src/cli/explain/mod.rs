@@ -27,7 +27,7 @@ use crate::api::{Environment, Kind, Problem, Selector};
 use crate::cluster::Api;
 use crate::inventory::{Key, Pod, PodSource};
 use crate::manifest::Format;
-use crate::merge::text;
+use crate::pod::text;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,13 +7,15 @@ use super::fields::{self, Account};
 use super::leftovers::add_leftovers;
 use super::mismatch;
 use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble, unread_sections};
+use crate::admission::{AppliedPolicies, Candidate, Tailored};
 use crate::api::{Kind, labels};
 use crate::cli::preview::PolicyContext;
 use crate::cli::target::Target;
 use crate::cli::wording;
-use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
 use crate::inventory::{PodSource, controller_of};
-use crate::merge::{Note, Outcome, covers, is_within, items, text};
+use crate::merge::{Note, Outcome};
+use crate::pod::{covers, is_within, items, text};
+use crate::policy::AcceptedPolicy;
 
 /// As opposed to a manifest of one.
 pub fn is_running_pod(workload: &PodSource) -> bool {

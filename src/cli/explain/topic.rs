@@ -7,14 +7,16 @@ use serde_json::Value;
 use super::display::{Explanation, Fate, Outdated, Section, Subject, Tone};
 use super::fields::Account;
 use super::{mismatch, running};
+use crate::admission::{AppliedPolicies, Candidate, Tailored};
 use crate::api::Kind;
 use crate::cli::preview::{BuiltEnvironment, Item, NextPod, PolicyContext};
 use crate::cli::target::Target;
 use crate::cli::wording::count;
-use crate::defaults::{AcceptedPolicy, AppliedPolicies, Candidate, Tailored};
 use crate::environment::{Part, Role};
 use crate::inventory::PodSource;
-use crate::merge::{Note, Outcome, is_within};
+use crate::merge::{Note, Outcome};
+use crate::pod::is_within;
+use crate::policy::AcceptedPolicy;
 
 pub struct Topic {
     pub title: Target,

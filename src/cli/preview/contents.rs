@@ -8,13 +8,13 @@ use super::plugins::PluginObjects;
 use super::workload;
 use crate::api::{self, Environment, Kind, PodDefaults, Problem};
 use crate::convert;
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::edit::Quota;
 use crate::environment::{self, Part};
+use crate::fleet::edit::Quota;
 use crate::inventory::{Namespace, PodSource};
 use crate::manifest::schema::{self, Rules, Unknown, known, resource};
 use crate::manifest::{Diagnostic, Findings, Object, Packed};
 use crate::merge::lint;
+use crate::policy::AcceptedPolicy;
 
 const OVERLAYS: [&str; 4] =
     ["spec.runtime.container", "spec.runtime.podspec", "spec.builder.container", "spec.builder.podspec"];

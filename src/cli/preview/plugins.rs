@@ -11,10 +11,9 @@ use super::if_allowed;
 use crate::api::Kind;
 use crate::cli::Error;
 use crate::cluster::Api;
-use crate::defaults::{LimitRange, RuntimeClass};
 use crate::manifest::schema::{self, Rules, Unknown, known};
 use crate::manifest::{Findings, Object};
-use crate::merge::{Quantity, entries, items, name_of, text};
+use crate::pod::{LimitRange, Quantity, RuntimeClass, entries, items, name_of, text};
 
 const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
 const LISTS_AT_ONCE: usize = 8;

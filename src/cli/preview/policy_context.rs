@@ -14,16 +14,16 @@ use serde_json::Value;
 use super::Contents;
 use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
+use crate::admission::{Circumstances, Decision, Outcome, PodRequest, Tailored, TooCostly, admit, tailor};
 use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{Error, output};
 use crate::cluster::Api;
-use crate::defaults::teams::{self, Places, TooCostly};
-use crate::defaults::{
-    self, AcceptedPolicy, Circumstances, Decision, Installation, Outcome, PodRequest, PolicySet, Tailored, admit,
-};
 use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass, Timestamp};
-use crate::merge::{Detail, items, text};
+use crate::merge::Detail;
+use crate::pod::{items, text};
+use crate::policy::teams::{self, Places};
+use crate::policy::{AcceptedPolicy, Installation, PolicySet};
 
 #[derive(Clone)]
 pub struct PolicyContext {
@@ -191,7 +191,7 @@ impl PolicyContext {
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
     pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy]) -> Tailored {
-        self.within(namespace, |circumstances| defaults::tailor(pod, policies, circumstances))
+        self.within(namespace, |circumstances| tailor(pod, policies, circumstances))
     }
 
     /// A manifest's pod as policies are matched against it.

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::admission::Tailored;
 use crate::api::{Kind, Selector};
-use crate::defaults::Tailored;
 use crate::inventory::PodSource;
 use crate::manifest::schema::{self, Rules, Unknown, known};
 use crate::manifest::{Findings, Object};

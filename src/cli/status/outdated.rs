@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use crate::admission::AppliedPolicies;
 use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
-use crate::cli::verdicts::Scope;
-use crate::cli::verdicts::{Format, Judge, Report, Row, Selection};
+use crate::cli::verdicts::{Format, Judge, Report, Row, Scope, Selection};
 use crate::cli::{Error, output};
-use crate::defaults::AppliedPolicies;
 use crate::inventory::{Pod, Timestamp};
 use crate::readiness::Verdict;
 

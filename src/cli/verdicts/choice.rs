@@ -16,7 +16,7 @@ use crate::cli::{Error, output};
 use crate::cluster::Api;
 use crate::inventory::{Definition, controller_of};
 use crate::manifest::{Diagnostic, Object};
-use crate::merge::{items, name_of, text};
+use crate::pod::{items, name_of, text};
 use crate::readiness::Rule;
 
 /// For an object that stops the command, and that `--all-kinds=false` would pass over.

@@ -11,7 +11,8 @@ use crate::api::selector::{Operator, Requirement};
 use crate::api::tailoring::{Source, Variable};
 use crate::api::{Selector, labels};
 use crate::convert::draft::set;
-use crate::merge::{entries, glob, is_unset, items};
+use crate::merge::glob;
+use crate::pod::{entries, is_unset, items};
 
 /// The changes that one policy will make.
 #[derive(Clone, Debug, PartialEq)]

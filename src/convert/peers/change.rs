@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::condition::Condition;
-use crate::api::embedded::is_map_field;
 use crate::api::poddefaults::EVERY_EPHEMERAL;
-use crate::merge::{ContainerList, Identity, identity_of, is_reserved, is_unset, items, name_of};
+use crate::pod::{ContainerList, Identity, identity_of, is_map_field, is_reserved, is_unset, items, name_of};
 
 const REQUIRED_NODES: [&str; 4] =
     ["spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];

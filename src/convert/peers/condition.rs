@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Outcome;
-use crate::defaults::drops_false;
 use crate::merge::glob;
-use crate::merge::images::Image;
+use crate::pod::drops_false;
+use crate::pod::image::Image;
 
 const TOO_INVOLVED: &str = "these conditions together are more than match and exclude can say; split the rule";
 /// Alternatives multiply. A policy holds far fewer, but names of namespaces can still become one rule.

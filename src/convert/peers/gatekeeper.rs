@@ -9,7 +9,7 @@ use super::{Outcome, Reading, assemble, kyverno};
 use crate::api::Kind;
 use crate::api::tailoring::{Field, Source, Variable};
 use crate::convert::draft::Draft;
-use crate::merge::{Identity, items, text};
+use crate::pod::{Identity, items, text};
 
 const NAMESPACE: &str = "OWN_NAMESPACE";
 

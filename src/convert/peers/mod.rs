@@ -20,7 +20,7 @@ use super::draft::{Draft, take, team_policy};
 use crate::api::tailoring::Variable;
 use crate::api::{self, Problem, names};
 use crate::manifest::Object;
-use crate::merge::text;
+use crate::pod::text;
 
 pub const KYVERNO: &str = "Kyverno";
 pub const GATEKEEPER: &str = "Gatekeeper";

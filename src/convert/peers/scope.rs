@@ -164,7 +164,7 @@ pub fn only_fields(object: &Value, known: &[&str]) -> Outcome<()> {
     let Value::Object(fields) = object else {
         return if object.is_null() { Ok(()) } else { Err(format!("expected a map, found {object}; mend it")) };
     };
-    let unknown = fields.iter().find(|(name, value)| !known.contains(&name.as_str()) && !crate::merge::is_unset(value));
+    let unknown = fields.iter().find(|(name, value)| !known.contains(&name.as_str()) && !crate::pod::is_unset(value));
     unknown.map_or(Ok(()), |(name, _)| {
         Err(match name.as_str() {
             "subjects" | "roles" | "clusterRoles" => {

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::merge::{Outcome, items, text};
+use crate::merge::Outcome;
+use crate::pod::{items, text};
 
 fn objects(environment: &Environment) -> Vec<Value> {
     build(environment).unwrap().into_iter().flat_map(Part::into_objects).collect()
@@ -168,10 +169,10 @@ fn only_the_outermost_dropped_fields_are_named() {
         "containers: [{name: injected}, {name: a, lifecycle: {preStop: {sleep: {seconds: 1}}}, ports: [{containerPort: 80}]}]",
     );
     assert_eq!(
-        crate::merge::dropped::dropped_fields(&sent["spec"]["template"]["spec"], &stored["spec"]["template"]["spec"]),
+        crate::pod::dropped::dropped_fields(&sent["spec"]["template"]["spec"], &stored["spec"]["template"]["spec"]),
         ["containers.lifecycle.stopSignal", "hostUsers", "resources"]
     );
-    assert!(crate::merge::dropped::dropped_fields(&sent, &sent).is_empty());
+    assert!(crate::pod::dropped::dropped_fields(&sent, &sent).is_empty());
 }
 
 /// JSON of any shape, with the keys and values that the code looks for.

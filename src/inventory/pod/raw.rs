@@ -13,7 +13,7 @@ use super::{
 use crate::api::Selector;
 use crate::inventory::meta::{RawConditions, RawMeta, name, within};
 use crate::inventory::{Condition, Meta, Timestamp, Toleration, message};
-use crate::merge::abridged;
+use crate::pod::abridged;
 
 // A pod's author decides how long its lists and texts are, so a record keeps only the start of each.
 const MOST_CONTAINERS: usize = 500;

@@ -14,7 +14,7 @@ use crate::api::{Kind, labels};
 use crate::inventory::meta::{RawConditions, RawMeta};
 use crate::inventory::pod_source::controller_labels;
 use crate::inventory::{Condition, Meta, OwnSettings, Timestamp};
-use crate::merge::{items, name_of};
+use crate::pod::{items, name_of};
 
 /// The labels that a pod template gains in a ReplicaSet or a Job.
 const ADDED_TO_COPIES: [&str; 5] = [

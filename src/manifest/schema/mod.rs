@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::tree::{Content, Literal, Node};
 use super::{Findings, Object};
 use crate::api::Problem;
-use crate::merge::is_within;
+use crate::pod::is_within;
 
 /// What becomes of a field that the schema does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

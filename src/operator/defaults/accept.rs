@@ -7,18 +7,19 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
 use super::status::Memory;
-use crate::api::stored::StoredSpec;
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, conditions, stored};
+use crate::api::stored::{self, StoredSpec};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, conditions};
 use crate::cluster::{Error, Failure};
-use crate::defaults::owned::{Trial, trials};
-use crate::defaults::{AcceptedPolicy, status};
-use crate::merge::abridged;
-use crate::merge::dropped::dropped_fields;
+use crate::fleet::owned::{Trial, trials};
+use crate::fleet::status;
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::report::Reported;
 use crate::operator::reconcile::resource::Managed;
+use crate::pod::abridged;
+use crate::pod::dropped::dropped_fields;
+use crate::policy::AcceptedPolicy;
 
 pub enum Acceptance {
     /// The policy, with a status that says so.

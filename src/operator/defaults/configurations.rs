@@ -14,11 +14,10 @@ use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of, probe};
 use crate::api::{Kind, labels};
 use crate::cluster::{Error, Sink, backoff};
-use crate::defaults::owned::{
+use crate::fleet::owned::{
     Company, Configuration, Endpoint, Route, Stamp, configuration_name, keep_narrowing_additions,
 };
-use crate::defaults::status::Publication;
-use crate::defaults::{AcceptedPolicy, PolicySet};
+use crate::fleet::status::Publication;
 use crate::inventory::{Key, Owned, Webhooks, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{Applied, ApplyError};
@@ -26,6 +25,7 @@ use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::Owner;
 use crate::operator::run::Settings;
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// A probe passes through one API server. The others get this long before a policy leaves its old configuration.
 const SETTLE: Duration = Duration::from_secs(2);

@@ -12,11 +12,11 @@ use super::missed::Missed;
 use super::reports::Reports;
 use crate::api::Kind;
 use crate::cluster::{Change, ContentJudge, WorkloadKey};
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::census::{Census, Tally, likeness};
+use crate::fleet::census::{Census, Tally, likeness};
 use crate::inventory::{Key, Pod};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
+use crate::policy::AcceptedPolicy;
 
 /// Without one of these, a count would be wrong.
 pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::api::{Kind, PodDefaults};
-use crate::defaults::{AcceptedPolicy, PolicySet};
 use crate::inventory::{Key, Pod, Timestamp};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::{Managed, Owner};
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 #[derive(Default)]
 pub struct Missed {

@@ -31,10 +31,10 @@ use super::reconcile::controller::{Controller, Queue};
 use super::reconcile::events::Severity;
 use super::reconcile::resource::Owner;
 use crate::api::Kind;
-use crate::defaults::AcceptedPolicy;
-use crate::defaults::status::Publication;
+use crate::fleet::status::Publication;
 use crate::inventory::Key;
-use crate::merge::text;
+use crate::pod::text;
+use crate::policy::AcceptedPolicy;
 
 /// No watch tells when someone else's object goes, a quota has room or a firewall opens.
 const LONGEST_RETRY: Duration = Duration::from_secs(8);

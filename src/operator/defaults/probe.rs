@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::api::{Kind, labels};
 use crate::cluster::{Error, Write};
-use crate::defaults::owned::{Configuration, configuration_name};
+use crate::fleet::owned::{Configuration, configuration_name};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 use crate::operator::run::Settings;

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::defaults::AcceptedPolicy;
 use crate::inventory::Key;
 use crate::operator::reconcile::controller::Queue;
+use crate::policy::AcceptedPolicy;
 
 pub struct Reports<T> {
     /// Each with the generation that it is about.

@@ -5,7 +5,7 @@ use tracing::info;
 
 use crate::api::{Kind, labels};
 use crate::cluster::Error;
-use crate::defaults::rollout::plan::{Action, Subject};
+use crate::fleet::rollout::{Action, Subject};
 use crate::operator::context::Context;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::Owner;

@@ -9,11 +9,11 @@ use super::subjects::{self, Effects};
 use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
-use crate::defaults::rollout::plan::{Plan, Situation, Subject, plan};
-use crate::defaults::{AcceptedPolicy, rollout};
+use crate::fleet::rollout::{Plan, Situation, Subject, halted, plan};
 use crate::inventory::Timestamp;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
+use crate::policy::{AcceptedPolicy, staging};
 
 const WHILE_WAITING: Duration = Duration::from_secs(1);
 /// A look costs the whole scope, and pods change all the time.
@@ -55,7 +55,7 @@ impl Turns {
         Reported { is_served, is_counted }: Reported,
         memory: &mut Memory,
     ) -> Result<Option<Step<'_>>, Error> {
-        let Some(status) = rollout::status_for(resource, policy) else { return Ok(None) };
+        let Some(status) = staging::status_for(resource, policy) else { return Ok(None) };
         let unseen = |plan, again| Ok(Some(Step { plan, subjects: Vec::new(), again, turn: None }));
         let stored = resource.status.as_ref().and_then(|status| status.rollout.as_ref());
         let is_new_attempt = stored.is_none_or(|stored| stored.attempt != status.attempt);
@@ -66,7 +66,7 @@ impl Turns {
         if is_new_attempt || !can_look || !policy.settings().webhook.enabled {
             let is_ready = !is_new_attempt && conditions::holds(resource.conditions(), READY, policy.generation());
             let summary = match &status.halt {
-                Some(halt) => Some(rollout::plan::halted(halt, &status)),
+                Some(halt) => Some(halted(halt, &status)),
                 None => (!is_ready && policy.settings().webhook.enabled)
                     .then(|| Summary::new(Phase::Reconciling, "RollingOut", "its workloads are being looked at")),
             };

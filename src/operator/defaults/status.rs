@@ -18,15 +18,15 @@ use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Change, Error, backoff};
-use crate::defaults::rollout::plan::{Plan, remark};
-use crate::defaults::status::{self, Publication};
-use crate::defaults::{AcceptedPolicy, teams};
+use crate::fleet::rollout::{Plan, remark};
+use crate::fleet::status::{self, Publication};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::controller::{Next, Queue, Reconciler};
 use crate::operator::reconcile::report::Reported;
 use crate::operator::reconcile::resource::Managed;
+use crate::policy::{AcceptedPolicy, teams};
 
 /// Counts change with every pod, so they are written no more often than this.
 const COUNT_INTERVAL: Duration = Duration::from_secs(5);

@@ -3,18 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::admission::{AppliedPolicies, Candidate, Outcome, Pin, PodRequest, Standing, admit};
 use crate::api::rollout::EVERY_WORKLOAD;
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
-use crate::defaults::rollout::is_in_share;
-use crate::defaults::rollout::plan::Subject;
-use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Candidate, Outcome, Pin, PodRequest, PolicySet, Standing, admit,
-};
-use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail, pod_content};
-use crate::merge::{Detail, differences};
+use crate::fleet::rollout::Subject;
+use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
+use crate::pod::{differences, pod_content};
+use crate::policy::staging::is_in_share;
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 const RESTARTABLE: [Kind; 3] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET];
 /// Kubernetes' own default for a Deployment.

@@ -13,15 +13,15 @@ use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::{Change, Error, backoff};
-use crate::defaults::owned::Template;
-use crate::defaults::status::Publication;
-use crate::defaults::{AcceptedPolicy, teams};
+use crate::fleet::owned::Template;
+use crate::fleet::status::Publication;
 use crate::inventory::{Key, Namespace, Owned, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{ApplyError, controlled_by};
 use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use crate::operator::reconcile::resource::{Managed, Owner};
+use crate::policy::{AcceptedPolicy, teams};
 
 /// Over all policies, so that thousands of PodTemplates leave the API server room for what puts a policy in force.
 const WRITES_AT_ONCE: usize = 8;

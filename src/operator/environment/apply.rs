@@ -14,11 +14,11 @@ use crate::environment::nudge::Nudges;
 use crate::environment::status::{APPLY_FAILED, REJECTED};
 use crate::environment::{Live, Observed, Part, Plan, Role, RolePlan, Step, object_name};
 use crate::inventory::{Key, fingerprint};
-use crate::merge::dropped::{Fields, dropped_fields};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{Applied, ApplyError};
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::{Managed, Owner};
+use crate::pod::dropped::{Fields, dropped_fields};
 
 /// Someone else's Service or budget is not watched, so a conflict with one is looked at again.
 const CONFLICT_RETRY: Duration = Duration::from_secs(4);

@@ -14,11 +14,10 @@ use serde_json::value::RawValue;
 
 use super::resource::Managed;
 use crate::api::labels;
-use crate::api::size::JsonSize;
 use crate::api::stored::read_whole;
 use crate::cluster::{Api, Error, Object};
 use crate::inventory::{Key, fingerprint};
-use crate::merge::abridged;
+use crate::pod::{JsonSize, abridged};
 
 /// Of the annotation `podtailor.dev/retry`, and of the reason why a spec cannot be used.
 const LONGEST_TEXT: usize = 512;
@@ -182,7 +181,7 @@ mod tests {
 
     use super::*;
     use crate::api::{Environment, PodDefaults};
-    use crate::defaults::AcceptedPolicy;
+    use crate::policy::AcceptedPolicy;
 
     fn cached<K: Managed>(namespace: &str, spec: Value, status: Value) -> Cached<K> {
         let metadata = json!({"name": "a", "namespace": namespace, "labels": {"large": "x".repeat(9000)}});

@@ -9,16 +9,15 @@ use serde::de::DeserializeOwned;
 use super::cached::Cached;
 use crate::api::conditions::Condition;
 use crate::api::poddefaults::Webhook;
-use crate::api::size::JsonSize;
 use crate::api::{
     Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus, Problem,
 };
 use crate::cluster::Store;
-use crate::defaults::{AcceptedPolicy, teams};
 use crate::environment;
 use crate::inventory::Key;
-use crate::merge::abridged;
 use crate::operator::cache::Cache;
+use crate::pod::{JsonSize, abridged};
+use crate::policy::{AcceptedPolicy, teams};
 
 /// In bytes of memory. An ordinary Environment's spec takes a tenth, and is read at each change of one of its pods.
 const LARGEST_CACHED_SPEC: usize = 64 << 10;

@@ -19,15 +19,14 @@ use super::fresh::{self, Caller, Doubt};
 use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
+use crate::admission::{AppliedPolicies, Decision, Outcome, PodRequest, Tailored, TooLarge, admit, patch};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
-use crate::defaults::{
-    AcceptedPolicy, AppliedPolicies, Decision, Outcome, PodRequest, PolicySet, Tailored, TooLarge, admit, patch,
-};
 use crate::inventory::{Namespace, Reference, controller_of};
 use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::process::metrics::Admission;
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// In bytes of JSON, a pod and its namespace's own policies together. With more, the pod takes the slow lane.
 const LARGEST_ORDINARY: usize = 16 << 10;

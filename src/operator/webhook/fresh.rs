@@ -14,11 +14,11 @@ use tokio::time::{Instant, sleep};
 
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::{Error, Failure, Store, Version, Watch};
-use crate::defaults::owned::Stamp;
-use crate::defaults::{AcceptedPolicy, PolicySet};
+use crate::fleet::owned::Stamp;
 use crate::inventory::{Key, Namespace};
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// A namespace is often labelled just after it is made, and given a pod just after that.
 const SETTLING: SignedDuration = SignedDuration::from_secs(5);

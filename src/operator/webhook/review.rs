@@ -10,7 +10,7 @@ use json_patch::Patch;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use crate::inventory::PodText;
+use crate::pod::PodText;
 
 /// Only what is read. kube's own type would parse the pod twice, and the rest of the review for nothing.
 #[derive(Deserialize)]

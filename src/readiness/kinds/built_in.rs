@@ -9,7 +9,7 @@ use super::vocabulary::{is_among, is_task};
 use super::{Surroundings, awaits_controller, cron_job, exists, newest_warning};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, EventReason, Pod};
-use crate::merge::{entries, items, text};
+use crate::pod::{entries, items, text};
 use crate::readiness::view::newest;
 use crate::readiness::{Cause, Finding, State, Verdict};
 

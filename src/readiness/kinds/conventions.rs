@@ -6,7 +6,7 @@ use super::sign::{Generation, Role, Sign, Weight};
 use super::status::{all_conditions, has_a_silent_parent, is_behind};
 use super::vocabulary::{Tone, tone, words};
 use super::{awaits_controller, condition_signs, counts, field_signs};
-use crate::merge::{abridged, text};
+use crate::pod::{abridged, text};
 use crate::readiness::{State, Verdict};
 
 /// Every sign that is not outranked must agree for Ready. None if there is no sign.

@@ -3,7 +3,7 @@
 use super::Surroundings;
 use super::built_in::{hidden, ready, waiting};
 use crate::inventory::{AnyObject, Timestamp};
-use crate::merge::{items, text};
+use crate::pod::{items, text};
 use crate::readiness::{State, Verdict};
 
 /// The newest Job from a CronJob's current template.

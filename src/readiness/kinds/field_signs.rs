@@ -6,7 +6,7 @@ use super::counts;
 use super::sign::{Role, Sign, Weight};
 use super::status::is_empty;
 use super::vocabulary::{Tone, has_any, is_a_bad_end, is_a_good_end, is_among, is_task, tone, words};
-use crate::merge::{entries, text};
+use crate::pod::{entries, text};
 
 /// The last words of the fields that hold a word for the whole object.
 const SUMMARY_FIELDS: &str = "compliant health phase state status";

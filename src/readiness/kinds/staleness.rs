@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::status::is_behind;
 use super::{conventions, table};
-use crate::merge::text;
+use crate::pod::text;
 
 /// Whether the status as a whole is behind: by its `observedGeneration`, or by a second one that the table names.
 pub(in crate::readiness) fn is_unobserved(object: &Value) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::merge::{items, text};
+use crate::pod::{items, text};
 
 /// The lists whose entries have conditions of their own, as in the Gateway API, OpenShift's routes and the
 /// Prometheus operator's monitors.

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::super::scope::Subject;
 use super::Outcome;
 use crate::api::Kind;
 use crate::api::tailoring::{Field, Source, Variable};
-use crate::merge::{Object, entries, items, name_of, text};
+use crate::convert::peers::scope::Subject;
+use crate::pod::{Object, entries, items, name_of, text};
 
 /// What a context entry that reads the pod's namespace stands for.
 const NAMESPACE: &str = "namespaceObject";

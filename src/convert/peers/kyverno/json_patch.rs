@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::super::change::{Action, Change, Path, every_in};
 use super::expression::{Setting, plain_key, whole};
 use super::{Outcome, registry};
+use crate::convert::peers::change::{Action, Change, Path, every_in};
 use crate::manifest;
-use crate::merge::{items, text};
+use crate::pod::{items, text};
 
 pub fn read(patch: &str, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
     // The manifests' reader takes only objects.
@@ -31,7 +31,7 @@ fn changes(operation: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>>
         path = match every_in(path.last()).filter(|_| path.is_container_list()) {
             Some(every) if is_element => path.join(every),
             _ if path.identity().is_some()
-                || step.parse::<i64>().is_ok() && !crate::api::embedded::is_map_field(path.last())
+                || step.parse::<i64>().is_ok() && !crate::pod::is_map_field(path.last())
                 || path.is_container_list() =>
             {
                 return Err(format!(

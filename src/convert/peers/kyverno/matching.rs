@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::super::change::nest;
-use super::super::condition::{Condition, pattern};
-use super::super::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
 use super::{Outcome, Refusal};
 use crate::api::selector::{Operator, Requirement};
-use crate::merge::{entries, glob, is_unset, items, text};
+use crate::convert::peers::change::nest;
+use crate::convert::peers::condition::{Condition, pattern};
+use crate::convert::peers::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
+use crate::merge::glob;
+use crate::pod::{entries, is_unset, items, text};
 
 /// Each group holds if all of its resource descriptions do.
 fn groups(clause: &Value) -> Outcome<Vec<Vec<&Value>>> {

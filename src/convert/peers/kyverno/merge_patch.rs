@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::super::change::{Action, Change, Path, every_in, nest, plain_name};
-use super::super::condition::{Condition, pattern};
 use super::expression::{Setting, plain_key, whole};
 use super::{Outcome, registry};
-use crate::merge::{PROBES, entries, is_unset, text};
+use crate::convert::peers::change::{Action, Change, Path, every_in, nest, plain_name};
+use crate::convert::peers::condition::{Condition, pattern};
+use crate::pod::{PROBES, Quantity, entries, is_unset, text};
 
 /// The lists that Kubernetes gives a merge key. A patch replaces any other whole.
 const MERGED: [&str; 10] = [
@@ -207,7 +207,7 @@ fn condition(steps: &[String], value: &Value) -> Outcome<Condition> {
 
 /// Other than `|`. Two amounts around a `-` are a range.
 fn has_an_operator(pattern: &str) -> bool {
-    let is_amount = |text: &str| crate::merge::Quantity::of(&text.trim_end_matches('!').into()).is_some();
+    let is_amount = |text: &str| Quantity::of(&text.trim_end_matches('!').into()).is_some();
     pattern.contains(['&', '{'])
         || pattern.split('|').map(str::trim).any(|alternative| {
             alternative.starts_with(['!', '<', '>'])

@@ -17,7 +17,7 @@ use super::{Outcome, Reading, assemble};
 use crate::api::Kind;
 use crate::api::tailoring::Variable;
 use crate::convert::draft::Draft;
-use crate::merge::{is_unset, items, name_of, text};
+use crate::pod::{is_unset, items, name_of, text};
 
 pub use registry::to_registry;
 

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::super::change::{every_in, nest};
-use super::super::condition::{Condition, pattern};
-use super::super::scope::only_fields;
 use super::Outcome;
 use super::expression::{Setting, Term, unknown, whole};
-use crate::api::embedded::is_map_field;
-use crate::merge::{glob, is_unset, items, text};
+use crate::convert::peers::change::{every_in, nest};
+use crate::convert::peers::condition::{Condition, pattern};
+use crate::convert::peers::scope::only_fields;
+use crate::merge::glob;
+use crate::pod::{is_map_field, is_unset, items, text};
 
 /// Both must hold.
 pub struct Asked {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::expression::whole;
-use crate::merge::images::is_host;
+use crate::pod::image::is_host;
 
 /// Any host, or none, and then the rest as its second group.
 const ANY_HOST: &str = r"^(localhost/|(?:[a-z0-9]+\.)+[a-z0-9]+/)?(.*)$";

@@ -14,9 +14,9 @@ use super::resource::{Managed, Owner};
 use crate::api::{Kind, labels};
 use crate::cluster::{Change, Error, Failure, Store, Write};
 use crate::inventory::{Key, Owned, fingerprint};
-use crate::merge::items;
 use crate::operator::cache::Cache;
 use crate::operator::context::Context;
+use crate::pod::items;
 
 /// How often an apply is tried while others keep changing the object.
 const ATTEMPTS: usize = 5;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::api::{Kind, labels};
 use crate::cluster::{Api, Error, Write};
 use crate::inventory::Key;
-use crate::merge::items;
+use crate::pod::items;
 
 /// Takes out what others have added to a PodTemplate or a webhook configuration, given the answer to an apply.
 /// Deployments and Services keep theirs, since autoscalers, meshes and `kubectl rollout restart` write there.

@@ -12,9 +12,9 @@ use tracing::{info, warn};
 use crate::api::{Kind, labels};
 use crate::cluster::{Error, Write};
 use crate::inventory::{Key, Owned};
-use crate::merge::items;
 use crate::operator::cache::Cache;
 use crate::operator::context::Context;
+use crate::pod::items;
 
 /// The controller goes first, since a patch would make a second manager of its field.
 const CONTROLLERS_TURN: Duration = Duration::from_secs(5);

@@ -1,0 +1,177 @@
+//! Which of the policies in force a pod gets, and why it does not get the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Candidate;
+use super::labels::{Relabelled, may_have_decided};
+use super::team_work::{self, TooCostly};
+use crate::api::selector::Requirement;
+use crate::inventory::Namespace;
+use crate::merge::Tier;
+use crate::policy::{AcceptedPolicy, OutOfScope, PolicySet};
+
+/// The first rule that keeps a policy from a pod.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    /// `webhook.enabled` is false.
+    Disabled,
+    OutOfScope(OutOfScope),
+    Mirror,
+    /// By the label `podtailor.dev/skip`.
+    SkipsAll,
+    /// By the annotation `podtailor.dev/skip-policies`.
+    SkipsThis,
+    Selector(Requirement),
+    /// For each fragment of `match`, the first path that does not fit.
+    Match(Vec<String>),
+    /// By that fragment of `exclude`.
+    Excluded(usize),
+    /// A cluster policy's selector holds only by what a team policy did to the labels.
+    TeamLabels,
+    /// It fits now, and its record says that it did not as it was sent.
+    PassedOver,
+    /// The policy is staged, and has no settled spec.
+    OutsideShare,
+    /// It is a team's, and the namespace's policies together would take too much for this pod.
+    TooCostly(TooCostly),
+}
+
+/// The policies whose selectors hold for a pod, the strongest first. Each is the version that the pod gets.
+#[derive(Default)]
+pub struct Selection<'a> {
+    pub matching: Vec<&'a AcceptedPolicy>,
+    /// Those that its content keeps out.
+    pub passed_over: Vec<&'a AcceptedPolicy>,
+}
+
+/// By rank, each version whose selectors hold, and whether the pod's content fits it.
+type Selected<'a> = BTreeMap<usize, (&'a AcceptedPolicy, bool)>;
+
+/// A settled version can have another priority than the one that its rank is for.
+fn strongest_first<'a>(selected: &Selected<'a>, fitting: bool) -> Vec<&'a AcceptedPolicy> {
+    let mut versions = Vec::from_iter(selected.values().filter(|(_, fits)| *fits == fitting).map(|(it, _)| *it));
+    versions.sort_by_key(|version| version.precedence());
+    versions
+}
+
+impl PolicySet {
+    /// The policies that a pod gets, the strongest first.
+    pub fn matching(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<&AcceptedPolicy> {
+        self.select(namespace, pod).matching
+    }
+
+    pub fn select(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Selection<'_> {
+        let (selected, _) = self.settle(namespace, pod);
+        Selection { matching: strongest_first(&selected, true), passed_over: strongest_first(&selected, false) }
+    }
+
+    /// Every policy but other teams', the strongest first, with what keeps it from the pod.
+    pub fn mismatches(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
+        let (selected, labels) = self.settle(namespace, pod);
+        let judged = self.ranks_for(&namespace.name).map(|rank| {
+            if let Some((policy, fits)) = selected.get(&rank) {
+                return (*policy, (!fits).then(|| pod.misfit(policy, &namespace.name)));
+            }
+            let version = pod.version_of(self.at(rank), &namespace.name);
+            let policy = version.unwrap_or(self.at(rank));
+            let failing = || policy.rules().selector.as_ref()?.first_failing(&labels).map(Mismatch::Selector);
+            let last = if version.is_some() { Mismatch::TeamLabels } else { Mismatch::OutsideShare };
+            (policy, self.bar(policy, namespace, pod).or_else(failing).or(Some(last)))
+        });
+        judged.collect()
+    }
+
+    /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
+    pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Arc<[u64]> {
+        let can_ask_teams = team_work::check_matching(self.of_team(namespace), pod).is_ok();
+        let pod = Candidate::existing_pod(pod);
+        let mut met = BTreeSet::new();
+        for version in self.known_in(namespace).flat_map(AcceptedPolicy::versions) {
+            let Some(rule) = version.content_rule() else { continue };
+            let fits = match version.tier() {
+                Tier::Cluster => pod.fits_as_it_stands(version, namespace),
+                // A clone, so that a packed policy stays so.
+                Tier::Team => can_ask_teams && pod.fits_as_it_stands(&version.clone(), namespace),
+            };
+            met.extend(fits.then_some(rule));
+        }
+        met.into_iter().collect()
+    }
+
+    /// Matches again with the labels that policies give, until no more match. One that matched stays matched.
+    fn settle<'s: 'p, 'p>(
+        &'s self,
+        namespace: &'p Namespace,
+        pod: &'p Candidate<'p>,
+    ) -> (Selected<'s>, Relabelled<'p>) {
+        let version = |rank: usize| Some((rank, pod.version_of(self.at(rank), &namespace.name)?));
+        let may_match = |(_, policy): &(usize, &AcceptedPolicy)| self.bar(policy, namespace, pod).is_none();
+        let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, &namespace.name)));
+        let recorded = Vec::from_iter(self.recorded(namespace, pod).filter_map(version));
+        let mut selected: Selected<'s> = still_counting(&recorded, pod).filter(may_match).map(judged).collect();
+        // A team's labels are on the pod by now, and cannot be told from its own.
+        let of_team = Vec::from_iter(recorded.iter().map(|(_, policy)| *policy).filter(|it| it.tier() == Tier::Team));
+        let is_steered = |policy: &AcceptedPolicy| {
+            !of_team.is_empty()
+                && policy.tier() == Tier::Cluster
+                && !(pod.is_new && policy.forbids_opting_out())
+                && policy.pod_rules().any(|rule| of_team.iter().any(|it| may_have_decided(it, &rule.key, pod)))
+        };
+        let has_team = self.of_team(&namespace.name).next().is_some();
+        let mut labels = Relabelled::by([].into_iter(), namespace, pod);
+        // The cluster's policies settle among themselves, so that no team's label steers them.
+        for tier in [Tier::Cluster].into_iter().chain(has_team.then_some(Tier::Team)) {
+            loop {
+                let selects = |(_, policy): &(usize, &AcceptedPolicy)| {
+                    policy.tier() == tier
+                        && policy.rules().selector.iter().all(|it| it.matches(&labels))
+                        && !is_steered(policy)
+                };
+                let unseen = self.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
+                let more = Vec::from_iter(unseen.filter_map(version).filter(may_match).filter(selects).map(judged));
+                selected.extend(more);
+                let matched = strongest_first(&selected, true).into_iter().filter(|policy| policy.tier() >= tier);
+                let relabelled = Relabelled::by(matched, namespace, pod);
+                if labels.is_like(&relabelled) {
+                    break;
+                }
+                labels = relabelled;
+            }
+        }
+        (selected, labels)
+    }
+
+    /// The ranks of the policies that the pod's record names. Its author can write any record, so other namespaces'
+    /// policies are passed over.
+    fn recorded(&self, namespace: &Namespace, pod: &Candidate<'_>) -> impl Iterator<Item = usize> + use<> {
+        let is_known = |rank: &usize| self.at(*rank).team().is_none_or(|team| team == namespace.name);
+        // A set, since a record can name one policy any number of times.
+        BTreeSet::from_iter(pod.record.policies().filter_map(|(name, _)| self.rank_of(name)).filter(is_known))
+            .into_iter()
+    }
+
+    /// The rules that no added label can change.
+    fn bar(&self, policy: &AcceptedPolicy, namespace: &Namespace, pod: &Candidate<'_>) -> Option<Mismatch> {
+        if !policy.settings().webhook.enabled {
+            return Some(Mismatch::Disabled);
+        }
+        self.installation().out_of_scope(policy, namespace).map(Mismatch::OutOfScope).or_else(|| pod.exemption(policy))
+    }
+}
+
+/// Those of the policies on the pod's record that count, whatever labels it has gained since they matched.
+fn still_counting<'a>(
+    recorded: &[(usize, &'a AcceptedPolicy)],
+    pod: &Candidate<'_>,
+) -> impl Iterator<Item = (usize, &'a AcceptedPolicy)> {
+    let came_from_a_policy = move |key: &str| recorded.iter().any(|(_, policy)| may_have_decided(policy, key, pod));
+    recorded.iter().copied().filter(move |(_, policy)| match pod.is_new {
+        // Any other revision is a copy's: the pod that it was given to is not this one.
+        true => pod.record.was_given(policy),
+        // A selector can have changed since, so it is excused only the labels that policies gave.
+        false => policy.pod_rules().all(|rule| rule.holds(pod.labels) || came_from_a_policy(&rule.key)),
+    })
+}

@@ -1,0 +1,195 @@
+//! Mounts inside mounts. The API server takes any layout, and the runtime then cannot start some of them.
+//!
+//! The inner mount needs a mount point in the outer. The runtime makes one where it may write. In a ConfigMap, a Secret
+//! and their like the kubelet makes one beforehand, which is always a folder.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::Violations;
+use super::pod::{Container, Pod};
+use crate::pod::defaults::TOKEN_PATH;
+use crate::pod::{entries, is_unset, items, name_of, text};
+
+/// The volumes whose files the kubelet writes. They are read-only, whatever the mount says.
+const PROJECTIONS: [&str; 4] = ["configMap", "secret", "downwardAPI", "projected"];
+const HOST_FILES: [&str; 5] = ["File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
+/// A longer path or name is not judged, since it would be repeated for each mount below it.
+const LONGEST_PATH: usize = 512;
+
+/// Something that is mounted in a container.
+struct Point<'a> {
+    steps: Vec<&'a str>,
+    origin: Origin<'a>,
+    content: Content,
+}
+
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    Mount(&'a Value),
+    /// The API server adds it afterwards, to each container that lacks it.
+    Token,
+    TerminationLog,
+    HostsFile,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    File,
+    Writable,
+    /// A whole ConfigMap or its like.
+    Projection,
+    /// Read-only, and all that it holds is known.
+    Listed,
+    /// Read-only, with whatever somebody put there.
+    Unknown,
+}
+
+pub fn mount_with_no_mount_point(pod: &Pod<'_>, found: &mut Violations) {
+    if pod.spec["os"]["name"] == "windows" {
+        return;
+    }
+    let volumes = Volumes::of(pod);
+    for container in pod.containers.iter().filter(|container| !container.entries("volumeMounts").is_empty()) {
+        let points = points_of(&volumes, container);
+        let mut around: Vec<&Point<'_>> = Vec::new();
+        for inner in &points {
+            while around.pop_if(|outer| !inner.steps.starts_with(&outer.steps)).is_some() {}
+            if let Some(outer) = around.last()
+                && let Some(why) = volumes.obstacle(container, outer, inner)
+            {
+                let [inside, outside] = [&inner, outer].map(|point| point.steps.join("/"));
+                let suspects = [inner, outer].into_iter().filter_map(|point| point.suspect(container));
+                let message = format!("the container could not start with /{inside} inside /{outside}, {why}");
+                found.clash(Vec::from_iter(suspects), message);
+            }
+            around.push(inner);
+        }
+    }
+}
+
+/// Each before those inside it.
+fn points_of<'a>(volumes: &Volumes<'_>, container: &Container<'a>) -> Vec<Point<'a>> {
+    let log = Some(text(&container.fields["terminationMessagePath"])).filter(|path| !path.is_empty());
+    let mounts = container.entries("volumeMounts").iter().filter(|it| name_of(it).len() <= LONGEST_PATH);
+    let mounts = mounts.map(|it| (text(&it["mountPath"]), Origin::Mount(it)));
+    let token = (volumes.pod.spec["automountServiceAccountToken"] != false).then_some((TOKEN_PATH, Origin::Token));
+    let files = [(log.unwrap_or("/dev/termination-log"), Origin::TerminationLog), ("/etc/hosts", Origin::HostsFile)];
+    let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
+    let mut points = Vec::from_iter(all.map(|(path, origin)| Point {
+        steps: steps(path).collect(),
+        origin,
+        content: volumes.content(origin),
+    }));
+    points.sort_by(|one, other| one.steps.cmp(&other.steps));
+    points.dedup_by(|later, earlier| later.steps == earlier.steps);
+    points
+}
+
+fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|step| !matches!(*step, "" | "."))
+}
+
+impl Point<'_> {
+    fn suspect(&self, container: &Container<'_>) -> Option<String> {
+        match self.origin {
+            Origin::Mount(mount) => Some(container.entry_path("volumeMounts", mount)),
+            Origin::TerminationLog => Some(container.path("terminationMessagePath")),
+            Origin::Token | Origin::HostsFile => None,
+        }
+    }
+}
+
+struct Volumes<'a> {
+    pod: &'a Pod<'a>,
+    /// The paths that each projection lists.
+    files: HashMap<&'a str, BTreeSet<&'a str>>,
+    /// Those that a container may write to.
+    written: HashSet<&'a str>,
+}
+
+impl<'a> Volumes<'a> {
+    fn of(pod: &'a Pod<'a>) -> Self {
+        let files_of = |volume: &'a Value| {
+            let source = PROJECTIONS.iter().find_map(|kind| volume.get(kind).filter(|source| !source.is_null()))?;
+            let parts = items(&source["sources"]).iter().flat_map(entries).map(|(_, part)| part);
+            let listed = parts.chain([source]).flat_map(|part| items(&part["items"]).iter().chain([part]));
+            Some((name_of(volume), listed.filter_map(|file| file["path"].as_str()).collect()))
+        };
+        let mounts = pod.containers.iter().flat_map(|container| container.entries("volumeMounts"));
+        let written = mounts.filter(|mount| mount["readOnly"] != true).map(name_of).collect();
+        Self { pod, files: items(&pod.spec["volumes"]).iter().filter_map(files_of).collect(), written }
+    }
+
+    fn obstacle(&self, container: &Container<'_>, outer: &Point<'_>, inner: &Point<'_>) -> Option<&'static str> {
+        let is_file = inner.content == Content::File;
+        let below = &inner.steps[outer.steps.len()..];
+        let read_only = "which is read-only and may lack the mount point";
+        match outer.content {
+            Content::Writable => None,
+            Content::File => Some("which is a file"),
+            Content::Projection => is_file.then_some("where no file can be mounted; use a projected volume"),
+            Content::Listed | Content::Unknown if self.holds(outer, below, inner, is_file) => None,
+            Content::Listed => Some(read_only),
+            Content::Unknown => {
+                // One author who brings both knows what the volume holds, and the node's own /etc has a hosts file.
+                let paths = inner.suspect(container).zip(outer.suspect(container));
+                let is_meant = paths.is_some_and(|(inner, outer)| self.pod.has_one_author([&inner, &outer]));
+                (!is_meant && !matches!(inner.origin, Origin::HostsFile)).then_some(read_only)
+            }
+        }
+    }
+
+    fn content(&self, origin: Origin<'_>) -> Content {
+        let mount = match origin {
+            Origin::Mount(mount) => mount,
+            Origin::Token => return Content::Projection,
+            Origin::TerminationLog | Origin::HostsFile => return Content::File,
+        };
+        let (name, sub_path) = (name_of(mount), text(&mount["subPath"]));
+        let is_whole = matches!(sub_path, "" | ".") && is_unset(&mount["subPathExpr"]);
+        let volume = self.pod.volume(name).unwrap_or(&Value::Null);
+        let is_read_only = || {
+            // A volume has a name and one source.
+            let mut sources = entries(volume).take(2);
+            mount["readOnly"] == true || sources.any(|(kind, source)| kind == "image" || source["readOnly"] == true)
+        };
+        match self.files.get(name) {
+            Some(_) if is_whole => Content::Projection,
+            Some(files) if has_folder(files, sub_path) => Content::Listed,
+            Some(_) => Content::File,
+            None if HOST_FILES.contains(&text(&volume["hostPath"]["type"])) => Content::File,
+            None if !is_read_only() => Content::Writable,
+            None if !volume["emptyDir"].is_null() && !self.written.contains(name) => Content::Listed,
+            None => Content::Unknown,
+        }
+    }
+
+    /// Whether the pod's spec shows that the mount point is there: the projection lists it, or it is the very place
+    /// that the inner mount comes from.
+    fn holds(&self, outer: &Point<'_>, below: &[&str], inner: &Point<'_>, is_file: bool) -> bool {
+        let (Origin::Mount(outer), Origin::Mount(inner)) = (outer.origin, inner.origin) else { return false };
+        let (Some((disk, mut place)), Some(source)) = (self.place(outer), self.place(inner)) else { return false };
+        place.extend(below);
+        match self.files.get(name_of(outer)) {
+            Some(files) if is_file => files.contains(place.join("/").as_str()),
+            Some(files) => has_folder(files, &place.join("/")),
+            None => (disk, place) == source,
+        }
+    }
+
+    /// The volume, which is none for the node's disk, and the path in it.
+    fn place<'m>(&'m self, mount: &'m Value) -> Option<(Option<&'m str>, Vec<&'m str>)> {
+        let on_node = self.pod.volume(name_of(mount))?["hostPath"]["path"].as_str();
+        let parts = [on_node.unwrap_or_default(), text(&mount["subPath"])];
+        let disk = on_node.is_none().then(|| name_of(mount));
+        parts.iter().all(|part| part.len() <= LONGEST_PATH).then(|| (disk, parts.into_iter().flat_map(steps).collect()))
+    }
+}
+
+fn has_folder(files: &BTreeSet<&str>, path: &str) -> bool {
+    let prefix = format!("{}/", path.trim_end_matches('/'));
+    let bounds = (std::ops::Bound::Included(prefix.as_str()), std::ops::Bound::Unbounded);
+    files.range::<str, _>(bounds).next().is_some_and(|file| file.starts_with(&prefix))
+}

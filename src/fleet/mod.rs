@@ -1,0 +1,11 @@
+//! Policies over a whole cluster: the objects that they own, their counts and status, and their rollouts.
+
+mod attribution;
+pub mod census;
+pub mod edit;
+pub mod owned;
+pub mod rollout;
+mod standing;
+pub mod status;
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,0 +1,50 @@
+//! How a pod that exists stands with today's policies: current, outdated, or missed.
+
+use std::collections::BTreeMap;
+
+use crate::admission::{AppliedPolicies, Candidate, Standing};
+use crate::inventory::{Namespace, Pod, Timestamp};
+use crate::policy::{AcceptedPolicy, PolicySet};
+
+impl PolicySet {
+    /// Each policy that a pod should have or has, by name. None for a pod that has ended or is being deleted, which
+    /// needs no restart.
+    pub fn standings<'a>(&'a self, namespace: &Namespace, pod: &'a Pod) -> Vec<(&'a str, Standing)> {
+        if pod.is_active() { self.standings_of(namespace, &Candidate::from(pod)) } else { Vec::new() }
+    }
+
+    pub fn standings_of<'a>(&'a self, namespace: &Namespace, pod: &Candidate<'a>) -> Vec<(&'a str, Standing)> {
+        // Read once, since a record can name hundreds.
+        let mut revisions = BTreeMap::from_iter(pod.record.policies().rev());
+        let of = |policy: &'a AcceptedPolicy| (policy.name(), Standing::of(revisions.remove(policy.name()), policy));
+        let mut standings = Vec::from_iter(self.matching(namespace, pod).into_iter().map(of));
+        // Its author can write any record, and must not reach another team's counts by that.
+        let is_ours = |name: &&str| name.split_once('/').is_none_or(|(team, _)| team == namespace.name);
+        standings.extend(revisions.into_keys().filter(is_ours).map(|name| (name, Standing::Unwanted)));
+        standings
+    }
+
+    /// The names of the policies for which a pod needs a restart, those that are gone too.
+    pub fn outdated<'a>(&'a self, namespace: &Namespace, pod: &'a Pod) -> Vec<&'a str> {
+        let standings = self.standings(namespace, pod).into_iter();
+        standings.filter(|(_, standing)| *standing != Standing::Current).map(|(name, _)| name).collect()
+    }
+
+    /// The policies that were in force for a pod when it was created, and that it did not get. `served_since` gives
+    /// that time of a policy's status. A namespace that changed afterwards may have come into their scope only then.
+    pub fn missed(
+        &self,
+        namespace: &Namespace,
+        pod: &Pod,
+        served_since: impl Fn(&AcceptedPolicy) -> Option<Timestamp>,
+    ) -> Vec<&AcceptedPolicy> {
+        let record = AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default());
+        let given = std::collections::HashSet::<_>::from_iter(record.policies().map(|(name, _)| name));
+        let mut policies = self.matching(namespace, &pod.into());
+        policies.retain(|policy| {
+            let is_later = |since: Timestamp| pod.meta.created > Some(since).max(namespace.written);
+            !given.contains(policy.name()) && served_since(policy).is_some_and(is_later)
+        });
+        policies
+    }
+}

@@ -1,0 +1,205 @@
+//! What a policy's status says.
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::census::Tally;
+use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
+use crate::api::poddefaults::WORKLOADS_HEALTHY;
+use crate::api::rollout::RolloutStatus;
+use crate::api::{PodDefaults, PodDefaultsStatus, Problem};
+use crate::policy::{AcceptedPolicy, staging};
+
+/// How far the objects of the generation in force have got.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Publication {
+    pub namespaces: usize,
+    /// What the PodTemplates lack of the policy's template.
+    pub left_out: Vec<String>,
+    /// Objects that are someone else's.
+    pub conflicts: Vec<String>,
+    /// Objects that could not be written.
+    pub failures: Vec<String>,
+    /// Why no probe came through.
+    pub unreachable: Option<String>,
+}
+
+impl Publication {
+    pub fn is_complete(&self) -> bool {
+        self.conflicts.is_empty() && self.failures.is_empty() && self.unreachable.is_none()
+    }
+
+    /// With the faults of another part of the same policy's objects.
+    pub fn and(mut self, other: Self) -> Self {
+        self.conflicts.extend(other.conflicts);
+        self.failures.extend(other.failures);
+        Self { unreachable: self.unreachable.or(other.unreachable), ..self }
+    }
+
+    /// Of the shared webhook configuration. The API server's words on that can name any namespace.
+    pub fn for_a_team(self) -> Self {
+        let fault = "the webhook configuration cannot be written; ask whoever runs podtailor to look at its log";
+        let has_fault = !self.conflicts.is_empty() || !self.failures.is_empty();
+        Self { conflicts: Vec::new(), failures: Vec::from_iter(has_fault.then(|| fault.to_owned())), ..self }
+    }
+
+    pub fn summary(&self, policy: &AcceptedPolicy) -> Summary {
+        if !self.conflicts.is_empty() {
+            Summary::new(Phase::Stalled, conditions::CONFLICT, first_of(&self.conflicts))
+        } else if let Some(why) = &self.unreachable {
+            Summary::new(Phase::Reconciling, "WebhookUnreachable", why)
+        } else if !self.failures.is_empty() {
+            failed(first_of(&self.failures))
+        } else {
+            Summary::new(Phase::Ready, "InForce", self.ready_message(policy))
+        }
+    }
+
+    fn ready_message(&self, policy: &AcceptedPolicy) -> String {
+        let (spec, revision) = (policy.settings(), policy.revision());
+        let mut message = match self.namespaces {
+            _ if policy.team().is_some() => format!("revision {revision} is in force"),
+            0 => format!("revision {revision} is in force, but no namespace matches"),
+            1 => format!("revision {revision} is in force in 1 namespace"),
+            count => format!("revision {revision} is in force in {count} namespaces"),
+        };
+        if !spec.webhook.enabled {
+            message += "; webhook.enabled is false, so no pod is changed";
+        }
+        if spec.pod_template.enabled && !self.left_out.is_empty() {
+            message += "; the PodTemplate leaves out what is valid only beside a pod's own fields: ";
+            message += &self.left_out.join(", ");
+        }
+        let ignored = policy.ignored();
+        if !ignored.is_empty() {
+            message += "; ";
+            message += &Problem::join(&ignored);
+        }
+        message
+    }
+}
+
+fn first_of(faults: &[String]) -> String {
+    let first = faults.iter().min().cloned().unwrap_or_default();
+    if faults.len() > 1 { format!("{first} (and {} more)", faults.len() - 1) } else { first }
+}
+
+pub fn failed(why: String) -> Summary {
+    Summary::new(Phase::Reconciling, "ApplyFailed", why)
+}
+
+pub fn refused(policy: &PodDefaults, why: &str) -> Summary {
+    let message = match AcceptedPolicy::in_force(policy).map(|in_force| in_force.generation()) {
+        Some(generation) => format!("{why}. Generation {generation} stays in force"),
+        None => why.to_owned(),
+    };
+    Summary::new(Phase::Stalled, conditions::INVALID_SPEC, message)
+}
+
+/// Takes a team policy out of force.
+pub fn barred(policy: &PodDefaults, obstacle: &Summary, now: Timestamp) -> PodDefaultsStatus {
+    let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    let conditions = Conditions::new(before, generation(policy), now).summary(obstacle).finish();
+    PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..PodDefaultsStatus::default() }
+}
+
+/// Puts a generation in force: every replica serves from the status.
+pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
+    let publishing =
+        Summary::new(Phase::Reconciling, "Publishing", "the spec is accepted; its objects are on their way");
+    let mut status = with_summary(policy, &publishing, now);
+    if status.revision.as_deref() != Some(accepted.revision()) {
+        // Which pods are current has just changed.
+        status.pods = None;
+    }
+    PodDefaultsStatus {
+        accepted_generation: Some(accepted.generation()),
+        accepted_time: Some(conditions::stored_time(now)),
+        served_time: None,
+        rollout: staging::status_for(policy, accepted),
+        accepted_spec: Some(accepted.spec().clone()),
+        revision: Some(accepted.revision().to_owned()),
+        ..status
+    }
+}
+
+/// For a policy that was Ready, and whose webhook configuration turns out to be missing.
+pub fn republishing() -> Summary {
+    Summary::new(Phase::Reconciling, "Publishing", "its webhook configuration is missing, and is on its way again")
+}
+
+/// The conditions of a policy whose webhook configuration `cleanup` has deleted. None if it was not Ready anyway.
+pub fn withdrawn(before: &[Condition], now: Timestamp) -> Option<Vec<Condition>> {
+    let ready = conditions::find(before, conditions::READY).filter(|ready| ready.status == "True")?;
+    let message = "podtailor cleanup has deleted the webhook configurations; a running operator makes them again";
+    let summary = Summary::new(Phase::Reconciling, "WebhookRemoved", message);
+    let mut after =
+        Conditions::new(before, ready.observed_generation.unwrap_or_default(), now).summary(&summary).finish();
+    after.extend(before.iter().filter(|condition| condition.type_ != conditions::READY).cloned());
+    Some(after)
+}
+
+/// For a suspended policy that has lost its status, and still has its objects.
+pub fn restored(policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
+    PodDefaultsStatus { conditions: suspended(policy, now).conditions, ..accepted(policy, in_force, now) }
+}
+
+pub fn suspended(policy: &PodDefaults, now: Timestamp) -> PodDefaultsStatus {
+    let before = policy.status.clone().unwrap_or_default();
+    let conditions = Conditions::new(&before.conditions, generation(policy), now).suspended();
+    PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
+}
+
+/// The status as it is, but for `Ready` and its companions.
+pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> PodDefaultsStatus {
+    let before = policy.status.clone().unwrap_or_default();
+    let mut conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary).finish();
+    conditions.extend(conditions::find(&before.conditions, WORKLOADS_HEALTHY).cloned());
+    PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
+}
+
+/// `served` is the time, if the API server is known to send pods for what is in force. `missed` is the newest pod's that
+/// was counted as such.
+pub fn with_progress(
+    mut status: PodDefaultsStatus,
+    rollout: Option<RolloutStatus>,
+    served: Option<Timestamp>,
+    missed: Option<Timestamp>,
+) -> PodDefaultsStatus {
+    let is_halted = |rollout: &Option<RolloutStatus>| rollout.as_ref().is_some_and(|rollout| rollout.halt.is_some());
+    // A halt and its end change what is in force.
+    let is_unchanged = is_halted(&status.rollout) == is_halted(&rollout);
+    status.served_time = status.served_time.or(served.map(conditions::stored_time)).filter(|_| is_unchanged);
+    status.last_missed_time = status.last_missed_time.max(missed.map(conditions::stored_time));
+    PodDefaultsStatus { rollout, ..status }
+}
+
+/// The whole status of a policy that has a generation in force.
+pub fn observed(
+    policy: &PodDefaults,
+    summary: &Summary,
+    namespaces: usize,
+    tally: &Tally,
+    now: Timestamp,
+) -> PodDefaultsStatus {
+    let before = policy.status.clone().unwrap_or_default();
+    let conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary);
+    let conditions = match tally.trouble() {
+        Some(trouble) if tally.is_policy_to_blame() => {
+            conditions.with(WORKLOADS_HEALTHY, false, "CausedByPolicy", &trouble)
+        }
+        Some(trouble) => conditions.with(WORKLOADS_HEALTHY, false, "Unhealthy", &trouble),
+        None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is held up"),
+    };
+    PodDefaultsStatus {
+        observed_generation: Some(generation(policy)),
+        conditions: conditions.finish(),
+        namespaces: i32::try_from(namespaces).ok(),
+        pods: Some(tally.pods),
+        workloads: Some(tally.workloads),
+        ..before
+    }
+}
+
+fn generation(policy: &PodDefaults) -> i64 {
+    policy.metadata.generation.unwrap_or_default()
+}

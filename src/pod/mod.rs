@@ -1,0 +1,34 @@
+//! What Kubernetes says of a pod: its fields, the paths to them, its quantities, and what the API server fills in.
+//!
+//! A pod is raw JSON everywhere, so that the fields of a newer Kubernetes survive.
+
+mod containers;
+pub mod defaults;
+pub mod derived;
+mod difference;
+pub mod dropped;
+mod fields;
+mod identity;
+pub mod image;
+mod json;
+mod path;
+mod plugins;
+mod quantity;
+mod requests;
+mod size;
+mod text;
+
+pub use self::containers::{ContainerList, EPHEMERAL, is_reserved};
+pub use self::difference::{Difference, differences};
+pub use self::fields::{PROBES, drops_false, has_loose_fields, is_map_field, is_quantity_field};
+pub use self::identity::{Identity, identity_of};
+pub use self::json::{
+    Object, abridged, covers, edit_field, edit_list, edit_object, entries, footprint, has, is_unset, items, name_of,
+    text,
+};
+pub use self::path::{and_ancestors, is_within};
+pub use self::plugins::{LimitRange, Plugins, RuntimeClass};
+pub use self::quantity::{Quantity, is_indivisible};
+pub use self::requests::{runs_alone, total_requests};
+pub use self::size::JsonSize;
+pub use self::text::{MOST_POD_VALUES, PodText, pod_content};

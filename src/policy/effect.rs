@@ -1,0 +1,59 @@
+//! What a policy does, in the form that the merge takes: to a new pod, and to the containers of `kubectl debug`.
+
+use serde_json::{Value, json};
+
+use crate::api::PodDefaultsSpec;
+use crate::api::poddefaults::Template;
+use crate::merge::Removal;
+use crate::pod::{ContainerList, EPHEMERAL, is_unset, items};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effect {
+    /// `{metadata, spec}`.
+    pub template: Value,
+    pub removals: Vec<Removal>,
+    /// Null without an override.
+    pub overlay: Value,
+}
+
+impl Effect {
+    pub fn on_pods(spec: &PodDefaultsSpec) -> Self {
+        let removals = removals(spec).filter(|removal| !removal.is_in_spec(EPHEMERAL)).collect();
+        let overlay = if spec.r#override.is_empty() { Value::Null } else { for_pods(&spec.r#override) };
+        Self { template: for_pods(&spec.template), removals, overlay }
+    }
+
+    /// As an effect on a pod that has those as its only containers. None if the policy has none.
+    pub fn on_debug_containers(spec: &PodDefaultsSpec) -> Option<Self> {
+        let plain = ContainerList::PLAIN;
+        let as_default = |mut removal: Removal| {
+            (removal.0[1].field, removal.0[1].key) = (plain.field.to_owned(), Some(plain.every.to_owned()));
+            removal
+        };
+        let removals = removals(spec).filter(|removal| removal.is_in_spec(EPHEMERAL)).map(as_default).collect();
+        let [template, overlay] = [&spec.template, &spec.r#override].map(|template| {
+            let Some(Value::Object(mut entry)) = items(&template.spec[EPHEMERAL]).first().cloned() else {
+                return Value::Null;
+            };
+            entry.insert("name".into(), plain.every.into());
+            json!({"spec": {plain.field: [entry]}})
+        });
+        Some(Self { template, removals, overlay })
+            .filter(|effect| *effect != Self::default() || !spec.images.is_empty())
+    }
+}
+
+fn removals(spec: &PodDefaultsSpec) -> impl Iterator<Item = Removal> {
+    spec.remove.iter().filter_map(|path| Removal::parse(path))
+}
+
+pub fn for_pods(template: &Template) -> Value {
+    let mut template = json!(template);
+    if let Some(Value::Object(pod)) = template.get_mut("spec") {
+        pod.retain(|field, value| field != EPHEMERAL || is_unset(value));
+        if let Some(account) = pod.remove("serviceAccount").filter(|account| !is_unset(account)) {
+            pod.insert("serviceAccountName".into(), account);
+        }
+    }
+    template
+}

@@ -1,0 +1,25 @@
+//! A policy by itself: whether it is valid, its revision, and which namespaces it reaches.
+
+mod accepted;
+mod effect;
+pub mod fragment;
+mod index;
+mod installation;
+mod revision;
+mod rules;
+mod set;
+mod shared_scope;
+pub mod staging;
+pub mod teams;
+#[cfg(test)]
+pub(crate) mod tests;
+mod validate;
+pub mod variables;
+
+pub use self::accepted::AcceptedPolicy;
+pub use self::effect::Effect;
+pub use self::installation::{Installation, OutOfScope};
+pub use self::rules::Rules;
+pub use self::set::PolicySet;
+pub use self::shared_scope::{SharedScope, team_namespaces};
+pub use self::validate::validate;

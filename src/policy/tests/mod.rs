@@ -1,0 +1,3 @@
+mod validation;
+
+use crate::test_support::*;

@@ -1,0 +1,189 @@
+//! Fills in `$(NAME)` in a policy's templates. An entry whose variable has no value, or a bad one, is left out.
+
+mod slots;
+mod sources;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::api::tailoring::Variable;
+use crate::merge::{Omission, Skip, env_references};
+use crate::pod::{ContainerList, Object, abridged, identity_of, is_map_field, items, name_of};
+
+pub use slots::{LONGEST_TEXT, Slot};
+pub use sources::Sources;
+
+/// The uses of declared variables in a text. Any other `$(…)` is Kubernetes' own, and so is `$$(NAME)`.
+pub fn references<'v>(text: &str, variables: &'v [Variable]) -> Vec<(Range<usize>, &'v Variable)> {
+    let (mut found, mut position) = (Vec::new(), 0);
+    while let Some(start) = text[position..].find('$').map(|offset| position + offset) {
+        let rest = &text[start + 1..];
+        let after = |name: &str| rest.strip_prefix('(')?.strip_prefix(name)?.strip_prefix(')');
+        let variable = variables.iter().find(|variable| after(&variable.name).is_some());
+        position = start + variable.map_or(1 + usize::from(rest.starts_with('$')), |it| it.name.len() + "$()".len());
+        found.extend(variable.map(|variable| (start..position, variable)));
+    }
+    found
+}
+
+/// One policy's variables, and where their values come from.
+#[derive(Clone, Copy)]
+pub struct Filler<'a> {
+    pub variables: &'a [Variable],
+    /// None gives stand-ins, with which a template can be judged before there is a pod.
+    pub sources: Option<Sources<'a>>,
+}
+
+/// A whole template, for judging it.
+pub fn with_stand_ins(variables: &[Variable], template: &Value) -> Value {
+    let filler = Filler { variables, sources: None };
+    let (mut filled, _) = filler.pod(template);
+    for list in ContainerList::BOTH {
+        let entries = filled.pointer_mut(&format!("/spec/{}", list.field)).and_then(Value::as_array_mut);
+        entries.into_iter().flatten().for_each(|entry| *entry = filler.container(entry, &[]).0);
+    }
+    filled
+}
+
+impl Filler<'_> {
+    /// A template, but for its container entries, which have [`Self::container`]. Their images are filled in here, since
+    /// those decide which containers there are.
+    pub fn pod(self, template: &Value) -> (Value, Vec<Omission>) {
+        let mut walk = Walk { filler: self, trail: Vec::new(), omitted: Vec::new() };
+        (walk.value(template, "").unwrap_or_default(), walk.omitted)
+    }
+
+    /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
+    pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
+        let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
+        let (mut filled, mut gone) = (walk.value(entry, "").unwrap_or_default(), walk.omitted);
+        let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
+        for (list, expanded) in lists {
+            let users = filled.get_mut(list).filter(|_| !omitted.is_empty() || !gone.is_empty());
+            let (Some(Value::Array(users)), Some(identity)) = (users, identity_of("container", list)) else { continue };
+            users.retain(|user| {
+                let is_its_volume =
+                    |it: &&Omission| list != "env" && it.path == format!("spec.volumes[{}]", name_of(user));
+                let is_its_variable = |it: &&Omission| {
+                    it.path.starts_with("env[")
+                        && env_references(&user[expanded]).any(|name| name == name_of(&it.value))
+                };
+                let used = omitted.iter().find(is_its_volume).or_else(|| gone.iter().find(is_its_variable));
+                let Some(skip) = used.map(|used| used.skip.clone()) else { return true };
+                gone.push(Omission { path: format!("{list}[{}]", identity.key(user)), value: user.clone(), skip });
+                false
+            });
+        }
+        (filled, gone)
+    }
+
+    /// A value is text: it is never expanded again, by podtailor or by Kubernetes.
+    pub fn text<'t>(self, text: &'t str, slot: Slot<'_>) -> Result<Cow<'t, str>, Skip> {
+        let references = references(text, self.variables);
+        let Some((_, first)) = references.first() else { return Ok(text.into()) };
+        let (mut filled, mut position) = (String::new(), 0);
+        for (range, variable) in &references {
+            let value = match self.sources {
+                Some(sources) => sources.value_of(variable),
+                None => {
+                    self.variables.iter().position(|it| it.name == variable.name).map(|at| (at + 1).to_string().into())
+                }
+            };
+            let value = value.ok_or_else(|| Skip::new("NoValue", format!("$({}) has no value", variable.name)))?;
+            filled += &text[position..range.start];
+            position = range.end;
+            if filled.len() <= slots::LONGEST_TEXT {
+                filled.push_str(&if slot == Slot::Env { value.replace('$', "$$").into() } else { value });
+            }
+        }
+        filled += &text[position..];
+        match (self.sources, slot.lacks(&filled)) {
+            (None, _) => Ok(slot.stand_in_amount().map_or(filled.into(), Cow::from)),
+            (Some(_), None) => Ok(filled.into()),
+            (Some(_), Some(what)) => {
+                let (name, filled) = (&first.name, abridged(&filled, 64));
+                Err(Skip::new("BadValue", format!("$({name}) gives {filled:?}, which is not {what}")))
+            }
+        }
+    }
+}
+
+struct Walk<'f, 'v> {
+    filler: Filler<'f>,
+    trail: Vec<&'v str>,
+    omitted: Vec<Omission>,
+}
+
+impl<'v> Walk<'_, 'v> {
+    /// Outside lists, where the smallest part that can be left out is one text or one whole entry.
+    fn value(&mut self, value: &'v Value, path: &str) -> Option<Value> {
+        match (value, &self.trail[..]) {
+            (Value::Object(fields), _) => {
+                let is_map = self.trail.last().is_some_and(|field| is_map_field(field));
+                let mut filled = Object::new();
+                for (name, field) in fields {
+                    let path = match path {
+                        "" => name.clone(),
+                        _ if is_map => format!("{path}[{name}]"),
+                        _ => format!("{path}.{name}"),
+                    };
+                    self.trail.push(name);
+                    filled.extend(self.value(field, &path).map(|field| (name.clone(), field)));
+                    self.trail.pop();
+                }
+                Some(filled.into())
+            }
+            (Value::Array(entries), ["spec", "containers" | "initContainers"]) => {
+                Some(entries.iter().filter_map(|entry| self.with_its_image(entry, path)).collect())
+            }
+            (Value::Array(_), [.., parent, list]) => {
+                let identity = identity_of(parent, list);
+                let path =
+                    |entry| identity.map_or(path.to_owned(), |identity| format!("{path}[{}]", identity.key(entry)));
+                Some(items(value).iter().filter_map(|entry| self.or_omit(entry, || path(entry))).collect())
+            }
+            _ => self.or_omit(value, || path.to_owned()),
+        }
+    }
+
+    fn with_its_image(&mut self, entry: &'v Value, list: &str) -> Option<Value> {
+        let mut filled = entry.clone();
+        if let Some(image) = filled.get_mut("image") {
+            self.trail.push("image");
+            let outcome = self.or_omit(&entry["image"], || format!("{list}[{}]", name_of(entry)));
+            self.trail.pop();
+            *image = outcome?;
+        }
+        Some(filled)
+    }
+
+    fn or_omit(&mut self, value: &'v Value, path: impl FnOnce() -> String) -> Option<Value> {
+        let filled = self.whole(value, false);
+        filled.map_err(|skip| self.omitted.push(Omission { path: path(), value: value.clone(), skip })).ok()
+    }
+
+    /// `is_compared` says that the operator beside it takes a number.
+    fn whole(&mut self, value: &'v Value, is_compared: bool) -> Result<Value, Skip> {
+        match value {
+            Value::String(text) => match Slot::at(&self.trail) {
+                Some(Slot::LabelValue) if is_compared => self.filler.text(text, Slot::Number).map(Value::from),
+                Some(slot) => self.filler.text(text, slot).map(Value::from),
+                None => Ok(value.clone()),
+            },
+            Value::Array(entries) => entries.iter().map(|entry| self.whole(entry, is_compared)).collect(),
+            Value::Object(fields) => {
+                let is_compared = value["operator"] == "Gt" || value["operator"] == "Lt";
+                let fill = |(name, field): (&'v String, &'v Value)| {
+                    self.trail.push(name);
+                    let filled = self.whole(field, is_compared);
+                    self.trail.pop();
+                    Ok((name.clone(), filled?))
+                };
+                fields.iter().map(fill).collect::<Result<Object, _>>().map(Value::Object)
+            }
+            _ => Ok(value.clone()),
+        }
+    }
+}

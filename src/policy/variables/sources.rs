@@ -1,0 +1,68 @@
+//! Where a variable's value comes from.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::api::selector::Labels;
+use crate::api::tailoring::{Field, Source, Variable};
+use crate::inventory::{Namespace, workload_of};
+use crate::pod::{Quantity, name_of, text};
+
+/// What there is to read. A PodTemplate has only a namespace.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub namespace: &'a Namespace,
+    pub labels: Option<&'a dyn Labels>,
+    /// With the API server's defaults.
+    pub pod: Option<&'a Value>,
+    pub container: Option<&'a Value>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(namespace: &'a Namespace, pod: Option<&'a Value>) -> Self {
+        let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn Labels);
+        Self { namespace, labels, pod, container: None }
+    }
+
+    /// None also when a source cannot be read, since no later one may stand in for it.
+    pub fn value_of(self, variable: &'a Variable) -> Option<Cow<'a, str>> {
+        for source in &variable.from {
+            let value = self.read(source)?;
+            if !value.is_empty() {
+                return Some(value);
+            }
+        }
+        variable.default.as_deref().map(Cow::from)
+    }
+
+    /// The length of the longest value that it can have, apart from the sources that read a container.
+    pub fn longest_value_of(self, variable: &'a Variable) -> usize {
+        let values = variable.from.iter().filter_map(|source| self.read(source)).map(|value| value.len());
+        values.chain(variable.default.as_ref().map(String::len)).max().unwrap_or_default()
+    }
+
+    fn read(self, source: &Source) -> Option<Cow<'a, str>> {
+        let amount = |side: &str, resource: &str| {
+            let amount = &self.pod.and(self.container)?["resources"][side][resource];
+            // So that a manifest's preview gives what admission does.
+            Some(Quantity::spelling(amount).unwrap_or_default().into())
+        };
+        let value = match source {
+            Source { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
+            Source { pod_annotation: Some(key), .. } => text(&self.pod?["metadata"]["annotations"][key]),
+            Source { namespace_label: Some(key), .. } => self.namespace.label(key).unwrap_or_default(),
+            Source { namespace_annotation: Some(key), .. } => self.namespace.annotations.get(key).unwrap_or_default(),
+            Source { container_request: Some(resource), .. } => return amount("requests", resource),
+            Source { container_limit: Some(resource), .. } => return amount("limits", resource),
+            Source { field, .. } => match (*field)? {
+                Field::Namespace => &self.namespace.name,
+                Field::ServiceAccount => text(&self.pod?["spec"]["serviceAccountName"]),
+                Field::Workload => workload_of(self.pod?),
+                Field::ContainerName => name_of(self.pod.and(self.container)?),
+                Field::ContainerImage => text(&self.pod.and(self.container)?["image"]),
+            },
+        };
+        Some(value.into())
+    }
+}
