@@ -1,10 +1,9 @@
 //! What the API server fills in before a webhook sees a pod. Its defaults count as unset, so they are taken out for the
 //! merge and put back where no policy gave a value. What it derives from the pod's own values counts as the pod's.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, VecDeque};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::merge::{Layer, Note, Outcome, Step};
 use crate::pod::defaults::{
@@ -12,7 +11,7 @@ use crate::pod::defaults::{
     is_default_toleration, is_pod_default,
 };
 use crate::pod::derived::Derived;
-use crate::pod::{ContainerList, Object, entries, is_unset, is_within, items, name_of, text};
+use crate::pod::{Object, entries, is_unset, items, name_of, text};
 
 /// The pod as its author meant it, for `layers` to be merged onto.
 pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Option<&str>) -> Value {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::effect::{Effect, for_pods};
+use super::effect::Effect;
 use super::revision::revision;
 use super::rules::Rules;
 use super::staging::{self, Staging};
@@ -17,10 +17,10 @@ use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::stored::StoredSpec;
 use crate::api::tailoring::Source;
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels, names};
+use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, lint};
-use crate::pod::{EPHEMERAL, edit_object, is_unset};
+use crate::pod::is_unset;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {

@@ -131,7 +131,7 @@ fn rollouts_stay_in_their_attempt_with_their_settled_spec() {
     for stored in policies {
         let (resource, was) = (serde_json::from_value(stored.clone()).unwrap(), &stored["status"]["rollout"]);
         let policy = AcceptedPolicy::in_force(&resource).unwrap();
-        assert_holds(&json!(rollout::status_for(&resource, &policy)), was, name(&stored));
+        assert_holds(&json!(staging::status_for(&resource, &policy)), was, name(&stored));
         assert_eq!(policy.settled().unwrap().revision(), was["settledRevision"], "{}", name(&stored));
         let percent = if was["halt"].is_string() { 0 } else { 100 };
         assert_eq!(policy.staging().unwrap().percent, percent, "{}", name(&stored));

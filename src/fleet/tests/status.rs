@@ -1,5 +1,3 @@
-use k8s_openapi::jiff::Timestamp;
-
 use super::*;
 use crate::api::{Kind, conditions};
 use crate::fleet::census::Tally;
