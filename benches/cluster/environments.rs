@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use podtailor::api::Environment;
 use podtailor::api::Kind;
-use podtailor::cluster::{Change, Sink, Store, Watch};
+use podtailor::cluster::{Sink, Store, StoreChange, Watch};
 
 use crate::figure::Figure;
 use crate::harness::*;
@@ -23,7 +23,7 @@ fn objects(t: &Sandbox, environment: &Value) -> Result<Vec<Value>> {
     let environment: Environment =
         serde_json::from_value(environment.with(json!({"metadata": {"namespace": t.namespace}})))?;
     let parts = podtailor::environment::build(&environment).map_err(|problems| anyhow::anyhow!("{problems:?}"))?;
-    Ok(parts.into_iter().flat_map(podtailor::environment::Part::into_objects).collect())
+    Ok(parts.into_iter().flat_map(podtailor::environment::RoleObjects::into_objects).collect())
 }
 
 /// Seconds from the first apply until every Deployment and Service exists. Then it removes everything.
@@ -33,9 +33,9 @@ async fn time(t: &Sandbox, manifests: &[Value], size: Size) -> Result<f64> {
     let stores = [Kind::DEPLOYMENT, Kind::SERVICE].map(|kind| {
         let (store, existing) = (Store::new(|_| Ok(Some(()))), existing.clone());
         store.subscribe(move |change| match change {
-            Change::Added(_) => existing.send_modify(|count| *count += 1),
-            Change::Deleted(_) => existing.send_modify(|count| *count -= 1),
-            Change::Changed { .. } => {}
+            StoreChange::Added(_) => existing.send_modify(|count| *count += 1),
+            StoreChange::Deleted(_) => existing.send_modify(|count| *count -= 1),
+            StoreChange::Changed { .. } => {}
         });
         (Watch::new(kind, store.clone()).within(&t.namespace), store)
     });

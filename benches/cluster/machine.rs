@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt};
 use podtailor::api::Kind;
-use podtailor::cluster::{Object, Store, Watch};
+use podtailor::cluster::{RawObject, Store, Watch};
 use podtailor::inventory::{Key, Resource};
 
 use crate::Size;
@@ -74,7 +74,8 @@ pub async fn requests(t: &Sandbox, verbs: &[&str], resources: &[&str]) -> Result
 /// Applies them all. Gives the seconds until they are stored, and until all are Ready.
 pub async fn until_ready(t: &Sandbox, policies: Vec<Value>) -> Result<(f64, f64)> {
     // By a watch, since polling a thousand would be a load of its own.
-    let is_ready = |object: &Object| Ok(object.parse::<Resource>()?.filter(|policy| policy.ready.is_some()).map(drop));
+    let is_ready =
+        |object: &RawObject| Ok(object.parse::<Resource>()?.filter(|policy| policy.ready.is_some()).map(drop));
     let (ready, started) = (Store::new(is_ready), Instant::now());
 
     let watch =

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::team_work::TooCostly;
 use super::{AppliedPolicies, Mismatch};
 use crate::api::labels;
-use crate::api::selector::Labels;
-use crate::inventory::{Pod, Workload, controller_of, workload_name, workload_of};
+use crate::api::selector::HasLabels;
+use crate::inventory::{SlimPod, Workload, controller_of, workload_name, workload_of};
 use crate::pod::defaults::with_server_defaults;
 use crate::pod::text;
 use crate::policy::AcceptedPolicy;
@@ -16,7 +16,7 @@ use crate::policy::fragment::Subject;
 use crate::policy::staging::is_in_share;
 
 pub struct Candidate<'a> {
-    pub labels: &'a dyn Labels,
+    pub labels: &'a dyn HasLabels,
     pub record: AppliedPolicies<'a>,
     /// Whether it is still to be created.
     pub is_new: bool,
@@ -145,8 +145,8 @@ impl<'a> Candidate<'a> {
     }
 }
 
-impl<'a> From<&'a Pod> for Candidate<'a> {
-    fn from(pod: &'a Pod) -> Self {
+impl<'a> From<&'a SlimPod> for Candidate<'a> {
+    fn from(pod: &'a SlimPod) -> Self {
         Self {
             labels: &pod.labels,
             record: AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default()),

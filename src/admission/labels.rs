@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Candidate;
-use crate::api::selector::Labels;
+use crate::api::selector::HasLabels;
 use crate::inventory::Namespace;
 use crate::merge::{Removal, Tier};
 use crate::pod::{entries, text};
@@ -60,7 +60,7 @@ impl<'a> Relabelled<'a> {
     }
 }
 
-impl Labels for Relabelled<'_> {
+impl HasLabels for Relabelled<'_> {
     fn label(&self, key: &str) -> Option<&str> {
         let own = self.pod.labels.label(key);
         if own.is_some() && self.pod.is_controlled {

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use crate::api::tailoring::Source;
+use crate::api::tailoring::VariableSource;
 use crate::inventory::Namespace;
 use crate::merge::glob;
 use crate::pod::{ContainerList, JsonSize, is_unset};
@@ -122,7 +122,7 @@ fn variable_values(rules: &Rules, part: &Value, sources: Sources<'_>) -> usize {
     }
     let uses = references(&part.to_string(), &rules.variables).into_iter().map(|(_, variable)| {
         let of_a_container =
-            if variable.from.iter().any(Source::reads_a_container) { LONGEST_CONTAINER_VALUE } else { 0 };
+            if variable.from.iter().any(VariableSource::reads_a_container) { LONGEST_CONTAINER_VALUE } else { 0 };
         let longest = sources.longest_value_of(variable).max(of_a_container);
         // In an `env` value each dollar sign is doubled.
         LONGEST_TEXT.min(2 * longest)

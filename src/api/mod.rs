@@ -27,7 +27,7 @@ pub use catalog::Catalog;
 pub use environment::{Environment, EnvironmentSpec, EnvironmentStatus};
 pub use kind::Kind;
 pub use poddefaults::{PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
-pub use problem::{Problem, nearest};
+pub use problem::{FieldProblem, nearest};
 pub use selector::Selector;
 
 pub const GROUP: &str = "podtailor.dev";

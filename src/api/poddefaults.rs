@@ -125,16 +125,16 @@ pub struct PodDefaultsSpec {
     #[serde(default)]
     pub priority: i32,
     /// Step 1: what matching pods get, where they have no value of their own.
-    #[serde(default, skip_serializing_if = "Template::is_empty")]
-    pub template: Arc<Template>,
+    #[serde(default, skip_serializing_if = "PolicyTemplate::is_empty")]
+    pub template: Arc<PolicyTemplate>,
     /// Step 2: paths to delete, such as containers[default].resources.limits[cpu]. A bracket may hold a glob.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = tailoring::MOST_RULES))]
     pub remove: Vec<String>,
 
     /// Step 3: a second template, which wins over the pod and over every template.
-    #[serde(default, skip_serializing_if = "Template::is_empty")]
-    pub r#override: Arc<Template>,
+    #[serde(default, skip_serializing_if = "PolicyTemplate::is_empty")]
+    pub r#override: Arc<PolicyTemplate>,
 
     /// Step 4: registries and repositories to replace in every image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -149,7 +149,7 @@ pub struct PodDefaultsSpec {
     pub init_container_position: InitContainerPosition,
     /// How pods get the template when they are created.
     #[serde(default)]
-    pub webhook: Webhook,
+    pub webhook: WebhookSettings,
     /// The PodTemplate that is published in each matching namespace, for tools such as Flyte.
     #[serde(default)]
     pub pod_template: PodTemplate,
@@ -175,7 +175,7 @@ const OPT_IN_RULE: &str = "!has(self.webhook) || self.webhook.failurePolicy != '
     rule.operator == 'In' || rule.operator == 'Exists' && rule.key != 'kubernetes.io/metadata.name'))";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Template {
+pub struct PolicyTemplate {
     /// Labels and annotations.
     #[serde(default, skip_serializing_if = "PodMetadata::is_empty")]
     pub metadata: PodMetadata,
@@ -186,7 +186,7 @@ pub struct Template {
     pub spec: Value,
 }
 
-impl Template {
+impl PolicyTemplate {
     pub fn is_empty(&self) -> bool {
         self.metadata.is_empty() && self.spec.is_null()
     }
@@ -201,7 +201,7 @@ pub enum InitContainerPosition {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Webhook {
+pub struct WebhookSettings {
     /// False publishes the PodTemplates only, and changes no pod.
     pub enabled: bool,
     /// While the operator cannot be reached, Ignore admits matching pods unchanged, and Fail refuses them.
@@ -214,7 +214,7 @@ pub struct Webhook {
     pub dedicated: Option<bool>,
 }
 
-impl Default for Webhook {
+impl Default for WebhookSettings {
     fn default() -> Self {
         Self { enabled: true, failure_policy: FailurePolicy::Ignore, timeout_seconds: 2, dedicated: None }
     }

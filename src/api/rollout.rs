@@ -63,7 +63,7 @@ pub struct RolloutStatus {
     pub attempt: String,
     /// Set once this attempt has no restart left to do.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ending: Option<Ending>,
+    pub ending: Option<RolloutEnding>,
     /// Why the rollout has halted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<String>,
@@ -73,7 +73,7 @@ pub struct RolloutStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum Ending {
+pub enum RolloutEnding {
     Done,
     Untried,
 }

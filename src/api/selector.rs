@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Problem;
+use super::FieldProblem;
 use super::names::{LABEL_KEY_RULE, LABEL_VALUE_RULE, is_label_key, is_label_value};
 
 const KEY_PATTERN: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?\
@@ -65,25 +65,25 @@ pub enum Operator {
 }
 
 /// Anything that holds labels.
-pub trait Labels {
+pub trait HasLabels {
     fn label(&self, key: &str) -> Option<&str>;
 }
 
-impl Labels for BTreeMap<String, String> {
+impl HasLabels for BTreeMap<String, String> {
     fn label(&self, key: &str) -> Option<&str> {
         self.get(key).map(String::as_str)
     }
 }
 
 /// A JSON object of labels. Anything else has none.
-impl Labels for Value {
+impl HasLabels for Value {
     fn label(&self, key: &str) -> Option<&str> {
         self.get(key).and_then(Value::as_str)
     }
 }
 
 impl Selector {
-    pub fn matches(&self, labels: &dyn Labels) -> bool {
+    pub fn matches(&self, labels: &dyn HasLabels) -> bool {
         self.match_labels.iter().all(|(key, value)| labels.label(key) == Some(value))
             && self.match_expressions.iter().all(|requirement| requirement.holds(labels))
     }
@@ -95,18 +95,18 @@ impl Selector {
     }
 
     /// The first rule that `labels` fail.
-    pub fn first_failing(&self, labels: &dyn Labels) -> Option<Requirement> {
+    pub fn first_failing(&self, labels: &dyn HasLabels) -> Option<Requirement> {
         self.requirements().find(|requirement| !requirement.holds(labels))
     }
 
-    pub fn problems(&self, path: &str) -> Vec<Problem> {
+    pub fn problems(&self, path: &str) -> Vec<FieldProblem> {
         let mut problems = label_problems(&self.match_labels, &format!("{path}.matchLabels"));
         for (index, Requirement { key, operator, values }) in self.match_expressions.iter().enumerate() {
             let path = format!("{path}.matchExpressions[{index}]");
             problems.extend(key_problem(key, &path));
             problems.extend(values.iter().filter_map(|value| value_problem(value, &path)));
             if matches!(operator, Operator::In | Operator::NotIn) == values.is_empty() {
-                problems.push(Problem::new(path, VALUES_RULE));
+                problems.push(FieldProblem::new(path, VALUES_RULE));
             }
         }
         problems
@@ -129,16 +129,16 @@ impl From<Selector> for LabelSelector {
 }
 
 /// The keys and values among `labels` that Kubernetes would refuse.
-pub fn label_problems(labels: &BTreeMap<String, String>, path: &str) -> Vec<Problem> {
+pub fn label_problems(labels: &BTreeMap<String, String>, path: &str) -> Vec<FieldProblem> {
     labels.iter().flat_map(|(key, value)| [key_problem(key, path), value_problem(value, path)]).flatten().collect()
 }
 
-fn key_problem(key: &str, path: &str) -> Option<Problem> {
-    (!is_label_key(key)).then(|| Problem::new(path, format!("{key:?} is not a valid label key; {LABEL_KEY_RULE}")))
+fn key_problem(key: &str, path: &str) -> Option<FieldProblem> {
+    (!is_label_key(key)).then(|| FieldProblem::new(path, format!("{key:?} is not a valid label key; {LABEL_KEY_RULE}")))
 }
 
-fn value_problem(value: &str, path: &str) -> Option<Problem> {
-    let problem = || Problem::new(path, format!("{value:?} is not a valid label value; {LABEL_VALUE_RULE}"));
+fn value_problem(value: &str, path: &str) -> Option<FieldProblem> {
+    let problem = || FieldProblem::new(path, format!("{value:?} is not a valid label value; {LABEL_VALUE_RULE}"));
     (!is_label_value(value)).then(problem)
 }
 
@@ -169,7 +169,7 @@ impl Requirement {
         self.key == other.key && (one_way(self, other) || one_way(other, self))
     }
 
-    pub fn holds(&self, labels: &dyn Labels) -> bool {
+    pub fn holds(&self, labels: &dyn HasLabels) -> bool {
         let value = labels.label(&self.key);
         let listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
         match self.operator {

@@ -18,7 +18,7 @@ pub struct Variable {
     /// The first of these that is present and not empty gives the value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MOST_ENTRIES))]
-    pub from: Vec<Source>,
+    pub from: Vec<VariableSource>,
     /// The value when no source has one. Without it, what uses the variable is then skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
@@ -28,7 +28,7 @@ pub struct Variable {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("minProperties" = 1, "maxProperties" = 1))]
-pub struct Source {
+pub struct VariableSource {
     /// The key of a label of the pod.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_label: Option<String>,
@@ -53,7 +53,7 @@ pub struct Source {
     pub container_limit: Option<String>,
 }
 
-impl Source {
+impl VariableSource {
     pub fn reads_a_container(&self) -> bool {
         matches!(self.field, Some(Field::ContainerName | Field::ContainerImage))
             || self.container_request.is_some()

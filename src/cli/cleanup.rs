@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::connection::{self, Connection};
-use super::{Error, Exit, output};
+use super::{CommandError, Exit, output};
 use crate::api::Kind;
 use crate::api::conditions::Condition;
 use crate::cluster::{self, Api};
@@ -33,7 +33,7 @@ Examples:
 
   # After `kubectl delete -k config/default`
   podtailor cleanup")]
-pub struct Args {
+pub struct CleanupArgs {
     /// Only list them
     #[arg(long)]
     dry_run: bool,
@@ -41,7 +41,7 @@ pub struct Args {
     connection: Connection,
 }
 
-pub fn run(Args { dry_run, connection }: Args) -> Result<Exit, Error> {
+pub fn run(CleanupArgs { dry_run, connection }: CleanupArgs) -> Result<Exit, CommandError> {
     connection::block_on(async {
         let api = Api::new(connection.client().await?);
         let kind = Kind::WEBHOOK_CONFIGURATION;

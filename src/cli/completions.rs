@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Error, Exit, output};
+use super::{Cli, CommandError, Exit, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,12 +14,12 @@ Examples:
 /// Print the completion script for a shell
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct CompletionsArgs {
     /// The shell to complete in
     shell: Shell,
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: CompletionsArgs) -> Result<Exit, CommandError> {
     // clap_complete panics when a write fails, so it must not see the pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "podtailor", &mut script);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
-use super::Error;
+use super::CommandError;
 use crate::api::names;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -36,9 +36,11 @@ impl Connection {
         self.kubeconfig.is_some() || self.context.is_some() || self.user.is_some()
     }
 
-    async fn config(&self) -> Result<Config, Error> {
+    async fn config(&self) -> Result<Config, CommandError> {
         let refusal = |why: &dyn Display| {
-            Error::message(format!("cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context"))
+            CommandError::message(format!(
+                "cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context"
+            ))
         };
         let kubeconfig = self.read_kubeconfig().map_err(|why| refusal(&why))?;
         // The cluster that this pod runs in never stands in for another that was asked for.
@@ -88,9 +90,9 @@ impl Connection {
     }
 
     /// Requests and watches each notice a silent server by themselves.
-    pub async fn client(&self) -> Result<Client, Error> {
+    pub async fn client(&self) -> Result<Client, CommandError> {
         Client::try_from(self.config().await?)
-            .map_err(|error| Error::message(format!("cannot set up the connection to the cluster: {error}")))
+            .map_err(|error| CommandError::message(format!("cannot set up the connection to the cluster: {error}")))
     }
 }
 
@@ -122,7 +124,7 @@ fn namespace_name(text: &str) -> Result<String, &'static str> {
 }
 
 /// Runs a command's cluster work to its end, on this thread.
-pub fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+pub fn block_on<T>(work: impl Future<Output = Result<T, CommandError>>) -> Result<T, CommandError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(work);
     // A DNS look-up that hangs must not hold up the exit.

@@ -2,9 +2,9 @@
 
 use super::connection::NamespaceFlag;
 use super::input::{Files, Validate};
-use super::{Error, Exit, output};
+use super::{CommandError, Exit, output};
 use crate::convert::{self, CONVERTIBLE, Conversion, Placing};
-use crate::manifest::{Format, Packed};
+use crate::manifest::{ManifestFormat, Packed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,14 +16,14 @@ Examples:
 /// Turn Kyverno, Gatekeeper, Fission, Kubeflow and Flyte manifests into podtailor's
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("filename", |files| files.required(true)))]
-pub struct Args {
+pub struct ConvertArgs {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
     namespace: NamespaceFlag,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-    output: Format,
+    output: ManifestFormat,
     /// What to do with a field that the other tool does not have
     #[arg(long, value_enum, default_value = "warn", value_name = "MODE")]
     validate: Validate,
@@ -36,13 +36,15 @@ pub struct Args {
     namespaced: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: ConvertArgs) -> Result<Exit, CommandError> {
     let placing = Placing { namespace: args.namespace.name.as_deref(), as_team_policies: args.namespaced };
     let unknown = args.validate.into();
     let Conversion { resources, refusals, converted, refused } =
         args.files.read(|objects, findings| convert::convert(objects, placing, unknown, findings))?;
     if resources.is_empty() && refusals.is_empty() {
-        return Err(Error::message(format!("nothing to convert in the input; only {CONVERTIBLE} are converted")));
+        return Err(CommandError::message(format!(
+            "nothing to convert in the input; only {CONVERTIBLE} are converted"
+        )));
     }
     if refusals.is_empty() || args.partial {
         output::print_all(args.output.print(resources.iter().map(Packed::unpack)))?;

@@ -28,7 +28,7 @@ impl From<Exit> for ExitCode {
 
 /// What stopped a command. Every error is exit code 2.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum CommandError {
     /// Says what is wrong, where, and what to do.
     #[error("{0}")]
     Message(String),
@@ -42,7 +42,7 @@ pub enum Error {
     Output(std::io::Error),
 }
 
-impl Error {
+impl CommandError {
     pub fn message(message: impl Display) -> Self {
         Self::Message(message.to_string())
     }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Error, output};
-use crate::manifest::schema::Unknown;
-use crate::manifest::{self, Findings, Objects};
+use super::{CommandError, output};
+use crate::manifest::schema::UnknownFields;
+use crate::manifest::{self, Findings, Manifests};
 
 /// `-f` and `-R`, to be flattened into a command's arguments.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -24,7 +24,7 @@ impl Files {
     }
 
     /// What `consume` makes of the objects, or every error: its own, and those of reading.
-    pub fn read<T>(&self, consume: impl FnOnce(&mut Objects<'_>, &mut Findings) -> T) -> Result<T, Error> {
+    pub fn read<T>(&self, consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T) -> Result<T, CommandError> {
         let (result, findings) = manifest::read(&self.paths, self.recursive, consume);
         report(findings).map(|()| result)
     }
@@ -40,18 +40,18 @@ pub enum Validate {
     Warn,
 }
 
-impl From<Validate> for Unknown {
+impl From<Validate> for UnknownFields {
     fn from(mode: Validate) -> Self {
         match mode {
-            Validate::Strict => Unknown::Refuse,
-            Validate::Warn => Unknown::Drop,
+            Validate::Strict => UnknownFields::Refuse,
+            Validate::Warn => UnknownFields::Drop,
         }
     }
 }
 
 /// Prints the notes, and stops the command if there is any error. Errors come by file and line, whoever found them.
-fn report(Findings { mut errors, notes }: Findings) -> Result<(), Error> {
+fn report(Findings { mut errors, notes }: Findings) -> Result<(), CommandError> {
     errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
     notes.iter().for_each(output::note);
-    if errors.is_empty() { Ok(()) } else { Err(Error::Input(errors)) }
+    if errors.is_empty() { Ok(()) } else { Err(CommandError::Input(errors)) }
 }

@@ -24,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-pub use exit::{Error, Exit};
+pub use exit::{CommandError, Exit};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -52,13 +52,13 @@ enum Command {
     Render(render::Args),
     Explain(explain::Args),
     Diff(diff::Args),
-    Status(status::Args),
-    Wait(wait::Args),
-    Convert(convert::Args),
-    Run(run::Args),
-    Crds(crds::Args),
-    Cleanup(cleanup::Args),
-    Completions(completions::Args),
+    Status(status::StatusArgs),
+    Wait(wait::WaitArgs),
+    Convert(convert::ConvertArgs),
+    Run(run::RunArgs),
+    Crds(crds::CrdsArgs),
+    Cleanup(cleanup::CleanupArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 /// Parses the process's arguments and runs the command that they name.
@@ -78,5 +78,5 @@ pub fn main() -> ExitCode {
         Command::Cleanup(args) => cleanup::run(args),
         Command::Completions(args) => completions::run(args),
     };
-    outcome.unwrap_or_else(Error::report).into()
+    outcome.unwrap_or_else(CommandError::report).into()
 }

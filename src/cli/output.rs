@@ -8,8 +8,8 @@ use anstream::{AutoStream, ColorChoice};
 use console::{Style, Term, measure_text_width};
 use serde_json::{Value, json};
 
-use super::Error;
-use crate::manifest::{Format, to_yaml};
+use super::CommandError;
+use crate::manifest::{ManifestFormat, to_yaml};
 
 const COLUMN_GAP: usize = 2;
 
@@ -30,26 +30,26 @@ pub fn width() -> usize {
 }
 
 /// Writes to standard output. After the reader has gone the text is dropped, so the exit code still tells the outcome.
-pub fn print(text: &str) -> Result<(), Error> {
+pub fn print(text: &str) -> Result<(), CommandError> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Output(error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(CommandError::Output(error)),
         _ => Ok(()),
     }
 }
 
 /// [`print`], for text that is made as it is written.
-pub fn print_all(mut pieces: impl Iterator<Item = String>) -> Result<(), Error> {
+pub fn print_all(mut pieces: impl Iterator<Item = String>) -> Result<(), CommandError> {
     pieces.try_for_each(|piece| print(&piece))
 }
 
 /// A command's own result, as opposed to a list of Kubernetes' objects.
-pub fn items(format: Format, items: Vec<Value>) -> String {
+pub fn items(format: ManifestFormat, items: Vec<Value>) -> String {
     let document = json!({"items": items});
-    if format == Format::Yaml { to_yaml(&document) } else { format!("{document:#}\n") }
+    if format == ManifestFormat::Yaml { to_yaml(&document) } else { format!("{document:#}\n") }
 }
 
-pub fn line(text: impl Display) -> Result<(), Error> {
+pub fn line(text: impl Display) -> Result<(), CommandError> {
     print(&format!("{text}\n"))
 }
 

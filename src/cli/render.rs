@@ -10,11 +10,11 @@ use similar::TextDiff;
 
 use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem, PolicyContext, Sources};
 use super::target::Target;
-use super::{Error, Exit, connection, output};
+use super::{CommandError, Exit, connection, output};
 use crate::api::labels;
 use crate::fleet::owned::{Configuration, Endpoint, Route, Template};
 use crate::inventory::PodSource;
-use crate::manifest::{Format, to_yaml};
+use crate::manifest::{ManifestFormat, to_yaml};
 use crate::merge::{Note, Skip};
 use crate::policy::{AcceptedPolicy, PolicySet};
 
@@ -33,16 +33,16 @@ pub struct Args {
     diff: bool,
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-    output: Format,
+    output: ManifestFormat,
     #[command(flatten)]
     sources: Sources,
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: Args) -> Result<Exit, CommandError> {
     let (items, context) = connection::block_on(args.sources.load(false))?;
     if items.is_empty() {
         let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");
-        return Err(Error::Message(message));
+        return Err(CommandError::Message(message));
     }
     let items = items.iter().map(PackedItem::unpack);
     if args.diff {
@@ -142,7 +142,7 @@ fn without_record(mut workload: PodSource) -> PodSource {
     workload
 }
 
-fn print_diff(items: impl Iterator<Item = Item>, context: &PolicyContext) -> Result<(), Error> {
+fn print_diff(items: impl Iterator<Item = Item>, context: &PolicyContext) -> Result<(), CommandError> {
     let (mut has_change, mut has_workload) = (false, false);
     for item in items {
         let Item::Workload(workload) = item else { continue };

@@ -1,7 +1,7 @@
 //! `podtailor run`.
 
 use super::connection::Connection;
-use super::{Error, Exit};
+use super::{CommandError, Exit};
 use crate::operator::run::{self, Settings};
 
 /// Run the operator
@@ -13,14 +13,14 @@ Examples:
 
   # On your own machine, which the API server must be able to reach
   podtailor run --webhook-url https://192.168.1.20:10250")]
-pub struct Args {
+pub struct RunArgs {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub fn run(Args { settings, connection }: Args) -> Result<Exit, Error> {
+pub fn run(RunArgs { settings, connection }: RunArgs) -> Result<Exit, CommandError> {
     let was_stopped = run::run(settings, connection.client())?;
     Ok(if was_stopped { Exit::Done } else { Exit::Error })
 }

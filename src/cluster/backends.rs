@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Workloads;
-use crate::inventory::{PackedLabels, Pod, Workload, fingerprint};
+use crate::inventory::{PackedLabels, SlimPod, Workload, fingerprint};
 use crate::pod::{entries, text};
 use crate::readiness::Backends;
 
@@ -18,13 +18,13 @@ pub struct BackendIndex {
 }
 
 struct NamespaceIndex {
-    pods: ByLabel<Pod>,
-    workloads: ByLabel<Workload>,
+    pods: RecordsByLabel<SlimPod>,
+    workloads: RecordsByLabel<Workload>,
     /// By selector, since many Services can select the same pods.
     answers: HashMap<u64, Backends>,
 }
 
-struct ByLabel<T> {
+struct RecordsByLabel<T> {
     /// By the fingerprint of a label's key and value.
     records: HashMap<u64, Vec<Arc<T>>>,
     labels_of: fn(&T) -> &PackedLabels,
@@ -49,14 +49,14 @@ impl NamespaceIndex {
         let pods = cluster.pods.in_namespace(namespace).into_iter().filter(|pod| pod.is_active());
         let workloads = cluster.stores().flat_map(|store| store.in_namespace(namespace));
         Self {
-            pods: ByLabel::new(pods, |pod| &pod.labels),
-            workloads: ByLabel::new(workloads, |workload| &workload.pod_labels),
+            pods: RecordsByLabel::new(pods, |pod| &pod.labels),
+            workloads: RecordsByLabel::new(workloads, |workload| &workload.pod_labels),
             answers: HashMap::new(),
         }
     }
 }
 
-impl<T> ByLabel<T> {
+impl<T> RecordsByLabel<T> {
     fn new(all: impl Iterator<Item = Arc<T>>, labels_of: fn(&T) -> &PackedLabels) -> Self {
         let mut records = HashMap::<_, Vec<_>>::new();
         for record in all {

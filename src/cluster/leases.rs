@@ -6,7 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-use super::{Change, Sink, Store, WatchState};
+use super::{Sink, Store, StoreChange, WatchState};
 use crate::inventory::{Lease, Timestamp};
 
 /// A leader renews more often than this, and a standby takes a free Lease sooner.
@@ -22,7 +22,7 @@ impl Leases {
         let renewal_seen = Arc::new(Mutex::new(None));
         let seen = renewal_seen.clone();
         store.subscribe(move |change| {
-            if matches!(change, Change::Changed { .. }) {
+            if matches!(change, StoreChange::Changed { .. }) {
                 *seen.lock() = Some(Timestamp::now());
             }
         });

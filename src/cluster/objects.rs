@@ -9,12 +9,12 @@ use serde::Deserialize;
 use super::{BackendIndex, Store, Workloads};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, Definition, Event, Resource, Timestamp, WorkloadDetail};
-use crate::readiness::{self, Backends, NewestJob, Surroundings, Verdict};
+use crate::readiness::{self, Backends, NewestJob, RelatedObjects, Verdict};
 
 type AnyStore = Arc<Store<AnyObject>>;
 
 #[derive(Default)]
-pub struct Objects {
+pub struct ObjectStores {
     /// By kind and namespace. An empty namespace stands for all.
     stores: RwLock<BTreeMap<(Kind, String), AnyStore>>,
     definitions: RwLock<HashMap<(String, String), Arc<Definition>>>,
@@ -22,21 +22,22 @@ pub struct Objects {
 
 /// All that is at hand for the verdicts in one namespace.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
-    pub objects: &'a Objects,
+pub struct VerdictInputs<'a> {
+    pub objects: &'a ObjectStores,
     pub workloads: &'a Workloads,
     pub backends: &'a BackendIndex,
     pub now: Timestamp,
 }
 
-impl Objects {
+impl ObjectStores {
     /// Where Kubernetes records the events of an object that has no namespace.
     pub const EVENTS_OF_THE_CLUSTER: &str = "default";
 
     /// It is made at the first call.
     pub fn store(&self, kind: Kind, namespace: &str) -> AnyStore {
         let new = || {
-            let read = move |object: &super::Object| AnyObject::new(kind, serde_json::from_str(object.json)?).map(Some);
+            let read =
+                move |object: &super::RawObject| AnyObject::new(kind, serde_json::from_str(object.json)?).map(Some);
             Store::indexed(read, AnyObject::service_place)
         };
         self.stores.write().entry((kind, namespace.to_owned())).or_insert_with(new).clone()
@@ -69,7 +70,7 @@ impl Objects {
     }
 }
 
-impl Scene<'_> {
+impl VerdictInputs<'_> {
     pub fn judge(&self, object: &AnyObject) -> Verdict {
         let is_ours = object.kind == Kind::ENVIRONMENT || object.kind.is_policy();
         match (&object.workload, is_ours.then(|| Resource::deserialize(&object.content))) {
@@ -80,13 +81,14 @@ impl Scene<'_> {
     }
 }
 
-impl Surroundings for Scene<'_> {
+impl RelatedObjects for VerdictInputs<'_> {
     fn definition(&self, kind: Kind) -> Option<Arc<Definition>> {
         self.objects.definitions.read().get(&(kind.group().to_owned(), kind.name.to_owned())).cloned()
     }
 
     fn events(&self, object: &AnyObject) -> Vec<Arc<Event>> {
-        let namespace = if object.kind.is_namespaced { &object.meta.namespace } else { Objects::EVENTS_OF_THE_CLUSTER };
+        let namespace =
+            if object.kind.is_namespaced { &object.meta.namespace } else { ObjectStores::EVENTS_OF_THE_CLUSTER };
         let mut events = self.workloads.events.owned_by(namespace, &object.meta.name);
         events.retain(|event| object.meta.is(object.kind, &event.about));
         events

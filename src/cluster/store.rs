@@ -17,25 +17,25 @@ use tracing::warn;
 use crate::inventory::fingerprint;
 
 /// An object's JSON, and what places it in a store.
-pub struct Object<'a> {
+pub struct RawObject<'a> {
     pub json: &'a str,
-    pub metadata: Identity,
+    pub metadata: ObjectIdentity,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Identity {
+pub struct ObjectIdentity {
     pub namespace: String,
     pub name: String,
     pub uid: String,
     pub resource_version: String,
 }
 
-impl<'a> Object<'a> {
+impl<'a> RawObject<'a> {
     pub fn read(json: &'a str) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Head {
-            metadata: Identity,
+            metadata: ObjectIdentity,
         }
         Ok(Self { json, metadata: serde_json::from_str::<Head>(json)?.metadata })
     }
@@ -74,15 +74,15 @@ pub enum WatchState {
 /// What a watch feeds.
 pub trait Sink: Send + Sync {
     fn begin_list(&self);
-    fn listed(&self, object: &Object);
+    fn listed(&self, object: &RawObject);
     /// Whatever the list did not hold is gone.
     fn finish_list(&self, version: Version);
-    fn changed(&self, object: &Object);
-    fn deleted(&self, object: &Object);
+    fn changed(&self, object: &RawObject);
+    fn deleted(&self, object: &RawObject);
     /// The answer to a request of our own, which is ahead of the watch or behind it.
-    fn answered(&self, object: &Object);
+    fn answered(&self, object: &RawObject);
     /// Makes a record again, by other rules, if it is of this very version of the object.
-    fn reread(&self, object: &Object);
+    fn reread(&self, object: &RawObject);
     fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
     fn is_filled(&self) -> bool;
@@ -95,7 +95,7 @@ pub trait Sink: Send + Sync {
 }
 
 #[derive(Debug)]
-pub enum Change<'a, T> {
+pub enum StoreChange<'a, T> {
     Added(&'a Arc<T>),
     Changed {
         old: &'a Arc<T>,
@@ -105,26 +105,28 @@ pub enum Change<'a, T> {
     Deleted(&'a Arc<T>),
 }
 
-impl<'a, T> Change<'a, T> {
+impl<'a, T> StoreChange<'a, T> {
     pub fn latest(&self) -> &'a Arc<T> {
         match *self {
-            Change::Added(record) | Change::Changed { new: record, .. } | Change::Deleted(record) => record,
+            StoreChange::Added(record) | StoreChange::Changed { new: record, .. } | StoreChange::Deleted(record) => {
+                record
+            }
         }
     }
 
     /// The old record and the new, where there are both.
     pub fn records(&self) -> impl Iterator<Item = &'a Arc<T>> + use<'a, T> {
-        let old = if let Change::Changed { old, .. } = *self { Some(old) } else { None };
+        let old = if let StoreChange::Changed { old, .. } = *self { Some(old) } else { None };
         old.into_iter().chain([self.latest()])
     }
 }
 
 /// Makes an object's record; `None` for one that is not worth keeping.
-pub trait Read<T>: Fn(&Object) -> serde_json::Result<Option<T>> + Send + Sync + 'static {}
+pub trait Read<T>: Fn(&RawObject) -> serde_json::Result<Option<T>> + Send + Sync + 'static {}
 
-impl<T, F: Fn(&Object) -> serde_json::Result<Option<T>> + Send + Sync + 'static> Read<T> for F {}
+impl<T, F: Fn(&RawObject) -> serde_json::Result<Option<T>> + Send + Sync + 'static> Read<T> for F {}
 
-type Subscriber<T> = Box<dyn Fn(&Change<T>) + Send + Sync>;
+type Subscriber<T> = Box<dyn Fn(&StoreChange<T>) + Send + Sync>;
 
 /// The namespace and name under which [`Store::owned_by`] finds a record.
 pub type OwnerOf<T> = fn(&T) -> Option<(&str, &str)>;
@@ -141,7 +143,7 @@ pub struct Store<T> {
 }
 
 struct Records<T> {
-    by_namespace: BTreeMap<Box<str>, BTreeMap<Box<str>, Slot<T>>>,
+    by_namespace: BTreeMap<Box<str>, BTreeMap<Box<str>, StoreSlot<T>>>,
     /// By a fingerprint, which spares a copy of each name.
     by_owner: HashMap<u64, Vec<Arc<T>>>,
     /// Counts the lists. A new one replaces records in place, so that it needs no second copy of the store.
@@ -152,7 +154,7 @@ struct Records<T> {
     position: Version,
 }
 
-struct Slot<T> {
+struct StoreSlot<T> {
     record: Arc<T>,
     version: Version,
     /// A hash of the UID, to tell an object from an earlier one of its name.
@@ -161,7 +163,7 @@ struct Slot<T> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
+enum Delivery {
     List,
     Watch,
     Answer,
@@ -217,7 +219,7 @@ impl<T: PartialEq> Store<T> {
     /// In name order.
     pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
         let records = self.records.read();
-        records.by_namespace.get(namespace).into_iter().flat_map(BTreeMap::values).map(Slot::share).collect()
+        records.by_namespace.get(namespace).into_iter().flat_map(BTreeMap::values).map(StoreSlot::share).collect()
     }
 
     /// In order of namespace and name.
@@ -225,7 +227,7 @@ impl<T: PartialEq> Store<T> {
         if self.is_hidden() {
             return Vec::new();
         }
-        self.records.read().by_namespace.values().flat_map(BTreeMap::values).map(Slot::share).collect()
+        self.records.read().by_namespace.values().flat_map(BTreeMap::values).map(StoreSlot::share).collect()
     }
 
     /// With what belongs to an earlier object of that name.
@@ -251,19 +253,19 @@ impl<T: PartialEq> Store<T> {
         records.insert(
             namespace,
             name,
-            Slot { record: record.into(), version: Version(0), incarnation: 0, list: 0 },
+            StoreSlot { record: record.into(), version: Version(0), incarnation: 0, list: 0 },
             self.owner_of,
         );
     }
 
     /// Calls `subscriber` after each later change of a record. It runs on the watch's task, so it must be quick; it may
     /// read any store, this one included.
-    pub fn subscribe(&self, subscriber: impl Fn(&Change<T>) + Send + Sync + 'static) {
+    pub fn subscribe(&self, subscriber: impl Fn(&StoreChange<T>) + Send + Sync + 'static) {
         self.subscribers.write().push(Box::new(subscriber));
     }
 
-    fn record_of(&self, object: &Object) -> Option<Arc<T>> {
-        let Identity { namespace, name, .. } = &object.metadata;
+    fn record_of(&self, object: &RawObject) -> Option<Arc<T>> {
+        let ObjectIdentity { namespace, name, .. } = &object.metadata;
         let record = (self.read)(object).inspect_err(|error| {
             // The error's text could quote a value, so only its place is logged.
             warn!(namespace, name, column = error.column(), "passing over an object that cannot be read");
@@ -271,8 +273,8 @@ impl<T: PartialEq> Store<T> {
         record.ok().flatten().map(Arc::new)
     }
 
-    fn put(&self, object: &Object, source: Source) {
-        let Identity { namespace, name, uid, .. } = &object.metadata;
+    fn put(&self, object: &RawObject, source: Delivery) {
+        let ObjectIdentity { namespace, name, uid, .. } = &object.metadata;
         let (version, incarnation) = (object.version(), fingerprint(uid));
         let record = self.record_of(object);
 
@@ -289,22 +291,27 @@ impl<T: PartialEq> Store<T> {
         }
         let old = records.remove(namespace, name, self.owner_of);
         if let Some(record) = &record {
-            records.insert(namespace, name, Slot { record: record.clone(), version, incarnation, list }, self.owner_of);
+            records.insert(
+                namespace,
+                name,
+                StoreSlot { record: record.clone(), version, incarnation, list },
+                self.owner_of,
+            );
         }
         drop(records);
 
         match (&old, &record) {
             (Some(old), Some(new)) if old.incarnation == incarnation => {
-                self.notify(&Change::Changed { old: &old.record, new });
+                self.notify(&StoreChange::Changed { old: &old.record, new });
             }
             _ => {
-                old.iter().for_each(|old| self.notify(&Change::Deleted(&old.record)));
-                record.iter().for_each(|new| self.notify(&Change::Added(new)));
+                old.iter().for_each(|old| self.notify(&StoreChange::Deleted(&old.record)));
+                record.iter().for_each(|new| self.notify(&StoreChange::Added(new)));
             }
         }
     }
 
-    fn notify(&self, change: &Change<T>) {
+    fn notify(&self, change: &StoreChange<T>) {
         self.subscribers.read_recursive().iter().for_each(|subscriber| subscriber(change));
         self.listener.get().into_iter().for_each(|listener| listener.notify_one());
     }
@@ -317,8 +324,8 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         records.listing = true;
     }
 
-    fn listed(&self, object: &Object) {
-        self.put(object, Source::List);
+    fn listed(&self, object: &RawObject) {
+        self.put(object, Delivery::List);
     }
 
     fn finish_list(&self, version: Version) {
@@ -332,37 +339,37 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
             unlisted.iter().filter_map(|(namespace, name)| records.remove(namespace, name, self.owner_of)).collect();
         (records.listing, records.filled, records.position) = (false, true, version);
         drop(records);
-        gone.iter().for_each(|slot| self.notify(&Change::Deleted(&slot.record)));
+        gone.iter().for_each(|slot| self.notify(&StoreChange::Deleted(&slot.record)));
         self.delivered.store(version.0, Ordering::Release);
         self.set_state(WatchState::Synced);
     }
 
-    fn changed(&self, object: &Object) {
-        self.put(object, Source::Watch);
+    fn changed(&self, object: &RawObject) {
+        self.put(object, Delivery::Watch);
         self.delivered.store(object.version().0, Ordering::Release);
     }
 
-    fn deleted(&self, object: &Object) {
+    fn deleted(&self, object: &RawObject) {
         let last = self.record_of(object);
         let mut records = self.records.write();
-        if !records.admits(object, Source::Watch) {
+        if !records.admits(object, Delivery::Watch) {
             return;
         }
         let old = records.remove(&object.metadata.namespace, &object.metadata.name, self.owner_of);
         drop(records);
         if let Some(old) = old.map(|slot| slot.record) {
             let last = last.filter(|last| *last != old);
-            last.iter().for_each(|new| self.notify(&Change::Changed { old: &old, new }));
-            self.notify(&Change::Deleted(&last.unwrap_or(old)));
+            last.iter().for_each(|new| self.notify(&StoreChange::Changed { old: &old, new }));
+            self.notify(&StoreChange::Deleted(&last.unwrap_or(old)));
         }
     }
 
-    fn answered(&self, object: &Object) {
-        self.put(object, Source::Answer);
+    fn answered(&self, object: &RawObject) {
+        self.put(object, Delivery::Answer);
     }
 
-    fn reread(&self, object: &Object) {
-        self.put(object, Source::Again);
+    fn reread(&self, object: &RawObject) {
+        self.put(object, Delivery::Again);
     }
 
     fn state(&self) -> WatchState {
@@ -393,35 +400,35 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
 }
 
 impl<T> Records<T> {
-    fn slot(&self, namespace: &str, name: &str) -> Option<&Slot<T>> {
+    fn slot(&self, namespace: &str, name: &str) -> Option<&StoreSlot<T>> {
         self.by_namespace.get(namespace)?.get(name)
     }
 
     /// Whether this view of an object is news. Notes how far the watch has come.
-    fn admits(&mut self, object: &Object, source: Source) -> bool {
+    fn admits(&mut self, object: &RawObject, source: Delivery) -> bool {
         let version = object.version();
         let held = self.slot(&object.metadata.namespace, &object.metadata.name).map(|slot| slot.version);
         let is_newest = held.is_none_or(|held| held <= version);
         match source {
-            Source::List => true,
-            Source::Again => held == Some(version),
-            Source::Watch => {
+            Delivery::List => true,
+            Delivery::Again => held == Some(version),
+            Delivery::Watch => {
                 self.position = version;
                 is_newest
             }
             // Behind the watch, an answer could bring back an object that has been deleted since.
-            Source::Answer => is_newest && self.filled && !self.listing && version > self.position,
+            Delivery::Answer => is_newest && self.filled && !self.listing && version > self.position,
         }
     }
 
-    fn insert(&mut self, namespace: &str, name: &str, slot: Slot<T>, owner_of: OwnerOf<T>) {
+    fn insert(&mut self, namespace: &str, name: &str, slot: StoreSlot<T>, owner_of: OwnerOf<T>) {
         if let Some(owner) = owner_of(&slot.record) {
             self.by_owner.entry(fingerprint(&owner)).or_default().push(slot.record.clone());
         }
         self.by_namespace.entry(namespace.into()).or_default().insert(name.into(), slot);
     }
 
-    fn remove(&mut self, namespace: &str, name: &str, owner_of: OwnerOf<T>) -> Option<Slot<T>> {
+    fn remove(&mut self, namespace: &str, name: &str, owner_of: OwnerOf<T>) -> Option<StoreSlot<T>> {
         let names = self.by_namespace.get_mut(namespace)?;
         let slot = names.remove(name)?;
         if names.is_empty() {
@@ -439,7 +446,7 @@ impl<T> Records<T> {
     }
 }
 
-impl<T> Slot<T> {
+impl<T> StoreSlot<T> {
     fn share(&self) -> Arc<T> {
         self.record.clone()
     }

@@ -16,7 +16,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{info, warn};
 
-use super::store::{Object, Sink, Version, WatchState};
+use super::store::{RawObject, Sink, Version, WatchState};
 use super::{Failure, backoff};
 use crate::api::Kind;
 
@@ -48,20 +48,20 @@ pub struct Watch {
 
 #[derive(Deserialize)]
 struct Page<'a> {
-    metadata: Position,
+    metadata: ListMeta,
     #[serde(borrow)]
     items: Option<Vec<&'a RawValue>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Position {
+struct ListMeta {
     resource_version: String,
     r#continue: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct WatchLine<'a> {
     r#type: &'a str,
     #[serde(borrow)]
     object: &'a RawValue,
@@ -192,7 +192,7 @@ impl Watch {
         &self,
         client: &kube::Client,
         namespace: &str,
-        take: fn(&dyn Sink, &Object),
+        take: fn(&dyn Sink, &RawObject),
     ) -> Result<String, Failure> {
         let mut params = ListParams {
             label_selector: self.labels.clone(),
@@ -216,7 +216,7 @@ impl Watch {
             }
             let page: Page = serde_json::from_slice(&body)?;
             for item in page.items.unwrap_or_default() {
-                let object = Object::read(item.get())?;
+                let object = RawObject::read(item.get())?;
                 self.each(|sink| take(sink, &object));
                 tokio::task::yield_now().await;
             }
@@ -259,11 +259,11 @@ impl Watch {
     }
 
     /// Gives the version to resume from.
-    fn deliver(&self, line: Line) -> Result<String, Failure> {
+    fn deliver(&self, line: WatchLine) -> Result<String, Failure> {
         if line.r#type == "ERROR" {
             return Err(Failure::Refused(serde_json::from_str(line.object.get())?));
         }
-        let object = Object::read(line.object.get())?;
+        let object = RawObject::read(line.object.get())?;
         match line.r#type {
             "ADDED" | "MODIFIED" => self.each(|sink| sink.changed(&object)),
             "DELETED" => self.each(|sink| sink.deleted(&object)),

@@ -6,11 +6,11 @@ use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 
 use super::pool::Pool;
-use super::store::{Change, Object, Sink, Store};
+use super::store::{RawObject, Sink, Store, StoreChange};
 use super::watch::Watch;
 use crate::api::Kind;
 use crate::inventory::{
-    Claim, EndedJobs, Event, Evidence, Meta, Node, Pod, PodSource, Reference, ReplicaSet, Timestamp, Workload,
+    Claim, EndedJobs, Event, Evidence, Meta, Node, PodSource, Reference, ReplicaSet, SlimPod, Timestamp, Workload,
 };
 use crate::pod::pod_content;
 use crate::readiness::{self, Verdict};
@@ -22,22 +22,22 @@ const ROUTINE: [&str; 6] =
 pub struct Workloads {
     by_kind: [(Kind, Arc<Store<Workload>>); 4],
     pub replica_sets: Arc<Store<ReplicaSet>>,
-    pub pods: Arc<Store<Pod>>,
+    pub pods: Arc<Store<SlimPod>>,
     /// Only those that are not bound.
     pub claims: Arc<Store<Claim>>,
     /// Those that a verdict can rest on, indexed by the object that they are about.
     pub events: Arc<Store<Event>>,
     pub nodes: Arc<Store<Node>>,
     pub ended_jobs: Arc<Mutex<EndedJobs>>,
-    content: Arc<Content>,
+    content: Arc<RecordReader>,
 }
 
-/// Gives the [`Pod::content_rules`] of a pod in a namespace.
+/// Gives the [`SlimPod::content_rules`] of a pod in a namespace.
 pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Arc<[u64]> + Send + Sync>;
 
 /// Makes the records of pods and workloads. Only while it has a judge does it parse their whole specs.
 #[derive(Default)]
-struct Content {
+struct RecordReader {
     judge: RwLock<Option<ContentJudge>>,
     texts: Pool<str>,
     owners: Pool<Reference>,
@@ -54,7 +54,7 @@ pub struct WorkloadKey<'a> {
 impl Workloads {
     /// `nodes` is from [`Workloads::tainted_nodes`], and can be shared.
     pub fn new(nodes: Arc<Store<Node>>, ended_jobs: EndedJobs) -> Self {
-        let content = Arc::new(Content::default());
+        let content = Arc::new(RecordReader::default());
         let store_of = |kind| {
             let content = content.clone();
             Store::indexed(move |object| content.workload(kind, object), |workload| workload.meta.owner_place())
@@ -64,11 +64,11 @@ impl Workloads {
         let ended_jobs = Arc::new(Mutex::new(ended_jobs));
         let (for_jobs, for_pods) = (ended_jobs.clone(), ended_jobs.clone());
         jobs.subscribe(move |change| match change {
-            Change::Deleted(job) => for_jobs.lock().job_deleted(job, Timestamp::now()),
+            StoreChange::Deleted(job) => for_jobs.lock().job_deleted(job, Timestamp::now()),
             change => for_jobs.lock().job_added(change.latest()),
         });
         pods.subscribe(move |change| {
-            if let Change::Deleted(pod) = change {
+            if let StoreChange::Deleted(pod) = change {
                 for_pods.lock().pod_deleted(pod, Timestamp::now());
             }
         });
@@ -195,7 +195,7 @@ impl Workloads {
 /// Follows references upwards, to the workload.
 struct Tracer {
     replica_sets: std::sync::Weak<Store<ReplicaSet>>,
-    pods: std::sync::Weak<Store<Pod>>,
+    pods: std::sync::Weak<Store<SlimPod>>,
     subscriber: Box<dyn Fn(WorkloadKey) + Send + Sync>,
 }
 
@@ -225,9 +225,9 @@ impl Tracer {
     }
 }
 
-impl Content {
-    fn pod(&self, object: &Object) -> serde_json::Result<Option<Pod>> {
-        let mut pod: Pod = serde_json::from_str(object.json)?;
+impl RecordReader {
+    fn pod(&self, object: &RawObject) -> serde_json::Result<Option<SlimPod>> {
+        let mut pod: SlimPod = serde_json::from_str(object.json)?;
         pod.common_texts().for_each(|text| self.texts.share(text));
         pod.meta.owner.iter_mut().for_each(|owner| self.owners.share(owner));
         if let Some(judge) = &*self.judge.read()
@@ -239,7 +239,7 @@ impl Content {
         Ok(Some(pod))
     }
 
-    fn workload(&self, kind: Kind, object: &Object) -> serde_json::Result<Option<Workload>> {
+    fn workload(&self, kind: Kind, object: &RawObject) -> serde_json::Result<Option<Workload>> {
         let mut workload = Workload::read(kind, &mut serde_json::Deserializer::from_str(object.json))?;
         if let Some(judge) = &*self.judge.read()
             && let Some(source) = pod_content(object.json)?.and_then(|content| PodSource::new(kind, content))
@@ -257,7 +257,7 @@ mod tests {
 
     use super::*;
     use crate::inventory::ContainerState;
-    use crate::readiness::State;
+    use crate::readiness::ReadyState;
 
     const TEN_MINUTES: k8s_openapi::jiff::SignedDuration = k8s_openapi::jiff::SignedDuration::from_mins(10);
 
@@ -272,7 +272,7 @@ mod tests {
     }
 
     fn add(sink: &dyn Sink, name: &str, owner: Option<(&str, &str)>, rest: Value) {
-        sink.changed(&Object::read(&object(name, owner, rest)).unwrap());
+        sink.changed(&RawObject::read(&object(name, owner, rest)).unwrap());
     }
 
     fn warning(pod: &str) -> Value {
@@ -291,7 +291,7 @@ mod tests {
             add(&*workloads.pods, name, Some(("ReplicaSet", "web-1")), status);
             workloads.pods.get("ns", name).unwrap()
         });
-        let texts = |pod: &Pod| {
+        let texts = |pod: &SlimPod| {
             let (holdup, main) = (pod.holdup.as_ref().unwrap(), &pod.containers[0]);
             let [scheduler, first] = [&holdup.silent_scheduler, &holdup.main_container].map(|it| it.as_ref().unwrap());
             let ContainerState::Terminated(exit) = &main.state else { panic!("{main:?}") };
@@ -333,13 +333,13 @@ mod tests {
             Some(("Job", "migrate")),
             json!({"status": {"phase": "Failed", "containerStatuses": [exit]}}),
         );
-        workloads.pods.deleted(&Object::read(&pod).unwrap());
+        workloads.pods.deleted(&RawObject::read(&pod).unwrap());
         let failed = json!({"type": "Failed", "status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"});
-        jobs.deleted(&Object::read(&object("migrate", None, json!({"status": {"conditions": [failed]}}))).unwrap());
+        jobs.deleted(&RawObject::read(&object("migrate", None, json!({"status": {"conditions": [failed]}}))).unwrap());
 
         let ended = |now| workloads.ended_jobs.lock().job(&crate::inventory::Key::new("ns", "migrate"), now);
         let verdict = workloads.judge(&ended(now).unwrap(), now);
-        assert!(verdict.state == State::Failed && verdict.message.ends_with("exit code 3"), "{verdict:?}");
+        assert!(verdict.state == ReadyState::Failed && verdict.message.ends_with("exit code 3"), "{verdict:?}");
         assert!(ended(now + TEN_MINUTES * 2).is_none());
         add(jobs, "migrate", None, json!({}));
         assert!(ended(now).is_none());

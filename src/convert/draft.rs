@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::api::{self, labels, names};
-use crate::manifest::{Findings, Object};
+use crate::manifest::{Findings, Manifest};
 use crate::pod::{is_reserved, is_unset, is_within, items, name_of, text};
 
 /// Where the results go.
@@ -18,7 +18,7 @@ pub struct Placing<'a> {
 }
 
 pub struct Draft<'a> {
-    pub original: &'a Object,
+    pub original: &'a Manifest,
     pub findings: Findings,
     pub placing: Placing<'a>,
     /// A path in the result, and the same place in the original. Any other path is the same in both.
@@ -27,7 +27,7 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(original: &'a Object, placing: Placing<'a>, said: &'a mut HashSet<&'static str>) -> Self {
+    pub fn new(original: &'a Manifest, placing: Placing<'a>, said: &'a mut HashSet<&'static str>) -> Self {
         Self { original, findings: Findings::default(), placing, origins: Vec::new(), said }
     }
 

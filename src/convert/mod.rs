@@ -14,10 +14,10 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use serde_json::Value;
 
-use crate::api::{Environment, Problem, labels};
+use crate::api::{Environment, FieldProblem, labels};
 use crate::environment;
-use crate::manifest::schema::{self, Rules, Unknown, resource};
-use crate::manifest::{self, Diagnostic, Findings, Object, Packed};
+use crate::manifest::schema::{self, Strictness, UnknownFields, resource};
+use crate::manifest::{self, Diagnostic, Findings, Manifest, Packed};
 use crate::policy;
 use draft::Draft;
 pub use draft::Placing;
@@ -37,12 +37,12 @@ struct Tool {
 
 static TOOLS: [Tool; 3] = [fission::TOOL, kubeflow::TOOL, flyte::TOOL];
 
-fn tool_for(object: &Object) -> Option<&'static Tool> {
+fn tool_for(object: &Manifest) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.api_version == object.api_version() && tool.kind == object.kind())
 }
 
 /// The name of the tool that `object` is written for, if it can be converted.
-pub fn tool_of(object: &Object) -> Option<&'static str> {
+pub fn tool_of(object: &Manifest) -> Option<&'static str> {
     tool_for(object).map(|tool| tool.name).or_else(|| peers::tool_of(object))
 }
 
@@ -59,9 +59,9 @@ pub struct Conversion {
 
 /// The resources that `objects` become, in their order.
 pub fn convert(
-    objects: impl Iterator<Item = Object>,
+    objects: impl Iterator<Item = Manifest>,
     placing: Placing<'_>,
-    unknown: Unknown,
+    unknown: UnknownFields,
     findings: &mut Findings,
 ) -> Conversion {
     let (mut conversion, mut said, mut has_other_tools) = (Conversion::default(), HashSet::new(), false);
@@ -119,7 +119,7 @@ pub fn convert(
 }
 
 /// An error if an earlier result has the name. `origins` has where each came from.
-fn claim_name(origins: &mut HashMap<String, String>, object: &Object, ours: &Value) -> Option<Diagnostic> {
+fn claim_name(origins: &mut HashMap<String, String>, object: &Manifest, ours: &Value) -> Option<Diagnostic> {
     match origins.entry(identity(ours)) {
         Entry::Vacant(free) => _ = free.insert(object.diagnose("", "").to_string()),
         Entry::Occupied(taken) => return Some(name_taken(object, taken.get(), ours)),
@@ -127,9 +127,9 @@ fn claim_name(origins: &mut HashMap<String, String>, object: &Object, ours: &Val
     None
 }
 
-fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: Unknown, findings: &mut Findings) -> Option<Value> {
+fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: UnknownFields, findings: &mut Findings) -> Option<Value> {
     let mut own = Findings::default();
-    let checked = schema::check(draft.original, (tool.schema)(), Rules { unknown, lenient: true }, &mut own);
+    let checked = schema::check(draft.original, (tool.schema)(), Strictness { unknown, lenient: true }, &mut own);
     let ours = checked.is_clean().then(|| (tool.rewrite)(checked.value, draft));
     let refusals = ours.iter().flat_map(refusals_of);
     refusals.for_each(|refusal| draft.refuse_result(&refusal.path, refusal.message));
@@ -147,17 +147,17 @@ fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: Unknown, findings: &
 
 /// What `render` would say against a converted object, by reading it back.
 fn refusals_of(ours: &Value) -> Vec<Diagnostic> {
-    let manifest::Input { objects, errors } = manifest::parse("", ours.to_string());
+    let manifest::ParsedFile { objects, errors } = manifest::parse("", ours.to_string());
     let mut findings = Findings { errors, notes: Vec::new() };
-    let verdict = |problems: Vec<Problem>| if problems.is_empty() { Ok(()) } else { Err(problems) };
+    let verdict = |problems: Vec<FieldProblem>| if problems.is_empty() { Ok(()) } else { Err(problems) };
     for object in &objects {
         findings.errors.extend(object.impossible_namespace());
         if object.kind() == fission::TOOL.kind {
-            resource::read(object, Unknown::Refuse, &mut findings, |it: Environment| {
+            resource::read(object, UnknownFields::Refuse, &mut findings, |it: Environment| {
                 verdict(environment::validate(&it))
             });
         } else {
-            resource::read_policy(object, "default", Unknown::Refuse, &mut findings, |it| {
+            resource::read_policy(object, "default", UnknownFields::Refuse, &mut findings, |it| {
                 verdict(policy::validate(&it))
             });
         }
@@ -169,7 +169,7 @@ fn identity(ours: &Value) -> String {
     format!("{} {} {}", ours["kind"], ours["metadata"]["namespace"], ours["metadata"]["name"])
 }
 
-fn name_taken(object: &Object, earlier: &str, ours: &Value) -> Diagnostic {
+fn name_taken(object: &Manifest, earlier: &str, ours: &Value) -> Diagnostic {
     let name = &ours["metadata"]["name"];
     object
         .diagnose("metadata.name", format!("it would be named {name}, and so replace {earlier}; rename or remove one"))

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{Role, object_name};
 use crate::api::environment::{Dependency, DependencyStatus, MAX_DEPENDENCIES, NEEDS_API_VERSION};
-use crate::api::{Environment, Kind, Problem, names};
+use crate::api::{Environment, FieldProblem, Kind, names};
 use crate::inventory::Workload;
-use crate::readiness::{Rule, State, Verdict};
+use crate::readiness::{ReadyRule, ReadyState, Verdict};
 
 /// The operator never reads these for a dependency: a verdict would tell what they hold.
 pub const NEVER_READ: [Kind; 2] = [Kind::SECRET, Kind::CONFIG_MAP];
@@ -24,7 +24,7 @@ pub enum Sighting {
 
 /// A dependency and its verdict.
 #[derive(Clone, Debug)]
-pub struct Judged {
+pub struct JudgedDependency {
     pub dependency: Dependency,
     pub uid: Option<String>,
     /// Absent when the verdict is a memory, or the object is missing or no workload.
@@ -32,18 +32,18 @@ pub struct Judged {
     pub verdict: Verdict,
 }
 
-pub(super) fn problems(environment: &Environment) -> Vec<Problem> {
+pub(super) fn problems(environment: &Environment) -> Vec<FieldProblem> {
     let all = &environment.spec.depends_on;
     if all.len() > MAX_DEPENDENCIES {
         let message = format!("there are {} entries; keep to {MAX_DEPENDENCIES}", all.len());
-        return vec![Problem::new("spec.dependsOn", message)];
+        return vec![FieldProblem::new("spec.dependsOn", message)];
     }
     let problems = all.iter().enumerate().filter_map(|(index, dependency)| {
         let (field, message) = fault(environment, dependency).or_else(|| {
             let earlier = all[..index].iter().position(|other| other == dependency)?;
             Some(("", format!("{dependency} is also entry {earlier} of this list; keep one of them")))
         })?;
-        Some(Problem::new(format!("spec.dependsOn[{index}]{field}"), message))
+        Some(FieldProblem::new(format!("spec.dependsOn[{index}]{field}"), message))
     });
     problems.collect()
 }
@@ -89,7 +89,7 @@ pub fn refusal(kind: Kind, allowed: &[String]) -> Option<Verdict> {
             kind.resource()
         )
     };
-    Some(Verdict::new(State::Failed, "KindNotAllowed", &message))
+    Some(Verdict::new(ReadyState::Failed, "KindNotAllowed", &message))
 }
 
 fn outside_the_namespace(kind: Kind) -> String {
@@ -97,12 +97,12 @@ fn outside_the_namespace(kind: Kind) -> String {
 }
 
 /// Empty when the kind's own rule for Ready holds.
-pub fn rules(dependency: &Dependency) -> Result<Vec<Rule>, String> {
-    Rule::all_in(dependency.ready_when.as_deref().unwrap_or_default())
+pub fn rules(dependency: &Dependency) -> Result<Vec<ReadyRule>, String> {
+    ReadyRule::all_in(dependency.ready_when.as_deref().unwrap_or_default())
 }
 
 /// `sightings` are in the order of `dependsOn`.
-pub(super) fn judge(environment: &Environment, sightings: &[Sighting]) -> Vec<Judged> {
+pub(super) fn judge(environment: &Environment, sightings: &[Sighting]) -> Vec<JudgedDependency> {
     let wanted = environment.spec.depends_on.iter();
     wanted.zip(sightings).map(|(dependency, sighting)| judge_one(environment, dependency, sighting)).collect()
 }
@@ -121,8 +121,8 @@ pub(super) fn previous<'a>(environment: &'a Environment, dependency: &Dependency
         .find(|status| spelt_out(&status.dependency) == spelt_out(dependency))
 }
 
-fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sighting) -> Judged {
-    let judged = |uid: Option<&str>, workload, verdict| Judged {
+fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sighting) -> JudgedDependency {
+    let judged = |uid: Option<&str>, workload, verdict| JudgedDependency {
         dependency: dependency.clone(),
         uid: uid.map(str::to_owned),
         workload,
@@ -159,6 +159,6 @@ fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sigh
 
 /// How a Job ended, if the status says that it did.
 fn outcome(status: &DependencyStatus) -> Option<Verdict> {
-    let state = [State::Ready, State::Failed].into_iter().find(|state| state.as_str() == status.state)?;
+    let state = [ReadyState::Ready, ReadyState::Failed].into_iter().find(|state| state.as_str() == status.state)?;
     (status.dependency.known_kind() == Some(Kind::JOB)).then(|| Verdict::new(state, &status.reason, &status.message))
 }

@@ -18,19 +18,19 @@ mod tests;
 mod validate;
 
 pub use dependencies::Sighting;
-pub use objects::Part;
-pub use plan::{Live, Observed, Plan, RolePlan, Step, plan};
+pub use objects::RoleObjects;
+pub use plan::{EnvironmentPlan, LiveRole, Observed, RolePlan, RoleStep, plan};
 pub use role::{Role, object_name};
 use serde_json::Value;
 pub use validate::size_problem;
 
-use crate::api::{Environment, EnvironmentSpec, Problem};
+use crate::api::{Environment, EnvironmentSpec, FieldProblem};
 
 /// Kubernetes' own default for a Deployment.
 const DEFAULT_PROGRESS_DEADLINE: i32 = 600;
 
 /// The objects that an Environment owns, the runtime's first, or everything that is wrong with it.
-pub fn build(environment: &Environment) -> Result<Vec<Part>, Vec<Problem>> {
+pub fn build(environment: &Environment) -> Result<Vec<RoleObjects>, Vec<FieldProblem>> {
     let mut problems = validate::settings(environment);
     let mut parts = Vec::new();
     for wanted in Role::ALL.into_iter().filter_map(|role| role.wanted(&environment.spec)) {
@@ -43,7 +43,7 @@ pub fn build(environment: &Environment) -> Result<Vec<Part>, Vec<Problem>> {
 }
 
 /// Everything that is wrong with an Environment. Some rules are about the merged pod, so this builds it.
-pub fn validate(environment: &Environment) -> Vec<Problem> {
+pub fn validate(environment: &Environment) -> Vec<FieldProblem> {
     build(environment).err().unwrap_or_default()
 }
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::inventory::Pod;
+use crate::inventory::SlimPod;
 
 /// The scheduler's words for a node that another pod's rule keeps this pod from.
 const REPELLED: &str = "existing pods anti-affinity";
@@ -21,7 +21,7 @@ pub struct Nudges {
 
 impl Nudges {
     /// The pods to replace now. They are due until [`Nudges::done`] is called.
-    pub fn due<'a>(&mut self, pods: &'a [Arc<Pod>]) -> Vec<&'a Pod> {
+    pub fn due<'a>(&mut self, pods: &'a [Arc<SlimPod>]) -> Vec<&'a SlimPod> {
         let unfinished = || pods.iter().map(Arc::as_ref).filter(|pod| !pod.is_finished());
         let blockers = unfinished().filter(|pod| pod.scheduled && !pod.anti_affinity().is_empty());
         let blockers: BTreeSet<_> = blockers.map(|pod| pod.meta.uid.clone()).collect();
@@ -29,7 +29,7 @@ impl Nudges {
 
         self.settled = pending().next().is_none() || self.settled && self.blockers.is_subset(&blockers);
         self.blockers = blockers;
-        let repelled = |pod: &&Pod| pod.unscheduled.as_ref().is_some_and(|why| why.message.contains(REPELLED));
+        let repelled = |pod: &&SlimPod| pod.unscheduled.as_ref().is_some_and(|why| why.message.contains(REPELLED));
         if self.settled { Vec::new() } else { pending().filter(repelled).collect() }
     }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::pod::Pod;
-use super::role::Wanted;
+use super::pod::MergedPod;
+use super::role::RoleSpec;
 use super::{Role, object_name, progress_deadline, serving, strategy};
 use crate::api::environment::REVISION;
 use crate::api::{Environment, EnvironmentSpec, labels, names};
@@ -11,7 +11,7 @@ use crate::merge::Note;
 
 /// What one role owns, without the owner references.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct RoleObjects {
     pub role: Role,
     pub deployment: Value,
     pub service: Option<Value>,
@@ -23,13 +23,13 @@ pub struct Part {
     pub revision: String,
 }
 
-impl Part {
+impl RoleObjects {
     pub fn into_objects(self) -> impl Iterator<Item = Value> {
         [self.deployment].into_iter().chain(self.service).chain(self.budget)
     }
 }
 
-pub(super) fn part(environment: &Environment, wanted: Wanted, pod: Pod) -> Part {
+pub(super) fn part(environment: &Environment, wanted: RoleSpec, pod: MergedPod) -> RoleObjects {
     let role = wanted.role;
     let selector = json!(role.selector(super::name(environment)));
     let mut metadata = json!({"name": object_name(super::name(environment), role), "labels": selector});
@@ -61,7 +61,7 @@ pub(super) fn part(environment: &Environment, wanted: Wanted, pod: Pod) -> Part 
             "template": pod.template,
         },
     });
-    Part { role, deployment, service, budget, notes: pod.notes, revision }
+    RoleObjects { role, deployment, service, budget, notes: pod.notes, revision }
 }
 
 /// Settings that podtailor does not act on, published for the client that sends builds and functions.

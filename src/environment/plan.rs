@@ -4,26 +4,26 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::dependencies::{self, Judged, Sighting};
+use super::dependencies::{self, JudgedDependency, Sighting};
 use super::strategy::{self, Neighbours};
-use super::{Part, Role};
+use super::{Role, RoleObjects};
 use crate::api::conditions::{CONFLICT, INVALID_SPEC, Phase, Summary};
-use crate::api::{Environment, Kind, Problem};
+use crate::api::{Environment, FieldProblem, Kind};
 use crate::inventory::{Deployment, Meta, Strategy, Workload, WorkloadDetail, resource_of};
 use crate::readiness::Verdict;
 
 /// What the cluster holds for one Environment.
 #[derive(Clone, Debug)]
 pub struct Observed {
-    pub runtime: Live,
-    pub builder: Live,
+    pub runtime: LiveRole,
+    pub builder: LiveRole,
     /// In the order of `dependsOn`.
     pub dependencies: Vec<Sighting>,
 }
 
 /// What the cluster holds for one role.
 #[derive(Clone, Debug)]
-pub struct Live {
+pub struct LiveRole {
     /// The Deployment of its name, whoever owns it.
     pub deployment: Option<Arc<Workload>>,
     pub verdict: Verdict,
@@ -32,14 +32,14 @@ pub struct Live {
 }
 
 impl Observed {
-    pub fn of(&self, role: Role) -> &Live {
+    pub fn of(&self, role: Role) -> &LiveRole {
         match role {
             Role::Runtime => &self.runtime,
             Role::Builder => &self.builder,
         }
     }
 
-    pub fn of_mut(&mut self, role: Role) -> &mut Live {
+    pub fn of_mut(&mut self, role: Role) -> &mut LiveRole {
         match role {
             Role::Runtime => &mut self.runtime,
             Role::Builder => &mut self.builder,
@@ -47,7 +47,7 @@ impl Observed {
     }
 
     /// Whether a change to `parts` would go out now because the dependencies look ready.
-    pub fn releases_a_change(&self, environment: &Environment, parts: &[Part]) -> bool {
+    pub fn releases_a_change(&self, environment: &Environment, parts: &[RoleObjects]) -> bool {
         let dependencies = dependencies::judge(environment, &self.dependencies);
         !dependencies.is_empty()
             && dependencies.iter().all(|dependency| dependency.verdict.is_ready())
@@ -55,7 +55,7 @@ impl Observed {
     }
 }
 
-impl Live {
+impl LiveRole {
     /// The Deployment, if it is this Environment's.
     pub fn owned_by(&self, environment: &Environment) -> Option<&Deployment> {
         let workload = self.deployment.as_deref()?;
@@ -66,17 +66,17 @@ impl Live {
         }
     }
 
-    pub(super) fn has_revision_of(&self, part: &Part, environment: &Environment) -> bool {
+    pub(super) fn has_revision_of(&self, part: &RoleObjects, environment: &Environment) -> bool {
         self.owned_by(environment).and_then(|deployment| deployment.environment_revision.as_deref())
             == Some(&part.revision)
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct EnvironmentPlan {
     /// None while the Environment is suspended.
     pub roles: Vec<RolePlan>,
-    pub dependencies: Vec<Judged>,
+    pub dependencies: Vec<JudgedDependency>,
     /// Why no change can be made, whatever the dependencies do.
     pub obstacle: Option<Summary>,
 }
@@ -84,34 +84,36 @@ pub struct Plan {
 #[derive(Clone, Debug)]
 pub struct RolePlan {
     pub role: Role,
-    pub step: Step,
+    pub step: RoleStep,
     /// The size to give the Deployment if the step does not write it. Nothing holds scaling back.
     pub scale_to: Option<i32>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum RoleStep {
     /// Create or change the objects. Both roles change, or neither.
-    Change(Part),
+    Change(RoleObjects),
     /// The Deployment has this revision already: repair any drift, and keep its size and strategy right.
-    Maintain(Part),
+    Maintain(RoleObjects),
     /// Leave the objects as they are, since the change has to wait.
     Hold,
     /// The role is not wanted: delete what it owns.
     Remove,
 }
 
-impl Plan {
-    pub fn changes(&self) -> impl Iterator<Item = &Part> {
-        self.roles.iter().filter_map(|planned| if let Step::Change(part) = &planned.step { Some(part) } else { None })
+impl EnvironmentPlan {
+    pub fn changes(&self) -> impl Iterator<Item = &RoleObjects> {
+        self.roles
+            .iter()
+            .filter_map(|planned| if let RoleStep::Change(part) = &planned.step { Some(part) } else { None })
     }
 }
 
-impl Step {
-    pub fn part(&self) -> Option<&Part> {
+impl RoleStep {
+    pub fn part(&self) -> Option<&RoleObjects> {
         match self {
-            Step::Change(part) | Step::Maintain(part) => Some(part),
-            Step::Hold | Step::Remove => None,
+            RoleStep::Change(part) | RoleStep::Maintain(part) => Some(part),
+            RoleStep::Hold | RoleStep::Remove => None,
         }
     }
 
@@ -125,14 +127,18 @@ impl Step {
 }
 
 /// `built` is what [`build`](super::build) gave.
-pub fn plan(environment: &Environment, built: Result<Vec<Part>, Vec<Problem>>, observed: &Observed) -> Plan {
+pub fn plan(
+    environment: &Environment,
+    built: Result<Vec<RoleObjects>, Vec<FieldProblem>>,
+    observed: &Observed,
+) -> EnvironmentPlan {
     let dependencies = dependencies::judge(environment, &observed.dependencies);
     if environment.spec.is_suspended() {
-        return Plan { roles: Vec::new(), dependencies, obstacle: None };
+        return EnvironmentPlan { roles: Vec::new(), dependencies, obstacle: None };
     }
     let obstacle = match &built {
         Ok(parts) => parts.iter().find_map(|part| name_taken(environment, part.role, observed.of(part.role))),
-        Err(problems) => Some(Summary::new(Phase::Stalled, INVALID_SPEC, Problem::join(problems))),
+        Err(problems) => Some(Summary::new(Phase::Stalled, INVALID_SPEC, FieldProblem::join(problems))),
     };
     let may_change = obstacle.is_none() && dependencies.iter().all(|dependency| dependency.verdict.is_ready());
 
@@ -142,19 +148,19 @@ pub fn plan(environment: &Environment, built: Result<Vec<Part>, Vec<Problem>>, o
         let (wanted, current) = (role.wanted(&environment.spec), live.owned_by(environment));
         let part = parts.next().map(|part| with_strategy(environment, part, live));
         let step = match part {
-            Some(part) if live.has_revision_of(&part, environment) => Step::Maintain(part),
-            Some(part) if may_change => Step::Change(part),
-            None if obstacle.is_none() => Step::Remove,
-            _ => Step::Hold,
+            Some(part) if live.has_revision_of(&part, environment) => RoleStep::Maintain(part),
+            Some(part) if may_change => RoleStep::Change(part),
+            None if obstacle.is_none() => RoleStep::Remove,
+            _ => RoleStep::Hold,
         };
         let replicas = wanted.map(|wanted| wanted.replicas).filter(|replicas| *replicas >= 0);
         let scale_to = replicas.filter(|replicas| current.is_some_and(|deployment| deployment.want != *replicas));
         RolePlan { role, step, scale_to }
     });
-    Plan { roles: roles.into(), dependencies, obstacle }
+    EnvironmentPlan { roles: roles.into(), dependencies, obstacle }
 }
 
-fn with_strategy(environment: &Environment, mut part: Part, live: &Live) -> Part {
+fn with_strategy(environment: &Environment, mut part: RoleObjects, live: &LiveRole) -> RoleObjects {
     let wanted = part.role.wanted(&environment.spec);
     let Some(wanted) = wanted.filter(|wanted| strategy::given(&wanted.pod.strategy).is_none()) else { return part };
     // Only a change may raise it: during a rollout, each pod that goes would make room for the next to go too.
@@ -170,7 +176,7 @@ fn with_strategy(environment: &Environment, mut part: Part, live: &Live) -> Part
     part
 }
 
-fn name_taken(environment: &Environment, role: Role, live: &Live) -> Option<Summary> {
+fn name_taken(environment: &Environment, role: Role, live: &LiveRole) -> Option<Summary> {
     let Workload { meta: Meta { name, owner, .. }, labels, .. } = live.deployment.as_deref()?;
     let is_ours = resource_of(owner.as_deref(), labels) == Some((Kind::ENVIRONMENT, super::name(environment)));
     let message = format!(

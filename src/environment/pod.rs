@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Role;
-use super::role::Wanted;
+use super::role::RoleSpec;
 use crate::api::Environment;
 use crate::merge::{self, Layer, Note, Outcome, Winner};
 use crate::pod::{identity_of, is_reserved, is_unset, items, name_of, text};
@@ -18,15 +18,15 @@ const STAND_IN: &str = "podtailor-main";
 /// Kubernetes' own.
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
-pub(super) struct Pod {
+pub(super) struct MergedPod {
     /// `{metadata, spec}`.
     pub template: Value,
-    pub endpoint: Option<Endpoint>,
+    pub endpoint: Option<ServedPort>,
     pub notes: Vec<Note>,
 }
 
 /// The port that the Service leads to.
-pub(super) struct Endpoint {
+pub(super) struct ServedPort {
     pub number: Value,
     /// Its name where it has one, so that old pods keep serving on their own number during a rollout.
     pub target: Value,
@@ -42,7 +42,7 @@ pub(super) struct Overlays<'a> {
 }
 
 impl<'a> Overlays<'a> {
-    pub fn new(environment: &'a Environment, wanted: Wanted) -> Self {
+    pub fn new(environment: &'a Environment, wanted: RoleSpec) -> Self {
         let own_name = wanted.role.main_container(super::name(environment));
         let main = if is_reserved(own_name) { STAND_IN } else { own_name };
         let alias = name_of(&wanted.pod.container);
@@ -59,7 +59,7 @@ impl<'a> Overlays<'a> {
     }
 }
 
-pub(super) fn assemble(environment: &Environment, wanted: Wanted) -> Pod {
+pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> MergedPod {
     let Overlays { main, container, podspec } = Overlays::new(environment, wanted);
     let mut template = generate(environment, wanted, main);
     let mut served = http_ports(&template).next().cloned();
@@ -91,10 +91,10 @@ pub(super) fn assemble(environment: &Environment, wanted: Wanted) -> Pod {
         main_container(&mut template)["name"] = own_name.into();
         notes.iter_mut().for_each(|note| note.path = note.path.replacen(main, own_name, 1));
     }
-    Pod { template, endpoint, notes }
+    MergedPod { template, endpoint, notes }
 }
 
-fn generate(environment: &Environment, wanted: Wanted, main: &str) -> Value {
+fn generate(environment: &Environment, wanted: RoleSpec, main: &str) -> Value {
     let spec = &environment.spec;
     let contract = spec.version.map(|_| wanted.role.contract());
     let volumes = contract.as_ref().map_or(&[][..], |contract| contract.volumes);
@@ -165,13 +165,13 @@ fn port_key(port: &Value) -> String {
     identity_of("container", "ports").map(|identity| identity.key(port).to_string()).unwrap_or_default()
 }
 
-fn endpoint(template: &mut Value, port: &Value) -> Endpoint {
+fn endpoint(template: &mut Value, port: &Value) -> ServedPort {
     let number = port["containerPort"].clone();
     let target = if http_ports(template).next().is_some() { HTTP.into() } else { number.clone() };
     let probed = main_container(template).pointer_mut("/readinessProbe/tcpSocket/port");
     probed.filter(|port| *port == HTTP).into_iter().for_each(|port| port.clone_from(&target));
     let protocol = if is_unset(&port["protocol"]) { "TCP".into() } else { port["protocol"].clone() };
-    Endpoint { number, target, protocol }
+    ServedPort { number, target, protocol }
 }
 
 /// A pod leaves its Service at the moment that it is told to stop, and proxies hear of that later.

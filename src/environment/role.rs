@@ -63,15 +63,18 @@ impl Role {
     }
 
     /// What `spec` asks of this role. Nothing for a builder without an image.
-    pub(super) fn wanted(self, spec: &EnvironmentSpec) -> Option<Wanted<'_>> {
+    pub(super) fn wanted(self, spec: &EnvironmentSpec) -> Option<RoleSpec<'_>> {
         match self {
-            Role::Runtime => {
-                Some(Wanted { role: self, image: &spec.runtime.image, replicas: spec.poolsize, pod: &spec.runtime.pod })
-            }
+            Role::Runtime => Some(RoleSpec {
+                role: self,
+                image: &spec.runtime.image,
+                replicas: spec.poolsize,
+                pod: &spec.runtime.pod,
+            }),
             Role::Builder => {
                 let builder = spec.builder.as_ref()?;
                 let image = builder.image.as_deref().filter(|image| !image.is_empty())?;
-                Some(Wanted { role: self, image, replicas: builder.replicas.unwrap_or(1), pod: &builder.pod })
+                Some(RoleSpec { role: self, image, replicas: builder.replicas.unwrap_or(1), pod: &builder.pod })
             }
         }
     }
@@ -85,7 +88,7 @@ impl fmt::Display for Role {
 
 /// One role's settings, in one shape for both.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted<'a> {
+pub(super) struct RoleSpec<'a> {
     pub role: Role,
     pub image: &'a str,
     pub replicas: i32,

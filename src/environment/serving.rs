@@ -3,12 +3,12 @@
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::{Value, json};
 
-use super::pod::{Endpoint, HTTP};
-use super::role::Wanted;
+use super::pod::{HTTP, ServedPort};
+use super::role::RoleSpec;
 use crate::api::serving::{
     AFFINITIES, DisruptionBudget, ONE_BOUND, PROTOCOLS, SERVICE_TYPES, ServicePort, ServiceSettings,
 };
-use crate::api::{Problem, labels, names};
+use crate::api::{FieldProblem, labels, names};
 use crate::merge::lint;
 use crate::pod::{name_of, text};
 
@@ -16,8 +16,8 @@ use crate::pod::{name_of, text};
 pub(super) fn service(
     metadata: &Value,
     selector: &Value,
-    wanted: Wanted,
-    endpoint: Option<&Endpoint>,
+    wanted: RoleSpec,
+    endpoint: Option<&ServedPort>,
 ) -> Option<Value> {
     let settings = wanted.pod.service.clone().unwrap_or_default();
     let ports = ports(&settings.ports, endpoint);
@@ -37,13 +37,13 @@ pub(super) fn service(
 }
 
 /// Each with the index of the entry that it comes from.
-fn ports(given: &[ServicePort], endpoint: Option<&Endpoint>) -> Vec<(Option<usize>, Value)> {
+fn ports(given: &[ServicePort], endpoint: Option<&ServedPort>) -> Vec<(Option<usize>, Value)> {
     let protocol = |port: &ServicePort| port.protocol.clone().unwrap_or_else(|| "TCP".to_owned());
     let mut ports = Vec::from_iter(given.iter().enumerate().map(|(index, port)| {
         let name = format!("{}-{}", protocol(port).to_lowercase(), port.port.unwrap_or_default());
         (Some(index), json!({"name": name, "protocol": protocol(port)}))
     }));
-    if let Some(Endpoint { number, target, protocol: served }) = endpoint {
+    if let Some(ServedPort { number, target, protocol: served }) = endpoint {
         let named = given.iter().position(|port| port.name.as_deref() == Some(HTTP));
         let over =
             named.or_else(|| given.iter().position(|port| json!(port.port) == *number && *served == protocol(port)));
@@ -56,13 +56,13 @@ fn ports(given: &[ServicePort], endpoint: Option<&Endpoint>) -> Vec<(Option<usiz
     ports
 }
 
-pub(super) fn budget(metadata: &Value, selector: &Value, wanted: Wanted) -> Option<Value> {
+pub(super) fn budget(metadata: &Value, selector: &Value, wanted: RoleSpec) -> Option<Value> {
     let mut spec = json!(wanted.pod.disruption_budget.as_ref().filter(|it| **it != DisruptionBudget::default())?);
     spec["selector"] = json!({"matchLabels": selector});
     Some(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": metadata, "spec": spec}))
 }
 
-pub(super) fn problems(wanted: Wanted, endpoint: Option<&Endpoint>) -> Vec<Problem> {
+pub(super) fn problems(wanted: RoleSpec, endpoint: Option<&ServedPort>) -> Vec<FieldProblem> {
     let path = |field: &str| format!("spec.{}.{field}", wanted.role);
     let service = wanted.pod.service.iter().flat_map(|it| service_problems(it, endpoint, &path("service")));
     service
@@ -70,14 +70,14 @@ pub(super) fn problems(wanted: Wanted, endpoint: Option<&Endpoint>) -> Vec<Probl
         .collect()
 }
 
-fn service_problems(settings: &ServiceSettings, endpoint: Option<&Endpoint>, path: &str) -> Vec<Problem> {
+fn service_problems(settings: &ServiceSettings, endpoint: Option<&ServedPort>, path: &str) -> Vec<FieldProblem> {
     let mut problems = lint::metadata(&settings.metadata(), path);
     for label in [labels::ENVIRONMENT, labels::ROLE, labels::MANAGED_BY]
         .into_iter()
         .filter(|it| settings.labels.contains_key(*it))
     {
         let message = format!("podtailor sets {label} itself, to find its Service; remove it");
-        problems.push(Problem::new(format!("{path}.labels"), message));
+        problems.push(FieldProblem::new(format!("{path}.labels"), message));
     }
     problems.extend(one_of(settings.r#type.as_deref(), &SERVICE_TYPES, format!("{path}.type")));
     problems.extend(one_of(settings.session_affinity.as_deref(), &AFFINITIES, format!("{path}.sessionAffinity")));
@@ -85,14 +85,14 @@ fn service_problems(settings: &ServiceSettings, endpoint: Option<&Endpoint>, pat
     let ports = ports(&settings.ports, endpoint);
     if ports.is_empty() && *settings != ServiceSettings::default() {
         let message = "there is no Service without a port, so this would do nothing; give port or service.ports";
-        problems.push(Problem::new(path, message));
+        problems.push(FieldProblem::new(path, message));
     }
     let has_node_ports = matches!(settings.r#type.as_deref(), Some("NodePort" | "LoadBalancer"));
     for (position, (index, port)) in ports.iter().enumerate() {
         let Some(path) = index.map(|index| format!("{path}.ports[{index}]")) else { continue };
         let unknown = one_of(port["protocol"].as_str(), &PROTOCOLS, format!("{path}.protocol"));
         let fault = port_fault(port, ports[..position].iter().map(|(_, port)| port), has_node_ports);
-        problems.extend(unknown.or(fault.map(|message| Problem::new(path, message))));
+        problems.extend(unknown.or(fault.map(|message| FieldProblem::new(path, message))));
     }
     problems
 }
@@ -117,14 +117,14 @@ fn port_fault<'a>(port: &Value, mut earlier: impl Iterator<Item = &'a Value>, ha
     })
 }
 
-fn one_of(value: Option<&str>, allowed: &[&str], path: String) -> Option<Problem> {
+fn one_of(value: Option<&str>, allowed: &[&str], path: String) -> Option<FieldProblem> {
     let value = value.filter(|value| !allowed.contains(value))?;
-    Some(Problem::new(path, format!("{value:?} is not allowed here; use {}", allowed.join(" or "))))
+    Some(FieldProblem::new(path, format!("{value:?} is not allowed here; use {}", allowed.join(" or "))))
 }
 
-fn budget_problems(budget: &DisruptionBudget, path: &str) -> Option<Problem> {
+fn budget_problems(budget: &DisruptionBudget, path: &str) -> Option<FieldProblem> {
     let (field, bound) = match (&budget.min_available, &budget.max_unavailable) {
-        (Some(_), Some(_)) => return Some(Problem::new(path, ONE_BOUND)),
+        (Some(_), Some(_)) => return Some(FieldProblem::new(path, ONE_BOUND)),
         (Some(bound), None) => ("minAvailable", bound),
         (None, bound) => ("maxUnavailable", bound.as_ref()?),
     };
@@ -135,5 +135,5 @@ fn budget_problems(budget: &DisruptionBudget, path: &str) -> Option<Problem> {
         }
     };
     let message = format!("{} is no count of pods; use 0 or more without quotes, or 0% to 100%", json!(bound));
-    (!is_valid).then(|| Problem::new(format!("{path}.{field}"), message))
+    (!is_valid).then(|| FieldProblem::new(format!("{path}.{field}"), message))
 }

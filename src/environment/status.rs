@@ -2,13 +2,13 @@
 
 use k8s_openapi::jiff::SignedDuration;
 
-use super::dependencies::{self, Judged};
-use super::{Live, Observed, Plan, Role};
+use super::dependencies::{self, JudgedDependency};
+use super::{EnvironmentPlan, LiveRole, Observed, Role};
 use crate::api::conditions::{Conditions, Phase, Summary, stored_time};
 use crate::api::environment::{DEPENDENCIES_READY, DependencyStatus, RoleStatus, Waiting};
 use crate::api::{Environment, EnvironmentStatus, names};
 use crate::inventory::{Timestamp, Workload, WorkloadDetail};
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 /// The API server refused one of the owned objects.
 pub const REJECTED: &str = "Rejected";
@@ -18,7 +18,7 @@ const WAITING_FOR_DEPENDENCIES: &str = "WaitingForDependencies";
 const DEADLINE_EXCEEDED: &str = "ProgressDeadlineExceeded";
 
 #[derive(Clone, Debug)]
-pub struct Report {
+pub struct StatusUpdate {
     pub status: EnvironmentStatus,
     /// When the status changes even if nothing in the cluster does.
     pub changes_at: Option<Timestamp>,
@@ -27,13 +27,13 @@ pub struct Report {
 /// `observed` is from after the plan was carried out, and `failure` is what went wrong in doing so.
 pub fn summarise(
     environment: &Environment,
-    plan: &Plan,
+    plan: &EnvironmentPlan,
     observed: &Observed,
     failure: Option<&Summary>,
     now: Timestamp,
-) -> Report {
+) -> StatusUpdate {
     let obstacle = plan.obstacle.as_ref().or(failure);
-    let mut clock = Clock { now, deadline: super::progress_deadline(&environment.spec), changes_at: None };
+    let mut clock = DeadlineClock { now, deadline: super::progress_deadline(&environment.spec), changes_at: None };
     let (dependencies, standings): (Vec<_>, Vec<_>) =
         plan.dependencies.iter().map(|judged| dependency(environment, judged, &mut clock)).unzip();
     let dependencies_standing = worst(&standings).cloned();
@@ -80,19 +80,19 @@ pub fn summarise(
         builder,
         dependencies,
     };
-    Report { status, changes_at: clock.changes_at }
+    StatusUpdate { status, changes_at: clock.changes_at }
 }
 
 /// Whether the Deployment that was judged is the one that this generation asks for. However stale the cache, a verdict
 /// on any other says nothing about it.
-fn is_applied(environment: &Environment, plan: &Plan, role: Role, live: &Live) -> bool {
+fn is_applied(environment: &Environment, plan: &EnvironmentPlan, role: Role, live: &LiveRole) -> bool {
     let part = plan.roles.iter().find(|planned| planned.role == role).and_then(|planned| planned.step.part());
     part.zip(live.owned_by(environment)).is_some_and(|(part, deployment)| {
         live.has_revision_of(part, environment) && part.deployment["spec"]["replicas"] == deployment.want
     })
 }
 
-fn unapplied(obstacle: Option<&Summary>, plan: &Plan) -> Standing {
+fn unapplied(obstacle: Option<&Summary>, plan: &EnvironmentPlan) -> ComponentHealth {
     let is_held = plan.dependencies.iter().any(|dependency| !dependency.verdict.is_ready());
     let summary = match obstacle {
         Some(obstacle) => obstacle.clone(),
@@ -103,7 +103,7 @@ fn unapplied(obstacle: Option<&Summary>, plan: &Plan) -> Standing {
         ),
         None => Summary::new(Phase::Reconciling, "RollingOut", "waiting to see its Deployment"),
     };
-    Standing { summary, has_cause: false }
+    ComponentHealth { summary, has_cause: false }
 }
 
 fn previous_wait(environment: &Environment, role: Role) -> Option<&Waiting> {
@@ -114,8 +114,12 @@ fn previous_wait(environment: &Environment, role: Role) -> Option<&Waiting> {
     }
 }
 
-fn dependency(environment: &Environment, judged: &Judged, clock: &mut Clock) -> (DependencyStatus, Standing) {
-    let Judged { dependency, uid, workload, verdict } = judged;
+fn dependency(
+    environment: &Environment,
+    judged: &JudgedDependency,
+    clock: &mut DeadlineClock,
+) -> (DependencyStatus, ComponentHealth) {
+    let JudgedDependency { dependency, uid, workload, verdict } = judged;
     let previous = dependencies::previous(environment, dependency).and_then(|status| status.waiting.as_ref());
     let incarnation = || uid.as_ref().map(|uid| names::short_hash(uid, 8));
     let (waiting, standing) = clock.assess(verdict, workload.as_deref().map(progress).or_else(incarnation), previous);
@@ -130,7 +134,7 @@ fn dependency(environment: &Environment, judged: &Judged, clock: &mut Clock) -> 
     (status, standing.about(&dependency.to_string()))
 }
 
-fn overall(obstacle: Option<&Summary>, dependencies: Option<&Standing>, roles: Vec<Standing>) -> Summary {
+fn overall(obstacle: Option<&Summary>, dependencies: Option<&ComponentHealth>, roles: Vec<ComponentHealth>) -> Summary {
     if let Some(obstacle) = obstacle {
         return obstacle.clone();
     }
@@ -149,7 +153,7 @@ fn overall(obstacle: Option<&Summary>, dependencies: Option<&Standing>, roles: V
 
 /// How one workload is doing.
 #[derive(Clone)]
-struct Standing {
+struct ComponentHealth {
     summary: Summary,
     has_cause: bool,
 }
@@ -162,7 +166,7 @@ enum Urgency {
     Stalled,
 }
 
-impl Standing {
+impl ComponentHealth {
     fn urgency(&self) -> Urgency {
         match self.summary.phase {
             Phase::Ready => Urgency::Ready,
@@ -190,28 +194,28 @@ impl Standing {
 }
 
 /// The most urgent, and of those the first.
-fn worst(standings: &[Standing]) -> Option<&Standing> {
+fn worst(standings: &[ComponentHealth]) -> Option<&ComponentHealth> {
     standings.iter().rev().max_by_key(|standing| standing.urgency())
 }
 
 /// Applies `progressDeadlineSeconds`. Kubernetes starts no deadline for pods that break after a rollout, and has none
 /// for the other kinds.
-struct Clock {
+struct DeadlineClock {
     now: Timestamp,
     deadline: i32,
     changes_at: Option<Timestamp>,
 }
 
-impl Clock {
+impl DeadlineClock {
     fn assess(
         &mut self,
         verdict: &Verdict,
         progress: Option<String>,
         previous: Option<&Waiting>,
-    ) -> (Option<Waiting>, Standing) {
+    ) -> (Option<Waiting>, ComponentHealth) {
         self.look_again(verdict.changes_at);
         let Verdict { state, reason, message, .. } = verdict;
-        let waiting = matches!(state, State::Progressing | State::Unknown)
+        let waiting = matches!(state, ReadyState::Progressing | ReadyState::Unknown)
             .then(|| self.wait(progress.unwrap_or_default(), previous));
         // `since` is rounded down to a whole second, so one more keeps the deadline from passing early.
         let allowed = SignedDuration::from_secs(i64::from(self.deadline) + 1);
@@ -219,15 +223,15 @@ impl Clock {
         self.look_again(expires);
 
         let summary = match state {
-            State::Ready => Summary::new(Phase::Ready, reason, message),
-            State::Failed => Summary::new(Phase::Stalled, reason, message),
+            ReadyState::Ready => Summary::new(Phase::Ready, reason, message),
+            ReadyState::Failed => Summary::new(Phase::Stalled, reason, message),
             _ if expires.is_some_and(|expires| expires <= self.now) => {
                 let message = format!("not ready for over {} s; {reason}: {message}", self.deadline);
                 Summary::new(Phase::Stalled, DEADLINE_EXCEEDED, message)
             }
-            State::Progressing | State::Unknown => Summary::new(Phase::Reconciling, reason, message),
+            ReadyState::Progressing | ReadyState::Unknown => Summary::new(Phase::Reconciling, reason, message),
         };
-        (waiting, Standing { summary, has_cause: verdict.cause().is_some() })
+        (waiting, ComponentHealth { summary, has_cause: verdict.cause().is_some() })
     }
 
     fn wait(&self, progress: String, previous: Option<&Waiting>) -> Waiting {

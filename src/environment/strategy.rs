@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::inventory::Pod;
+use crate::inventory::SlimPod;
 use crate::pod::{is_unset, items, text};
 
 pub(super) const ROLLING: &str = "RollingUpdate";
@@ -19,7 +19,7 @@ const SINGLE_POD_ACCESS: &str = "ReadWriteOncePod";
 #[derive(Clone, Debug, Default)]
 pub struct Neighbours {
     /// The pods of its Deployment, of every revision. A policy may have given them rules that the template lacks.
-    pub pods: Vec<Arc<Pod>>,
+    pub pods: Vec<Arc<SlimPod>>,
     /// Whether the new template mounts a claim that [`is_exclusive`].
     pub exclusive_claim: bool,
 }
@@ -44,7 +44,7 @@ pub(super) fn choose(metadata: &Value, template: &Value, neighbours: &Neighbours
         "spec": template["spec"],
     });
     // A template that does not parse is one that the API server rejects, whatever its strategy.
-    let crowded = Pod::deserialize(&pod).is_ok_and(|new| {
+    let crowded = SlimPod::deserialize(&pod).is_ok_and(|new| {
         // A pod that is on its way out frees its place without help.
         let mut staying = neighbours.pods.iter().filter(|pod| pod.is_active());
         new.excludes_peers() || staying.any(|pod| excludes(pod, &new))
@@ -65,7 +65,7 @@ pub(super) fn one_running_pod(replicas: i32, neighbours: &Neighbours) -> i32 {
     }
 }
 
-fn excludes(pod: &Pod, new: &Pod) -> bool {
+fn excludes(pod: &SlimPod, new: &SlimPod) -> bool {
     // A claim that a policy added is in no template, so only the scheduler tells of it.
     let waits_for_claim = pod.unscheduled.as_ref().is_some_and(|why| why.message.contains(SINGLE_POD_ACCESS));
     pod.excludes_peers() || pod.repels(new) || new.repels(pod) || waits_for_claim

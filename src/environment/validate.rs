@@ -5,34 +5,34 @@ use std::ops::RangeInclusive;
 use serde_json::{Value, json};
 
 use super::pod::Overlays;
-use super::role::Wanted;
+use super::role::RoleSpec;
 use super::strategy::{RECREATE, ROLLING};
 use super::{Role, dependencies, is_blank};
 use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
-use crate::api::{Environment, Problem, labels, names};
+use crate::api::{Environment, FieldProblem, labels, names};
 use crate::merge::lint;
 use crate::pod::{ContainerList, JsonSize, MOST_POD_VALUES, is_reserved, is_unset, items, name_of, text};
 
 const ANY: i64 = i64::MAX;
 
 /// A spec that makes a pod too large for policies is too large for the operator as well, which then never parses it.
-pub fn size_problem(spec: JsonSize) -> Option<Problem> {
+pub fn size_problem(spec: JsonSize) -> Option<FieldProblem> {
     let message = format!(
         "it has {} fields and list entries, and an Environment may have {MOST_POD_VALUES}; move some to a ConfigMap",
         spec.values
     );
-    (spec.values > MOST_POD_VALUES).then(|| Problem::new("spec", message))
+    (spec.values > MOST_POD_VALUES).then(|| FieldProblem::new("spec", message))
 }
 
 /// The rules that need no merged pod.
-pub(super) fn settings(environment: &Environment) -> Vec<Problem> {
+pub(super) fn settings(environment: &Environment) -> Vec<FieldProblem> {
     let (name, spec) = (super::name(environment), &environment.spec);
     let mut problems = Vec::from_iter(size_problem(JsonSize::of(&json!(spec))));
     if !names::is_dns_label(name) || !name.starts_with(|first: char| first.is_ascii_lowercase()) {
-        problems.push(Problem::new("metadata.name", format!("{name:?} cannot name an Environment: {NAME_RULE}")));
+        problems.push(FieldProblem::new("metadata.name", format!("{name:?} cannot name an Environment: {NAME_RULE}")));
     }
     if spec.runtime.image.is_empty() {
-        problems.push(Problem::new("spec.runtime.image", "the runtime has no image; give it one"));
+        problems.push(FieldProblem::new("spec.runtime.image", "the runtime has no image; give it one"));
     }
     let builder = spec.builder.as_ref();
     let numbers = [
@@ -53,17 +53,17 @@ pub(super) fn settings(environment: &Environment) -> Vec<Problem> {
     problems
 }
 
-fn out_of_range(field: &str, number: i64, range: RangeInclusive<i64>) -> Option<Problem> {
+fn out_of_range(field: &str, number: i64, range: RangeInclusive<i64>) -> Option<FieldProblem> {
     let allowed = match *range.end() {
         ANY => format!("{} or more", range.start()),
         end => format!("{} to {end}", range.start()),
     };
-    let problem = || Problem::new(format!("spec.{field}"), format!("{number} is out of range; use {allowed}"));
+    let problem = || FieldProblem::new(format!("spec.{field}"), format!("{number} is out of range; use {allowed}"));
     (!range.contains(&number)).then(problem)
 }
 
 /// Fission's CLI writes a builder of container names and empty values when there is none, so those pass.
-fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Option<Problem> {
+fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Option<FieldProblem> {
     let (mut container, mut podspec) = (pod.container.clone(), pod.podspec.clone());
     let entries = podspec.get_mut("containers").and_then(Value::as_array_mut).into_iter().flatten();
     entries.chain([&mut container]).filter_map(Value::as_object_mut).for_each(|entry| drop(entry.remove("name")));
@@ -85,11 +85,11 @@ fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Op
         "there is no builder without an image, so {} would do nothing; give builder.image, or remove the builder",
         given.join(", ")
     );
-    (!given.is_empty()).then(|| Problem::new("spec.builder", message))
+    (!given.is_empty()).then(|| FieldProblem::new("spec.builder", message))
 }
 
 /// The rules for one role. `merged` is its pod spec with the overlays on it.
-pub(super) fn pod(environment: &Environment, wanted: Wanted, merged: &Value) -> Vec<Problem> {
+pub(super) fn pod(environment: &Environment, wanted: RoleSpec, merged: &Value) -> Vec<FieldProblem> {
     let path = |field: &str| format!("spec.{}.{field}", wanted.role);
     let overlays = Overlays::new(environment, wanted);
     let mut problems = lint::metadata(&wanted.pod.metadata, &path("metadata"));
@@ -97,11 +97,11 @@ pub(super) fn pod(environment: &Environment, wanted: Wanted, merged: &Value) -> 
         [labels::ENVIRONMENT, labels::ROLE].into_iter().filter(|it| wanted.pod.metadata.labels.contains_key(*it))
     {
         let message = format!("podtailor sets {label} itself, to select the pods; remove it");
-        problems.push(Problem::new(path("metadata.labels"), message));
+        problems.push(FieldProblem::new(path("metadata.labels"), message));
     }
     for (field, overlay) in [("container", &wanted.pod.container), ("podspec", &wanted.pod.podspec)] {
         if !overlay.is_object() && !is_unset(overlay) {
-            problems.push(Problem::new(path(field), "this is not an object; give it as a map of fields"));
+            problems.push(FieldProblem::new(path(field), "this is not an object; give it as a map of fields"));
         }
     }
     problems.extend(strategy(&wanted.pod.strategy, &path("strategy")));
@@ -119,25 +119,25 @@ pub(super) fn pod(environment: &Environment, wanted: Wanted, merged: &Value) -> 
     problems
 }
 
-fn strategy(strategy: &Value, path: &str) -> Option<Problem> {
+fn strategy(strategy: &Value, path: &str) -> Option<FieldProblem> {
     let (field, message) = match text(&strategy["type"]) {
         "" | ROLLING => return None,
         RECREATE if is_blank(&strategy["rollingUpdate"]) => return None,
         RECREATE => ("rollingUpdate", format!("{RECREATE} has no bounds; remove them, or use the type {ROLLING}")),
         other => ("type", format!("{other:?} is not a strategy; use {ROLLING} or {RECREATE}")),
     };
-    Some(Problem::new(format!("{path}.{field}"), message))
+    Some(FieldProblem::new(format!("{path}.{field}"), message))
 }
 
-fn pod_fields(podspec: &Value, path: &str) -> Vec<Problem> {
+fn pod_fields(podspec: &Value, path: &str) -> Vec<FieldProblem> {
     let forbidden =
         FORBIDDEN_FIELDS.iter().filter(|(field, ..)| !is_unset(&podspec[field]) && podspec[field] != "Always");
     let mut problems: Vec<_> =
-        forbidden.map(|(field, _, advice)| Problem::new(format!("{path}.{field}"), *advice)).collect();
+        forbidden.map(|(field, _, advice)| FieldProblem::new(format!("{path}.{field}"), *advice)).collect();
     let (old, new) = (text(&podspec["serviceAccount"]), text(&podspec["serviceAccountName"]));
     if !old.is_empty() && !new.is_empty() && old != new {
         let message = format!("it is the old spelling of serviceAccountName, which says {new:?}; remove one of them");
-        problems.push(Problem::new(format!("{path}.serviceAccount"), message));
+        problems.push(FieldProblem::new(format!("{path}.serviceAccount"), message));
     }
     problems
 }
@@ -150,22 +150,25 @@ struct Merged<'a> {
 }
 
 impl Merged<'_> {
-    fn entry(&self, entry: &Value, list: ContainerList, path: &str) -> Vec<Problem> {
+    fn entry(&self, entry: &Value, list: ContainerList, path: &str) -> Vec<FieldProblem> {
         let name = name_of(entry);
         if list == ContainerList::INIT && name == self.main {
-            return vec![Problem::new(path, format!("{name:?} is the name of the main container; rename this one"))];
+            return vec![FieldProblem::new(
+                path,
+                format!("{name:?} is the name of the main container; rename this one"),
+            )];
         }
         let reached = self.reached(name, list);
         if reached.is_empty() && !name.is_empty() && !is_reserved(name) {
-            return vec![Problem::new(path, self.no_such_container(name, list))];
+            return vec![FieldProblem::new(path, self.no_such_container(name, list))];
         }
         if list == ContainerList::INIT && name == list.main {
             let message = "an Environment has no init container but those that it names, so this would change nothing; use the container's own name, or default-init";
-            return vec![Problem::new(path, message)];
+            return vec![FieldProblem::new(path, message)];
         }
         let mut problems = self.undefined_volumes(entry, &reached, path);
         // A probe with no handler is fine where it tunes one that has.
-        let is_left_bare = |problem: &Problem| {
+        let is_left_bare = |problem: &FieldProblem| {
             reached.iter().any(|container| lint::probes_without_handler(container, path).contains(problem))
         };
         problems.extend(lint::probes_without_handler(entry, path).into_iter().filter(is_left_bare));
@@ -187,7 +190,7 @@ impl Merged<'_> {
         format!("no container is named {name:?}, and it has no image to add one with; use {}", names.join(" or "))
     }
 
-    fn undefined_volumes(&self, entry: &Value, reached: &[&Value], path: &str) -> Vec<Problem> {
+    fn undefined_volumes(&self, entry: &Value, reached: &[&Value], path: &str) -> Vec<FieldProblem> {
         let is_defined = |name: &str| items(&self.spec["volumes"]).iter().any(|volume| name_of(volume) == name);
         let mut problems = Vec::new();
         for field in ["volumeMounts", "volumeDevices"] {
@@ -195,7 +198,7 @@ impl Merged<'_> {
                 let stayed = reached.iter().any(|container| items(&container[field]).contains(mount));
                 if stayed && !is_defined(name_of(mount)) {
                     let message = format!("no volume is named {:?}; define it in podspec.volumes", name_of(mount));
-                    problems.push(Problem::new(format!("{path}.{field}[{index}]"), message));
+                    problems.push(FieldProblem::new(format!("{path}.{field}[{index}]"), message));
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use crate::admission::AppliedPolicies;
-use crate::inventory::{OwnSettings, Setting, added, amounts_in, values_at};
+use crate::inventory::{OwnSettings, PodSetting, added, amounts_in, values_at};
 use crate::merge::{Removal, glob};
 use crate::pod::image::{Image, rest_under};
 use crate::pod::{ContainerList, Quantity, is_reserved, is_unset, items, name_of, text};
@@ -90,7 +90,7 @@ impl TailoredPod<'_> {
     }
 
     /// An override beats the workload's own value, and that beats a template.
-    fn got_setting(&self, policy: &AcceptedPolicy, setting: Setting) -> bool {
+    fn got_setting(&self, policy: &AcceptedPolicy, setting: PodSetting) -> bool {
         let sets = |policy: &AcceptedPolicy, spec: &Value| {
             setting.is_in_pod(spec) || self.entries(policy, spec).any(|entry| setting.is_in_container(entry))
         };
@@ -107,7 +107,7 @@ impl TailoredPod<'_> {
     }
 
     /// Whether the policy removes a setting that the workload makes.
-    fn lost(&self, policy: &AcceptedPolicy, setting: Setting) -> bool {
+    fn lost(&self, policy: &AcceptedPolicy, setting: PodSetting) -> bool {
         let (of_pod, of_container) = setting.fields();
         let takes_it = |removal: &Removal| {
             let is_in_a_container = ContainerList::BOTH.iter().any(|list| removal.is_in_spec(list.field));
@@ -118,7 +118,11 @@ impl TailoredPod<'_> {
         // Taking a probe, a limit or a selector away cannot make it fail.
         let is_needed = matches!(
             setting,
-            Setting::Tolerations | Setting::PullSecrets | Setting::User | Setting::Seccomp | Setting::Command
+            PodSetting::Tolerations
+                | PodSetting::PullSecrets
+                | PodSetting::User
+                | PodSetting::Seccomp
+                | PodSetting::Command
         );
         is_needed
             && self.own.makes(setting, self.container.map(|container| &*container.name))

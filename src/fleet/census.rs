@@ -10,9 +10,9 @@ use super::attribution::policies_behind;
 use crate::admission::{AppliedPolicies, Standing};
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
 use crate::api::{GROUP, Kind};
-use crate::inventory::{Key, Namespace, Pod, Workload, fingerprint};
+use crate::inventory::{Key, Namespace, SlimPod, Workload, fingerprint};
 use crate::policy::{AcceptedPolicy, PolicySet};
-use crate::readiness::{Site, State, Verdict};
+use crate::readiness::{ReadyState, Site, Verdict};
 
 /// How many unhealthy workloads the condition names.
 const NAMED: usize = 5;
@@ -54,7 +54,7 @@ struct NamespaceCensus {
     /// None while it is not known, or is being deleted. Nothing counts then.
     record: Option<Arc<Namespace>>,
     /// One pod for each [`likeness`], and how many have it.
-    pods: HashMap<u64, (Arc<Pod>, i32)>,
+    pods: HashMap<u64, (Arc<SlimPod>, i32)>,
     workloads: HashMap<(Kind, Box<str>), (Arc<Workload>, Health)>,
     tallies: HashMap<Arc<str>, Tally>,
 }
@@ -68,7 +68,7 @@ enum Health {
 }
 
 /// Equal for pods that count alike.
-pub fn likeness(pod: &Pod) -> u64 {
+pub fn likeness(pod: &SlimPod) -> u64 {
     let flags = [pod.mirror, pod.is_active(), pod.meta.owner.is_some()];
     fingerprint(&(
         &pod.meta.namespace,
@@ -100,7 +100,7 @@ impl Census {
         let is_new = |policy: &&Arc<AcceptedPolicy>| policy.team().is_none() && before.get(policy.name()).is_none();
         let new = HashSet::<_>::from_iter(changed.iter().filter(is_new).map(|policy| policy.name()));
         // A pod counts for a policy that its record names, also outside that policy's scope.
-        let names_a_new_one = |(pod, _): &(Arc<Pod>, i32)| {
+        let names_a_new_one = |(pod, _): &(Arc<SlimPod>, i32)| {
             AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default())
                 .policies()
                 .any(|(name, _)| new.contains(name))
@@ -125,7 +125,7 @@ impl Census {
     }
 
     /// There are `more` pods like this one, or fewer.
-    pub fn add_pods(&mut self, pod: &Arc<Pod>, more: i32) {
+    pub fn add_pods(&mut self, pod: &Arc<SlimPod>, more: i32) {
         self.edit(&pod.meta.namespace, |census, policies, touched| {
             let count = census.pods.remove(&likeness(pod)).map_or(0, |(_, count)| count) + more;
             census.pods.extend((count != 0).then(|| (likeness(pod), (pod.clone(), count))));
@@ -194,7 +194,7 @@ impl NamespaceCensus {
         (self.pods, self.workloads) = (pods, workloads);
     }
 
-    fn count_pods(&mut self, policies: &PolicySet, pod: &Pod, more: i32, touched: &mut Touched) {
+    fn count_pods(&mut self, policies: &PolicySet, pod: &SlimPod, more: i32, touched: &mut Touched) {
         let Some(namespace) = self.record.clone() else { return };
         for (name, standing) in policies.standings(&namespace, pod) {
             let Some(policy) = policies.get(name) else { continue };
@@ -251,7 +251,7 @@ impl NamespaceCensus {
 
 impl Health {
     fn of(kind: Kind, key: &Key, verdict: &Verdict) -> Self {
-        if verdict.state == State::Failed || verdict.cause().is_some() {
+        if verdict.state == ReadyState::Failed || verdict.cause().is_some() {
             let line = format!("{kind} {key}: {}: {}", verdict.reason, verdict.message);
             Self::Unhealthy(line[..line.floor_char_boundary(LONGEST_LINE)].into(), verdict.site.clone())
         } else if verdict.is_ready() {

@@ -6,10 +6,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use crate::api::Kind;
 use crate::api::conditions::{Phase, Summary, stored_time};
-use crate::api::rollout::{EVERY_WORKLOAD, Ending, Pace, Restart, RestartStep, RolloutStatus};
+use crate::api::rollout::{EVERY_WORKLOAD, Pace, Restart, RestartStep, RolloutEnding, RolloutStatus};
 use crate::inventory::{Key, Timestamp};
 use crate::policy::AcceptedPolicy;
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 /// How long a restarted workload must be Ready before the next starts.
 const STEADY_SECONDS: i32 = 10;
@@ -146,8 +146,11 @@ pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject]
 fn settle(status: &mut RolloutStatus, policy: &AcceptedPolicy, was_restarting: bool) {
     (status.settled_spec, status.settled_revision) = (Some(policy.spec().clone()), Some(policy.revision().to_owned()));
     if was_restarting {
-        status.ending =
-            Some(if status.restarts.is_empty() && status.left > 0 { Ending::Untried } else { Ending::Done });
+        status.ending = Some(if status.restarts.is_empty() && status.left > 0 {
+            RolloutEnding::Untried
+        } else {
+            RolloutEnding::Done
+        });
     }
     status.restarts.clear();
 }
@@ -173,14 +176,16 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
             "; its rollout waits while webhook.enabled is false, and PodTemplates keep the settled spec".to_owned()
         }
         (Some(staging), _) => format!("; it is staged at {} percent: {}", staging.percent, counts(status)),
-        (None, Some(Ending::Untried)) => "; it has settled untried, since every outdated workload was left".to_owned(),
+        (None, Some(RolloutEnding::Untried)) => {
+            "; it has settled untried, since every outdated workload was left".to_owned()
+        }
         (None, _) => String::new(),
     }
 }
 
 impl Subject {
     fn is_troubled(&self) -> bool {
-        self.verdict.state == State::Failed || self.verdict.cause().is_some()
+        self.verdict.state == ReadyState::Failed || self.verdict.cause().is_some()
     }
 
     /// One that another policy restarts will be Ready again.
@@ -244,7 +249,7 @@ impl<'a> Planner<'a> {
                 RestartStep::Restoring | RestartStep::Restored | RestartStep::Interrupted => return None,
                 _ if !self.is_watched(restart, subject) => return None,
                 _ if !subject.has_begun(restart) => is_late.then(|| "it could not be restarted".to_owned())?,
-                _ if *state == State::Failed
+                _ if *state == ReadyState::Failed
                     || self.has_lasted(restart.cause_since.as_ref(), self.pace.patience_seconds) =>
                 {
                     format!("{reason}: {message}")

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use crate::admission::{AppliedPolicies, Candidate, Standing};
-use crate::inventory::{Namespace, Pod, Timestamp};
+use crate::inventory::{Namespace, SlimPod, Timestamp};
 use crate::policy::{AcceptedPolicy, PolicySet};
 
 impl PolicySet {
     /// Each policy that a pod should have or has, by name. None for a pod that has ended or is being deleted, which
     /// needs no restart.
-    pub fn standings<'a>(&'a self, namespace: &Namespace, pod: &'a Pod) -> Vec<(&'a str, Standing)> {
+    pub fn standings<'a>(&'a self, namespace: &Namespace, pod: &'a SlimPod) -> Vec<(&'a str, Standing)> {
         if pod.is_active() { self.standings_of(namespace, &Candidate::from(pod)) } else { Vec::new() }
     }
 
@@ -25,7 +25,7 @@ impl PolicySet {
     }
 
     /// The names of the policies for which a pod needs a restart, those that are gone too.
-    pub fn outdated<'a>(&'a self, namespace: &Namespace, pod: &'a Pod) -> Vec<&'a str> {
+    pub fn outdated<'a>(&'a self, namespace: &Namespace, pod: &'a SlimPod) -> Vec<&'a str> {
         let standings = self.standings(namespace, pod).into_iter();
         standings.filter(|(_, standing)| *standing != Standing::Current).map(|(name, _)| name).collect()
     }
@@ -35,7 +35,7 @@ impl PolicySet {
     pub fn missed(
         &self,
         namespace: &Namespace,
-        pod: &Pod,
+        pod: &SlimPod,
         served_since: impl Fn(&AcceptedPolicy) -> Option<Timestamp>,
     ) -> Vec<&AcceptedPolicy> {
         let record = AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default());

@@ -6,7 +6,7 @@ use super::census::Tally;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::rollout::RolloutStatus;
-use crate::api::{PodDefaults, PodDefaultsStatus, Problem};
+use crate::api::{FieldProblem, PodDefaults, PodDefaultsStatus};
 use crate::policy::{AcceptedPolicy, staging};
 
 /// How far the objects of the generation in force have got.
@@ -72,7 +72,7 @@ impl Publication {
         let ignored = policy.ignored();
         if !ignored.is_empty() {
             message += "; ";
-            message += &Problem::join(&ignored);
+            message += &FieldProblem::join(&ignored);
         }
         message
     }

@@ -15,11 +15,11 @@ pub struct Claim {
 #[derive(Deserialize)]
 struct RawClaim {
     metadata: Option<RawMeta>,
-    status: Option<RawStatus>,
+    status: Option<RawClaimStatus>,
 }
 
 #[derive(Deserialize)]
-struct RawStatus {
+struct RawClaimStatus {
     phase: Option<String>,
 }
 

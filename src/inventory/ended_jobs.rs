@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use super::{Key, Meta, Phase, Pod, Workload};
+use super::{Key, Meta, PodPhase, SlimPod, Workload};
 use crate::api::Kind;
 
 pub struct EndedJobs {
@@ -13,7 +13,7 @@ pub struct EndedJobs {
     /// Each with the time of its deletion.
     jobs: HashMap<Key, (Arc<Workload>, Timestamp)>,
     /// The newest of each Job, which has the exit code.
-    failed_pods: HashMap<Key, (Arc<Pod>, Timestamp)>,
+    failed_pods: HashMap<Key, (Arc<SlimPod>, Timestamp)>,
     swept: Timestamp,
 }
 
@@ -31,9 +31,10 @@ impl EndedJobs {
         self.jobs.extend(job.ended().map(|_| (job.meta.key(), (job.clone(), now))));
     }
 
-    pub fn pod_deleted(&mut self, pod: &Arc<Pod>, now: Timestamp) {
+    pub fn pod_deleted(&mut self, pod: &Arc<SlimPod>, now: Timestamp) {
         self.sweep(now);
-        let job = pod.meta.owner.as_ref().filter(|owner| owner.kind == Some(Kind::JOB) && pod.phase == Phase::Failed);
+        let job =
+            pod.meta.owner.as_ref().filter(|owner| owner.kind == Some(Kind::JOB) && pod.phase == PodPhase::Failed);
         if let Some(job) = job.map(|job| Key::new(&pod.meta.namespace, &job.name))
             && self.failed_pods.get(&job).is_none_or(|(kept, _)| kept.meta.created <= pod.meta.created)
         {
@@ -50,7 +51,7 @@ impl EndedJobs {
         self.jobs.keys().filter_map(move |key| self.job(key, now))
     }
 
-    pub fn failed_pod(&self, job: &Meta) -> Option<Arc<Pod>> {
+    pub fn failed_pod(&self, job: &Meta) -> Option<Arc<SlimPod>> {
         self.failed_pods.get(&job.key()).map(|(pod, _)| pod.clone())
     }
 

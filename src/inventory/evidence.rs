@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Claim, Event, Meta, Node, Pod, ReplicaSet, Workload};
+use super::{Claim, Event, Meta, Node, ReplicaSet, SlimPod, Workload};
 use crate::api::Kind;
 
 /// Of any revision. Any part may be missing: with none at all there is still a state, but seldom a cause.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub replica_sets: Vec<Arc<ReplicaSet>>,
-    pub pods: Vec<Arc<Pod>>,
+    pub pods: Vec<Arc<SlimPod>>,
     /// Those of its pods that have been refused a node.
     pub claims: Vec<Arc<Claim>>,
     /// About any of these, and the workload.
@@ -26,7 +26,7 @@ impl Evidence {
     pub fn gather(
         workload: &Workload,
         replica_sets_of: impl Fn(&Meta) -> Vec<Arc<ReplicaSet>>,
-        pods_of: impl Fn(&Meta) -> Vec<Arc<Pod>>,
+        pods_of: impl Fn(&Meta) -> Vec<Arc<SlimPod>>,
         claim_named: impl Fn(&str) -> Option<Arc<Claim>>,
         events_of: impl Fn(&Meta) -> Vec<Arc<Event>>,
     ) -> Self {

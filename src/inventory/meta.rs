@@ -84,7 +84,7 @@ impl PackedLabels {
     }
 }
 
-impl crate::api::selector::Labels for PackedLabels {
+impl crate::api::selector::HasLabels for PackedLabels {
     fn label(&self, key: &str) -> Option<&str> {
         self.get(key)
     }

@@ -35,11 +35,14 @@ pub use meta::{Condition, Meta, PackedLabels, Reference};
 pub use namespace::Namespace;
 pub use node::{Node, Taint, Toleration};
 pub use owned::{Owned, Webhooks, is_pod_entry, resource_of};
-pub use pod::{Container, ContainerRole, ContainerState, Exit, Holdup, HostPort, Phase, Pod, Unscheduled, Waiting};
+pub use pod::{
+    ContainerExit, ContainerRole, ContainerState, ContainerStatus, ContainerWaiting, HostPort, NotReadyDetail,
+    PodPhase, SlimPod, Unscheduled,
+};
 pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
-pub use settings::{OwnSettings, Setting, amounts_in, values_at};
+pub use settings::{OwnSettings, PodSetting, amounts_in, values_at};
 pub use workload::{
     DaemonSet, Deployment, Job, ReplicaSet, Replicas, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
 };

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::meta::RawMeta;
 use super::{Meta, PackedLabels};
 use crate::api::labels;
-use crate::api::selector::Labels;
+use crate::api::selector::HasLabels;
 use crate::pod::{entries, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -55,7 +55,7 @@ impl Namespace {
 }
 
 /// With the label that the API server gives every namespace, which a manifest lacks.
-impl Labels for Namespace {
+impl HasLabels for Namespace {
     fn label(&self, key: &str) -> Option<&str> {
         if key == labels::NAMESPACE_NAME { Some(&self.name) } else { self.labels.get(key) }
     }

@@ -52,11 +52,11 @@ fn text(field: &Option<Box<str>>) -> &str {
 
 #[derive(Deserialize)]
 struct RawNode {
-    spec: Option<RawSpec>,
+    spec: Option<RawNodeSpec>,
 }
 
 #[derive(Deserialize)]
-struct RawSpec {
+struct RawNodeSpec {
     taints: Option<Vec<Taint>>,
 }
 

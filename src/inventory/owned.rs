@@ -7,14 +7,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Key, Reference};
-use crate::api::selector::Labels;
+use crate::api::selector::HasLabels;
 use crate::api::{Kind, labels};
 use crate::pod::{JsonSize, MOST_POD_VALUES, items, name_of, text};
 
 /// The resource of ours that an object belongs to: its controller or, if it has none, as after a restore from a backup,
 /// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over
 /// what the garbage collector has not reached.
-pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn Labels) -> Option<(Kind, &'a str)> {
+pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn HasLabels) -> Option<(Kind, &'a str)> {
     let mut resources = [
         (Kind::POLICY, labels::POLICY),
         (Kind::TEAM_POLICY, labels::TEAM_POLICY),

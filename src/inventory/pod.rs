@@ -11,7 +11,7 @@ use crate::api::Selector;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "raw::RawPod")]
-pub struct Pod {
+pub struct SlimPod {
     pub meta: Meta,
     pub labels: PackedLabels,
     /// The policies in the annotation `podtailor.dev/applied`, and what they added.
@@ -20,7 +20,7 @@ pub struct Pod {
     pub content_rules: Arc<[u64]>,
     /// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
-    pub phase: Phase,
+    pub phase: PodPhase,
     pub ready: bool,
     /// Whether it has a node.
     pub scheduled: bool,
@@ -28,17 +28,17 @@ pub struct Pod {
     pub has_sandbox: Option<bool>,
     pub unscheduled: Option<Box<Unscheduled>>,
     /// Absent while it is ready, and once it has succeeded.
-    pub holdup: Option<Box<Holdup>>,
+    pub holdup: Option<Box<NotReadyDetail>>,
     /// `status.reason` and `status.message`, which say why a node refused or evicted it.
     pub report: Option<Box<Condition>>,
     /// Those that have a status, init containers first.
-    pub containers: Box<[Container]>,
-    pub unusual: Option<Box<Unusual>>,
+    pub containers: Box<[ContainerStatus]>,
+    pub unusual: Option<Box<RareFields>>,
 }
 
 /// What few pods have, so that the others pay one pointer for all of it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Unusual {
+pub struct RareFields {
     skip_policies: Option<Box<str>>,
     /// For a pod with no controller, which had no other name when it was admitted.
     generate_name: Option<Box<str>>,
@@ -48,7 +48,7 @@ pub struct Unusual {
 
 /// What only a pod that is not ready is asked about.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Holdup {
+pub struct NotReadyDetail {
     pub scheduling_gate: Option<Box<str>>,
     /// Its scheduler, until that has said anything about it.
     pub silent_scheduler: Option<Arc<str>>,
@@ -78,7 +78,7 @@ impl Unscheduled {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub enum Phase {
+pub enum PodPhase {
     #[default]
     Pending,
     Running,
@@ -89,14 +89,14 @@ pub enum Phase {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Container {
+pub struct ContainerStatus {
     pub name: Arc<str>,
     pub role: ContainerRole,
     pub ready: bool,
     pub restarts: u32,
     pub state: ContainerState,
     /// How its previous run ended.
-    pub last_exit: Option<Box<Exit>>,
+    pub last_exit: Option<Box<ContainerExit>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,20 +109,20 @@ pub enum ContainerRole {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ContainerState {
-    Waiting(Box<Waiting>),
+    Waiting(Box<ContainerWaiting>),
     Running { since: Option<Timestamp> },
-    Terminated(Box<Exit>),
+    Terminated(Box<ContainerExit>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Waiting {
+pub struct ContainerWaiting {
     pub reason: Box<str>,
     pub message: Box<str>,
     pub image: Box<str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Exit {
+pub struct ContainerExit {
     pub code: i32,
     pub reason: Arc<str>,
     /// The runtime's words for a container that could not start. A container's own last words may be secret, and are
@@ -148,11 +148,11 @@ enum Protocol {
     Tcp,
 }
 
-impl Pod {
+impl SlimPod {
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
         let holdup = self.holdup.iter_mut().flat_map(|it| it.silent_scheduler.iter_mut().chain(&mut it.main_container));
-        let containers = self.containers.iter_mut().flat_map(Container::common_texts);
+        let containers = self.containers.iter_mut().flat_map(ContainerStatus::common_texts);
         let own = [&mut self.labels.0, &mut self.meta.namespace];
         own.into_iter().chain(&mut self.applied).chain(holdup).chain(containers)
     }
@@ -191,7 +191,7 @@ impl Pod {
     }
 
     pub fn is_finished(&self) -> bool {
-        matches!(self.phase, Phase::Succeeded | Phase::Failed)
+        matches!(self.phase, PodPhase::Succeeded | PodPhase::Failed)
     }
 
     /// Whether only the nodes can tell why it is not scheduled.
@@ -216,19 +216,19 @@ impl Pod {
     }
 
     /// Whether this pod's required anti-affinity selects another pod of its namespace.
-    pub fn repels(&self, other: &Pod) -> bool {
+    pub fn repels(&self, other: &SlimPod) -> bool {
         self.anti_affinity().iter().any(|selector| selector.matches(&other.labels))
     }
 }
 
-impl Container {
+impl ContainerStatus {
     fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
         let exit = if let ContainerState::Terminated(exit) = &mut self.state { Some(exit) } else { None };
         exit.into_iter().chain(&mut self.last_exit).map(|exit| &mut exit.reason).chain([&mut self.name])
     }
 }
 
-impl Exit {
+impl ContainerExit {
     pub fn could_not_start(&self) -> bool {
         is_start_failure(&self.reason)
     }

@@ -21,12 +21,12 @@ pub struct Resource {
 #[derive(Deserialize)]
 struct RawResource {
     metadata: Option<RawMeta>,
-    status: Option<RawStatus>,
+    status: Option<RawResourceStatus>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawStatus {
+struct RawResourceStatus {
     observed_generation: Option<i64>,
     #[serde(default)]
     conditions: RawConditions,

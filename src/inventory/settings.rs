@@ -10,7 +10,7 @@ use super::fingerprint;
 use crate::pod::{ContainerList, Quantity, entries, is_unset, items, name_of, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
+pub enum PodSetting {
     NodeSelection,
     Tolerations,
     PodAffinity,
@@ -38,39 +38,39 @@ pub enum Setting {
 type Paths = &'static [&'static str];
 
 /// Each setting with its fields in a pod's spec, and its fields in a container.
-const FIELDS: [(Setting, Paths, Paths); 21] = [
+const FIELDS: [(PodSetting, Paths, Paths); 21] = [
     (
-        Setting::NodeSelection,
+        PodSetting::NodeSelection,
         &["nodeSelector", "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"],
         &[],
     ),
-    (Setting::Tolerations, &["tolerations"], &[]),
-    (Setting::PodAffinity, &["affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
-    (Setting::PodAntiAffinity, &["affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
-    (Setting::Spread, &["topologySpreadConstraints"], &[]),
-    (Setting::HostPort, &["hostNetwork"], &["ports.hostPort"]),
-    (Setting::HostNamespaces, &["hostNetwork", "hostPID", "hostIPC"], &[]),
-    (Setting::Claims, &["volumes.persistentVolumeClaim", "volumes.ephemeral"], &[]),
-    (Setting::RuntimeClass, &["runtimeClassName"], &[]),
-    (Setting::PullSecrets, &["imagePullSecrets"], &[]),
+    (PodSetting::Tolerations, &["tolerations"], &[]),
+    (PodSetting::PodAffinity, &["affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
+    (PodSetting::PodAntiAffinity, &["affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution"], &[]),
+    (PodSetting::Spread, &["topologySpreadConstraints"], &[]),
+    (PodSetting::HostPort, &["hostNetwork"], &["ports.hostPort"]),
+    (PodSetting::HostNamespaces, &["hostNetwork", "hostPID", "hostIPC"], &[]),
+    (PodSetting::Claims, &["volumes.persistentVolumeClaim", "volumes.ephemeral"], &[]),
+    (PodSetting::RuntimeClass, &["runtimeClassName"], &[]),
+    (PodSetting::PullSecrets, &["imagePullSecrets"], &[]),
     (
-        Setting::User,
+        PodSetting::User,
         &["securityContext.runAsNonRoot", "securityContext.runAsUser"],
         &["securityContext.runAsNonRoot", "securityContext.runAsUser"],
     ),
-    (Setting::Privileges, &[], &["securityContext.privileged", "securityContext.capabilities.add"]),
-    (Setting::Seccomp, &["securityContext.seccompProfile"], &["securityContext.seccompProfile"]),
-    (Setting::AppArmor, &["securityContext.appArmorProfile"], &["securityContext.appArmorProfile"]),
-    (Setting::Command, &[], &["command", "args"]),
-    (Setting::PostStart, &[], &["lifecycle.postStart"]),
-    (Setting::ReadinessProbe, &[], &["readinessProbe"]),
-    (Setting::LivenessProbe, &[], &["livenessProbe"]),
-    (Setting::StartupProbe, &[], &["startupProbe"]),
-    (Setting::MemoryLimit, &["resources.limits.memory"], &["resources.limits.memory"]),
-    (Setting::StorageLimit, &[], &["resources.limits.ephemeral-storage"]),
+    (PodSetting::Privileges, &[], &["securityContext.privileged", "securityContext.capabilities.add"]),
+    (PodSetting::Seccomp, &["securityContext.seccompProfile"], &["securityContext.seccompProfile"]),
+    (PodSetting::AppArmor, &["securityContext.appArmorProfile"], &["securityContext.appArmorProfile"]),
+    (PodSetting::Command, &[], &["command", "args"]),
+    (PodSetting::PostStart, &[], &["lifecycle.postStart"]),
+    (PodSetting::ReadinessProbe, &[], &["readinessProbe"]),
+    (PodSetting::LivenessProbe, &[], &["livenessProbe"]),
+    (PodSetting::StartupProbe, &[], &["startupProbe"]),
+    (PodSetting::MemoryLimit, &["resources.limits.memory"], &["resources.limits.memory"]),
+    (PodSetting::StorageLimit, &[], &["resources.limits.ephemeral-storage"]),
 ];
 
-impl Setting {
+impl PodSetting {
     /// Its fields in a pod's spec, and in a container.
     pub fn fields(self) -> (Paths, Paths) {
         let row = FIELDS.iter().find(|(setting, ..)| *setting == self);
@@ -116,15 +116,15 @@ pub fn values_at<'a>(object: &'a Value, path: &str) -> Vec<&'a Value> {
 
 /// One bit for each setting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Settings(u32);
+struct SettingBits(u32);
 
-impl Settings {
-    fn that(is_made: impl Fn(Setting) -> bool) -> Self {
+impl SettingBits {
+    fn that(is_made: impl Fn(PodSetting) -> bool) -> Self {
         let made = FIELDS.iter().map(|(setting, ..)| *setting).filter(|setting| is_made(*setting));
         Self(made.fold(0, |bits, setting| bits | 1 << setting as u32))
     }
 
-    fn has(self, setting: Setting) -> bool {
+    fn has(self, setting: PodSetting) -> bool {
         self.0 & 1 << setting as u32 != 0
     }
 }
@@ -132,7 +132,7 @@ impl Settings {
 /// What a workload's pod template sets by itself. Names are kept as their fingerprints.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OwnSettings {
-    of_pod: Settings,
+    of_pod: SettingBits,
     containers: Box<[OwnContainer]>,
     volumes: Box<[u64]>,
     /// The sum over its containers, by a name such as `requests.cpu`.
@@ -143,7 +143,7 @@ pub struct OwnSettings {
 struct OwnContainer {
     name: u64,
     image: u64,
-    settings: Settings,
+    settings: SettingBits,
 }
 
 impl OwnSettings {
@@ -151,7 +151,7 @@ impl OwnSettings {
         let container = |container: &Value| OwnContainer {
             name: fingerprint(name_of(container)),
             image: fingerprint(text(&container["image"])),
-            settings: Settings::that(|setting| setting.is_in_container(container)),
+            settings: SettingBits::that(|setting| setting.is_in_container(container)),
         };
         let mut totals = BTreeMap::<u64, Quantity>::new();
         for (name, amount) in ContainerList::all_in(spec).chain([spec]).flat_map(amounts_in) {
@@ -159,7 +159,7 @@ impl OwnSettings {
             *total = *total + amount;
         }
         Self {
-            of_pod: Settings::that(|setting| setting.is_in_pod(spec)),
+            of_pod: SettingBits::that(|setting| setting.is_in_pod(spec)),
             containers: ContainerList::all_in(spec).map(container).collect(),
             volumes: items(&spec["volumes"]).iter().map(|volume| fingerprint(name_of(volume))).collect(),
             amounts: totals.into_iter().collect(),
@@ -167,7 +167,7 @@ impl OwnSettings {
     }
 
     /// Whether the pod or that container makes the setting. With no container named, any counts.
-    pub fn makes(&self, setting: Setting, container: Option<&str>) -> bool {
+    pub fn makes(&self, setting: PodSetting, container: Option<&str>) -> bool {
         let name = container.map(fingerprint);
         let mut meant = self.containers.iter().filter(|own| name.is_none_or(|name| name == own.name));
         self.of_pod.has(setting) || meant.any(|own| own.settings.has(setting))

@@ -23,7 +23,7 @@ pub struct Workload {
     pub pod_labels: PackedLabels,
     /// Its pod template's annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
-    /// Of its next pod; see [`Pod::content_rules`](super::Pod::content_rules).
+    /// Of its next pod; see [`SlimPod::content_rules`](super::SlimPod::content_rules).
     pub content_rules: Arc<[u64]>,
     /// By the annotation `podtailor.dev/restart`.
     pub forbids_restarts: bool,

@@ -24,7 +24,7 @@ const ADVICE: [(&str, &str); 6] = [
 ];
 
 /// A document is one value. In a map, keys and values take turns. A value may have an anchor.
-pub enum Event<'a> {
+pub enum SyntaxEvent<'a> {
     Scalar(Cow<'a, str>, Typing, Option<String>),
     List(Option<String>),
     Map(Option<String>),
@@ -35,10 +35,10 @@ pub enum Event<'a> {
 }
 
 /// Each event with its line.
-pub fn events(text: &str) -> Box<dyn Iterator<Item = (Event<'_>, u32)> + '_> {
+pub fn events(text: &str) -> Box<dyn Iterator<Item = (SyntaxEvent<'_>, u32)> + '_> {
     // As in kubectl, what opens with a brace is tried as JSON first, and may still be YAML.
     let json_error = match text.trim_start().strip_prefix('{').map(|rest| (json::validate(text), rest)) {
-        Some((Ok(()), _)) => return Box::new(json::Events::new(text)),
+        Some((Ok(()), _)) => return Box::new(json::JsonEvents::new(text)),
         Some((Err(error), rest)) if rest.trim_start().starts_with('"') => Some(error),
         _ => None,
     };
@@ -57,7 +57,7 @@ struct YamlEvents<'a> {
 }
 
 impl<'a> Iterator for YamlEvents<'a> {
-    type Item = (Event<'a>, u32);
+    type Item = (SyntaxEvent<'a>, u32);
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -74,12 +74,12 @@ impl<'a> Iterator for YamlEvents<'a> {
                         None if style == ScalarStyle::Plain => Typing::ByLook,
                         None => Typing::String,
                     };
-                    Event::Scalar(value.into(), typing, anchor)
+                    SyntaxEvent::Scalar(value.into(), typing, anchor)
                 }
-                EventData::SequenceStart { anchor, .. } => Event::List(anchor),
-                EventData::MappingStart { anchor, .. } => Event::Map(anchor),
-                EventData::SequenceEnd | EventData::MappingEnd => Event::End,
-                EventData::Alias { anchor } => Event::Alias(anchor),
+                EventData::SequenceStart { anchor, .. } => SyntaxEvent::List(anchor),
+                EventData::MappingStart { anchor, .. } => SyntaxEvent::Map(anchor),
+                EventData::SequenceEnd | EventData::MappingEnd => SyntaxEvent::End,
+                EventData::Alias { anchor } => SyntaxEvent::Alias(anchor),
                 EventData::StreamEnd => return None,
                 _ => continue,
             };
@@ -109,17 +109,17 @@ impl<'a> YamlEvents<'a> {
     }
 
     /// Reports the error, and starts again at the next document. Only a forbidden character comes with no offset.
-    fn recover(&mut self, offset: Option<u64>, problem: &str) -> (Event<'a>, u32) {
+    fn recover(&mut self, offset: Option<u64>, problem: &str) -> (SyntaxEvent<'a>, u32) {
         let forbidden = |c: char| c.is_control() && !"\t\n\r\u{85}".contains(c) || "\u{fffe}\u{ffff}".contains(c);
         let offset = offset.map(|it| it as usize).or_else(|| self.text.find(forbidden)).unwrap_or_default();
         let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
         let line = self.line + before.matches('\n').count() as u32;
         let start = before.rfind('\n').map_or(0, |end| end + 1);
         let broken = match self.json_error.take().filter(|json| json.line() as u32 >= line) {
-            Some(json) => (Event::Broken(format!("broken JSON: {json}")), json.line() as u32),
+            Some(json) => (SyntaxEvent::Broken(format!("broken JSON: {json}")), json.line() as u32),
             None => {
                 let (column, advice) = (before[start..].chars().count() + 1, self.advice(start, line, after, problem));
-                (Event::Broken(format!("broken YAML at column {column}: {problem}{advice}")), line)
+                (SyntaxEvent::Broken(format!("broken YAML at column {column}: {problem}{advice}")), line)
             }
         };
         let from = start.saturating_sub(usize::from(start == before.len()));

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::events::Event;
+use super::events::SyntaxEvent;
 use super::scalar::Typing;
 
 pub fn validate(text: &str) -> Result<(), serde_json::Error> {
     serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>().try_for_each(|value| value.map(drop))
 }
 
-pub struct Events<'a> {
+pub struct JsonEvents<'a> {
     rest: &'a str,
     line: u32,
 }
 
-impl<'a> Events<'a> {
+impl<'a> JsonEvents<'a> {
     /// `text` has passed [`validate`].
     pub fn new(text: &'a str) -> Self {
         Self { rest: text, line: 1 }
@@ -28,7 +28,7 @@ impl<'a> Events<'a> {
         token
     }
 
-    fn string(&mut self) -> Event<'a> {
+    fn string(&mut self) -> SyntaxEvent<'a> {
         let (mut escaped, mut has_escapes) = (false, false);
         let inner = self.rest.bytes().skip(1).take_while(|&byte| {
             let inside = escaped || byte != b'"';
@@ -39,20 +39,20 @@ impl<'a> Events<'a> {
         let length = inner.count();
         let token = self.take(length + 2);
         if !has_escapes {
-            return Event::Scalar(Cow::Borrowed(&token[1..=length]), Typing::String, None);
+            return SyntaxEvent::Scalar(Cow::Borrowed(&token[1..=length]), Typing::String, None);
         }
         match serde_json::from_str(token) {
-            Ok(text) => Event::Scalar(Cow::Owned(text), Typing::String, None),
+            Ok(text) => SyntaxEvent::Scalar(Cow::Owned(text), Typing::String, None),
             Err(_) => {
                 self.rest = "";
-                Event::Broken("broken JSON: a \\u escape is half of a surrogate pair".to_owned())
+                SyntaxEvent::Broken("broken JSON: a \\u escape is half of a surrogate pair".to_owned())
             }
         }
     }
 }
 
-impl<'a> Iterator for Events<'a> {
-    type Item = (Event<'a>, u32);
+impl<'a> Iterator for JsonEvents<'a> {
+    type Item = (SyntaxEvent<'a>, u32);
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -63,14 +63,14 @@ impl<'a> Iterator for Events<'a> {
             let word = self.rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte));
             let token = self.take(word.count().max(1));
             let event = match byte {
-                b'{' => Event::Map(None),
-                b'[' => Event::List(None),
-                b'}' | b']' => Event::End,
+                b'{' => SyntaxEvent::Map(None),
+                b'[' => SyntaxEvent::List(None),
+                b'}' | b']' => SyntaxEvent::End,
                 b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => {
                     self.line += u32::from(byte == b'\n');
                     continue;
                 }
-                _ => Event::Scalar(Cow::Borrowed(token), Typing::ByLook, None),
+                _ => SyntaxEvent::Scalar(Cow::Borrowed(token), Typing::ByLook, None),
             };
             return Some((event, self.line));
         }

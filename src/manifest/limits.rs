@@ -1,6 +1,6 @@
 //! The limits on input. An alias shares what it names, so a refusal comes before anything is expanded.
 
-use super::tree::{Content, Node};
+use super::tree::{NodeContent, YamlNode};
 
 pub const MAX_INPUT_BYTES: u64 = 256 << 20;
 const MAX_DEPTH: usize = 100;
@@ -16,7 +16,7 @@ const WORK: (usize, usize, usize) = (1024, 3072, 6);
 
 /// A value's measure with its aliases expanded.
 #[derive(Default)]
-struct Extent {
+struct ExpandedSize {
     /// As text, with a separator for each value.
     bytes: usize,
     values: usize,
@@ -24,15 +24,15 @@ struct Extent {
     depth: usize,
 }
 
-impl Extent {
-    fn add(&mut self, content: &Content, depth: usize) {
+impl ExpandedSize {
+    fn add(&mut self, content: &NodeContent, depth: usize) {
         self.values += 1;
         self.bytes += 2;
         match content {
-            Content::String(text) => return self.bytes += text.len(),
-            Content::Literal(literal) => return self.bytes += literal.written.len(),
-            Content::List(items) => items.iter().for_each(|item| self.add(&item.content, depth + 1)),
-            Content::Map(entries) => {
+            NodeContent::String(text) => return self.bytes += text.len(),
+            NodeContent::Literal(literal) => return self.bytes += literal.written.len(),
+            NodeContent::List(items) => items.iter().for_each(|item| self.add(&item.content, depth + 1)),
+            NodeContent::Map(entries) => {
                 self.maps += 1;
                 for (key, node) in entries.iter() {
                     self.bytes += key.len() + 2;
@@ -48,7 +48,7 @@ impl Extent {
 #[derive(Default)]
 pub struct Budget {
     input_bytes: usize,
-    aliased: Extent,
+    aliased: ExpandedSize,
     /// The most that any one step needs on top of what is held.
     reserve: usize,
     since_look: usize,
@@ -63,7 +63,7 @@ impl Budget {
         if depth > MAX_DEPTH { Err(format!("nested deeper than the limit of {MAX_DEPTH} levels")) } else { Ok(()) }
     }
 
-    pub fn alias(&mut self, content: &Content, depth: usize) -> Result<(), String> {
+    pub fn alias(&mut self, content: &NodeContent, depth: usize) -> Result<(), String> {
         self.aliased.add(content, depth);
         if self.aliased.bytes > self.input_bytes.saturating_mul(MAX_ALIAS_GROWTH).max(FREE_ALIAS_BYTES) {
             return Err(format!("aliases expand to over the limit of {MAX_ALIAS_GROWTH} times the input's size"));
@@ -74,8 +74,8 @@ impl Budget {
         Self::nest(self.aliased.depth)
     }
 
-    pub fn object(&mut self, node: &Node) -> Result<(), String> {
-        let mut extent = Extent::default();
+    pub fn object(&mut self, node: &YamlNode) -> Result<(), String> {
+        let mut extent = ExpandedSize::default();
         extent.add(&node.content, 0);
         self.take(extent.values * WORK.0 + extent.maps * WORK.1 + extent.bytes * WORK.2)
     }

@@ -21,15 +21,15 @@ mod tree;
 use std::path::PathBuf;
 
 pub use diagnostic::{Diagnostic, Findings};
-pub use object::{Object, Objects};
+pub use object::{Manifest, Manifests};
 pub use packed::Packed;
-pub use print::{Format, to_yaml};
-use source::Source;
+pub use print::{ManifestFormat, to_yaml};
+use source::SourceFile;
 
 /// The objects that could be read, in order, and what is wrong with the rest.
 #[derive(Debug, Default)]
-pub struct Input {
-    pub objects: Vec<Object>,
+pub struct ParsedFile {
+    pub objects: Vec<Manifest>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -38,10 +38,10 @@ pub struct Input {
 pub fn read<T>(
     paths: &[PathBuf],
     recursive: bool,
-    consume: impl FnOnce(&mut Objects<'_>, &mut Findings) -> T,
+    consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T,
 ) -> (T, Findings) {
     let (sources, errors) = source::load(paths, recursive);
-    let (mut objects, mut findings) = (Objects::new(&sources), Findings { errors, notes: Vec::new() });
+    let (mut objects, mut findings) = (Manifests::new(&sources), Findings { errors, notes: Vec::new() });
     let result = consume(&mut objects, &mut findings);
     findings.errors.append(&mut objects.findings.errors);
     findings.notes.append(&mut objects.findings.notes);
@@ -49,12 +49,12 @@ pub fn read<T>(
 }
 
 /// Reads the content of one small file.
-pub fn parse(name: &str, content: impl Into<Vec<u8>>) -> Input {
-    match Source::decode(name.into(), &content.into()) {
+pub fn parse(name: &str, content: impl Into<Vec<u8>>) -> ParsedFile {
+    match SourceFile::decode(name.into(), &content.into()) {
         Ok(source) => {
-            let mut objects = Objects::new(std::slice::from_ref(&source));
-            Input { objects: objects.by_ref().collect(), errors: objects.findings.errors }
+            let mut objects = Manifests::new(std::slice::from_ref(&source));
+            ParsedFile { objects: objects.by_ref().collect(), errors: objects.findings.errors }
         }
-        Err(error) => Input { objects: Vec::new(), errors: vec![error] },
+        Err(error) => ParsedFile { objects: Vec::new(), errors: vec![error] },
     }
 }

@@ -6,20 +6,20 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::diagnostic::clip;
-use super::source::Source;
-use super::tree::{Content, Documents, Node};
+use super::source::SourceFile;
+use super::tree::{Documents, NodeContent, YamlNode};
 use super::{Diagnostic, Findings};
 use crate::api::{self, names};
 
 #[derive(Clone, Debug)]
-pub struct Object {
+pub struct Manifest {
     /// A JSON object whose `apiVersion` and `kind` are strings.
     pub value: Value,
     file: Arc<str>,
-    pub(super) node: Node,
+    pub(super) node: YamlNode,
 }
 
-impl Object {
+impl Manifest {
     pub fn api_version(&self) -> &str {
         self.value["apiVersion"].as_str().unwrap_or_default()
     }
@@ -69,12 +69,12 @@ impl Object {
     pub fn into_heading(mut self) -> Self {
         self.value = ["apiVersion", "kind", "metadata"].into_iter().map(|key| (key, self.value[key].take())).collect();
         let metadata = self.node.get("metadata").map(|node| ("metadata".into(), node.clone()));
-        self.node.content = Content::Map(metadata.into_iter().collect());
+        self.node.content = NodeContent::Map(metadata.into_iter().collect());
         self
     }
 
     /// A key that is given twice loses a value. Charts do it, and kubectl and Helm let them, so only ours are refused.
-    fn report_repeats(&self, node: &Node, path: &mut String, findings: &mut Findings) {
+    fn report_repeats(&self, node: &YamlNode, path: &mut String, findings: &mut Findings) {
         let length = path.len();
         if let Some(first) = node.repeats {
             let (list, outcome) = match self.group() {
@@ -90,8 +90,10 @@ impl Object {
             path.truncate(length);
         };
         match &node.content {
-            Content::List(items) => items.iter().enumerate().for_each(|(at, item)| visit(format_args!("[{at}]"), item)),
-            Content::Map(entries) => entries.iter().for_each(|(key, child)| visit(format_args!(".{key}"), child)),
+            NodeContent::List(items) => {
+                items.iter().enumerate().for_each(|(at, item)| visit(format_args!("[{at}]"), item))
+            }
+            NodeContent::Map(entries) => entries.iter().for_each(|(key, child)| visit(format_args!(".{key}"), child)),
             _ => {}
         }
     }
@@ -109,23 +111,23 @@ impl Object {
 }
 
 /// The objects of the input, in order: none for an empty document, and the items of a list.
-pub struct Objects<'a> {
+pub struct Manifests<'a> {
     documents: Documents<'a>,
     /// The lists that are being read, the innermost last, each with the place of its next item.
-    lists: Vec<(Node, usize)>,
+    lists: Vec<(YamlNode, usize)>,
     pub(super) findings: Findings,
 }
 
 #[derive(Clone, Copy)]
-struct Type<'a> {
+struct TypeMeta<'a> {
     api_version: &'a str,
     kind: &'a str,
 }
 
-impl Iterator for Objects<'_> {
-    type Item = Object;
+impl Iterator for Manifests<'_> {
+    type Item = Manifest;
 
-    fn next(&mut self) -> Option<Object> {
+    fn next(&mut self) -> Option<Manifest> {
         loop {
             let found = match self.lists.pop() {
                 Some((list, at)) => self.item(list, at),
@@ -145,21 +147,21 @@ impl Iterator for Objects<'_> {
     }
 }
 
-impl<'a> Objects<'a> {
-    pub(super) fn new(sources: &'a [Source]) -> Self {
+impl<'a> Manifests<'a> {
+    pub(super) fn new(sources: &'a [SourceFile]) -> Self {
         Self { documents: Documents::new(sources), lists: Vec::new(), findings: Findings::default() }
     }
 
-    fn item(&mut self, list: Node, at: usize) -> Option<Object> {
+    fn item(&mut self, list: YamlNode, at: usize) -> Option<Manifest> {
         let items = list.get("items").filter(|items| !items.is_null())?;
-        let Content::List(entries) = &items.content else {
+        let NodeContent::List(entries) = &items.content else {
             return self.error(items, format!("items: expected a list, found {}", items.describe()));
         };
         let item = entries.get(at)?;
         self.lists.push((list.clone(), at + 1));
         // The API server leaves the type off the items of a PodList.
         let implied = type_of(&list, None).ok().and_then(|of_list| {
-            Some(Type { kind: of_list.kind.strip_suffix("List").filter(|kind| !kind.is_empty())?, ..of_list })
+            Some(TypeMeta { kind: of_list.kind.strip_suffix("List").filter(|kind| !kind.is_empty())?, ..of_list })
         });
         if let Err(message) = self.documents.budget.take(1024) {
             return self.refuse(item, message);
@@ -167,8 +169,8 @@ impl<'a> Objects<'a> {
         self.open(item, implied)
     }
 
-    fn open(&mut self, node: &Node, implied: Option<Type<'_>>) -> Option<Object> {
-        let Type { api_version, kind } = match type_of(node, implied) {
+    fn open(&mut self, node: &YamlNode, implied: Option<TypeMeta<'_>>) -> Option<Manifest> {
+        let TypeMeta { api_version, kind } = match type_of(node, implied) {
             Ok(found) => found,
             Err(message) => return self.error(node, message),
         };
@@ -183,27 +185,27 @@ impl<'a> Objects<'a> {
         if let Err(message) = self.documents.budget.object(node) {
             return self.refuse(node, message);
         }
-        let mut object = Object { value: node.to_value(), file, node: node.clone() };
+        let mut object = Manifest { value: node.to_value(), file, node: node.clone() };
         object.value["apiVersion"] = api_version.into();
         object.value["kind"] = kind.into();
         object.report_repeats(node, &mut String::new(), &mut self.findings);
         Some(object)
     }
 
-    fn error(&mut self, node: &Node, message: String) -> Option<Object> {
+    fn error(&mut self, node: &YamlNode, message: String) -> Option<Manifest> {
         self.findings.errors.push(Diagnostic::at_line(&self.documents.file, node.line, message));
         None
     }
 
-    fn refuse(&mut self, node: &Node, message: String) -> Option<Object> {
+    fn refuse(&mut self, node: &YamlNode, message: String) -> Option<Manifest> {
         self.lists.clear();
         self.findings.errors.push(self.documents.refuse(node.line, message));
         None
     }
 }
 
-fn type_of<'a>(node: &'a Node, implied: Option<Type<'a>>) -> Result<Type<'a>, String> {
-    let Content::Map(entries) = &node.content else {
+fn type_of<'a>(node: &'a YamlNode, implied: Option<TypeMeta<'a>>) -> Result<TypeMeta<'a>, String> {
+    let NodeContent::Map(entries) = &node.content else {
         return Err(format!("expected a Kubernetes object with apiVersion and kind, found {}", node.describe()));
     };
     let field = |name: &str, implied: Option<&'a str>| match node.get(name).filter(|given| !given.is_null()) {
@@ -217,5 +219,5 @@ fn type_of<'a>(node: &'a Node, implied: Option<Type<'a>>) -> Result<Type<'a>, St
         }),
     };
     let api_version = field("apiVersion", implied.map(|implied| implied.api_version))?;
-    Ok(Type { api_version, kind: field("kind", implied.map(|implied| implied.kind))? })
+    Ok(TypeMeta { api_version, kind: field("kind", implied.map(|implied| implied.kind))? })
 }

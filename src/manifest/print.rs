@@ -9,7 +9,7 @@ use super::scalar::{self, Typing};
 const LEADING_KEYS: [&str; 5] = ["apiVersion", "kind", "name", "namespace", "metadata"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum ManifestFormat {
     /// A stream of documents
     #[default]
     Yaml,
@@ -17,17 +17,19 @@ pub enum Format {
     Json,
 }
 
-impl Format {
+impl ManifestFormat {
     /// The text in pieces, so that only one object is in memory at a time.
     pub fn print(self, objects: impl IntoIterator<Item = Value>) -> impl Iterator<Item = String> {
         let [open, between, close] = match self {
-            Format::Yaml => ["", "---\n", ""],
-            Format::Json => ["{\n  \"apiVersion\": \"v1\",\n  \"items\": [", ",", "\n  ],\n  \"kind\": \"List\"\n}\n"],
+            ManifestFormat::Yaml => ["", "---\n", ""],
+            ManifestFormat::Json => {
+                ["{\n  \"apiVersion\": \"v1\",\n  \"items\": [", ",", "\n  ],\n  \"kind\": \"List\"\n}\n"]
+            }
         };
         let items = objects.into_iter().enumerate().flat_map(move |(index, object)| {
             let text = match self {
-                Format::Yaml => to_yaml(&object),
-                Format::Json => format!("\n{object:#}").replace('\n', "\n    "),
+                ManifestFormat::Yaml => to_yaml(&object),
+                ManifestFormat::Json => format!("\n{object:#}").replace('\n', "\n    "),
             };
             (index > 0).then(|| between.to_owned()).into_iter().chain([text])
         });

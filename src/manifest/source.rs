@@ -14,12 +14,12 @@ const STANDARD_INPUT: &str = "-";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// The text of one file.
-pub struct Source {
+pub struct SourceFile {
     pub name: Arc<str>,
     pub text: String,
 }
 
-pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<Source>, Vec<Diagnostic>) {
+pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for path in paths {
         if path != Path::new(STANDARD_INPUT) && path.is_dir() {
@@ -38,7 +38,7 @@ pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<Source>, Vec<Diagnostic>
         match read_up_to(&path, room) {
             Ok(Some(bytes)) => {
                 room -= bytes.len() as u64;
-                match Source::decode(name_of(&path), &bytes) {
+                match SourceFile::decode(name_of(&path), &bytes) {
                     Ok(source) => sources.push(source),
                     Err(error) => errors.push(error),
                 }
@@ -107,7 +107,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     }
 }
 
-impl Source {
+impl SourceFile {
     /// UTF-8, or what a byte-order mark says. The text's lines all end in a line feed, as kubectl's do.
     pub fn decode(name: Arc<str>, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let (text, encoding, malformed) = UTF_8.decode(bytes);

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::schema::{self, Rules, Unknown, known};
+use super::schema::{self, Strictness, UnknownFields, known};
 use super::*;
 
 const HEAD: &str = "apiVersion: v1\nkind: Thing\n";
@@ -126,7 +126,7 @@ fn nesting_is_limited_also_through_aliases() {
     }
 }
 
-fn findings_of(spec: &str, rules: Rules) -> (Value, Vec<String>) {
+fn findings_of(spec: &str, rules: Strictness) -> (Value, Vec<String>) {
     let text = format!("apiVersion: podtailor.dev/v1alpha1\nkind: PodDefaults\nmetadata: {{name: a}}\nspec:\n{spec}");
     let mut findings = Findings::default();
     let object = &parse("a.yaml", text).objects[0];
@@ -148,14 +148,14 @@ fn schema_errors_say_where_and_what_to_do() {
       - ports: [{containerPort: 3000000000}]
       -
 ";
-    let (_, errors) = findings_of(spec, Rules { unknown: Unknown::Refuse, lenient: false });
+    let (_, errors) = findings_of(spec, Strictness { unknown: UnknownFields::Refuse, lenient: false });
     insta::assert_snapshot!(errors.join("\n"));
 }
 
 #[test]
 fn lenient_reading_keeps_a_scalar_as_it_was_written() {
     let spec = "  Template: {metadata: {labels: {a: 1.10, b: yes, c: 010}}}\n  colour: red\n  priority:\n";
-    let (value, notes) = findings_of(spec, Rules { unknown: Unknown::Drop, lenient: true });
+    let (value, notes) = findings_of(spec, Strictness { unknown: UnknownFields::Drop, lenient: true });
     assert_eq!(value, json!({"template": {"metadata": {"labels": {"a": "1.10", "b": "yes", "c": "010"}}}}));
     assert_eq!(notes.len(), 5);
 }
@@ -182,7 +182,7 @@ proptest! {
     #[test]
     fn what_is_printed_reads_back_the_same(x in any_json()) {
         let object = json!({"apiVersion": "v1", "kind": "Thing", "x": x});
-        for format in [Format::Yaml, Format::Json] {
+        for format in [ManifestFormat::Yaml, ManifestFormat::Json] {
             let text: String = format.print([object.clone(), object.clone()]).collect();
             let input = parse("a", text.clone());
             prop_assert_eq!(Vec::from_iter(input.objects.iter().map(|read| &read.value)), [&object, &object], "{}", text);

@@ -8,33 +8,33 @@ use serde_json::Value;
 
 use super::Diagnostic;
 use super::diagnostic::clip;
-use super::events::{Event, NO_BREAK_SPACE, events};
+use super::events::{NO_BREAK_SPACE, SyntaxEvent, events};
 use super::limits::Budget;
 use super::scalar::{self, Typing};
-use super::source::Source;
+use super::source::SourceFile;
 
 /// How many strings are remembered, so that the same keys in each item of a long List are held once.
 const SHARED_STRINGS: usize = 4096;
 const MERGE_KEY: &str = "<<";
 
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct YamlNode {
     /// For a map's entry, the line of its key.
     pub line: u32,
     /// For an entry whose key was written before in its map, the first line that has it.
     pub repeats: Option<NonZeroU32>,
-    pub content: Content,
+    pub content: NodeContent,
 }
 
 /// Cheap to clone: an alias shares what it names.
 #[derive(Clone, Debug)]
-pub enum Content {
+pub enum NodeContent {
     String(Arc<str>),
     /// A scalar whose value is not its text.
     Literal(Arc<Literal>),
-    List(Arc<[Node]>),
+    List(Arc<[YamlNode]>),
     /// Sorted by key.
-    Map(Arc<[(Arc<str>, Node)]>),
+    Map(Arc<[(Arc<str>, YamlNode)]>),
 }
 
 #[derive(Debug)]
@@ -43,48 +43,48 @@ pub struct Literal {
     pub written: Box<str>,
 }
 
-impl Node {
+impl YamlNode {
     pub fn to_value(&self) -> Value {
         match &self.content {
-            Content::String(text) => Value::String(text.to_string()),
-            Content::Literal(literal) => literal.value.clone(),
-            Content::List(items) => items.iter().map(Node::to_value).collect(),
-            Content::Map(entries) => entries.iter().map(|(key, node)| (key.to_string(), node.to_value())).collect(),
+            NodeContent::String(text) => Value::String(text.to_string()),
+            NodeContent::Literal(literal) => literal.value.clone(),
+            NodeContent::List(items) => items.iter().map(YamlNode::to_value).collect(),
+            NodeContent::Map(entries) => entries.iter().map(|(key, node)| (key.to_string(), node.to_value())).collect(),
         }
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(&self.content, Content::Literal(literal) if literal.value.is_null())
+        matches!(&self.content, NodeContent::Literal(literal) if literal.value.is_null())
     }
 
     pub fn as_str(&self) -> Option<&str> {
         match &self.content {
-            Content::String(text) => Some(text),
-            Content::Literal(literal) => literal.value.as_str(),
+            NodeContent::String(text) => Some(text),
+            NodeContent::Literal(literal) => literal.value.as_str(),
             _ => None,
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        let Content::Map(entries) = &self.content else { return None };
+    pub fn get(&self, key: &str) -> Option<&YamlNode> {
+        let NodeContent::Map(entries) = &self.content else { return None };
         entries.binary_search_by(|(known, _)| (**known).cmp(key)).ok().map(|at| &entries[at].1)
     }
 
     /// What the value is, for a message.
     pub fn describe(&self) -> String {
         match &self.content {
-            Content::String(text) if text.len() > 40 => {
+            NodeContent::String(text) if text.len() > 40 => {
                 format!("the string {:?}…", &text[..text.floor_char_boundary(40)])
             }
-            Content::String(text) => format!("the string {text:?}"),
-            Content::Literal(literal) => match literal.value {
+            NodeContent::String(text) => format!("the string {text:?}"),
+            NodeContent::Literal(literal) => match literal.value {
                 Value::Bool(_) => format!("the boolean {}", literal.written),
                 Value::Number(_) => format!("the number {}", literal.written),
                 Value::Null => "nothing".to_owned(),
                 _ => "a string".to_owned(),
             },
-            Content::List(_) => "a list".to_owned(),
-            Content::Map(_) => "a map".to_owned(),
+            NodeContent::List(_) => "a list".to_owned(),
+            NodeContent::Map(_) => "a map".to_owned(),
         }
     }
 
@@ -93,10 +93,10 @@ impl Node {
         self.first_step(path).map_or(self.line, |(child, rest)| child.line_of(rest))
     }
 
-    fn first_step<'a>(&self, path: &'a str) -> Option<(&Node, &'a str)> {
+    fn first_step<'a>(&self, path: &'a str) -> Option<(&YamlNode, &'a str)> {
         if let Some((inside, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) {
             let child = match &self.content {
-                Content::List(items) => items.get(inside.parse::<usize>().ok()?),
+                NodeContent::List(items) => items.get(inside.parse::<usize>().ok()?),
                 _ => self.get(inside.trim_matches('"')),
             };
             return Some((child?, rest));
@@ -112,9 +112,9 @@ impl Node {
 pub struct Documents<'a> {
     pub file: Arc<str>,
     pub budget: Budget,
-    sources: std::slice::Iter<'a, Source>,
-    events: Box<dyn Iterator<Item = (Event<'a>, u32)> + 'a>,
-    anchored: HashMap<String, Content>,
+    sources: std::slice::Iter<'a, SourceFile>,
+    events: Box<dyn Iterator<Item = (SyntaxEvent<'a>, u32)> + 'a>,
+    anchored: HashMap<String, NodeContent>,
     strings: HashSet<Arc<str>>,
     path: String,
     depth: usize,
@@ -122,7 +122,7 @@ pub struct Documents<'a> {
 }
 
 impl Iterator for Documents<'_> {
-    type Item = Result<Node, Vec<Diagnostic>>;
+    type Item = Result<YamlNode, Vec<Diagnostic>>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -137,14 +137,14 @@ impl Iterator for Documents<'_> {
     }
 }
 
-struct Entry {
+struct MapEntry {
     key: Arc<str>,
-    node: Node,
+    node: YamlNode,
     merged: bool,
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(sources: &'a [Source]) -> Self {
+    pub fn new(sources: &'a [SourceFile]) -> Self {
         Self {
             file: Arc::default(),
             budget: Budget::new(sources.iter().map(|source| source.text.len()).sum()),
@@ -171,32 +171,32 @@ impl<'a> Documents<'a> {
     }
 
     /// The value that starts with `event`, or `None` when the document breaks off in it.
-    fn node(&mut self, event: Event<'a>, line: u32) -> Option<Node> {
+    fn node(&mut self, event: SyntaxEvent<'a>, line: u32) -> Option<YamlNode> {
         // A value may cost an error, which is larger than the value.
         self.within(line, |budget, _| budget.take(1024))?;
         let (content, anchor) = match event {
-            Event::Scalar(text, typing, anchor) => (self.scalar(&text, typing, line), anchor),
-            Event::List(anchor) => (self.nested(line, Self::list)?, anchor),
-            Event::Map(anchor) => (self.nested(line, Self::map)?, anchor),
-            Event::Alias(anchor) => {
+            SyntaxEvent::Scalar(text, typing, anchor) => (self.scalar(&text, typing, line), anchor),
+            SyntaxEvent::List(anchor) => (self.nested(line, Self::list)?, anchor),
+            SyntaxEvent::Map(anchor) => (self.nested(line, Self::map)?, anchor),
+            SyntaxEvent::Alias(anchor) => {
                 let content = self.anchored.get(&anchor).cloned().unwrap_or_else(|| {
                     self.error(line, format!("no value before it has the anchor &{anchor}; quote it if it is text"));
-                    Content::Map(Arc::default())
+                    NodeContent::Map(Arc::default())
                 });
                 self.within(line, |budget, depth| budget.alias(&content, depth))?;
                 (content, None)
             }
-            Event::Broken(message) => {
+            SyntaxEvent::Broken(message) => {
                 self.errors.push(Diagnostic::at_line(&self.file, line, message));
                 return None;
             }
-            Event::End => return None,
+            SyntaxEvent::End => return None,
         };
         self.anchored.extend(anchor.map(|anchor| (anchor, content.clone())));
-        Some(Node { line, repeats: None, content })
+        Some(YamlNode { line, repeats: None, content })
     }
 
-    fn nested(&mut self, line: u32, build: fn(&mut Self, u32) -> Option<Content>) -> Option<Content> {
+    fn nested(&mut self, line: u32, build: fn(&mut Self, u32) -> Option<NodeContent>) -> Option<NodeContent> {
         self.within(line, |_, depth| Budget::nest(depth + 1))?;
         self.depth += 1;
         let content = build(self, line);
@@ -210,7 +210,7 @@ impl<'a> Documents<'a> {
         self.within(line, |budget, _| budget.take(bytes))
     }
 
-    fn child(&mut self, step: std::fmt::Arguments<'_>, event: Event<'a>, line: u32) -> Option<Node> {
+    fn child(&mut self, step: std::fmt::Arguments<'_>, event: SyntaxEvent<'a>, line: u32) -> Option<YamlNode> {
         let length = self.path.len();
         _ = std::fmt::write(&mut self.path, step);
         let node = self.node(event, line);
@@ -218,9 +218,9 @@ impl<'a> Documents<'a> {
         node
     }
 
-    fn scalar(&mut self, text: &str, typing: Typing, line: u32) -> Content {
+    fn scalar(&mut self, text: &str, typing: Typing, line: u32) -> NodeContent {
         match scalar::resolve(text, typing) {
-            Ok(Some(value)) => return Content::Literal(Arc::new(Literal { value, written: text.into() })),
+            Ok(Some(value)) => return NodeContent::Literal(Arc::new(Literal { value, written: text.into() })),
             Ok(None) => {}
             Err(message) => self.error(line, message),
         }
@@ -229,28 +229,28 @@ impl<'a> Documents<'a> {
         }
         let shared = self.strings.get(text).cloned().unwrap_or_else(|| text.into());
         self.strings.insert(shared.clone());
-        Content::String(shared)
+        NodeContent::String(shared)
     }
 
-    fn list(&mut self, start: u32) -> Option<Content> {
+    fn list(&mut self, start: u32) -> Option<NodeContent> {
         let mut items = Vec::new();
         loop {
             self.room_in(start, &items)?;
             match self.events.next()? {
-                (Event::End, _) => return Some(Content::List(items.into())),
+                (SyntaxEvent::End, _) => return Some(NodeContent::List(items.into())),
                 (event, line) => items.push(self.child(format_args!("[{}]", items.len()), event, line)?),
             }
         }
     }
 
-    fn map(&mut self, start: u32) -> Option<Content> {
+    fn map(&mut self, start: u32) -> Option<NodeContent> {
         let mut entries = Vec::new();
         loop {
             self.room_in(start, &entries)?;
             let (event, line) = self.events.next()?;
             let merges = match &event {
-                Event::End => return Some(settle(entries)),
-                Event::Scalar(text, Typing::ByLook, _) => text == MERGE_KEY,
+                SyntaxEvent::End => return Some(settle(entries)),
+                SyntaxEvent::Scalar(text, Typing::ByLook, _) => text == MERGE_KEY,
                 _ => false,
             };
             let key = self.node(event, line)?;
@@ -259,40 +259,42 @@ impl<'a> Documents<'a> {
             let content = self.child(format_args!(".{}", key.as_deref().map_or("?", clip)), event, value_line)?.content;
             match key {
                 _ if merges => self.merge(&content, line, &mut entries),
-                Some(key) => entries.push(Entry { key, node: Node { line, repeats: None, content }, merged: false }),
+                Some(key) => {
+                    entries.push(MapEntry { key, node: YamlNode { line, repeats: None, content }, merged: false })
+                }
                 None => {}
             }
         }
     }
 
-    fn key(&mut self, node: &Node) -> Option<Arc<str>> {
+    fn key(&mut self, node: &YamlNode) -> Option<Arc<str>> {
         let complaint = match &node.content {
             // It looks indented, but would be an unknown field of an outer map, and a pod's pass through.
-            Content::String(text) if text.starts_with(NO_BREAK_SPACE) => {
+            NodeContent::String(text) if text.starts_with(NO_BREAK_SPACE) => {
                 "the line is indented with no-break spaces; use plain spaces"
             }
-            Content::String(text) => return Some(text.clone()),
-            Content::Literal(literal) if !literal.value.is_null() => {
+            NodeContent::String(text) => return Some(text.clone()),
+            NodeContent::Literal(literal) if !literal.value.is_null() => {
                 return Some(node.as_str().map_or_else(|| literal.value.to_string().into(), Arc::from));
             }
-            Content::Literal(_) => "a key is missing, or reads as null; quote it",
-            Content::List(_) => "a list stands where a key belongs",
-            Content::Map(_) => "a map stands where a key belongs; if this is a {{ template }}, render it first",
+            NodeContent::Literal(_) => "a key is missing, or reads as null; quote it",
+            NodeContent::List(_) => "a list stands where a key belongs",
+            NodeContent::Map(_) => "a map stands where a key belongs; if this is a {{ template }}, render it first",
         };
         self.error(node.line, complaint);
         None
     }
 
-    fn merge(&mut self, content: &Content, line: u32, entries: &mut Vec<Entry>) {
+    fn merge(&mut self, content: &NodeContent, line: u32, entries: &mut Vec<MapEntry>) {
         let maps = match content {
             // Later entries win, but of several merged maps the first does.
-            Content::List(items) => items.iter().rev().map(|item| &item.content).collect(),
+            NodeContent::List(items) => items.iter().rev().map(|item| &item.content).collect(),
             single => vec![single],
         };
         for map in maps {
             match map {
-                Content::Map(map) => {
-                    entries.extend(map.iter().cloned().map(|(key, node)| Entry { key, node, merged: true }));
+                NodeContent::Map(map) => {
+                    entries.extend(map.iter().cloned().map(|(key, node)| MapEntry { key, node, merged: true }));
                 }
                 _ => self.error(line, "<< merges a map, or a list of maps"),
             }
@@ -306,13 +308,13 @@ impl<'a> Documents<'a> {
 }
 
 /// Keeps the last entry for each key. As in kubectl, that is a merged one when `<<` stands later.
-fn settle(mut entries: Vec<Entry>) -> Content {
+fn settle(mut entries: Vec<MapEntry>) -> NodeContent {
     entries.sort_by(|a, b| a.key.cmp(&b.key));
     let settled = entries.chunk_by(|a, b| a.key == b.key).filter_map(|same_key| {
         let mut written = same_key.iter().filter(|entry| !entry.merged);
         let repeats = written.next().zip(written.next()).and_then(|(first, _)| NonZeroU32::new(first.node.line));
-        let Entry { key, node, .. } = same_key.last()?;
-        Some((key.clone(), Node { repeats: repeats.or(node.repeats), ..node.clone() }))
+        let MapEntry { key, node, .. } = same_key.last()?;
+        Some((key.clone(), YamlNode { repeats: repeats.or(node.repeats), ..node.clone() }))
     });
-    Content::Map(settled.collect())
+    NodeContent::Map(settled.collect())
 }

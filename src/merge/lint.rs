@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::has_handler;
 use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
-use crate::api::{PodMetadata, Problem, names};
+use crate::api::{FieldProblem, PodMetadata, names};
 use crate::pod::{
     ContainerList, Identity, PROBES, Quantity, entries, identity_of, is_map_field, is_quantity_field, is_reserved,
     is_unset, items, name_of,
@@ -17,14 +17,14 @@ use crate::pod::{
 pub const OVERRIDE: &str = "spec.override.spec";
 
 /// Containers without a name of their own, misused reserved names, repeated list entries and malformed quantities.
-pub fn pod_spec(spec: &Value, path: &str) -> Vec<Problem> {
+pub fn pod_spec(spec: &Value, path: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     let mut seen: HashMap<&str, String> = HashMap::new();
     for list in ContainerList::BOTH {
         for (index, entry) in items(&spec[list.field]).iter().enumerate() {
             let path = format!("{path}.{}[{index}]", list.field);
             let earlier = seen.insert(name_of(entry), format!("{}[{index}]", list.field));
-            problems.extend(name_fault(entry, list, earlier).map(|message| Problem::new(&path, message)));
+            problems.extend(name_fault(entry, list, earlier).map(|message| FieldProblem::new(&path, message)));
             problems.extend(container(entry, &path));
         }
     }
@@ -33,39 +33,39 @@ pub fn pod_spec(spec: &Value, path: &str) -> Vec<Problem> {
 }
 
 /// Repeated list entries and malformed quantities.
-pub fn container(container: &Value, path: &str) -> Vec<Problem> {
+pub fn container(container: &Value, path: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     walk(container, "container", path, &mut problems);
     problems
 }
 
 /// Malformed quantities.
-pub fn resources(resources: &Value, path: &str) -> Vec<Problem> {
+pub fn resources(resources: &Value, path: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     walk(resources, "resources", path, &mut problems);
     problems
 }
 
 /// Labels and annotation keys that Kubernetes would refuse.
-pub fn metadata(metadata: &PodMetadata, path: &str) -> Vec<Problem> {
+pub fn metadata(metadata: &PodMetadata, path: &str) -> Vec<FieldProblem> {
     let mut problems = label_problems(&metadata.labels, &format!("{path}.labels"));
     for key in metadata.annotations.keys().filter(|key| !names::is_annotation_key(key)) {
         let message = format!("{key:?} is not a valid annotation key; {}", names::LABEL_KEY_RULE);
-        problems.push(Problem::new(format!("{path}.annotations"), message));
+        problems.push(FieldProblem::new(format!("{path}.annotations"), message));
     }
     problems
 }
 
 /// Probes that say how often to check, but not what.
-pub fn probes_without_handler(container: &Value, path: &str) -> Vec<Problem> {
+pub fn probes_without_handler(container: &Value, path: &str) -> Vec<FieldProblem> {
     let faulty = PROBES.iter().filter(|probe| !is_unset(&container[probe]) && !has_handler(&container[probe]));
     let message = "the probe has no handler; add exec, httpGet, tcpSocket or grpc";
-    faulty.map(|probe| Problem::new(format!("{path}.{probe}"), message)).collect()
+    faulty.map(|probe| FieldProblem::new(format!("{path}.{probe}"), message)).collect()
 }
 
 /// What a template can hold to no effect: a `null`, the image of an entry with a reserved name, and in [`OVERRIDE`] an
 /// empty field.
-pub fn ignored(spec: &Value, path: &str) -> Vec<Problem> {
+pub fn ignored(spec: &Value, path: &str) -> Vec<FieldProblem> {
     let emptied = |owner: &Value, at: &str| if path == OVERRIDE { empty_fields(owner, at) } else { Vec::new() };
     let mut problems = [ignored_nulls(spec, path), emptied(spec, path)].concat();
     for list in ContainerList::BOTH {
@@ -76,24 +76,24 @@ pub fn ignored(spec: &Value, path: &str) -> Vec<Problem> {
                     "ignored, since {:?} neither adds a container nor changes an image; to add one, use another name",
                     name_of(entry)
                 );
-                problems.push(Problem::new(format!("{path}.{}[{index}].image", list.field), message));
+                problems.push(FieldProblem::new(format!("{path}.{}[{index}].image", list.field), message));
             }
         }
     }
     problems
 }
 
-fn empty_fields(owner: &Value, path: &str) -> Vec<Problem> {
+fn empty_fields(owner: &Value, path: &str) -> Vec<FieldProblem> {
     let may_be_empty = |field: &str| ContainerList::BOTH.iter().any(|list| list.field == field);
     let empty = entries(owner).filter(|(field, value)| is_unset(value) && !value.is_null() && !may_be_empty(field));
     let message = "ignored, since empty means unset; to clear a field, list it in spec.remove";
-    empty.map(|(field, _)| Problem::new(format!("{path}.{field}"), message)).collect()
+    empty.map(|(field, _)| FieldProblem::new(format!("{path}.{field}"), message)).collect()
 }
 
 /// The fields that are `null`, which removes a field in a patch but not here.
-fn ignored_nulls(value: &Value, path: &str) -> Vec<Problem> {
+fn ignored_nulls(value: &Value, path: &str) -> Vec<FieldProblem> {
     let fields = entries(value).flat_map(|(field, value)| match (value, format!("{path}.{field}")) {
-        (Value::Null, path) => vec![Problem::new(path, "ignored, since null means unset and removes nothing")],
+        (Value::Null, path) => vec![FieldProblem::new(path, "ignored, since null means unset and removes nothing")],
         (value, path) => ignored_nulls(value, &path),
     });
     let listed = items(value).iter().enumerate();
@@ -116,7 +116,7 @@ fn name_fault(entry: &Value, list: ContainerList, earlier: Option<String>) -> Op
     })
 }
 
-fn walk(object: &Value, parent: &str, path: &str, problems: &mut Vec<Problem>) {
+fn walk(object: &Value, parent: &str, path: &str, problems: &mut Vec<FieldProblem>) {
     for (field, value) in entries(object).filter(|(_, value)| !is_unset(value)) {
         let path = format!("{path}.{field}");
         match (parent, field.as_str()) {
@@ -143,13 +143,13 @@ fn walk(object: &Value, parent: &str, path: &str, problems: &mut Vec<Problem>) {
     }
 }
 
-fn quantity_fault(amount: &Value, path: String) -> Option<Problem> {
+fn quantity_fault(amount: &Value, path: String) -> Option<FieldProblem> {
     let is_valid = amount.is_null() || Quantity::of(amount).is_some_and(|quantity| !quantity.is_negative());
     let message = || format!("{amount} is not a quantity; write it like 500m, 2, 128Mi or 1G");
-    (!is_valid).then(|| Problem::new(path, message()))
+    (!is_valid).then(|| FieldProblem::new(path, message()))
 }
 
-fn identity_faults(list: &[Value], identity: Identity, path: &str, problems: &mut Vec<Problem>) {
+fn identity_faults(list: &[Value], identity: Identity, path: &str, problems: &mut Vec<FieldProblem>) {
     // An exact repeat loses nothing.
     if identity == Identity::WholeEntry {
         return;
@@ -164,6 +164,6 @@ fn identity_faults(list: &[Value], identity: Identity, path: &str, problems: &mu
                 None => continue,
             },
         };
-        problems.push(Problem::new(format!("{path}[{index}]"), message));
+        problems.push(FieldProblem::new(format!("{path}[{index}]"), message));
     }
 }

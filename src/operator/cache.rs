@@ -12,7 +12,7 @@ use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::Circumstances;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Failure, Object, Sink, Store, Watch, WatchState, Workloads};
+use crate::cluster::{Failure, RawObject, Sink, Store, Watch, WatchState, Workloads};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
 use crate::pod::{LimitRange, RuntimeClass};
 
@@ -205,7 +205,7 @@ impl Cache {
     }
 
     pub fn absorb_text(&self, kind: Kind, answer: &str) {
-        let Ok(object) = Object::read(answer) else { return };
+        let Ok(object) = RawObject::read(answer) else { return };
         for watch in self.watches.iter().filter(|watch| watch.kind == kind) {
             watch.each(|sink| sink.answered(&object));
         }

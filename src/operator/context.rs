@@ -67,7 +67,7 @@ impl Context {
     /// As a list at `version` would.
     pub fn fill(&self, store: &dyn crate::cluster::Sink, version: u64, objects: &[serde_json::Value]) {
         store.begin_list();
-        objects.iter().for_each(|object| store.listed(&crate::cluster::Object::read(&object.to_string()).unwrap()));
+        objects.iter().for_each(|object| store.listed(&crate::cluster::RawObject::read(&object.to_string()).unwrap()));
         store.finish_list(crate::cluster::Version(version));
     }
 }

@@ -12,12 +12,12 @@ use super::rules::Rules;
 use super::staging::{self, Staging};
 use super::teams;
 use super::validate::validate;
-use crate::api::poddefaults::{FailurePolicy, PodTemplate, Webhook};
+use crate::api::poddefaults::{FailurePolicy, PodTemplate, WebhookSettings};
 use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::stored::StoredSpec;
-use crate::api::tailoring::Source;
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, Selector, labels};
+use crate::api::tailoring::VariableSource;
+use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, Selector, labels};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, lint};
 use crate::pod::is_unset;
@@ -51,7 +51,7 @@ pub struct Settings {
     pub namespace_selector: Option<Selector>,
     pub allow_opt_out: Option<bool>,
     pub priority: i32,
-    pub webhook: Webhook,
+    pub webhook: WebhookSettings,
     pub pod_template: PodTemplate,
     pub rollout: Option<Rollout>,
     pub suspend: bool,
@@ -70,7 +70,7 @@ impl PartialEq for ParsedRules {
 
 impl AcceptedPolicy {
     /// The policy's spec as it is written, staged beside what its status says is settled.
-    pub fn accept(policy: &PodDefaults) -> Result<Self, Vec<Problem>> {
+    pub fn accept(policy: &PodDefaults) -> Result<Self, Vec<FieldProblem>> {
         let problems = validate(policy);
         if !problems.is_empty() {
             return Err(problems);
@@ -146,7 +146,7 @@ impl AcceptedPolicy {
             content_rule: has_fragments.then(|| fingerprint(&(policy.team(), &rules.r#match, &rules.exclude))),
             matching_passes: rules.matching_passes(),
             reaches_debug_containers: rules.on_debug_containers.is_some(),
-            reads_namespace_metadata: sources.any(Source::reads_namespace_metadata),
+            reads_namespace_metadata: sources.any(VariableSource::reads_namespace_metadata),
             rules: ParsedRules(Arc::new(rules).into()),
             staging: None,
             is_settled_version: false,
@@ -304,7 +304,7 @@ impl AcceptedPolicy {
     }
 
     /// The parts of the template that reach no pod, although their author may expect them to.
-    pub fn ignored(&self) -> Vec<Problem> {
+    pub fn ignored(&self) -> Vec<FieldProblem> {
         let spec: PodDefaultsSpec = self.spec.read_again();
         let parts = [(&spec.template, "spec.template.spec"), (&spec.r#override, lint::OVERRIDE)];
         parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()

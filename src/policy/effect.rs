@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::api::PodDefaultsSpec;
-use crate::api::poddefaults::Template;
+use crate::api::poddefaults::PolicyTemplate;
 use crate::merge::Removal;
 use crate::pod::{ContainerList, EPHEMERAL, is_unset, items};
 
@@ -47,7 +47,7 @@ fn removals(spec: &PodDefaultsSpec) -> impl Iterator<Item = Removal> {
     spec.remove.iter().filter_map(|path| Removal::parse(path))
 }
 
-pub fn for_pods(template: &Template) -> Value {
+pub fn for_pods(template: &PolicyTemplate) -> Value {
     let mut template = json!(template);
     if let Some(Value::Object(pod)) = template.get_mut("spec") {
         pod.retain(|field, value| field != EPHEMERAL || is_unset(value));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::AcceptedPolicy;
-use crate::api::selector::{Labels, Operator, Requirement};
+use crate::api::selector::{HasLabels, Operator, Requirement};
 
 /// Each policy's rank is filed under one label that it insists on: the one that the fewest others ask for.
 #[derive(Debug, Default)]
@@ -48,12 +48,12 @@ impl Index {
         index
     }
 
-    pub fn candidates(&self, namespace: &dyn Labels, pod: &dyn Labels) -> impl Iterator<Item = usize> {
+    pub fn candidates(&self, namespace: &dyn HasLabels, pod: &dyn HasLabels) -> impl Iterator<Item = usize> {
         filed(&self.by_namespace, namespace).chain(filed(&self.by_pod, pod)).chain(&self.unfiled).copied()
     }
 }
 
-fn filed<'a>(file: &'a ByLabel, labels: &dyn Labels) -> impl Iterator<Item = &'a usize> {
+fn filed<'a>(file: &'a ByLabel, labels: &dyn HasLabels) -> impl Iterator<Item = &'a usize> {
     file.iter().filter_map(|(key, by_value)| by_value.get(labels.label(key)?)).flatten()
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::index::Index;
 use super::shared_scope::{SharedScope, team_namespaces};
 use super::{AcceptedPolicy, Installation};
-use crate::api::selector::Labels;
+use crate::api::selector::HasLabels;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
 
@@ -97,7 +97,7 @@ impl PolicySet {
     }
 
     /// The ranks of the policies that can match a pod with these labels.
-    pub fn candidates(&self, namespace: &Namespace, labels: &dyn Labels) -> impl Iterator<Item = usize> {
+    pub fn candidates(&self, namespace: &Namespace, labels: &dyn HasLabels) -> impl Iterator<Item = usize> {
         let of_cluster = self.cluster.index.candidates(namespace, labels).map(|position| self.teams.len() + position);
         self.team_ranks(&namespace.name).chain(of_cluster)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::AcceptedPolicy;
 use crate::api::labels;
-use crate::api::selector::{Labels, Operator, Requirement};
+use crate::api::selector::{HasLabels, Operator, Requirement};
 
 /// Each selector repeats the rules before it, so their size grows by the square. Past these, one selector covers all.
 const MOST_SELECTORS: usize = 64;
@@ -62,7 +62,7 @@ impl SharedScope {
         Self { common, one_of }
     }
 
-    pub fn holds(&self, labels: &dyn Labels) -> bool {
+    pub fn holds(&self, labels: &dyn HasLabels) -> bool {
         self.common.iter().all(|rule| rule.holds(labels))
             && self.one_of.as_ref().is_none_or(|rules| rules.iter().any(|rule| rule.holds(labels)))
     }

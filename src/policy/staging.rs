@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::AcceptedPolicy;
 use crate::api::rollout::{EVERY_WORKLOAD, RestartStep, Rollout, RolloutStatus};
-use crate::api::{PodDefaults, Problem, labels, names};
+use crate::api::{FieldProblem, PodDefaults, labels, names};
 
 /// An edit that has not reached every workload.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +52,7 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
     Some(status)
 }
 
-pub fn problems(Rollout { percent, restart }: Rollout) -> Vec<Problem> {
+pub fn problems(Rollout { percent, restart }: Rollout) -> Vec<FieldProblem> {
     let pace = restart.unwrap_or_default();
     let numbers = [
         ("percent", percent, (0..=EVERY_WORKLOAD).contains(&percent), "0 to 100"),
@@ -62,7 +62,7 @@ pub fn problems(Rollout { percent, restart }: Rollout) -> Vec<Problem> {
     let wrong = numbers.into_iter().filter(|(_, _, is_allowed, _)| !is_allowed);
     wrong
         .map(|(field, number, _, allowed)| {
-            Problem::new(format!("spec.rollout.{field}"), format!("{number} is out of range; use {allowed}"))
+            FieldProblem::new(format!("spec.rollout.{field}"), format!("{number} is out of range; use {allowed}"))
         })
         .collect()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::view::WorkloadView;
-use super::{State, Verdict};
+use super::{ReadyState, Verdict};
 use crate::inventory::WorkloadDetail;
 
 /// An event can still say that a pod is invalid a moment after the fix, until the new pod is seen.
@@ -27,6 +27,6 @@ pub(super) fn is_certain(view: &WorkloadView<'_>, from_event: bool) -> bool {
 impl Verdict {
     /// For whoever watches: whether it is a failure that has stood long enough to give up on.
     pub fn is_final_after(&self, stood: Duration) -> bool {
-        self.state == State::Failed && stood >= if self.rests_on_event() { EVENT_LAG } else { WATCH_LAG }
+        self.state == ReadyState::Failed && stood >= if self.rests_on_event() { EVENT_LAG } else { WATCH_LAG }
     }
 }

@@ -14,14 +14,14 @@ mod tests;
 mod verdict;
 mod view;
 
-use self::state::Standing;
+use self::state::WorkloadProgress;
 use self::view::WorkloadView;
 use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
 pub use cause::{Cause, Site, SiteContainer, Suspect};
 
-pub use kinds::{Backends, NewestJob, Surroundings, is_built_in, judge_object, reads_only_metadata};
-pub use rule::{Rule, judge_by_rules, judge_ended_job_by_rules};
-pub use verdict::{Culprit, Finding, State, Verdict};
+pub use kinds::{Backends, NewestJob, RelatedObjects, is_built_in, judge_object, reads_only_metadata};
+pub use rule::{ReadyRule, judge_by_rules, judge_ended_job_by_rules};
+pub use verdict::{Culprit, Finding, ReadyState, Verdict};
 
 /// Judges a workload that exists. For one that does not, see [`Verdict::not_found`].
 pub fn judge(workload: &Workload, evidence: &Evidence, now: Timestamp) -> Verdict {
@@ -32,13 +32,13 @@ pub fn judge(workload: &Workload, evidence: &Evidence, now: Timestamp) -> Verdic
 
 fn judge_view(view: &WorkloadView<'_>) -> Verdict {
     match state::standing(view) {
-        Standing::Terminating => Verdict::terminating(),
-        Standing::Complete(counts) => Verdict::new(State::Ready, "Complete", &counts),
-        Standing::RolledOut(counts) => match cause::crash_loop(view) {
-            Some((finding, site)) => Verdict::caused(State::Progressing, finding).at(Some(site)),
-            None => Verdict::new(State::Ready, "Ready", &counts),
+        WorkloadProgress::Terminating => Verdict::terminating(),
+        WorkloadProgress::Complete(counts) => Verdict::new(ReadyState::Ready, "Complete", &counts),
+        WorkloadProgress::RolledOut(counts) => match cause::crash_loop(view) {
+            Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
+            None => Verdict::new(ReadyState::Ready, "Ready", &counts),
         },
-        Standing::Failed(condition) => {
+        WorkloadProgress::Failed(condition) => {
             let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
             let last_failure = has_ended.then(|| cause::last_failure(view)).flatten();
             // How the last pod failed already tells of a rejection.
@@ -51,23 +51,23 @@ fn judge_view(view: &WorkloadView<'_>) -> Verdict {
                 last_failure.as_ref().map(|last| &*last.message),
             ];
             let reason = if condition.reason.is_empty() { "Failed" } else { &condition.reason };
-            let verdict = Verdict::new(State::Failed, reason, &sentences(parts)).with(finding);
+            let verdict = Verdict::new(ReadyState::Failed, reason, &sentences(parts)).with(finding);
             let (culprit, last_site) = last_failure.map(|last| (last.culprit, last.site)).unzip();
             Verdict { culprit: culprit.flatten().or(verdict.culprit), ..verdict }.at(site.or(last_site))
         }
-        Standing::Unfinished { reason, counts } => match cause::search(view) {
+        WorkloadProgress::Unfinished { reason, counts } => match cause::search(view) {
             Some((finding, site)) if finding.cause.is_final() && finality::is_certain(view, finding.from_event) => {
-                Verdict::caused(State::Failed, finding).at(Some(site))
+                Verdict::caused(ReadyState::Failed, finding).at(Some(site))
             }
             Some((finding, site)) if reason.is_deliberate() => {
                 let message = sentences([Some(&*counts), Some(&*finding.message)]);
-                Verdict::new(State::Progressing, reason.as_str(), &message).with(Some(finding)).at(Some(site))
+                Verdict::new(ReadyState::Progressing, reason.as_str(), &message).with(Some(finding)).at(Some(site))
             }
-            Some((finding, site)) => Verdict::caused(State::Progressing, finding).at(Some(site)),
+            Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
             None => {
                 let ordinary = cause::ordinary_wait(view).filter(|_| !reason.is_deliberate());
                 let (reason, message) = ordinary.unwrap_or((reason.as_str(), counts));
-                Verdict::new(State::Progressing, reason, &message)
+                Verdict::new(ReadyState::Progressing, reason, &message)
             }
         },
     }
@@ -79,12 +79,18 @@ pub fn judge_resource(resource: &Resource) -> Verdict {
         return Verdict::terminating();
     }
     let (state, condition) = match resource {
-        Resource { stalled: Some(condition), .. } => (State::Failed, condition),
-        Resource { ready: Some(condition), .. } => (State::Ready, condition),
+        Resource { stalled: Some(condition), .. } => (ReadyState::Failed, condition),
+        Resource { ready: Some(condition), .. } => (ReadyState::Ready, condition),
         Resource { suspended: Some(condition), .. } | Resource { not_ready: Some(condition), .. } => {
-            (State::Progressing, condition)
+            (ReadyState::Progressing, condition)
         }
-        _ => return Verdict::new(State::Progressing, "Reconciling", "waiting for the operator to see the latest spec"),
+        _ => {
+            return Verdict::new(
+                ReadyState::Progressing,
+                "Reconciling",
+                "waiting for the operator to see the latest spec",
+            );
+        }
     };
     let finding = Cause::named(&condition.reason).map(|cause| Finding::new(cause, &condition.message));
     Verdict { finding, ..Verdict::new(state, &condition.reason, &condition.message) }

@@ -8,10 +8,10 @@ use std::str::FromStr;
 use serde_json::Value;
 use serde_json::json;
 
-use self::path::Path;
+use self::path::RulePath;
 use super::kinds::staleness::{is_stale, is_unobserved};
 use super::kinds::status::{conditions, is_behind};
-use super::{State, Verdict};
+use super::{ReadyState, Verdict};
 use crate::pod::{abridged, text};
 
 const SYNTAX: &str = "write condition=TYPE[=VALUE], jsonpath='{.status.FIELD}'[=VALUE], create or delete";
@@ -19,13 +19,13 @@ const QUOTES: [char; 2] = ['\'', '"'];
 const STALE: &str = "the status is about an earlier spec";
 
 #[derive(Clone, Debug)]
-pub struct Rule {
+pub struct ReadyRule {
     text: String,
-    test: Test,
+    test: RuleTest,
 }
 
 #[derive(Clone, Debug)]
-enum Test {
+enum RuleTest {
     Create,
     Delete,
     Condition {
@@ -34,23 +34,23 @@ enum Test {
     },
     /// With no value, any will do.
     Field {
-        path: Path,
+        path: RulePath,
         value: Option<String>,
     },
 }
 
-impl FromStr for Rule {
+impl FromStr for ReadyRule {
     type Err = String;
 
     fn from_str(rule: &str) -> Result<Self, String> {
         let rule = rule.trim();
         let (form, rest) = rule.split_once('=').unwrap_or((rule, ""));
         let test = match &*form.to_ascii_lowercase() {
-            "create" if form == rule => Test::Create,
-            "delete" if form == rule => Test::Delete,
+            "create" if form == rule => RuleTest::Create,
+            "delete" if form == rule => RuleTest::Delete,
             "condition" => match rest.split_once('=').unwrap_or((rest, "True")) {
                 ("", _) | (_, "") => return Err(SYNTAX.to_owned()),
-                (r#type, status) => Test::Condition { r#type: r#type.to_owned(), status: status.to_owned() },
+                (r#type, status) => RuleTest::Condition { r#type: r#type.to_owned(), status: status.to_owned() },
             },
             "jsonpath" if !rest.is_empty() => field(rest)?,
             _ => return Err(SYNTAX.to_owned()),
@@ -60,7 +60,7 @@ impl FromStr for Rule {
 }
 
 /// The value follows the first `=` that is in no bracket.
-fn field(text: &str) -> Result<Test, String> {
+fn field(text: &str) -> Result<RuleTest, String> {
     let mut depth = 0;
     let sign = text.find(|character| {
         depth += i32::from("[{".contains(character)) - i32::from("]}".contains(character));
@@ -72,16 +72,16 @@ fn field(text: &str) -> Result<Test, String> {
     }
     // Outside a shell, as in an annotation, the quotes of kubectl's examples are still there.
     let path = path.trim_matches(QUOTES).parse()?;
-    Ok(Test::Field { path, value: value.map(|value| value.trim_matches(QUOTES).trim().to_owned()) })
+    Ok(RuleTest::Field { path, value: value.map(|value| value.trim_matches(QUOTES).trim().to_owned()) })
 }
 
-impl fmt::Display for Rule {
+impl fmt::Display for ReadyRule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text)
     }
 }
 
-impl Rule {
+impl ReadyRule {
     /// The rules that an object carries, one on each line.
     pub fn all_in(text: &str) -> Result<Vec<Self>, String> {
         const MOST: usize = 16;
@@ -98,29 +98,29 @@ impl Rule {
     }
 
     pub fn is_creation(&self) -> bool {
-        matches!(self.test, Test::Create)
+        matches!(self.test, RuleTest::Create)
     }
 
     pub fn is_deletion(&self) -> bool {
-        matches!(self.test, Test::Delete)
+        matches!(self.test, RuleTest::Delete)
     }
 
     /// Whether it reads nothing of an object outside this top-level field.
     pub fn stays_within(&self, field: &str) -> bool {
         match &self.test {
-            Test::Create | Test::Delete => true,
-            Test::Condition { .. } => field == "status",
-            Test::Field { path, .. } => path.lies_under(field),
+            RuleTest::Create | RuleTest::Delete => true,
+            RuleTest::Condition { .. } => field == "status",
+            RuleTest::Field { path, .. } => path.lies_under(field),
         }
     }
 
     /// The error says what is there instead.
     pub fn check(&self, object: Option<&Value>) -> Result<(), String> {
         match (&self.test, object) {
-            (Test::Delete, None) | (Test::Create, Some(_)) => Ok(()),
-            (Test::Delete, Some(_)) => Err("it still exists".to_owned()),
+            (RuleTest::Delete, None) | (RuleTest::Create, Some(_)) => Ok(()),
+            (RuleTest::Delete, Some(_)) => Err("it still exists".to_owned()),
             (_, None) => Err("it does not exist".to_owned()),
-            (Test::Condition { r#type, status }, Some(object)) => {
+            (RuleTest::Condition { r#type, status }, Some(object)) => {
                 let found = conditions(&object["status"]).into_iter().find(|it| it.r#type.eq_ignore_ascii_case(r#type));
                 match found {
                     _ if is_unobserved(object) => Err(STALE.to_owned()),
@@ -130,10 +130,10 @@ impl Rule {
                     Some(found) => Err(format!("it is {}", found.status())),
                 }
             }
-            (Test::Field { path, .. }, Some(object)) if path.lies_under("status") && is_stale(object) => {
+            (RuleTest::Field { path, .. }, Some(object)) if path.lies_under("status") && is_stale(object) => {
                 Err(STALE.to_owned())
             }
-            (Test::Field { path, value }, Some(object)) => match (&path.find(object)[..], value) {
+            (RuleTest::Field { path, value }, Some(object)) => match (&path.find(object)[..], value) {
                 ([], _) => Err("there is no value".to_owned()),
                 (_, None) => Ok(()),
                 ([Value::Array(_) | Value::Object(_)], _) => {
@@ -150,32 +150,32 @@ impl Rule {
 }
 
 /// The verdict when all of `rules` take the place of the rule for Ready. `usual` is the verdict without them.
-pub fn judge_by_rules(rules: &[Rule], object: Option<&Value>, usual: Verdict) -> Verdict {
+pub fn judge_by_rules(rules: &[ReadyRule], object: Option<&Value>, usual: Verdict) -> Verdict {
     if rules.is_empty() {
         return usual;
     }
     let Some((rule, found)) = rules.iter().find_map(|rule| Some((rule, rule.check(object).err()?))) else {
         return Verdict::new(
-            State::Ready,
+            ReadyState::Ready,
             "Ready",
-            &format!("{} holds", Vec::from_iter(rules.iter().map(Rule::to_string)).join(" and ")),
+            &format!("{} holds", Vec::from_iter(rules.iter().map(ReadyRule::to_string)).join(" and ")),
         );
     };
     let waiting = format!("waiting for {rule}: {found}");
     match usual.state {
-        _ if object.is_none() && usual.state != State::Ready => usual,
+        _ if object.is_none() && usual.state != ReadyState::Ready => usual,
         // What ails an object does not keep it from being deleted.
-        State::Failed | State::Progressing if !rule.is_deletion() => Verdict {
+        ReadyState::Failed | ReadyState::Progressing if !rule.is_deletion() => Verdict {
             message: Verdict::new(usual.state, "", &format!("{waiting}; {}", usual.message)).message,
             ..usual
         },
-        _ => Verdict::new(State::Progressing, "Waiting", &waiting),
+        _ => Verdict::new(ReadyState::Progressing, "Waiting", &waiting),
     }
 }
 
 /// [`judge_by_rules`] for a Job that has ended and gone, of which only the outcome is left.
-pub fn judge_ended_job_by_rules(rules: &[Rule], outcome: Verdict) -> Verdict {
+pub fn judge_ended_job_by_rules(rules: &[ReadyRule], outcome: Verdict) -> Verdict {
     let condition = json!({"type": if outcome.is_ready() { "Complete" } else { "Failed" }, "status": "True"});
     let job = json!({"status": {"conditions": [condition]}});
-    judge_by_rules(rules, Some(&job).filter(|_| !rules.iter().any(Rule::is_deletion)), outcome)
+    judge_by_rules(rules, Some(&job).filter(|_| !rules.iter().any(ReadyRule::is_deletion)), outcome)
 }

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 
 use super::view::WorkloadView;
-use crate::inventory::{Condition, DaemonSet, Deployment, Job, Phase, Pod, StatefulSet, Strategy, WorkloadDetail};
+use crate::inventory::{
+    Condition, DaemonSet, Deployment, Job, PodPhase, SlimPod, StatefulSet, Strategy, WorkloadDetail,
+};
 
-pub(super) enum Standing<'a> {
+pub(super) enum WorkloadProgress<'a> {
     Terminating,
     /// A Job that succeeded.
     Complete(String),
@@ -43,23 +45,26 @@ impl Activity {
     }
 }
 
-pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> Standing<'a> {
+pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> WorkloadProgress<'a> {
     let workload = view.workload;
     match &workload.detail {
         WorkloadDetail::Job(job) if job.complete || job.failure.is_some() => of_job(job),
-        WorkloadDetail::Pod { .. } if view.pods().any(Pod::is_finished) => of_pod(view),
-        _ if workload.meta.deleting => Standing::Terminating,
+        WorkloadDetail::Pod { .. } if view.pods().any(SlimPod::is_finished) => of_pod(view),
+        _ if workload.meta.deleting => WorkloadProgress::Terminating,
         detail if !workload.is_observed() => {
             let is_paused = matches!(detail, WorkloadDetail::Deployment(deployment) if deployment.paused);
             let reason = if is_paused { Activity::Paused } else { Activity::RollingOut };
-            Standing::Unfinished { reason, counts: "waiting for its controller to see the latest spec".to_owned() }
+            WorkloadProgress::Unfinished {
+                reason,
+                counts: "waiting for its controller to see the latest spec".to_owned(),
+            }
         }
         WorkloadDetail::Deployment(deployment) => of_deployment(deployment, view),
         WorkloadDetail::StatefulSet(set) => of_stateful_set(set),
         WorkloadDetail::DaemonSet(set) => of_daemon_set(set),
         WorkloadDetail::Job(job) => of_job(job),
         WorkloadDetail::ReplicaSet(set) if set.available >= set.want => rolled_out(set.available, set.want),
-        WorkloadDetail::ReplicaSet(set) => Standing::Unfinished {
+        WorkloadDetail::ReplicaSet(set) => WorkloadProgress::Unfinished {
             reason: Activity::RollingOut,
             counts: format!("{}/{} available", set.available, set.want),
         },
@@ -67,21 +72,21 @@ pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> Standing<'a> {
     }
 }
 
-fn of_pod(view: &WorkloadView<'_>) -> Standing<'static> {
-    let unfinished = |words: &str| Standing::Unfinished { reason: Activity::Running, counts: words.to_owned() };
+fn of_pod(view: &WorkloadView<'_>) -> WorkloadProgress<'static> {
+    let unfinished = |words: &str| WorkloadProgress::Unfinished { reason: Activity::Running, counts: words.to_owned() };
     match view.pods().next() {
-        Some(pod) if pod.phase == Phase::Succeeded => Standing::Complete("it has succeeded".to_owned()),
-        Some(pod) if pod.phase == Phase::Failed => {
+        Some(pod) if pod.phase == PodPhase::Succeeded => WorkloadProgress::Complete("it has succeeded".to_owned()),
+        Some(pod) if pod.phase == PodPhase::Failed => {
             let reason = pod.report.as_ref().map(|report| report.reason.clone()).unwrap_or_default();
-            Standing::Failed(Cow::Owned(Condition { reason, ..Condition::default() }))
+            WorkloadProgress::Failed(Cow::Owned(Condition { reason, ..Condition::default() }))
         }
         _ if view.workload.runs_to_its_end() => unfinished("it has not ended yet"),
-        Some(pod) if pod.ready => Standing::RolledOut("it is ready".to_owned()),
+        Some(pod) if pod.ready => WorkloadProgress::RolledOut("it is ready".to_owned()),
         _ => unfinished("it is not ready yet"),
     }
 }
 
-fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> Standing<'a> {
+fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> WorkloadProgress<'a> {
     let &Deployment { want, replicas, updated, available, .. } = deployment;
     if updated == want && replicas == want && available >= want {
         return rolled_out(available, want);
@@ -92,17 +97,17 @@ fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> Sta
         name.is_some_and(|(name, _)| view.is_old_replica_set(deployment, name))
     };
     if let Some(condition) = deployment.deadline_exceeded.as_deref().filter(|condition| !is_history(condition)) {
-        return Standing::Failed(Cow::Borrowed(condition));
+        return WorkloadProgress::Failed(Cow::Borrowed(condition));
     }
     let counts = counts(updated, available, want, replicas.saturating_sub(updated.min(want)));
     if deployment.paused {
-        Standing::Unfinished { reason: Activity::Paused, counts: format!("paused at {counts}") }
+        WorkloadProgress::Unfinished { reason: Activity::Paused, counts: format!("paused at {counts}") }
     } else {
-        Standing::Unfinished { reason: Activity::RollingOut, counts }
+        WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts }
     }
 }
 
-fn of_stateful_set(set: &StatefulSet) -> Standing<'static> {
+fn of_stateful_set(set: &StatefulSet) -> WorkloadProgress<'static> {
     let &StatefulSet { want, replicas, updated, current, partition, .. } = set;
     let available = if set.has_min_ready_seconds { set.available.min(set.ready) } else { set.ready };
     let has_one_revision =
@@ -114,18 +119,18 @@ fn of_stateful_set(set: &StatefulSet) -> Standing<'static> {
         return rolled_out(available, want);
     }
     let counts = counts(updated, available, want, replicas.saturating_sub(want));
-    Standing::Unfinished { reason: Activity::RollingOut, counts }
+    WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts }
 }
 
-fn of_daemon_set(set: &DaemonSet) -> Standing<'static> {
+fn of_daemon_set(set: &DaemonSet) -> WorkloadProgress<'static> {
     let &DaemonSet { want, updated, available, strategy, .. } = set;
     if available >= want && (strategy == Strategy::OnDelete || updated >= want) {
         return rolled_out(available, want);
     }
-    Standing::Unfinished { reason: Activity::RollingOut, counts: counts(updated, available, want, 0) }
+    WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts: counts(updated, available, want, 0) }
 }
 
-fn of_job(job: &Job) -> Standing<'_> {
+fn of_job(job: &Job) -> WorkloadProgress<'_> {
     let &Job { active, succeeded, failed, .. } = job;
     let mut counts = format!("{succeeded}/{} succeeded", job.completions.unwrap_or(succeeded.max(1)));
     for (count, what) in [(active, "active"), (failed, "failed")] {
@@ -134,17 +139,17 @@ fn of_job(job: &Job) -> Standing<'_> {
         }
     }
     match &job.failure {
-        _ if job.complete => Standing::Complete(counts),
-        Some(condition) => Standing::Failed(Cow::Borrowed(condition)),
+        _ if job.complete => WorkloadProgress::Complete(counts),
+        Some(condition) => WorkloadProgress::Failed(Cow::Borrowed(condition)),
         None if job.suspended => {
-            Standing::Unfinished { reason: Activity::Suspended, counts: format!("suspended at {counts}") }
+            WorkloadProgress::Unfinished { reason: Activity::Suspended, counts: format!("suspended at {counts}") }
         }
-        None => Standing::Unfinished { reason: Activity::Running, counts },
+        None => WorkloadProgress::Unfinished { reason: Activity::Running, counts },
     }
 }
 
-fn rolled_out(available: i32, want: i32) -> Standing<'static> {
-    Standing::RolledOut(format!("{available}/{want} available"))
+fn rolled_out(available: i32, want: i32) -> WorkloadProgress<'static> {
+    WorkloadProgress::RolledOut(format!("{available}/{want} available"))
 }
 
 fn counts(updated: i32, available: i32, want: i32, surplus: i32) -> String {

@@ -10,7 +10,7 @@ use super::{Cause, Site};
 use crate::inventory::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum State {
+pub enum ReadyState {
     Ready,
     Progressing,
     Failed,
@@ -18,18 +18,18 @@ pub enum State {
     Unknown,
 }
 
-impl State {
+impl ReadyState {
     pub fn as_str(self) -> &'static str {
         match self {
-            State::Ready => "Ready",
-            State::Progressing => "Progressing",
-            State::Failed => "Failed",
-            State::Unknown => "Unknown",
+            ReadyState::Ready => "Ready",
+            ReadyState::Progressing => "Progressing",
+            ReadyState::Failed => "Failed",
+            ReadyState::Unknown => "Unknown",
         }
     }
 }
 
-impl fmt::Display for State {
+impl fmt::Display for ReadyState {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.as_str())
     }
@@ -37,7 +37,7 @@ impl fmt::Display for State {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
-    pub state: State,
+    pub state: ReadyState,
     /// One CamelCase word.
     pub reason: String,
     /// One line, with no control characters.
@@ -71,7 +71,7 @@ pub struct Finding {
 }
 
 impl Verdict {
-    pub fn new(state: State, reason: &str, message: &str) -> Self {
+    pub fn new(state: ReadyState, reason: &str, message: &str) -> Self {
         Self {
             state,
             reason: one_line(reason),
@@ -84,27 +84,27 @@ impl Verdict {
     }
 
     pub fn not_found() -> Self {
-        Self::new(State::Progressing, "NotFound", "it does not exist")
+        Self::new(ReadyState::Progressing, "NotFound", "it does not exist")
     }
 
     /// The namespace is empty for a kind that has none.
     pub fn not_found_in(namespace: &str) -> Self {
         let place = if namespace.is_empty() { String::new() } else { format!(" in the namespace {namespace}") };
-        Self::new(State::Progressing, "NotFound", &format!("it does not exist{place}"))
+        Self::new(ReadyState::Progressing, "NotFound", &format!("it does not exist{place}"))
     }
 
     /// For a policy whose status says Ready.
     pub fn operator_down() -> Self {
         let message =
             "no replica of podtailor holds its Lease, so the status may be out of date; check the operator's pods";
-        Self::new(State::Progressing, "OperatorDown", message)
+        Self::new(ReadyState::Progressing, "OperatorDown", message)
     }
 
     pub(super) fn terminating() -> Self {
-        Self::new(State::Progressing, "Terminating", "it is being deleted")
+        Self::new(ReadyState::Progressing, "Terminating", "it is being deleted")
     }
 
-    pub(super) fn caused(state: State, finding: Finding) -> Self {
+    pub(super) fn caused(state: ReadyState, finding: Finding) -> Self {
         Self::new(state, finding.cause.as_str(), &finding.message).with(Some(finding))
     }
 
@@ -117,7 +117,7 @@ impl Verdict {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.state == State::Ready
+        self.state == ReadyState::Ready
     }
 
     pub fn cause(&self) -> Option<Cause> {

@@ -8,7 +8,8 @@ use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
 use crate::inventory::{
-    Deployment, Event, EventReason, Evidence, Meta, Pod, ReplicaSet, StatefulSet, Timestamp, Workload, WorkloadDetail,
+    Deployment, Event, EventReason, Evidence, Meta, ReplicaSet, SlimPod, StatefulSet, Timestamp, Workload,
+    WorkloadDetail,
 };
 
 pub(super) struct WorkloadView<'a> {
@@ -18,13 +19,13 @@ pub(super) struct WorkloadView<'a> {
     pub replica_sets: Vec<&'a ReplicaSet>,
     pub current_replica_set: Option<&'a ReplicaSet>,
     /// Both lists are in name order, so that a message keeps naming the same pod.
-    pub current_pods: Vec<&'a Pod>,
-    pub old_pods: Vec<&'a Pod>,
+    pub current_pods: Vec<&'a SlimPod>,
+    pub old_pods: Vec<&'a SlimPod>,
     /// Whether a pod of any revision is being deleted.
     pub has_terminating_pod: bool,
     /// Answers about the whole workload, which the search would otherwise work out again for each of its pods.
     pub is_advancing: OnceCell<bool>,
-    pub distinct_old_pods: OnceCell<Vec<&'a Pod>>,
+    pub distinct_old_pods: OnceCell<Vec<&'a SlimPod>>,
 
     /// By the name of the object that they are about.
     events: HashMap<&'a str, Vec<&'a Event>>,
@@ -39,7 +40,7 @@ impl<'a> WorkloadView<'a> {
             _ => None,
         };
 
-        let made_by = |pod: &Pod, set: &ReplicaSet| pod.meta.is_owned_by(Kind::REPLICA_SET, &set.meta);
+        let made_by = |pod: &SlimPod, set: &ReplicaSet| pod.meta.is_owned_by(Kind::REPLICA_SET, &set.meta);
         let mut pods = Vec::from_iter(evidence.pods.iter().map(Arc::as_ref));
         pods.sort_by(|left, right| left.meta.name.cmp(&right.meta.name));
         let (current_pods, old_pods) = pods.into_iter().partition(|pod| match &workload.detail {
@@ -85,17 +86,17 @@ impl<'a> WorkloadView<'a> {
         self.next_change.get()
     }
 
-    pub fn pods(&self) -> impl Iterator<Item = &'a Pod> {
+    pub fn pods(&self) -> impl Iterator<Item = &'a SlimPod> {
         self.current_pods.iter().chain(&self.old_pods).copied()
     }
 
-    pub fn old_pod(&self, name: &str) -> Option<&'a Pod> {
+    pub fn old_pod(&self, name: &str) -> Option<&'a SlimPod> {
         let place = self.old_pods.binary_search_by(|pod| (*pod.meta.name).cmp(name)).ok()?;
         self.old_pods.get(place).copied()
     }
 
     /// The current pods that are meant to run. A failed Job's pods are stopped for what ails them, so they still count.
-    pub fn suspects(&self) -> impl Iterator<Item = &'a Pod> {
+    pub fn suspects(&self) -> impl Iterator<Item = &'a SlimPod> {
         let has_failed = matches!(&self.workload.detail, WorkloadDetail::Job(job) if job.failure.is_some());
         self.current_pods.iter().copied().filter(move |pod| pod.is_active() || (has_failed && !pod.is_finished()))
     }
@@ -136,11 +137,11 @@ fn is_current(deployment: &Deployment, set: &ReplicaSet) -> Option<bool> {
     }
 }
 
-fn has_revision(pod: &Pod, label: &str, revision: &Option<Box<str>>) -> bool {
+fn has_revision(pod: &SlimPod, label: &str, revision: &Option<Box<str>>) -> bool {
     revision.as_deref().is_none_or(|revision| pod.labels.get(label) == Some(revision))
 }
 
-fn is_below_partition(pod: &Pod, set: &StatefulSet) -> bool {
+fn is_below_partition(pod: &SlimPod, set: &StatefulSet) -> bool {
     let ordinal = pod.meta.name.rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse::<i32>().ok());
     set.partition > 0 && ordinal.is_some_and(|ordinal| ordinal.saturating_sub(set.first_ordinal) < set.partition)
 }

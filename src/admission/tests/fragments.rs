@@ -1,7 +1,7 @@
 //! `match`, `exclude`, `matchContainers` and `allowOptOut`.
 
 use super::*;
-use crate::inventory::Pod;
+use crate::inventory::SlimPod;
 
 fn names(policies: &[&AcceptedPolicy]) -> Vec<String> {
     policies.iter().map(|policy| policy.name().to_owned()).collect()
@@ -16,7 +16,7 @@ fn admit(policies: &PolicySet, pod: &Value) -> Value {
 }
 
 fn outdated(policies: &PolicySet, pod: &Value) -> Vec<String> {
-    let slim = Pod { content_rules: policies.content_rules_met(pod, "shop"), ..Pod::of_manifest(pod) };
+    let slim = SlimPod { content_rules: policies.content_rules_met(pod, "shop"), ..SlimPod::of_manifest(pod) };
     policies.outdated(shop(), &slim).into_iter().map(str::to_owned).collect()
 }
 

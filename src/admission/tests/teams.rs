@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::inventory::Pod;
+use crate::inventory::SlimPod;
 use crate::merge::{Outcome, Step};
 
 const POD: &str = "{spec: {containers: [{name: app, image: 'quay.io/shop/app:1'}]}}";
@@ -182,7 +182,7 @@ fn teams_label_steers_no_cluster_policy_on_a_second_call_or_in_the_counts() {
     let pod = admit(&policies, &yaml(POD)).pod;
     let again = policies.matching(shop(), &Candidate::new_pod(&pod));
     assert_eq!(Vec::from_iter(again.iter().map(|policy| policy.name())), ["shop/ours", "plain"]);
-    assert!(policies.outdated(shop(), &Pod::of_manifest(&pod)).is_empty());
+    assert!(policies.outdated(shop(), &SlimPod::of_manifest(&pod)).is_empty());
     let mismatches = policies.mismatches(shop(), &Candidate::existing_pod(&pod));
     assert_eq!(Vec::from_iter(mismatches.into_iter().filter_map(|(_, why)| why)), [Mismatch::TeamLabels]);
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::scene::Scene;
 use super::{Outcome, Problem};
 use crate::api::{Kind, labels};
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::{Api, Failure};
 use crate::fleet::edit::newly_needed;
 use crate::inventory::Key;
@@ -24,7 +24,7 @@ enum Answer {
     Unasked,
 }
 
-pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome]) -> Result<(), Error> {
+pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome]) -> Result<(), CommandError> {
     let mut changed = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.changes.is_empty()));
     let (terminal, total) = (Term::stderr(), changed.len());
     let mut answers = stream::iter(&changed).map(|outcome| newly_refused(api, outcome)).buffered(AT_ONCE);
@@ -58,7 +58,7 @@ pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome])
 }
 
 /// A pod that is refused today is no fault of the edit's.
-async fn newly_refused(api: &Api, outcome: &Outcome) -> Result<Answer, Error> {
+async fn newly_refused(api: &Api, outcome: &Outcome) -> Result<Answer, CommandError> {
     match dry_run(api, &outcome.key, &outcome.pods.new).await? {
         Answer::Refused(_) if dry_run(api, &outcome.key, &outcome.pods.old).await? != Answer::Admitted => {
             Ok(Answer::Admitted)
@@ -68,7 +68,7 @@ async fn newly_refused(api: &Api, outcome: &Outcome) -> Result<Answer, Error> {
 }
 
 /// The pod has its changes already, so it opts out of the webhook.
-async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, Error> {
+async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, CommandError> {
     let mut pod = pod.clone();
     let metadata = json!({
         "namespace": workload.namespace,
@@ -104,7 +104,7 @@ fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut Outcome]) 
     }
 }
 
-async fn find_missing_objects(api: &Api, changed: &mut [&mut Outcome]) -> Result<(), Error> {
+async fn find_missing_objects(api: &Api, changed: &mut [&mut Outcome]) -> Result<(), CommandError> {
     let mut users = BTreeMap::<_, Vec<_>>::new();
     for (index, Outcome { key, pods, .. }) in changed.iter().map(|outcome| &**outcome).enumerate() {
         for (kind, name) in newly_needed(&pods.old, &pods.new) {

@@ -12,12 +12,12 @@ use self::scene::{Edit, Scene};
 use super::connection::{self, Connection, NamespaceFlag};
 use super::input::{Files, Validate};
 use super::target::Target;
-use super::{Error, Exit, output};
+use super::{CommandError, Exit, output};
 use crate::api::Kind;
 use crate::cluster::Api;
 use crate::fleet::edit::Pods;
 use crate::inventory::{Key, PodSource};
-use crate::manifest::Format;
+use crate::manifest::ManifestFormat;
 use crate::pod::{Difference, differences};
 
 const EXAMPLES: &str = "\
@@ -45,7 +45,7 @@ pub struct Args {
     namespace: NamespaceFlag,
     /// Print it for programs
     #[arg(short, long, value_enum, value_name = "FORMAT")]
-    output: Option<Format>,
+    output: Option<ManifestFormat>,
     /// What to do with an unknown field in a policy
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
     validate: Validate,
@@ -76,7 +76,7 @@ enum Problem {
     Lack(String),
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: Args) -> Result<Exit, CommandError> {
     let outcomes = match &args.against {
         Some(file) => compare(&Scene::saved(file, &Edit::read(&args, args.namespace.offline())?, &args)?),
         None => connection::block_on(async {

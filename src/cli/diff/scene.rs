@@ -12,7 +12,7 @@ use super::Args;
 use crate::api::Kind;
 use crate::cli::input::Files;
 use crate::cli::preview::{Contents, Extent, Item, PackedItem, PolicyContext, if_allowed};
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::fleet::edit::Quota;
 use crate::inventory::{Key, PodSource, Reference, Workload, controller_of};
@@ -36,11 +36,11 @@ pub struct Scene {
 
 impl Edit {
     /// `namespace` is for a team policy that names none.
-    pub fn read(args: &Args, namespace: &str) -> Result<Self, Error> {
+    pub fn read(args: &Args, namespace: &str) -> Result<Self, CommandError> {
         let contents =
             args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
         if contents.policies.is_empty() && args.delete.is_empty() {
-            return Err(Error::message("the input has no policy; give the edited one with -f"));
+            return Err(CommandError::message("the input has no policy; give the edited one with -f"));
         }
         if contents.items.iter().any(|item| !matches!(item, PackedItem::Policy(_))) {
             output::note(
@@ -59,14 +59,16 @@ impl Edit {
         self.policies.iter().map(AcceptedPolicy::key).chain(self.deleted.iter().cloned())
     }
 
-    fn applied_to(&self, before: &PolicyContext) -> Result<PolicyContext, Error> {
+    fn applied_to(&self, before: &PolicyContext) -> Result<PolicyContext, CommandError> {
         if let Some(name) = self.keys().map(|key| key.to_string()).find(|name| !before.can_read(name)) {
-            return Err(Error::message(format!(
+            return Err(CommandError::message(format!(
                 "you may not read what {name} is today, so there is nothing to compare with"
             )));
         }
         if let Some(absent) = self.deleted.iter().find(|key| before.policies.get(&key.to_string()).is_none()) {
-            return Err(Error::message(format!("no policy {absent} is in force; check the name, and -n for a team's")));
+            return Err(CommandError::message(format!(
+                "no policy {absent} is in force; check the name, and -n for a team's"
+            )));
         }
         let replaced = HashSet::<_>::from_iter(self.keys());
         let kept = before.policies.all().filter(|policy| !replaced.contains(&policy.key()));
@@ -87,7 +89,7 @@ impl Edit {
 }
 
 impl Scene {
-    pub fn saved(file: &Path, edit: &Edit, args: &Args) -> Result<Self, Error> {
+    pub fn saved(file: &Path, edit: &Edit, args: &Args) -> Result<Self, CommandError> {
         let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
         let mut in_force = Vec::new();
         let mut contents = files.read(|objects, findings| {
@@ -112,7 +114,7 @@ impl Scene {
         }
         if workloads.is_empty() && generated.is_empty() {
             let advice = "save them there too, as with `kubectl get pdef,ns,quota,deploy,sts,ds,cronjobs -A -o yaml`";
-            return Err(Error::message(format!("{} has no workload to compare; {advice}", file.display())));
+            return Err(CommandError::message(format!("{} has no workload to compare; {advice}", file.display())));
         }
         // Of an Environment that was saved with its Deployments, those count.
         let mut seen = HashSet::new();
@@ -129,7 +131,7 @@ impl Scene {
         Ok(Self { before, after, workloads, quotas })
     }
 
-    pub async fn live(api: &Api, edit: &Edit, only: Option<&str>) -> Result<Self, Error> {
+    pub async fn live(api: &Api, edit: &Edit, only: Option<&str>) -> Result<Self, CommandError> {
         // A team's own edit takes no rights elsewhere.
         let teams = BTreeSet::from_iter(edit.keys().map(|key| key.namespace));
         let only = only.or(teams.first().map(String::as_str).filter(|team| teams.len() == 1 && !team.is_empty()));
@@ -155,7 +157,7 @@ impl Scene {
     }
 }
 
-async fn list(api: &Api, kind: Kind, namespaces: &BTreeSet<String>) -> Result<Vec<Value>, Error> {
+async fn list(api: &Api, kind: Kind, namespaces: &BTreeSet<String>) -> Result<Vec<Value>, CommandError> {
     let places =
         if namespaces.len() > MOST_LISTED_ALONE { vec![""] } else { namespaces.iter().map(String::as_str).collect() };
     let lists = stream::iter(places).map(async |place| if_allowed(api.list(kind, place, ListParams::default()).await));

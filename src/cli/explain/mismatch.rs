@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::display::{Section, Tone};
 use crate::admission::{Candidate, Mismatch};
 use crate::api::labels;
-use crate::api::selector::{Labels, Operator, Requirement};
+use crate::api::selector::{HasLabels, Operator, Requirement};
 use crate::cli::preview::PolicyContext;
 use crate::inventory::Namespace;
 use crate::policy::{AcceptedPolicy, OutOfScope};
@@ -88,7 +88,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
     }
 }
 
-fn unmet(rule: &Requirement, holder: &str, labels: &dyn Labels) -> String {
+fn unmet(rule: &Requirement, holder: &str, labels: &dyn HasLabels) -> String {
     let key = &rule.key;
     let demand = match rule.operator {
         Operator::Exists => format!("needs the label {key}"),

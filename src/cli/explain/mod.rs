@@ -22,11 +22,11 @@ use super::preview::{
     BuiltEnvironment, Contents, Extent, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources, if_allowed,
 };
 use super::target::Target;
-use super::{Error, Exit, connection, output};
-use crate::api::{Environment, Kind, Problem, Selector};
+use super::{CommandError, Exit, connection, output};
+use crate::api::{Environment, FieldProblem, Kind, Selector};
 use crate::cluster::Api;
-use crate::inventory::{Key, Pod, PodSource};
-use crate::manifest::Format;
+use crate::inventory::{Key, PodSource, SlimPod};
+use crate::manifest::ManifestFormat;
 use crate::pod::text;
 
 const EXAMPLES: &str = "\
@@ -45,7 +45,7 @@ pub struct Args {
     targets: Vec<Target>,
     /// Print it for programs
     #[arg(short, long, value_enum, value_name = "FORMAT")]
-    output: Option<Format>,
+    output: Option<ManifestFormat>,
     #[command(flatten)]
     sources: Sources,
 }
@@ -61,7 +61,7 @@ fn has_pods(text: &str) -> Result<Target, String> {
     Ok(target)
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: Args) -> Result<Exit, CommandError> {
     if args.sources.files.is_empty() {
         let (topics, context) = connection::block_on(async {
             let (api, namespace) = connect(&args.sources).await?;
@@ -80,13 +80,18 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             of_cluster(&api, &namespace, absent.iter().copied()).await
         })?,
         Some(absent) => {
-            return Err(Error::message(format!("the input has no {absent}; to explain the cluster's, add --live")));
+            return Err(CommandError::message(format!(
+                "the input has no {absent}; to explain the cluster's, add --live"
+            )));
         }
     };
     print(topics.chain(live).map(|topic| topic.explain(&context)), args.output)
 }
 
-fn print(explanations: impl Iterator<Item = Explanation>, format: Option<Format>) -> Result<Exit, Error> {
+fn print(
+    explanations: impl Iterator<Item = Explanation>,
+    format: Option<ManifestFormat>,
+) -> Result<Exit, CommandError> {
     let (width, gap) = (output::width(), |index| if index == 0 { "" } else { "\n" });
     match format {
         Some(format) => output::print(&output::items(format, explanations.map(|it| json!(it)).collect()))?,
@@ -102,7 +107,7 @@ fn print(explanations: impl Iterator<Item = Explanation>, format: Option<Format>
 fn topics_of<'a>(
     items: &'a [PackedItem],
     targets: &'a [Target],
-) -> Result<(impl Iterator<Item = Topic>, Vec<&'a Target>), Error> {
+) -> Result<(impl Iterator<Item = Topic>, Vec<&'a Target>), CommandError> {
     let uid = |metadata: &Value| metadata["uid"].as_str().map(str::to_owned);
     let is_named = |topic: &Topic, target: &Target| topic.title == *target;
     let all = || items.iter().flat_map(|item| Topic::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
@@ -113,7 +118,7 @@ fn topics_of<'a>(
         owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::POD).map(|uid| (uid, item)));
     }
     if targets.is_empty() && all().next().is_none() {
-        return Err(Error::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
+        return Err(CommandError::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
     }
     let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.iter().any(|target| is_named(it, target)));
     let topics = chosen.map(move |(_, mut topic)| {
@@ -124,17 +129,22 @@ fn topics_of<'a>(
     Ok((topics, absent))
 }
 
-async fn connect(sources: &Sources) -> Result<(Api, String), Error> {
+async fn connect(sources: &Sources) -> Result<(Api, String), CommandError> {
     let client = sources.connection.client().await?;
     let namespace = sources.namespace.in_cluster(&client).to_owned();
     Ok((Api::new(client), namespace))
 }
 
-async fn of_cluster(api: &Api, namespace: &str, targets: impl Iterator<Item = &Target>) -> Result<Vec<Topic>, Error> {
+async fn of_cluster(
+    api: &Api,
+    namespace: &str,
+    targets: impl Iterator<Item = &Target>,
+) -> Result<Vec<Topic>, CommandError> {
     let mut topics = Vec::new();
     for target in targets {
-        let absent =
-            || Error::message(format!("there is no {target} in the namespace {namespace}; check the name and -n"));
+        let absent = || {
+            CommandError::message(format!("there is no {target} in the namespace {namespace}; check the name and -n"))
+        };
         let object = api.get(target.kind, &Key::new(namespace, &target.name)).await?.ok_or_else(absent)?;
         topics.extend(item_of(target, object, namespace)?.into_iter().flat_map(Topic::all_of));
     }
@@ -144,18 +154,20 @@ async fn of_cluster(api: &Api, namespace: &str, targets: impl Iterator<Item = &T
     Ok(topics)
 }
 
-fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Item>, Error> {
+fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Item>, CommandError> {
     if target.kind != Kind::ENVIRONMENT {
         return Ok(PodSource::new(target.kind, object).map(Item::Workload));
     }
-    let refused = |why: String| Error::message(format!("{target} is not valid, so its spec has no effect: {why}"));
+    let refused =
+        |why: String| CommandError::message(format!("{target} is not valid, so its spec has no effect: {why}"));
     let environment = Environment::deserialize(object).map_err(|error| refused(error.to_string()))?;
-    let built = BuiltEnvironment::new(environment, namespace).map_err(|problems| refused(Problem::join(&problems)))?;
+    let built =
+        BuiltEnvironment::new(environment, namespace).map_err(|problems| refused(FieldProblem::join(&problems)))?;
     Ok(Some(Item::Environment(built)))
 }
 
 /// Reads a pod's owner, or a workload's pods.
-async fn look_around(topic: &mut Topic, api: &Api) -> Result<(), Error> {
+async fn look_around(topic: &mut Topic, api: &Api) -> Result<(), CommandError> {
     let workload = &topic.workload;
     let namespace = workload.namespace();
     if workload.kind == Kind::POD {
@@ -166,7 +178,7 @@ async fn look_around(topic: &mut Topic, api: &Api) -> Result<(), Error> {
     } else if let Ok(selector) = Selector::deserialize(&workload.value["spec"]["selector"]) {
         let unfinished = ListParams::default().fields("status.phase!=Succeeded,status.phase!=Failed");
         let pods = if_allowed(api.list(Kind::POD, namespace, unfinished.labels(&selector.to_string())).await)?;
-        topic.pods = pods.into_iter().filter(|pod| Pod::of_manifest(pod).is_active()).collect();
+        topic.pods = pods.into_iter().filter(|pod| SlimPod::of_manifest(pod).is_active()).collect();
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::api::Kind;
 use crate::cli::preview::{BuiltEnvironment, Item, NextPod, PolicyContext};
 use crate::cli::target::Target;
 use crate::cli::wording::count;
-use crate::environment::{Part, Role};
+use crate::environment::{Role, RoleObjects};
 use crate::inventory::PodSource;
 use crate::merge::{Note, Outcome};
 use crate::pod::is_within;
@@ -37,7 +37,7 @@ impl Topic {
             Item::Policy(_) => Vec::new(),
             Item::Workload(workload) => vec![new(Target::of(&workload), workload, None)],
             Item::Environment(BuiltEnvironment { name, parts }) => {
-                let half = |Part { role, deployment, notes, .. }| {
+                let half = |RoleObjects { role, deployment, notes, .. }| {
                     let deployment = PodSource::new(Kind::DEPLOYMENT, deployment)?;
                     Some(new(Target { kind: Kind::ENVIRONMENT, name: name.clone() }, deployment, Some((role, notes))))
                 };

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::plugins::PluginObjects;
 use super::workload;
-use crate::api::{self, Environment, Kind, PodDefaults, Problem};
+use crate::api::{self, Environment, FieldProblem, Kind, PodDefaults};
 use crate::convert;
-use crate::environment::{self, Part};
+use crate::environment::{self, RoleObjects};
 use crate::fleet::edit::Quota;
 use crate::inventory::{Namespace, PodSource};
-use crate::manifest::schema::{self, Rules, Unknown, known, resource};
-use crate::manifest::{Diagnostic, Findings, Object, Packed};
+use crate::manifest::schema::{self, Strictness, UnknownFields, known, resource};
+use crate::manifest::{Diagnostic, Findings, Manifest, Packed};
 use crate::merge::lint;
 use crate::policy::AcceptedPolicy;
 
@@ -50,11 +50,11 @@ impl PackedItem {
 
 pub struct BuiltEnvironment {
     pub name: String,
-    pub parts: Vec<Part>,
+    pub parts: Vec<RoleObjects>,
 }
 
 impl BuiltEnvironment {
-    pub fn new(mut environment: Environment, namespace: &str) -> Result<Self, Vec<Problem>> {
+    pub fn new(mut environment: Environment, namespace: &str) -> Result<Self, Vec<FieldProblem>> {
         environment.metadata.namespace = Some(namespace.to_owned());
         let parts = environment::build(&environment)?;
         Ok(Self { name: environment.metadata.name.unwrap_or_default(), parts })
@@ -84,9 +84,9 @@ impl Contents {
 
     /// `namespace` is for objects that name none.
     pub fn read(
-        objects: impl Iterator<Item = Object>,
+        objects: impl Iterator<Item = Manifest>,
         namespace: &str,
-        unknown: Unknown,
+        unknown: UnknownFields,
         findings: &mut Findings,
     ) -> Self {
         let mut contents = Self::default();
@@ -123,7 +123,7 @@ impl Contents {
         contents
     }
 
-    fn add_policy(&mut self, object: &Object, namespace: &str, unknown: Unknown, findings: &mut Findings) {
+    fn add_policy(&mut self, object: &Manifest, namespace: &str, unknown: UnknownFields, findings: &mut Findings) {
         let accept = |policy: PodDefaults| AcceptedPolicy::accept(&policy);
         let Some(policy) = resource::read_policy(object, namespace, unknown, findings, accept) else { return };
         note_ignored(object, &["spec.template.spec", lint::OVERRIDE], findings);
@@ -137,11 +137,11 @@ impl Contents {
         self.policies.push(policy);
     }
 
-    fn add_other(&mut self, object: &Object, findings: &mut Findings) {
+    fn add_other(&mut self, object: &Manifest, findings: &mut Findings) {
         if object.group() == api::GROUP {
             findings.errors.push(resource::unknown_kind(object));
         } else if (object.group(), object.kind()) == ("", "Namespace") {
-            let rules = Rules { unknown: Unknown::Keep, lenient: false };
+            let rules = Strictness { unknown: UnknownFields::Keep, lenient: false };
             let checked = schema::check(object, known::named_object(), rules, findings);
             if checked.is_clean() {
                 findings.errors.extend(object.impossible_namespace());
@@ -156,7 +156,7 @@ impl Contents {
     }
 
     /// As with `kubectl apply`, the later of two stands. A note says so.
-    fn is_first_of_its_name(&mut self, object: &Object, name: &str, findings: &mut Findings) -> bool {
+    fn is_first_of_its_name(&mut self, object: &Manifest, name: &str, findings: &mut Findings) -> bool {
         let key = (object.kind().to_owned(), name.to_owned());
         let Some(earlier) = self.places.insert(key, object.diagnose("", "")) else { return true };
         findings.notes.push(object.diagnose("", format!("it takes the place of {earlier}")));
@@ -165,7 +165,7 @@ impl Contents {
 }
 
 /// Reads the templates at `paths` as they were written, since checking them against the schema drops each `null`.
-fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
+fn note_ignored(object: &Manifest, paths: &[&str], findings: &mut Findings) {
     for path in paths {
         let template = path.split('.').fold(&object.value, |value, field| &value[field]);
         // The check has a note of its own on a map's `null`.
@@ -177,7 +177,7 @@ fn note_ignored(object: &Object, paths: &[&str], findings: &mut Findings) {
 }
 
 /// The type that an object of another kind was probably meant to have, when a slip in it would hide the object.
-pub fn meant_type(object: &Object) -> Option<String> {
+pub fn meant_type(object: &Manifest) -> Option<String> {
     Kind::NAMEABLE.into_iter().find_map(|known| {
         let is_near =
             |typed: &str, name: &str| crate::api::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;

@@ -7,7 +7,7 @@ use kube::api::ListParams;
 use serde_json::Value;
 
 use crate::api::{Kind, labels};
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::{self, Api};
 use crate::inventory::Key;
 
@@ -32,7 +32,7 @@ pub struct Live {
 
 impl Live {
     /// `named` are the namespaces of the pods, unless they can be in any.
-    pub async fn read(api: &Api, extent: Extent<'_>, named: &BTreeSet<String>) -> Result<Self, Error> {
+    pub async fn read(api: &Api, extent: Extent<'_>, named: &BTreeSet<String>) -> Result<Self, CommandError> {
         let all = |kind| api.list(kind, "", ListParams::default());
         let namespaces = async {
             let listed = if let Extent::Namespace(_) = extent { None } else { Some(all(Kind::NAMESPACE).await) };
@@ -67,7 +67,7 @@ impl Live {
         };
         let (of_cluster, of_teams, namespaces, leases) = tokio::join!(all(Kind::POLICY), of_teams, namespaces, leases);
         if of_cluster.as_ref().is_err_and(cluster::Error::is_not_found) {
-            return Err(Error::message(
+            return Err(CommandError::message(
                 "the cluster has no PodDefaults resource; install podtailor, or check --context",
             ));
         }
@@ -104,7 +104,7 @@ fn is_forbidden<T>(outcome: &Result<T, cluster::Error>) -> bool {
 }
 
 /// For what an answer can do without: a refusal is a note, and gives nothing.
-pub fn if_allowed<T: Default>(outcome: Result<T, cluster::Error>) -> Result<T, Error> {
+pub fn if_allowed<T: Default>(outcome: Result<T, cluster::Error>) -> Result<T, CommandError> {
     match outcome {
         Err(error) if error.failure.code() == Some(403) => {
             output::note(format!("you may not {}, so the answer may be incomplete", error.action));

@@ -14,7 +14,7 @@ pub use live::{Extent, if_allowed};
 pub use policy_context::{NextPod, PolicyContext};
 pub use workload::KINDS_IN_WORDS;
 
-use super::Error;
+use super::CommandError;
 use super::connection::{Connection, NamespaceFlag};
 use super::input::{Files, Validate};
 use crate::cluster::Api;
@@ -39,9 +39,9 @@ pub struct Sources {
 
 impl Sources {
     /// Reads the files, and with `--live` the cluster. `has_targets` is for pods that are in that, and not in the files.
-    pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), Error> {
+    pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), CommandError> {
         if !self.live && self.connection.is_given() {
-            return Err(Error::message(
+            return Err(CommandError::message(
                 "with -f, --as, --context and --kubeconfig are for --live; add it, or remove them",
             ));
         }
@@ -55,7 +55,7 @@ impl Sources {
         if let Some(tool) = contents.other_tool.filter(|_| items.is_empty()) {
             let message =
                 format!("the input is written for {tool}; pipe `podtailor convert -f FILE` into this command");
-            return Err(Error::Message(message));
+            return Err(CommandError::Message(message));
         }
         let context = match client {
             Some(client) => PolicyContext::of_cluster(&Api::new(client), Extent::Input, contents).await?,

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 
 use super::if_allowed;
 use crate::api::Kind;
-use crate::cli::Error;
+use crate::cli::CommandError;
 use crate::cluster::Api;
-use crate::manifest::schema::{self, Rules, Unknown, known};
-use crate::manifest::{Findings, Object};
+use crate::manifest::schema::{self, Strictness, UnknownFields, known};
+use crate::manifest::{Findings, Manifest};
 use crate::pod::{LimitRange, Quantity, RuntimeClass, entries, items, name_of, text};
 
 const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
@@ -27,9 +27,10 @@ pub struct PluginObjects {
 
 impl PluginObjects {
     /// Says whether the object is of one of the two kinds. Of two with one name the later stands.
-    pub fn add(&mut self, object: &Object, namespace: &str, findings: &mut Findings) -> bool {
+    pub fn add(&mut self, object: &Manifest, namespace: &str, findings: &mut Findings) -> bool {
         let mut check = |schema: Value| {
-            let checked = schema::check(object, &schema, Rules { unknown: Unknown::Keep, lenient: false }, findings);
+            let checked =
+                schema::check(object, &schema, Strictness { unknown: UnknownFields::Keep, lenient: false }, findings);
             checked.is_clean().then_some(checked.value)
         };
         match (object.group(), object.kind()) {
@@ -61,7 +62,7 @@ impl PluginObjects {
         api: &Api,
         namespaces: &BTreeSet<String>,
         matters: &dyn Fn(&str) -> bool,
-    ) -> Result<(), Error> {
+    ) -> Result<(), CommandError> {
         let is_set = |fields: &[&str]| fields.iter().any(|field| matters(field));
         if is_set(&["containers", "initContainers", "resources"]) {
             let list = async |namespace: &String| {

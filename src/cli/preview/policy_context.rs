@@ -17,9 +17,9 @@ use super::plugins::PluginObjects;
 use crate::admission::{Circumstances, Decision, Outcome, PodRequest, Tailored, TooCostly, admit, tailor};
 use crate::api::{Kind, labels};
 use crate::cli::target::Target;
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::Api;
-use crate::inventory::{Key, Lease, Namespace, Pod, PodSource, PriorityClass, Timestamp};
+use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass, SlimPod, Timestamp};
 use crate::merge::Detail;
 use crate::pod::{items, text};
 use crate::policy::teams::{self, Places};
@@ -75,7 +75,7 @@ impl PolicyContext {
     }
 
     /// What `input` has takes the place of the cluster's.
-    pub async fn of_cluster(api: &Api, extent: Extent<'_>, mut input: Contents) -> Result<Self, Error> {
+    pub async fn of_cluster(api: &Api, extent: Extent<'_>, mut input: Contents) -> Result<Self, CommandError> {
         let named = if let Extent::Namespace(name) = extent {
             BTreeSet::from([name.to_owned()])
         } else {
@@ -116,7 +116,7 @@ impl PolicyContext {
         api: &Api,
         namespaces: &BTreeSet<String>,
         matters: &dyn Fn(&str) -> bool,
-    ) -> Result<(), Error> {
+    ) -> Result<(), CommandError> {
         if !namespaces.is_empty() && matters("priorityClassName") {
             let classes = if_allowed(api.list(Kind::PRIORITY_CLASS, "", ListParams::default()).await)?;
             self.priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
@@ -200,21 +200,22 @@ impl PolicyContext {
     }
 
     /// The policies for which a running pod needs a restart.
-    pub fn outdated(&self, pod: &Pod) -> Vec<String> {
+    pub fn outdated(&self, pod: &SlimPod) -> Vec<String> {
         let names = self.policies.outdated(&self.namespace(&pod.meta.namespace), pod).into_iter();
         names.filter(|name| self.can_read(name)).map(str::to_owned).collect()
     }
 
     /// The policies that were in force for a pod when it was created, and that it did not get.
-    pub fn missed(&self, pod: &Pod) -> Vec<&str> {
+    pub fn missed(&self, pod: &SlimPod) -> Vec<&str> {
         let served_since = |policy: &AcceptedPolicy| self.stored.get(policy.name())?.served_since;
         let missed = self.policies.missed(&self.namespace(&pod.meta.namespace), pod, served_since);
         missed.into_iter().map(AcceptedPolicy::name).collect()
     }
 
     /// The record of a whole pod, for those two.
-    pub fn slim(&self, pod: &Value, namespace: &str) -> Pod {
-        let mut slim = Pod { content_rules: self.policies.content_rules_met(pod, namespace), ..Pod::of_manifest(pod) };
+    pub fn slim(&self, pod: &Value, namespace: &str) -> SlimPod {
+        let mut slim =
+            SlimPod { content_rules: self.policies.content_rules_met(pod, namespace), ..SlimPod::of_manifest(pod) };
         slim.meta.namespace = namespace.into();
         slim
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::connection::{self, Connection};
 use super::preview::{Contents, Extent, PolicyContext};
-use super::verdicts::{self, Choice, Format, Judge, Report, Selection, Watches};
-use super::{Error, Exit, output};
+use super::verdicts::{self, Judge, ObjectSelection, ReportFormat, SelectionArgs, VerdictReport, Watches};
+use super::{CommandError, Exit, output};
 use crate::cluster::{Api, ContentJudge};
 use crate::inventory::Timestamp;
 
@@ -24,9 +24,9 @@ Exit codes: 0 all are Ready, 1 one is Failed, 2 an error, 3 not ready yet. With 
 /// Say whether workloads or other objects are really ready, and if not, why
 #[derive(clap::Args, Debug)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct StatusArgs {
     #[command(flatten)]
-    choice: Choice,
+    choice: SelectionArgs,
     /// Judge the objects in -f as they were saved, with no cluster; causes come from its Pods, ReplicaSets, Events and Nodes
     #[arg(long, requires = "filename")]
     local: bool,
@@ -35,14 +35,14 @@ pub struct Args {
     outdated: bool,
     /// How to print the result
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub fn run(mut args: Args) -> Result<Exit, Error> {
+pub fn run(mut args: StatusArgs) -> Result<Exit, CommandError> {
     if args.outdated && args.choice.all_kinds.replace(false) == Some(true) {
-        return Err(Error::message(
+        return Err(CommandError::message(
             "--outdated lists only workloads, so it cannot be used with --all-kinds; leave that out",
         ));
     }
@@ -63,19 +63,23 @@ pub fn run(mut args: Args) -> Result<Exit, Error> {
     })
 }
 
-fn show(args: &Args, judge: &Judge, selection: &Selection) -> Result<Exit, Error> {
+fn show(args: &StatusArgs, judge: &Judge, selection: &ObjectSelection) -> Result<Exit, CommandError> {
     let rows = judge.rows(selection, Timestamp::now());
     if rows.is_empty() && !selection.awaits_deletion() {
         return Err(selection.nothing_found());
     }
-    output::print(&Report::new(args.output, selection).of(&rows))?;
+    output::print(&VerdictReport::new(args.output, selection).of(&rows))?;
     Ok(verdicts::exit_for(&rows, selection))
 }
 
-async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client) -> Result<Exit, Error> {
-    if args.output == Format::Name && selection.spans_namespaces() {
+async fn show_outdated(
+    args: &StatusArgs,
+    selection: &ObjectSelection,
+    client: kube::Client,
+) -> Result<Exit, CommandError> {
+    if args.output == ReportFormat::Name && selection.spans_namespaces() {
         // kubectl would restart the workloads of those names in its own namespace.
-        return Err(Error::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
+        return Err(CommandError::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
     }
     let extent = selection.only_namespace().map_or(Extent::Cluster, Extent::Namespace);
     let context = PolicyContext::of_cluster(&Api::new(client.clone()), extent, Contents::default()).await?;
@@ -84,6 +88,6 @@ async fn show_outdated(args: &Args, selection: &Selection, client: kube::Client)
     let mut watches = Watches::start(client, selection, Some(content));
     watches.require_pods();
     watches.load().await?;
-    outdated::show(Report::new(args.output, selection), &watches.judge, selection, &context)?;
+    outdated::show(VerdictReport::new(args.output, selection), &watches.judge, selection, &context)?;
     Ok(Exit::Done)
 }

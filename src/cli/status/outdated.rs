@@ -8,16 +8,16 @@ use serde_json::json;
 use crate::admission::AppliedPolicies;
 use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
-use crate::cli::verdicts::{Format, Judge, Report, Row, Scope, Selection};
-use crate::cli::{Error, output};
-use crate::inventory::{Pod, Timestamp};
+use crate::cli::verdicts::{Judge, ObjectSelection, ReportFormat, SelectionScope, VerdictReport, VerdictRow};
+use crate::cli::{CommandError, output};
+use crate::inventory::{SlimPod, Timestamp};
 use crate::readiness::Verdict;
 
 /// How many pods a note names.
 const NAMED: usize = 5;
 
-struct Outdated<'a> {
-    row: Row,
+struct OutdatedPods<'a> {
+    row: VerdictRow,
     pods: usize,
     of_pods: usize,
     policies: BTreeSet<String>,
@@ -25,35 +25,42 @@ struct Outdated<'a> {
     missed: BTreeSet<&'a str>,
 }
 
-pub fn show(report: Report, judge: &Judge, selection: &Selection, context: &PolicyContext) -> Result<(), Error> {
+pub fn show(
+    report: VerdictReport,
+    judge: &Judge,
+    selection: &ObjectSelection,
+    context: &PolicyContext,
+) -> Result<(), CommandError> {
     let (mut found, mut examined) = (Vec::new(), HashSet::new());
     for row in judge.rows(selection, Timestamp::now()) {
         match judge.pods_of(&row.key) {
             Some(pods) => {
                 examined.extend(pods.iter().map(|pod| pod.meta.uid.clone()));
-                found.extend(Outdated::among(row, &pods, context));
+                found.extend(OutdatedPods::among(row, &pods, context));
             }
             None if row.verdict == Verdict::not_found_in(&row.key.namespace) => {
                 output::note(format!("{} does not exist", row.key))
             }
-            None if matches!(selection.scope, Scope::Named(_)) => {
+            None if matches!(selection.scope, SelectionScope::Named(_)) => {
                 output::note(format!("passing over {}, which has no pods of its own; name a workload", row.key));
             }
             None => {}
         }
     }
-    if matches!(selection.scope, Scope::Matching { selector: None, .. }) {
+    if matches!(selection.scope, SelectionScope::Matching { selector: None, .. }) {
         note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !context.outdated(pod).is_empty()));
     }
     note_unread(judge, context);
     match report.format {
-        Format::Table if found.is_empty() => {
+        ReportFormat::Table if found.is_empty() => {
             output::note("no workload has outdated pods");
             Ok(())
         }
-        Format::Table => output::print(&table(report, &found)),
-        Format::Json | Format::Yaml => output::print(&report.items(found.iter().map(Outdated::item).collect())),
-        Format::Name => {
+        ReportFormat::Table => output::print(&table(report, &found)),
+        ReportFormat::Json | ReportFormat::Yaml => {
+            output::print(&report.items(found.iter().map(OutdatedPods::item).collect()))
+        }
+        ReportFormat::Name => {
             let rows = found.into_iter().map(|outdated| outdated.row);
             let (jobs, restartable): (Vec<_>, Vec<_>) = rows.partition(|row| row.key.kind == Kind::JOB);
             jobs.iter().for_each(|job| output::note(format!("leaving out {}: a Job cannot be restarted", job.key)));
@@ -75,7 +82,7 @@ fn note_unread(judge: &Judge, context: &PolicyContext) {
 }
 
 /// A policy's own count has these pods too, so an empty list must not pass for "none".
-fn note_strays(pods: impl Iterator<Item = Arc<Pod>>) {
+fn note_strays(pods: impl Iterator<Item = Arc<SlimPod>>) {
     let names: BTreeSet<_> = pods.map(|pod| format!("{}/{}", pod.meta.namespace, pod.meta.name)).collect();
     let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
     let named: Vec<_> = names.into_iter().take(NAMED).chain(more).collect();
@@ -84,8 +91,8 @@ fn note_strays(pods: impl Iterator<Item = Arc<Pod>>) {
     }
 }
 
-fn table(report: Report, found: &[Outdated<'_>]) -> String {
-    let body = found.iter().map(|Outdated { row, pods, of_pods, policies, missed }| {
+fn table(report: VerdictReport, found: &[OutdatedPods<'_>]) -> String {
+    let body = found.iter().map(|OutdatedPods { row, pods, of_pods, policies, missed }| {
         let marked =
             policies.iter().map(|name| format!("{name}{}", if missed.contains(&**name) { " (missed)" } else { "" }));
         let policies = Vec::from_iter(marked).join(",");
@@ -94,8 +101,8 @@ fn table(report: Report, found: &[Outdated<'_>]) -> String {
     output::table(&[report.header(&["OUTDATED", "POLICIES"])].into_iter().chain(body).collect::<Vec<_>>())
 }
 
-impl<'a> Outdated<'a> {
-    fn among(row: Row, pods: &[Arc<Pod>], context: &'a PolicyContext) -> Option<Self> {
+impl<'a> OutdatedPods<'a> {
+    fn among(row: VerdictRow, pods: &[Arc<SlimPod>], context: &'a PolicyContext) -> Option<Self> {
         let lacking: Vec<_> =
             pods.iter().map(|pod| context.outdated(pod)).filter(|lacked| !lacked.is_empty()).collect();
         (!lacking.is_empty()).then(|| Self {
@@ -108,7 +115,7 @@ impl<'a> Outdated<'a> {
     }
 
     fn item(&self) -> serde_json::Value {
-        let mut item = Report::item(&self.row);
+        let mut item = VerdictReport::item(&self.row);
         item["outdated"] = json!({"pods": self.pods, "policies": self.policies});
         if !self.missed.is_empty() {
             item["outdated"]["missed"] = json!(self.missed);

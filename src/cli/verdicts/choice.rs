@@ -8,16 +8,16 @@ use serde_json::Value;
 
 use super::operands::{Operands, impossible_name};
 use super::selection::{USUAL, with_labels};
-use super::{Address, Scope, Selection, selector};
+use super::{Address, ObjectSelection, SelectionScope, selector};
 use crate::api::{Catalog, Kind, Selector, names};
 use crate::cli::connection::NamespaceFlag;
 use crate::cli::input::Files;
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::inventory::{Definition, controller_of};
-use crate::manifest::{Diagnostic, Object};
+use crate::manifest::{Diagnostic, Manifest};
 use crate::pod::{items, name_of, text};
-use crate::readiness::Rule;
+use crate::readiness::ReadyRule;
 
 /// For an object that stops the command, and that `--all-kinds=false` would pass over.
 pub(super) const OR_ONLY_WORKLOADS: &str = "; or judge only the workloads, with --all-kinds=false";
@@ -25,7 +25,7 @@ pub(super) const OR_ONLY_WORKLOADS: &str = "; or judge only the workloads, with 
 /// To be flattened into a command's arguments.
 #[derive(clap::Args, Debug)]
 #[command(about = None, long_about = None)]
-pub struct Choice {
+pub struct SelectionArgs {
     /// Of any kind, as for kubectl: deploy/web svc/web, or pvc data logs, or cronjobs [default: the namespace's workloads]
     #[arg(value_name = "KIND/NAME")]
     pub targets: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Choice {
     pub all_kinds: Option<bool>,
     /// In place of Ready: condition=TYPE[=VALUE], jsonpath='{.PATH}'[=VALUE], create or delete; may be repeated
     #[arg(long = "for", value_name = "RULE")]
-    pub rules: Vec<Rule>,
+    pub rules: Vec<ReadyRule>,
     /// Only objects with these labels, such as app=web,tier!=db
     #[arg(short = 'l', long, value_parser = selector::parse)]
     pub selector: Option<Selector>,
@@ -52,43 +52,43 @@ pub struct Choice {
 }
 
 /// What is known before a cluster is asked.
-pub struct Input<'a> {
+pub struct ParsedSelection<'a> {
     operands: Operands<'a>,
     /// The headings of the objects in `-f` that get a row.
-    objects: Vec<Object>,
+    objects: Vec<Manifest>,
     /// The kinds that the CustomResourceDefinitions in `-f` define. The cluster may not serve them yet.
     defined: Vec<(Kind, Arc<Definition>)>,
 }
 
-impl Choice {
-    pub(super) fn operands(&self) -> Result<Operands<'_>, Error> {
+impl SelectionArgs {
+    pub(super) fn operands(&self) -> Result<Operands<'_>, CommandError> {
         if let Some(word) =
             self.targets.iter().find(|word| self.all_kinds.is_some() && matches!(word.as_str(), "true" | "false"))
         {
-            return Err(Error::message(format!("write --all-kinds={word}, with the =")));
+            return Err(CommandError::message(format!("write --all-kinds={word}, with the =")));
         }
-        let operands = Operands::read(&self.targets).map_err(Error::Message)?;
+        let operands = Operands::read(&self.targets).map_err(CommandError::Message)?;
         let widens = self.selector.is_some() || self.all || self.all_namespaces;
         if widens && matches!(&operands, Operands::Named(named) if !named.is_empty()) {
-            return Err(Error::message("a name cannot be used with -l, -A or --all; give the KIND alone"));
+            return Err(CommandError::message("a name cannot be used with -l, -A or --all; give the KIND alone"));
         }
-        if self.rules.len() > 1 && self.rules.iter().any(Rule::is_deletion) {
-            return Err(Error::message("--for=delete cannot hold together with another --for; wait twice"));
+        if self.rules.len() > 1 && self.rules.iter().any(ReadyRule::is_deletion) {
+            return Err(CommandError::message("--for=delete cannot hold together with another --for; wait twice"));
         }
         Ok(operands)
     }
 
-    pub fn input(&self) -> Result<Input<'_>, Error> {
+    pub fn input(&self) -> Result<ParsedSelection<'_>, CommandError> {
         let operands = self.operands()?;
         if matches!(operands, Operands::Kinds(_)) && !self.files.is_empty() {
-            return Err(Error::message(format!(
+            return Err(CommandError::message(format!(
                 "{:?} cannot be used with -f; write KIND/NAME, or give each file a -f of its own",
                 self.targets[0]
             )));
         }
         let mut defined = Vec::new();
         let headings = self.files.read(|objects, _| {
-            let heading = |object: Object| {
+            let heading = |object: Manifest| {
                 if known_kind(&object) == Some(Kind::DEFINITION) {
                     let definition = Arc::new(Definition::of(&object.value));
                     defined.extend(kinds_defined_by(&object.value).map(|kind| (kind, definition.clone())));
@@ -97,14 +97,14 @@ impl Choice {
             };
             objects.map(heading).collect()
         })?;
-        Ok(Input { operands, objects: self.with_a_row(headings, |_| false), defined })
+        Ok(ParsedSelection { operands, objects: self.with_a_row(headings, |_| false), defined })
     }
 
     pub async fn selection(
         &self,
-        Input { operands, objects, defined }: &Input<'_>,
+        ParsedSelection { operands, objects, defined }: &ParsedSelection<'_>,
         client: &kube::Client,
-    ) -> Result<Selection, Error> {
+    ) -> Result<ObjectSelection, CommandError> {
         let (mut catalog, namespace) = (Catalog::default(), self.namespace.in_cluster(client));
         let are_known = operands.kinds().iter().all(|word| catalog.called(word).is_ok())
             && objects.iter().all(|object| catalog.of(object.api_version(), object.kind()).is_some());
@@ -112,17 +112,18 @@ impl Choice {
             catalog = Api::new(client.clone()).catalog().await?;
             defined.iter().for_each(|(kind, _)| catalog.add(*kind, Vec::new()));
         }
-        let called = |word| catalog.called(word).map_err(Error::Message);
+        let called = |word| catalog.called(word).map_err(CommandError::Message);
         let asked_kinds = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
         let named = match operands {
             Operands::Named(named) if !named.is_empty() || !self.files.is_empty() => named,
             _ => {
                 let namespace = if self.all_namespaces { "" } else { namespace }.to_owned();
-                return self.selecting(Scope::Matching { namespace, selector: self.selector.clone() }, asked_kinds);
+                return self
+                    .selecting(SelectionScope::Matching { namespace, selector: self.selector.clone() }, asked_kinds);
             }
         };
         let named = named.iter().map(|(kind, name)| Ok(Address::new(called(kind)?, namespace, name)));
-        let (mut keys, mut errors) = (named.collect::<Result<BTreeSet<_>, Error>>()?, Vec::new());
+        let (mut keys, mut errors) = (named.collect::<Result<BTreeSet<_>, CommandError>>()?, Vec::new());
         for object in objects {
             let kind = catalog.of(object.api_version(), object.kind());
             // What is no object at all, such as a kustomization, has no name either. One error is enough for it.
@@ -132,25 +133,29 @@ impl Choice {
                     _ = keys.insert(Address::new(kind, object.namespace().unwrap_or(namespace), object.name()))
                 }
                 // Its definition has gone, and taken it along.
-                None if self.rules.iter().any(Rule::is_deletion) => {}
+                None if self.rules.iter().any(ReadyRule::is_deletion) => {}
                 None => errors.push(unserved(object)),
             }
         }
         match errors.is_empty() {
-            false => Err(Error::Input(errors)),
+            false => Err(CommandError::Input(errors)),
             true if keys.is_empty() && objects.is_empty() => Err(self.nothing_in_the_input()),
             true => {
                 let definitions = defined.iter().map(|(_, definition)| definition.clone()).collect();
-                Ok(Selection { definitions, ..self.selecting(Scope::Named(keys), asked_kinds)? })
+                Ok(ObjectSelection { definitions, ..self.selecting(SelectionScope::Named(keys), asked_kinds)? })
             }
         }
     }
 
-    pub(super) fn selecting(&self, scope: Scope, asked_kinds: BTreeSet<Kind>) -> Result<Selection, Error> {
-        let selection = Selection { scope, asked_kinds, rules: self.rules.clone(), definitions: Vec::new() };
+    pub(super) fn selecting(
+        &self,
+        scope: SelectionScope,
+        asked_kinds: BTreeSet<Kind>,
+    ) -> Result<ObjectSelection, CommandError> {
+        let selection = ObjectSelection { scope, asked_kinds, rules: self.rules.clone(), definitions: Vec::new() };
         match self.rules.iter().find(|rule| !rule.stays_within("metadata")) {
             Some(rule) if selection.places().keys().any(|(_, kind)| *kind == Kind::SECRET) => {
-                Err(Error::message(format!(
+                Err(CommandError::message(format!(
                     "--for={rule} cannot be used on a Secret, of which only the metadata is read; use --for=create, or leave the Secret out"
                 )))
             }
@@ -163,8 +168,8 @@ impl Choice {
     }
 
     /// Those of `objects` that are judged unasked. A note counts the others, but for those that are `evidence`.
-    pub(super) fn with_a_row(&self, mut objects: Vec<Object>, is_evidence: fn(Kind) -> bool) -> Vec<Object> {
-        let place = |object: &Object, kind: &str, name: &str| {
+    pub(super) fn with_a_row(&self, mut objects: Vec<Manifest>, is_evidence: fn(Kind) -> bool) -> Vec<Manifest> {
+        let place = |object: &Manifest, kind: &str, name: &str| {
             [object.namespace().unwrap_or_default(), kind, name].map(str::to_owned)
         };
         let present: HashSet<_> = objects.iter().map(|object| place(object, object.kind(), object.name())).collect();
@@ -198,11 +203,11 @@ impl Choice {
         objects
     }
 
-    pub(super) fn admits(&self, object: &Object) -> bool {
+    pub(super) fn admits(&self, object: &Manifest) -> bool {
         self.selector.as_ref().is_none_or(|selector| selector.matches(&object.value["metadata"]["labels"]))
     }
 
-    pub(super) fn nothing_in_the_input(&self) -> Error {
+    pub(super) fn nothing_in_the_input(&self) -> CommandError {
         let advice = if !self.targets.is_empty() {
             ""
         } else if self.takes_all_kinds() {
@@ -210,11 +215,11 @@ impl Choice {
         } else {
             "; with --all-kinds=false, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict"
         };
-        Error::message(format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())))
+        CommandError::message(format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())))
     }
 }
 
-pub(super) fn known_kind(object: &Object) -> Option<Kind> {
+pub(super) fn known_kind(object: &Manifest) -> Option<Kind> {
     let is_event = (object.group(), object.kind()) == ("events.k8s.io", Kind::EVENT.name);
     if is_event { Some(Kind::EVENT) } else { Kind::known(object.api_version(), object.kind()) }
 }
@@ -233,7 +238,7 @@ fn kinds_defined_by(definition: &Value) -> impl Iterator<Item = Kind> {
     })
 }
 
-fn unserved(object: &Object) -> Diagnostic {
+fn unserved(object: &Manifest) -> Diagnostic {
     let advice = "check the spelling, or install its CustomResourceDefinition";
     object.diagnose(
         "kind",
@@ -242,7 +247,7 @@ fn unserved(object: &Object) -> Diagnostic {
 }
 
 /// The namespace and the name become parts of a URL.
-fn unaddressable(object: &Object) -> Option<Diagnostic> {
+fn unaddressable(object: &Manifest) -> Option<Diagnostic> {
     let problem = match object.name() {
         "" => Some("it has no name to look up; give the created object as KIND/NAME"),
         name => impossible_name(known_kind(object), name),

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::selection::USUAL;
-use super::{Address, Scope, Selection};
+use super::{Address, ObjectSelection, SelectionScope};
 use crate::api::Kind;
-use crate::cluster::{BackendIndex, ContentJudge, Leases, Objects, Scene, Store, Workloads};
-use crate::inventory::{EndedJobs, Node, Pod, Resource, Workload};
-use crate::readiness::{self, State, Verdict};
+use crate::cluster::{BackendIndex, ContentJudge, Leases, ObjectStores, Store, VerdictInputs, Workloads};
+use crate::inventory::{EndedJobs, Node, Resource, SlimPod, Workload};
+use crate::readiness::{self, ReadyState, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct VerdictRow {
     pub key: Address,
     pub verdict: Verdict,
     /// Of all its containers. One that restarts at once may never be seen not ready.
@@ -29,7 +29,7 @@ pub struct Judge {
     workloads: BTreeMap<String, Workloads>,
     resources: BTreeMap<(String, Kind), Arc<Store<Resource>>>,
     /// Those of other kinds, and all that a rule reads.
-    pub(super) objects: Objects,
+    pub(super) objects: ObjectStores,
     /// The UID with which each object was first seen, while its deletion is awaited.
     doomed: RefCell<BTreeMap<Address, Box<str>>>,
     nodes: Arc<Store<Node>>,
@@ -43,7 +43,7 @@ impl Default for Judge {
             workloads: BTreeMap::new(),
             resources: BTreeMap::new(),
             nodes: Workloads::tainted_nodes(),
-            objects: Objects::default(),
+            objects: ObjectStores::default(),
             doomed: RefCell::default(),
             leases: None,
             content: None,
@@ -66,24 +66,24 @@ impl Judge {
         self.resources.entry((namespace.to_owned(), kind)).or_insert_with(|| Store::new(|object| object.parse()))
     }
 
-    pub fn pods(&self) -> impl Iterator<Item = Arc<Pod>> {
+    pub fn pods(&self) -> impl Iterator<Item = Arc<SlimPod>> {
         self.workloads.values().flat_map(|workloads| workloads.pods.all())
     }
 
     fn workloads_of(&self, namespace: &str) -> Option<&Workloads> {
-        let namespace = if namespace.is_empty() { Objects::EVENTS_OF_THE_CLUSTER } else { namespace };
+        let namespace = if namespace.is_empty() { ObjectStores::EVENTS_OF_THE_CLUSTER } else { namespace };
         self.workloads.get(namespace).or(self.workloads.get(""))
     }
 
     /// None unless it is a workload that exists.
-    pub fn pods_of(&self, Address { namespace, kind, name }: &Address) -> Option<Vec<Arc<Pod>>> {
+    pub fn pods_of(&self, Address { namespace, kind, name }: &Address) -> Option<Vec<Arc<SlimPod>>> {
         let workloads = self.workloads_of(namespace)?;
         Some(workloads.evidence(&*workloads.get(*kind, namespace, name)?).pods)
     }
 
     /// Takes the outcome of each named Job that has just gone from its events, which outlive it.
-    pub fn recall_ended_jobs(&self, selection: &Selection, now: Timestamp) {
-        let Scope::Named(keys) = &selection.scope else { return };
+    pub fn recall_ended_jobs(&self, selection: &ObjectSelection, now: Timestamp) {
+        let SelectionScope::Named(keys) = &selection.scope else { return };
         for Address { namespace, name, .. } in keys.iter().filter(|key| key.kind == Kind::JOB) {
             let Some(workloads) =
                 self.workloads_of(namespace).filter(|it| it.get(Kind::JOB, namespace, name).is_none())
@@ -100,14 +100,14 @@ impl Judge {
     }
 
     /// In order of namespace, kind and name.
-    pub fn rows(&self, selection: &Selection, now: Timestamp) -> Vec<Row> {
+    pub fn rows(&self, selection: &ObjectSelection, now: Timestamp) -> Vec<VerdictRow> {
         let mut verdicts = self.usual_verdicts(selection, now);
         let doomed = Vec::from_iter(self.doomed.borrow().keys().cloned());
-        let named = if let Scope::Named(keys) = &selection.scope { Some(keys) } else { None };
+        let named = if let SelectionScope::Named(keys) = &selection.scope { Some(keys) } else { None };
         for key in named.into_iter().flatten().cloned().chain(doomed) {
             verdicts.entry(key).or_insert_with_key(|key| (self.on_unseen(selection, key), 0));
         }
-        let rows = verdicts.into_iter().map(|(key, (usual, restarts))| Row {
+        let rows = verdicts.into_iter().map(|(key, (usual, restarts))| VerdictRow {
             verdict: self.by_rules(selection, &key, usual),
             key,
             restarts,
@@ -115,15 +115,15 @@ impl Judge {
         rows.collect()
     }
 
-    fn on_unseen(&self, selection: &Selection, Address { namespace, kind, .. }: &Address) -> Verdict {
+    fn on_unseen(&self, selection: &ObjectSelection, Address { namespace, kind, .. }: &Address) -> Verdict {
         if selection.can_do_without(*kind) && self.objects.are_hidden(*kind, namespace) {
             let message = format!("whether it exists cannot be seen; get the right to list and watch {}", kind.plural);
-            return Verdict::new(State::Unknown, "Forbidden", &message);
+            return Verdict::new(ReadyState::Unknown, "Forbidden", &message);
         }
         Verdict::not_found_in(namespace)
     }
 
-    fn by_rules(&self, selection: &Selection, key: &Address, usual: Verdict) -> Verdict {
+    fn by_rules(&self, selection: &ObjectSelection, key: &Address, usual: Verdict) -> Verdict {
         if selection.rules.is_empty() {
             return usual;
         }
@@ -135,7 +135,7 @@ impl Judge {
             });
         }
         match object {
-            None if key.kind == Kind::JOB && usual.state != State::Progressing => {
+            None if key.kind == Kind::JOB && usual.state != ReadyState::Progressing => {
                 readiness::judge_ended_job_by_rules(&selection.rules, usual)
             }
             object => readiness::judge_by_rules(&selection.rules, object.as_ref().map(|object| &object.content), usual),
@@ -143,7 +143,7 @@ impl Judge {
     }
 
     /// Of the objects that exist, each with its restarts.
-    fn usual_verdicts(&self, selection: &Selection, now: Timestamp) -> BTreeMap<Address, (Verdict, u64)> {
+    fn usual_verdicts(&self, selection: &ObjectSelection, now: Timestamp) -> BTreeMap<Address, (Verdict, u64)> {
         let mut verdicts = BTreeMap::new();
         let backends = &BackendIndex::default();
         let of_workload = |workloads: &Workloads, workload: &Workload| {
@@ -159,7 +159,7 @@ impl Judge {
             if let Some(workloads) =
                 self.workloads_of(&key.namespace).filter(|_| selection.includes(&key, &object.labels))
             {
-                let other = || (Scene { objects: &self.objects, workloads, backends, now }.judge(object), 0);
+                let other = || (VerdictInputs { objects: &self.objects, workloads, backends, now }.judge(object), 0);
                 verdicts.insert(
                     key,
                     object.workload.as_ref().map_or_else(other, |workload| of_workload(workloads, workload)),

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use super::choice::known_kind;
 use super::operands::Operands;
 use super::selection::USUAL;
-use super::{Address, Choice, Judge, Scope, Selection};
+use super::{Address, Judge, ObjectSelection, SelectionArgs, SelectionScope};
 use crate::api::{Catalog, Kind};
-use crate::cli::Error;
+use crate::cli::CommandError;
 use crate::cli::preview::meant_type;
 use crate::convert;
 use crate::inventory::{
-    AnyObject, Claim, Definition, Event, Meta, Node, Pod, ReplicaSet, Resource, Workload, fingerprint,
+    AnyObject, Claim, Definition, Event, Meta, Node, ReplicaSet, Resource, SlimPod, Workload, fingerprint,
 };
-use crate::manifest::{Diagnostic, Findings, Object};
+use crate::manifest::{Diagnostic, Findings, Manifest};
 
 /// Here the operands pick among the input's objects, and with none they are all chosen.
-pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
+pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), CommandError> {
     let (mut judge, mut catalog, operands) = (Judge::default(), Catalog::default(), choice.operands()?);
     // Also for an input that holds no workload, since every verdict is given among them.
     judge.workloads_in("");
@@ -46,11 +46,11 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
         Vec::from_iter(headings)
     })?;
 
-    let address = |object: &Object| {
+    let address = |object: &Manifest| {
         let kind = catalog.of(object.api_version(), object.kind())?;
         Some(Address::new(kind, object.namespace().unwrap_or(choice.namespace.offline()), object.name()))
     };
-    let called = |word| catalog.called(word).map_err(Error::Message);
+    let called = |word| catalog.called(word).map_err(CommandError::Message);
     let asked_kinds: BTreeSet<_> = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
     let keys: BTreeSet<_> = if asked_kinds.is_empty() {
         let is_evidence = |kind| matches!(kind, Kind::POD | Kind::REPLICA_SET);
@@ -81,11 +81,11 @@ pub fn read_saved(choice: &Choice) -> Result<(Judge, Selection), Error> {
     if keys.is_empty() {
         return Err(choice.nothing_in_the_input());
     }
-    Ok((judge, choice.selecting(Scope::Named(keys), asked_kinds)?))
+    Ok((judge, choice.selecting(SelectionScope::Named(keys), asked_kinds)?))
 }
 
 /// With no cluster to refuse it, a kind that is misspelt would pass for another project's.
-fn report_slip(object: &Object, findings: &mut Findings) {
+fn report_slip(object: &Manifest, findings: &mut Findings) {
     if object.name().is_empty() && object.value["items"].is_array() {
         findings.errors.push(object.diagnose("kind", "its items would not be judged; write kind: List"));
     } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
@@ -94,7 +94,7 @@ fn report_slip(object: &Object, findings: &mut Findings) {
 }
 
 /// With no cluster to ask, the plural and the scope are guesses.
-fn kind_of(object: &Object, catalog: &mut Catalog) -> Kind {
+fn kind_of(object: &Manifest, catalog: &mut Catalog) -> Kind {
     catalog.of(object.api_version(), object.kind()).unwrap_or_else(|| {
         let singular = object.kind().to_lowercase();
         let plural = match singular.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e'])) {
@@ -109,7 +109,7 @@ fn kind_of(object: &Object, catalog: &mut Catalog) -> Kind {
 }
 
 /// Evidence is kept under its `number` in the input, since by hand it is written without names, or with one name twice.
-fn add_record(judge: &mut Judge, object: &Object, namespace: &str, number: usize) -> Result<(), Diagnostic> {
+fn add_record(judge: &mut Judge, object: &Manifest, namespace: &str, number: usize) -> Result<(), Diagnostic> {
     let Some(kind) = known_kind(object) else { return Ok(()) };
     let (placed, name) = (|meta: Meta| Meta { namespace: namespace.into(), ..meta }, object.name());
     let (workloads, number) = (judge.workloads_in(""), &format!("#{number}"));
@@ -127,11 +127,11 @@ fn add_record(judge: &mut Judge, object: &Object, namespace: &str, number: usize
             workloads.replica_sets.insert("", number, ReplicaSet { meta: placed(set.meta), ..set });
         }
         (Kind::POD, _) => {
-            let (pod, is_first): (Pod, _) = (object.parse()?, workloads.pods.get(namespace, name).is_none());
+            let (pod, is_first): (SlimPod, _) = (object.parse()?, workloads.pods.get(namespace, name).is_none());
             workloads.pods.insert(
                 namespace,
                 if is_first { name } else { number },
-                Pod { meta: placed(pod.meta), ..pod },
+                SlimPod { meta: placed(pod.meta), ..pod },
             );
         }
         (Kind::CLAIM, _) => {
@@ -152,7 +152,7 @@ fn add_record(judge: &mut Judge, object: &Object, namespace: &str, number: usize
     Ok(())
 }
 
-fn add_whole(judge: &Judge, object: &Object, kind: Kind, namespace: &str) -> Result<(), Diagnostic> {
+fn add_whole(judge: &Judge, object: &Manifest, kind: Kind, namespace: &str) -> Result<(), Diagnostic> {
     if kind == Kind::DEFINITION {
         judge.objects.define(Arc::new(Definition::of(&object.value)));
     }

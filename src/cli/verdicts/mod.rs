@@ -10,9 +10,9 @@ mod selection;
 mod selector;
 mod watches;
 
-pub use choice::Choice;
-pub use judge::{Judge, Row};
+pub use choice::SelectionArgs;
+pub use judge::{Judge, VerdictRow};
 pub use local::read_saved;
-pub use report::{Format, Report, exit_for};
-pub use selection::{Address, Scope, Selection};
+pub use report::{ReportFormat, VerdictReport, exit_for};
+pub use selection::{Address, ObjectSelection, SelectionScope};
 pub use watches::Watches;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::selection::USUAL;
-use super::{Judge, Scope, Selection};
+use super::{Judge, ObjectSelection, SelectionScope};
 use crate::api::Kind;
-use crate::cluster::{Objects, Watch};
+use crate::cluster::{ObjectStores, Watch};
 use crate::readiness::reads_only_metadata;
 
 /// The most pressing first.
@@ -40,11 +40,11 @@ fn evidence(kind: Kind) -> Vec<(Kind, Need)> {
 }
 
 /// Makes the stores in `judge` that the watches fill.
-pub(super) fn watches(judge: &mut Judge, selection: &Selection) -> Vec<(Watch, Need)> {
+pub(super) fn watches(judge: &mut Judge, selection: &ObjectSelection) -> Vec<(Watch, Need)> {
     let (places, mut as_evidence) = (selection.places(), BTreeMap::new());
     for &(namespace, kind) in places.keys() {
         let home = if namespace.is_empty() && !selection.is_cluster_wide() {
-            Objects::EVENTS_OF_THE_CLUSTER
+            ObjectStores::EVENTS_OF_THE_CLUSTER
         } else {
             namespace
         };
@@ -67,7 +67,7 @@ pub(super) fn watches(judge: &mut Judge, selection: &Selection) -> Vec<(Watch, N
             // A pod may wait for any other claim.
             _ if kind == Kind::CLAIM && has_pods => watch,
             ([name], _) => watch.named(name),
-            (_, Scope::Matching { selector: Some(labels), .. }) => watch.labels(labels.to_string()),
+            (_, SelectionScope::Matching { selector: Some(labels), .. }) => watch.labels(labels.to_string()),
             _ => watch,
         };
         let is_optional =

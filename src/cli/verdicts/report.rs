@@ -3,15 +3,15 @@
 use console::{StyledObject, measure_text_width, style};
 use serde_json::{Value, json};
 
-use super::{Row, Selection};
+use super::{ObjectSelection, VerdictRow};
 use crate::cli::{Exit, output};
 use crate::manifest;
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 const INDENT: &str = "    ";
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
+pub enum ReportFormat {
     #[default]
     Table,
     Json,
@@ -21,28 +21,28 @@ pub enum Format {
 }
 
 #[derive(Clone, Copy)]
-pub struct Report {
-    pub format: Format,
+pub struct VerdictReport {
+    pub format: ReportFormat,
     pub with_namespaces: bool,
 }
 
-impl Report {
-    pub fn new(format: Format, selection: &Selection) -> Self {
+impl VerdictReport {
+    pub fn new(format: ReportFormat, selection: &ObjectSelection) -> Self {
         Self { format, with_namespaces: selection.spans_namespaces() }
     }
 
-    pub fn of(self, rows: &[Row]) -> String {
+    pub fn of(self, rows: &[VerdictRow]) -> String {
         match self.format {
-            Format::Table => self.table(rows.iter(), output::width(), usize::MAX).join("\n") + "\n",
-            Format::Json | Format::Yaml => self.items(rows.iter().map(Self::item).collect()),
-            Format::Name => rows.iter().map(|row| format!("{}\n", output::clean(&row.key.to_string()))).collect(),
+            ReportFormat::Table => self.table(rows.iter(), output::width(), usize::MAX).join("\n") + "\n",
+            ReportFormat::Json | ReportFormat::Yaml => self.items(rows.iter().map(Self::item).collect()),
+            ReportFormat::Name => rows.iter().map(|row| format!("{}\n", output::clean(&row.key.to_string()))).collect(),
         }
     }
 
     /// The table's lines. A message that does not fit beside its row stands below it, in at most `message_lines`.
     pub fn table<'a>(
         self,
-        rows: impl Iterator<Item = &'a Row> + Clone,
+        rows: impl Iterator<Item = &'a VerdictRow> + Clone,
         width: usize,
         message_lines: usize,
     ) -> Vec<String> {
@@ -67,14 +67,14 @@ impl Report {
         lines
     }
 
-    /// The titles of [`Report::cells`], and `more`.
+    /// The titles of [`VerdictReport::cells`], and `more`.
     pub fn header(self, more: &[&str]) -> Vec<String> {
         let titles = ["NAMESPACE", "KIND", "NAME", "STATE", "REASON"].into_iter().chain(more.iter().copied());
         titles.skip(usize::from(!self.with_namespaces)).map(|title| style(title).bold().to_string()).collect()
     }
 
     /// All of a row but its message.
-    pub fn cells(self, Row { key, verdict, .. }: &Row) -> Vec<String> {
+    pub fn cells(self, VerdictRow { key, verdict, .. }: &VerdictRow) -> Vec<String> {
         let cells = [
             output::clean(&key.namespace).into_owned(),
             key.kind.to_string(),
@@ -86,7 +86,7 @@ impl Report {
     }
 
     /// A row that stands alone, with no header to explain it.
-    pub fn line(self, Row { key, verdict, .. }: &Row) -> String {
+    pub fn line(self, VerdictRow { key, verdict, .. }: &VerdictRow) -> String {
         let place = if self.with_namespaces && !key.namespace.is_empty() {
             format!(" in {}", key.namespace)
         } else {
@@ -97,7 +97,7 @@ impl Report {
         output::clean(&format!("{key}{place}: {state}{reason}: {message}")).into_owned()
     }
 
-    pub fn item(Row { key, verdict, .. }: &Row) -> Value {
+    pub fn item(VerdictRow { key, verdict, .. }: &VerdictRow) -> Value {
         json!({
             "kind": key.kind.name,
             "namespace": key.namespace,
@@ -109,7 +109,14 @@ impl Report {
     }
 
     pub fn items(self, items: Vec<Value>) -> String {
-        output::items(if self.format == Format::Yaml { manifest::Format::Yaml } else { manifest::Format::Json }, items)
+        output::items(
+            if self.format == ReportFormat::Yaml {
+                manifest::ManifestFormat::Yaml
+            } else {
+                manifest::ManifestFormat::Json
+            },
+            items,
+        )
     }
 }
 
@@ -129,27 +136,27 @@ fn wrap(message: &str, width: usize, most_lines: usize) -> Vec<String> {
     lines
 }
 
-fn styled(state: State) -> StyledObject<State> {
+fn styled(state: ReadyState) -> StyledObject<ReadyState> {
     match state {
-        State::Ready => style(state).green(),
-        State::Progressing => style(state).yellow(),
-        State::Failed => style(state).red(),
-        State::Unknown => style(state).magenta(),
+        ReadyState::Ready => style(state).green(),
+        ReadyState::Progressing => style(state).yellow(),
+        ReadyState::Failed => style(state).red(),
+        ReadyState::Unknown => style(state).magenta(),
     }
 }
 
 /// The worst state decides. Standard error lists what is Unknown, which is an error for a kind that was asked for.
-pub fn exit_for(rows: &[Row], selection: &Selection) -> Exit {
-    let report = Report::new(Format::Table, selection);
-    let unknown = rows.iter().filter(|row| row.verdict.state == State::Unknown);
+pub fn exit_for(rows: &[VerdictRow], selection: &ObjectSelection) -> Exit {
+    let report = VerdictReport::new(ReportFormat::Table, selection);
+    let unknown = rows.iter().filter(|row| row.verdict.state == ReadyState::Unknown);
     let (asked, others): (Vec<_>, Vec<_>) = unknown.partition(|row| selection.asks_for(row.key.kind));
     others.iter().for_each(|row| output::note(format!("not judged: {}", report.line(row))));
     asked.iter().for_each(|row| output::error(report.line(row)));
     let any = |state| rows.iter().any(|row| row.verdict.state == state);
     match asked.is_empty() {
-        _ if any(State::Failed) => Exit::Failed,
+        _ if any(ReadyState::Failed) => Exit::Failed,
         false => Exit::Error,
-        true if any(State::Progressing) => Exit::NotReady,
+        true if any(ReadyState::Progressing) => Exit::NotReady,
         true => Exit::Done,
     }
 }
@@ -162,22 +169,23 @@ mod tests {
 
     #[test]
     fn each_format_keeps_its_shape() {
-        let rows = [Row { key: Address::new(Kind::JOB, "shop", "seed"), verdict: Verdict::not_found(), restarts: 0 }];
-        let report = |format, with_namespaces| Report { format, with_namespaces };
+        let rows =
+            [VerdictRow { key: Address::new(Kind::JOB, "shop", "seed"), verdict: Verdict::not_found(), restarts: 0 }];
+        let report = |format, with_namespaces| VerdictReport { format, with_namespaces };
         assert_eq!(
-            serde_json::from_str::<Value>(&report(Format::Json, false).of(&rows)).unwrap(),
+            serde_json::from_str::<Value>(&report(ReportFormat::Json, false).of(&rows)).unwrap(),
             json!({"items": [{
                 "kind": "Job", "namespace": "shop", "name": "seed",
                 "state": "Progressing", "reason": "NotFound", "message": "it does not exist",
             }]}),
         );
         assert_eq!(
-            console::strip_ansi_codes(&report(Format::Table, false).table(rows.iter(), 80, 1).join("\n")),
+            console::strip_ansi_codes(&report(ReportFormat::Table, false).table(rows.iter(), 80, 1).join("\n")),
             "KIND  NAME  STATE        REASON    MESSAGE\nJob   seed  Progressing  NotFound  it does not exist",
         );
-        assert_eq!(report(Format::Name, true).of(&rows), "job/seed\n");
+        assert_eq!(report(ReportFormat::Name, true).of(&rows), "job/seed\n");
         assert_eq!(
-            report(Format::Table, true).line(&rows[0]),
+            report(ReportFormat::Table, true).line(&rows[0]),
             "job/seed in shop: Progressing (NotFound): it does not exist"
         );
     }

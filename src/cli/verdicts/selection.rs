@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::api::{Kind, Selector};
-use crate::cli::Error;
+use crate::cli::CommandError;
 use crate::inventory::{Definition, Meta, PackedLabels};
-use crate::readiness::{Rule, reads_only_metadata};
+use crate::readiness::{ReadyRule, reads_only_metadata};
 
 /// The kinds that are judged when nobody asks for others.
 pub(super) const USUAL: [Kind; 7] = [
@@ -48,29 +48,29 @@ impl fmt::Display for Address {
 }
 
 #[derive(Clone, Debug)]
-pub struct Selection {
-    pub scope: Scope,
+pub struct ObjectSelection {
+    pub scope: SelectionScope,
     /// Those that were typed, as opposed to found in a file.
     pub(super) asked_kinds: BTreeSet<Kind>,
     /// They take the place of the rule for Ready.
-    pub(super) rules: Vec<Rule>,
+    pub(super) rules: Vec<ReadyRule>,
     /// Those in the files, which count where the cluster's own cannot be read.
     pub(super) definitions: Vec<Arc<Definition>>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Scope {
+pub enum SelectionScope {
     /// Each has a verdict, whether it exists or not.
     Named(BTreeSet<Address>),
     /// Whatever exists in a namespace, or with an empty one in the whole cluster.
     Matching { namespace: String, selector: Option<Selector> },
 }
 
-impl Selection {
+impl ObjectSelection {
     pub fn includes(&self, key: &Address, labels: &PackedLabels) -> bool {
         match &self.scope {
-            Scope::Named(keys) => keys.contains(key),
-            Scope::Matching { selector, .. } => {
+            SelectionScope::Named(keys) => keys.contains(key),
+            SelectionScope::Matching { selector, .. } => {
                 self.matched_kinds().any(|kind| kind == key.kind)
                     && selector.as_ref().is_none_or(|it| it.matches(labels))
             }
@@ -98,21 +98,21 @@ impl Selection {
     }
 
     pub fn awaits_deletion(&self) -> bool {
-        self.rules.iter().any(Rule::is_deletion)
+        self.rules.iter().any(ReadyRule::is_deletion)
     }
 
     pub fn awaits_creation(&self) -> bool {
-        self.rules.iter().any(Rule::is_creation)
+        self.rules.iter().any(ReadyRule::is_creation)
     }
 
     /// For each namespace and kind to read, the names wanted there; none means all.
     pub(super) fn places(&self) -> BTreeMap<(&str, Kind), Vec<&str>> {
         let mut places: BTreeMap<_, Vec<_>> = BTreeMap::new();
         match &self.scope {
-            Scope::Named(keys) => {
+            SelectionScope::Named(keys) => {
                 keys.iter().for_each(|key| places.entry((&*key.namespace, key.kind)).or_default().push(&*key.name))
             }
-            Scope::Matching { namespace, .. } => {
+            SelectionScope::Matching { namespace, .. } => {
                 places.extend(self.matched_kinds().map(|kind| ((namespace_of(kind, namespace), kind), Vec::new())));
             }
         }
@@ -120,7 +120,7 @@ impl Selection {
     }
 
     pub(super) fn is_cluster_wide(&self) -> bool {
-        matches!(&self.scope, Scope::Matching { namespace, .. } if namespace.is_empty())
+        matches!(&self.scope, SelectionScope::Matching { namespace, .. } if namespace.is_empty())
     }
 
     pub fn spans_namespaces(&self) -> bool {
@@ -136,12 +136,16 @@ impl Selection {
     }
 
     /// The error for a selection that turned out to hold nothing.
-    pub fn nothing_found(&self) -> Error {
-        let Scope::Matching { selector, .. } = &self.scope else { return Error::message("nothing to judge") };
+    pub fn nothing_found(&self) -> CommandError {
+        let SelectionScope::Matching { selector, .. } = &self.scope else {
+            return CommandError::message("nothing to judge");
+        };
         let kinds = Vec::from_iter(self.asked_kinds.iter().map(|kind| kind.plural)).join(" or ");
         let kinds = if kinds.is_empty() { "workloads" } else { &kinds };
         let (labelled, place) = (with_labels(selector.as_ref()), place(self.only_namespace().unwrap_or_default()));
-        Error::message(format!("nothing to judge: no {kinds}{labelled} {place}; check -n, or name one as KIND/NAME"))
+        CommandError::message(format!(
+            "nothing to judge: no {kinds}{labelled} {place}; check -n, or name one as KIND/NAME"
+        ))
     }
 }
 

@@ -11,10 +11,10 @@ use tokio::task::JoinSet;
 use super::choice::OR_ONLY_WORKLOADS;
 use super::plan::{self, Need};
 use super::selection::place;
-use super::{Judge, Selection};
+use super::{Judge, ObjectSelection};
 use crate::api;
 use crate::api::{Kind, labels};
-use crate::cli::{Error, output};
+use crate::cli::{CommandError, output};
 use crate::cluster::{Api, ContentJudge, Leases, Store, Watch, WatchState};
 use crate::inventory::{Definition, Key};
 use crate::readiness::is_built_in;
@@ -25,14 +25,14 @@ const WARM_UP: Duration = Duration::from_secs(60);
 pub struct Watches {
     pub judge: Judge,
     client: kube::Client,
-    sources: Vec<Source>,
+    sources: Vec<RunningWatch>,
     changed: Arc<Notify>,
     last_unreachable: Option<Instant>,
     /// Dropping these ends the watches.
     tasks: JoinSet<()>,
 }
 
-struct Source {
+struct RunningWatch {
     watch: Arc<Watch>,
     need: Need,
     /// Whether `--all-kinds=false` would do without it.
@@ -40,7 +40,7 @@ struct Source {
 }
 
 impl Watches {
-    pub fn start(client: kube::Client, selection: &Selection, content: Option<ContentJudge>) -> Self {
+    pub fn start(client: kube::Client, selection: &ObjectSelection, content: Option<ContentJudge>) -> Self {
         let mut judge = Judge::default();
         judge.content = content;
         selection.definitions.iter().for_each(|definition| judge.objects.define(definition.clone()));
@@ -70,7 +70,7 @@ impl Watches {
     fn run(&mut self, watch: Watch, need: Need) {
         let (watch, client) = (Arc::new(watch), self.client.clone());
         watch.each(|sink| sink.wake(self.changed.clone()));
-        self.sources.push(Source { watch: watch.clone(), need, can_be_left_out: false });
+        self.sources.push(RunningWatch { watch: watch.clone(), need, can_be_left_out: false });
         self.tasks.spawn(async move { watch.run(&client).await });
     }
 
@@ -82,7 +82,7 @@ impl Watches {
     }
 
     /// Waits for the first answer about each kind, and says what could not be seen.
-    pub async fn load(&mut self) -> Result<(), Error> {
+    pub async fn load(&mut self) -> Result<(), CommandError> {
         loop {
             if let Some(error) = self.unlisted().find_map(|source| source.fatal("list")) {
                 return Err(error);
@@ -96,11 +96,11 @@ impl Watches {
         if let Some(leases) = &self.judge.leases {
             leases.await_a_sign_of_life().await;
         }
-        self.unlisted().filter_map(Source::blind_spot).for_each(output::note);
+        self.unlisted().filter_map(RunningWatch::blind_spot).for_each(output::note);
         Ok(())
     }
 
-    fn unlisted(&self) -> impl Iterator<Item = &Source> {
+    fn unlisted(&self) -> impl Iterator<Item = &RunningWatch> {
         self.sources.iter().filter(|source| !source.is_filled())
     }
 
@@ -145,7 +145,7 @@ impl Watches {
     }
 
     /// Why the records may be out of date, while a connection is lost. A right that is lost is an error.
-    pub fn outage(&mut self) -> Result<Option<String>, Error> {
+    pub fn outage(&mut self) -> Result<Option<String>, CommandError> {
         let mut outage = None;
         for source in self.sources.iter().filter(|source| source.need == Need::Required || source.is_filled()) {
             let is_warming_up = self.last_unreachable.is_some_and(|last| last.elapsed() < WARM_UP);
@@ -161,11 +161,11 @@ impl Watches {
     /// A note for each kind that could be listed but may not be watched.
     pub fn unwatched(&self) -> impl Iterator<Item = String> {
         let listed = self.sources.iter().filter(|source| source.is_filled());
-        listed.filter(|source| matches!(source.state(), WatchState::Forbidden(_))).filter_map(Source::blind_spot)
+        listed.filter(|source| matches!(source.state(), WatchState::Forbidden(_))).filter_map(RunningWatch::blind_spot)
     }
 }
 
-impl Source {
+impl RunningWatch {
     fn state(&self) -> WatchState {
         self.watch.sink().state()
     }
@@ -174,7 +174,7 @@ impl Source {
         self.watch.sink().is_filled()
     }
 
-    fn fatal(&self, verb: &str) -> Option<Error> {
+    fn fatal(&self, verb: &str) -> Option<CommandError> {
         let advice = match self.state() {
             _ if self.need != Need::Required => return None,
             WatchState::Forbidden(why) if self.can_be_left_out => format!("{why}; get that right{OR_ONLY_WORKLOADS}"),
@@ -182,7 +182,7 @@ impl Source {
             WatchState::Unreachable(why) => format!("{why}; check --context and --kubeconfig"),
             WatchState::Loading | WatchState::Synced | WatchState::NotServed => return None,
         };
-        Some(Error::message(format!(
+        Some(CommandError::message(format!(
             "cannot {verb} {} {}: {advice}",
             self.watch.kind.plural,
             place(&self.watch.namespace)

@@ -6,14 +6,14 @@ use std::time::Duration;
 use console::{Term, measure_text_width, style, truncate_str};
 use humantime::format_duration;
 
-use crate::cli::verdicts::{Address, Format, Report, Row};
-use crate::cli::{Error, output};
+use crate::cli::verdicts::{Address, ReportFormat, VerdictReport, VerdictRow};
+use crate::cli::{CommandError, output};
 
 /// How many lines a message may take in the live table. The closing one has it whole.
 const MESSAGE_LINES: usize = 3;
 
 pub struct Display {
-    report: Report,
+    report: VerdictReport,
     timeout: Duration,
     surface: Surface,
     is_offline: bool,
@@ -30,17 +30,17 @@ enum Surface {
 }
 
 impl Display {
-    pub fn new(report: Report, timeout: Duration) -> Self {
+    pub fn new(report: VerdictReport, timeout: Duration) -> Self {
         let surface = match report.format {
-            Format::Table if output::is_terminal() => Surface::Terminal(Vec::new()),
-            Format::Table => Surface::Pipe(HashMap::new()),
-            Format::Json | Format::Yaml | Format::Name => Surface::None,
+            ReportFormat::Table if output::is_terminal() => Surface::Terminal(Vec::new()),
+            ReportFormat::Table => Surface::Pipe(HashMap::new()),
+            ReportFormat::Json | ReportFormat::Yaml | ReportFormat::Name => Surface::None,
         };
         Self { report, timeout, surface, is_offline: false, notes: HashSet::new() }
     }
 
     /// Says when the connection is lost or back, and each note once.
-    pub fn remark(&mut self, outage: Option<&str>, notes: impl Iterator<Item = String>) -> Result<(), Error> {
+    pub fn remark(&mut self, outage: Option<&str>, notes: impl Iterator<Item = String>) -> Result<(), CommandError> {
         let mut news: Vec<_> = notes.filter(|note| self.notes.insert(note.clone())).collect();
         if std::mem::replace(&mut self.is_offline, outage.is_some()) != outage.is_some() {
             let lost = |why| format!("{why}; trying again");
@@ -53,7 +53,7 @@ impl Display {
         Ok(())
     }
 
-    pub fn update(&mut self, rows: &[Row], elapsed: Duration) -> Result<(), Error> {
+    pub fn update(&mut self, rows: &[VerdictRow], elapsed: Duration) -> Result<(), CommandError> {
         match &mut self.surface {
             Surface::Terminal(_) => {
                 let (height, width) = Term::stdout().size();
@@ -69,7 +69,7 @@ impl Display {
         }
     }
 
-    pub fn finish(&mut self, rows: &[Row]) -> Result<(), Error> {
+    pub fn finish(&mut self, rows: &[VerdictRow]) -> Result<(), CommandError> {
         match self.surface {
             Surface::Terminal(_) => self.draw(self.report.of(rows).lines().map(str::to_owned).collect()),
             Surface::Pipe(_) => self.update(rows, Duration::ZERO),
@@ -77,7 +77,7 @@ impl Display {
         }
     }
 
-    fn footer(&self, rows: &[Row], elapsed: Duration) -> String {
+    fn footer(&self, rows: &[VerdictRow], elapsed: Duration) -> String {
         let ready = rows.iter().filter(|row| row.verdict.is_ready()).count();
         let (elapsed, timeout) =
             (format_duration(Duration::from_secs(elapsed.as_secs())), format_duration(self.timeout));
@@ -86,7 +86,7 @@ impl Display {
     }
 
     /// Replaces what is on the terminal in one write, so that it does not flicker.
-    fn draw(&mut self, lines: Vec<String>) -> Result<(), Error> {
+    fn draw(&mut self, lines: Vec<String>) -> Result<(), CommandError> {
         let Surface::Terminal(drawn) = &mut self.surface else { return Ok(()) };
         if *drawn == lines {
             return Ok(());
@@ -102,7 +102,7 @@ impl Display {
 }
 
 /// The table and its footer, cut to the terminal: what scrolls away cannot be redrawn. Ready rows are the first to go.
-fn frame(report: Report, rows: &[Row], footer: &str, width: usize, height: usize) -> Vec<String> {
+fn frame(report: VerdictReport, rows: &[VerdictRow], footer: &str, width: usize, height: usize) -> Vec<String> {
     let room = height.saturating_sub(2).max(1);
     let mut lines = report.table(rows.iter(), width, MESSAGE_LINES);
     if lines.len() > room {
@@ -120,17 +120,24 @@ fn frame(report: Report, rows: &[Row], footer: &str, width: usize, height: usize
 mod tests {
     use super::*;
     use crate::api::Kind;
-    use crate::readiness::{State, Verdict};
+    use crate::readiness::{ReadyState, Verdict};
 
     fn drawn(width: usize, height: usize) -> Vec<String> {
-        let row = |name, state, reason, message| Row {
+        let row = |name, state, reason, message| VerdictRow {
             key: Address::new(Kind::JOB, "shop", name),
             verdict: Verdict::new(state, reason, message),
             restarts: 0,
         };
         let long = "container app of pod b-x cannot pull web:2: not found";
-        let rows = [row("a", State::Ready, "Complete", "done"), row("b", State::Progressing, "Running", long)];
-        let lines = frame(Report { format: Format::Table, with_namespaces: false }, &rows, "1/2 ready", width, height);
+        let rows =
+            [row("a", ReadyState::Ready, "Complete", "done"), row("b", ReadyState::Progressing, "Running", long)];
+        let lines = frame(
+            VerdictReport { format: ReportFormat::Table, with_namespaces: false },
+            &rows,
+            "1/2 ready",
+            width,
+            height,
+        );
         lines.iter().map(|line| console::strip_ansi_codes(line).into_owned()).collect()
     }
 

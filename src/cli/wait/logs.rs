@@ -1,14 +1,14 @@
 //! `wait --logs`: the program's own last words.
 
 use crate::cli::output;
-use crate::cli::verdicts::Row;
+use crate::cli::verdicts::VerdictRow;
 use crate::cluster::Api;
 use crate::inventory::Key;
 use crate::readiness::Culprit;
 
 /// To standard error, so that `-o json` stays JSON. A log that cannot be read changes no exit code.
-pub(super) async fn show(api: &Api, rows: &[Row], lines: u32) {
-    for Row { key, verdict, .. } in rows.iter().filter(|row| !row.verdict.is_ready()) {
+pub(super) async fn show(api: &Api, rows: &[VerdictRow], lines: u32) {
+    for VerdictRow { key, verdict, .. } in rows.iter().filter(|row| !row.verdict.is_ready()) {
         let Some(Culprit { pod, container, has_restarted }) = &verdict.culprit else { continue };
         let subject =
             format!("container {container} of pod {pod}{}", if *has_restarted { ", in its previous run" } else { "" });

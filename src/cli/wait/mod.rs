@@ -10,13 +10,13 @@ use humantime::format_duration;
 use tokio::time::{sleep, timeout};
 
 use self::display::Display;
-use self::tracker::{Ending, Patience, Tracker};
+use self::tracker::{Patience, Tracker, WaitEnding};
 use super::connection::{self, Connection};
-use super::verdicts::{Choice, Format, Report, Row, Selection, Watches, exit_for};
-use super::{Error, Exit, output};
+use super::verdicts::{ObjectSelection, ReportFormat, SelectionArgs, VerdictReport, VerdictRow, Watches, exit_for};
+use super::{CommandError, Exit, output};
 use crate::cluster::Api;
 use crate::inventory::Timestamp;
-use crate::readiness::State;
+use crate::readiness::ReadyState;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,9 +38,9 @@ const GATHER: Duration = Duration::from_millis(50);
 /// Wait until workloads or other objects are really ready, and say what holds them up
 #[derive(clap::Args, Debug)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct WaitArgs {
     #[command(flatten)]
-    choice: Choice,
+    choice: SelectionArgs,
     /// Give up after this long; 0 looks once
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     timeout: Duration,
@@ -56,7 +56,7 @@ pub struct Args {
     logs: Option<u32>,
     /// How to print the result; all but the table are printed once, at the end
     #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     connection: Connection,
 }
@@ -66,22 +66,24 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 /// A value after a flag that needs none would be taken for an object.
-fn refuse_detached_values(args: &Args) -> Result<(), Error> {
+fn refuse_detached_values(args: &WaitArgs) -> Result<(), CommandError> {
     for word in &args.choice.targets {
         let flag = match word.parse::<u32>() {
             Ok(_) if args.logs.is_some() => "--logs",
             _ if args.fail_fast.is_some() && duration(word).is_ok() => "--fail-fast",
             _ => continue,
         };
-        return Err(Error::message(format!("write {flag}={word}, with the =; or KIND/{word}, if that is a name")));
+        return Err(CommandError::message(format!(
+            "write {flag}={word}, with the =; or KIND/{word}, if that is a name"
+        )));
     }
     Ok(())
 }
 
-pub fn run(args: Args) -> Result<Exit, Error> {
+pub fn run(args: WaitArgs) -> Result<Exit, CommandError> {
     if let Some(stable) = args.stable.filter(|stable| !stable.is_zero() && *stable >= args.timeout) {
         let (stable, timeout) = (format_duration(stable), format_duration(args.timeout));
-        return Err(Error::message(format!(
+        return Err(CommandError::message(format!(
             "--stable {stable} cannot pass within --timeout {timeout}; raise --timeout"
         )));
     }
@@ -90,7 +92,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     connection::block_on(async {
         let started = Instant::now();
         let client = args.connection.client().await?;
-        let silent = |_| Error::message("the cluster did not answer in time; check --context and --kubeconfig");
+        let silent = |_| CommandError::message("the cluster did not answer in time; check --context and --kubeconfig");
         let first_look = async {
             let selection = args.choice.selection(&input, &client).await?;
             let mut watches = Watches::start(client.clone(), &selection, None);
@@ -107,12 +109,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 async fn follow(
-    args: &Args,
+    args: &WaitArgs,
     watches: &mut Watches,
-    selection: &Selection,
+    selection: &ObjectSelection,
     started: Instant,
-) -> Result<(Exit, Vec<Row>), Error> {
-    let report = Report::new(args.output, selection);
+) -> Result<(Exit, Vec<VerdictRow>), CommandError> {
+    let report = VerdictReport::new(args.output, selection);
     let mut display = Display::new(report, args.timeout);
     let mut tracker = Tracker::new(Patience { fail_fast: args.fail_fast, stable: args.stable.unwrap_or_default() });
 
@@ -143,12 +145,12 @@ async fn follow(
 }
 
 /// Says on standard error why the wait failed, so that a log which keeps only that still has the cause.
-fn conclude(ending: Option<Ending>, rows: &[Row], selection: &Selection, args: &Args) -> Exit {
-    let (report, by_states) = (Report::new(args.output, selection), exit_for(rows, selection));
-    let failed: Vec<_> = rows.iter().filter(|row| row.verdict.state == State::Failed).collect();
+fn conclude(ending: Option<WaitEnding>, rows: &[VerdictRow], selection: &ObjectSelection, args: &WaitArgs) -> Exit {
+    let (report, by_states) = (VerdictReport::new(args.output, selection), exit_for(rows, selection));
+    let failed: Vec<_> = rows.iter().filter(|row| row.verdict.state == ReadyState::Failed).collect();
     match ending {
-        Some(Ending::Ready) => by_states,
-        Some(Ending::CauseLasted(row, allowed)) => {
+        Some(WaitEnding::Ready) => by_states,
+        Some(WaitEnding::CauseLasted(row, allowed)) => {
             output::error(format!("gave up after {} of this cause: {}", format_duration(allowed), report.line(&row)));
             Exit::Failed
         }
@@ -157,7 +159,7 @@ fn conclude(ending: Option<Ending>, rows: &[Row], selection: &Selection, args: &
             Exit::Failed
         }
         _ => {
-            let waiting: Vec<_> = rows.iter().filter(|row| row.verdict.state == State::Progressing).collect();
+            let waiting: Vec<_> = rows.iter().filter(|row| row.verdict.state == ReadyState::Progressing).collect();
             let timed_out = format!("timed out after {}", format_duration(args.timeout));
             waiting.iter().for_each(|row| output::error(format!("{timed_out}: {}", report.line(row))));
             match args.stable {

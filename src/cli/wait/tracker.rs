@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::api::Kind;
-use crate::cli::verdicts::{Address, Row};
-use crate::readiness::{Finding, State};
+use crate::cli::verdicts::{Address, VerdictRow};
+use crate::readiness::{Finding, ReadyState};
 
 /// A Job that runs for this long without its last cause has got over it.
 const HEALED: Duration = Duration::from_secs(5);
@@ -17,11 +17,11 @@ pub struct Patience {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum WaitEnding {
     Ready,
     Failed,
     /// With how long it was allowed to last.
-    CauseLasted(Box<Row>, Duration),
+    CauseLasted(Box<VerdictRow>, Duration),
 }
 
 pub struct Tracker {
@@ -30,7 +30,7 @@ pub struct Tracker {
 }
 
 struct Track {
-    row: Row,
+    row: VerdictRow,
     state_since: Duration,
     cause_since: Duration,
     /// For a Job, whose pods are deleted when it fails: its last cause, and when that was last seen.
@@ -43,7 +43,7 @@ impl Tracker {
     }
 
     /// Takes the present rows. An object that has none any more is forgotten.
-    pub fn observe(&mut self, rows: Vec<Row>, now: Duration) {
+    pub fn observe(&mut self, rows: Vec<VerdictRow>, now: Duration) {
         let mut earlier = std::mem::take(&mut self.tracks);
         for row in rows {
             let new = || Track { row: row.clone(), state_since: now, cause_since: now, last_finding: None };
@@ -58,25 +58,25 @@ impl Tracker {
         self.tracks.values_mut().for_each(|track| (track.state_since, track.cause_since) = (now, now));
     }
 
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<VerdictRow> {
         self.tracks.values().map(Track::shown).collect()
     }
 
-    pub fn ending(&self, now: Duration) -> Option<Ending> {
+    pub fn ending(&self, now: Duration) -> Option<WaitEnding> {
         let tracks = || self.tracks.values();
         if tracks().any(|track| track.row.verdict.is_final_after(now.saturating_sub(track.state_since))) {
-            return Some(Ending::Failed);
+            return Some(WaitEnding::Failed);
         }
         if let Some(ending) = tracks().find_map(|track| track.lasting_cause(self.patience.fail_fast?, now)) {
             return Some(ending);
         }
         let are_ready = !self.tracks.is_empty() && tracks().all(|track| track.is_stable(self.patience.stable, now));
-        are_ready.then_some(Ending::Ready)
+        are_ready.then_some(WaitEnding::Ready)
     }
 }
 
 impl Track {
-    fn advance(&mut self, row: Row, now: Duration) {
+    fn advance(&mut self, row: VerdictRow, now: Duration) {
         let has_restarted = row.verdict.is_ready() && row.restarts > self.row.restarts;
         if row.verdict.state != self.row.verdict.state || has_restarted {
             self.state_since = now;
@@ -94,10 +94,10 @@ impl Track {
         self.row = row;
     }
 
-    fn shown(&self) -> Row {
+    fn shown(&self) -> VerdictRow {
         let mut row = self.row.clone();
         let has_stopped =
-            row.verdict.state == State::Failed || matches!(&*row.verdict.reason, "NotFound" | "Terminating");
+            row.verdict.state == ReadyState::Failed || matches!(&*row.verdict.reason, "NotFound" | "Terminating");
         if let Some((finding, _)) = self.last_finding.as_ref().filter(|_| has_stopped && row.verdict.finding.is_none())
         {
             row.verdict.message += &format!("; last seen: {}: {}", finding.cause.as_str(), finding.message);
@@ -105,17 +105,17 @@ impl Track {
         row
     }
 
-    fn lasting_cause(&self, allowed: Duration, now: Duration) -> Option<Ending> {
+    fn lasting_cause(&self, allowed: Duration, now: Duration) -> Option<WaitEnding> {
         let allowed = allowed.saturating_add(self.row.verdict.finding.as_ref()?.grace());
         let has_lasted =
-            self.row.verdict.state == State::Progressing && now.saturating_sub(self.cause_since) >= allowed;
-        has_lasted.then(|| Ending::CauseLasted(Box::new(self.shown()), allowed))
+            self.row.verdict.state == ReadyState::Progressing && now.saturating_sub(self.cause_since) >= allowed;
+        has_lasted.then(|| WaitEnding::CauseLasted(Box::new(self.shown()), allowed))
     }
 
     /// A Job that has completed stays so, and what is Unknown is not waited for.
     fn is_stable(&self, needed: Duration, now: Duration) -> bool {
         let has_held = self.row.key.kind == Kind::JOB || now.saturating_sub(self.state_since) >= needed;
-        self.row.verdict.state == State::Unknown || self.row.verdict.is_ready() && has_held
+        self.row.verdict.state == ReadyState::Unknown || self.row.verdict.is_ready() && has_held
     }
 }
 

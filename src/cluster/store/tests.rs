@@ -23,9 +23,9 @@ impl Fixture {
         let log = heard.clone();
         store.subscribe(move |change| {
             log.lock().push(match change {
-                Change::Added(new) => format!("+{}", new.value),
-                Change::Changed { old, new } => format!("{}>{}", old.value, new.value),
-                Change::Deleted(last) => format!("-{}", last.value),
+                StoreChange::Added(new) => format!("+{}", new.value),
+                StoreChange::Changed { old, new } => format!("{}>{}", old.value, new.value),
+                StoreChange::Deleted(last) => format!("-{}", last.value),
             });
         });
         store.begin_list();
@@ -33,10 +33,10 @@ impl Fixture {
         Self { store, heard }
     }
 
-    fn feed(&self, how: fn(&Store<Toy>, &Object), uid: &str, version: u64, value: impl Into<serde_json::Value>) {
+    fn feed(&self, how: fn(&Store<Toy>, &RawObject), uid: &str, version: u64, value: impl Into<serde_json::Value>) {
         let metadata = json!({"namespace": "ns", "name": uid[..1], "uid": uid, "resourceVersion": version.to_string()});
         let json = json!({"metadata": metadata, "value": value.into(), "owner": "boss"}).to_string();
-        how(&self.store, &Object::read(&json).unwrap());
+        how(&self.store, &RawObject::read(&json).unwrap());
     }
 
     fn values(&self) -> Vec<i32> {

@@ -3,12 +3,12 @@
 
 use serde_json::{Value, json};
 
-use super::Outcome;
-use super::change::{Action, Change, Path, every_in, lay_into, nest};
-use super::condition::Condition;
-use super::scope::Scope;
+use super::OrRefusal;
+use super::change::{FieldAction, FieldChange, FieldPath, every_in, lay_into, nest};
+use super::condition::PodCondition;
+use super::scope::PeerScope;
 use crate::api::selector::{Operator, Requirement};
-use crate::api::tailoring::{Source, Variable};
+use crate::api::tailoring::{Variable, VariableSource};
 use crate::api::{Selector, labels};
 use crate::convert::draft::set;
 use crate::merge::glob;
@@ -16,38 +16,38 @@ use crate::pod::{entries, is_unset, items};
 
 /// The changes that one policy will make.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part {
+pub struct ChangeGroup {
     /// The position of its first rule.
     pub rule: usize,
-    pub scope: Scope,
-    container: Condition,
-    pub changes: Vec<Change>,
+    pub scope: PeerScope,
+    container: PodCondition,
+    pub changes: Vec<FieldChange>,
 }
 
 /// A rule's changes, by what they ask of the pod and of containers.
-pub fn parts(rule: usize, scope: &Scope, changes: &[Change]) -> Outcome<Vec<Part>> {
-    let mut parts = Vec::<Part>::new();
+pub fn parts(rule: usize, scope: &PeerScope, changes: &[FieldChange]) -> OrRefusal<Vec<ChangeGroup>> {
+    let mut parts = Vec::<ChangeGroup>::new();
     for change in changes {
-        let scope = scope.clone().and(Scope::of(change.pod.clone()))?;
+        let scope = scope.clone().and(PeerScope::of(change.pod.clone()))?;
         if scope.pods.is_never() || change.container.is_never() {
             continue;
         }
-        let plain = Change::new(&change.path, change.action.clone());
+        let plain = FieldChange::new(&change.path, change.action.clone());
         match parts.iter_mut().find(|part| part.scope == scope && part.container == change.container) {
             Some(part) => part.changes.push(plain),
-            None => parts.push(Part { rule, scope, container: change.container.clone(), changes: vec![plain] }),
+            None => parts.push(ChangeGroup { rule, scope, container: change.container.clone(), changes: vec![plain] }),
         }
     }
     Ok(parts)
 }
 
 /// Adds `part` to those of the rules before it.
-pub fn follow(earlier: &mut Vec<Part>, part: Part, variables: &[Variable]) -> Outcome<()> {
+pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Variable]) -> OrRefusal<()> {
     let reads = part.reads(variables);
     let meeting = || earlier.iter().filter(|other| !other.scope.excludes(&part.scope));
     for change in meeting().filter(|other| other.rule != part.rule).flat_map(|other| &other.changes) {
         // Whether a pod has any containers of a kind changes only when one is added.
-        let is_read = |read: &&Path| {
+        let is_read = |read: &&FieldPath| {
             read.overlaps(&change.path)
                 && (read.0.len() > 2 || change.path.in_container().is_none() || change.added_container().is_some())
         };
@@ -78,10 +78,10 @@ pub fn follow(earlier: &mut Vec<Part>, part: Part, variables: &[Variable]) -> Ou
 }
 
 /// Among a rule's own changes too.
-pub fn check_order(before: &Change, after: &Change) -> Outcome<()> {
+pub fn check_order(before: &FieldChange, after: &FieldChange) -> OrRefusal<()> {
     let is_undone = match (&before.action, &after.action) {
-        (Action::Set(value), Action::Remove(_)) => !is_unset(value),
-        (Action::Remove(_), Action::Fill(_)) => true,
+        (FieldAction::Set(value), FieldAction::Remove(_)) => !is_unset(value),
+        (FieldAction::Remove(_), FieldAction::Fill(_)) => true,
         _ => false,
     };
     if is_undone && before.path.overlaps(&after.path) {
@@ -93,16 +93,16 @@ pub fn check_order(before: &Change, after: &Change) -> Outcome<()> {
     Ok(())
 }
 
-fn either(one: &Scope, other: &Scope) -> Option<Scope> {
+fn either(one: &PeerScope, other: &PeerScope) -> Option<PeerScope> {
     let has_its_rules = (&one.namespace_rules, &one.pod_rules) == (&other.namespace_rules, &other.pod_rules);
-    Some(Scope { pods: one.pods.clone().or(other.pods.clone()).ok().filter(|_| has_its_rules)?, ..one.clone() })
+    Some(PeerScope { pods: one.pods.clone().or(other.pods.clone()).ok().filter(|_| has_its_rules)?, ..one.clone() })
 }
 
 /// Each policy's spec, with the position of its first rule. The later value wins, and the earlier default.
-pub fn specs(parts: &[Part], variables: &[Variable]) -> Result<Vec<(usize, Value)>, (usize, String)> {
+pub fn specs(parts: &[ChangeGroup], variables: &[Variable]) -> Result<Vec<(usize, Value)>, (usize, String)> {
     let mut specs = Vec::new();
     for (position, part) in parts.iter().enumerate() {
-        let is_fill = |change: &&Change| matches!(change.action, Action::Fill(_));
+        let is_fill = |change: &&FieldChange| matches!(change.action, FieldAction::Fill(_));
         let (fills, rest): (Vec<_>, Vec<_>) = part.changes.iter().partition(is_fill);
         let others = parts.iter().filter(|other| !std::ptr::eq(*other, part)).flat_map(|other| &other.changes);
         let competes = others.filter(is_fill).any(|other| fills.iter().any(|fill| fill.path.overlaps(&other.path)));
@@ -113,7 +113,7 @@ pub fn specs(parts: &[Part], variables: &[Variable]) -> Result<Vec<(usize, Value
             [(part.changes.iter().collect(), rank), (Vec::new(), 0)]
         };
         for (changes, priority) in groups.into_iter().filter(|(changes, _)| !changes.is_empty()) {
-            let added_later = parts[position..].iter().flat_map(Part::adds).filter(|_| part.reaches_every());
+            let added_later = parts[position..].iter().flat_map(ChangeGroup::adds).filter(|_| part.reaches_every());
             let mut spec = part.spec(&changes, added_later.collect(), variables).map_err(|why| (part.rule, why))?;
             set(&mut spec, "priority", json!((priority != 0).then_some(priority)));
             specs.push((part.rule, spec));
@@ -122,21 +122,21 @@ pub fn specs(parts: &[Part], variables: &[Variable]) -> Result<Vec<(usize, Value
     Ok(specs)
 }
 
-impl Part {
+impl ChangeGroup {
     /// Whether the two differ only in their rule.
     pub fn is_like(&self, other: &Self) -> bool {
         *self == Self { rule: self.rule, ..other.clone() }
     }
 
     fn adds(&self) -> impl Iterator<Item = &str> {
-        self.changes.iter().filter_map(Change::added_container)
+        self.changes.iter().filter_map(FieldChange::added_container)
     }
 
     fn reaches_every(&self) -> bool {
         self.changes.iter().any(|change| change.path.reaches_every())
     }
 
-    fn reads(&self, variables: &[Variable]) -> Vec<Path> {
+    fn reads(&self, variables: &[Variable]) -> Vec<FieldPath> {
         let written = format!("{:?}", self.changes);
         let sources =
             variables.iter().filter(|it| written.contains(&format!("$({})", it.name))).flat_map(|it| &it.from);
@@ -145,7 +145,7 @@ impl Part {
             [&self.container.any[..], &self.container.none].concat(),
         );
         of_pod.extend(self.scope.pod_rules.iter().map(|rule| nest(&["metadata", "labels", &rule.key], true.into())));
-        for Source { pod_label, pod_annotation, container_request, container_limit, field, .. } in sources {
+        for VariableSource { pod_label, pod_annotation, container_request, container_limit, field, .. } in sources {
             let at = |steps: [&str; 2], key: &Option<String>| key.as_ref().map(|key| nest(&steps, json!({key: true})));
             of_pod.extend(
                 at(["metadata", "labels"], pod_label)
@@ -163,16 +163,16 @@ impl Part {
         let lists = self.changes.iter().filter(|change| change.path.reaches_every()).map(|change| &change.path.0[..2]);
         of_pod.extend(lists.map(|list| nest(list, of_container.clone().into())));
         let mut paths = Vec::new();
-        of_pod.iter().for_each(|fragment| leaves(fragment, &Path::default(), &mut paths));
+        of_pod.iter().for_each(|fragment| leaves(fragment, &FieldPath::default(), &mut paths));
         paths
     }
 
     fn spec<'a>(
         &'a self,
-        changes: &[&Change],
+        changes: &[&FieldChange],
         mut passed_over: Vec<&'a str>,
         variables: &[Variable],
-    ) -> Outcome<Value> {
+    ) -> OrRefusal<Value> {
         let mut spec = scope_fields(&self.scope);
         let mut container = self.container.clone();
         for fragment in &self.container.none {
@@ -187,21 +187,21 @@ impl Part {
         let (mut template, mut overlay, mut remove, mut images) =
             (Value::Null, Value::Null, Vec::new(), Vec::<Value>::new());
         // The earlier default stands, so those are laid last to first.
-        for Change { path, action, .. } in changes.iter().rev() {
-            if let Action::Fill(value) = action {
+        for FieldChange { path, action, .. } in changes.iter().rev() {
+            if let FieldAction::Fill(value) = action {
                 lay_into(&mut template, path.template(value.clone()), "", "");
             }
         }
-        for Change { path, action, .. } in changes {
+        for FieldChange { path, action, .. } in changes {
             match action {
-                Action::Set(value) => lay_into(&mut overlay, path.template(value.clone()), "", ""),
-                Action::Remove(entry) => {
+                FieldAction::Set(value) => lay_into(&mut overlay, path.template(value.clone()), "", ""),
+                FieldAction::Remove(entry) => {
                     remove.extend(Some(path.removal(entry.as_deref())).filter(|path| !remove.contains(path)))
                 }
-                Action::Move(rules) => {
+                FieldAction::Move(rules) => {
                     images.extend(Vec::from_iter(rules.iter().filter(|rule| !images.contains(rule)).cloned()))
                 }
-                Action::Fill(_) => {}
+                FieldAction::Fill(_) => {}
             }
         }
         let mut entries = ["containers", "initContainers", "ephemeralContainers"]
@@ -229,7 +229,7 @@ impl Part {
     }
 }
 
-fn scope_fields(Scope { namespace_rules, pod_rules, pods }: &Scope) -> Value {
+fn scope_fields(PeerScope { namespace_rules, pod_rules, pods }: &PeerScope) -> Value {
     let (mut spec, mut rules) =
         (json!({"allowOptOut": false, "podTemplate": {"enabled": false}}), namespace_rules.clone());
     let named = |fragment: &Value| {
@@ -266,7 +266,7 @@ fn selector(rules: &[Requirement]) -> Value {
 }
 
 /// The paths that a fragment reads. Any entry of a list is the list.
-fn leaves(fragment: &Value, path: &Path, found: &mut Vec<Path>) {
+fn leaves(fragment: &Value, path: &FieldPath, found: &mut Vec<FieldPath>) {
     match (fragment, every_in(path.last()).filter(|_| path.is_container_list())) {
         (Value::Array(list), Some(every)) => {
             list.iter().filter(|it| !is_unset(it)).for_each(|entry| leaves(entry, &path.join(every), found))

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Outcome;
-use super::condition::Condition;
+use super::OrRefusal;
+use super::condition::PodCondition;
 use crate::api::poddefaults::EVERY_EPHEMERAL;
 use crate::pod::{ContainerList, Identity, identity_of, is_map_field, is_reserved, is_unset, items, name_of};
 
@@ -12,10 +12,10 @@ const REQUIRED_NODES: [&str; 4] =
 
 /// Fields and map keys from the pod's root. A container's name follows its list.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Path(pub Vec<String>);
+pub struct FieldPath(pub Vec<String>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Action {
+pub enum FieldAction {
     /// It wins over the pod. A list gains entries.
     Set(Value),
     /// The pod's own value stays.
@@ -27,13 +27,13 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    pub path: Path,
-    pub action: Action,
+pub struct FieldChange {
+    pub path: FieldPath,
+    pub action: FieldAction,
     /// What it asks of the pod, beyond its rule's scope.
-    pub pod: Condition,
+    pub pod: PodCondition,
     /// What it asks of each container.
-    pub container: Condition,
+    pub container: PodCondition,
 }
 
 /// The name of the entry that reaches every container, if `list` holds containers.
@@ -43,7 +43,7 @@ pub fn every_in(list: &str) -> Option<&'static str> {
 }
 
 /// A name that the other tool takes as it is.
-pub fn plain_name(name: &str) -> Outcome<&str> {
+pub fn plain_name(name: &str) -> OrRefusal<&str> {
     let is_ours = is_reserved(name) || name == EVERY_EPHEMERAL;
     if is_ours {
         Err(format!("podtailor reserves the container name {name:?}; rename the container"))
@@ -56,7 +56,7 @@ pub fn nest(steps: &[impl AsRef<str>], value: Value) -> Value {
     steps.iter().rev().fold(value, |inner, step| json!({step.as_ref(): inner}))
 }
 
-impl Path {
+impl FieldPath {
     pub fn of(steps: &[&str]) -> Self {
         Self(steps.iter().map(|step| (*step).to_owned()).collect())
     }
@@ -122,19 +122,19 @@ impl Path {
     }
 }
 
-impl std::fmt::Display for Path {
+impl std::fmt::Display for FieldPath {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.0.join("."))
     }
 }
 
-impl Change {
-    pub fn new(path: &Path, action: Action) -> Self {
-        Self { path: path.clone(), action, pod: Condition::always(), container: Condition::always() }
+impl FieldChange {
+    pub fn new(path: &FieldPath, action: FieldAction) -> Self {
+        Self { path: path.clone(), action, pod: PodCondition::always(), container: PodCondition::always() }
     }
 
     /// `value` takes the place of all that is there. Null leaves nothing.
-    pub fn replace(path: &Path, value: Value) -> Outcome<Vec<Self>> {
+    pub fn replace(path: &FieldPath, value: Value) -> OrRefusal<Vec<Self>> {
         let is_empty = is_unset(&value) && !(value.is_string() && is_map_field(path.parent()));
         let steps = Vec::from_iter(path.0.iter().map(String::as_str));
         let removed = match &steps[..] {
@@ -149,26 +149,26 @@ impl Change {
             _ if path.is_container_list() => {
                 return Err(format!("it replaces all of {path}; a policy only adds containers"));
             }
-            [.., "nodeSelectorTerms"] if steps.starts_with(&REQUIRED_NODES) => Some(Path::of(&REQUIRED_NODES)),
+            [.., "nodeSelectorTerms"] if steps.starts_with(&REQUIRED_NODES) => Some(FieldPath::of(&REQUIRED_NODES)),
             _ => (is_empty || value.is_object() || path.identity().is_some()).then(|| path.clone()),
         };
-        let set = (!is_empty).then(|| Self::new(path, Action::Set(value)));
-        Ok(removed.map(|path| Self::new(&path, Action::Remove(None))).into_iter().chain(set).collect())
+        let set = (!is_empty).then(|| Self::new(path, FieldAction::Set(value)));
+        Ok(removed.map(|path| Self::new(&path, FieldAction::Remove(None))).into_iter().chain(set).collect())
     }
 
     /// The list gains `entry`, which takes the place of one like it.
-    pub fn append(path: &Path, entry: Value) -> Outcome<Self> {
+    pub fn append(path: &FieldPath, entry: Value) -> OrRefusal<Self> {
         if path.is_container_list() {
-            Ok(Self::new(&path.join(plain_name(name_of(&entry))?), Action::Set(entry)))
+            Ok(Self::new(&path.join(plain_name(name_of(&entry))?), FieldAction::Set(entry)))
         } else if path.identity().is_some() {
-            Ok(Self::new(path, Action::Set(json!([entry]))))
+            Ok(Self::new(path, FieldAction::Set(json!([entry]))))
         } else {
             Err(format!("it adds to {path}, a list that a policy can only replace; give the whole list, or use env"))
         }
     }
 
     /// `value` is given where the field is absent.
-    pub fn unless_present(path: &Path, value: Value) -> Outcome<Self> {
+    pub fn unless_present(path: &FieldPath, value: Value) -> OrRefusal<Self> {
         let pod = match &value {
             Value::Object(_) | Value::Array(_) if path.in_container().is_some() => {
                 return Err(format!(
@@ -176,21 +176,21 @@ impl Change {
                     path.last()
                 ));
             }
-            Value::Object(_) if *path == Path::of(&["spec", "securityContext"]) => {
+            Value::Object(_) if *path == FieldPath::of(&["spec", "securityContext"]) => {
                 return Err(
                     "the API server gives every pod a securityContext; give each of its fields a default".into()
                 );
             }
-            Value::Object(_) | Value::Array(_) => Condition::none_of([nest(&path.0, "*".into())]),
-            _ => Condition::always(),
+            Value::Object(_) | Value::Array(_) => PodCondition::none_of([nest(&path.0, "*".into())]),
+            _ => PodCondition::always(),
         };
-        Ok(Self { pod, ..Self::new(path, Action::Fill(value)) })
+        Ok(Self { pod, ..Self::new(path, FieldAction::Fill(value)) })
     }
 
     /// The name of the container that it adds.
     pub fn added_container(&self) -> Option<&str> {
         let (name, rest) = self.path.in_container().filter(|_| !self.path.reaches_every())?;
-        let (Action::Set(value) | Action::Fill(value)) = &self.action else { return None };
+        let (FieldAction::Set(value) | FieldAction::Fill(value)) = &self.action else { return None };
         (!is_unset(&nest(rest, value.clone())["image"])).then_some(name)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Outcome;
+use super::OrRefusal;
 use crate::merge::glob;
 use crate::pod::drops_false;
 use crate::pod::image::Image;
@@ -13,12 +13,12 @@ const MOST_ALTERNATIVES: usize = 256;
 
 /// One of `any` fits, and none of `none`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Condition {
+pub struct PodCondition {
     pub any: Vec<Value>,
     pub none: Vec<Value>,
 }
 
-impl Condition {
+impl PodCondition {
     pub fn always() -> Self {
         Self::one_of([json!({})])
     }
@@ -44,19 +44,19 @@ impl Condition {
         self.any.is_empty() || self.none.contains(&json!({}))
     }
 
-    pub fn and(mut self, other: Self) -> Outcome<Self> {
+    pub fn and(mut self, other: Self) -> OrRefusal<Self> {
         if self.any.len() * other.any.len() > MOST_ALTERNATIVES
             || self.none.len() + other.none.len() > MOST_ALTERNATIVES
         {
             return Err(TOO_INVOLVED.into());
         }
         let pairs = self.any.iter().flat_map(|one| other.any.iter().map(move |other| both(one, other)));
-        let any = pairs.filter_map(Result::transpose).collect::<Outcome<_>>()?;
+        let any = pairs.filter_map(Result::transpose).collect::<OrRefusal<_>>()?;
         self.none.extend(Vec::from_iter(other.none.into_iter().filter(|fragment| !self.none.contains(fragment))));
         Ok(Self { any, none: self.none })
     }
 
-    pub fn or(mut self, other: Self) -> Outcome<Self> {
+    pub fn or(mut self, other: Self) -> OrRefusal<Self> {
         if self.is_never() || other == Self::always() {
             Ok(other)
         } else if other.is_never() || self == Self::always() {
@@ -71,7 +71,7 @@ impl Condition {
         }
     }
 
-    pub fn not(self) -> Outcome<Self> {
+    pub fn not(self) -> OrRefusal<Self> {
         match (self.is_open(), self.none.is_empty()) {
             _ if self.is_never() => Ok(Self::always()),
             (true, _) => Ok(Self::one_of(self.none)),
@@ -80,17 +80,17 @@ impl Condition {
         }
     }
 
-    pub fn all(mut parts: impl Iterator<Item = Outcome<Self>>) -> Outcome<Self> {
+    pub fn all(mut parts: impl Iterator<Item = OrRefusal<Self>>) -> OrRefusal<Self> {
         parts.try_fold(Self::always(), |all, part| all.and(part?))
     }
 
-    pub fn some(mut parts: impl Iterator<Item = Outcome<Self>>) -> Outcome<Self> {
+    pub fn some(mut parts: impl Iterator<Item = OrRefusal<Self>>) -> OrRefusal<Self> {
         parts.try_fold(Self::constant(false), |some, part| some.or(part?))
     }
 }
 
 /// The fragment that fits what both do. None if nothing can.
-fn both(one: &Value, other: &Value) -> Outcome<Option<Value>> {
+fn both(one: &Value, other: &Value) -> OrRefusal<Option<Value>> {
     let is_glob = |value: &Value| value.as_str().is_some_and(glob::is_glob);
     Ok(match (one, other) {
         (Value::Object(fields), Value::Object(others)) => {
@@ -118,7 +118,7 @@ fn both(one: &Value, other: &Value) -> Outcome<Option<Value>> {
 }
 
 /// The other tools' value for a field, in which `*` and `?` are wild and nothing escapes, as a fragment's.
-pub fn pattern(field: &str, value: &Value) -> Outcome<Value> {
+pub fn pattern(field: &str, value: &Value) -> OrRefusal<Value> {
     match value {
         Value::String(text) if field == "image" && fits_more_in_full(text) => Err(format!(
             "the image pattern {text:?} would also fit short names, which podtailor reads in full (nginx is \

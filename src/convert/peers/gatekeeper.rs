@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::change::{Action, Change, Path, every_in, nest, plain_name};
-use super::condition::Condition;
-use super::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
-use super::{Outcome, Reading, assemble, kyverno};
+use super::change::{FieldAction, FieldChange, FieldPath, every_in, nest, plain_name};
+use super::condition::PodCondition;
+use super::scope::{MatchedKind, PeerScope, in_namespaces, only_fields, rules_of, texts};
+use super::{OrRefusal, ParsedOriginal, assemble, kyverno};
 use crate::api::Kind;
-use crate::api::tailoring::{Field, Source, Variable};
+use crate::api::tailoring::{Field, Variable, VariableSource};
 use crate::convert::draft::Draft;
 use crate::pod::{Identity, items, text};
 
@@ -16,14 +16,14 @@ const NAMESPACE: &str = "OWN_NAMESPACE";
 /// A place in the pod, and where that is one entry of a list: its key's field, its key, and the path within it.
 #[derive(PartialEq)]
 struct Location {
-    path: Path,
+    path: FieldPath,
     entry: Option<(String, String, Vec<String>)>,
 }
 
-pub fn read(draft: &mut Draft<'_>) -> Reading {
+pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
     let (kind, spec) = (draft.original.kind(), &draft.original.value["spec"]);
-    let from = vec![Source { field: Some(Field::Namespace), ..Source::default() }];
-    let mut reading = Reading { rules: vec![(String::new(), "spec".into())], ..Reading::default() };
+    let from = vec![VariableSource { field: Some(Field::Namespace), ..VariableSource::default() }];
+    let mut reading = ParsedOriginal { rules: vec![(String::new(), "spec".into())], ..ParsedOriginal::default() };
     if !spec["parameters"]["assign"]["fromMetadata"].is_null() {
         reading.variables.push(Variable { name: NAMESPACE.into(), from, default: None });
     }
@@ -48,10 +48,10 @@ pub fn read(draft: &mut Draft<'_>) -> Reading {
 }
 
 /// The kinds that both `applyTo` and `match` name.
-fn subjects<'a>(kind: &str, spec: &'a Value) -> Outcome<(Vec<Subject>, Vec<&'a str>)> {
+fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&'a str>)> {
     only_fields(spec, &["applyTo", "match", "location", "parameters"])?;
     let named = |lists: &'a Value| {
-        items(lists).iter().map(|it| texts(&it["kinds"])).collect::<Outcome<Vec<_>>>().map(|it| it.concat())
+        items(lists).iter().map(|it| texts(&it["kinds"])).collect::<OrRefusal<Vec<_>>>().map(|it| it.concat())
     };
     let (applied, mut matched) = (named(&spec["applyTo"])?, named(&spec["match"]["kinds"])?);
     matched.extend(matched.is_empty().then_some("*"));
@@ -60,14 +60,14 @@ fn subjects<'a>(kind: &str, spec: &'a Value) -> Outcome<(Vec<Subject>, Vec<&'a s
         _ if applied.is_empty() => return Err("it names no kind; list Pod in applyTo".into()),
         _ => applied.into_iter().filter(|kind| matched.contains(kind) || matched.contains(&"*")).collect(),
     };
-    let subjects = Subject::among(kinds.into_iter())?;
-    if subjects.0.contains(&Subject(Kind::CRON_JOB)) {
+    let subjects = MatchedKind::among(kinds.into_iter())?;
+    if subjects.0.contains(&MatchedKind(Kind::CRON_JOB)) {
         return Err("a CronJob's pods cannot be told from other Jobs'; write the mutator for Job or Pod".into());
     }
     Ok(subjects)
 }
 
-fn scope(matching: &Value, subject: Subject) -> Outcome<Scope> {
+fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     only_fields(
         matching,
         &["scope", "source", "kinds", "namespaces", "excludedNamespaces", "labelSelector", "namespaceSelector", "name"],
@@ -81,14 +81,14 @@ fn scope(matching: &Value, subject: Subject) -> Outcome<Scope> {
         return Err(subject.own_field("labelSelector"));
     }
     let left_out = texts(&matching["excludedNamespaces"])?;
-    let not_left_out = if left_out.is_empty() { Condition::always() } else { in_namespaces(&left_out)?.not()? };
+    let not_left_out = if left_out.is_empty() { PodCondition::always() } else { in_namespaces(&left_out)?.not()? };
     let pods = subject
         .named(&[matching["name"].as_str().filter(|name| !name.is_empty()).unwrap_or("*")])?
         .and(not_left_out)?;
-    Scope::of_namespaces(&texts(&matching["namespaces"])?)?.and(Scope { namespace_rules, pod_rules, pods })
+    PeerScope::of_namespaces(&texts(&matching["namespaces"])?)?.and(PeerScope { namespace_rules, pod_rules, pods })
 }
 
-fn changes(kind: &str, spec: &Value, subject: Subject) -> Outcome<Vec<Change>> {
+fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<FieldChange>> {
     let (location, parameters) = (Location::parse(text(&spec["location"]), subject)?, &spec["parameters"]);
     let own: &[&str] = match kind {
         "ModifySet" => &["operation", "values"],
@@ -96,7 +96,8 @@ fn changes(kind: &str, spec: &Value, subject: Subject) -> Outcome<Vec<Change>> {
         _ => &["assign"],
     };
     only_fields(parameters, &[own, &["pathTests"]].concat())?;
-    let (mut pod, mut container, mut is_default) = (Condition::always(), Condition::always(), kind == "AssignMetadata");
+    let (mut pod, mut container, mut is_default) =
+        (PodCondition::always(), PodCondition::always(), kind == "AssignMetadata");
     for test in items(&parameters["pathTests"]) {
         let tested = Location::parse(text(&test["subPath"]), subject)?;
         let present = |steps: &[String]| [nest(steps, "*".into())];
@@ -112,11 +113,11 @@ fn changes(kind: &str, spec: &Value, subject: Subject) -> Outcome<Vec<Change>> {
             }
             ("MustExist", Some((_, []))) => {}
             ("MustExist", Some((_, rest))) if tested.path.reaches_every() => {
-                container = container.and(Condition::one_of(present(rest)))?
+                container = container.and(PodCondition::one_of(present(rest)))?
             }
             ("MustExist", None) if tested.path.0.len() < 2 => {}
-            ("MustExist", None) => pod = pod.and(Condition::one_of(present(&tested.path.0)))?,
-            ("MustNotExist", None) => pod = pod.and(Condition::none_of(present(&tested.path.0)))?,
+            ("MustExist", None) => pod = pod.and(PodCondition::one_of(present(&tested.path.0)))?,
+            ("MustNotExist", None) => pod = pod.and(PodCondition::none_of(present(&tested.path.0)))?,
             (condition, _) => {
                 return Err(format!(
                     "pathTests has {condition} on {}; give the location itself a default",
@@ -131,13 +132,17 @@ fn changes(kind: &str, spec: &Value, subject: Subject) -> Outcome<Vec<Change>> {
         _ => assign(&location, value(&parameters["assign"])?, is_default)?,
     };
     kyverno::check_node_selection(subject, &changes)?;
-    let narrowed = |change: Change| {
-        Ok(Change { pod: change.pod.and(pod.clone())?, container: change.container.and(container.clone())?, ..change })
+    let narrowed = |change: FieldChange| {
+        Ok(FieldChange {
+            pod: change.pod.and(pod.clone())?,
+            container: change.container.and(container.clone())?,
+            ..change
+        })
     };
     changes.into_iter().map(narrowed).collect()
 }
 
-fn value(assign: &Value) -> Outcome<Value> {
+fn value(assign: &Value) -> OrRefusal<Value> {
     only_fields(assign, &["value", "fromMetadata"])?;
     match (assign.get("value"), text(&assign["fromMetadata"]["field"])) {
         (Some(value), "") => Ok(value.clone()),
@@ -149,18 +154,18 @@ fn value(assign: &Value) -> Outcome<Value> {
     }
 }
 
-fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -> Outcome<Vec<Change>> {
-    let or_default = |change: Change| match change.action {
-        Action::Set(value) if is_default => Change { action: Action::Fill(value), ..change },
+fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -> OrRefusal<Vec<FieldChange>> {
+    let or_default = |change: FieldChange| match change.action {
+        FieldAction::Set(value) if is_default => FieldChange { action: FieldAction::Fill(value), ..change },
         _ => change,
     };
     match (entry, path.in_container()) {
         (None, Some((_, []))) if path.reaches_every() => {
             Err("it replaces every container; name the fields that should change".into())
         }
-        (None, Some((_, []))) => Ok(vec![or_default(Change::new(path, Action::Set(value)))]),
-        (None, _) if is_default => Ok(vec![Change::unless_present(path, value)?]),
-        (None, _) => Change::replace(path, value),
+        (None, Some((_, []))) => Ok(vec![or_default(FieldChange::new(path, FieldAction::Set(value)))]),
+        (None, _) if is_default => Ok(vec![FieldChange::unless_present(path, value)?]),
+        (None, _) => FieldChange::replace(path, value),
         (Some((field, key, rest)), _) => {
             let is_whole = rest.is_empty() || matches!(path.last(), "env" | "options") && rest[..] == ["value"];
             let is_its_identity = matches!(path.identity(), Some(Identity::Field(name)) if name == field);
@@ -171,13 +176,13 @@ fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -
             let mut whole = nest(rest, value);
             json_patch::merge(&mut whole, &json!({field: key}));
             let earlier = (path.identity() == Some(Identity::Toleration))
-                .then(|| Change::new(path, Action::Remove(Some(key.clone()))));
-            Ok(earlier.into_iter().chain([or_default(Change::append(path, whole)?)]).collect())
+                .then(|| FieldChange::new(path, FieldAction::Remove(Some(key.clone()))));
+            Ok(earlier.into_iter().chain([or_default(FieldChange::append(path, whole)?)]).collect())
         }
     }
 }
 
-fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> Outcome<Vec<Change>> {
+fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> OrRefusal<Vec<FieldChange>> {
     let identity = path.identity().filter(|_| entry.is_none() && !path.is_container_list());
     let identity = identity.ok_or_else(|| {
         format!(
@@ -186,10 +191,10 @@ fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> Outcom
     })?;
     let values = items(&parameters["values"]["fromList"]).iter();
     match text(&parameters["operation"]) {
-        "" | "merge" => values.map(|value| Change::append(path, value.clone())).collect(),
-        "prune" if identity == Identity::WholeEntry || identity == Identity::Toleration => {
-            Ok(values.map(|value| Change::new(path, Action::Remove(Some(identity.key(value).into_owned())))).collect())
-        }
+        "" | "merge" => values.map(|value| FieldChange::append(path, value.clone())).collect(),
+        "prune" if identity == Identity::WholeEntry || identity == Identity::Toleration => Ok(values
+            .map(|value| FieldChange::new(path, FieldAction::Remove(Some(identity.key(value).into_owned()))))
+            .collect()),
         "prune" => Err(format!(
             "prune takes an entry of {path} only if all its fields are equal; list it in remove, by its name"
         )),
@@ -197,17 +202,18 @@ fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> Outcom
     }
 }
 
-fn assign_image(Location { path, .. }: &Location, domain: &str) -> Outcome<Change> {
+fn assign_image(Location { path, .. }: &Location, domain: &str) -> OrRefusal<FieldChange> {
     let Some((name, _)) = path.in_container().filter(|(_, rest)| rest[..] == ["image"] && !domain.is_empty()) else {
         return Err("only assignDomain on a container's image converts; write images entries".into());
     };
-    let container = if path.reaches_every() { Condition::always() } else { Condition::one_of([json!({"name": name})]) };
-    Ok(Change { container, ..Change::new(path, Action::Move(kyverno::to_registry(domain))) })
+    let container =
+        if path.reaches_every() { PodCondition::always() } else { PodCondition::one_of([json!({"name": name})]) };
+    Ok(FieldChange { container, ..FieldChange::new(path, FieldAction::Move(kyverno::to_registry(domain))) })
 }
 
 impl Location {
     /// Such as `spec.containers[name: *].env[name: A]`, or `metadata.labels."a.io/b"`.
-    fn parse(location: &str, subject: Subject) -> Outcome<Self> {
+    fn parse(location: &str, subject: MatchedKind) -> OrRefusal<Self> {
         let unreadable = || format!("the location {location:?} cannot be read; mend it");
         let (mut steps, mut entry, mut rest) =
             (Vec::<String>::new(), None::<(String, String, Vec<String>)>, location.trim());
@@ -230,7 +236,7 @@ impl Location {
             }
             rest = rest.strip_prefix('.').or(rest.is_empty().then_some("")).ok_or_else(unreadable)?;
         }
-        let path = Path(subject.within_pod(&steps)?.to_vec());
+        let path = FieldPath(subject.within_pod(&steps)?.to_vec());
         if path.0.is_empty() { Err(unreadable()) } else { Ok(Self { path, entry }) }
     }
 }

@@ -14,31 +14,31 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use self::assemble::Part;
-use self::change::Action;
+use self::assemble::ChangeGroup;
+use self::change::FieldAction;
 use super::draft::{Draft, take, team_policy};
 use crate::api::tailoring::Variable;
-use crate::api::{self, Problem, names};
-use crate::manifest::Object;
+use crate::api::{self, FieldProblem, names};
+use crate::manifest::Manifest;
 use crate::pod::text;
 
 pub const KYVERNO: &str = "Kyverno";
 pub const GATEKEEPER: &str = "Gatekeeper";
 
 /// The error names the construct, and says what to use instead.
-type Outcome<T> = Result<T, String>;
+type OrRefusal<T> = Result<T, String>;
 
 /// What an original says.
 #[derive(Default)]
-struct Reading {
+struct ParsedOriginal {
     /// Each rule's name, and its path in the original. Gatekeeper's have no name.
     rules: Vec<(String, String)>,
-    parts: Vec<Part>,
+    parts: Vec<ChangeGroup>,
     variables: Vec<Variable>,
-    refusals: Vec<Problem>,
+    refusals: Vec<FieldProblem>,
 }
 
-pub fn tool_of(object: &Object) -> Option<&'static str> {
+pub fn tool_of(object: &Manifest) -> Option<&'static str> {
     match (object.group(), object.kind()) {
         ("kyverno.io", "ClusterPolicy" | "Policy")
         | ("policies.kyverno.io", "MutatingPolicy" | "NamespacedMutatingPolicy") => Some(KYVERNO),
@@ -96,26 +96,26 @@ pub fn rank_by_name(mut policies: Vec<&mut Value>) {
     }
 }
 
-impl Reading {
+impl ParsedOriginal {
     /// `field` is within the rule.
     fn refuse(&mut self, rule: usize, field: &str, why: &str) {
         let (name, path) = &self.rules[rule];
         let message = if name.is_empty() { why.to_owned() } else { format!("rule {name:?}: {why}") };
-        let problem = Problem::new([path, field].join(".").trim_end_matches('.'), message);
+        let problem = FieldProblem::new([path, field].join(".").trim_end_matches('.'), message);
         self.refusals.extend((!self.refusals.contains(&problem)).then_some(problem));
     }
 }
 
 /// The differences that are allowed, each where it can arise.
-fn note_differences(reading: &Reading, draft: &mut Draft<'_>) {
+fn note_differences(reading: &ParsedOriginal, draft: &mut Draft<'_>) {
     let mut said = BTreeSet::new();
     for (part, change) in reading.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
         let (steps, is_fill) =
-            (Vec::from_iter(change.path.0.iter().map(String::as_str)), matches!(change.action, Action::Fill(_)));
+            (Vec::from_iter(change.path.0.iter().map(String::as_str)), matches!(change.action, FieldAction::Fill(_)));
         let differences = [
             (change.added_container().is_some(), "the order of containers may differ"),
             (
-                matches!(change.action, Action::Move(_)),
+                matches!(change.action, FieldAction::Move(_)),
                 "images reaches every kind of container, and keeps tags and digests as written",
             ),
             (

@@ -3,30 +3,30 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Outcome;
-use super::condition::{Condition, pattern};
+use super::OrRefusal;
+use super::condition::{PodCondition, pattern};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{Kind, Selector, labels};
 use crate::inventory::PodSource;
 use crate::merge::glob;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scope {
+pub struct PeerScope {
     pub namespace_rules: Vec<Requirement>,
     pub pod_rules: Vec<Requirement>,
-    pub pods: Condition,
+    pub pods: PodCondition,
 }
 
 /// A kind that has a pod.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Subject(pub Kind);
+pub struct MatchedKind(pub Kind);
 
-impl Subject {
+impl MatchedKind {
     const ALL: [Kind; 6] =
         [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::CRON_JOB];
 
     /// Those of the named kinds that have a pod, and the names of the others. `*` is every kind.
-    pub fn among<'a>(kinds: impl Iterator<Item = &'a str>) -> Outcome<(Vec<Self>, Vec<&'a str>)> {
+    pub fn among<'a>(kinds: impl Iterator<Item = &'a str>) -> OrRefusal<(Vec<Self>, Vec<&'a str>)> {
         let (mut subjects, mut others) = (Vec::new(), Vec::new());
         for name in kinds {
             let subject =
@@ -59,7 +59,7 @@ impl Subject {
     }
 
     /// The rest of a path in such an object, from its pod on.
-    pub fn within_pod<S: AsRef<str>>(self, steps: &[S]) -> Outcome<&[S]> {
+    pub fn within_pod<S: AsRef<str>>(self, steps: &[S]) -> OrRefusal<&[S]> {
         let root = self.root();
         let rest =
             steps.get(root.len()..).filter(|_| root.iter().zip(steps).all(|(root, step)| *root == step.as_ref()));
@@ -74,7 +74,7 @@ impl Subject {
     }
 
     /// The pods of such objects whose name fits one of the globs.
-    pub fn named(self, names: &[&str]) -> Outcome<Condition> {
+    pub fn named(self, names: &[&str]) -> OrRefusal<PodCondition> {
         let mut fragments = Vec::new();
         for name in names {
             let name = pattern("name", &json!(name))?;
@@ -101,25 +101,25 @@ impl Subject {
                 kind => fragments.push(owned(kind, &name)),
             }
         }
-        Ok(Condition::one_of(fragments))
+        Ok(PodCondition::one_of(fragments))
     }
 }
 
-impl Scope {
-    pub fn of(pods: Condition) -> Self {
+impl PeerScope {
+    pub fn of(pods: PodCondition) -> Self {
         Self { namespace_rules: Vec::new(), pod_rules: Vec::new(), pods }
     }
 
     /// Names become a rule, which the API server can judge, and globs become fragments.
-    pub fn of_namespaces(names: &[&str]) -> Outcome<Self> {
+    pub fn of_namespaces(names: &[&str]) -> OrRefusal<Self> {
         if names.is_empty() || names.iter().any(|name| glob::is_glob(name)) {
             return in_namespaces(names).map(Self::of);
         }
         let named = Requirement::new(labels::NAMESPACE_NAME, Operator::In, names.iter().copied());
-        Ok(Self { namespace_rules: vec![named], ..Self::of(Condition::always()) })
+        Ok(Self { namespace_rules: vec![named], ..Self::of(PodCondition::always()) })
     }
 
-    pub fn and(mut self, other: Self) -> Outcome<Self> {
+    pub fn and(mut self, other: Self) -> OrRefusal<Self> {
         self.namespace_rules.extend(other.namespace_rules);
         self.pod_rules.extend(other.pod_rules);
         Ok(Self { pods: self.pods.and(other.pods)?, ..self })
@@ -137,30 +137,30 @@ impl Scope {
 }
 
 /// Always, if there are none.
-pub fn in_namespaces(globs: &[&str]) -> Outcome<Condition> {
+pub fn in_namespaces(globs: &[&str]) -> OrRefusal<PodCondition> {
     if globs.is_empty() || globs.contains(&"*") {
-        return Ok(Condition::always());
+        return Ok(PodCondition::always());
     }
     let fragments =
         globs.iter().map(|name| Ok(json!({"metadata": {"namespace": pattern("namespace", &json!(name))?}})));
-    fragments.collect::<Outcome<Vec<_>>>().map(Condition::one_of)
+    fragments.collect::<OrRefusal<Vec<_>>>().map(PodCondition::one_of)
 }
 
-pub fn rules_of(selector: &Value) -> Outcome<Vec<Requirement>> {
+pub fn rules_of(selector: &Value) -> OrRefusal<Vec<Requirement>> {
     let selector = Option::<Selector>::deserialize(selector)
         .map_err(|error| format!("the selector cannot be read: {error}; mend it"))?;
     Ok(selector.iter().flat_map(Selector::requirements).collect())
 }
 
 /// A list of texts, or one, or none.
-pub fn texts(value: &Value) -> Outcome<Vec<&str>> {
+pub fn texts(value: &Value) -> OrRefusal<Vec<&str>> {
     let entries =
         value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|entry| !entry.is_null());
     entries.map(|entry| entry.as_str().ok_or_else(|| format!("{entry} is not a string; quote it"))).collect()
 }
 
 /// Refuses a field that is not `known`, since it could change what the rest means.
-pub fn only_fields(object: &Value, known: &[&str]) -> Outcome<()> {
+pub fn only_fields(object: &Value, known: &[&str]) -> OrRefusal<()> {
     let Value::Object(fields) = object else {
         return if object.is_null() { Ok(()) } else { Err(format!("expected a map, found {object}; mend it")) };
     };

@@ -6,10 +6,10 @@ use crate::merge::Outcome;
 use crate::pod::{items, text};
 
 fn objects(environment: &Environment) -> Vec<Value> {
-    build(environment).unwrap().into_iter().flat_map(Part::into_objects).collect()
+    build(environment).unwrap().into_iter().flat_map(RoleObjects::into_objects).collect()
 }
 
-fn pod_spec(part: &Part) -> &Value {
+fn pod_spec(part: &RoleObjects) -> &Value {
     &part.deployment["spec"]["template"]["spec"]
 }
 
@@ -60,7 +60,7 @@ fn each_bad_manifest_gets_one_problem_with_its_path_and_advice() {
         json_patch::merge(&mut spec, &case["spec"]);
         let problems = validate(&named(case["name"].as_str().unwrap_or("ruby"), spec));
         let is_expected =
-            |problem: &Problem| problem.path == case["path"] && problem.message.contains(text(&case["says"]));
+            |problem: &FieldProblem| problem.path == case["path"] && problem.message.contains(text(&case["says"]));
         assert!(problems.len() == 1 && is_expected(&problems[0]), "{case}: {problems:#?}");
     }
 }

@@ -17,7 +17,9 @@ fn only_workloads_and_the_allowed_kinds_of_a_namespace_are_read() {
 fn unknown_holds_a_change_back() {
     let environment =
         ruby("{runtime: {image: ruby}, dependsOn: [{apiVersion: example.com/v1, kind: Database, name: db}]}");
-    for (state, changes) in [(State::Unknown, 0), (State::Progressing, 0), (State::Failed, 0), (State::Ready, 1)] {
+    for (state, changes) in
+        [(ReadyState::Unknown, 0), (ReadyState::Progressing, 0), (ReadyState::Failed, 0), (ReadyState::Ready, 1)]
+    {
         let observed = Observed { dependencies: vec![Sighting::Other(None, verdict(state, "Any"))], ..empty_cluster() };
         assert_eq!(plan_for(&environment, &observed).changes().count(), changes, "{state}");
     }

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::api::Kind;
-use crate::inventory::{Pod, Workload};
-use crate::readiness::{State, Verdict};
+use crate::inventory::{SlimPod, Workload};
+use crate::readiness::{ReadyState, Verdict};
 
 const CREATED: &str = "2026-01-01T00:00:00Z";
 
@@ -30,37 +30,41 @@ fn ruby(spec: &str) -> Environment {
     named("ruby", yaml(spec))
 }
 
-fn runtime(environment: &Environment) -> Part {
+fn runtime(environment: &Environment) -> RoleObjects {
     build(environment).unwrap().remove(0)
 }
 
-fn pod(uid: &str, rest: Value) -> Arc<Pod> {
+fn pod(uid: &str, rest: Value) -> Arc<SlimPod> {
     let labels = Role::Runtime.selector("ruby");
     let mut pod = json!({"metadata": {"name": uid, "uid": uid, "namespace": "shop", "labels": labels}});
     json_patch::merge(&mut pod, &rest);
-    Arc::new(Pod::deserialize(&pod).unwrap())
+    Arc::new(SlimPod::deserialize(&pod).unwrap())
 }
 
 fn workload(kind: Kind, object: &Value) -> Arc<Workload> {
     Arc::new(Workload::read(kind, object).unwrap())
 }
 
-fn verdict(state: State, reason: &str) -> Verdict {
+fn verdict(state: ReadyState, reason: &str) -> Verdict {
     Verdict::new(state, reason, "details")
 }
 
-fn absent() -> Live {
-    Live { deployment: None, verdict: Verdict::not_found(), neighbours: Default::default() }
+fn absent() -> LiveRole {
+    LiveRole { deployment: None, verdict: Verdict::not_found(), neighbours: Default::default() }
 }
 
 /// A role's Deployment as the operator writes it, rolled out, and then changed by `patch`.
-fn deployed(part: &Part, patch: Value) -> Live {
+fn deployed(part: &RoleObjects, patch: Value) -> LiveRole {
     let mut object = part.deployment.clone();
     let owner = json!({"kind": "Environment", "name": "ruby", "uid": "env", "controller": true});
     json_patch::merge(&mut object, &json!({"metadata": {"uid": "deployment", "ownerReferences": [owner]}}));
     object["status"] = json!({"replicas": object["spec"]["replicas"], "readyReplicas": object["spec"]["replicas"]});
     json_patch::merge(&mut object, &patch);
-    Live { deployment: Some(workload(Kind::DEPLOYMENT, &object)), verdict: verdict(State::Ready, "Ready"), ..absent() }
+    LiveRole {
+        deployment: Some(workload(Kind::DEPLOYMENT, &object)),
+        verdict: verdict(ReadyState::Ready, "Ready"),
+        ..absent()
+    }
 }
 
 /// A cluster in which `environment` has rolled out.
@@ -74,6 +78,6 @@ fn empty_cluster() -> Observed {
     Observed { runtime: absent(), builder: absent(), dependencies: Vec::new() }
 }
 
-fn plan_for(environment: &Environment, observed: &Observed) -> Plan {
+fn plan_for(environment: &Environment, observed: &Observed) -> EnvironmentPlan {
     plan(environment, build(environment), observed)
 }

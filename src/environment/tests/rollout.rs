@@ -15,30 +15,30 @@ fn against_itself() -> Value {
     anti_affinity(json!({"podtailor.dev/role": "runtime"}))
 }
 
-fn blocker(uid: &str) -> Arc<Pod> {
+fn blocker(uid: &str) -> Arc<SlimPod> {
     let mut spec = against_itself();
     spec["nodeName"] = json!("node");
     pod(uid, json!({"spec": spec, "status": {"phase": "Running"}}))
 }
 
-fn pending(uid: &str, message: &str) -> Arc<Pod> {
+fn pending(uid: &str, message: &str) -> Arc<SlimPod> {
     let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
     pod(uid, json!({"status": {"conditions": [condition]}}))
 }
 
-fn repelled(uid: &str) -> Arc<Pod> {
+fn repelled(uid: &str) -> Arc<SlimPod> {
     pending(uid, "0/1 nodes are available: 1 node(s) didn't satisfy existing pods anti-affinity rules.")
 }
 
 fn bounds(settings: Value, neighbours: Neighbours) -> Value {
     let mut spec = json!({"runtime": {"image": "ruby"}});
     json_patch::merge(&mut spec["runtime"], &settings);
-    let observed = Observed { runtime: Live { neighbours, ..absent() }, ..empty_cluster() };
+    let observed = Observed { runtime: LiveRole { neighbours, ..absent() }, ..empty_cluster() };
     let plan = plan_for(&named("ruby", spec), &observed);
     plan.roles[0].step.part().unwrap().deployment["spec"]["strategy"]["rollingUpdate"].clone()
 }
 
-fn among(pods: &[Arc<Pod>]) -> Neighbours {
+fn among(pods: &[Arc<SlimPod>]) -> Neighbours {
     Neighbours { pods: pods.to_vec(), exclusive_claim: false }
 }
 
@@ -88,9 +88,9 @@ fn change_lets_one_running_pod_go_however_many_have_no_node() {
     let spec = |image: &str, poolsize: i32| {
         named("ruby", json!({"poolsize": poolsize, "runtime": {"image": image, "podspec": against_itself()}}))
     };
-    let max_unavailable = |environment: Environment, live: i32, pods: &[Arc<Pod>]| {
+    let max_unavailable = |environment: Environment, live: i32, pods: &[Arc<SlimPod>]| {
         let patch = json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": live}}}});
-        let runtime = Live { neighbours: among(pods), ..deployed(&runtime(&spec("old", 3)), patch) };
+        let runtime = LiveRole { neighbours: among(pods), ..deployed(&runtime(&spec("old", 3)), patch) };
         let plan = plan_for(&environment, &Observed { runtime, ..empty_cluster() });
         plan.roles[0].step.part().unwrap().deployment["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"].clone()
     };
@@ -110,7 +110,7 @@ fn given_strategy_stays_whatever_runs() {
     assert_eq!(bounds(settings, among(&[blocker("old")])), yaml("{maxSurge: 2, maxUnavailable: 25%}"));
 }
 
-fn nudged(nudges: &mut Nudges, pods: &[Arc<Pod>]) -> Vec<String> {
+fn nudged(nudges: &mut Nudges, pods: &[Arc<SlimPod>]) -> Vec<String> {
     let due: Vec<_> = nudges.due(pods).iter().map(|pod| pod.meta.name.to_string()).collect();
     if !due.is_empty() {
         nudges.done();
@@ -142,10 +142,10 @@ fn nudge_waits_for_a_late_verdict_and_survives_a_restart() {
 fn steps(environment: &Environment, observed: &Observed) -> Vec<String> {
     let describe = |planned: &RolePlan| {
         let step = match planned.step {
-            Step::Change(_) => "change",
-            Step::Maintain(_) => "maintain",
-            Step::Hold => "hold",
-            Step::Remove => "remove",
+            RoleStep::Change(_) => "change",
+            RoleStep::Maintain(_) => "maintain",
+            RoleStep::Hold => "hold",
+            RoleStep::Remove => "remove",
         };
         planned.scale_to.map_or_else(|| step.to_owned(), |size| format!("{step} at {size}"))
     };

@@ -1,7 +1,7 @@
 use super::*;
 use crate::environment::strategy::is_exclusive;
 
-fn with_runtime(settings: &str) -> Part {
+fn with_runtime(settings: &str) -> RoleObjects {
     runtime(&ruby(&format!("{{runtime: {{image: ruby, {settings}}}}}")))
 }
 

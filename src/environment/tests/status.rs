@@ -2,7 +2,7 @@ use k8s_openapi::jiff::SignedDuration;
 
 use super::*;
 use crate::api::conditions::{self, Phase, Summary};
-use crate::environment::status::{Report, summarise};
+use crate::environment::status::{StatusUpdate, summarise};
 use crate::inventory::Timestamp;
 use crate::readiness::{Cause, Finding};
 
@@ -13,20 +13,20 @@ fn at(second: i64) -> Timestamp {
 }
 
 /// One reconcile in which nothing is written but the status.
-fn reconcile(environment: &mut Environment, observed: &Observed, second: i64) -> Report {
+fn reconcile(environment: &mut Environment, observed: &Observed, second: i64) -> StatusUpdate {
     let report = summarise(environment, &plan_for(environment, observed), observed, None, at(second));
     environment.status = Some(report.status.clone());
     report
 }
 
-fn condition(report: &Report, type_: &str) -> String {
+fn condition(report: &StatusUpdate, type_: &str) -> String {
     let found = conditions::find(&report.status.conditions, type_);
     found.map_or_else(|| "absent".to_owned(), |found| format!("{} {}", found.status, found.reason))
 }
 
 fn caused(cause: Cause) -> Verdict {
     let finding = Finding { cause, message: "details".into(), from_event: false, culprit: None };
-    Verdict { finding: Some(finding), ..verdict(State::Progressing, cause.as_str()) }
+    Verdict { finding: Some(finding), ..verdict(ReadyState::Progressing, cause.as_str()) }
 }
 
 /// A Job that completed at `ended`, or is running.
@@ -44,7 +44,8 @@ fn seeing(environment: &Environment, sighting: Sighting) -> Observed {
 fn status_of_a_builder_that_cannot_start_beside_a_ready_runtime() {
     let mut environment =
         ruby("{runtime: {image: ruby}, builder: {image: build}, dependsOn: [{kind: Job, name: migrate}]}");
-    let mut observed = seeing(&environment, Sighting::Present(job("a", Some(1)), verdict(State::Ready, "Complete")));
+    let mut observed =
+        seeing(&environment, Sighting::Present(job("a", Some(1)), verdict(ReadyState::Ready, "Complete")));
     observed.builder = deployed(&build(&environment).unwrap()[1], json!({"status": {"readyReplicas": 0}}));
     observed.builder.verdict = caused(Cause::ImagePullFailed);
     insta::assert_yaml_snapshot!(json!(reconcile(&mut environment, &observed, 5).status));
@@ -53,7 +54,7 @@ fn status_of_a_builder_that_cannot_start_beside_a_ready_runtime() {
 #[test]
 fn second_look_at_the_same_cluster_changes_nothing() {
     let mut environment = ruby(WITH_JOB);
-    for sighting in [Sighting::Missing, Sighting::Present(job("a", Some(1)), verdict(State::Ready, "Complete"))] {
+    for sighting in [Sighting::Missing, Sighting::Present(job("a", Some(1)), verdict(ReadyState::Ready, "Complete"))] {
         let observed = seeing(&environment, sighting);
         assert_eq!(reconcile(&mut environment, &observed, 1).status, reconcile(&mut environment, &observed, 9).status);
     }
@@ -84,7 +85,7 @@ fn failed_write_outweighs_ready_pods() {
 fn cause_is_reported_before_a_plain_rollout() {
     let mut environment = ruby("{runtime: {image: ruby}, builder: {image: build}}");
     let mut observed = running(&environment);
-    observed.runtime.verdict = verdict(State::Progressing, "RollingOut");
+    observed.runtime.verdict = verdict(ReadyState::Progressing, "RollingOut");
     observed.builder.verdict = caused(Cause::Unschedulable);
     assert_eq!(condition(&reconcile(&mut environment, &observed, 0), "Ready"), "False Unschedulable");
 }
@@ -92,9 +93,13 @@ fn cause_is_reported_before_a_plain_rollout() {
 #[test]
 fn dependency_gives_its_cause_or_else_that_it_is_waited_for() {
     for (verdict, ready, stalled) in [
-        (verdict(State::Progressing, "Running"), "False WaitingForDependencies", "absent"),
+        (verdict(ReadyState::Progressing, "Running"), "False WaitingForDependencies", "absent"),
         (caused(Cause::FailedCreate), "False FailedCreate", "absent"),
-        (verdict(State::Failed, "BackoffLimitExceeded"), "False BackoffLimitExceeded", "True BackoffLimitExceeded"),
+        (
+            verdict(ReadyState::Failed, "BackoffLimitExceeded"),
+            "False BackoffLimitExceeded",
+            "True BackoffLimitExceeded",
+        ),
     ] {
         let observed = Observed { dependencies: vec![Sighting::Present(job("a", None), verdict)], ..empty_cluster() };
         let report = reconcile(&mut ruby(WITH_JOB), &observed, 0);
@@ -124,7 +129,7 @@ fn new_spec_or_a_rollout_that_moves_on_starts_the_deadline_again() {
     let mut stalled_at = |second, generation: i64, updated: i32| {
         let live =
             deployed(&part, json!({"metadata": {"generation": generation}, "status": {"updatedReplicas": updated}}));
-        let runtime = Live { verdict: verdict(State::Progressing, "RollingOut"), ..live };
+        let runtime = LiveRole { verdict: verdict(ReadyState::Progressing, "RollingOut"), ..live };
         condition(&reconcile(&mut environment, &Observed { runtime, ..empty_cluster() }, second), "Stalled") != "absent"
     };
     let seen = [stalled_at(0, 1, 1), stalled_at(70, 1, 2), stalled_at(140, 1, 2), stalled_at(141, 2, 2)];
@@ -147,11 +152,11 @@ fn dependencies_after(environment: &mut Environment, sighting: Sighting) -> Stri
 
 #[test]
 fn outcome_of_a_job_is_remembered_until_a_new_job_takes_its_name() {
-    for (state, expected) in [(State::Ready, "Ready Ended"), (State::Failed, "Failed Ended")] {
+    for (state, expected) in [(ReadyState::Ready, "Ready Ended"), (ReadyState::Failed, "Failed Ended")] {
         let mut environment = ruby(WITH_JOB);
         dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(state, "Ended")));
         assert_eq!(dependencies_after(&mut environment, Sighting::Missing), expected);
-        let again = Sighting::Present(job("b", None), verdict(State::Progressing, "Running"));
+        let again = Sighting::Present(job("b", None), verdict(ReadyState::Progressing, "Running"));
         assert_eq!(dependencies_after(&mut environment, again), "Progressing Running");
         assert_eq!(dependencies_after(&mut environment, Sighting::Missing), "Progressing NotFound");
     }
@@ -160,15 +165,15 @@ fn outcome_of_a_job_is_remembered_until_a_new_job_takes_its_name() {
 #[test]
 fn outcome_outlasts_a_relist_and_a_respelt_entry() {
     let mut environment = ruby(WITH_JOB);
-    dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(State::Ready, "Ended")));
+    dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(ReadyState::Ready, "Ended")));
     environment.spec.depends_on[0].api_version = Some("batch/v1".to_owned());
-    let unseen = Sighting::Other(None, verdict(State::Progressing, "Reconciling"));
+    let unseen = Sighting::Other(None, verdict(ReadyState::Progressing, "Reconciling"));
     assert_eq!(dependencies_after(&mut environment, unseen), "Ready Ended");
 }
 
 #[test]
 fn job_that_went_unseen_counts_only_if_it_ended_in_the_environments_time() {
-    let deleted = |ended| Sighting::Deleted(job("a", Some(ended)), verdict(State::Ready, "Complete"));
+    let deleted = |ended| Sighting::Deleted(job("a", Some(ended)), verdict(ReadyState::Ready, "Complete"));
     assert_eq!(dependencies_after(&mut ruby(WITH_JOB), deleted(0)), "Ready Complete");
     assert_eq!(dependencies_after(&mut ruby(WITH_JOB), deleted(-5)), "Progressing NotFound");
 }
@@ -177,7 +182,7 @@ fn job_that_went_unseen_counts_only_if_it_ended_in_the_environments_time() {
 fn deleted_deployment_is_not_remembered_as_ready() {
     let mut environment = ruby("{runtime: {image: ruby}, dependsOn: [{kind: Deployment, name: db}]}");
     let db = workload(Kind::DEPLOYMENT, &json!({"metadata": {"name": "db", "uid": "db"}}));
-    dependencies_after(&mut environment, Sighting::Present(db, verdict(State::Ready, "Ready")));
+    dependencies_after(&mut environment, Sighting::Present(db, verdict(ReadyState::Ready, "Ready")));
     assert_eq!(dependencies_after(&mut environment, Sighting::Missing), "Progressing NotFound");
 }
 
@@ -186,7 +191,7 @@ fn suspended_environment_keeps_its_conditions_and_still_notes_how_a_job_ended() 
     let mut environment = ruby(WITH_JOB);
     dependencies_after(&mut environment, Sighting::Missing);
     environment.spec.suspend = Some(true);
-    dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(State::Ready, "Complete")));
+    dependencies_after(&mut environment, Sighting::Present(job("a", Some(1)), verdict(ReadyState::Ready, "Complete")));
     let observed = seeing(&environment, Sighting::Missing);
     let report = reconcile(&mut environment, &observed, 9);
     assert_eq!(

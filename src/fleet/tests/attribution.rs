@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::*;
 use crate::api::Kind;
 use crate::fleet::attribution::policies_behind;
-use crate::inventory::{Event, Evidence, Pod, Workload};
+use crate::inventory::{Event, Evidence, SlimPod, Workload};
 use crate::readiness;
 
 #[derive(Deserialize)]
@@ -90,7 +90,7 @@ fn blamed(row: &Row) -> Vec<String> {
     };
     let event = |reason| json!({"involvedObject": about, "reason": reason, "message": words, "lastTimestamp": noon()});
     let evidence = Evidence {
-        pods: Vec::from_iter((what != "refused").then(|| Arc::new(Pod::deserialize(pod).unwrap()))),
+        pods: Vec::from_iter((what != "refused").then(|| Arc::new(SlimPod::deserialize(pod).unwrap()))),
         events: Vec::from_iter(warning.map(|reason| Arc::new(Event::deserialize(event(reason)).unwrap()))),
         ..Evidence::default()
     };

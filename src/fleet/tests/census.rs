@@ -9,8 +9,8 @@ use super::*;
 use crate::admission::tests::scope::{labels, selector};
 use crate::api::Kind;
 use crate::fleet::census::{Census, Tally};
-use crate::inventory::{Pod, Workload};
-use crate::readiness::{Site, State, Suspect, Verdict};
+use crate::inventory::{SlimPod, Workload};
+use crate::readiness::{ReadyState, Site, Suspect, Verdict};
 
 fn tally(count: impl FnOnce(&mut Census, &AcceptedPolicy)) -> Tally {
     let mut resource = resource("web", yaml(WEB));
@@ -22,13 +22,13 @@ fn tally(count: impl FnOnce(&mut Census, &AcceptedPolicy)) -> Tally {
     census.take_changes().remove(0).1
 }
 
-fn add_pod(census: &mut Census, mut pod: Pod) {
+fn add_pod(census: &mut Census, mut pod: SlimPod) {
     pod.meta.namespace = "shop".into();
     census.add_pods(&pod.into(), 1);
 }
 
 fn add_job(census: &mut Census, job: Workload) {
-    let failed = Verdict::new(State::Failed, "BackoffLimitExceeded", "exit code 1");
+    let failed = Verdict::new(ReadyState::Failed, "BackoffLimitExceeded", "exit code 1");
     census.set_workload(Kind::JOB, &job.meta.key(), Some((job.into(), &failed)));
 }
 
@@ -48,7 +48,7 @@ fn only_unfinished_pods_in_scope_are_counted() {
         let rows = [("web", &*current, "Running"), ("web", "web=old", "Pending"), ("web", "", "Running")];
         for (app, record, phase) in rows.into_iter().chain([("web", "", "Succeeded"), ("db", "", "Running")]) {
             let metadata = json!({"labels": {"app": app}, "annotations": {"podtailor.dev/applied": record}});
-            add_pod(census, Pod::deserialize(json!({"metadata": metadata, "status": {"phase": phase}})).unwrap());
+            add_pod(census, SlimPod::deserialize(json!({"metadata": metadata, "status": {"phase": phase}})).unwrap());
         }
     });
     assert_eq!((tally.pods.matched, tally.pods.current, tally.pods.outdated), (3, 1, 2));
@@ -83,7 +83,7 @@ fn workloads_that_the_policy_broke_are_named_first_and_give_the_reason() {
     let last = job("z", "2026-01-01T12:00:00Z");
     let (key, site) =
         (last.meta.key(), Site { suspects: vec![Suspect::Container("shipper".into())], ..Site::default() });
-    let verdict = Verdict { site: Some(site.into()), ..Verdict::new(State::Failed, "Lost", "no shipper") };
+    let verdict = Verdict { site: Some(site.into()), ..Verdict::new(ReadyState::Failed, "Lost", "no shipper") };
     census.set_workload(Kind::JOB, &key, Some((last.into(), &verdict)));
     let caused = condition(&mut census);
     assert_eq!((&*caused.status, &*caused.reason), ("False", "CausedByPolicy"));
@@ -102,7 +102,7 @@ fn the_cache_keeps_little_of_a_pod_whatever_it_holds() {
         let mut labels = Value::from_iter((0..20_000).map(|number| (format!("label-{number}"), "a")));
         labels["app"] = "web".into();
         let terms = many(json!({"labelSelector": {"matchLabels": {"app": "web"}}}));
-        let pod = Pod::deserialize(json!({
+        let pod = SlimPod::deserialize(json!({
             "metadata": {"labels": labels, "annotations": annotations, "ownerReferences": [{"controller": true, "uid": long}]},
             "spec": {
                 "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
@@ -127,7 +127,7 @@ fn the_cache_keeps_little_of_a_pod_whatever_it_holds() {
 fn pod_that_is_being_deleted_is_not_outdated() {
     let tally = tally(|census, policy| {
         let metadata = json!({"labels": {"app": "web"}, "deletionTimestamp": noon()});
-        let pod = Pod::deserialize(json!({"metadata": metadata})).unwrap();
+        let pod = SlimPod::deserialize(json!({"metadata": metadata})).unwrap();
         assert!(policy_set([policy.clone()]).outdated(shop(), &pod).is_empty());
         add_pod(census, pod);
     });
@@ -142,7 +142,7 @@ fn change_touches_only_the_policies_that_it_concerns() {
     census.take_changes();
     add_job(&mut census, job("seed", "2026-01-01T12:00:00Z"));
     assert!(census.take_changes().is_empty());
-    add_pod(&mut census, Pod::deserialize(json!({"metadata": {"labels": {"app": "web"}}})).unwrap());
+    add_pod(&mut census, SlimPod::deserialize(json!({"metadata": {"labels": {"app": "web"}}})).unwrap());
     assert_eq!(Vec::from_iter(census.take_changes().iter().map(|(policy, _)| policy.name())), ["web"]);
 }
 
@@ -171,7 +171,7 @@ proptest! {
     fn counting_by_event_equals_counting_afresh(steps in prop::collection::vec(step(), 1..60)) {
         let (mut census, mut counted) = (Census::new(policy_set([]).into()), std::collections::HashMap::new());
         let (mut policies, mut namespaces) = ([const { None::<Arc<AcceptedPolicy>> }; 4], [None, None]);
-        let mut pods = Vec::<(usize, Arc<Pod>)>::new();
+        let mut pods = Vec::<(usize, Arc<SlimPod>)>::new();
         for step in steps {
             match step {
                 Step::Policy(index, spec) => policies[index] = spec.and_then(|(namespaces, pods, labels)| {
@@ -184,7 +184,7 @@ proptest! {
                 }
                 Step::Pod(index, labels) => {
                     let pod = json!({"metadata": {"namespace": format!("n{index}"), "labels": labels}});
-                    pods.push((index, Pod::deserialize(pod).unwrap().into()));
+                    pods.push((index, SlimPod::deserialize(pod).unwrap().into()));
                     census.add_pods(&pods.last().unwrap().1, 1);
                 }
                 Step::PodGone if pods.is_empty() => {}
@@ -194,7 +194,7 @@ proptest! {
             census.set_policies(set.clone());
             counted.extend(census.take_changes().into_iter().map(|(policy, tally)| (policy.name().to_owned(), tally.pods.outdated)));
             for policy in set.all() {
-                let is_outdated = |(index, pod): &&(usize, Arc<Pod>)| {
+                let is_outdated = |(index, pod): &&(usize, Arc<SlimPod>)| {
                     namespaces[*index].as_ref().is_some_and(|namespace| set.outdated(namespace, pod).contains(&policy.name()))
                 };
                 prop_assert_eq!(usize::try_from(counted[policy.name()]), Ok(pods.iter().filter(is_outdated).count()));

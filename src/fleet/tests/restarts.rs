@@ -9,11 +9,11 @@ use proptest::test_runner::{Config, RngSeed};
 use super::staging::edit;
 use super::*;
 use crate::api::Kind;
-use crate::api::rollout::{Ending, RolloutStatus};
+use crate::api::rollout::{RolloutEnding, RolloutStatus};
 use crate::fleet::rollout::{Action, Plan, Situation, Subject, plan};
 use crate::inventory::{Key, Timestamp};
 use crate::policy::staging::{is_in_share, status_for};
-use crate::readiness::{Cause, Finding, State, Verdict};
+use crate::readiness::{Cause, Finding, ReadyState, Verdict};
 
 /// A spec whose subdomain starts so makes pods that never start.
 const BAD: &str = "bad";
@@ -79,13 +79,13 @@ impl World {
             Finding { cause: Cause::ImagePullFailed, message: String::new(), from_event: false, culprit: None };
         match workload.has.starts_with(BAD) {
             _ if self.now < workload.restarted + Duration::from_secs(START_SECONDS) => {
-                Verdict::new(State::Progressing, "RollingOut", "")
+                Verdict::new(ReadyState::Progressing, "RollingOut", "")
             }
             true => Verdict {
                 finding: Some(finding),
-                ..Verdict::new(State::Progressing, "ImagePullFailed", "no such image")
+                ..Verdict::new(ReadyState::Progressing, "ImagePullFailed", "no such image")
             },
-            false => Verdict::new(State::Ready, "Ready", ""),
+            false => Verdict::new(ReadyState::Ready, "Ready", ""),
         }
     }
 
@@ -145,7 +145,7 @@ fn good_edit_reaches_every_workload_and_settles() {
     world.edit("second", 100);
     let Plan { status, summary, .. } = world.run_to_the_end();
     assert!(world.all_have("second") && summary.is_none());
-    assert_eq!((status.updated, status.pending, status.left, status.ending), (10, 0, 0, Some(Ending::Done)));
+    assert_eq!((status.updated, status.pending, status.left, status.ending), (10, 0, 0, Some(RolloutEnding::Done)));
     assert_eq!(status.settled_spec.unwrap().json()["template"]["spec"]["subdomain"], "second");
     assert!(world.now >= noon() + Duration::from_secs(5 * (START_SECONDS + 10)), "each must be Ready for 10 s");
 }
@@ -208,7 +208,7 @@ fn audit_restarts_nothing_and_a_spec_that_leaves_all_settles_untried() {
     world.workloads.iter_mut().for_each(|workload| workload.is_paused = true);
     world.edit("second", 100);
     let status = world.run_to_the_end().status;
-    assert_eq!((status.left, status.ending), (3, Some(Ending::Untried)));
+    assert_eq!((status.left, status.ending), (3, Some(RolloutEnding::Untried)));
 }
 
 #[derive(Clone, Debug)]

@@ -139,7 +139,7 @@ proptest! {
             prop_assert!(met <= 1 && (is_sent || policies.matching(&namespace, &Candidate::new_pod(&pod)).is_empty()));
             prop_assert!(met == 0 || policies.shared_scope_holds(&namespace));
 
-            let meets_a_rule = |rules: Vec<crate::api::selector::Requirement>, labels: &dyn crate::api::selector::Labels| {
+            let meets_a_rule = |rules: Vec<crate::api::selector::Requirement>, labels: &dyn crate::api::selector::HasLabels| {
                 rules.is_empty() || rules.iter().any(|rule| rule.holds(labels))
             };
             let is_needed = name != "kube-system"

@@ -1,7 +1,7 @@
 use super::*;
 use crate::fleet::owned::Configuration;
 use crate::fleet::status;
-use crate::inventory::{Pod, is_pod_entry};
+use crate::inventory::{SlimPod, is_pod_entry};
 use crate::policy::staging;
 
 /// The resource once the operator has accepted each of these specs in turn.
@@ -49,7 +49,7 @@ fn each_workloads_pods_agree_and_are_current_in_either_version() {
     for workload in (0..20).map(|number| format!("app{number}")) {
         let [one, other] = ["5d4f", "77c9"].map(|hash| admit(&policies, &pod_of(&workload, hash)));
         assert_eq!(one["spec"]["subdomain"], other["spec"]["subdomain"]);
-        assert!(policies.outdated(shop(), &Pod::of_manifest(&one)).is_empty());
+        assert!(policies.outdated(shop(), &SlimPod::of_manifest(&one)).is_empty());
         given.push(one["spec"]["subdomain"].clone());
     }
     assert!(given.contains(&"old".into()) && given.contains(&"new".into()), "{given:?}");
@@ -86,7 +86,7 @@ fn webhook_covers_both_scopes_each_with_its_own_failure_policy() {
 
 #[test]
 fn pod_is_outdated_by_a_policy_that_is_gone_or_no_longer_matches() {
-    let pod = Pod::of_manifest(&admit(&in_force(&after_edits(&[OLD])), &pod_of("web", "5d4f")));
+    let pod = SlimPod::of_manifest(&admit(&in_force(&after_edits(&[OLD])), &pod_of("web", "5d4f")));
     assert_eq!(policy_set([]).outdated(shop(), &pod), ["fleet"]);
     assert_eq!(in_force(&after_edits(&[&OLD.replace("shop", "lab")])).outdated(shop(), &pod), ["fleet"]);
 }
@@ -96,7 +96,7 @@ fn only_a_pod_made_after_the_policy_and_its_namespaces_last_change_is_missed() {
     let (policies, at) = (in_force(&after_edits(&[OLD])), |seconds| noon() + std::time::Duration::from_secs(seconds));
     let is_missed = |created, written, record: &str| {
         let metadata = json!({"creationTimestamp": at(created), "annotations": {"podtailor.dev/applied": record}});
-        let pod = Pod::of_manifest(&json!({"metadata": metadata, "status": {"phase": "Succeeded"}}));
+        let pod = SlimPod::of_manifest(&json!({"metadata": metadata, "status": {"phase": "Succeeded"}}));
         !policies.missed(&Namespace { written: Some(at(written)), ..shop().clone() }, &pod, |_| Some(at(10))).is_empty()
     };
     assert!(is_missed(11, 0, "") && is_missed(11, 0, "other=1"));
@@ -111,7 +111,7 @@ fn record_names_who_added_a_container_or_volume_and_a_second_call_keeps_that() {
     )]);
     let pod = admit(&policies, &pod_of("web", "5d4f"));
     assert!(is_settled(&pod, &policies.select(shop(), &Candidate::new_pod(&pod))));
-    let slim = Pod::of_manifest(&admit(&policies, &pod));
+    let slim = SlimPod::of_manifest(&admit(&policies, &pod));
     let origins = [("containers", "ship"), ("volumes", "out"), ("containers", "app")]
         .map(|(list, name)| slim.origin_of(list, |it| it == name));
     assert_eq!(origins, [" (added by the policy logs)", " (added by the policy logs)", ""]);

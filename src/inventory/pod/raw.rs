@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Container, ContainerRole, ContainerState, Exit, Holdup, HostPort, Phase, Pod, Protocol, Unscheduled, Unusual,
-    Waiting, is_start_failure,
+    ContainerExit, ContainerRole, ContainerState, ContainerStatus, ContainerWaiting, HostPort, NotReadyDetail,
+    PodPhase, Protocol, RareFields, SlimPod, Unscheduled, is_start_failure,
 };
 use crate::api::Selector;
 use crate::inventory::meta::{RawConditions, RawMeta, name, within};
@@ -26,13 +26,13 @@ const MOST_SELECTOR_WORDS: usize = 128;
 #[derive(Deserialize)]
 pub(super) struct RawPod {
     metadata: Option<RawMeta>,
-    spec: Option<RawSpec>,
-    status: Option<RawStatus>,
+    spec: Option<RawPodSpec>,
+    status: Option<RawPodStatus>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawSpec {
+struct RawPodSpec {
     node_name: Option<String>,
     host_network: Option<bool>,
     #[serde(default, deserialize_with = "name")]
@@ -99,8 +99,8 @@ struct RawPort {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawStatus {
-    phase: Option<Phase>,
+struct RawPodStatus {
+    phase: Option<PodPhase>,
     #[serde(default, deserialize_with = "name")]
     nominated_node_name: Option<Box<str>>,
     #[serde(default, deserialize_with = "name")]
@@ -142,10 +142,10 @@ struct RawRun {
     finished_at: Option<Timestamp>,
 }
 
-impl Pod {
+impl SlimPod {
     /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
     pub fn of_manifest(pod: &Value) -> Self {
-        let (metadata, phase) = (&pod["metadata"], Phase::deserialize(&pod["status"]["phase"]).ok());
+        let (metadata, phase) = (&pod["metadata"], PodPhase::deserialize(&pod["status"]["phase"]).ok());
         let metadata = Value::from_iter(
             ["name", "generateName", "creationTimestamp", "labels", "annotations", "ownerReferences"]
                 .map(|it| (it, metadata[it].clone())),
@@ -153,14 +153,14 @@ impl Pod {
         let mut slim = Self::from(RawPod {
             metadata: RawMeta::deserialize(metadata).ok(),
             spec: None,
-            status: Some(RawStatus { phase, ..RawStatus::default() }),
+            status: Some(RawPodStatus { phase, ..RawPodStatus::default() }),
         });
         slim.meta.deleting = !pod["metadata"]["deletionTimestamp"].is_null();
         slim
     }
 }
 
-impl From<RawPod> for Pod {
+impl From<RawPod> for SlimPod {
     fn from(raw: RawPod) -> Self {
         let mut metadata = raw.metadata.unwrap_or_default();
         let mut spec = raw.spec.unwrap_or_default();
@@ -168,7 +168,7 @@ impl From<RawPod> for Pod {
         let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
         let (generate_name, meta) = (metadata.generate_name.take(), Meta::from(metadata));
         let ready = status.conditions.find("Ready", "True").is_some();
-        let is_held_up = !ready && status.phase != Some(Phase::Succeeded);
+        let is_held_up = !ready && status.phase != Some(PodPhase::Succeeded);
         let holdup = is_held_up.then(|| Box::new(spec.holdup(&meta.name, &status, annotations.default_container)));
         let refusal = status
             .conditions
@@ -182,7 +182,7 @@ impl From<RawPod> for Pod {
         let main = status.container_statuses.into_iter().flatten();
         let containers =
             init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
-        let unusual = Unusual {
+        let unusual = RareFields {
             skip_policies: annotations.skip_policies,
             generate_name: generate_name.filter(|_| meta.owner.is_none()),
             repels: spec.take_anti_affinity(&meta.namespace),
@@ -205,14 +205,14 @@ impl From<RawPod> for Pod {
             }),
             report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
             containers,
-            unusual: (unusual != Unusual::default()).then(|| unusual.into()),
+            unusual: (unusual != RareFields::default()).then(|| unusual.into()),
             meta,
         }
     }
 }
 
-impl RawSpec {
-    fn holdup(&self, pod: &str, status: &RawStatus, default_container: Option<Box<str>>) -> Holdup {
+impl RawPodSpec {
+    fn holdup(&self, pod: &str, status: &RawPodStatus, default_container: Option<Box<str>>) -> NotReadyDetail {
         let conditions = &status.conditions;
         let is_unseen =
             self.node_name.as_ref().is_none_or(String::is_empty) && conditions.holds("PodScheduled").is_none();
@@ -223,7 +223,7 @@ impl RawSpec {
         let mut gates = self.readiness_gates.iter().flatten().filter_map(|gate| gate.name.as_ref());
         let closed = gates.find(|gate| conditions.holds(gate) != Some(true)).cloned();
         let first_container = || Some(abridged(self.containers.as_ref()?.first()?.name.as_ref()?, 63).into());
-        Holdup {
+        NotReadyDetail {
             scheduling_gate: self.scheduling_gates.iter().flatten().find_map(|gate| gate.name.clone()),
             silent_scheduler: is_unseen.then(|| self.scheduler_name.as_deref().unwrap_or("default-scheduler").into()),
             nominated_node: status.nominated_node_name.clone().filter(|node| !node.is_empty()),
@@ -271,17 +271,17 @@ impl RawSpec {
 }
 
 impl RawContainerStatus {
-    fn record(self, role: ContainerRole) -> Container {
+    fn record(self, role: ContainerRole) -> ContainerStatus {
         let state = match self.state.unwrap_or_default() {
             RawState { running: Some(run), .. } => ContainerState::Running { since: run.started_at },
             RawState { terminated: Some(run), .. } => ContainerState::Terminated(run.exit()),
             RawState { waiting, .. } => {
                 let waiting = waiting.unwrap_or_default();
                 let (reason, image) = (waiting.reason.unwrap_or_default(), message(self.image));
-                ContainerState::Waiting(Box::new(Waiting { reason, message: message(waiting.message), image }))
+                ContainerState::Waiting(Box::new(ContainerWaiting { reason, message: message(waiting.message), image }))
             }
         };
-        Container {
+        ContainerStatus {
             name: self.name.unwrap_or_default().into(),
             role,
             ready: self.ready == Some(true),
@@ -293,9 +293,9 @@ impl RawContainerStatus {
 }
 
 impl RawRun {
-    fn exit(self) -> Box<Exit> {
+    fn exit(self) -> Box<ContainerExit> {
         let reason = self.reason.unwrap_or_default();
-        Box::new(Exit {
+        Box::new(ContainerExit {
             code: self.exit_code.unwrap_or_default(),
             message: message(self.message.filter(|_| is_start_failure(&reason))),
             reason: reason.into(),

@@ -31,13 +31,13 @@ const NO_WORKLOAD: &str = "its kind is not a workload's";
 pub(super) struct RawWorkload {
     kind: Option<String>,
     metadata: Option<RawMeta>,
-    spec: Option<RawSpec>,
-    status: Option<RawStatus>,
+    spec: Option<RawWorkloadSpec>,
+    status: Option<RawWorkloadStatus>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawSpec {
+struct RawWorkloadSpec {
     replicas: Option<i32>,
     paused: Option<bool>,
     progress_deadline_seconds: Option<i32>,
@@ -82,7 +82,7 @@ struct RawTemplate {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawStatus {
+struct RawWorkloadStatus {
     observed_generation: Option<i64>,
     #[serde(default)]
     conditions: RawConditions,
@@ -181,7 +181,12 @@ impl From<RawWorkload> for ReplicaSet {
     }
 }
 
-fn deployment(metadata: &mut RawMeta, spec: &RawSpec, template: &RawTemplate, status: &RawStatus) -> Deployment {
+fn deployment(
+    metadata: &mut RawMeta,
+    spec: &RawWorkloadSpec,
+    template: &RawTemplate,
+    status: &RawWorkloadStatus,
+) -> Deployment {
     let want = spec.replicas.unwrap_or(1);
     let annotations = metadata.take_annotations();
     let default = Value::from("25%");
@@ -209,7 +214,7 @@ fn deployment(metadata: &mut RawMeta, spec: &RawSpec, template: &RawTemplate, st
     }
 }
 
-fn stateful_set(metadata: &RawMeta, spec: &RawSpec, status: RawStatus) -> StatefulSet {
+fn stateful_set(metadata: &RawMeta, spec: &RawWorkloadSpec, status: RawWorkloadStatus) -> StatefulSet {
     let revision = |revision: Option<Box<str>>| revision.filter(|name| !name.is_empty());
     StatefulSet {
         want: spec.replicas.unwrap_or(1),
@@ -229,7 +234,7 @@ fn stateful_set(metadata: &RawMeta, spec: &RawSpec, status: RawStatus) -> Statef
     }
 }
 
-fn daemon_set(metadata: &mut RawMeta, spec: &RawSpec, status: &RawStatus) -> DaemonSet {
+fn daemon_set(metadata: &mut RawMeta, spec: &RawWorkloadSpec, status: &RawWorkloadStatus) -> DaemonSet {
     let want = status.desired_number_scheduled.unwrap_or_default();
     DaemonSet {
         want,
@@ -242,7 +247,7 @@ fn daemon_set(metadata: &mut RawMeta, spec: &RawSpec, status: &RawStatus) -> Dae
     }
 }
 
-fn job(spec: &RawSpec, template: &RawTemplate, status: &RawStatus) -> Job {
+fn job(spec: &RawWorkloadSpec, template: &RawTemplate, status: &RawWorkloadStatus) -> Job {
     let containers = template.spec.iter().flat_map(|pod| items(&pod["containers"]));
     let holding = |condition| status.conditions.find(condition, "True");
     let complete = holding("Complete");
@@ -281,7 +286,7 @@ fn pods_in(bound: &Value, total: i32, rounding: Rounding) -> i32 {
     i32::try_from(pods.max(0)).unwrap_or(i32::MAX)
 }
 
-impl RawSpec {
+impl RawWorkloadSpec {
     fn rolling_update(&self) -> Option<&RawRollingUpdate> {
         self.strategy.as_ref()?.rolling_update.as_ref()
     }
@@ -299,7 +304,7 @@ impl RawSpec {
     }
 }
 
-impl RawStatus {
+impl RawWorkloadStatus {
     /// The same condition also reports pods that could not be deleted.
     fn replica_failure(&self) -> Option<Box<Condition>> {
         let failure = self.conditions.find("ReplicaFailure", "True")?;

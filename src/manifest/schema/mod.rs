@@ -6,14 +6,14 @@ pub mod suggest;
 
 use serde_json::{Map, Value};
 
-use super::tree::{Content, Literal, Node};
-use super::{Findings, Object};
-use crate::api::Problem;
+use super::tree::{Literal, NodeContent, YamlNode};
+use super::{Findings, Manifest};
+use crate::api::FieldProblem;
 use crate::pod::is_within;
 
 /// What becomes of a field that the schema does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unknown {
+pub enum UnknownFields {
     Refuse,
     /// With a note.
     Drop,
@@ -22,8 +22,8 @@ pub enum Unknown {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Rules {
-    pub unknown: Unknown,
+pub struct Strictness {
+    pub unknown: UnknownFields,
     /// Correct a key's letter case, and quote a number or boolean where a string belongs, each with a note.
     pub lenient: bool,
 }
@@ -41,14 +41,14 @@ impl Checked {
     }
 
     /// Whether a problem that later validation found may only be the echo of a field that is reported already.
-    pub fn explains(&self, problem: &Problem) -> bool {
+    pub fn explains(&self, problem: &FieldProblem) -> bool {
         self.faults.iter().any(|fault| is_within(fault, &problem.path) || is_within(&problem.path, fault))
     }
 }
 
-pub fn check(object: &Object, schema: &Value, rules: Rules, findings: &mut Findings) -> Checked {
+pub fn check(object: &Manifest, schema: &Value, rules: Strictness, findings: &mut Findings) -> Checked {
     let (errors, notes) = (findings.errors.len(), findings.notes.len());
-    let mut walk = Walk { object, rules, findings, path: String::new(), faults: Vec::new() };
+    let mut walk = SchemaWalk { object, rules, findings, path: String::new(), faults: Vec::new() };
     let mut value = walk.value(&object.node, schema).unwrap_or_default();
     value["apiVersion"] = object.api_version().into();
     value["kind"] = object.kind().into();
@@ -58,27 +58,29 @@ pub fn check(object: &Object, schema: &Value, rules: Rules, findings: &mut Findi
     Checked { value, faults }
 }
 
-struct Walk<'a> {
-    object: &'a Object,
-    rules: Rules,
+struct SchemaWalk<'a> {
+    object: &'a Manifest,
+    rules: Strictness,
     findings: &'a mut Findings,
     path: String,
     faults: Vec<String>,
 }
 
-impl Walk<'_> {
-    fn value(&mut self, node: &Node, schema: &Value) -> Option<Value> {
+impl SchemaWalk<'_> {
+    fn value(&mut self, node: &YamlNode, schema: &Value) -> Option<Value> {
         let expected = match (schema["type"].as_str(), &node.content) {
-            (Some("object"), Content::Map(entries)) => return Some(self.map(node, entries, schema)),
-            (Some("array"), Content::List(items)) => return Some(self.list(node, items, schema)),
-            (Some("string"), Content::Literal(literal)) if literal.value.is_boolean() || literal.value.is_number() => {
+            (Some("object"), NodeContent::Map(entries)) => return Some(self.map(node, entries, schema)),
+            (Some("array"), NodeContent::List(items)) => return Some(self.list(node, items, schema)),
+            (Some("string"), NodeContent::Literal(literal))
+                if literal.value.is_boolean() || literal.value.is_number() =>
+            {
                 return self.unquoted(node, literal, schema);
             }
             (Some("string"), _) => match node.as_str() {
                 Some(text) => return self.string(node, text, schema),
                 None => "a string",
             },
-            (Some("integer"), Content::Literal(literal)) if literal.value.is_number() => {
+            (Some("integer"), NodeContent::Literal(literal)) if literal.value.is_number() => {
                 let fits = |number: i64| schema["format"] != "int32" || i32::try_from(number).is_ok();
                 match literal.value.as_i64() {
                     Some(number) if fits(number) => return Some(number.into()),
@@ -86,7 +88,9 @@ impl Walk<'_> {
                     None => "a whole number",
                 }
             }
-            (Some("boolean"), Content::Literal(literal)) if literal.value.is_boolean() => return Some(node.to_value()),
+            (Some("boolean"), NodeContent::Literal(literal)) if literal.value.is_boolean() => {
+                return Some(node.to_value());
+            }
             (Some("object"), _) => "a map",
             (Some("array"), _) => "a list",
             (Some("integer"), _) => "a whole number",
@@ -103,7 +107,7 @@ impl Walk<'_> {
         None
     }
 
-    fn unquoted(&mut self, node: &Node, literal: &Literal, schema: &Value) -> Option<Value> {
+    fn unquoted(&mut self, node: &YamlNode, literal: &Literal, schema: &Value) -> Option<Value> {
         let written = &literal.written;
         if !self.rules.lenient {
             self.refuse(node, format!("expected a string, found {}; quote it: {written:?}", node.describe()));
@@ -113,7 +117,7 @@ impl Walk<'_> {
         self.string(node, written, schema)
     }
 
-    fn string(&mut self, node: &Node, text: &str, schema: &Value) -> Option<Value> {
+    fn string(&mut self, node: &YamlNode, text: &str, schema: &Value) -> Option<Value> {
         let allowed: Vec<&str> = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         if allowed.is_empty() || allowed.contains(&text) {
             return Some(text.into());
@@ -122,7 +126,7 @@ impl Walk<'_> {
         None
     }
 
-    fn list(&mut self, node: &Node, items: &[Node], schema: &Value) -> Value {
+    fn list(&mut self, node: &YamlNode, items: &[YamlNode], schema: &Value) -> Value {
         self.count(node, items.len(), &schema["maxItems"]);
         // A refused entry leaves a null, so that the paths of later ones stay true.
         let checked = items.iter().enumerate().map(|(index, item)| {
@@ -131,7 +135,7 @@ impl Walk<'_> {
         checked.collect()
     }
 
-    fn map(&mut self, node: &Node, entries: &[(std::sync::Arc<str>, Node)], schema: &Value) -> Value {
+    fn map(&mut self, node: &YamlNode, entries: &[(std::sync::Arc<str>, YamlNode)], schema: &Value) -> Value {
         self.count(node, entries.len(), &schema["maxProperties"]);
         let faults = self.faults.len();
         let mut map = Map::new();
@@ -154,8 +158,8 @@ impl Walk<'_> {
         Value::Object(map)
     }
 
-    fn entry(&mut self, parent: &Node, key: &str, node: &Node, schema: &Value) -> Option<(String, Value)> {
-        let keeps = self.rules.unknown == Unknown::Keep;
+    fn entry(&mut self, parent: &YamlNode, key: &str, node: &YamlNode, schema: &Value) -> Option<(String, Value)> {
+        let keeps = self.rules.unknown == UnknownFields::Keep;
         let (key, field) = match (schema["properties"].get(key), schema.get("additionalProperties")) {
             (Some(field), _) => (key, field),
             (None, Some(field)) => {
@@ -174,9 +178,9 @@ impl Walk<'_> {
     /// Reports a key that the schema lacks, and gives the field that it is read as, if any.
     fn misnamed<'s>(
         &mut self,
-        parent: &Node,
+        parent: &YamlNode,
         key: &str,
-        node: &Node,
+        node: &YamlNode,
         schema: &'s Value,
     ) -> Option<(&'s str, &'s Value)> {
         let mut fields = schema["properties"].as_object().into_iter().flatten();
@@ -186,7 +190,7 @@ impl Walk<'_> {
         }
         let meant = suggest::field(key, schema).filter(|meant| parent.get(meant).is_none());
         let advice = meant.as_ref().map(|meant| format!("; did you mean {meant:?}?"));
-        if self.rules.unknown == Unknown::Drop {
+        if self.rules.unknown == UnknownFields::Drop {
             self.note(node, format!("unknown field, dropped{}", advice.unwrap_or_default()));
         } else {
             self.refuse(node, format!("unknown field{}", advice.unwrap_or_else(|| suggest::choices(schema))));
@@ -196,7 +200,7 @@ impl Walk<'_> {
         None
     }
 
-    fn count(&mut self, node: &Node, count: usize, limit: &Value) {
+    fn count(&mut self, node: &YamlNode, count: usize, limit: &Value) {
         if let Some(limit) = limit.as_u64().filter(|limit| count as u64 > *limit) {
             self.refuse(node, format!("has {count} entries, over the limit of {limit}"));
         }
@@ -209,12 +213,12 @@ impl Walk<'_> {
         result
     }
 
-    fn refuse(&mut self, node: &Node, message: String) {
+    fn refuse(&mut self, node: &YamlNode, message: String) {
         self.findings.errors.push(self.object.diagnose_at(node.line, &self.path, message));
         self.faults.push(self.path.clone());
     }
 
-    fn note(&mut self, node: &Node, message: String) {
+    fn note(&mut self, node: &YamlNode, message: String) {
         self.findings.notes.push(self.object.diagnose_at(node.line, &self.path, message));
     }
 }

@@ -3,17 +3,17 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Rules, Unknown, check, known};
-use crate::api::poddefaults::Webhook;
-use crate::api::{self, Kind, PodDefaults, Problem, team};
-use crate::manifest::{Diagnostic, Findings, Object};
+use super::{Strictness, UnknownFields, check, known};
+use crate::api::poddefaults::WebhookSettings;
+use crate::api::{self, FieldProblem, Kind, PodDefaults, team};
+use crate::manifest::{Diagnostic, Findings, Manifest};
 
 /// What `accept` makes of the resource, unless something is wrong with it. Its `status` is left out.
 pub fn read<T: DeserializeOwned, Accepted>(
-    object: &Object,
-    unknown: Unknown,
+    object: &Manifest,
+    unknown: UnknownFields,
     findings: &mut Findings,
-    accept: impl FnOnce(T) -> Result<Accepted, Vec<Problem>>,
+    accept: impl FnOnce(T) -> Result<Accepted, Vec<FieldProblem>>,
 ) -> Option<Accepted> {
     let Some(schema) = known::ours(object.kind()) else {
         findings.errors.push(unknown_kind(object));
@@ -24,7 +24,7 @@ pub fn read<T: DeserializeOwned, Accepted>(
         findings.errors.push(object.diagnose("apiVersion", message));
         return None;
     }
-    let mut checked = check(object, schema, Rules { unknown, lenient: false }, findings);
+    let mut checked = check(object, schema, Strictness { unknown, lenient: false }, findings);
     checked.value["status"].take();
     // What is left after a refusal is validated too, so that all errors are reported together.
     let problems = match object.parse_value(&checked.value).map(accept) {
@@ -42,11 +42,11 @@ pub fn read<T: DeserializeOwned, Accepted>(
 
 /// [`read`], for either kind of policy. `namespace` is for a team's that names none.
 pub fn read_policy<Accepted>(
-    object: &Object,
+    object: &Manifest,
     namespace: &str,
-    unknown: Unknown,
+    unknown: UnknownFields,
     findings: &mut Findings,
-    accept: impl FnOnce(PodDefaults) -> Result<Accepted, Vec<Problem>>,
+    accept: impl FnOnce(PodDefaults) -> Result<Accepted, Vec<FieldProblem>>,
 ) -> Option<Accepted> {
     let (spec, is_a_teams) = (&object.value["spec"], object.kind() == Kind::TEAM_POLICY.name);
     let is_given = |path: &&str| is_a_teams && !path.split('.').fold(spec, |value, field| &value[field]).is_null();
@@ -60,7 +60,8 @@ pub fn read_policy<Accepted>(
         policy.status = Option::deserialize(&object.value["status"]).unwrap_or_default();
         if is_a_teams {
             policy.spec.pod_template.enabled = spec["podTemplate"]["enabled"] == true;
-            policy.spec.webhook = Webhook { enabled: policy.spec.webhook.enabled, ..Webhook::default() };
+            policy.spec.webhook =
+                WebhookSettings { enabled: policy.spec.webhook.enabled, ..WebhookSettings::default() };
         }
         accept(policy)
     });
@@ -68,7 +69,7 @@ pub fn read_policy<Accepted>(
 }
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.
-pub fn unknown_kind(object: &Object) -> Diagnostic {
+pub fn unknown_kind(object: &Manifest) -> Diagnostic {
     let advice = match crate::api::nearest(object.kind(), known::our_kinds()) {
         Some(kind) => format!("did you mean {kind:?}?"),
         None => format!("use {}", Vec::from_iter(known::our_kinds()).join(" or ")),

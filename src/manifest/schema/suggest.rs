@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::api::nearest;
 use crate::manifest::scalar::{self, Typing};
-use crate::manifest::tree::{Content, Node};
+use crate::manifest::tree::{NodeContent, YamlNode};
 
 const MAX_CHOICES: usize = 6;
 
@@ -27,7 +27,7 @@ pub(super) fn choices(schema: &Value) -> String {
 }
 
 /// How to mend a value of the wrong type, where the slip is a common one.
-pub(super) fn repair(node: &Node, schema: &Value) -> &'static str {
+pub(super) fn repair(node: &YamlNode, schema: &Value) -> &'static str {
     let unquoted = node.as_str().and_then(|text| scalar::resolve(text, Typing::ByLook).ok().flatten());
     match (schema["type"].as_str(), &node.content, unquoted) {
         _ if node.is_null() => "; remove the empty entry",
@@ -35,11 +35,11 @@ pub(super) fn repair(node: &Node, schema: &Value) -> &'static str {
             "; remove the quotes"
         }
         (Some("array"), ..) => "; start each entry with \"- \"",
-        (Some("object"), Content::List(_), _) => "; write \"key: value\" lines, with no \"- \"",
-        (Some("object"), Content::String(text), _) if text.contains([':', '=']) => {
+        (Some("object"), NodeContent::List(_), _) => "; write \"key: value\" lines, with no \"- \"",
+        (Some("object"), NodeContent::String(text), _) if text.contains([':', '=']) => {
             "; write \"key: value\", with a space"
         }
-        (Some("string"), Content::Map(_), _) => "; quote text that holds \": \" or starts with {",
+        (Some("string"), NodeContent::Map(_), _) => "; quote text that holds \": \" or starts with {",
         _ => "",
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::status::Memory;
 use crate::api::stored::{self, StoredSpec};
-use crate::api::{Kind, PodDefaults, PodDefaultsSpec, Problem, conditions};
+use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, conditions};
 use crate::cluster::{Error, Failure};
 use crate::fleet::owned::{Trial, trials};
 use crate::fleet::status;
@@ -68,7 +68,7 @@ async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Accept
     }
     let candidate = match AcceptedPolicy::accept(policy) {
         Ok(candidate) => candidate,
-        Err(problems) => return Ok(Acceptance::Refused(Problem::join(&problems))),
+        Err(problems) => return Ok(Acceptance::Refused(FieldProblem::join(&problems))),
     };
     let ignored = match try_template(context, &candidate).await {
         Ok(ignored) => ignored,

@@ -11,9 +11,9 @@ use tokio::time::{Instant, sleep, timeout};
 use super::missed::Missed;
 use super::reports::Reports;
 use crate::api::Kind;
-use crate::cluster::{Change, ContentJudge, WorkloadKey};
+use crate::cluster::{ContentJudge, StoreChange, WorkloadKey};
 use crate::fleet::census::{Census, Tally, likeness};
-use crate::inventory::{Key, Pod};
+use crate::inventory::{Key, SlimPod};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::policy::AcceptedPolicy;
@@ -41,8 +41,8 @@ pub struct Counting {
 #[derive(Default)]
 struct Changes {
     /// By likeness: one such pod, and how many more there are.
-    pods: HashMap<u64, (Arc<Pod>, i32)>,
-    added_pods: Vec<Arc<Pod>>,
+    pods: HashMap<u64, (Arc<SlimPod>, i32)>,
+    added_pods: Vec<Arc<SlimPod>>,
     namespaces: HashSet<String>,
     workloads: HashSet<(Kind, Key)>,
 }
@@ -63,14 +63,14 @@ impl Counting {
         context.cache.workloads.pods.subscribe(move |change| {
             let changes = &mut for_pods.changes.lock();
             match *change {
-                Change::Added(new) => {
+                StoreChange::Added(new) => {
                     changes.add_pod(new, 1);
                     changes.added_pods.extend(for_pods.statuses.is_active().then(|| new.clone()));
                 }
-                Change::Changed { old, new } => {
+                StoreChange::Changed { old, new } => {
                     [(old, -1), (new, 1)].into_iter().for_each(|(pod, more)| changes.add_pod(pod, more))
                 }
-                Change::Deleted(old) => changes.add_pod(old, -1),
+                StoreChange::Deleted(old) => changes.add_pod(old, -1),
             }
         });
         context.cache.namespaces.subscribe(move |change| {
@@ -179,7 +179,7 @@ impl Counting {
 }
 
 impl Changes {
-    fn add_pod(&mut self, pod: &Arc<Pod>, more: i32) {
+    fn add_pod(&mut self, pod: &Arc<SlimPod>, more: i32) {
         let likeness = likeness(pod);
         let more = more + self.pods.remove(&likeness).map_or(0, |(_, more)| more);
         self.pods.extend((more != 0).then(|| (likeness, (pod.clone(), more))));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::api::{Kind, PodDefaults};
-use crate::inventory::{Key, Pod, Timestamp};
+use crate::inventory::{Key, SlimPod, Timestamp};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::events::Severity;
@@ -23,7 +23,7 @@ pub struct Missed {
 
 impl Missed {
     /// The first call looks at every pod, since a new leader may follow an outage.
-    pub fn count(&self, context: &Context, policies: &Arc<PolicySet>, added: Vec<Arc<Pod>>, statuses: &Queue) {
+    pub fn count(&self, context: &Context, policies: &Arc<PolicySet>, added: Vec<Arc<SlimPod>>, statuses: &Queue) {
         let (cache, mut at_first) = (&context.cache, self.at_first.lock());
         let is_first = at_first.is_none();
         let counted = at_first.get_or_insert_default();

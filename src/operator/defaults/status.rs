@@ -17,7 +17,7 @@ use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
 use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
-use crate::cluster::{Change, Error, backoff};
+use crate::cluster::{Error, StoreChange, backoff};
 use crate::fleet::rollout::{Plan, remark};
 use crate::fleet::status::{self, Publication};
 use crate::inventory::Key;
@@ -227,9 +227,9 @@ pub fn follow_places(context: &Context, queue: Queue) {
     let store = Arc::downgrade(&context.cache.team_policies);
     context.cache.team_policies.subscribe(move |change| {
         let has_moved = match change {
-            Change::Changed { old, new } => applicant(old).claim() != applicant(new).claim(),
-            Change::Added(_) => false,
-            Change::Deleted(_) => true,
+            StoreChange::Changed { old, new } => applicant(old).claim() != applicant(new).claim(),
+            StoreChange::Added(_) => false,
+            StoreChange::Deleted(_) => true,
         };
         let Some(store) = store.upgrade().filter(|_| has_moved && queue.is_active()) else { return };
         let all = store.in_namespace(&change.latest().key().namespace);

@@ -8,7 +8,7 @@ use crate::api::rollout::EVERY_WORKLOAD;
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
 use crate::fleet::rollout::Subject;
-use crate::inventory::{Namespace, Pod, PodSource, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::inventory::{Namespace, PodSource, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
 use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
@@ -105,12 +105,12 @@ pub async fn gather(
 }
 
 impl Look<'_> {
-    fn revision_of<'p>(&self, pod: &'p Pod) -> Option<&'p str> {
+    fn revision_of<'p>(&self, pod: &'p SlimPod) -> Option<&'p str> {
         AppliedPolicies::new(pod.applied.as_deref()?).revision_of(self.policy.name())
     }
 
     /// With its active pods. None if neither spec concerns it.
-    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(Subject, Vec<Arc<Pod>>)> {
+    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(Subject, Vec<Arc<SlimPod>>)> {
         let (name, workloads) = (self.policy.name(), &self.context.cache.workloads);
         let standing = |pod: Candidate<'_>| {
             self.policies
@@ -138,7 +138,7 @@ impl Look<'_> {
             WorkloadDetail::DaemonSet(set) => (set.strategy == Strategy::OnDelete, None, None),
             WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => return None,
         };
-        let is_stuck = |pod: &&Arc<Pod>| {
+        let is_stuck = |pod: &&Arc<SlimPod>| {
             wanted_hash.is_some_and(|hash| {
                 workload.is_observed() && !pod.ready && pod.labels.get("controller-revision-hash") != Some(hash)
             }) && is_behind(Candidate::from(&***pod).pinned(name, Pin::Settled))
@@ -166,9 +166,14 @@ impl Look<'_> {
     }
 
     /// True also where its pods have a revision whose spec is no longer known.
-    async fn would_change(&self, namespace: &Namespace, workload: &Workload, pods: &[Arc<Pod>]) -> Result<bool, Error> {
+    async fn would_change(
+        &self,
+        namespace: &Namespace,
+        workload: &Workload,
+        pods: &[Arc<SlimPod>],
+    ) -> Result<bool, Error> {
         let (name, settled) = (self.policy.name(), self.policy.settled().map(AcceptedPolicy::revision));
-        let pin_of = |pod: &Arc<Pod>| match self.revision_of(pod) {
+        let pin_of = |pod: &Arc<SlimPod>| match self.revision_of(pod) {
             None => Some(Pin::Neither),
             revision => (revision == settled).then_some(Pin::Settled),
         };

@@ -12,7 +12,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
 use crate::api::{Kind, PodDefaults};
-use crate::cluster::{Change, Error, backoff};
+use crate::cluster::{Error, StoreChange, backoff};
 use crate::fleet::owned::Template;
 use crate::fleet::status::Publication;
 use crate::inventory::{Key, Namespace, Owned, fingerprint};
@@ -58,7 +58,9 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
     for store in context.cache.policy_stores() {
         let (for_peers, in_force) = (queue.clone(), context.policies.clone());
         store.subscribe(move |change| {
-            if for_peers.is_active() && !matches!(change, Change::Changed { old, new } if !Templates::minds(old, new)) {
+            if for_peers.is_active()
+                && !matches!(change, StoreChange::Changed { old, new } if !Templates::minds(old, new))
+            {
                 let policies = change.records().filter_map(|policy| AcceptedPolicy::in_force(policy));
                 for policy in Vec::from_iter(policies)
                     .iter()

@@ -12,7 +12,7 @@ use crate::api::{Environment, Kind};
 use crate::cluster::{Error, backoff};
 use crate::environment::nudge::Nudges;
 use crate::environment::status::{APPLY_FAILED, REJECTED};
-use crate::environment::{Live, Observed, Part, Plan, Role, RolePlan, Step, object_name};
+use crate::environment::{EnvironmentPlan, LiveRole, Observed, Role, RoleObjects, RolePlan, RoleStep, object_name};
 use crate::inventory::{Key, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{Applied, ApplyError};
@@ -80,15 +80,15 @@ impl<'a> Writer<'a> {
         Self { context, owner: environment.owner(), kept_fields, memory, setbacks: Setbacks::default() }
     }
 
-    pub async fn apply(mut self, plan: &Plan, observed: &Observed) -> Setbacks {
+    pub async fn apply(mut self, plan: &EnvironmentPlan, observed: &Observed) -> Setbacks {
         let mut may_change = self.check(&plan.changes().collect::<Vec<_>>()).await.is_ok();
         for planned @ RolePlan { role, step, .. } in &plan.roles {
             let done = match step {
-                Step::Change(part) if may_change => {
+                RoleStep::Change(part) if may_change => {
                     self.write(&part.deployment).await.inspect_err(|_| may_change = false)
                 }
-                Step::Maintain(part) => self.write(&part.deployment).await,
-                Step::Remove if may_change => self.remove(*role, Kind::DEPLOYMENT).await,
+                RoleStep::Maintain(part) => self.write(&part.deployment).await,
+                RoleStep::Remove if may_change => self.remove(*role, Kind::DEPLOYMENT).await,
                 _ => Err(Stopped),
             };
             // A failure is in the setbacks, and holds up neither the nudge nor the other role.
@@ -101,7 +101,7 @@ impl<'a> Writer<'a> {
         self.setbacks
     }
 
-    async fn companions(&mut self, role: Role, step: &Step) -> Result<(), Stopped> {
+    async fn companions(&mut self, role: Role, step: &RoleStep) -> Result<(), Stopped> {
         let mut outcome = Ok(());
         for (kind, wanted) in step.companions() {
             outcome = outcome.and(match wanted {
@@ -114,9 +114,9 @@ impl<'a> Writer<'a> {
 
     /// Makes sure that the API server takes every changed Deployment, with each field that it knows, before any is
     /// written.
-    async fn check(&mut self, changes: &[&Part]) -> Result<(), Stopped> {
+    async fn check(&mut self, changes: &[&RoleObjects]) -> Result<(), Stopped> {
         changes.iter().try_for_each(|part| self.not_lately_rejected(&part.deployment))?;
-        for (index, Part { role, deployment, .. }) in changes.iter().enumerate() {
+        for (index, RoleObjects { role, deployment, .. }) in changes.iter().enumerate() {
             let pod = pod_spec(deployment);
             let mut fields = Fields::of(pod).into_paths().collect();
             // The first is its own test: if it is rejected, nothing has been written.
@@ -187,7 +187,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A patch, since an apply that held only the size would remove every other field of ours.
-    async fn scale(&mut self, planned: &RolePlan, live: &Live) -> Result<(), Stopped> {
+    async fn scale(&mut self, planned: &RolePlan, live: &LiveRole) -> Result<(), Stopped> {
         let Some((replicas, deployment)) = planned.scale_to.zip(live.deployment.as_ref()) else { return Ok(()) };
         let patch = json!({"metadata": {"uid": deployment.meta.uid}, "spec": {"replicas": replicas}});
         let answer = self.context.api.merge_patch(Kind::DEPLOYMENT, &self.key(planned.role), &patch).await;
@@ -196,7 +196,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Eviction rather than deletion, so that the operator needs no right to go past a disruption budget.
-    async fn nudge(&mut self, role: Role, live: &Live) -> Result<(), Stopped> {
+    async fn nudge(&mut self, role: Role, live: &LiveRole) -> Result<(), Stopped> {
         let due = self.memory.nudges.entry(role).or_default().due(&live.neighbours.pods);
         for pod in &due {
             if self.context.api.evict(&pod.meta.key(), &pod.meta.uid).await.map_err(|error| self.fail(error))? {

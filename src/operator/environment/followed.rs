@@ -16,13 +16,13 @@ use tokio::time::{Instant, sleep};
 use crate::api::conditions::INVALID_SPEC;
 use crate::api::environment::Dependency;
 use crate::api::{Catalog, Environment, Kind};
-use crate::cluster::{Error, Object, Objects, Watch, WatchState};
+use crate::cluster::{Error, ObjectStores, RawObject, Watch, WatchState};
 use crate::environment::dependencies;
 use crate::inventory::{AnyObject, Definition, Key};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::resource::Managed;
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 /// The cluster's kinds and their definitions are not watched, and are asked for at most this often.
 pub(super) const RECHECK: Duration = Duration::from_secs(10);
@@ -31,7 +31,7 @@ pub(super) const RECHECK: Duration = Duration::from_secs(10);
 const FIRST_LIST: Duration = Duration::from_secs(2);
 
 pub(super) struct Followed {
-    pub objects: Objects,
+    pub objects: ObjectStores,
     queue: Queue,
     /// By kind and namespace.
     watches: Mutex<HashMap<(Kind, String), Running>>,
@@ -58,7 +58,7 @@ pub(super) fn is_cached(dependency: &Dependency) -> bool {
 impl Followed {
     pub fn new(queue: Queue) -> Self {
         Self {
-            objects: Objects::default(),
+            objects: ObjectStores::default(),
             queue,
             watches: Mutex::default(),
             catalog: Mutex::default(),
@@ -106,7 +106,7 @@ impl Followed {
         dependency: &Dependency,
     ) -> Result<Kind, Box<Verdict>> {
         if let Some((_, message)) = dependencies::fault(environment, dependency) {
-            return Err(Verdict::new(State::Failed, INVALID_SPEC, &message).into());
+            return Err(Verdict::new(ReadyState::Failed, INVALID_SPEC, &message).into());
         }
         let kind = self.served(dependency).ok_or_else(|| not_served(dependency))?;
         dependencies::refusal(kind, &context.settings.dependency_kinds).map_or(Ok(kind), |refusal| Err(refusal.into()))
@@ -124,17 +124,17 @@ impl Followed {
             Some((WatchState::NotServed, _)) => Err(not_served(dependency)),
             Some((WatchState::Forbidden(why), _)) => {
                 let message = format!("the operator's role does not let it watch {}: {why}", kind.resource());
-                Err(Verdict::new(State::Unknown, "Forbidden", &message).into())
+                Err(Verdict::new(ReadyState::Unknown, "Forbidden", &message).into())
             }
             Some((_, true)) => Ok(self.objects.get(kind, namespace, &dependency.name)),
-            _ => Err(Verdict::new(State::Progressing, "Reconciling", "the operator has not seen it yet").into()),
+            _ => Err(Verdict::new(ReadyState::Progressing, "Reconciling", "the operator has not seen it yet").into()),
         }
     }
 
     /// Takes in the answer to a request, which may be ahead of the watch.
     pub fn absorb(&self, kind: Kind, namespace: &str, answer: &Value) {
         let json = answer.to_string();
-        if let Some((watch, object)) = self.watch(kind, namespace).zip(Object::read(&json).ok()) {
+        if let Some((watch, object)) = self.watch(kind, namespace).zip(RawObject::read(&json).ok()) {
             watch.sink().answered(&object);
         }
     }
@@ -201,5 +201,5 @@ fn not_served(dependency: &Dependency) -> Box<Verdict> {
         dependency.kind,
         dependency.api_version()
     );
-    Verdict::new(State::Progressing, "KindNotServed", &message).into()
+    Verdict::new(ReadyState::Progressing, "KindNotServed", &message).into()
 }

@@ -8,13 +8,13 @@ use super::followed::{Followed, is_cached};
 use crate::api::environment::Dependency;
 use crate::api::names::is_dns_subdomain;
 use crate::api::{Environment, Kind};
-use crate::cluster::{BackendIndex, Error, Scene};
+use crate::cluster::{BackendIndex, Error, VerdictInputs};
 use crate::environment::strategy::{self, Neighbours};
-use crate::environment::{Live, Observed, Part, Role, Sighting, dependencies, object_name};
+use crate::environment::{LiveRole, Observed, Role, RoleObjects, Sighting, dependencies, object_name};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
-use crate::readiness::{Rule, Verdict, judge_by_rules, judge_ended_job_by_rules};
+use crate::readiness::{ReadyRule, Verdict, judge_by_rules, judge_ended_job_by_rules};
 
 #[derive(Clone, Copy)]
 pub(super) struct Observer<'a> {
@@ -25,7 +25,7 @@ pub(super) struct Observer<'a> {
 
 impl Observer<'_> {
     /// What the cache holds, and the few things that are worth a request before `parts` are written.
-    pub async fn for_plan(self, parts: &[Part]) -> Result<Observed, Error> {
+    pub async fn for_plan(self, parts: &[RoleObjects]) -> Result<Observed, Error> {
         self.followed.follow(self.context, self.environment).await?;
         let mut observed = self.cached(Timestamp::now());
         if self.environment.spec.is_suspended() {
@@ -48,12 +48,12 @@ impl Observer<'_> {
         Observed { runtime, builder, dependencies: self.environment.spec.depends_on.iter().map(sight).collect() }
     }
 
-    fn live(self, role: Role, now: Timestamp) -> Live {
+    fn live(self, role: Role, now: Timestamp) -> LiveRole {
         let (Key { namespace, name }, workloads) = (self.environment.key(), &self.context.cache.workloads);
         let deployment = workloads.get(Kind::DEPLOYMENT, &namespace, &object_name(&name, role));
         let verdict =
             deployment.as_ref().map_or_else(Verdict::not_found, |deployment| workloads.judge(deployment, now));
-        let mut live = Live { deployment, verdict, neighbours: Neighbours::default() };
+        let mut live = LiveRole { deployment, verdict, neighbours: Neighbours::default() };
         // A pending pod of these may be evicted, so never one of someone else's Deployment.
         if let Some(deployment) = live.deployment.as_ref().filter(|_| live.owned_by(self.environment).is_some()) {
             live.neighbours.pods = workloads.evidence(deployment).pods;
@@ -72,7 +72,7 @@ impl Observer<'_> {
         } else {
             self.followed.find(kind, &key.namespace, dependency)?.map(|object| {
                 let backends = &BackendIndex::default();
-                let usual = Scene { objects: &self.followed.objects, workloads, backends, now }.judge(&object);
+                let usual = VerdictInputs { objects: &self.followed.objects, workloads, backends, now }.judge(&object);
                 let verdict = judge_by_rules(&rules, Some(&object.content), usual);
                 match &object.workload {
                     Some(workload) => Sighting::Present(Arc::new(workload.clone()), verdict),
@@ -83,7 +83,7 @@ impl Observer<'_> {
         let ended = workloads.ended_jobs.lock().job(&key, now).filter(|_| kind == Kind::JOB);
         Ok(match (present, ended) {
             (Some(sighting), _) => sighting,
-            _ if rules.iter().any(Rule::is_deletion) => {
+            _ if rules.iter().any(ReadyRule::is_deletion) => {
                 Sighting::Other(None, judge_by_rules(&rules, None, Verdict::not_found()))
             }
             (None, Some(job)) => {
@@ -109,7 +109,7 @@ impl Observer<'_> {
     }
 
     /// Few Environments mount a claim, so asking is cheaper than holding every claim and volume of the cluster.
-    async fn has_exclusive_claim(self, part: &Part) -> Result<bool, Error> {
+    async fn has_exclusive_claim(self, part: &RoleObjects) -> Result<bool, Error> {
         let (api, namespace) = (&self.context.api, self.environment.key().namespace);
         for name in strategy::claims(&part.deployment) {
             let claim = api.get(Kind::CLAIM, &Key::new(&namespace, name)).await?.unwrap_or_default();

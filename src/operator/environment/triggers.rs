@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use crate::api::Environment;
-use crate::cluster::{Change, WorkloadKey};
+use crate::cluster::{StoreChange, WorkloadKey};
 use crate::environment::{Role, object_name};
 use crate::inventory::Key;
 use crate::operator::cache::Cache;
@@ -22,10 +22,10 @@ pub(super) fn subscribe(cache: &Cache, queue: Queue) {
     let watchers = Arc::new(Watchers::default());
     let index = watchers.clone();
     cache.environments.subscribe(move |change| match change {
-        Change::Added(new) => index.replace(None, Some(new)),
-        Change::Changed { old, new } if old.spec.depends_on == new.spec.depends_on => {}
-        Change::Changed { old, new } => index.replace(Some(old), Some(new)),
-        Change::Deleted(old) => index.replace(Some(old), None),
+        StoreChange::Added(new) => index.replace(None, Some(new)),
+        StoreChange::Changed { old, new } if old.spec.depends_on == new.spec.depends_on => {}
+        StoreChange::Changed { old, new } => index.replace(Some(old), Some(new)),
+        StoreChange::Deleted(old) => index.replace(Some(old), None),
     });
 
     let trigger = move |key: &Key| {

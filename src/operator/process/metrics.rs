@@ -16,7 +16,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use crate::api::{Kind, PodDefaults};
-use crate::cluster::Change;
+use crate::cluster::StoreChange;
 use crate::inventory::Key;
 use crate::operator::cache::Cache;
 use crate::operator::reconcile::resource::{Managed, Owner};
@@ -156,11 +156,11 @@ impl PolicyCounters {
         for store in cache.policy_stores() {
             let shared = counters.clone();
             store.subscribe(move |change| match change {
-                Change::Added(policy) => {
+                StoreChange::Added(policy) => {
                     drop(shared.0.lock().insert(policy.key().to_string(), PolicyCounts::default()))
                 }
-                Change::Deleted(policy) => drop(shared.0.lock().remove(&policy.key().to_string())),
-                Change::Changed { .. } => {}
+                StoreChange::Deleted(policy) => drop(shared.0.lock().remove(&policy.key().to_string())),
+                StoreChange::Changed { .. } => {}
             });
         }
         counters
@@ -292,7 +292,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::cluster::{Object, Sink};
+    use crate::cluster::{RawObject, Sink};
 
     fn policy() -> String {
         let ready = json!({"type": "Ready", "status": "True", "reason": "a\"b", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
@@ -303,7 +303,7 @@ mod tests {
     fn busy() -> (Arc<Cache>, Metrics) {
         let cache = Arc::new(Cache::default());
         let metrics = Metrics::new(&cache);
-        cache.policies.changed(&Object::read(&policy()).unwrap());
+        cache.policies.changed(&RawObject::read(&policy()).unwrap());
         metrics.policy_applied("proxy");
         metrics.policy_skipped("proxy", "HostPortTaken");
         metrics.leader.set(1);
@@ -322,7 +322,7 @@ mod tests {
     #[test]
     fn deleted_policy_leaves_no_series() {
         let (cache, metrics) = busy();
-        cache.policies.deleted(&Object::read(&policy()).unwrap());
+        cache.policies.deleted(&RawObject::read(&policy()).unwrap());
         metrics.policy_applied("proxy");
         assert!(!metrics.render().unwrap().contains("proxy"));
     }

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use super::resource::Managed;
 use crate::api::labels;
 use crate::api::stored::read_whole;
-use crate::cluster::{Api, Error, Object};
+use crate::cluster::{Api, Error, RawObject};
 use crate::inventory::{Key, fingerprint};
 use crate::pod::{JsonSize, abridged};
 
@@ -72,7 +72,7 @@ struct Annotations {
 
 impl<K: Managed> Cached<K> {
     /// Reads as much as parses: a bad spec must not lose the status, which says what is in force.
-    pub fn read(object: &Object) -> serde_json::Result<Option<Self>> {
+    pub fn read(object: &RawObject) -> serde_json::Result<Option<Self>> {
         let mut cached = Self::read_whole(object.json)?;
         if !cached.resource.slim_down(cached.spec_size) && cached.spec_state == SpecState::Whole {
             cached.spec_state = SpecState::Slim;
@@ -186,7 +186,7 @@ mod tests {
     fn cached<K: Managed>(namespace: &str, spec: Value, status: Value) -> Cached<K> {
         let metadata = json!({"name": "a", "namespace": namespace, "labels": {"large": "x".repeat(9000)}});
         let stored = json!({"metadata": metadata, "spec": spec, "status": status});
-        Cached::read(&Object::read(&stored.to_string()).unwrap()).unwrap().unwrap()
+        Cached::read(&RawObject::read(&stored.to_string()).unwrap()).unwrap().unwrap()
     }
 
     fn policy(spec: Value, status: Value) -> Cached<PodDefaults> {

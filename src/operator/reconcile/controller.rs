@@ -22,7 +22,7 @@ use tracing::{Instrument, info_span, warn};
 use super::cached::Cached;
 use super::resource::Managed;
 use crate::api::Kind;
-use crate::cluster::{Change, backoff};
+use crate::cluster::{StoreChange, backoff};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 
@@ -114,7 +114,7 @@ impl Controller {
         for store in R::Resource::stores(&context.cache) {
             let own_changes = queue.clone();
             store.subscribe(move |change| match change {
-                Change::Changed { old, new } if !R::minds(old, new) => {}
+                StoreChange::Changed { old, new } if !R::minds(old, new) => {}
                 change => own_changes.trigger(change.latest().key()),
             });
         }

@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 
 use super::cached::Cached;
 use crate::api::conditions::Condition;
-use crate::api::poddefaults::Webhook;
+use crate::api::poddefaults::WebhookSettings;
 use crate::api::{
-    Environment, EnvironmentSpec, EnvironmentStatus, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus, Problem,
+    Environment, EnvironmentSpec, EnvironmentStatus, FieldProblem, Kind, PodDefaults, PodDefaultsSpec,
+    PodDefaultsStatus,
 };
 use crate::cluster::Store;
 use crate::environment;
@@ -36,7 +37,7 @@ pub trait Managed: Resource<DynamicType = ()> + Clone + PartialEq + Send + Sync 
     fn conditions(&self) -> &[Condition];
 
     /// What is wrong with a spec of this size, which is then never parsed.
-    fn size_problem(key: &Key, spec: JsonSize) -> Option<Problem>;
+    fn size_problem(key: &Key, spec: JsonSize) -> Option<FieldProblem>;
 
     /// Takes out what the cache need not hold. Says whether the spec is still whole.
     fn slim_down(&mut self, spec: JsonSize) -> bool;
@@ -95,14 +96,14 @@ impl Managed for PodDefaults {
         self.status.as_ref().map_or(&[], |status| &status.conditions)
     }
 
-    fn size_problem(key: &Key, spec: JsonSize) -> Option<Problem> {
+    fn size_problem(key: &Key, spec: JsonSize) -> Option<FieldProblem> {
         teams::size_problem(spec).filter(|_| !key.namespace.is_empty())
     }
 
     /// Pods get the spec in the status, so of the newest spec only the two switches that act at once are kept. The rest
     /// is fetched when it is to be accepted.
     fn slim_down(&mut self, _: JsonSize) -> bool {
-        let webhook = Webhook { enabled: self.spec.webhook.enabled, ..Webhook::default() };
+        let webhook = WebhookSettings { enabled: self.spec.webhook.enabled, ..WebhookSettings::default() };
         self.spec = PodDefaultsSpec { webhook, suspend: self.spec.suspend, ..PodDefaultsSpec::default() };
         let is_withdrawn = AcceptedPolicy::is_past_bounds(self);
         let Some(status) = &mut self.status else { return false };
@@ -147,7 +148,7 @@ impl Managed for Environment {
         self.status.as_ref().map_or(&[], |status| &status.conditions)
     }
 
-    fn size_problem(_: &Key, spec: JsonSize) -> Option<Problem> {
+    fn size_problem(_: &Key, spec: JsonSize) -> Option<FieldProblem> {
         environment::size_problem(spec)
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::api::stored::StoredSpec;
-use crate::api::{PodDefaultsSpec, Problem};
+use crate::api::{FieldProblem, PodDefaultsSpec};
 use crate::merge::glob;
 use crate::pod::JsonSize;
 use crate::policy::rules::Rules;
@@ -20,7 +20,7 @@ pub fn counted_size(spec: JsonSize) -> usize {
     spec.bytes.max(spec.in_memory() / MOST_MEMORY_PER_BYTE)
 }
 
-pub fn size_problem(spec: JsonSize) -> Option<Problem> {
+pub fn size_problem(spec: JsonSize) -> Option<FieldProblem> {
     let excess = if spec.bytes > MOST_BYTES {
         format!("it takes {} KiB as JSON, and a team policy may take {}", spec.bytes.div_ceil(1024), MOST_BYTES >> 10)
     } else if counted_size(spec) > MOST_BYTES {
@@ -30,16 +30,16 @@ pub fn size_problem(spec: JsonSize) -> Option<Problem> {
     } else {
         return None;
     };
-    Some(Problem::new("spec", format!("{excess}; move large values to a ConfigMap, or split the policy")))
+    Some(FieldProblem::new("spec", format!("{excess}; move large values to a ConfigMap, or split the policy")))
 }
 
-pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let templates = [&spec.template, &spec.r#override].into_iter().filter(|_| !spec.variables.is_empty());
     let texts = templates.filter_map(|template| serde_json::to_string(template).ok());
     let uses: usize = texts.map(|text| references(&text, &spec.variables).len()).sum();
     let message =
         format!("they are used {uses} times, and a team policy may do so {MOST_VARIABLE_USES} times; use fewer");
-    Vec::from_iter((uses > MOST_VARIABLE_USES).then(|| Problem::new("spec.variables", message)))
+    Vec::from_iter((uses > MOST_VARIABLE_USES).then(|| FieldProblem::new("spec.variables", message)))
 }
 
 /// Whether a spec that an earlier release accepted is too large, or has a glob that is too long.

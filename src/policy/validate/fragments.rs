@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::unknown_field;
 use crate::api::embedded::pod_spec_fields;
-use crate::api::{PodDefaultsSpec, Problem};
+use crate::api::{FieldProblem, PodDefaultsSpec};
 use crate::merge::glob;
 use crate::pod::{Quantity, entries, is_quantity_field, is_unset, items};
 use crate::policy::fragment::ANYTHING;
@@ -23,7 +23,7 @@ static METADATA: LazyLock<Value> = LazyLock::new(|| {
     }})
 });
 
-pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for (field, fragments) in [
         ("match", spec.r#match.as_ref()),
@@ -32,12 +32,13 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     ] {
         if field != "exclude" && fragments.is_some_and(Vec::is_empty) {
             let message = "the list is empty, so nothing would fit; add a fragment, or remove the list";
-            problems.push(Problem::new(format!("spec.{field}"), message));
+            problems.push(FieldProblem::new(format!("spec.{field}"), message));
         }
         for (index, fragment) in fragments.into_iter().flatten().enumerate() {
             let (path, of_container) = (format!("spec.{field}[{index}]"), field == "matchContainers");
             if entries(fragment).all(|(_, part)| !of_container && is_unset(part)) {
-                problems.push(Problem::new(path, "the fragment is empty, so everything would fit; give it a field"));
+                problems
+                    .push(FieldProblem::new(path, "the fragment is empty, so everything would fit; give it a field"));
             } else if of_container {
                 check(fragment, &pod_spec_fields()["properties"]["containers"]["items"], false, &path, &mut problems);
             } else {
@@ -51,7 +52,7 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     problems
 }
 
-fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: &mut Vec<Problem>) {
+fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: &mut Vec<FieldProblem>) {
     let kind = schema["type"].as_str();
     let fault = match (wanted, kind) {
         (Value::String(pattern), _) if pattern == ANYTHING => None,
@@ -65,7 +66,7 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
                     (Some(schema), _) => check(field, schema, is_quantity_field(name), &path, problems),
                     (None, Some(schema)) => check(field, schema, is_amount, &path, problems),
                     (None, None) => {
-                        problems.push(Problem::new(path, unknown_field(name, entries(known).map(|(it, _)| &**it))))
+                        problems.push(FieldProblem::new(path, unknown_field(name, entries(known).map(|(it, _)| &**it))))
                     }
                 }
             }
@@ -93,5 +94,5 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
             Some(format!("a pod has a value of type {} here; write one, or \"*\" for any", kind.unwrap_or("string")))
         }
     };
-    problems.extend(fault.map(|message: String| Problem::new(path, message)));
+    problems.extend(fault.map(|message: String| FieldProblem::new(path, message)));
 }

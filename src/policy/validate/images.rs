@@ -1,10 +1,10 @@
 //! The rules for `images`.
 
-use crate::api::Problem;
+use crate::api::FieldProblem;
 use crate::api::tailoring::ImageRule;
 use crate::pod::image::{ANY_HOST, Image, is_host, rest_under};
 
-pub fn problems(rules: &[ImageRule]) -> Vec<Problem> {
+pub fn problems(rules: &[ImageRule]) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for (index, ImageRule { from, to }) in rules.iter().enumerate() {
         let is_same = |earlier: &ImageRule| {
@@ -18,7 +18,7 @@ pub fn problems(rules: &[ImageRule]) -> Vec<Problem> {
                 .then(|| format!("it lies under {to:?}, and images there are left as they are; choose another to")))
         });
         for (field, message) in [("from", of_from), ("to", fault(to))] {
-            problems.extend(message.map(|message| Problem::new(format!("spec.images[{index}].{field}"), message)));
+            problems.extend(message.map(|message| FieldProblem::new(format!("spec.images[{index}].{field}"), message)));
         }
     }
     problems

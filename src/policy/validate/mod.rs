@@ -9,10 +9,10 @@ mod variables;
 use super::{staging, teams};
 use crate::api::poddefaults::{FailurePolicy, NEEDS_OPT_IN, NEEDS_SCOPE, NO_SYSTEM_NAMESPACE, SYSTEM_NAMESPACES};
 use crate::api::selector::Operator;
-use crate::api::{PodDefaults, PodDefaultsSpec, Problem, labels, names, nearest};
+use crate::api::{FieldProblem, PodDefaults, PodDefaultsSpec, labels, names, nearest};
 use crate::pod::JsonSize;
 
-pub fn validate(policy: &PodDefaults) -> Vec<Problem> {
+pub fn validate(policy: &PodDefaults) -> Vec<FieldProblem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
     let spec = &policy.spec;
     // The other rules make several copies of the spec, so one that is too large is refused for that alone.
@@ -45,43 +45,46 @@ fn unknown_field<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> St
     }
 }
 
-fn name_problems(name: &str, spec: &PodDefaultsSpec) -> Vec<Problem> {
+fn name_problems(name: &str, spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let invalid = |name: &str| format!("{name:?} is not a valid name; {}", names::DNS_SUBDOMAIN_RULE);
     let mut problems = Vec::new();
     if name.len() > names::MAX_LABEL {
         let message = format!("it has {} characters and must fit in a label; use at most 63", name.len());
-        problems.push(Problem::new("metadata.name", message));
+        problems.push(FieldProblem::new("metadata.name", message));
     } else if !names::is_dns_subdomain(name) {
-        problems.push(Problem::new("metadata.name", invalid(name)));
+        problems.push(FieldProblem::new("metadata.name", invalid(name)));
     }
     if let Some(name) = spec.pod_template.name.as_deref().filter(|name| !name.is_empty())
         && !names::is_dns_subdomain(name)
     {
-        problems.push(Problem::new("spec.podTemplate.name", invalid(name)));
+        problems.push(FieldProblem::new("spec.podTemplate.name", invalid(name)));
     }
     let can_be_a_name = |pattern: &str| names::is_dns_label(&pattern.replace(['*', '?'], "x"));
     for (index, name) in spec.exclude_containers.iter().enumerate().filter(|(_, name)| !can_be_a_name(name)) {
         let message = format!("{name:?} cannot be a container's name; {}", names::DNS_LABEL_RULE);
-        problems.push(Problem::new(format!("spec.excludeContainers[{index}]"), message));
+        problems.push(FieldProblem::new(format!("spec.excludeContainers[{index}]"), message));
     }
     problems
 }
 
-fn namespace_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+fn namespace_problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     if spec.namespaces.is_none() && spec.namespace_selector.is_none() {
-        problems.push(Problem::new("spec.namespaces", NEEDS_SCOPE));
+        problems.push(FieldProblem::new("spec.namespaces", NEEDS_SCOPE));
     }
     if spec.namespaces.as_ref().is_some_and(Vec::is_empty) {
         let message = "the list is empty; name a namespace, or remove the list and use namespaceSelector";
-        problems.push(Problem::new("spec.namespaces", message));
+        problems.push(FieldProblem::new("spec.namespaces", message));
     }
     for (index, name) in spec.namespaces.iter().flatten().enumerate() {
         let path = format!("spec.namespaces[{index}]");
         if SYSTEM_NAMESPACES.contains(&name.as_str()) {
-            problems.push(Problem::new(path, NO_SYSTEM_NAMESPACE));
+            problems.push(FieldProblem::new(path, NO_SYSTEM_NAMESPACE));
         } else if !names::is_dns_label(name) {
-            problems.push(Problem::new(path, format!("{name:?} is not a namespace's name; {}", names::DNS_LABEL_RULE)));
+            problems.push(FieldProblem::new(
+                path,
+                format!("{name:?} is not a namespace's name; {}", names::DNS_LABEL_RULE),
+            ));
         }
     }
     problems.extend(spec.namespace_selector.iter().flat_map(|selector| selector.problems("spec.namespaceSelector")));
@@ -89,14 +92,15 @@ fn namespace_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
     problems
 }
 
-fn webhook_problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+fn webhook_problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     if spec.webhook.failure_policy == FailurePolicy::Fail && !is_opt_in(spec) {
-        problems.push(Problem::new("spec.webhook.failurePolicy", NEEDS_OPT_IN));
+        problems.push(FieldProblem::new("spec.webhook.failurePolicy", NEEDS_OPT_IN));
     }
     let timeout = spec.webhook.timeout_seconds;
     if !(1..=10).contains(&timeout) {
-        problems.push(Problem::new("spec.webhook.timeoutSeconds", format!("{timeout} is out of range; use 1 to 10")));
+        problems
+            .push(FieldProblem::new("spec.webhook.timeoutSeconds", format!("{timeout} is out of range; use 1 to 10")));
     }
     problems
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::unknown_field;
 use crate::api::embedded::pod_spec_fields;
 use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, WRONG_LIST};
-use crate::api::{Problem, labels};
+use crate::api::{FieldProblem, labels};
 use crate::merge::{Removal, Segment, glob};
 use crate::pod::{
     ContainerList, EPHEMERAL, abridged, entries, has_loose_fields, identity_of, is_map_field, is_reserved,
@@ -40,11 +40,11 @@ const OPTIONAL_IN: [(&str, &[&str]); 7] = [
     ("hostPath", &["type"]),
 ];
 
-pub fn problems(paths: &[String]) -> Vec<Problem> {
+pub fn problems(paths: &[String]) -> Vec<FieldProblem> {
     let faults = paths.iter().enumerate().filter_map(|(index, path)| Some((index, path, check(path).err()?)));
     faults
         .map(|(index, path, fault)| {
-            Problem::new(format!("spec.remove[{index}]"), format!("{:?}: {fault}", abridged(path, LONGEST_QUOTED)))
+            FieldProblem::new(format!("spec.remove[{index}]"), format!("{:?}: {fault}", abridged(path, LONGEST_QUOTED)))
         })
         .collect()
 }

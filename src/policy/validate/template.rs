@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, ONLY_DEFAULT_EPHEMERAL, Template};
+use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, ONLY_DEFAULT_EPHEMERAL, PolicyTemplate};
 use crate::api::tailoring::Variable;
-use crate::api::{PodMetadata, Problem, labels};
+use crate::api::{FieldProblem, PodMetadata, labels};
 use crate::merge::lint;
 use crate::pod::{ContainerList, EPHEMERAL, PROBES, entries, is_unset, items, name_of, text};
 use crate::policy::variables::with_stand_ins;
@@ -25,7 +25,7 @@ const NOT_EPHEMERAL: [&str; 8] = [
     "targetContainerName",
 ];
 
-pub fn problems(template: &Template, variables: &[Variable], root: &str) -> Vec<Problem> {
+pub fn problems(template: &PolicyTemplate, variables: &[Variable], root: &str) -> Vec<FieldProblem> {
     let written = json!(template);
     let filled = with_stand_ins(variables, &written);
     let (metadata, spec) = (PodMetadata::deserialize(&filled["metadata"]).unwrap_or_default(), &filled["spec"]);
@@ -34,7 +34,7 @@ pub fn problems(template: &Template, variables: &[Variable], root: &str) -> Vec<
         for key in map.keys().filter(|key| key.starts_with(labels::PREFIX) || *key == labels::MIRROR_POD) {
             let owner = if key == labels::MIRROR_POD { "the kubelet" } else { "podtailor" };
             let message = format!("{key:?} is for {owner} to read, and no policy may set it; use another key");
-            problems.push(Problem::new(format!("{root}.metadata.{field}"), message));
+            problems.push(FieldProblem::new(format!("{root}.metadata.{field}"), message));
         }
     }
     problems.extend(spec_problems(spec, &format!("{root}.spec")));
@@ -42,21 +42,21 @@ pub fn problems(template: &Template, variables: &[Variable], root: &str) -> Vec<
     if size > MAX_TEMPLATE {
         let kibibytes = size.div_ceil(1024);
         let message = format!("it takes {kibibytes} KiB, and the limit is 128; move large values to a ConfigMap");
-        problems.push(Problem::new(root, message));
+        problems.push(FieldProblem::new(root, message));
     }
     problems
 }
 
-fn spec_problems(spec: &Value, root: &str) -> Vec<Problem> {
+fn spec_problems(spec: &Value, root: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for (field, _, advice) in FORBIDDEN_FIELDS.iter().filter(|(field, ..)| !is_unset(&spec[field])) {
         let message = format!("a policy cannot set this; {advice}");
-        problems.push(Problem::new(format!("{root}.{field}"), message));
+        problems.push(FieldProblem::new(format!("{root}.{field}"), message));
     }
     let (account, alias) = (text(&spec["serviceAccountName"]), text(&spec["serviceAccount"]));
     if !account.is_empty() && !alias.is_empty() && account != alias {
         let message = "it is an old name for serviceAccountName, and the two differ; remove it";
-        problems.push(Problem::new(format!("{root}.serviceAccount"), message));
+        problems.push(FieldProblem::new(format!("{root}.serviceAccount"), message));
     }
     problems.extend(lint::pod_spec(spec, root));
     for list in ContainerList::BOTH {
@@ -65,7 +65,10 @@ fn spec_problems(spec: &Value, root: &str) -> Vec<Problem> {
             problems.extend(lint::probes_without_handler(container, &path));
             // The API server takes this in a template, and refuses it in a pod.
             if text(&container["image"]).trim() != text(&container["image"]) {
-                problems.push(Problem::new(format!("{path}.image"), "it starts or ends with white space; remove that"));
+                problems.push(FieldProblem::new(
+                    format!("{path}.image"),
+                    "it starts or ends with white space; remove that",
+                ));
             }
         }
     }
@@ -77,11 +80,11 @@ fn spec_problems(spec: &Value, root: &str) -> Vec<Problem> {
     problems
 }
 
-fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<Problem> {
+fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<FieldProblem> {
     if name_of(entry) != EVERY_EPHEMERAL {
-        return vec![Problem::new(path, ONLY_DEFAULT_EPHEMERAL)];
+        return vec![FieldProblem::new(path, ONLY_DEFAULT_EPHEMERAL)];
     } else if index > 0 {
-        return vec![Problem::new(path, "the list holds one entry; join this with the first")];
+        return vec![FieldProblem::new(path, "the list holds one entry; join this with the first")];
     }
     let fields = NOT_EPHEMERAL.into_iter().chain(PROBES).filter(|field| !is_unset(&entry[field])).map(str::to_owned);
     let mounts = items(&entry["volumeMounts"]).iter().enumerate().flat_map(|(index, mount)| {
@@ -89,18 +92,18 @@ fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<Problem> {
         set.map(move |field| format!("volumeMounts[{index}].{field}"))
     });
     let refusal = |field| {
-        Problem::new(format!("{path}.{field}"), "a policy cannot give this to an ephemeral container; remove it")
+        FieldProblem::new(format!("{path}.{field}"), "a policy cannot give this to an ephemeral container; remove it")
     };
     fields.chain(mounts).map(refusal).chain(lint::container(entry, path)).collect()
 }
 
 /// What the API server takes in a PodTemplate, so that a dry run does not find it, and refuses in a pod.
-fn valid_only_in_a_template(spec: &Value, root: &str) -> Vec<Problem> {
+fn valid_only_in_a_template(spec: &Value, root: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for (index, volume) in items(&spec["volumes"]).iter().enumerate() {
         if volume["image"].is_object() && is_unset(&volume["image"]["reference"]) {
             let message = "it has no reference, which every pod needs; name the image to mount";
-            problems.push(Problem::new(format!("{root}.volumes[{index}].image"), message));
+            problems.push(FieldProblem::new(format!("{root}.volumes[{index}].image"), message));
         }
     }
     let mut lists = vec![("topologySpreadConstraints".to_owned(), &spec["topologySpreadConstraints"])];
@@ -113,7 +116,7 @@ fn valid_only_in_a_template(spec: &Value, root: &str) -> Vec<Problem> {
             let mut seen = HashSet::new();
             if let Some(key) = items(&term["matchLabelKeys"]).iter().map(text).find(|key| !seen.insert(*key)) {
                 let message = format!("{key:?} is there twice, so a pod with that label would be refused; keep one");
-                problems.push(Problem::new(format!("{root}.{list}[{index}]{step}.matchLabelKeys"), message));
+                problems.push(FieldProblem::new(format!("{root}.{list}[{index}]{step}.matchLabelKeys"), message));
             }
         }
     }

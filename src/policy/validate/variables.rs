@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::api::poddefaults::EVERY_EPHEMERAL;
-use crate::api::tailoring::{Source, Variable};
-use crate::api::{PodDefaultsSpec, Problem, names};
+use crate::api::tailoring::{Variable, VariableSource};
+use crate::api::{FieldProblem, PodDefaultsSpec, names};
 use crate::pod::{EPHEMERAL, entries, is_reserved, items, name_of};
 use crate::policy::variables::{Slot, references};
 
-pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
+pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let mut uses = Uses { variables: &spec.variables, used: HashSet::new(), problems: Vec::new() };
     let whole = if spec.variables.is_empty() { Value::Null } else { json!(spec) };
     for (field, part) in entries(&whole).filter(|(field, _)| *field != "variables") {
@@ -33,15 +33,16 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<Problem> {
             (!used.contains(name.as_str()))
                 .then(|| format!("nothing uses it; write $({name}) in template or override, or remove it"))
         };
-        problems.extend(fault.map(|message| Problem::new(&path, message)));
+        problems.extend(fault.map(|message| FieldProblem::new(&path, message)));
         let sources = variable.from.iter().enumerate();
-        problems
-            .extend(sources.filter_map(|(at, it)| Some(Problem::new(format!("{path}.from[{at}]"), source_fault(it)?))));
+        problems.extend(
+            sources.filter_map(|(at, it)| Some(FieldProblem::new(format!("{path}.from[{at}]"), source_fault(it)?))),
+        );
     }
     problems
 }
 
-fn source_fault(source: &Source) -> Option<String> {
+fn source_fault(source: &VariableSource) -> Option<String> {
     let source = json!(source);
     let [(kind, key)] = Vec::from_iter(entries(&source))[..] else {
         return Some("a source has exactly one field, such as podLabel; start each with \"- \"".into());
@@ -53,7 +54,7 @@ fn source_fault(source: &Source) -> Option<String> {
 struct Uses<'a> {
     variables: &'a [Variable],
     used: HashSet<&'a str>,
-    problems: Vec<Problem>,
+    problems: Vec<FieldProblem>,
 }
 
 impl Uses<'_> {
@@ -88,13 +89,13 @@ impl Uses<'_> {
                     format!("$({name}) cannot stand here; use it in a value, an amount or the name of an object")
                 }
                 _ if (container.is_empty() || slot == Some(Slot::Image))
-                    && from.iter().any(Source::reads_a_container) =>
+                    && from.iter().any(VariableSource::reads_a_container) =>
                 {
                     format!("$({name}) reads a container, and there is none here; use it within a container's entry")
                 }
                 _ => continue,
             };
-            self.problems.extend((!std::mem::replace(&mut reported, true)).then(|| Problem::new(path, message)));
+            self.problems.extend((!std::mem::replace(&mut reported, true)).then(|| FieldProblem::new(path, message)));
         }
     }
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::api::selector::Labels;
-use crate::api::tailoring::{Field, Source, Variable};
+use crate::api::selector::HasLabels;
+use crate::api::tailoring::{Field, Variable, VariableSource};
 use crate::inventory::{Namespace, workload_of};
 use crate::pod::{Quantity, name_of, text};
 
@@ -13,7 +13,7 @@ use crate::pod::{Quantity, name_of, text};
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     pub namespace: &'a Namespace,
-    pub labels: Option<&'a dyn Labels>,
+    pub labels: Option<&'a dyn HasLabels>,
     /// With the API server's defaults.
     pub pod: Option<&'a Value>,
     pub container: Option<&'a Value>,
@@ -21,7 +21,7 @@ pub struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub fn new(namespace: &'a Namespace, pod: Option<&'a Value>) -> Self {
-        let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn Labels);
+        let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn HasLabels);
         Self { namespace, labels, pod, container: None }
     }
 
@@ -42,20 +42,22 @@ impl<'a> Sources<'a> {
         values.chain(variable.default.as_ref().map(String::len)).max().unwrap_or_default()
     }
 
-    fn read(self, source: &Source) -> Option<Cow<'a, str>> {
+    fn read(self, source: &VariableSource) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
             let amount = &self.pod.and(self.container)?["resources"][side][resource];
             // So that a manifest's preview gives what admission does.
             Some(Quantity::spelling(amount).unwrap_or_default().into())
         };
         let value = match source {
-            Source { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
-            Source { pod_annotation: Some(key), .. } => text(&self.pod?["metadata"]["annotations"][key]),
-            Source { namespace_label: Some(key), .. } => self.namespace.label(key).unwrap_or_default(),
-            Source { namespace_annotation: Some(key), .. } => self.namespace.annotations.get(key).unwrap_or_default(),
-            Source { container_request: Some(resource), .. } => return amount("requests", resource),
-            Source { container_limit: Some(resource), .. } => return amount("limits", resource),
-            Source { field, .. } => match (*field)? {
+            VariableSource { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
+            VariableSource { pod_annotation: Some(key), .. } => text(&self.pod?["metadata"]["annotations"][key]),
+            VariableSource { namespace_label: Some(key), .. } => self.namespace.label(key).unwrap_or_default(),
+            VariableSource { namespace_annotation: Some(key), .. } => {
+                self.namespace.annotations.get(key).unwrap_or_default()
+            }
+            VariableSource { container_request: Some(resource), .. } => return amount("requests", resource),
+            VariableSource { container_limit: Some(resource), .. } => return amount("limits", resource),
+            VariableSource { field, .. } => match (*field)? {
                 Field::Namespace => &self.namespace.name,
                 Field::ServiceAccount => text(&self.pod?["spec"]["serviceAccountName"]),
                 Field::Workload => workload_of(self.pod?),

@@ -5,7 +5,8 @@ use k8s_openapi::jiff::SignedDuration;
 use super::{Cause, Clue, Site};
 use crate::api::Kind;
 use crate::inventory::{
-    Container, ContainerRole, ContainerState, EventReason, Exit, Phase, Pod, Waiting, WorkloadDetail, added,
+    ContainerExit, ContainerRole, ContainerState, ContainerStatus, ContainerWaiting, EventReason, PodPhase, SlimPod,
+    WorkloadDetail, added,
 };
 use crate::readiness::Culprit;
 use crate::readiness::view::{WorkloadView, newest};
@@ -19,13 +20,13 @@ const SIDECAR_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 /// By how much a container must outlive its last run to be trusted again.
 const RECOVERY: SignedDuration = SignedDuration::from_secs(10);
 
-pub(super) fn invalid_image_name(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn invalid_image_name(_: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let (container, waiting) = waiting_for(pod, &["InvalidImageName"])?;
     let what = format!("{} has an invalid image name", subject(pod, container));
     Some(Clue::quoting(what, &waiting.message).at(Site::in_image(pod, container)))
 }
 
-pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let reasons = [
         "ErrImagePull",
         "ImagePullBackOff",
@@ -42,7 +43,7 @@ pub(super) fn image_pull_failed(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue>
     Some(Clue::quoting(what, words).at(Site::in_image(pod, container)))
 }
 
-pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn config_error(_: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let reasons = [
         "CreateContainerConfigError",
         "CreateContainerError",
@@ -65,11 +66,11 @@ pub(super) fn config_error(_: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
 }
 
 /// It holds through the whole cycle of running, exiting and backing off, so that the reason does not flicker.
-pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     pod.containers.iter().find_map(|container| {
         let may_finish = container.role == ContainerRole::Init || view.workload.runs_to_its_end();
-        let is_crash = |exit: &Exit| exit.code != 0 || !(may_finish || is_routine(exit));
-        let killer_of = |exit: &Exit| killer(view, pod, container, exit);
+        let is_crash = |exit: &ContainerExit| exit.code != 0 || !(may_finish || is_routine(exit));
+        let killer_of = |exit: &ContainerExit| killer(view, pod, container, exit);
         let last_exit = container.last_exit.as_deref();
         let exit = match &container.state {
             ContainerState::Waiting(waiting)
@@ -101,20 +102,20 @@ pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
     })
 }
 
-fn run_time(exit: &Exit) -> Option<SignedDuration> {
+fn run_time(exit: &ContainerExit) -> Option<SignedDuration> {
     Some(exit.finished?.duration_since(exit.started?))
 }
 
-fn is_routine(exit: &Exit) -> bool {
+fn is_routine(exit: &ContainerExit) -> bool {
     exit.code == 0 && run_time(exit).is_some_and(|run| run > LONG_RUN)
 }
 
 /// The probe or hook that ended a run, and what a probe saw.
 fn killer<'a>(
     view: &WorkloadView<'a>,
-    pod: &Pod,
-    container: &Container,
-    exit: &Exit,
+    pod: &SlimPod,
+    container: &ContainerStatus,
+    exit: &ContainerExit,
 ) -> Option<(&'static str, &'a str)> {
     let events = |reason| {
         view.events(Kind::POD, &pod.meta, reason)
@@ -133,7 +134,7 @@ fn killer<'a>(
     Some((probe.unwrap_or("postStart hook"), newest(failures).map_or("", |failure| &failure.message)))
 }
 
-pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let WorkloadDetail::Job(job) = &view.workload.detail else { return None };
     let plain = || pod.containers.iter().filter(|container| container.role == ContainerRole::Main);
     let main_name = pod.holdup.as_ref()?.main_container.as_deref()?;
@@ -151,7 +152,7 @@ pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue
     view.has_passed(SIDECAR_PATIENCE, exit.finished?).then_some(clue)
 }
 
-pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     pod.containers.iter().filter(|container| !container.ready).find_map(|container| {
         let ContainerState::Running { since } = container.state else { return None };
         let failures = view.events(Kind::POD, &pod.meta, EventReason::Unhealthy).filter(|event| {
@@ -174,7 +175,7 @@ pub(in crate::readiness) struct LastFailure {
 }
 
 pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<LastFailure> {
-    let pod = view.pods().filter(|pod| pod.phase == Phase::Failed).max_by_key(|pod| pod.meta.created)?;
+    let pod = view.pods().filter(|pod| pod.phase == PodPhase::Failed).max_by_key(|pod| pod.meta.created)?;
     let exits = pod.containers.iter().filter_map(|container| Some((container, stopped_by(container)?)));
     // Sidecars are killed when the others end, so their codes say least.
     let culprit =
@@ -197,7 +198,7 @@ pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<Last
     Some(LastFailure { message: clue.message, culprit: clue.culprit, site })
 }
 
-fn waiting_for<'a>(pod: &'a Pod, reasons: &[&str]) -> Option<(&'a Container, &'a Waiting)> {
+fn waiting_for<'a>(pod: &'a SlimPod, reasons: &[&str]) -> Option<(&'a ContainerStatus, &'a ContainerWaiting)> {
     pod.containers.iter().find_map(|container| match &container.state {
         ContainerState::Waiting(waiting) if reasons.contains(&&*waiting.reason) => Some((container, &**waiting)),
         _ => None,
@@ -205,7 +206,7 @@ fn waiting_for<'a>(pod: &'a Pod, reasons: &[&str]) -> Option<(&'a Container, &'a
 }
 
 /// The exit after which a container has not run again.
-fn stopped_by(container: &Container) -> Option<&Exit> {
+fn stopped_by(container: &ContainerStatus) -> Option<&ContainerExit> {
     match &container.state {
         ContainerState::Terminated(exit) => Some(exit),
         ContainerState::Waiting(_) => container.last_exit.as_deref(),
@@ -213,13 +214,13 @@ fn stopped_by(container: &Container) -> Option<&Exit> {
     }
 }
 
-fn subject(pod: &Pod, container: &Container) -> String {
+fn subject(pod: &SlimPod, container: &ContainerStatus) -> String {
     let role = if container.role == ContainerRole::Main { "container" } else { "init container" };
     let origin = pod.origin_of(added::CONTAINERS, |name| *name == *container.name);
     format!("{role} {}{origin} of pod {}", container.name, pod.meta.name)
 }
 
-fn describe(exit: &Exit) -> String {
+fn describe(exit: &ContainerExit) -> String {
     match &*exit.reason {
         "" | "Error" | "Completed" => format!("exit code {}", exit.code),
         reason => format!("{reason}, exit code {}", exit.code),

@@ -2,7 +2,7 @@
 
 use super::Clue;
 use crate::api::Kind;
-use crate::inventory::{EventReason, Meta, Pod, Strategy, Timestamp, WorkloadDetail};
+use crate::inventory::{EventReason, Meta, SlimPod, Strategy, Timestamp, WorkloadDetail};
 use crate::readiness::finality;
 use crate::readiness::view::{WorkloadView, newest};
 
@@ -66,7 +66,7 @@ fn refusal(view: &WorkloadView<'_>) -> Option<Clue> {
 }
 
 /// Either the status or the list of pods may lag, and the caller may not see pods at all.
-fn are_missing<'a>(want: i32, counted: i32, pods: impl Iterator<Item = &'a Pod>) -> bool {
+fn are_missing<'a>(want: i32, counted: i32, pods: impl Iterator<Item = &'a SlimPod>) -> bool {
     counted < want && usize::try_from(want).is_ok_and(|want| pods.count() < want)
 }
 

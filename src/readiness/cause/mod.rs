@@ -10,7 +10,7 @@ mod volume;
 
 use super::verdict::{Culprit, Finding};
 use super::view::WorkloadView;
-use crate::inventory::{Container, ContainerState, Event, Pod, Strategy, WorkloadDetail};
+use crate::inventory::{ContainerState, ContainerStatus, Event, SlimPod, Strategy, WorkloadDetail};
 
 pub(super) use container::last_failure;
 pub(super) use ordinary::ordinary_wait;
@@ -57,7 +57,7 @@ const CAUSES: [(Cause, Search); 15] = [
 #[derive(Clone, Copy)]
 enum Search {
     Workload(fn(&WorkloadView<'_>) -> Option<Clue>),
-    EachPod(fn(&WorkloadView<'_>, &Pod) -> Option<Clue>),
+    EachPod(fn(&WorkloadView<'_>, &SlimPod) -> Option<Clue>),
 }
 
 /// What one row of the table found.
@@ -159,7 +159,7 @@ impl Clue {
         Self { from_event: true, ..Self::quoting(what, &event.message) }
     }
 
-    fn in_pod(self, pod: &Pod) -> Self {
+    fn in_pod(self, pod: &SlimPod) -> Self {
         Self { site: self.site.in_pod(pod), ..self }
     }
 
@@ -168,7 +168,7 @@ impl Clue {
     }
 
     /// For a container whose log may say more.
-    fn blaming(self, pod: &Pod, container: &Container) -> Self {
+    fn blaming(self, pod: &SlimPod, container: &ContainerStatus) -> Self {
         let has_restarted = container.last_exit.is_some() && !matches!(container.state, ContainerState::Terminated(_));
         Self {
             culprit: Some(Culprit { pod: pod.meta.name.clone(), container: container.name.clone(), has_restarted }),

@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
-use crate::inventory::{EventReason, Pod};
+use crate::inventory::{EventReason, SlimPod};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// The cluster autoscaler gives up on a node after this long.
@@ -21,7 +21,7 @@ pub(in crate::readiness) fn ordinary_wait(view: &WorkloadView<'_>) -> Option<(&'
 }
 
 /// The words for the node that an unschedulable pod is about to get.
-pub(super) fn coming_node(view: &WorkloadView<'_>, pod: &Pod) -> Option<String> {
+pub(super) fn coming_node(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<String> {
     pod.unscheduled.as_ref()?;
     if let Some(node) = &pod.holdup.as_ref()?.nominated_node {
         return Some(format!("room is being made on {node}"));

@@ -7,7 +7,7 @@ use k8s_openapi::jiff::SignedDuration;
 
 use super::{Clue, ordinary, volume};
 use crate::api::Kind;
-use crate::inventory::{EventReason, Phase, Pod, Strategy, Unscheduled, WorkloadDetail};
+use crate::inventory::{EventReason, PodPhase, SlimPod, Strategy, Unscheduled, WorkloadDetail};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// A scheduler answers within a second, unless it does not run.
@@ -62,14 +62,14 @@ fn spent_budget(view: &WorkloadView<'_>) -> Option<i32> {
 /// Whether a new pod has found a node and is starting. Once it is available an old one goes, which makes room.
 fn is_advancing(view: &WorkloadView<'_>) -> bool {
     let WorkloadDetail::Deployment(deployment) = &view.workload.detail else { return false };
-    let is_starting = |pod: &Pod| {
+    let is_starting = |pod: &SlimPod| {
         pod.scheduled && volume::holder(view, pod).is_none() && (!pod.ready || deployment.available < deployment.ready)
     };
     *view.is_advancing.get_or_init(|| view.suspects().any(is_starting))
 }
 
 /// The old pod that keeps this one from being scheduled, and how.
-fn blocker<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)> {
+fn blocker<'a>(view: &WorkloadView<'a>, pod: &SlimPod) -> Option<(&'a SlimPod, Obstacle)> {
     let refusal = &pod.unscheduled.as_ref()?.message;
     view.distinct_old_pods.get_or_init(|| distinct_old_pods(view)).iter().find_map(|&old| {
         if refusal.contains("anti-affinity") && (old.repels(pod) || pod.repels(old)) {
@@ -81,7 +81,7 @@ fn blocker<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, Obstacle)
 }
 
 /// The first of each sort among the old pods that hold a place. Those of one template keep the same pods out.
-fn distinct_old_pods<'a>(view: &WorkloadView<'a>) -> Vec<&'a Pod> {
+fn distinct_old_pods<'a>(view: &WorkloadView<'a>) -> Vec<&'a SlimPod> {
     let mut seen = HashSet::new();
     let placed = view.old_pods.iter().copied().filter(|old| old.scheduled && old.is_active());
     placed
@@ -107,7 +107,7 @@ impl fmt::Display for Obstacle {
     }
 }
 
-pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let Some(refusal) = &pod.unscheduled else { return unanswered(view, pod) };
     let room_is_coming = ordinary::coming_node(view, pod).is_some()
         || (view.has_terminating_pod && view.workload.kind() != Kind::JOB)
@@ -117,12 +117,12 @@ pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> 
     (!room_is_coming).then(|| Clue::quoting(what(), &refusal.message))
 }
 
-fn unanswered(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+fn unanswered(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let holdup = pod.holdup.as_ref().filter(|holdup| holdup.scheduling_gate.is_none() && pod.containers.is_empty())?;
     let (scheduler, name) = (holdup.silent_scheduler.as_ref()?, &pod.meta.name);
     let message =
         || format!("the scheduler {scheduler} has not looked at pod {name}; check schedulerName, and that it runs");
-    (pod.phase == Phase::Pending && view.has_passed(SCHEDULER_PATIENCE, pod.meta.created?))
+    (pod.phase == PodPhase::Pending && view.has_passed(SCHEDULER_PATIENCE, pod.meta.created?))
         .then(|| Clue::new(message()))
 }
 
@@ -138,7 +138,7 @@ fn untolerated(view: &WorkloadView<'_>, pod: &Unscheduled) -> String {
     format!("it does not tolerate {}", Vec::from_iter(named).join(", "))
 }
 
-pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let event = newest(view.events(Kind::POD, &pod.meta, EventReason::FailedCreatePodSandBox))?;
     let has_healed =
         view.events(Kind::POD, &pod.meta, EventReason::Pulling).any(|pull| pull.last_seen >= event.last_seen);

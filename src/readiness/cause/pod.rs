@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::SignedDuration;
 
 use super::Clue;
-use crate::inventory::{Phase, Pod};
+use crate::inventory::{PodPhase, SlimPod};
 use crate::readiness::view::WorkloadView;
 
 /// Two evictions within this time are a pattern. One is routine.
@@ -15,7 +15,7 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
     let stopped = || {
         view.current_pods
             .iter()
-            .filter(|pod| pod.phase == Phase::Failed)
+            .filter(|pod| pod.phase == PodPhase::Failed)
             .filter_map(|pod| Some((*pod, pod.report.as_deref()?)))
     };
     let (pod, report) = stopped().max_by_key(|(pod, _)| pod.meta.created)?;
@@ -26,10 +26,10 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
 
     if report.message.starts_with("Pod was rejected") || report.reason.starts_with("OutOf") {
         // Each refusal brings a new pod at once, which says nothing until a kubelet has taken it.
-        let is_gated = |other: &Pod| other.holdup.as_ref().is_some_and(|holdup| holdup.scheduling_gate.is_some());
-        let is_undecided = |other: &&Pod| {
-            other.phase == Phase::Failed
-                || (other.phase == Phase::Pending
+        let is_gated = |other: &SlimPod| other.holdup.as_ref().is_some_and(|holdup| holdup.scheduling_gate.is_some());
+        let is_undecided = |other: &&SlimPod| {
+            other.phase == PodPhase::Failed
+                || (other.phase == PodPhase::Pending
                     && other.containers.is_empty()
                     && other.unscheduled.is_none()
                     && !is_gated(other))
@@ -37,17 +37,17 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
         let what = format!("the kubelet refused pod {} ({})", pod.meta.name, report.reason);
         return newer.all(is_undecided).then(|| Clue::quoting(what, &report.message).in_pod(pod));
     }
-    let is_recent = |pod: &Pod| {
+    let is_recent = |pod: &SlimPod| {
         let ended = pod.holdup.as_ref().and_then(|holdup| holdup.last_change).or(pod.meta.created);
         ended.is_some_and(|ended| !view.has_passed(EVICTION_WINDOW, ended))
     };
     let evictions = stopped().filter(|(pod, report)| &*report.reason == "Evicted" && is_recent(pod)).count();
     let what = || format!("the kubelet has evicted {evictions} pods in ten minutes, last {}", pod.meta.name);
-    let has_recovered = newer.any(|other| other.ready || other.phase == Phase::Succeeded);
+    let has_recovered = newer.any(|other| other.ready || other.phase == PodPhase::Succeeded);
     (evictions >= 2 && !has_recovered).then(|| Clue::quoting(what(), &report.message).in_pod(pod))
 }
 
-pub(super) fn readiness_gate(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn readiness_gate(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let (gate, ready_since) = pod.holdup.as_ref()?.readiness_gate.as_ref()?;
     let message =
         || format!("the containers of pod {} are ready, but its readiness gate {gate} is not true", pod.meta.name);

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::Cause;
-use crate::inventory::{Container, ContainerRole, ContainerState, Pod, Setting};
+use crate::inventory::{ContainerRole, ContainerState, ContainerStatus, PodSetting, SlimPod};
 
 /// Where a cause lies.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,9 +38,9 @@ pub enum Suspect {
     Volume(String),
     Image(String),
     /// A setting whose value Kubernetes does not quote.
-    Setting(Setting),
+    Setting(PodSetting),
     /// A setting that the pod would need, and lacks.
-    Lacking(Setting),
+    Lacking(PodSetting),
     /// A value that Kubernetes quotes, and the fields of a pod or a container that can hold it.
     Value(&'static [&'static str], String),
     /// There is no room for so much of something such as `requests.cpu`.
@@ -49,9 +49,9 @@ pub enum Suspect {
 
 /// What a phrase says of a pod.
 #[derive(Clone, Copy)]
-enum Reading {
-    Setting(Setting),
-    Lacking(Setting),
+enum PhraseMeaning {
+    Setting(PodSetting),
+    Lacking(PodSetting),
     /// The name that follows the phrase is a value of one of these fields.
     Value(&'static [&'static str]),
     /// A list of containers follows, or one.
@@ -63,124 +63,125 @@ enum Reading {
     Limit,
 }
 
-const SECRETS: Reading = Reading::Value(&["env.valueFrom.secretKeyRef.name", "envFrom.secretRef.name"]);
-const CONFIG_MAPS: Reading = Reading::Value(&["env.valueFrom.configMapKeyRef.name", "envFrom.configMapRef.name"]);
-const CLAIMS: Reading = Reading::Value(&["volumes.persistentVolumeClaim.claimName"]);
+const SECRETS: PhraseMeaning = PhraseMeaning::Value(&["env.valueFrom.secretKeyRef.name", "envFrom.secretRef.name"]);
+const CONFIG_MAPS: PhraseMeaning =
+    PhraseMeaning::Value(&["env.valueFrom.configMapKeyRef.name", "envFrom.configMapRef.name"]);
+const CLAIMS: PhraseMeaning = PhraseMeaning::Value(&["volumes.persistentVolumeClaim.claimName"]);
 
-type Phrases = &'static [(&'static str, Reading)];
+type Phrases = &'static [(&'static str, PhraseMeaning)];
 
 /// From the API server's admission plugins and validation.
 const REFUSALS: Phrases = &[
-    ("serviceaccount \"", Reading::Value(&["serviceAccountName"])),
-    ("no PriorityClass with name ", Reading::Value(&["priorityClassName"])),
-    ("RuntimeClass \"", Reading::Value(&["runtimeClassName"])),
-    (", requested: ", Reading::Amounts),
-    ("maximum ", Reading::Limit),
-    ("minimum ", Reading::Amounts),
-    ("must be less than or equal to ", Reading::Amounts),
-    (" for: ", Reading::Containers),
-    ("container \"", Reading::Containers),
-    ("containers \"", Reading::Containers),
-    ("volume \"", Reading::Volumes),
-    ("volumes \"", Reading::Volumes),
-    ("host namespaces (", Reading::Setting(Setting::HostNamespaces)),
-    ("hostPort (", Reading::Setting(Setting::HostPort)),
-    ("must not set securityContext.privileged", Reading::Setting(Setting::Privileges)),
-    ("in securityContext.capabilities.add", Reading::Setting(Setting::Privileges)),
-    ("must not set runAsUser=0", Reading::Setting(Setting::User)),
-    ("must set securityContext.runAsNonRoot", Reading::Lacking(Setting::User)),
-    ("must set securityContext.seccompProfile", Reading::Lacking(Setting::Seccomp)),
+    ("serviceaccount \"", PhraseMeaning::Value(&["serviceAccountName"])),
+    ("no PriorityClass with name ", PhraseMeaning::Value(&["priorityClassName"])),
+    ("RuntimeClass \"", PhraseMeaning::Value(&["runtimeClassName"])),
+    (", requested: ", PhraseMeaning::Amounts),
+    ("maximum ", PhraseMeaning::Limit),
+    ("minimum ", PhraseMeaning::Amounts),
+    ("must be less than or equal to ", PhraseMeaning::Amounts),
+    (" for: ", PhraseMeaning::Containers),
+    ("container \"", PhraseMeaning::Containers),
+    ("containers \"", PhraseMeaning::Containers),
+    ("volume \"", PhraseMeaning::Volumes),
+    ("volumes \"", PhraseMeaning::Volumes),
+    ("host namespaces (", PhraseMeaning::Setting(PodSetting::HostNamespaces)),
+    ("hostPort (", PhraseMeaning::Setting(PodSetting::HostPort)),
+    ("must not set securityContext.privileged", PhraseMeaning::Setting(PodSetting::Privileges)),
+    ("in securityContext.capabilities.add", PhraseMeaning::Setting(PodSetting::Privileges)),
+    ("must not set runAsUser=0", PhraseMeaning::Setting(PodSetting::User)),
+    ("must set securityContext.runAsNonRoot", PhraseMeaning::Lacking(PodSetting::User)),
+    ("must set securityContext.seccompProfile", PhraseMeaning::Lacking(PodSetting::Seccomp)),
 ];
 /// The scheduler's filters, the last to run first. It gives each node the first filter that refused it, so the one that
 /// stands highest here turned away the nodes that all the others had let through.
 const FILTERS: Phrases = &[
-    ("didn't match pod anti-affinity rules", Reading::Setting(Setting::PodAntiAffinity)),
-    ("didn't satisfy existing pods anti-affinity rules", Reading::Setting(Setting::PodAntiAffinity)),
-    ("didn't match pod affinity rules", Reading::Setting(Setting::PodAffinity)),
-    ("didn't match pod topology spread constraints", Reading::Setting(Setting::Spread)),
-    ("didn't match PersistentVolume's node affinity", Reading::Setting(Setting::Claims)),
-    ("volume node affinity conflict", Reading::Setting(Setting::Claims)),
-    ("did not have enough free storage", Reading::Setting(Setting::Claims)),
-    ("Insufficient ", Reading::Amounts),
-    ("didn't have free ports", Reading::Setting(Setting::HostPort)),
-    ("didn't match Pod's node affinity/selector", Reading::Setting(Setting::NodeSelection)),
-    ("untolerated taint", Reading::Lacking(Setting::Tolerations)),
-    ("the scheduler ", Reading::Value(&["schedulerName"])),
+    ("didn't match pod anti-affinity rules", PhraseMeaning::Setting(PodSetting::PodAntiAffinity)),
+    ("didn't satisfy existing pods anti-affinity rules", PhraseMeaning::Setting(PodSetting::PodAntiAffinity)),
+    ("didn't match pod affinity rules", PhraseMeaning::Setting(PodSetting::PodAffinity)),
+    ("didn't match pod topology spread constraints", PhraseMeaning::Setting(PodSetting::Spread)),
+    ("didn't match PersistentVolume's node affinity", PhraseMeaning::Setting(PodSetting::Claims)),
+    ("volume node affinity conflict", PhraseMeaning::Setting(PodSetting::Claims)),
+    ("did not have enough free storage", PhraseMeaning::Setting(PodSetting::Claims)),
+    ("Insufficient ", PhraseMeaning::Amounts),
+    ("didn't have free ports", PhraseMeaning::Setting(PodSetting::HostPort)),
+    ("didn't match Pod's node affinity/selector", PhraseMeaning::Setting(PodSetting::NodeSelection)),
+    ("untolerated taint", PhraseMeaning::Lacking(PodSetting::Tolerations)),
+    ("the scheduler ", PhraseMeaning::Value(&["schedulerName"])),
 ];
 const DEADLOCKS: Phrases = &[
-    ("out by anti-affinity", Reading::Setting(Setting::PodAntiAffinity)),
-    ("out by host port", Reading::Setting(Setting::HostPort)),
-    ("out by holding its volume", Reading::Setting(Setting::Claims)),
+    ("out by anti-affinity", PhraseMeaning::Setting(PodSetting::PodAntiAffinity)),
+    ("out by host port", PhraseMeaning::Setting(PodSetting::HostPort)),
+    ("out by holding its volume", PhraseMeaning::Setting(PodSetting::Claims)),
 ];
 const VOLUMES: Phrases = &[
-    ("volume \"", Reading::Volumes),
+    ("volume \"", PhraseMeaning::Volumes),
     ("persistentvolumeclaim \"", CLAIMS),
     ("waits for the claim ", CLAIMS),
     // These name a PersistentVolume or nothing, and no part of the pod.
-    ("AttachVolume.", Reading::Setting(Setting::Claims)),
-    ("Volume is already", Reading::Setting(Setting::Claims)),
-    ("nodes are available", Reading::Setting(Setting::Claims)),
+    ("AttachVolume.", PhraseMeaning::Setting(PodSetting::Claims)),
+    ("Volume is already", PhraseMeaning::Setting(PodSetting::Claims)),
+    ("nodes are available", PhraseMeaning::Setting(PodSetting::Claims)),
 ];
 const REJECTIONS: Phrases = &[
-    ("enough resource: ", Reading::Amounts),
-    ("forbidden sysctl: \"", Reading::Value(&["securityContext.sysctls.name"])),
-    ("Predicate NodeAffinity failed", Reading::Setting(Setting::NodeSelection)),
-    ("Cannot enforce AppArmor", Reading::Setting(Setting::AppArmor)),
-    ("EmptyDir volume \"", Reading::Volumes),
-    ("ephemeral storage limit", Reading::Setting(Setting::StorageLimit)),
-    ("exceeds the total limit of containers", Reading::Setting(Setting::StorageLimit)),
+    ("enough resource: ", PhraseMeaning::Amounts),
+    ("forbidden sysctl: \"", PhraseMeaning::Value(&["securityContext.sysctls.name"])),
+    ("Predicate NodeAffinity failed", PhraseMeaning::Setting(PodSetting::NodeSelection)),
+    ("Cannot enforce AppArmor", PhraseMeaning::Setting(PodSetting::AppArmor)),
+    ("EmptyDir volume \"", PhraseMeaning::Volumes),
+    ("ephemeral storage limit", PhraseMeaning::Setting(PodSetting::StorageLimit)),
+    ("exceeds the total limit of containers", PhraseMeaning::Setting(PodSetting::StorageLimit)),
 ];
 const SANDBOXES: Phrases = &[
-    ("no runtime for", Reading::Setting(Setting::RuntimeClass)),
-    ("runtime handler", Reading::Setting(Setting::RuntimeClass)),
-    ("RuntimeClass", Reading::Setting(Setting::RuntimeClass)),
-    ("sysctl \"", Reading::Value(&["securityContext.sysctls.name"])),
-    ("seccomp", Reading::Setting(Setting::Seccomp)),
-    ("memory limit too low", Reading::Setting(Setting::MemoryLimit)),
+    ("no runtime for", PhraseMeaning::Setting(PodSetting::RuntimeClass)),
+    ("runtime handler", PhraseMeaning::Setting(PodSetting::RuntimeClass)),
+    ("RuntimeClass", PhraseMeaning::Setting(PodSetting::RuntimeClass)),
+    ("sysctl \"", PhraseMeaning::Value(&["securityContext.sysctls.name"])),
+    ("seccomp", PhraseMeaning::Setting(PodSetting::Seccomp)),
+    ("memory limit too low", PhraseMeaning::Setting(PodSetting::MemoryLimit)),
 ];
 const PULLS: Phrases = &[
-    ("pull policy of ", Reading::Value(&["imagePullPolicy"])),
-    ("401 Unauthorized", Reading::Setting(Setting::PullSecrets)),
-    ("403 Forbidden", Reading::Setting(Setting::PullSecrets)),
-    ("no basic auth credentials", Reading::Lacking(Setting::PullSecrets)),
+    ("pull policy of ", PhraseMeaning::Value(&["imagePullPolicy"])),
+    ("401 Unauthorized", PhraseMeaning::Setting(PodSetting::PullSecrets)),
+    ("403 Forbidden", PhraseMeaning::Setting(PodSetting::PullSecrets)),
+    ("no basic auth credentials", PhraseMeaning::Lacking(PodSetting::PullSecrets)),
 ];
 const STARTS: Phrases = &[
     ("secret \"", SECRETS),
     (" in Secret ", SECRETS),
     ("configmap \"", CONFIG_MAPS),
     (" in ConfigMap ", CONFIG_MAPS),
-    ("container has runAsNonRoot", Reading::Setting(Setting::User)),
-    ("breaks non-root policy", Reading::Setting(Setting::User)),
-    ("exec: \"", Reading::Setting(Setting::Command)),
-    ("chdir to cwd (\"", Reading::Value(&["workingDir"])),
-    ("to rootfs at \"", Reading::Value(&["volumeMounts.mountPath"])),
-    ("for volumeMount \"", Reading::Value(&["volumeMounts.name"])),
-    ("seccomp", Reading::Setting(Setting::Seccomp)),
-    ("apparmor", Reading::Setting(Setting::AppArmor)),
-    ("memory limit too low", Reading::Setting(Setting::MemoryLimit)),
-    ("PostStartHook", Reading::Setting(Setting::PostStart)),
-    ("lifecycle hook", Reading::Setting(Setting::PostStart)),
+    ("container has runAsNonRoot", PhraseMeaning::Setting(PodSetting::User)),
+    ("breaks non-root policy", PhraseMeaning::Setting(PodSetting::User)),
+    ("exec: \"", PhraseMeaning::Setting(PodSetting::Command)),
+    ("chdir to cwd (\"", PhraseMeaning::Value(&["workingDir"])),
+    ("to rootfs at \"", PhraseMeaning::Value(&["volumeMounts.mountPath"])),
+    ("for volumeMount \"", PhraseMeaning::Value(&["volumeMounts.name"])),
+    ("seccomp", PhraseMeaning::Setting(PodSetting::Seccomp)),
+    ("apparmor", PhraseMeaning::Setting(PodSetting::AppArmor)),
+    ("memory limit too low", PhraseMeaning::Setting(PodSetting::MemoryLimit)),
+    ("PostStartHook", PhraseMeaning::Setting(PodSetting::PostStart)),
+    ("lifecycle hook", PhraseMeaning::Setting(PodSetting::PostStart)),
 ];
 /// The first that fits decides, since a probe's output comes last and can say anything.
 const EXITS: Phrases = &[
-    ("killed by its liveness probe", Reading::Setting(Setting::LivenessProbe)),
-    ("killed by its startup probe", Reading::Setting(Setting::StartupProbe)),
-    ("killed by its postStart hook", Reading::Setting(Setting::PostStart)),
-    ("OOMKilled", Reading::Setting(Setting::MemoryLimit)),
-    ("exit code", Reading::Setting(Setting::Command)),
+    ("killed by its liveness probe", PhraseMeaning::Setting(PodSetting::LivenessProbe)),
+    ("killed by its startup probe", PhraseMeaning::Setting(PodSetting::StartupProbe)),
+    ("killed by its postStart hook", PhraseMeaning::Setting(PodSetting::PostStart)),
+    ("OOMKilled", PhraseMeaning::Setting(PodSetting::MemoryLimit)),
+    ("exit code", PhraseMeaning::Setting(PodSetting::Command)),
 ];
 const PROBES: Phrases = &[
-    ("is not ready: Readiness probe", Reading::Setting(Setting::ReadinessProbe)),
-    ("is not ready: Liveness probe", Reading::Setting(Setting::LivenessProbe)),
+    ("is not ready: Readiness probe", PhraseMeaning::Setting(PodSetting::ReadinessProbe)),
+    ("is not ready: Liveness probe", PhraseMeaning::Setting(PodSetting::LivenessProbe)),
 ];
-const GATES: Phrases = &[("readiness gate ", Reading::Value(&["readinessGates.conditionType"]))];
+const GATES: Phrases = &[("readiness gate ", PhraseMeaning::Value(&["readinessGates.conditionType"]))];
 
 impl Site {
-    pub(super) fn in_pod(self, pod: &Pod) -> Self {
+    pub(super) fn in_pod(self, pod: &SlimPod) -> Self {
         Self { pod: Some(SitePod { applied: pod.applied.clone().unwrap_or_default() }), ..self }
     }
 
-    pub(super) fn in_container(pod: &Pod, container: &Container) -> Self {
+    pub(super) fn in_container(pod: &SlimPod, container: &ContainerStatus) -> Self {
         let is_init = container.role != ContainerRole::Main;
         let default = pod.holdup.as_ref().and_then(|holdup| holdup.main_container.as_ref()).filter(|_| !is_init);
         let first = pod.containers.iter().find(|other| (other.role != ContainerRole::Main) == is_init);
@@ -194,7 +195,7 @@ impl Site {
     }
 
     /// For a container that cannot get its image.
-    pub(super) fn in_image(pod: &Pod, container: &Container) -> Self {
+    pub(super) fn in_image(pod: &SlimPod, container: &ContainerStatus) -> Self {
         let mut site = Self::in_container(pod, container);
         if let ContainerState::Waiting(waiting) = &container.state {
             site.suspects.push(Suspect::Image(waiting.image.to_string()));
@@ -228,18 +229,18 @@ impl Site {
     }
 }
 
-impl Reading {
+impl PhraseMeaning {
     /// `rest` is what follows the phrase.
     fn of(self, rest: &str) -> Vec<Suspect> {
         let first = || names(rest).take(1);
         match self {
-            Reading::Setting(setting) => vec![Suspect::Setting(setting)],
-            Reading::Lacking(setting) => vec![Suspect::Lacking(setting)],
-            Reading::Value(fields) => first().map(|name| Suspect::Value(fields, name.to_owned())).collect(),
-            Reading::Containers => names(rest).map(|name| Suspect::Container(name.to_owned())).collect(),
-            Reading::Volumes => names(rest).map(|name| Suspect::Volume(name.to_owned())).collect(),
-            Reading::Limit => first().map(|resource| Suspect::Amount(format!("limits.{resource}"))).collect(),
-            Reading::Amounts => names(rest).map(|entry| Suspect::Amount(amount_name(entry))).collect(),
+            PhraseMeaning::Setting(setting) => vec![Suspect::Setting(setting)],
+            PhraseMeaning::Lacking(setting) => vec![Suspect::Lacking(setting)],
+            PhraseMeaning::Value(fields) => first().map(|name| Suspect::Value(fields, name.to_owned())).collect(),
+            PhraseMeaning::Containers => names(rest).map(|name| Suspect::Container(name.to_owned())).collect(),
+            PhraseMeaning::Volumes => names(rest).map(|name| Suspect::Volume(name.to_owned())).collect(),
+            PhraseMeaning::Limit => first().map(|resource| Suspect::Amount(format!("limits.{resource}"))).collect(),
+            PhraseMeaning::Amounts => names(rest).map(|entry| Suspect::Amount(amount_name(entry))).collect(),
         }
     }
 }

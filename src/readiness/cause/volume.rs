@@ -4,7 +4,7 @@ use k8s_openapi::jiff::SignedDuration;
 
 use super::Clue;
 use crate::api::Kind;
-use crate::inventory::{Container, ContainerState, Event, EventReason, Pod, added};
+use crate::inventory::{ContainerState, ContainerStatus, Event, EventReason, SlimPod, added};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// How the scheduler says that a claim is unbound or missing.
@@ -17,7 +17,7 @@ const CLAIM_PHRASES: [&str; 4] = [
 /// A disk takes a while to move from one node to another.
 const DETACHING: SignedDuration = SignedDuration::from_secs(60);
 
-pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
+pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let what = || format!("pod {} waits for a volume", pod.meta.name);
     if let Some(refusal) = &pod.unscheduled {
         let is_for_a_claim = CLAIM_PHRASES.iter().any(|phrase| refusal.message.contains(phrase));
@@ -32,7 +32,7 @@ pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &Pod) -> Option<Clue> {
 }
 
 /// The scheduler names a claim that is missing, but neither one that is unbound nor the reason.
-fn unbound_claim(view: &WorkloadView<'_>, pod: &Pod, refusal: &str) -> Option<Clue> {
+fn unbound_claim(view: &WorkloadView<'_>, pod: &SlimPod, refusal: &str) -> Option<Clue> {
     let known = |name: &str| view.evidence.claims.iter().find(|claim| *claim.meta.name == *name);
     let unbound = pod.suspect_claims().iter().filter_map(|name| known(name)).filter(|claim| !claim.is_bound);
     let warned = unbound.map(|claim| (claim, newest(view.events(Kind::CLAIM, &claim.meta, EventReason::Warning))));
@@ -44,7 +44,7 @@ fn unbound_claim(view: &WorkloadView<'_>, pod: &Pod, refusal: &str) -> Option<Cl
 }
 
 /// The old pod that has one of this pod's volumes on another node, and the event that says so.
-pub(super) fn holder<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<(&'a Pod, &'a Event)> {
+pub(super) fn holder<'a>(view: &WorkloadView<'a>, pod: &SlimPod) -> Option<(&'a SlimPod, &'a Event)> {
     standing_failure(view, pod)?;
     let attachments = view.events(Kind::POD, &pod.meta, EventReason::FailedAttachVolume);
     let event = newest(attachments.filter(|event| is_attached_elsewhere(event)))?;
@@ -59,7 +59,7 @@ fn is_attached_elsewhere(event: &Event) -> bool {
 }
 
 /// The newest failure to attach or mount, unless the kubelet has got further since.
-fn standing_failure<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<&'a Event> {
+fn standing_failure<'a>(view: &WorkloadView<'a>, pod: &SlimPod) -> Option<&'a Event> {
     // The kubelet turns to the sandbox only once every volume is mounted.
     if pod.has_sandbox == Some(true) || !pod.containers.iter().all(awaits_creation) {
         return None;
@@ -72,7 +72,7 @@ fn standing_failure<'a>(view: &WorkloadView<'a>, pod: &Pod) -> Option<&'a Event>
     later_step.is_none_or(|step| step.last_seen < failure.last_seen).then_some(failure)
 }
 
-fn awaits_creation(container: &Container) -> bool {
+fn awaits_creation(container: &ContainerStatus) -> bool {
     let ContainerState::Waiting(waiting) = &container.state else { return false };
     matches!(&*waiting.reason, "ContainerCreating" | "PodInitializing")
 }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::status::{Condition, conditions, is_behind, is_empty};
+use super::status::{StatusCondition, conditions, is_behind, is_empty};
 use super::vocabulary::{is_among, is_task};
-use super::{Surroundings, awaits_controller, cron_job, exists, newest_warning};
+use super::{RelatedObjects, awaits_controller, cron_job, exists, newest_warning};
 use crate::api::Kind;
-use crate::inventory::{AnyObject, EventReason, Pod};
+use crate::inventory::{AnyObject, EventReason, SlimPod};
 use crate::pod::{entries, items, text};
 use crate::readiness::view::newest;
-use crate::readiness::{Cause, Finding, State, Verdict};
+use crate::readiness::{Cause, Finding, ReadyState, Verdict};
 
 /// The groups that the API server itself serves.
 const GROUPS: [&str; 22] = [
@@ -52,7 +52,7 @@ const WITH_HEALTH: &str = "Eviction Node ReplicationController ServiceCIDR Volum
 #[derive(Clone, Default)]
 pub struct Backends {
     /// The pods that have its labels; None if they cannot be seen.
-    pub pods: Option<Arc<[Arc<Pod>]>>,
+    pub pods: Option<Arc<[Arc<SlimPod>]>>,
     /// How many pods each workload wants whose pods would have them.
     pub wanted: Arc<[i32]>,
 }
@@ -77,7 +77,7 @@ pub(super) fn counts_ready_replicas(kind: Kind) -> bool {
 }
 
 /// None for a kind that has no rule here.
-pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Verdict> {
+pub(super) fn judge(object: &AnyObject, around: &impl RelatedObjects) -> Option<Verdict> {
     let status = object.status();
     let condition = |r#type: &str| conditions(status).into_iter().find(|condition| condition.r#type == r#type);
     let by_condition = |r#type: &str| match condition(r#type) {
@@ -85,7 +85,7 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
         Some(found) => quoting(found),
         None => waiting("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
     };
-    let is_false = |condition: &Condition<'_>| condition.status() == "False";
+    let is_false = |condition: &StatusCondition<'_>| condition.status() == "False";
     // The API server gives a new budget counts of zero.
     let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
     Some(match object.kind {
@@ -110,7 +110,7 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
         Kind::API_SERVICE => by_condition("Available"),
         Kind::NAMESPACE | Kind::VOLUME => match text(&status["phase"]) {
             phase @ ("Active" | "Available" | "Bound") => ready(&format!("it is {}", phase.to_lowercase())),
-            "Failed" => Verdict::new(State::Failed, "Failed", text(&status["message"])),
+            "Failed" => Verdict::new(ReadyState::Failed, "Failed", text(&status["message"])),
             "" => waiting("Pending", "it has no phase yet"),
             phase => waiting(phase, text(&status["message"])),
         },
@@ -119,23 +119,23 @@ pub(super) fn judge(object: &AnyObject, around: &impl Surroundings) -> Option<Ve
 }
 
 pub(super) fn ready(message: &str) -> Verdict {
-    Verdict::new(State::Ready, "Ready", message)
+    Verdict::new(ReadyState::Ready, "Ready", message)
 }
 
 pub(super) fn waiting(reason: &str, message: &str) -> Verdict {
-    Verdict::new(State::Progressing, reason, message)
+    Verdict::new(ReadyState::Progressing, reason, message)
 }
 
-fn quoting(condition: Condition<'_>) -> Verdict {
+fn quoting(condition: StatusCondition<'_>) -> Verdict {
     waiting(Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"), condition.message())
 }
 
-fn claim(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+fn claim(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
     match text(&object.status()["phase"]) {
         "Bound" => return ready("it is bound"),
         "Lost" => {
             return Verdict::new(
-                State::Failed,
+                ReadyState::Failed,
                 "Lost",
                 "its PersistentVolume is gone; restore that, or create the claim again",
             );
@@ -154,12 +154,14 @@ fn claim(object: &AnyObject, around: &impl Surroundings) -> Verdict {
         _ if binds_late && !has_consumer && text(&spec["volumeName"]).is_empty() => {
             ready("it waits for its first consumer")
         }
-        Some(warning) => Verdict::caused(State::Progressing, Finding::new(Cause::VolumeNotReady, &warning.message)),
+        Some(warning) => {
+            Verdict::caused(ReadyState::Progressing, Finding::new(Cause::VolumeNotReady, &warning.message))
+        }
         None => waiting("Pending", "it is not bound yet"),
     }
 }
 
-fn service(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+fn service(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
     let spec = &object.content["spec"];
     let has_selector = spec["selector"].as_object().is_some_and(|selector| !selector.is_empty());
     let endpoints = if has_selector && spec["type"] != "ExternalName" {
@@ -170,7 +172,7 @@ fn service(object: &AnyObject, around: &impl Surroundings) -> Verdict {
     if endpoints.is_ready() && spec["type"] == "LoadBalancer" { address(object, around) } else { endpoints }
 }
 
-fn endpoints(service: &AnyObject, around: &impl Surroundings) -> Verdict {
+fn endpoints(service: &AnyObject, around: &impl RelatedObjects) -> Verdict {
     let slices = around.endpoint_slices(service);
     let mut endpoints = slices.iter().flatten().flat_map(|slice| items(&slice.content["endpoints"]));
     // The API takes an unknown state for ready.
@@ -198,13 +200,13 @@ fn endpoints(service: &AnyObject, around: &impl Surroundings) -> Verdict {
 
 pub(super) fn hidden(plural: &str) -> Verdict {
     Verdict::new(
-        State::Unknown,
+        ReadyState::Unknown,
         "Forbidden",
         &format!("it is judged by its {plural}; get the right to list and watch those"),
     )
 }
 
-fn address(object: &AnyObject, around: &impl Surroundings) -> Verdict {
+fn address(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
     let entries = items(&object.status()["loadBalancer"]["ingress"]).iter();
     match entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty()) {
         Some(address) => ready(&format!("it has the address {address}")),

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::sign::{Generation, Role, Sign, Weight};
-use super::status::{Condition, conditions, conditions_of_parts, is_behind};
-use super::vocabulary::{Tone, has_any, is_among, is_task, tells_of_failure, tone, words};
+use super::sign::{Generation, Sign, SignRole, Weight};
+use super::status::{StatusCondition, conditions, conditions_of_parts, is_behind};
+use super::vocabulary::{WordMeaning, has_any, is_among, is_task, tells_of_failure, tone, words};
 
 /// The first of these that a status has sums up its other conditions.
 const SUMMARIES: [&str; 3] = ["Ready", "Available", "Succeeded"];
@@ -27,17 +27,17 @@ pub(super) fn of(kind: &str, object: &Value) -> Vec<Sign> {
     let own = conditions(&object["status"]);
     let summary = SUMMARIES.into_iter().find(|summary| own.iter().any(|condition| condition.r#type == *summary));
     let of_own = own.iter().filter_map(|condition| {
-        let reading = Reading::new(*condition, is_task);
+        let reading = ConditionWords::new(*condition, is_task);
         let sign = reading.sign(object)?;
         Some(Sign { role: reading.role(sign.weight, summary), ..sign })
     });
     let of_parts = conditions_of_parts(&object["status"]);
-    of_own.chain(of_parts.filter_map(|condition| Reading::new(condition, is_task).sign(object))).collect()
+    of_own.chain(of_parts.filter_map(|condition| ConditionWords::new(condition, is_task).sign(object))).collect()
 }
 
 /// A condition, with its type and its reason split into words.
-struct Reading<'a> {
-    condition: Condition<'a>,
+struct ConditionWords<'a> {
+    condition: StatusCondition<'a>,
     name: Vec<String>,
     reason: Vec<String>,
     holds: bool,
@@ -45,8 +45,8 @@ struct Reading<'a> {
     is_task: bool,
 }
 
-impl<'a> Reading<'a> {
-    fn new(condition: Condition<'a>, is_task: bool) -> Self {
+impl<'a> ConditionWords<'a> {
+    fn new(condition: StatusCondition<'a>, is_task: bool) -> Self {
         Self {
             condition,
             name: words(condition.r#type),
@@ -58,7 +58,7 @@ impl<'a> Reading<'a> {
     }
 
     fn sign(&self, object: &Value) -> Option<Sign> {
-        let Condition { r#type, fields } = self.condition;
+        let StatusCondition { r#type, fields } = self.condition;
         let weight = self.weight()?;
         let (reason, message) = (self.condition.reason(), self.condition.message());
         let negated = format!("Not{type}");
@@ -85,7 +85,7 @@ impl<'a> Reading<'a> {
     fn has_a_stock_reason(&self) -> bool {
         let repeats_the_type = self.name.last().is_some_and(|last| self.reason.contains(last));
         let is_untrue = self.is_false || !self.holds && repeats_the_type;
-        is_untrue && tone(&self.reason) == Some(Tone::Well) && self.reason.len() <= self.name.len() + 1
+        is_untrue && tone(&self.reason) == Some(WordMeaning::Well) && self.reason.len() <= self.name.len() + 1
     }
 
     fn is_final(&self) -> bool {
@@ -110,7 +110,7 @@ impl<'a> Reading<'a> {
             return Some(Weight::Trouble);
         }
         let last = name.last()?.as_str();
-        let has_a_bad_reason = tone(reason) == Some(Tone::Trouble);
+        let has_a_bad_reason = tone(reason) == Some(WordMeaning::Trouble);
         Some(match (condition.r#type, tone(name)?) {
             // A pod that has run to its end is not ready any more, and some tasks say the same of themselves.
             ("Ready", _) if is_false && *is_task && has_any(reason, "completed") && !has_a_bad_reason => Weight::Doubt,
@@ -128,9 +128,9 @@ impl<'a> Reading<'a> {
             }
             ("Running", _) if is_false && has_any(reason, SETTLED) => return None,
             ("Running", _) if *is_task => return holds.then_some(Weight::Doubt),
-            (_, Tone::Trouble) if holds => Weight::Trouble,
-            (_, Tone::Work) if holds => Weight::Work,
-            (_, Tone::Trouble | Tone::Work) => return None,
+            (_, WordMeaning::Trouble) if holds => Weight::Trouble,
+            (_, WordMeaning::Work) if holds => Weight::Work,
+            (_, WordMeaning::Trouble | WordMeaning::Work) => return None,
             _ if last == "available" && has_any(name, "update updates upgrade") => return None,
             // Being scheduled is all that a group of pods is for.
             _ if holds && last == "scheduled" && has_any(name, "group") => Weight::Well,
@@ -143,24 +143,24 @@ impl<'a> Reading<'a> {
         })
     }
 
-    fn role(&self, weight: Weight, summary: Option<&str>) -> Role {
+    fn role(&self, weight: Weight, summary: Option<&str>) -> SignRole {
         let r#type = self.condition.r#type;
         // On a kind that keeps running, `Completed` tells only of its last rollout.
         if self.holds && ENDINGS.contains(&r#type) && (self.is_task || r#type == "Finished") {
-            return Role::Ending;
+            return SignRole::Ending;
         }
         if summary == Some(r#type) {
-            return Role::Summary;
+            return SignRole::Summary;
         }
         match weight {
-            Weight::Well | Weight::Doubt => Role::Side,
-            Weight::Final => Role::Independent,
+            Weight::Well | Weight::Doubt => SignRole::Side,
+            Weight::Final => SignRole::Independent,
             // Knative marks the conditions that have no part in `Ready` this way.
-            _ if !self.holds && self.condition.fields["severity"] == "Info" => Role::Side,
-            _ if self.tells_of_trouble_or_work() => Role::Independent,
+            _ if !self.holds && self.condition.fields["severity"] == "Info" => SignRole::Side,
+            _ if self.tells_of_trouble_or_work() => SignRole::Independent,
             // A type of one word, such as `Healthy`, is about the whole object and not about a part of it.
-            _ if self.name.len() == 1 => Role::WhileRunning,
-            _ => Role::Side,
+            _ if self.name.len() == 1 => SignRole::WhileRunning,
+            _ => SignRole::Side,
         }
     }
 
@@ -172,8 +172,8 @@ impl<'a> Reading<'a> {
         let is_history = has_any(&self.name, "last previous");
         let is_about_the_spec = self.name.last().is_some_and(|last| is_among(last, APPLIED));
         match tone(&self.reason) {
-            Some(Tone::Trouble) => self.reason != ["not", "configured"],
-            Some(Tone::Work) if self.is_false && !is_history => true,
+            Some(WordMeaning::Trouble) => self.reason != ["not", "configured"],
+            Some(WordMeaning::Work) if self.is_false && !is_history => true,
             _ => is_about_the_spec,
         }
     }

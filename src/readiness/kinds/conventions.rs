@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::sign::{Generation, Role, Sign, Weight};
+use super::sign::{Generation, Sign, SignRole, Weight};
 use super::status::{all_conditions, has_a_silent_parent, is_behind};
-use super::vocabulary::{Tone, tone, words};
+use super::vocabulary::{WordMeaning, tone, words};
 use super::{awaits_controller, condition_signs, counts, field_signs};
 use crate::pod::{abridged, text};
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 /// Every sign that is not outranked must agree for Ready. None if there is no sign.
 ///
@@ -22,9 +22,9 @@ pub(super) fn judge(kind: &str, object: &Value, counts_ready_replicas: bool) -> 
     let mut messages = [&*sign.message].into_iter().chain(of_others).chain([text(&object["status"]["message"])]);
     let message = abridged(messages.find(|message| !message.is_empty()).unwrap_or_default(), 1024);
     let state = match sign.weight {
-        Weight::Final => State::Failed,
-        Weight::Well => State::Ready,
-        _ => State::Progressing,
+        Weight::Final => ReadyState::Failed,
+        Weight::Well => ReadyState::Ready,
+        _ => ReadyState::Progressing,
     };
     Some(Verdict::new(state, &sign.reason, &message))
 }
@@ -41,7 +41,8 @@ pub(super) fn has_a_stale_condition(kind: &str, object: &Value) -> bool {
 
 /// Whether a condition that tells of trouble is true.
 pub(super) fn complains(status: &Value) -> bool {
-    all_conditions(status).any(|condition| condition.holds() && tone(&words(condition.r#type)) == Some(Tone::Trouble))
+    all_conditions(status)
+        .any(|condition| condition.holds() && tone(&words(condition.r#type)) == Some(WordMeaning::Trouble))
 }
 
 /// The signs that count.
@@ -53,18 +54,18 @@ fn signs(kind: &str, object: &Value, counts_ready_replicas: bool) -> Vec<Sign> {
     }
     signs.extend(counts::replicas(object, counts_ready_replicas).map(Sign::from));
 
-    let has_ended = signs.iter().any(|sign| sign.role == Role::Ending);
-    let summaries = signs.iter().filter(|sign| matches!(sign.role, Role::Ending | Role::Summary));
+    let has_ended = signs.iter().any(|sign| sign.role == SignRole::Ending);
+    let summaries = signs.iter().filter(|sign| matches!(sign.role, SignRole::Ending | SignRole::Summary));
     let worst_summary = summaries.map(|sign| sign.weight).min();
     signs.retain(|sign| match sign.role {
-        Role::Side => match worst_summary {
+        SignRole::Side => match worst_summary {
             None => true,
             Some(Weight::Well) => false,
             // Beside a summary that is not well, a side condition may say why.
             Some(_) => sign.weight < Weight::Well && sign.generation != Generation::Earlier,
         },
-        Role::WhileRunning => !has_ended,
-        Role::Ending | Role::Summary | Role::Independent => true,
+        SignRole::WhileRunning => !has_ended,
+        SignRole::Ending | SignRole::Summary | SignRole::Independent => true,
     });
     signs
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::sign::{Role, Sign, Weight};
+use super::sign::{Sign, SignRole, Weight};
 use super::status::number;
 use super::vocabulary::{has_any, words};
 
@@ -54,7 +54,7 @@ impl From<Count> for Sign {
             Count::Untold { want } => (Weight::Doubt, format!("0/{want} ready")),
         };
         let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
-        Self { role: Role::WhileRunning, ..Self::new(weight, reason, &message) }
+        Self { role: SignRole::WhileRunning, ..Self::new(weight, reason, &message) }
     }
 }
 

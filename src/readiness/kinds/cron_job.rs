@@ -1,10 +1,10 @@
 //! The rule for a CronJob, which is as well as its last run.
 
-use super::Surroundings;
+use super::RelatedObjects;
 use super::built_in::{hidden, ready, waiting};
 use crate::inventory::{AnyObject, Timestamp};
 use crate::pod::{items, text};
-use crate::readiness::{State, Verdict};
+use crate::readiness::{ReadyState, Verdict};
 
 /// The newest Job from a CronJob's current template.
 pub struct NewestJob {
@@ -13,7 +13,7 @@ pub struct NewestJob {
     pub verdict: Verdict,
 }
 
-pub(super) fn judge(cron_job: &AnyObject, around: &impl Surroundings) -> Verdict {
+pub(super) fn judge(cron_job: &AnyObject, around: &impl RelatedObjects) -> Verdict {
     if cron_job.content["spec"]["suspend"] == true {
         return ready("it is suspended");
     }
@@ -33,8 +33,10 @@ pub(super) fn judge(cron_job: &AnyObject, around: &impl Surroundings) -> Verdict
     let is_from_an_earlier_run = created.is_some() && created < scheduled;
     let message = format!("job {name}: {}", job.message);
     match unsuccessful_run {
-        _ if is_from_an_earlier_run && has_succeeded && job.state == State::Failed => ready("its last run succeeded"),
-        _ if job.state == State::Failed || job.cause().is_some() => Verdict { message, ..job },
+        _ if is_from_an_earlier_run && has_succeeded && job.state == ReadyState::Failed => {
+            ready("its last run succeeded")
+        }
+        _ if job.state == ReadyState::Failed || job.cause().is_some() => Verdict { message, ..job },
         Some(run) if is_from_an_earlier_run => did_not_succeed(run),
         _ => Verdict { changes_at: job.changes_at, ..ready(&message) },
     }

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::counts;
-use super::sign::{Role, Sign, Weight};
+use super::sign::{Sign, SignRole, Weight};
 use super::status::is_empty;
-use super::vocabulary::{Tone, has_any, is_a_bad_end, is_a_good_end, is_among, is_task, tone, words};
+use super::vocabulary::{WordMeaning, has_any, is_a_bad_end, is_a_good_end, is_among, is_task, tone, words};
 use crate::pod::{entries, text};
 
 /// The last words of the fields that hold a word for the whole object.
@@ -17,8 +17,8 @@ const FLAGS: &str = "attached available healthy ready readytouse succeeded synce
 const DEPTH: usize = 2;
 
 pub(super) fn of(kind: &str, object: &Value) -> Vec<Sign> {
-    let reader = Reader { kind: words(kind), is_task: is_task(kind), may_try_again: may_try_again(object) };
-    reader.signs(&object["status"], Place { depth: 0, sums_up: true, is_main: true })
+    let reader = FieldReader { kind: words(kind), is_task: is_task(kind), may_try_again: may_try_again(object) };
+    reader.signs(&object["status"], StatusField { depth: 0, sums_up: true, is_main: true })
 }
 
 /// Whether a field of two words, such as a RayJob's `jobStatus`, may tell of one attempt only. The RayJob's
@@ -28,7 +28,7 @@ fn may_try_again(object: &Value) -> bool {
     says("retrying") || says("running") && object["spec"]["backoffLimit"].as_i64().is_some_and(|limit| limit > 0)
 }
 
-struct Reader {
+struct FieldReader {
     /// The words of the kind's name.
     kind: Vec<String>,
     is_task: bool,
@@ -36,7 +36,7 @@ struct Reader {
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct StatusField {
     depth: usize,
     /// Whether its words speak of the object. Elsewhere only counts and `health` do.
     sums_up: bool,
@@ -44,8 +44,8 @@ struct Place {
     is_main: bool,
 }
 
-impl Reader {
-    fn signs(&self, holder: &Value, place: Place) -> Vec<Sign> {
+impl FieldReader {
+    fn signs(&self, holder: &Value, place: StatusField) -> Vec<Sign> {
         let is_top = place.depth == 0;
         let mut signs = Vec::new();
         for (field, value) in holder.as_object().into_iter().flatten() {
@@ -82,10 +82,10 @@ impl Reader {
                 Value::Object(_) if place.depth < DEPTH => {
                     // A task may keep its phase one level down, as Volcano's Job does in `state.phase`.
                     let is_main = is_main && is_top && self.is_task;
-                    signs.extend(self.signs(value, Place { depth: place.depth + 1, sums_up, is_main }));
+                    signs.extend(self.signs(value, StatusField { depth: place.depth + 1, sums_up, is_main }));
                 }
                 Value::Array(members) if is_top => {
-                    let place = Place { depth: DEPTH, sums_up, is_main: false };
+                    let place = StatusField { depth: DEPTH, sums_up, is_main: false };
                     signs.extend(members.iter().flat_map(|member| self.signs(member, place)));
                 }
                 _ => {}
@@ -110,22 +110,22 @@ impl Reader {
         let is_only_begun = self.is_task && is_among(&whole, "accepted active created running scheduled started");
         let weight = match tone(&words) {
             _ if is_main && has_ended_badly => Weight::Final,
-            Some(Tone::Trouble) => Weight::Trouble,
+            Some(WordMeaning::Trouble) => Weight::Trouble,
             // A sentence, such as "Waiting for the instances to become active".
             _ if words.len() > 2 && words[0].ends_with("ing") && words[0] != "running" => Weight::Work,
             None if whole == "up" => Weight::Well,
             _ if is_only_begun => Weight::Work,
-            Some(Tone::Well) => Weight::Well,
+            Some(WordMeaning::Well) => Weight::Well,
             Some(_) => Weight::Work,
             None if words.iter().any(|word| word.ends_with("ing")) => Weight::Work,
             None => return None,
         };
         let role = match (is_main && is_a_good_end(&whole), self.is_task) {
-            (true, true) => Role::Ending,
+            (true, true) => SignRole::Ending,
             // What keeps running still needs its replicas after its last operation has succeeded.
-            (true, false) => Role::Summary,
-            (false, _) if !is_main && weight == Weight::Work => Role::WhileRunning,
-            (false, _) => Role::Independent,
+            (true, false) => SignRole::Summary,
+            (false, _) if !is_main && weight == Weight::Work => SignRole::WhileRunning,
+            (false, _) => SignRole::Independent,
         };
         Some(Sign { role, ..Sign::new(weight, value, message) })
     }

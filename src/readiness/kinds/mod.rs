@@ -17,9 +17,9 @@ use std::sync::Arc;
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::Value;
 
-use self::table::{Ready, Row};
+use self::table::{KindRules, Ready};
 use super::view::newest;
-use super::{Rule, State, Verdict, judge_by_rules};
+use super::{ReadyRule, ReadyState, Verdict, judge_by_rules};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, Definition, Event, EventReason, Timestamp};
 
@@ -32,7 +32,7 @@ const FAILED_WHEN: &str = "podtailor.dev/failed-when";
 const FIRST_STATUS: SignedDuration = SignedDuration::from_secs(60);
 
 /// What else a verdict on an object reads. Each kind asks for little of it.
-pub trait Surroundings {
+pub trait RelatedObjects {
     fn definition(&self, kind: Kind) -> Option<Arc<Definition>>;
     /// About this very object.
     fn events(&self, object: &AnyObject) -> Vec<Arc<Event>>;
@@ -44,7 +44,7 @@ pub trait Surroundings {
     fn newest_job(&self, cron_job: &AnyObject) -> Option<NewestJob>;
 }
 
-pub fn judge_object(object: &AnyObject, around: &impl Surroundings, now: Timestamp) -> Verdict {
+pub fn judge_object(object: &AnyObject, around: &impl RelatedObjects, now: Timestamp) -> Verdict {
     if object.meta.deleting {
         return Verdict::terminating();
     }
@@ -69,10 +69,10 @@ fn judge_custom(object: &AnyObject, definition: Option<&Definition>, now: Timest
     let own = |key| own_rules(key, &object.content["metadata"]["annotations"], definition);
     let (ready_when, failed_when) = match (own(READY_WHEN), own(FAILED_WHEN)) {
         (Ok(ready_when), Ok(failed_when)) => (ready_when, failed_when),
-        (Err(problem), _) | (_, Err(problem)) => return Verdict::new(State::Failed, "InvalidRule", &problem),
+        (Err(problem), _) | (_, Err(problem)) => return Verdict::new(ReadyState::Failed, "InvalidRule", &problem),
     };
     let row = table::row(object.kind.group(), object.kind.name);
-    let holds = |rule: &&Rule| rule.check(Some(&object.content)).is_ok();
+    let holds = |rule: &&ReadyRule| rule.check(Some(&object.content)).is_ok();
     let has_own_rules = !ready_when.is_empty() || !failed_when.is_empty();
     if !has_own_rules && row.is_some_and(|row| row.only_data_when.iter().any(|rule| holds(&rule))) {
         return exists();
@@ -97,13 +97,13 @@ fn judge_custom(object: &AnyObject, definition: Option<&Definition>, now: Timest
 }
 
 /// None if the row leaves the object to the conventions. `objection` is their verdict, unless that is Ready.
-fn judge_by_row(row: &Row, object: &AnyObject, objection: Option<&Verdict>) -> Option<Verdict> {
-    let holds = |rule: &&Rule| rule.check(Some(&object.content)).is_ok();
+fn judge_by_row(row: &KindRules, object: &AnyObject, objection: Option<&Verdict>) -> Option<Verdict> {
+    let holds = |rule: &&ReadyRule| rule.check(Some(&object.content)).is_ok();
     if let Some(rule) = row.failed_when.iter().find(holds) {
         return Some(failed_by(rule, objection));
     }
     let is_in_trouble =
-        conventions::complains(object.status()) || objection.is_some_and(|it| it.state == State::Failed);
+        conventions::complains(object.status()) || objection.is_some_and(|it| it.state == ReadyState::Failed);
     match &row.ready {
         Ready::ByConventions => None,
         _ if row.may_get_no_status && status::is_empty(object.status()) => None,
@@ -116,22 +116,22 @@ fn judge_by_row(row: &Row, object: &AnyObject, objection: Option<&Verdict>) -> O
 }
 
 /// The rule decides, and the conventions only lend their words.
-fn failed_by(rule: &Rule, objection: Option<&Verdict>) -> Verdict {
+fn failed_by(rule: &ReadyRule, objection: Option<&Verdict>) -> Verdict {
     let details = objection.filter(|it| !it.message.is_empty()).map(|it| format!("; {}", it.message));
     let message = format!("{rule} holds{}", details.unwrap_or_default());
-    Verdict::new(State::Failed, objection.map_or("Failed", |it| &it.reason), &message)
+    Verdict::new(ReadyState::Failed, objection.map_or("Failed", |it| &it.reason), &message)
 }
 
 /// The rules decide, and the conventions only lend their words.
-fn ready_by(rules: &[Rule], object: &AnyObject, objection: Option<&Verdict>) -> Verdict {
-    let usual = objection.map_or_else(exists, |it| Verdict { state: State::Progressing, ..it.clone() });
+fn ready_by(rules: &[ReadyRule], object: &AnyObject, objection: Option<&Verdict>) -> Verdict {
+    let usual = objection.map_or_else(exists, |it| Verdict { state: ReadyState::Progressing, ..it.clone() });
     judge_by_rules(rules, Some(&object.content), usual)
 }
 
 /// The object's own annotation takes the place of its definition's.
-fn own_rules(key: &str, annotations: &Value, definition: Option<&Definition>) -> Result<Vec<Rule>, String> {
+fn own_rules(key: &str, annotations: &Value, definition: Option<&Definition>) -> Result<Vec<ReadyRule>, String> {
     let text = annotations[key].as_str().or_else(|| definition?.annotations[key].as_str()).unwrap_or_default();
-    Rule::all_in(text).map_err(|why| format!("the annotation {key} cannot be read: {why}"))
+    ReadyRule::all_in(text).map_err(|why| format!("the annotation {key} cannot be read: {why}"))
 }
 
 fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Timestamp) -> Verdict {
@@ -139,10 +139,10 @@ fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Time
         let message = format!(
             "{what}; say when it is ready with --for, or with the annotation {READY_WHEN} on it or on its CustomResourceDefinition"
         );
-        Verdict::new(State::Unknown, "NoRule", &message)
+        Verdict::new(ReadyState::Unknown, "NoRule", &message)
     };
     let due = object.meta.created.and_then(|created| created.checked_add(FIRST_STATUS).ok());
-    let no_status = |message| Verdict::new(State::Progressing, "NoStatus", message);
+    let no_status = |message| Verdict::new(ReadyState::Progressing, "NoStatus", message);
     if built_in::always_reports_health(object.kind) {
         no_status("waiting for its controller to write a status")
     } else if is_built_in(object.kind) || definition.is_some_and(|definition| !definition.has_status) {
@@ -159,9 +159,9 @@ fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Time
 }
 
 fn exists() -> Verdict {
-    Verdict::new(State::Ready, "Ready", "it exists")
+    Verdict::new(ReadyState::Ready, "Ready", "it exists")
 }
 
 fn awaits_controller() -> Verdict {
-    Verdict::new(State::Progressing, "Reconciling", "waiting for its controller to see the latest spec")
+    Verdict::new(ReadyState::Progressing, "Reconciling", "waiting for its controller to see the latest spec")
 }

@@ -20,7 +20,7 @@ pub(super) enum Weight {
 
 /// How a sign stands to the other signs of its object.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum SignRole {
     /// A phase or a condition which says that the object has run to its end.
     Ending,
     /// The condition that sums up the others, such as `Ready`.
@@ -43,7 +43,7 @@ pub(super) enum Generation {
 
 pub(super) struct Sign {
     pub weight: Weight,
-    pub role: Role,
+    pub role: SignRole,
     pub generation: Generation,
     pub reason: String,
     pub message: String,
@@ -53,7 +53,7 @@ impl Sign {
     pub fn new(weight: Weight, reason: &str, message: &str) -> Self {
         Self {
             weight,
-            role: Role::Independent,
+            role: SignRole::Independent,
             generation: Generation::Unstated,
             reason: one_word(reason),
             message: message.to_owned(),

@@ -11,12 +11,12 @@ use crate::pod::{items, text};
 const PARTS: [&str; 6] = ["parents", "listeners", "ancestors", "gateways", "ingress", "bindings"];
 
 #[derive(Clone, Copy)]
-pub(in crate::readiness) struct Condition<'a> {
+pub(in crate::readiness) struct StatusCondition<'a> {
     pub r#type: &'a str,
     pub fields: &'a Value,
 }
 
-impl<'a> Condition<'a> {
+impl<'a> StatusCondition<'a> {
     pub fn status(&self) -> &'a str {
         match self.fields.get("status").unwrap_or(&self.fields["state"]) {
             Value::Bool(true) => "True",
@@ -48,10 +48,14 @@ impl<'a> Condition<'a> {
 }
 
 /// In their order. Where a controller keeps a history, only the newest of each type counts.
-pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<Condition<'_>> {
-    let listed = items(&holder["conditions"]).iter().map(|fields| Condition { r#type: text(&fields["type"]), fields });
-    let keyed =
-        holder["conditions"].as_object().into_iter().flatten().map(|(key, fields)| Condition { r#type: key, fields });
+pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<StatusCondition<'_>> {
+    let listed =
+        items(&holder["conditions"]).iter().map(|fields| StatusCondition { r#type: text(&fields["type"]), fields });
+    let keyed = holder["conditions"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, fields)| StatusCondition { r#type: key, fields });
     let mut all = Vec::from_iter(listed.chain(keyed).enumerate());
     all.sort_by_key(|(_, condition)| condition.time());
     let newest = BTreeMap::from_iter(all.into_iter().map(|entry| (entry.1.r#type, entry)));
@@ -59,11 +63,11 @@ pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<Condition<'_>> {
 }
 
 /// The status's own, then those of each parent or listener.
-pub(super) fn all_conditions(status: &Value) -> impl Iterator<Item = Condition<'_>> {
+pub(super) fn all_conditions(status: &Value) -> impl Iterator<Item = StatusCondition<'_>> {
     conditions(status).into_iter().chain(conditions_of_parts(status))
 }
 
-pub(super) fn conditions_of_parts(status: &Value) -> impl Iterator<Item = Condition<'_>> {
+pub(super) fn conditions_of_parts(status: &Value) -> impl Iterator<Item = StatusCondition<'_>> {
     PARTS.iter().flat_map(|list| items(&status[list])).flat_map(conditions)
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::status::number;
-use crate::readiness::Rule;
+use crate::readiness::ReadyRule;
 
 /// What makes an object Ready.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(super) enum Ready<Rules> {
 
 type Texts = &'static [&'static str];
 
-struct Entry {
+struct KindEntry {
     group: &'static str,
     /// Separated by spaces.
     kinds: &'static str,
@@ -33,8 +33,8 @@ struct Entry {
     second_generation: Option<(&'static str, &'static str)>,
 }
 
-const fn entry(group: &'static str, kinds: &'static str, ready: Ready<Texts>) -> Entry {
-    Entry {
+const fn entry(group: &'static str, kinds: &'static str, ready: Ready<Texts>) -> KindEntry {
+    KindEntry {
         group,
         kinds,
         ready,
@@ -56,9 +56,9 @@ const GLOO_ACCEPTED: Ready<Texts> = Ready::WhenOneHolds(&[
     "jsonpath={.status.state}=1",
 ]);
 
-const ENTRIES: &[Entry] = &[
+const ENTRIES: &[KindEntry] = &[
     // Zalando's postgres-operator, pkg/apis/acid.zalan.do/v1/const.go.
-    Entry {
+    KindEntry {
         failed_when: &["jsonpath={.status.PostgresClusterStatus}=Invalid"],
         ..entry(
             "acid.zalan.do",
@@ -75,7 +75,7 @@ const ENTRIES: &[Entry] = &[
     entry("argoproj.io", "ClusterWorkflowTemplate CronWorkflow WorkflowTemplate", Ready::WithoutAStatus),
     // Argo Rollouts, `RolloutStatus.Abort`, and `isWorkloadGenerationObserved` in utils/rollout/rolloututil.go. The
     // annotation gives the generation of the Deployment that the template comes from.
-    Entry {
+    KindEntry {
         failed_when: &["jsonpath={.status.abort}=true"],
         second_generation: Some((
             "/status/workloadObservedGeneration",
@@ -99,7 +99,7 @@ const ENTRIES: &[Entry] = &[
     // Gloo, the messages in projects/gloo/api/v1, which carry the same status.
     entry("gloo.solo.io", "Proxy Upstream UpstreamGroup", GLOO_ACCEPTED),
     // A working Gloo leaves its `Settings` without one: https://github.com/solo-io/gloo/issues/10674.
-    Entry { may_get_no_status: true, ..entry("gloo.solo.io", "Settings", GLOO_ACCEPTED) },
+    KindEntry { may_get_no_status: true, ..entry("gloo.solo.io", "Settings", GLOO_ACCEPTED) },
     // KEDA, apis/keda/v1alpha1/condition_types.go. `Active` and `Paused` do not tell of health. `Fallback` does.
     entry("keda.sh", "ScaledJob ScaledObject", READY_CONDITION),
     // The Prometheus operator's `ConfigResourceStatus`, in pkg/apis/monitoring/v1, is behind a feature gate.
@@ -119,7 +119,7 @@ const ENTRIES: &[Entry] = &[
     // Flux's notification-controller, api/v1beta3/alert_types.go and provider_types.go: neither has a status.
     entry("notification.toolkit.fluxcd.io", "Alert Provider", Ready::WithoutAStatus),
     // The OpenTelemetry operator, internal/status/collector/collector.go. A sidecar has no replicas of its own.
-    Entry {
+    KindEntry {
         only_data_when: &["jsonpath={.spec.mode}=sidecar"],
         ..entry("opentelemetry.io", "OpenTelemetryCollector", Ready::ByConventions)
     },
@@ -127,12 +127,12 @@ const ENTRIES: &[Entry] = &[
     entry("operators.coreos.com", "Subscription", Ready::WhenOneHolds(&["jsonpath={.status.state}=AtLatestKnown"])),
     // Flux's source-controller, api/v1/helmrepository_types.go and `HelmRepositoryOCIRequireMigration`. An OCI
     // repository is not reconciled, so its status is empty, or the default of `observedGeneration: -1`.
-    Entry {
+    KindEntry {
         only_data_when: &["jsonpath={.spec.type}=oci"],
         ..entry("source.toolkit.fluxcd.io", "HelmRepository", READY_CONDITION)
     },
     // Kubeflow's spark-operator, `ApplicationStateType`.
-    Entry {
+    KindEntry {
         failed_when: &["jsonpath={.status.applicationState.state}=FAILED"],
         ..entry(
             "sparkoperator.k8s.io",
@@ -142,17 +142,17 @@ const ENTRIES: &[Entry] = &[
     },
 ];
 
-/// An [`Entry`] with its rules read.
-pub(super) struct Row {
-    pub ready: Ready<Vec<Rule>>,
-    pub failed_when: Vec<Rule>,
-    pub only_data_when: Vec<Rule>,
+/// An [`KindEntry`] with its rules read.
+pub(super) struct KindRules {
+    pub ready: Ready<Vec<ReadyRule>>,
+    pub failed_when: Vec<ReadyRule>,
+    pub only_data_when: Vec<ReadyRule>,
     pub may_get_no_status: bool,
     second_generation: Option<(&'static str, &'static str)>,
 }
 
-impl Row {
-    fn new(entry: &Entry) -> Self {
+impl KindRules {
+    fn new(entry: &KindEntry) -> Self {
         let rules = |texts: Texts| Vec::from_iter(texts.iter().filter_map(|text| text.parse().ok()));
         Self {
             ready: match entry.ready {
@@ -177,9 +177,9 @@ impl Row {
     }
 }
 
-pub(super) fn row(group: &str, kind: &str) -> Option<&'static Row> {
-    static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| ENTRIES.iter().map(Row::new).collect());
-    let is_listed = |entry: &Entry| entry.group == group && entry.kinds.split(' ').any(|name| name == kind);
+pub(super) fn row(group: &str, kind: &str) -> Option<&'static KindRules> {
+    static ROWS: LazyLock<Vec<KindRules>> = LazyLock::new(|| ENTRIES.iter().map(KindRules::new).collect());
+    let is_listed = |entry: &KindEntry| entry.group == group && entry.kinds.split(' ').any(|name| name == kind);
     ROWS.get(ENTRIES.iter().position(is_listed)?)
 }
 
@@ -188,7 +188,7 @@ fn every_rule_of_the_table_can_be_read() {
     for entry in ENTRIES {
         let ready_when = if let Ready::WhenOneHolds(texts) = entry.ready { texts } else { &[] };
         for text in [ready_when, entry.failed_when, entry.only_data_when].concat() {
-            assert!(text.parse::<Rule>().is_ok(), "{text}");
+            assert!(text.parse::<ReadyRule>().is_ok(), "{text}");
         }
     }
 }

@@ -28,7 +28,7 @@ const TASKS: &str = "backup build evaluation execution experiment export import 
     snapshot task test workflow";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Tone {
+pub(super) enum WordMeaning {
     Well,
     Work,
     Trouble,
@@ -77,21 +77,22 @@ pub(super) fn is_a_good_end(phase: &str) -> bool {
 }
 
 /// The worst that any of the words says, unless a negation turns it around.
-pub(super) fn tone(words: &[String]) -> Option<Tone> {
+pub(super) fn tone(words: &[String]) -> Option<WordMeaning> {
     let of = |word: &str| {
-        [(TROUBLE, Tone::Trouble), (WORK, Tone::Work), (WELL, Tone::Well)]
+        [(TROUBLE, WordMeaning::Trouble), (WORK, WordMeaning::Work), (WELL, WordMeaning::Well)]
             .into_iter()
             .find_map(|(list, tone)| is_among(word, list).then_some(tone))
     };
     // "Update" is work in UPDATE_IN_PROGRESS, but the last word settles ProvisioningSucceeded.
     let each = || words.iter().filter_map(|word| of(word));
-    let tone =
-        of(&words.concat()).or_else(|| each().find(|tone| *tone == Tone::Trouble)).or_else(|| each().next_back())?;
+    let tone = of(&words.concat())
+        .or_else(|| each().find(|tone| *tone == WordMeaning::Trouble))
+        .or_else(|| each().next_back())?;
     let is_negated = words.len() > 1 && has_any(words, NEGATIONS);
     Some(match tone {
-        Tone::Well if is_negated => Tone::Trouble,
-        Tone::Well if is_among(&words[0], NOT_YET) => Tone::Work,
-        Tone::Trouble if is_negated && words[0] == "no" => Tone::Well,
+        WordMeaning::Well if is_negated => WordMeaning::Trouble,
+        WordMeaning::Well if is_among(&words[0], NOT_YET) => WordMeaning::Work,
+        WordMeaning::Trouble if is_negated && words[0] == "no" => WordMeaning::Well,
         tone => tone,
     })
 }

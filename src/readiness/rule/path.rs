@@ -12,12 +12,12 @@ const LONGEST: usize = 256;
 const DEEPEST: usize = 3;
 
 #[derive(Clone, Debug)]
-pub(super) struct Path {
+pub(super) struct RulePath {
     standard: String,
     query: JpQuery,
 }
 
-impl FromStr for Path {
+impl FromStr for RulePath {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -32,7 +32,7 @@ impl FromStr for Path {
     }
 }
 
-impl Path {
+impl RulePath {
     pub fn lies_under(&self, field: &str) -> bool {
         self.standard.starts_with(&format!("$['{field}']"))
     }

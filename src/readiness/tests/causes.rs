@@ -1,4 +1,4 @@
-use super::State::{Failed, Progressing, Ready};
+use super::ReadyState::{Failed, Progressing, Ready};
 use super::*;
 
 const INVALID: &str = "Pod \"web-0\" is invalid: spec.containers[0].image: Required value";

@@ -1,11 +1,11 @@
 //! Objects that are no workloads, with nothing around them.
 
 use super::*;
-use crate::cluster::{Objects, Scene, Workloads};
+use crate::cluster::{ObjectStores, VerdictInputs, Workloads};
 use crate::inventory::{AnyObject, Definition, EndedJobs};
 
 #[derive(Deserialize)]
-struct Row {
+struct KindCase {
     is: String,
     /// The one version in the definition of its kind.
     defined: Option<Value>,
@@ -15,8 +15,8 @@ struct Row {
     object: Value,
 }
 
-fn judged(row: &Row) -> Verdict {
-    let objects = Objects::default();
+fn judged(row: &KindCase) -> Verdict {
+    let objects = ObjectStores::default();
     let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(Default::default()));
     let name = row.object["kind"].as_str().unwrap_or("Database");
     let api_version = row.object["apiVersion"].as_str();
@@ -32,13 +32,13 @@ fn judged(row: &Row) -> Verdict {
         let job = Workload::read(Kind::JOB, &job.with(patch.clone())).unwrap();
         workloads.of(Kind::JOB).unwrap().insert("shop", "db-1", job);
     }
-    Scene { objects: &objects, workloads: &workloads, backends: &Default::default(), now: time(NOW) }
+    VerdictInputs { objects: &objects, workloads: &workloads, backends: &Default::default(), now: time(NOW) }
         .judge(&AnyObject::new(kind, content).unwrap())
 }
 
 #[test]
 fn each_status_gets_its_state_and_reason() {
-    let rows = serde_saphyr::from_str::<Vec<Row>>(include_str!("kinds.yaml")).unwrap();
+    let rows = serde_saphyr::from_str::<Vec<KindCase>>(include_str!("kinds.yaml")).unwrap();
     let wrong = Vec::from_iter(rows.iter().filter_map(|row| {
         let verdict = judged(row);
         let found = format!("{} {}", verdict.state, verdict.reason);
@@ -51,13 +51,13 @@ fn each_status_gets_its_state_and_reason() {
 fn autoscaler_without_metrics_gives_kubernetes_words_and_no_cause_to_fail_fast() {
     let condition = json!({"type": "ScalingActive", "status": "False", "reason": "NoMetrics", "message": "no cpu"});
     let object = json!({"kind": "HorizontalPodAutoscaler", "status": {"conditions": [condition]}});
-    let verdict = judged(&Row { is: String::new(), defined: None, job: None, object });
-    assert_eq!(verdict, Verdict::new(State::Progressing, "NoMetrics", "no cpu"));
+    let verdict = judged(&KindCase { is: String::new(), defined: None, job: None, object });
+    assert_eq!(verdict, Verdict::new(ReadyState::Progressing, "NoMetrics", "no cpu"));
 }
 
 #[test]
 fn rule_about_a_field_is_stale_only_by_the_deciding_condition() {
-    let rule: crate::readiness::Rule = "jsonpath={.status.version}=2".parse().unwrap();
+    let rule: crate::readiness::ReadyRule = "jsonpath={.status.version}=2".parse().unwrap();
     for (ready_generation, holds) in [(3, true), (2, false)] {
         let conditions = json!([
             {"type": "Ready", "status": "True", "observedGeneration": ready_generation},

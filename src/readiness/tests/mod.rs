@@ -11,9 +11,9 @@ mod states;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{State, Verdict, judge};
+use super::{ReadyState, Verdict, judge};
 use crate::api::Kind;
-use crate::inventory::{Event, Evidence, Pod, Timestamp, Workload};
+use crate::inventory::{Event, Evidence, SlimPod, Timestamp, Workload};
 
 const NOW: i64 = 1000;
 
@@ -135,7 +135,7 @@ fn verdict(workload: &Value, around: &[Value]) -> Verdict {
 }
 
 #[track_caller]
-fn assert_judged(workload: &Value, around: &[Value], state: State, reason: &str) -> Verdict {
+fn assert_judged(workload: &Value, around: &[Value], state: ReadyState, reason: &str) -> Verdict {
     let verdict = verdict(workload, around);
     assert_eq!((verdict.state, &*verdict.reason), (state, reason), "{}", verdict.message);
     verdict

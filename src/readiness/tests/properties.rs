@@ -20,9 +20,9 @@ fn any_workload() -> impl Strategy<Value = Value> {
 }
 
 /// A pod's patch, and a warning about it.
-type Trouble = (Value, &'static str);
+type PodTrouble = (Value, &'static str);
 
-fn troubles() -> impl Strategy<Value = Vec<Trouble>> {
+fn troubles() -> impl Strategy<Value = Vec<PodTrouble>> {
     let restarted =
         |since| container(json!({"restartCount": 2, "state": running(since), "lastState": exit(1, 900, 905)}));
     let patches = vec![
@@ -38,7 +38,7 @@ fn troubles() -> impl Strategy<Value = Vec<Trouble>> {
     vec((select(patches), select(vec!["FailedMount", "FailedCreatePodSandBox", "Unhealthy", "BackOff"])), 0..4)
 }
 
-fn objects(workload: &Value, revision: u8, troubles: &[Trouble]) -> Vec<Value> {
+fn objects(workload: &Value, revision: u8, troubles: &[PodTrouble]) -> Vec<Value> {
     let mut objects = Vec::new();
     let mut owner = workload.clone();
     if workload["kind"] == "Deployment" {

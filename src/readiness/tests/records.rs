@@ -8,7 +8,7 @@ fn absent_fields_and_nulls_read_alike() {
         "status": {"conditions": null, "phase": null, "containerStatuses": null},
     });
     let empty = json!({});
-    assert_eq!(Pod::deserialize(&nulls).unwrap(), Pod::deserialize(&empty).unwrap());
+    assert_eq!(SlimPod::deserialize(&nulls).unwrap(), SlimPod::deserialize(&empty).unwrap());
     assert_eq!(Event::deserialize(&nulls).unwrap(), Event::deserialize(&empty).unwrap());
     for kind in Kind::WORKLOADS {
         assert_eq!(Workload::read(kind, &nulls).unwrap(), Workload::read(kind, &empty).unwrap());
@@ -20,12 +20,12 @@ fn update_that_no_rule_reads_leaves_the_record_equal() {
     let before = pod("web-a", &replica_set(2), 2);
     let noise =
         json!({"metadata": {"resourceVersion": "9", "annotations": {"a": "b"}}, "status": {"podIP": "10.0.0.1"}});
-    assert_eq!(Pod::deserialize(&before).unwrap(), Pod::deserialize(before.with(noise)).unwrap());
+    assert_eq!(SlimPod::deserialize(&before).unwrap(), SlimPod::deserialize(before.with(noise)).unwrap());
 }
 
 #[test]
 fn labels_keep_empty_values() {
-    let pod = Pod::deserialize(json!({"metadata": {"labels": {"a": "", "b": "2", "c": ""}}})).unwrap();
+    let pod = SlimPod::deserialize(json!({"metadata": {"labels": {"a": "", "b": "2", "c": ""}}})).unwrap();
     assert_eq!(pod.labels.iter().collect::<Vec<_>>(), [("a", ""), ("b", "2"), ("c", "")]);
 }
 
@@ -45,7 +45,7 @@ fn pod_knows_whether_it_excludes_its_peers() {
         (with_port(json!({"containerPort": 80})).with(json!({"hostNetwork": true})), true),
     ] {
         let object = pod("web-a", &replica_set(2), 2).with(json!({"spec": spec}));
-        assert_eq!(Pod::deserialize(&object).unwrap().excludes_peers(), excludes, "{object}");
+        assert_eq!(SlimPod::deserialize(&object).unwrap().excludes_peers(), excludes, "{object}");
     }
 }
 
@@ -67,5 +67,5 @@ fn event_of_the_newer_api_group_is_read_too() {
 #[test]
 fn last_words_of_a_container_stay_out_of_the_record() {
     let object = container(json!({"state": exit(1, 1, 2).with(json!({"terminated": {"message": "hunter2"}}))}));
-    assert!(!format!("{:?}", Pod::deserialize(object).unwrap()).contains("hunter2"));
+    assert!(!format!("{:?}", SlimPod::deserialize(object).unwrap()).contains("hunter2"));
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::readiness::{Rule, judge_by_rules};
+use crate::readiness::{ReadyRule, judge_by_rules};
 
 fn database() -> Value {
     let conditions = json!([{"type": "Ready", "status": "False", "reason": "a=b"}]);
@@ -7,7 +7,7 @@ fn database() -> Value {
 }
 
 fn check(rule: &str, object: &Value) -> Result<(), String> {
-    rule.parse::<Rule>().unwrap().check(Some(object))
+    rule.parse::<ReadyRule>().unwrap().check(Some(object))
 }
 
 #[test]
@@ -40,12 +40,16 @@ fn stale_status_meets_no_rule_about_it() {
 #[test]
 fn failure_ends_the_wait_unless_all_rules_hold_or_deletion_is_awaited() {
     for (rules, state) in [
-        ("create\ncondition=Ready", State::Failed),
-        ("condition=Ready=False", State::Ready),
-        ("delete", State::Progressing),
+        ("create\ncondition=Ready", ReadyState::Failed),
+        ("condition=Ready=False", ReadyState::Ready),
+        ("delete", ReadyState::Progressing),
     ] {
-        let usual = Verdict::new(State::Failed, "Broken", "");
-        assert_eq!(judge_by_rules(&Rule::all_in(rules).unwrap(), Some(&database()), usual).state, state, "{rules}");
+        let usual = Verdict::new(ReadyState::Failed, "Broken", "");
+        assert_eq!(
+            judge_by_rules(&ReadyRule::all_in(rules).unwrap(), Some(&database()), usual).state,
+            state,
+            "{rules}"
+        );
     }
 }
 
@@ -61,6 +65,6 @@ fn what_is_no_rule_is_refused() {
         "jsonpath={.a}=",
         "create=1",
     ] {
-        assert!(text.parse::<Rule>().is_err(), "{text}");
+        assert!(text.parse::<ReadyRule>().is_err(), "{text}");
     }
 }

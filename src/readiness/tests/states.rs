@@ -1,10 +1,10 @@
-use super::State::{Failed, Progressing, Ready};
+use super::ReadyState::{Failed, Progressing, Ready};
 use super::*;
 use crate::inventory::Resource;
 use crate::readiness::judge_resource;
 
 #[track_caller]
-fn assert_states<const N: usize>(kind: Kind, rows: [(Value, Value, State); N]) {
+fn assert_states<const N: usize>(kind: Kind, rows: [(Value, Value, ReadyState); N]) {
     for (spec, status, state) in rows {
         let object = workload(kind).with(json!({"spec": spec, "status": status}));
         assert_eq!(verdict(&object, &[]).state, state, "{object}");

@@ -1,27 +1,27 @@
-use super::State::{Failed, Progressing, Ready};
+use super::ReadyState::{Failed, Progressing, Ready};
 use super::*;
 use crate::readiness::{Cause, Verdict};
 
-fn row(kind: Kind, state: State, reason: &str) -> Row {
+fn row(kind: Kind, state: ReadyState, reason: &str) -> VerdictRow {
     let finding = Cause::named(reason).map(|cause| Finding {
         cause,
         message: "why".to_owned(),
         from_event: cause == Cause::InvalidPod,
         culprit: None,
     });
-    Row {
+    VerdictRow {
         key: Address::new(kind, "shop", "web"),
         verdict: Verdict { finding, ..Verdict::new(state, reason, "so") },
         restarts: 0,
     }
 }
 
-fn web(state: State, reason: &str) -> Row {
+fn web(state: ReadyState, reason: &str) -> VerdictRow {
     row(Kind::STATEFUL_SET, state, reason)
 }
 
 /// Plays each row from its second on, and gives the first second with an ending.
-fn play(tracker: &mut Tracker, script: &[(u64, Row)]) -> Option<(u64, Ending)> {
+fn play(tracker: &mut Tracker, script: &[(u64, VerdictRow)]) -> Option<(u64, WaitEnding)> {
     (0..200).find_map(|second| {
         let (_, row) = script.iter().rfind(|(from, _)| *from <= second)?;
         tracker.observe(vec![row.clone()], Duration::from_secs(second));
@@ -44,14 +44,14 @@ fn needing_stable() -> Tracker {
 #[test]
 fn failure_that_rests_on_an_event_stands_for_two_seconds() {
     let invalid = || (0, web(Failed, "InvalidPod"));
-    assert_eq!(play(&mut patient(), &[invalid()]), Some((2, Ending::Failed)));
+    assert_eq!(play(&mut patient(), &[invalid()]), Some((2, WaitEnding::Failed)));
     assert_eq!(play(&mut patient(), &[invalid(), (2, web(Progressing, "RollingOut"))]), None);
-    assert_eq!(play(&mut patient(), &[(0, web(Failed, "InvalidImageName"))]), Some((1, Ending::Failed)));
+    assert_eq!(play(&mut patient(), &[(0, web(Failed, "InvalidImageName"))]), Some((1, WaitEnding::Failed)));
 }
 
 #[test]
 fn fail_fast_times_any_cause_and_gives_probes_and_pulls_longer() {
-    let gives_up_at = |script: &[(u64, Row)]| play(&mut failing_fast(), script).map(|(second, _)| second);
+    let gives_up_at = |script: &[(u64, VerdictRow)]| play(&mut failing_fast(), script).map(|(second, _)| second);
     let unschedulable = || (0, web(Progressing, "Unschedulable"));
     assert_eq!(gives_up_at(&[unschedulable()]), Some(10));
     assert_eq!(gives_up_at(&[unschedulable(), (8, web(Progressing, "CrashLoop"))]), Some(10));
@@ -66,11 +66,11 @@ fn fail_fast_times_any_cause_and_gives_probes_and_pulls_longer() {
 #[test]
 fn stable_starts_again_after_a_lapse_or_a_restart() {
     let ready = |second| (second, web(Ready, "Ready"));
-    let restarted = (7, Row { restarts: 1, ..web(Ready, "Ready") });
+    let restarted = (7, VerdictRow { restarts: 1, ..web(Ready, "Ready") });
     let lapse = (5, web(Progressing, "RollingOut"));
-    assert_eq!(play(&mut needing_stable(), &[ready(0)]), Some((10, Ending::Ready)));
-    assert_eq!(play(&mut needing_stable(), &[ready(0), lapse, ready(6)]), Some((16, Ending::Ready)));
-    assert_eq!(play(&mut needing_stable(), &[ready(0), restarted]), Some((17, Ending::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0)]), Some((10, WaitEnding::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0), lapse, ready(6)]), Some((16, WaitEnding::Ready)));
+    assert_eq!(play(&mut needing_stable(), &[ready(0), restarted]), Some((17, WaitEnding::Ready)));
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn time_without_a_connection_does_not_count() {
     tracker.observe(vec![web(Ready, "Ready")], Duration::ZERO);
     tracker.restart_clocks(Duration::from_secs(9));
     assert_eq!(tracker.ending(Duration::from_secs(18)), None);
-    assert_eq!(tracker.ending(Duration::from_secs(19)), Some(Ending::Ready));
+    assert_eq!(tracker.ending(Duration::from_secs(19)), Some(WaitEnding::Ready));
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Outcome;
+use super::OrRefusal;
 use crate::api::Kind;
-use crate::api::tailoring::{Field, Source, Variable};
-use crate::convert::peers::scope::Subject;
+use crate::api::tailoring::{Field, Variable, VariableSource};
+use crate::convert::peers::scope::MatchedKind;
 use crate::pod::{Object, entries, items, name_of, text};
 
 /// What a context entry that reads the pod's namespace stands for.
@@ -19,8 +19,8 @@ pub enum Term {
 }
 
 /// What names mean in one rule.
-pub struct Setting<'a> {
-    pub subject: Subject,
+pub struct RuleContext<'a> {
+    pub subject: MatchedKind,
     /// In a `foreach`, the lists of containers that it goes over.
     pub lists: Vec<String>,
     context: Vec<(String, Vec<Term>)>,
@@ -43,8 +43,8 @@ pub fn unknown(expression: &str) -> String {
     format!("the expression {expression:?} {what}; put the value in a label or annotation, and use variables")
 }
 
-impl<'a> Setting<'a> {
-    pub fn new(subject: Subject, variables: &'a mut Vec<Variable>) -> Self {
+impl<'a> RuleContext<'a> {
+    pub fn new(subject: MatchedKind, variables: &'a mut Vec<Variable>) -> Self {
         Self { subject, lists: Vec::new(), context: Vec::new(), variables }
     }
 
@@ -53,7 +53,7 @@ impl<'a> Setting<'a> {
         ["request", "object"].into_iter().chain(self.subject.root()).map(|step| format!("{step}.")).collect()
     }
 
-    pub fn add_context(&mut self, context: &Value) -> Outcome<()> {
+    pub fn add_context(&mut self, context: &Value) -> OrRefusal<()> {
         for entry in items(context) {
             let (name, call, variable) = (name_of(entry), &entry["apiCall"], &entry["variable"]);
             let url = text(&call["urlPath"]).replace(' ', "").replace("request.object.metadata.", "request.");
@@ -85,7 +85,7 @@ impl<'a> Setting<'a> {
     }
 
     /// With the context's names replaced, and nothing after the first literal.
-    pub fn terms(&self, expression: &str) -> Outcome<Vec<Term>> {
+    pub fn terms(&self, expression: &str) -> OrRefusal<Vec<Term>> {
         let mut terms = Vec::new();
         for term in parse(expression)? {
             let Term::Path(steps) = &term else {
@@ -105,20 +105,20 @@ impl<'a> Setting<'a> {
     }
 
     /// A value with podtailor's variables in the place of Kyverno's. `has_element` says that it is for that container.
-    pub fn value(&mut self, value: &Value, has_element: bool) -> Outcome<Value> {
+    pub fn value(&mut self, value: &Value, has_element: bool) -> OrRefusal<Value> {
         match value {
             Value::String(text) => self.text(text, has_element).map(Value::from),
             Value::Array(list) => list.iter().map(|entry| self.value(entry, has_element)).collect(),
             Value::Object(fields) => {
                 let field =
                     |(name, value): (&String, _)| Ok((plain_key(name)?.to_owned(), self.value(value, has_element)?));
-                fields.iter().map(field).collect::<Outcome<Object>>().map(Value::Object)
+                fields.iter().map(field).collect::<OrRefusal<Object>>().map(Value::Object)
             }
             _ => Ok(value.clone()),
         }
     }
 
-    fn text(&mut self, written: &str, has_element: bool) -> Outcome<String> {
+    fn text(&mut self, written: &str, has_element: bool) -> OrRefusal<String> {
         if written.matches("$(").count() > written.matches("\\$(").count() {
             return Err(format!(
                 "in {written:?}, Kyverno reads $(…) as a reference into the policy; write \\$( for Kubernetes' own"
@@ -136,7 +136,7 @@ impl<'a> Setting<'a> {
         Ok((result + rest).replace("\\$(", "$("))
     }
 
-    fn reference(&mut self, expression: &str, has_element: bool) -> Outcome<String> {
+    fn reference(&mut self, expression: &str, has_element: bool) -> OrRefusal<String> {
         let mut variable = Variable::default();
         for term in self.terms(expression)? {
             match term {
@@ -167,9 +167,9 @@ impl<'a> Setting<'a> {
         Ok(reference)
     }
 
-    fn source(&self, steps: &[String], has_element: bool) -> Option<Source> {
+    fn source(&self, steps: &[String], has_element: bool) -> Option<VariableSource> {
         let steps = Vec::from_iter(steps.iter().map(String::as_str));
-        let (mut source, key) = (Source::default(), steps.last().map(|key| (*key).to_owned()));
+        let (mut source, key) = (VariableSource::default(), steps.last().map(|key| (*key).to_owned()));
         let in_pod = steps.strip_prefix(&["request", "object"]).and_then(|rest| self.subject.within_pod(rest).ok());
         // A Job that a CronJob made would give the CronJob's name.
         let has_its_name = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&self.subject.0);
@@ -207,7 +207,7 @@ fn name_for(steps: &[String]) -> String {
     format!("ITS_{}", last.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
 }
 
-pub fn plain_key(key: &str) -> Outcome<&str> {
+pub fn plain_key(key: &str) -> OrRefusal<&str> {
     match key {
         _ if key.contains("{{") => {
             Err(format!("the key {key:?} holds a variable, and a policy's keys are fixed; list the keys"))
@@ -220,7 +220,7 @@ pub fn plain_key(key: &str) -> Outcome<&str> {
     }
 }
 
-fn parse(expression: &str) -> Outcome<Vec<Term>> {
+fn parse(expression: &str) -> OrRefusal<Vec<Term>> {
     expression.split("||").map(|term| parse_term(term.trim()).ok_or_else(|| unknown(expression))).collect()
 }
 

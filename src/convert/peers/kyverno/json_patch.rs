@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::expression::{Setting, plain_key, whole};
-use super::{Outcome, registry};
-use crate::convert::peers::change::{Action, Change, Path, every_in};
+use super::expression::{RuleContext, plain_key, whole};
+use super::{OrRefusal, registry};
+use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in};
 use crate::manifest;
 use crate::pod::{items, text};
 
-pub fn read(patch: &str, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+pub fn read(patch: &str, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     // The manifests' reader takes only objects.
     let indented: String = patch.lines().map(|line| format!("  {line}\n")).collect();
     let input = manifest::parse("", format!("apiVersion: v1\nkind: Patch\noperations:\n{indented}"));
@@ -18,14 +18,14 @@ pub fn read(patch: &str, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
         return Err("patchesJson6902 is not a list of operations in YAML; quote each value that starts with {{".into());
     };
     let changes = items(&object.value["operations"]).iter().map(|operation| changes(operation, setting));
-    Ok(changes.collect::<Outcome<Vec<_>>>()?.concat())
+    Ok(changes.collect::<OrRefusal<Vec<_>>>()?.concat())
 }
 
-fn changes(operation: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+fn changes(operation: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     let pointer = text(&operation["path"]);
     let steps = Vec::from_iter(pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")));
     let (steps, appends) = steps.strip_suffix(&["-".to_owned()]).map_or((&steps[..], false), |list| (list, true));
-    let mut path = Path::default();
+    let mut path = FieldPath::default();
     for step in setting.subject.within_pod(steps)? {
         let is_element = whole(step) == Some("elementIndex") && setting.lists == [path.last()];
         path = match every_in(path.last()).filter(|_| path.is_container_list()) {
@@ -45,11 +45,11 @@ fn changes(operation: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>>
     match (text(&operation["op"]), path.in_container()) {
         (_, Some((_, []))) => Err("it replaces or removes whole containers; name the fields that should change".into()),
         ("add" | "replace", Some((_, [field]))) if field == "image" => {
-            Ok(vec![Change::new(&path, Action::Move(registry::read(text(written), &path.0[1])?))])
+            Ok(vec![FieldChange::new(&path, FieldAction::Move(registry::read(text(written), &path.0[1])?))])
         }
-        ("add", _) if appends => Ok(vec![Change::append(&path, setting.value(written, has_element)?)?]),
-        ("add" | "replace", _) if !appends => Change::replace(&path, setting.value(written, has_element)?),
-        ("remove", _) if !appends => Change::replace(&path, Value::Null),
+        ("add", _) if appends => Ok(vec![FieldChange::append(&path, setting.value(written, has_element)?)?]),
+        ("add" | "replace", _) if !appends => FieldChange::replace(&path, setting.value(written, has_element)?),
+        ("remove", _) if !appends => FieldChange::replace(&path, Value::Null),
         (other, _) => Err(format!("the operation {other:?} on {pointer} has no counterpart; use add or remove")),
     }
 }

@@ -2,21 +2,21 @@
 
 use serde_json::Value;
 
-use super::{Outcome, Refusal};
+use super::{OrRefusal, Refusal};
 use crate::api::selector::{Operator, Requirement};
 use crate::convert::peers::change::nest;
-use crate::convert::peers::condition::{Condition, pattern};
-use crate::convert::peers::scope::{Scope, Subject, in_namespaces, only_fields, rules_of, texts};
+use crate::convert::peers::condition::{PodCondition, pattern};
+use crate::convert::peers::scope::{MatchedKind, PeerScope, in_namespaces, only_fields, rules_of, texts};
 use crate::merge::glob;
 use crate::pod::{entries, is_unset, items, text};
 
 /// Each group holds if all of its resource descriptions do.
-fn groups(clause: &Value) -> Outcome<Vec<Vec<&Value>>> {
+fn groups(clause: &Value) -> OrRefusal<Vec<Vec<&Value>>> {
     only_fields(clause, &["any", "all", "resources"])?;
     let described = |list: &str| {
         let blocks =
             items(&clause[list]).iter().map(|block| only_fields(block, &["resources"]).map(|()| &block["resources"]));
-        blocks.collect::<Outcome<Vec<_>>>()
+        blocks.collect::<OrRefusal<Vec<_>>>()
     };
     let groups = match (described("any")?, described("all")?) {
         (any, _) if !any.is_empty() => any.into_iter().map(|one| vec![one]).collect(),
@@ -29,7 +29,7 @@ fn groups(clause: &Value) -> Outcome<Vec<Vec<&Value>>> {
 }
 
 /// Without a group or version before them. A subresource stays, so that it is another kind.
-fn kinds(resources: &Value) -> Outcome<Vec<&str>> {
+fn kinds(resources: &Value) -> OrRefusal<Vec<&str>> {
     let bare = |kind| {
         let starts = str::match_indices(kind, '/').map(|(slash, _)| slash + 1);
         let mut rests = [0].into_iter().chain(starts).map(|start| &kind[start..]);
@@ -38,35 +38,35 @@ fn kinds(resources: &Value) -> Outcome<Vec<&str>> {
     Ok(texts(&resources["kinds"])?.into_iter().map(bare).collect())
 }
 
-pub fn subjects(clause: &Value) -> Outcome<(Vec<Subject>, Vec<&str>)> {
-    let named = groups(clause)?.into_iter().flatten().map(kinds).collect::<Outcome<Vec<_>>>()?.concat();
+pub fn subjects(clause: &Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&str>)> {
+    let named = groups(clause)?.into_iter().flatten().map(kinds).collect::<OrRefusal<Vec<_>>>()?.concat();
     if named.is_empty() {
         return Err("it names no kind; list Pod in kinds".into());
     }
-    Subject::among(named.into_iter())
+    MatchedKind::among(named.into_iter())
 }
 
 /// The rule is for the pods in any of these.
-pub fn scopes(rule: &Value, subject: Subject) -> Result<Vec<Scope>, Refusal> {
+pub fn scopes(rule: &Value, subject: MatchedKind) -> Result<Vec<PeerScope>, Refusal> {
     let left_out = excluded(&rule["exclude"], subject).map_err(|why| ("exclude", why))?;
     let matched = |group: Vec<&Value>| {
         let mut described = group.into_iter().filter(|resources| !is_unset(resources));
-        described.try_fold(left_out.clone().and(Scope::of(subject.named(&["*"])?))?, |scope, it| {
+        described.try_fold(left_out.clone().and(PeerScope::of(subject.named(&["*"])?))?, |scope, it| {
             scope.and(selected(it, subject)?)
         })
     };
     groups(&rule["match"]).and_then(|groups| groups.into_iter().map(matched).collect()).map_err(|why| ("match", why))
 }
 
-fn selected(resources: &Value, subject: Subject) -> Outcome<Scope> {
+fn selected(resources: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     let mut pods = content(resources, subject)?;
     if pods.is_never() {
-        return Ok(Scope::of(pods));
+        return Ok(PeerScope::of(pods));
     }
     let (globbed, pod_rules): (Vec<_>, _) =
         label_rules(resources, subject)?.into_iter().partition(|rule| rule.values.iter().any(|it| glob::is_glob(it)));
-    pods = pods.and(Condition::all(globbed.iter().map(label_condition))?)?;
-    Scope::of_namespaces(&texts(&resources["namespaces"])?)?.and(Scope {
+    pods = pods.and(PodCondition::all(globbed.iter().map(label_condition))?)?;
+    PeerScope::of_namespaces(&texts(&resources["namespaces"])?)?.and(PeerScope {
         namespace_rules: rules_of(&resources["namespaceSelector"])?,
         pod_rules,
         pods,
@@ -74,19 +74,19 @@ fn selected(resources: &Value, subject: Subject) -> Outcome<Scope> {
 }
 
 /// The scope of all that `clause` does not exclude.
-fn excluded(clause: &Value, subject: Subject) -> Outcome<Scope> {
-    let mut scope = Scope::of(Condition::always());
+fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
+    let mut scope = PeerScope::of(PodCondition::always());
     for group in groups(clause)?.into_iter().filter(|group| !group.iter().all(|resources| is_unset(resources))) {
         let (mut pods, mut namespace_rules) =
-            (Condition::all(group.iter().map(|it| content(it, subject)))?, Vec::new());
+            (PodCondition::all(group.iter().map(|it| content(it, subject)))?, Vec::new());
         for resources in group.into_iter().take(if pods.is_never() { 0 } else { usize::MAX }) {
-            let labelled = Condition::all(label_rules(resources, subject)?.iter().map(label_condition))?;
+            let labelled = PodCondition::all(label_rules(resources, subject)?.iter().map(label_condition))?;
             pods = pods.and(labelled)?.and(in_namespaces(&texts(&resources["namespaces"])?)?)?;
             namespace_rules.extend(rules_of(&resources["namespaceSelector"])?);
         }
         match &namespace_rules[..] {
             [] => scope.pods = scope.pods.and(pods.not()?)?,
-            [rule] if pods == Condition::always() => scope.namespace_rules.push(rule.negated()),
+            [rule] if pods == PodCondition::always() => scope.namespace_rules.push(rule.negated()),
             _ => {
                 return Err(
                     "a namespaceSelector excludes only by one label, and with nothing beside it; split the entry"
@@ -99,11 +99,11 @@ fn excluded(clause: &Value, subject: Subject) -> Outcome<Scope> {
 }
 
 /// What a description asks of the kind, the operation, the name and the annotations.
-fn content(resources: &Value, subject: Subject) -> Outcome<Condition> {
+fn content(resources: &Value, subject: MatchedKind) -> OrRefusal<PodCondition> {
     let (kinds, operations) = (kinds(resources)?, texts(&resources["operations"])?);
     let is_for = |listed: &[&str], wanted: &str| listed.is_empty() || listed.contains(&wanted) || listed.contains(&"*");
     if !is_for(&kinds, subject.0.name) || !is_for(&operations, "CREATE") {
-        return Ok(Condition::constant(false));
+        return Ok(PodCondition::constant(false));
     }
     if !subject.is_pod() && !is_unset(&resources["annotations"]) {
         return Err(subject.own_field("annotations"));
@@ -111,25 +111,25 @@ fn content(resources: &Value, subject: Subject) -> Outcome<Condition> {
     let names = [texts(&resources["name"])?, texts(&resources["names"])?];
     let named = names.iter().filter(|names| !names.is_empty()).map(|names| subject.named(names));
     let annotated = entries(&resources["annotations"]).map(|(key, value)| in_map("annotations", key, value));
-    Condition::all(named.chain(annotated))
+    PodCondition::all(named.chain(annotated))
 }
 
-fn label_rules(resources: &Value, subject: Subject) -> Outcome<Vec<Requirement>> {
+fn label_rules(resources: &Value, subject: MatchedKind) -> OrRefusal<Vec<Requirement>> {
     let rules = rules_of(&resources["selector"])?;
     if subject.is_pod() || rules.is_empty() { Ok(rules) } else { Err(subject.own_field("the selector's label")) }
 }
 
-fn label_condition(Requirement { key, operator, values }: &Requirement) -> Outcome<Condition> {
+fn label_condition(Requirement { key, operator, values }: &Requirement) -> OrRefusal<PodCondition> {
     let values = if values.is_empty() { &["*".to_owned()][..] } else { values };
-    let fits = Condition::some(values.iter().map(|value| in_map("labels", key, &value.as_str().into())))?;
+    let fits = PodCondition::some(values.iter().map(|value| in_map("labels", key, &value.as_str().into())))?;
     if matches!(operator, Operator::In | Operator::Exists) { Ok(fits) } else { fits.not() }
 }
 
-fn in_map(map: &str, key: &str, value: &Value) -> Outcome<Condition> {
+fn in_map(map: &str, key: &str, value: &Value) -> OrRefusal<PodCondition> {
     if glob::is_glob(key) || text(value).contains("{{") {
         return Err(format!(
             "{key:?} has a wildcard in its key or a variable in its value; list plain keys and values"
         ));
     }
-    Ok(Condition::one_of([nest(&["metadata", map, key], pattern(map, value)?)]))
+    Ok(PodCondition::one_of([nest(&["metadata", map, key], pattern(map, value)?)]))
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::expression::{Setting, plain_key, whole};
-use super::{Outcome, registry};
-use crate::convert::peers::change::{Action, Change, Path, every_in, nest, plain_name};
-use crate::convert::peers::condition::{Condition, pattern};
+use super::expression::{RuleContext, plain_key, whole};
+use super::{OrRefusal, registry};
+use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in, nest, plain_name};
+use crate::convert::peers::condition::{PodCondition, pattern};
 use crate::pod::{PROBES, Quantity, entries, is_unset, text};
 
 /// The lists that Kubernetes gives a merge key. A patch replaces any other whole.
@@ -37,16 +37,16 @@ fn anchor(key: &str) -> Option<(Anchor, &str)> {
     anchors.into_iter().find_map(|(start, anchor)| Some((anchor, key.strip_prefix(start)?.strip_suffix(')')?)))
 }
 
-struct Walk<'a, 'v> {
-    setting: &'a mut Setting<'v>,
-    changes: Vec<Change>,
-    pod: Condition,
+struct PatchWalk<'a, 'v> {
+    setting: &'a mut RuleContext<'v>,
+    changes: Vec<FieldChange>,
+    pod: PodCondition,
     /// Of the container entry that is being read.
-    container: Condition,
+    container: PodCondition,
     has_element: bool,
 }
 
-pub fn read(mut patch: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+pub fn read(mut patch: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     let root = setting.subject.root();
     for (depth, step) in root.iter().enumerate() {
         if let Some((other, _)) = entries(patch).find(|(key, _)| key != step) {
@@ -54,20 +54,20 @@ pub fn read(mut patch: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>
         }
         patch = &patch[step];
     }
-    let mut walk = Walk {
+    let mut walk = PatchWalk {
         setting,
         changes: Vec::new(),
-        pod: Condition::always(),
-        container: Condition::always(),
+        pod: PodCondition::always(),
+        container: PodCondition::always(),
         has_element: false,
     };
-    walk.object(&Path::default(), patch)?;
-    let Walk { changes, pod, .. } = walk;
-    changes.into_iter().map(|change| Ok(Change { pod: change.pod.and(pod.clone())?, ..change })).collect()
+    walk.object(&FieldPath::default(), patch)?;
+    let PatchWalk { changes, pod, .. } = walk;
+    changes.into_iter().map(|change| Ok(FieldChange { pod: change.pod.and(pod.clone())?, ..change })).collect()
 }
 
-impl Walk<'_, '_> {
-    fn object(&mut self, path: &Path, fields: &Value) -> Outcome<()> {
+impl PatchWalk<'_, '_> {
+    fn object(&mut self, path: &FieldPath, fields: &Value) -> OrRefusal<()> {
         for (key, value) in entries(fields) {
             let (anchor, name) = anchor(key).map_or((None, key.as_str()), |(anchor, name)| (Some(anchor), name));
             let path = path.join(plain_key(name)?);
@@ -75,7 +75,7 @@ impl Walk<'_, '_> {
                 (_, Some((_, [field]))) if field == "name" => {}
                 (None, _) => self.field(&path, value)?,
                 (Some(Anchor::Add), _) => {
-                    self.changes.push(Change::unless_present(&path, self.setting.value(value, self.has_element)?)?)
+                    self.changes.push(FieldChange::unless_present(&path, self.setting.value(value, self.has_element)?)?)
                 }
                 (Some(_), None) => self.pod = self.pod.clone().and(condition(&path.0, value)?)?,
                 (Some(_), Some((_, steps))) => self.container = self.container.clone().and(condition(steps, value)?)?,
@@ -84,7 +84,7 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn field(&mut self, path: &Path, value: &Value) -> Outcome<()> {
+    fn field(&mut self, path: &FieldPath, value: &Value) -> OrRefusal<()> {
         let within = path.in_container().map(|(_, steps)| steps);
         match value {
             Value::Object(_) if within.is_some() && PROBES.contains(&path.last()) => {
@@ -101,20 +101,20 @@ impl Walk<'_, '_> {
                 list.iter().try_for_each(|entry| self.entry(path, entry))?
             }
             Value::String(image) if within.is_some_and(|steps| steps == ["image"]) && path.reaches_every() => {
-                self.changes.push(Change::new(path, Action::Move(registry::read(image, &path.0[1])?)));
+                self.changes.push(FieldChange::new(path, FieldAction::Move(registry::read(image, &path.0[1])?)));
             }
-            _ => self.changes.extend(Change::replace(path, self.setting.value(value, self.has_element)?)?),
+            _ => self.changes.extend(FieldChange::replace(path, self.setting.value(value, self.has_element)?)?),
         }
         Ok(())
     }
 
-    fn entry(&mut self, list: &Path, entry: &Value) -> Outcome<()> {
+    fn entry(&mut self, list: &FieldPath, entry: &Value) -> OrRefusal<()> {
         if has_global(entry) {
             if list.in_container().is_some() || !is_only_anchors(entry) {
                 return Err(format!("a <(…) anchor stands beside changes in {list}; give it an entry of its own"));
             }
             let fitting = condition(&[], entry)?.any.into_iter().map(|fragment| nest(&list.0, json!([fragment])));
-            self.pod = self.pod.clone().and(Condition::one_of(fitting))?;
+            self.pod = self.pod.clone().and(PodCondition::one_of(fitting))?;
         } else if list.is_container_list() {
             self.container_entry(list, entry)?;
         } else if !MERGED.contains(&list.last()) {
@@ -129,18 +129,18 @@ impl Walk<'_, '_> {
             // Its host names have no merge key.
             self.changes.extend(
                 (list.last() == "hostAliases")
-                    .then(|| Change::new(list, Action::Remove(Some(text(&entry["ip"]).into())))),
+                    .then(|| FieldChange::new(list, FieldAction::Remove(Some(text(&entry["ip"]).into())))),
             );
             self.changes.push(if is_default {
-                Change::new(list, Action::Fill(json!([entry])))
+                FieldChange::new(list, FieldAction::Fill(json!([entry])))
             } else {
-                Change::append(list, entry)?
+                FieldChange::append(list, entry)?
             });
         }
         Ok(())
     }
 
-    fn container_entry(&mut self, list: &Path, entry: &Value) -> Outcome<()> {
+    fn container_entry(&mut self, list: &FieldPath, entry: &Value) -> OrRefusal<()> {
         let (name, anchored) = (entry["name"].as_str(), entry["(name)"].as_str());
         let lists = &self.setting.lists;
         self.has_element = name.or(anchored).and_then(whole) == Some("element.name");
@@ -151,9 +151,9 @@ impl Walk<'_, '_> {
             ));
         }
         self.container = match anchored.filter(|_| !self.has_element) {
-            None | Some("*" | "?*") => Condition::always(),
+            None | Some("*" | "?*") => PodCondition::always(),
             Some(names) if names.starts_with('!') && !names.contains(['|', '&']) => {
-                Condition::none_of([json!({"name": names[1..].trim()})])
+                PodCondition::none_of([json!({"name": names[1..].trim()})])
             }
             Some(names) => condition(&["name".into()], &names.into())?,
         };
@@ -163,12 +163,12 @@ impl Walk<'_, '_> {
                 return Err(format!("the container's name {name:?} is computed; name it"));
             }
             Some(_) if !is_unset(&entry["image"]) => {
-                self.changes.push(Change::append(list, self.setting.value(entry, false)?)?)
+                self.changes.push(FieldChange::append(list, self.setting.value(entry, false)?)?)
             }
             Some(name) => self.object(&list.join(plain_name(name)?), entry)?,
             None => self.object(&list.join(every_in(list.last()).unwrap_or_default()), entry)?,
         }
-        let is_picked = self.has_element || anchored.is_some() || self.container != Condition::always();
+        let is_picked = self.has_element || anchored.is_some() || self.container != PodCondition::always();
         if name.is_some() && !self.has_element && is_picked || name.is_none() && !is_picked {
             return Err(format!("an entry of {} needs either a name or (…) anchors; mend it", list.last()));
         }
@@ -188,19 +188,19 @@ fn is_only_anchors(entry: &Value) -> bool {
 }
 
 /// What an anchor's value asks of the field at `steps`.
-fn condition(steps: &[String], value: &Value) -> Outcome<Condition> {
+fn condition(steps: &[String], value: &Value) -> OrRefusal<PodCondition> {
     let field = steps.last().map_or("", String::as_str);
-    let at = |value: &Value| Ok(Condition::one_of([nest(steps, pattern(field, value)?)]));
+    let at = |value: &Value| Ok(PodCondition::one_of([nest(steps, pattern(field, value)?)]));
     match value {
-        Value::Object(fields) if fields.is_empty() => Ok(Condition::one_of([nest(steps, json!({}))])),
-        Value::Object(fields) => Condition::all(fields.iter().map(|(key, value)| {
+        Value::Object(fields) if fields.is_empty() => Ok(PodCondition::one_of([nest(steps, json!({}))])),
+        Value::Object(fields) => PodCondition::all(fields.iter().map(|(key, value)| {
             let name = anchor(key).filter(|(anchor, _)| *anchor != Anchor::Add).map_or(key.as_str(), |(_, name)| name);
             condition(&[steps, &[plain_key(name)?.to_owned()]].concat(), value)
         })),
         Value::String(text) if has_an_operator(text) => {
             Err(format!("the pattern {text:?} has an operator or a variable; list the values, or use exclude"))
         }
-        Value::String(text) => Condition::some(text.split('|').map(|alternative| at(&alternative.trim().into()))),
+        Value::String(text) => PodCondition::some(text.split('|').map(|alternative| at(&alternative.trim().into()))),
         _ => at(value),
     }
 }

@@ -9,11 +9,11 @@ mod registry;
 
 use serde_json::{Value, json};
 
-use self::expression::Setting;
-use super::change::{Change, every_in, nest};
-use super::condition::Condition;
-use super::scope::{Scope, Subject, only_fields};
-use super::{Outcome, Reading, assemble};
+use self::expression::RuleContext;
+use super::change::{FieldChange, every_in, nest};
+use super::condition::PodCondition;
+use super::scope::{MatchedKind, PeerScope, only_fields};
+use super::{OrRefusal, ParsedOriginal, assemble};
 use crate::api::Kind;
 use crate::api::tailoring::Variable;
 use crate::convert::draft::Draft;
@@ -30,8 +30,8 @@ const MOST_RULES: usize = 100;
 type Refusal = (&'static str, String);
 
 /// `namespace` is that of a `Policy`.
-pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> Reading {
-    let (spec, mut reading) = (&draft.original.value["spec"], Reading::default());
+pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
+    let (spec, mut reading) = (&draft.original.value["spec"], ParsedOriginal::default());
     if let Err(why) = check_policy(draft.original.kind(), spec) {
         reading.rules.push((String::new(), "spec".into()));
         reading.refuse(0, "", &why);
@@ -79,7 +79,7 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> Reading {
     reading
 }
 
-fn check_policy(kind: &str, spec: &Value) -> Outcome<()> {
+fn check_policy(kind: &str, spec: &Value) -> OrRefusal<()> {
     let mutations = items(&spec["rules"]).iter().filter(|rule| !is_unset(&rule["mutate"])).count();
     if kind.ends_with("MutatingPolicy") {
         Err("it is written in CEL; write a policy by hand".into())
@@ -96,7 +96,7 @@ fn check_policy(kind: &str, spec: &Value) -> Outcome<()> {
     }
 }
 
-pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<Subject>, Vec<&str>)) {
+pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<MatchedKind>, Vec<&str>)) {
     let workloads = Vec::from_iter(subjects.iter().filter(|subject| !subject.is_pod()).map(|subject| subject.0.name));
     if !workloads.is_empty() {
         draft.note(path, format!("the {} itself no longer changes, only its pods", workloads.join(" or ")));
@@ -107,7 +107,7 @@ pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<S
 }
 
 /// Its pods have their nodes by the time podtailor sees them.
-pub fn check_node_selection(subject: Subject, changes: &[Change]) -> Outcome<()> {
+pub fn check_node_selection(subject: MatchedKind, changes: &[FieldChange]) -> OrRefusal<()> {
     let fields = changes.iter().filter_map(|change| change.path.0.get(1)).filter(|_| subject.0 == Kind::DAEMON_SET);
     let mut selecting = fields.filter(|field| ["nodeSelector", "affinity", "tolerations"].contains(&field.as_str()));
     selecting.next().map_or(Ok(()), |field| {
@@ -118,10 +118,10 @@ pub fn check_node_selection(subject: Subject, changes: &[Change]) -> Outcome<()>
 fn read_rule(
     rule: &Value,
     index: usize,
-    subject: Subject,
+    subject: MatchedKind,
     namespace: Option<&str>,
     variables: &mut Vec<Variable>,
-) -> Result<Vec<assemble::Part>, Refusal> {
+) -> Result<Vec<assemble::ChangeGroup>, Refusal> {
     let known = [
         "name",
         "match",
@@ -134,22 +134,23 @@ fn read_rule(
     ];
     only_fields(rule, &known).map_err(|why| ("", why))?;
     let scopes = matching::scopes(rule, subject)?;
-    let mut setting = Setting::new(subject, variables);
+    let mut setting = RuleContext::new(subject, variables);
     setting.add_context(&rule["context"]).map_err(|why| ("context", why))?;
     let changes = mutation(&rule["mutate"], &mut setting).map_err(|why| ("mutate", why))?;
     let asked = preconditions::read(&rule["preconditions"], &setting).map_err(|why| ("preconditions", why))?;
-    let parts_in = |scope: Scope| {
-        let scope = Scope::of_namespaces(namespace.as_slice())?.and(scope)?.and(Scope::of(asked.pod.clone()))?;
+    let parts_in = |scope: PeerScope| {
+        let scope =
+            PeerScope::of_namespaces(namespace.as_slice())?.and(scope)?.and(PeerScope::of(asked.pod.clone()))?;
         assemble::parts(index, &scope, &changes)
     };
-    let parts = scopes.into_iter().map(parts_in).collect::<Outcome<Vec<_>>>().map_err(|why| ("", why))?.concat();
+    let parts = scopes.into_iter().map(parts_in).collect::<OrRefusal<Vec<_>>>().map_err(|why| ("", why))?.concat();
     if parts.is_empty() {
         return Err(("", "it changes no pod as that is created; remove it, or keep it with Kyverno".into()));
     }
     Ok(parts)
 }
 
-fn mutation(mutate: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+fn mutation(mutate: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     only_fields(mutate, &[&PATCHES[..], &["foreach", "mutateExistingOnPolicyUpdate"]].concat())?;
     let mut changes = if is_unset(&mutate["foreach"]) { patch(mutate, setting)? } else { Vec::new() };
     for each in items(&mutate["foreach"]) {
@@ -161,7 +162,7 @@ fn mutation(mutate: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
     check_node_selection(setting.subject, &changes).map(|()| changes)
 }
 
-fn patch(holder: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+fn patch(holder: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     const MOST_CHANGES: usize = 500;
     let changes = match PATCHES.map(|field| &holder[field]) {
         [merge, json] if merge.is_object() && is_unset(json) => merge_patch::read(merge, setting)?,
@@ -175,7 +176,7 @@ fn patch(holder: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
     }
 }
 
-fn for_each(each: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
+fn for_each(each: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     only_fields(each, &[&PATCHES[..], &["list", "context", "preconditions", "order"]].concat())?;
     let list = text(&each["list"]).replace([' ', '\n'], "");
     let prefix = format!("{}spec.", setting.pod_prefix());
@@ -190,19 +191,19 @@ fn for_each(each: &Value, setting: &mut Setting<'_>) -> Outcome<Vec<Change>> {
     setting.lists.clear();
     // What is not for the element is done if there is any element.
     let has_one = || match (&asked.container.any, lists.iter().any(|list| list == "containers")) {
-        (_, true) if asked.container == Condition::always() => Ok(Condition::always()),
+        (_, true) if asked.container == PodCondition::always() => Ok(PodCondition::always()),
         (_, _) if !asked.container.none.is_empty() => {
             Err("it changes the pod if any container lacks something; use exclude".to_owned())
         }
-        (any, _) => Ok(Condition::one_of(
+        (any, _) => Ok(PodCondition::one_of(
             lists.iter().flat_map(|list| any.iter().map(move |it| nest(&["spec", list], json!([it])))),
         )),
     };
-    let narrowed = |change: Change| {
+    let narrowed = |change: FieldChange| {
         let pod = change.pod.and(asked.pod.clone())?;
         Ok(match change.path.reaches_every() {
-            true => Change { pod, container: change.container.and(asked.container.clone())?, ..change },
-            false => Change { pod: pod.and(has_one()?)?, ..change },
+            true => FieldChange { pod, container: change.container.and(asked.container.clone())?, ..change },
+            false => FieldChange { pod: pod.and(has_one()?)?, ..change },
         })
     };
     changes.into_iter().map(narrowed).collect()

@@ -2,45 +2,46 @@
 
 use serde_json::{Value, json};
 
-use super::Outcome;
-use super::expression::{Setting, Term, unknown, whole};
+use super::OrRefusal;
+use super::expression::{RuleContext, Term, unknown, whole};
 use crate::convert::peers::change::{every_in, nest};
-use crate::convert::peers::condition::{Condition, pattern};
+use crate::convert::peers::condition::{PodCondition, pattern};
 use crate::convert::peers::scope::only_fields;
 use crate::merge::glob;
 use crate::pod::{is_map_field, is_unset, items, text};
 
 /// Both must hold.
-pub struct Asked {
-    pub pod: Condition,
+pub struct Preconditions {
+    pub pod: PodCondition,
     /// Of a `foreach`'s element.
-    pub container: Condition,
+    pub container: PodCondition,
 }
 
 /// And whether it is about the element.
-type Test = (Condition, bool);
+type ParsedTest = (PodCondition, bool);
 
-pub fn read(preconditions: &Value, setting: &Setting<'_>) -> Outcome<Asked> {
+pub fn read(preconditions: &Value, setting: &RuleContext<'_>) -> OrRefusal<Preconditions> {
     let all = if preconditions.is_array() {
         preconditions
     } else {
         only_fields(preconditions, &["any", "all"]).map(|()| &preconditions["all"])?
     };
-    let tests = |list: &Value| items(list).iter().map(|entry| test(entry, setting)).collect::<Outcome<Vec<Test>>>();
+    let tests =
+        |list: &Value| items(list).iter().map(|entry| test(entry, setting)).collect::<OrRefusal<Vec<ParsedTest>>>();
     let (mut all, any) = (tests(all)?, tests(&preconditions["any"])?);
     if let Some((_, of_element)) = any.first() {
         if any.iter().any(|(_, other)| other != of_element) {
             return Err("any mixes conditions on the pod and on the element; split the rule".into());
         }
-        all.push((Condition::some(any.iter().map(|(condition, _)| Ok(condition.clone())))?, *of_element));
+        all.push((PodCondition::some(any.iter().map(|(condition, _)| Ok(condition.clone())))?, *of_element));
     }
     let about = |wanted: bool| {
-        Condition::all(all.iter().filter(|(_, it)| *it == wanted).map(|(condition, _)| Ok(condition.clone())))
+        PodCondition::all(all.iter().filter(|(_, it)| *it == wanted).map(|(condition, _)| Ok(condition.clone())))
     };
-    Ok(Asked { pod: about(false)?, container: about(true)? })
+    Ok(Preconditions { pod: about(false)?, container: about(true)? })
 }
 
-fn test(entry: &Value, setting: &Setting<'_>) -> Outcome<Test> {
+fn test(entry: &Value, setting: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
     let (key, operator, value) = (text(&entry["key"]), text(&entry["operator"]), &entry["value"]);
     let Some(expression) = whole(key) else {
         return some_registry(key, operator, value).map(|condition| (condition, false));
@@ -51,7 +52,7 @@ fn test(entry: &Value, setting: &Setting<'_>) -> Outcome<Test> {
     let counted = expression.strip_suffix("length(@)").and_then(|list| list.trim_end().strip_suffix('|'));
     if let Some(list) = counted.or_else(|| expression.strip_prefix("length(")?.strip_suffix(')')) {
         let (steps, of_element, _) = field(list, setting)?;
-        let present = Condition::one_of([nest(&steps, "*".into())]);
+        let present = PodCondition::one_of([nest(&steps, "*".into())]);
         return match (operator, value.as_i64().or_else(|| text(value).parse().ok())) {
             ("GreaterThan" | "NotEquals", Some(0)) | ("GreaterThanOrEquals", Some(1)) => Ok((present, of_element)),
             ("Equals" | "LessThanOrEquals", Some(0)) | ("LessThan", Some(1)) => Ok((present.not()?, of_element)),
@@ -74,23 +75,23 @@ fn test(entry: &Value, setting: &Setting<'_>) -> Outcome<Test> {
         && setting.terms(expression)?.first() == Some(&Term::Path(vec!["request".into(), "operation".into()]))
     {
         return Ok((
-            Condition::constant(values.iter().any(|value| glob::fits(text(value), "CREATE")) != is_negated),
+            PodCondition::constant(values.iter().any(|value| glob::fits(text(value), "CREATE")) != is_negated),
             false,
         ));
     }
     let (steps, of_element, default) = field(expression, setting)?;
-    let equal = Condition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, setting)))?;
+    let equal = PodCondition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, setting)))?;
     // With no default, a missing field is an error, and the rule does nothing.
     let readable = if default.is_some() || steps.ends_with(&["namespace".into()]) {
-        Condition::always()
+        PodCondition::always()
     } else {
-        Condition::one_of([nest(&steps, "*".into())])
+        PodCondition::one_of([nest(&steps, "*".into())])
     };
     Ok((if is_negated { equal.not()?.and(readable)? } else { equal }, of_element))
 }
 
 /// The steps in the pod or in the element, which of the two it is, and the value for when it is absent.
-fn field(expression: &str, setting: &Setting<'_>) -> Outcome<(Vec<String>, bool, Option<Value>)> {
+fn field(expression: &str, setting: &RuleContext<'_>) -> OrRefusal<(Vec<String>, bool, Option<Value>)> {
     let (steps, default) = match &setting.terms(expression)?[..] {
         [Term::Path(steps)] => (steps.clone(), None),
         [Term::Path(steps), Term::Literal(default)] => (steps.clone(), Some(default.clone())),
@@ -115,24 +116,29 @@ fn field(expression: &str, setting: &Setting<'_>) -> Outcome<(Vec<String>, bool,
 }
 
 /// No steps stand for a workload's name.
-fn equals(steps: &[String], default: Option<&Value>, value: &Value, setting: &Setting<'_>) -> Outcome<Condition> {
+fn equals(
+    steps: &[String],
+    default: Option<&Value>,
+    value: &Value,
+    setting: &RuleContext<'_>,
+) -> OrRefusal<PodCondition> {
     let [.., name] = steps else { return setting.subject.named(&[text(value)]) };
     let is_in_a_map = matches!(steps, [.., map, _] if is_map_field(map));
-    let at = |value: Value| Condition::one_of([nest(steps, value)]);
+    let at = |value: Value| PodCondition::one_of([nest(steps, value)]);
     let takes_absent = default.is_some_and(|default| {
         default == value || default.is_string() && value.is_string() && glob::fits(text(value), text(default))
     });
     match value {
         _ if !takes_absent => Ok(at(pattern(if is_in_a_map { "" } else { name }, value)?)),
         Value::Bool(flag) if !flag => at(true.into()).not(),
-        _ if value == "*" => Ok(Condition::always()),
+        _ if value == "*" => Ok(PodCondition::always()),
         _ if is_unset(value) => at(if is_in_a_map { "?*" } else { "*" }.into()).not(),
         _ => Err(format!("it holds when {name} is {value} or absent; exclude the other values instead")),
     }
 }
 
 /// `key: REGISTRY`, `AnyIn`, `images.containers.*.registry`.
-fn some_registry(registry: &str, operator: &str, value: &Value) -> Outcome<Condition> {
+fn some_registry(registry: &str, operator: &str, value: &Value) -> OrRefusal<PodCondition> {
     let expression = whole(text(value)).unwrap_or_default().replace(' ', "");
     let list =
         expression.trim_end_matches("||`[]`").strip_prefix("images.").and_then(|rest| rest.strip_suffix(".*.registry"));
@@ -140,5 +146,5 @@ fn some_registry(registry: &str, operator: &str, value: &Value) -> Outcome<Condi
     let list = list.ok_or_else(|| {
         format!("it looks for {registry:?} in {value}; compare one of the pod's fields with a literal")
     })?;
-    Ok(Condition::one_of([json!({"spec": {list: [{"image": format!("{registry}/*")}]}})]))
+    Ok(PodCondition::one_of([json!({"spec": {list: [{"image": format!("{registry}/*")}]}})]))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Outcome;
+use super::OrRefusal;
 use super::expression::whole;
 use crate::pod::image::is_host;
 
@@ -15,7 +15,7 @@ pub fn to_registry(to: &str) -> Vec<Value> {
 }
 
 /// The entries of `images` for what is written as the image of the element, in `list`.
-pub fn read(written: &str, list: &str) -> Outcome<Vec<Value>> {
+pub fn read(written: &str, list: &str) -> OrRefusal<Vec<Value>> {
     let packed = written.replace([' ', '\n'], "");
     let part = |name: &str| format!("{{{{images.{list}.\"{{{{element.name}}}}\".{name}}}}}");
     let by_parts = packed.strip_suffix(&format!("/{}:{}", part("path"), part("tag"))).map(to_registry);

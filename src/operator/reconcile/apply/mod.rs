@@ -12,7 +12,7 @@ use tracing::info;
 use super::cached::Cached;
 use super::resource::{Managed, Owner};
 use crate::api::{Kind, labels};
-use crate::cluster::{Change, Error, Failure, Store, Write};
+use crate::cluster::{Error, Failure, Store, StoreChange, Write};
 use crate::inventory::{Key, Owned, fingerprint};
 use crate::operator::cache::Cache;
 use crate::operator::context::Context;
@@ -73,7 +73,7 @@ impl AppliedObjects {
         applied.forget_with(&cache.environments);
         let outcomes = applied.clone();
         cache.namespaces.subscribe(move |change| {
-            if let Change::Deleted(namespace) = change {
+            if let StoreChange::Deleted(namespace) = change {
                 for objects in outcomes.0.lock().values_mut() {
                     objects.retain(|(_, key), _| key.namespace != namespace.name);
                 }
@@ -85,7 +85,7 @@ impl AppliedObjects {
     fn forget_with<K: Managed>(self: &Arc<Self>, owners: &Store<Cached<K>>) {
         let outcomes = self.clone();
         owners.subscribe(move |change| {
-            if let Change::Deleted(resource) = change {
+            if let StoreChange::Deleted(resource) = change {
                 outcomes.0.lock().remove(&resource.owner().uid);
             }
         });

@@ -20,7 +20,7 @@ use tracing::{error, info};
 use self::material::Unusable;
 use self::rotation::Rotation;
 use crate::api::{Kind, labels};
-use crate::cluster::{Error, Object, Sink, Store, Watch, Write};
+use crate::cluster::{Error, RawObject, Sink, Store, Watch, Write};
 use crate::operator::context::Context;
 
 pub use self::material::Pem;
@@ -174,7 +174,7 @@ impl Keeper {
                 api.create(Kind::SECRET, &secret, Write::Persist).await?
             }
         };
-        Object::read(&answer.to_string()).iter().for_each(|object| self.secret.answered(object));
+        RawObject::read(&answer.to_string()).iter().for_each(|object| self.secret.answered(object));
         Ok(())
     }
 
