@@ -8,6 +8,7 @@ mod kind;
 pub mod labels;
 pub mod names;
 pub mod poddefaults;
+mod policy_name;
 mod problem;
 pub mod rollout;
 pub mod selector;
@@ -27,6 +28,7 @@ pub use catalog::Catalog;
 pub use environment::{Environment, EnvironmentSpec, EnvironmentStatus};
 pub use kind::Kind;
 pub use poddefaults::{PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
+pub use policy_name::PolicyName;
 pub use problem::{FieldProblem, nearest};
 pub use selector::Selector;
 

@@ -12,7 +12,7 @@ use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem
 use super::target::Target;
 use super::{CommandError, Exit, connection, output};
 use crate::api::labels;
-use crate::fleet::owned::{Configuration, Endpoint, Route, Template};
+use crate::fleet::owned::{Configuration, PublishedTemplate, Route, WebhookEndpoint};
 use crate::inventory::PodSource;
 use crate::manifest::{ManifestFormat, to_yaml};
 use crate::merge::{Note, Skip};
@@ -84,10 +84,10 @@ fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printe
         true => (!is_shared_printed.replace(true)).then(|| Configuration::Shared(policies.shared().collect()))?,
         false => policy.settings().webhook.enabled.then_some(Configuration::Own(policy))?,
     };
-    let (installation, endpoint) = (policies.installation(), &Endpoint::default());
+    let (installation, endpoint) = (policies.installation(), &WebhookEndpoint::default());
     Some(
         configuration
-            .build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: "", for_pods: true })
+            .build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods: true })
             .0,
     )
 }
@@ -106,7 +106,7 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
         let members =
             Vec::from_iter(sharing.iter().copied().filter(|member| installation.publishes(member, &namespace)));
         let rank = members.iter().position(|member| member.name() == policy.name())?;
-        let template = Template::new(&members, &namespace);
+        let template = PublishedTemplate::new(&members, &namespace);
         let parts = Vec::from_iter(template.left_out(policy)).join(", ");
         if !parts.is_empty() && noted.insert(parts.clone()) {
             let (kind, name) = (policy.kind().plural, policy.name());

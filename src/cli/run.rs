@@ -2,7 +2,7 @@
 
 use super::connection::Connection;
 use super::{CommandError, Exit};
-use crate::operator::run::{self, Settings};
+use crate::operator::run::{self, OperatorSettings};
 
 /// Run the operator
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ Examples:
   podtailor run --webhook-url https://192.168.1.20:10250")]
 pub struct RunArgs {
     #[command(flatten)]
-    settings: Settings,
+    settings: OperatorSettings,
     #[command(flatten)]
     connection: Connection,
 }

@@ -4,14 +4,14 @@
 //! write, and tells no one what an object was before it changed.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::RwLock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tracing::warn;
 
 use crate::inventory::fingerprint;
@@ -86,12 +86,20 @@ pub trait Sink: Send + Sync {
     fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
     fn is_filled(&self) -> bool;
+    /// Tells each time that the watch advances or its state changes.
+    fn progress(&self) -> watch::Receiver<Version>;
     /// From now on, wakes `listener` at each change of a record or of the state.
     fn wake(&self, listener: Arc<Notify>);
     /// From now on, what was listed but may not be watched counts as gone stale, and is not read.
     fn require_watch(&self);
     /// Whether a reader gets in within `patience`.
     fn responds(&self, patience: Duration) -> bool;
+}
+
+/// Returns once `condition` holds. It is tested again each time that the sink's watch advances or changes its state.
+pub async fn wait_until(sink: &dyn Sink, condition: impl Fn() -> bool) {
+    let mut progress = sink.progress();
+    while !condition() && progress.changed().await.is_ok() {}
 }
 
 #[derive(Debug)]
@@ -139,7 +147,7 @@ pub struct Store<T> {
     state: RwLock<WatchState>,
     listener: OnceLock<Arc<Notify>>,
     needs_watch: AtomicBool,
-    delivered: AtomicU64,
+    delivered: watch::Sender<Version>,
 }
 
 struct Records<T> {
@@ -192,7 +200,7 @@ impl<T: PartialEq> Store<T> {
             state: RwLock::new(WatchState::Loading),
             listener: OnceLock::new(),
             needs_watch: AtomicBool::new(false),
-            delivered: AtomicU64::new(0),
+            delivered: watch::Sender::default(),
         })
     }
 
@@ -207,7 +215,7 @@ impl<T: PartialEq> Store<T> {
 
     /// The watch has delivered everything up to here, and the subscribers have heard of it.
     pub fn position(&self) -> Version {
-        Version(self.delivered.load(Ordering::Acquire))
+        *self.delivered.borrow()
     }
 
     /// Of the record that was written last.
@@ -340,13 +348,13 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         (records.listing, records.filled, records.position) = (false, true, version);
         drop(records);
         gone.iter().for_each(|slot| self.notify(&StoreChange::Deleted(&slot.record)));
-        self.delivered.store(version.0, Ordering::Release);
+        self.delivered.send_replace(version);
         self.set_state(WatchState::Synced);
     }
 
     fn changed(&self, object: &RawObject) {
         self.put(object, Delivery::Watch);
-        self.delivered.store(object.version().0, Ordering::Release);
+        self.delivered.send_replace(object.version());
     }
 
     fn deleted(&self, object: &RawObject) {
@@ -378,8 +386,13 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
 
     fn set_state(&self, state: WatchState) {
         if std::mem::replace(&mut *self.state.write(), state.clone()) != state {
+            self.delivered.send_modify(|_| {});
             self.listener.get().into_iter().for_each(|listener| listener.notify_one());
         }
+    }
+
+    fn progress(&self) -> watch::Receiver<Version> {
+        self.delivered.subscribe()
     }
 
     fn wake(&self, listener: Arc<Notify>) {

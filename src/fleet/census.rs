@@ -28,12 +28,12 @@ pub struct Tally {
     pub newest_outdated: Option<Timestamp>,
     /// The workloads whose pods are refused because a call to this policy's webhook failed.
     pub blaming_the_webhook: i32,
-    unhealthy: BTreeSet<(Origin, Arc<str>)>,
+    unhealthy: BTreeSet<(CauseOrigin, Arc<str>)>,
 }
 
 /// Where an unhealthy workload's cause lies. The condition names the workloads in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
+enum CauseOrigin {
     ThisPolicy,
     Elsewhere,
 }
@@ -53,14 +53,14 @@ type Touched = HashSet<Arc<str>>;
 struct NamespaceCensus {
     /// None while it is not known, or is being deleted. Nothing counts then.
     record: Option<Arc<Namespace>>,
-    /// One pod for each [`likeness`], and how many have it.
+    /// One pod for each [`dedup_key`], and how many have it.
     pods: HashMap<u64, (Arc<SlimPod>, i32)>,
-    workloads: HashMap<(Kind, Box<str>), (Arc<Workload>, Health)>,
+    workloads: HashMap<(Kind, Box<str>), (Arc<Workload>, WorkloadHealth)>,
     tallies: HashMap<Arc<str>, Tally>,
 }
 
 #[derive(Clone, PartialEq)]
-enum Health {
+enum WorkloadHealth {
     Ready,
     Progressing,
     /// With its line for the condition, and where its cause lies.
@@ -68,7 +68,7 @@ enum Health {
 }
 
 /// Equal for pods that count alike.
-pub fn likeness(pod: &SlimPod) -> u64 {
+pub fn dedup_key(pod: &SlimPod) -> u64 {
     let flags = [pod.mirror, pod.is_active(), pod.meta.owner.is_some()];
     fingerprint(&(
         &pod.meta.namespace,
@@ -127,8 +127,8 @@ impl Census {
     /// There are `more` pods like this one, or fewer.
     pub fn add_pods(&mut self, pod: &Arc<SlimPod>, more: i32) {
         self.edit(&pod.meta.namespace, |census, policies, touched| {
-            let count = census.pods.remove(&likeness(pod)).map_or(0, |(_, count)| count) + more;
-            census.pods.extend((count != 0).then(|| (likeness(pod), (pod.clone(), count))));
+            let count = census.pods.remove(&dedup_key(pod)).map_or(0, |(_, count)| count) + more;
+            census.pods.extend((count != 0).then(|| (dedup_key(pod), (pod.clone(), count))));
             census.count_pods(policies, pod, more, touched);
         });
     }
@@ -137,10 +137,10 @@ impl Census {
         self.edit(&key.namespace, |census, policies, touched| {
             let (slot, after) = (
                 (kind, Box::from(&*key.name)),
-                judged.map(|(workload, verdict)| (workload, Health::of(kind, key, verdict))),
+                judged.map(|(workload, verdict)| (workload, WorkloadHealth::of(kind, key, verdict))),
             );
             let before = census.workloads.remove(&slot);
-            let likeness = |(workload, health): &(Arc<Workload>, Health)| {
+            let dedup_key = |(workload, health): &(Arc<Workload>, WorkloadHealth)| {
                 (
                     fingerprint(&(
                         &workload.pod_labels,
@@ -152,7 +152,7 @@ impl Census {
                     health.clone(),
                 )
             };
-            if before.as_ref().map(likeness) != after.as_ref().map(likeness) {
+            if before.as_ref().map(dedup_key) != after.as_ref().map(dedup_key) {
                 before
                     .iter()
                     .for_each(|(workload, health)| census.count_workload(policies, workload, health, -1, touched));
@@ -210,7 +210,7 @@ impl NamespaceCensus {
         &mut self,
         policies: &PolicySet,
         workload: &Workload,
-        health: &Health,
+        health: &WorkloadHealth,
         more: i32,
         touched: &mut Touched,
     ) {
@@ -220,15 +220,15 @@ impl NamespaceCensus {
             |policy: &AcceptedPolicy| workload.ended().is_some_and(|ended| Some(ended) < policy.accepted());
         let matching = policies.matching(&namespace, &workload.into());
         let to_blame = match health {
-            Health::Unhealthy(_, Some(site)) => policies_behind(site, &workload.own_settings, &matching),
+            WorkloadHealth::Unhealthy(_, Some(site)) => policies_behind(site, &workload.own_settings, &matching),
             _ => Vec::new(),
         };
         for policy in matching.into_iter().filter(|policy| !is_history(policy)) {
             let tally = self.tally(policy, touched);
             match health {
-                Health::Ready => tally.workloads.ready += more,
-                Health::Progressing => tally.workloads.progressing += more,
-                Health::Unhealthy(line, _) => {
+                WorkloadHealth::Ready => tally.workloads.ready += more,
+                WorkloadHealth::Progressing => tally.workloads.progressing += more,
+                WorkloadHealth::Unhealthy(line, _) => {
                     tally.workloads.unhealthy += more;
                     let blames_webhook =
                         line.contains(&format!("failed calling webhook \"{}.{GROUP}\"", policy.name()));
@@ -236,7 +236,8 @@ impl NamespaceCensus {
                         tally.blaming_the_webhook += more;
                     }
                     let is_to_blame = blames_webhook || to_blame.contains(&policy.name());
-                    let entry = (if is_to_blame { Origin::ThisPolicy } else { Origin::Elsewhere }, line.clone());
+                    let entry =
+                        (if is_to_blame { CauseOrigin::ThisPolicy } else { CauseOrigin::Elsewhere }, line.clone());
                     _ = if more > 0 { tally.unhealthy.insert(entry) } else { tally.unhealthy.remove(&entry) };
                 }
             }
@@ -249,7 +250,7 @@ impl NamespaceCensus {
     }
 }
 
-impl Health {
+impl WorkloadHealth {
     fn of(kind: Kind, key: &Key, verdict: &Verdict) -> Self {
         if verdict.state == ReadyState::Failed || verdict.cause().is_some() {
             let line = format!("{kind} {key}: {}: {}", verdict.reason, verdict.message);
@@ -279,7 +280,7 @@ impl Tally {
 
     /// Whether some workload's cause lies in what this policy gave.
     pub fn is_policy_to_blame(&self) -> bool {
-        self.unhealthy.first().is_some_and(|(origin, _)| *origin == Origin::ThisPolicy)
+        self.unhealthy.first().is_some_and(|(origin, _)| *origin == CauseOrigin::ThisPolicy)
     }
 
     /// The unhealthy workloads and their causes, if there are any. Those that the policy is to blame for come first.

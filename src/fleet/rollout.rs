@@ -16,7 +16,7 @@ const STEADY_SECONDS: i32 = 10;
 
 /// A Deployment, StatefulSet or DaemonSet that either spec concerns.
 #[derive(Clone, Debug)]
-pub struct Subject {
+pub struct RolloutWorkload {
     pub kind: Kind,
     pub key: Key,
     pub uid: String,
@@ -48,7 +48,7 @@ pub struct Situation {
 
 /// To be carried out only once the status is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum RolloutAction {
     /// With a generation, an earlier try may have succeeded, and it is only for a workload that still has that one.
     Restart {
         subject: usize,
@@ -62,9 +62,9 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct RolloutPlan {
     pub status: RolloutStatus,
-    pub actions: Vec<Action>,
+    pub actions: Vec<RolloutAction>,
     /// Whether time alone can change it.
     pub is_waiting: bool,
     /// None if the rollout does not keep the policy from being Ready.
@@ -73,16 +73,21 @@ pub struct Plan {
 
 struct Planner<'a> {
     policy: &'a AcceptedPolicy,
-    subjects: &'a [Subject],
+    subjects: &'a [RolloutWorkload],
     by_uid: HashMap<&'a str, usize>,
     pace: Pace,
     now: Timestamp,
     status: RolloutStatus,
-    actions: Vec<Action>,
+    actions: Vec<RolloutAction>,
 }
 
 /// `status` is from [`status_for`](super::status_for).
-pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject], situation: Situation) -> Plan {
+pub fn plan(
+    policy: &AcceptedPolicy,
+    status: RolloutStatus,
+    subjects: &[RolloutWorkload],
+    situation: Situation,
+) -> RolloutPlan {
     let (rollout, Situation { is_served, may_restart, now }) =
         (policy.settings().rollout.unwrap_or_default(), situation);
     let by_uid = subjects.iter().enumerate().map(|(index, subject)| (&*subject.uid, index)).collect();
@@ -140,7 +145,7 @@ pub fn plan(policy: &AcceptedPolicy, status: RolloutStatus, subjects: &[Subject]
         .iter()
         .any(|it| it.is_under_way() || status.halt.is_some() && it.step == RestartStep::Restarted)
         || status.halt.is_none() && !lacks_rights && summary.is_some();
-    Plan { status, actions, is_waiting, summary }
+    RolloutPlan { status, actions, is_waiting, summary }
 }
 
 fn settle(status: &mut RolloutStatus, policy: &AcceptedPolicy, was_restarting: bool) {
@@ -183,7 +188,7 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
     }
 }
 
-impl Subject {
+impl RolloutWorkload {
     fn is_troubled(&self) -> bool {
         self.verdict.state == ReadyState::Failed || self.verdict.cause().is_some()
     }
@@ -199,7 +204,7 @@ impl Subject {
 }
 
 impl<'a> Planner<'a> {
-    fn subject(&self, restart: &Restart) -> Option<&'a Subject> {
+    fn subject(&self, restart: &Restart) -> Option<&'a RolloutWorkload> {
         self.by_uid.get(&*restart.uid).map(|index| &self.subjects[*index])
     }
 
@@ -209,7 +214,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Once the user has stopped the restarts, or shrunk the share, a later failure is no longer the rollout's.
-    fn is_watched(&self, restart: &Restart, subject: &Subject) -> bool {
+    fn is_watched(&self, restart: &Restart, subject: &RolloutWorkload) -> bool {
         let is_wanted = subject.is_in_share && self.policy.settings().rollout.is_some_and(|it| it.restart.is_some());
         restart.is_under_way() || restart.step == RestartStep::Restarted && is_wanted
     }
@@ -242,7 +247,8 @@ impl<'a> Planner<'a> {
 
     fn fault(&self) -> Option<String> {
         self.status.restarts.iter().find_map(|restart| {
-            let subject @ Subject { verdict: Verdict { state, reason, message, .. }, .. } = self.subject(restart)?;
+            let subject @ RolloutWorkload { verdict: Verdict { state, reason, message, .. }, .. } =
+                self.subject(restart)?;
             let is_late =
                 self.has_lasted(Some(&restart.since), subject.deadline_seconds) && restart.ready_since.is_none();
             let what = match restart.step {
@@ -273,7 +279,7 @@ impl<'a> Planner<'a> {
     fn candidates(&self) -> Vec<usize> {
         let recorded = HashSet::<_>::from_iter(self.status.restarts.iter().map(|restart| &*restart.uid));
         let is_wanted =
-            |it: &Subject| it.is_in_share && it.is_outdated && !it.is_left() && !recorded.contains(&*it.uid);
+            |it: &RolloutWorkload| it.is_in_share && it.is_outdated && !it.is_left() && !recorded.contains(&*it.uid);
         (0..self.subjects.len()).filter(|index| is_wanted(&self.subjects[*index])).collect()
     }
 
@@ -305,14 +311,14 @@ impl<'a> Planner<'a> {
         rest.into_iter().take(self.room()).for_each(|index| self.begin(index, RestartStep::Restoring));
     }
 
-    fn recorded(&self, holds: impl Fn(&Restart, &Subject) -> bool) -> Vec<usize> {
+    fn recorded(&self, holds: impl Fn(&Restart, &RolloutWorkload) -> bool) -> Vec<usize> {
         let indexed =
             self.status.restarts.iter().filter_map(|restart| Some((restart, *self.by_uid.get(&*restart.uid)?)));
         indexed.filter(|(restart, index)| holds(restart, &self.subjects[*index])).map(|(_, index)| index).collect()
     }
 
     fn begin(&mut self, index: usize, step: RestartStep) {
-        let Subject { kind, key, uid, generation, .. } = &self.subjects[index];
+        let RolloutWorkload { kind, key, uid, generation, .. } = &self.subjects[index];
         let (workload, since) = (format!("{kind} {key}"), stored_time(self.now));
         let restart = Restart {
             workload,
@@ -323,7 +329,7 @@ impl<'a> Planner<'a> {
             ready_since: None,
             cause_since: None,
         };
-        self.actions.push(Action::Restart { subject: index, mark: self.mark(&restart), only_at: None });
+        self.actions.push(RolloutAction::Restart { subject: index, mark: self.mark(&restart), only_at: None });
         self.status.restarts.retain(|earlier| earlier.uid != *uid);
         self.status.restarts.push(restart);
     }
@@ -345,16 +351,16 @@ impl<'a> Planner<'a> {
                 if !self
                     .actions
                     .iter()
-                    .any(|action| matches!(action, Action::Restart { subject, .. } if *subject == index))
+                    .any(|action| matches!(action, RolloutAction::Restart { subject, .. } if *subject == index))
                 {
-                    actions.push(Action::Restart {
+                    actions.push(RolloutAction::Restart {
                         subject: index,
                         mark: self.mark(restart),
                         only_at: Some(restart.generation),
                     });
                 }
             } else if restart.step == RestartStep::Restoring || subject.is_troubled() {
-                actions.extend(subject.stuck_pods.iter().cloned().map(|(pod, uid)| Action::Delete { pod, uid }));
+                actions.extend(subject.stuck_pods.iter().cloned().map(|(pod, uid)| RolloutAction::Delete { pod, uid }));
             }
         }
         self.actions.append(&mut actions);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::admission::{AppliedPolicies, Candidate, Standing};
+use crate::api::PolicyName;
 use crate::inventory::{Namespace, SlimPod, Timestamp};
 use crate::policy::{AcceptedPolicy, PolicySet};
 
@@ -19,7 +20,7 @@ impl PolicySet {
         let of = |policy: &'a AcceptedPolicy| (policy.name(), Standing::of(revisions.remove(policy.name()), policy));
         let mut standings = Vec::from_iter(self.matching(namespace, pod).into_iter().map(of));
         // Its author can write any record, and must not reach another team's counts by that.
-        let is_ours = |name: &&str| name.split_once('/').is_none_or(|(team, _)| team == namespace.name);
+        let is_ours = |name: &&str| PolicyName::parse(name).is_visible_in(&namespace.name);
         standings.extend(revisions.into_keys().filter(is_ours).map(|name| (name, Standing::Unwanted)));
         standings
     }

@@ -5,6 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
+use crate::api::PolicyName;
+
 /// An object's place. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -23,7 +25,8 @@ impl Key {
 
     /// Of the policy that a record calls so: `NAME`, or `NAMESPACE/NAME` for a team's.
     pub fn of_policy(name: &str) -> Self {
-        name.split_once('/').map_or_else(|| Self::cluster(name), |(namespace, name)| Self::new(namespace, name))
+        let PolicyName { team, name } = PolicyName::parse(name);
+        Self::new(team.unwrap_or_default(), name)
     }
 
     pub fn of(object: &Value) -> Self {

@@ -12,7 +12,7 @@ use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::Circumstances;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Failure, RawObject, Sink, Store, Watch, WatchState, Workloads};
+use crate::cluster::{Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
 use crate::pod::{LimitRange, RuntimeClass};
 
@@ -62,6 +62,16 @@ impl Default for Cache {
     }
 }
 
+/// Where the API server has refused a kind that only refines the result, pods are better served without it than not at all.
+fn is_awaited_by_admission(kind: Kind, sink: &dyn Sink) -> bool {
+    match (kind, sink.state()) {
+        _ if sink.is_filled() => false,
+        (Kind::POLICY | Kind::NAMESPACE, state) => state != WatchState::NotServed,
+        (kind, WatchState::Loading | WatchState::Unreachable(_)) => REFINING_ADMISSION.contains(&kind),
+        _ => false,
+    }
+}
+
 impl Cache {
     fn plan_watches(&self) -> Vec<Watch> {
         let ours = || labels::OURS.to_owned();
@@ -98,15 +108,12 @@ impl Cache {
 
     /// Those of `kinds` that have not been listed once yet.
     pub fn lacks(&self, kinds: &[Kind]) -> Vec<&'static str> {
-        let mut unfilled = self.kinds_where(|sink| !sink.is_filled());
-        unfilled.retain(|name| kinds.iter().any(|kind| kind.name == *name));
-        unfilled
+        self.kinds_where(|kind, sink| kinds.contains(&kind) && !sink.is_filled())
     }
 
+    /// Returns once each of `kinds` has been listed.
     pub async fn listed(&self, kinds: &[Kind]) {
-        while !self.lacks(kinds).is_empty() {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
+        self.wait_while(|kind, sink| kinds.contains(&kind) && !sink.is_filled()).await;
     }
 
     /// Returns once all objects of `kinds` have been read again.
@@ -158,33 +165,35 @@ impl Cache {
         Some(Owner { kind, key: Key::new(namespace, name), uid })
     }
 
-    /// Whether each kind has been listed, or has failed to be.
-    pub fn has_tried_all(&self) -> bool {
-        self.kinds_where(|sink| sink.state() == WatchState::Loading).is_empty()
+    /// Returns once each kind has been listed, or has failed to be.
+    pub async fn tried_all(&self) {
+        self.wait_while(|_, sink| sink.state() == WatchState::Loading).await;
     }
 
-    /// The kinds that the webhook still waits for. Where the API server has refused one that only refines the result,
-    /// pods are better served without it than not at all.
+    /// Returns once the cache has what the webhook reads.
+    pub async fn ready_for_admission(&self) {
+        self.wait_while(is_awaited_by_admission).await;
+    }
+
+    /// The kinds that the webhook still waits for.
     pub fn awaited_by_admission(&self) -> Vec<&'static str> {
-        let is_awaited = |kind: Kind, sink: &dyn Sink| match (kind, sink.state()) {
-            _ if sink.is_filled() => false,
-            (Kind::POLICY | Kind::NAMESPACE, state) => state != WatchState::NotServed,
-            (kind, WatchState::Loading | WatchState::Unreachable(_)) => REFINING_ADMISSION.contains(&kind),
-            _ => false,
-        };
-        let watches = self.watches.iter();
-        let awaited = watches.filter(|watch| is_awaited(watch.kind, watch.sink()));
-        awaited.map(|watch| watch.kind.name).collect()
+        self.kinds_where(is_awaited_by_admission)
     }
 
-    /// The kinds whose store a reader cannot get into.
+    /// The kinds whose store a reader cannot lock within `patience`.
     pub fn hung(&self, patience: Duration) -> Vec<&'static str> {
-        self.kinds_where(|sink| !sink.responds(patience))
+        self.kinds_where(|_, sink| !sink.responds(patience))
     }
 
-    fn kinds_where(&self, holds: impl Fn(&dyn Sink) -> bool) -> Vec<&'static str> {
-        let watches = self.watches.iter().filter(|watch| holds(watch.sink()));
+    fn kinds_where(&self, holds: impl Fn(Kind, &dyn Sink) -> bool) -> Vec<&'static str> {
+        let watches = self.watches.iter().filter(|watch| holds(watch.kind, watch.sink()));
         watches.map(|watch| watch.kind.name).collect()
+    }
+
+    async fn wait_while(&self, is_pending: impl Fn(Kind, &dyn Sink) -> bool) {
+        while let Some(watch) = self.watches.iter().find(|watch| is_pending(watch.kind, watch.sink())) {
+            wait_until(watch.sink(), || !is_pending(watch.kind, watch.sink())).await;
+        }
     }
 
     /// The store for each kind that podtailor makes.

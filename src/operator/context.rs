@@ -9,19 +9,19 @@ use super::cache::Cache;
 use super::in_force::InForce;
 use super::process::metrics::Metrics;
 use super::reconcile::apply::AppliedObjects;
-use super::reconcile::events::Events;
-use super::settings::Settings;
+use super::reconcile::events::EventRecorder;
+use super::settings::OperatorSettings;
 use super::webhook::fresh::Listing;
 use crate::cluster::Api;
 
 pub struct Context {
-    pub settings: Settings,
+    pub settings: OperatorSettings,
     pub api: Api,
     pub cache: Arc<Cache>,
     pub policies: Arc<InForce>,
     pub listing: Listing,
     pub metrics: Metrics,
-    pub events: Events,
+    pub events: EventRecorder,
     /// The thread for what tenants can make slow and no pod waits for: most watches, and the reconciles.
     pub background: Handle,
     pub(super) ca_bundle: watch::Sender<String>,
@@ -29,7 +29,12 @@ pub struct Context {
 }
 
 impl Context {
-    pub(super) fn new(settings: Settings, client: kube::Client, events: Events, background: Handle) -> Self {
+    pub(super) fn new(
+        settings: OperatorSettings,
+        client: kube::Client,
+        events: EventRecorder,
+        background: Handle,
+    ) -> Self {
         let cache = Arc::new(Cache::default());
         Self {
             policies: InForce::new(&settings, &cache),
@@ -60,8 +65,8 @@ impl Context {
     /// With no watch running, so that its cache holds only what a test puts there.
     pub fn fake() -> (crate::cluster::fake::FakeServer, Arc<Self>) {
         let (server, client) = crate::cluster::fake::FakeServer::start();
-        let (events, _) = Events::new(Api::new(client.clone()), "test".into());
-        (server, Arc::new(Self::new(Settings::of("").unwrap(), client, events, Handle::current())))
+        let (events, _) = EventRecorder::new(Api::new(client.clone()), "test".into());
+        (server, Arc::new(Self::new(OperatorSettings::of("").unwrap(), client, events, Handle::current())))
     }
 
     /// As a list at `version` would.

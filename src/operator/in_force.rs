@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use super::cache::Cache;
 use super::reconcile::cached::Cached;
 use super::reconcile::resource::Managed;
-use super::settings::Settings;
+use super::settings::OperatorSettings;
 use crate::api::PodDefaults;
 use crate::cluster::Store;
 use crate::inventory::Key;
@@ -17,21 +17,21 @@ use crate::policy::{AcceptedPolicy, Installation, PolicySet};
 
 pub struct InForce {
     installation: Installation,
-    state: Mutex<State>,
+    state: Mutex<LoadedPolicies>,
     /// One for each kind of policy, so that no cluster policy waits for a team's to be read.
     refreshing: [Mutex<()>; 2],
     changed: watch::Sender<()>,
 }
 
 #[derive(Default)]
-struct State {
+struct LoadedPolicies {
     by_name: HashMap<String, Arc<AcceptedPolicy>>,
     /// Built when it is next asked for, so that many changes at once cost one index.
     set: Option<Arc<PolicySet>>,
 }
 
 impl InForce {
-    pub(super) fn new(settings: &Settings, cache: &Cache) -> Arc<Self> {
+    pub(super) fn new(settings: &OperatorSettings, cache: &Cache) -> Arc<Self> {
         let installation = Installation {
             namespace: settings.namespace.clone(),
             exclude_namespaces: settings.exclude_namespaces.clone(),
@@ -78,7 +78,7 @@ impl InForce {
     }
 
     pub fn set(&self) -> Arc<PolicySet> {
-        let State { by_name, set } = &mut *self.state.lock();
+        let LoadedPolicies { by_name, set } = &mut *self.state.lock();
         set.get_or_insert_with(|| Arc::new(PolicySet::new(by_name.values().cloned(), self.installation.clone())))
             .clone()
     }

@@ -2,9 +2,10 @@
 
 mod cache;
 mod context;
-mod defaults;
+
 mod environment;
 mod in_force;
+mod policies;
 pub mod process;
 mod reconcile;
 pub mod run;

@@ -4,7 +4,6 @@ use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use tokio::runtime::{Handle, Runtime};
 use tokio::sync::watch;
@@ -12,18 +11,18 @@ use tokio::task::JoinSet;
 use tracing::{error, info};
 
 use super::context::Context;
-use super::defaults::PolicyControllers;
+use super::policies::PolicyControllers;
 use super::process::health::{self, Health};
 use super::process::leader::{Election, Lost};
 use super::process::{self, listener, logging, shutdown};
 use super::reconcile::controller::Controller;
-use super::reconcile::events::Events;
+use super::reconcile::events::EventRecorder;
 use super::webhook::admission;
 use super::webhook::certificates::{self, Keeper, Serving};
 use super::webhook::server::{self, Drain};
 use crate::cluster::Api;
 
-pub use super::settings::Settings;
+pub use super::settings::OperatorSettings;
 
 /// Why the operator stopped without being asked to.
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +39,7 @@ enum Fatal {
 
 /// Runs until SIGTERM or Ctrl-C, and says whether it ended so. Any other end is in the log.
 pub fn run<E: From<io::Error>>(
-    settings: Settings,
+    settings: OperatorSettings,
     connect: impl Future<Output = Result<kube::Client, E>>,
 ) -> Result<bool, E> {
     logging::start(settings.log_format);
@@ -54,13 +53,18 @@ pub fn run<E: From<io::Error>>(
     outcome
 }
 
-async fn serve(settings: Settings, client: kube::Client, background: &Handle, slow_lane: &Handle) -> Result<(), Fatal> {
+async fn serve(
+    settings: OperatorSettings,
+    client: kube::Client,
+    background: &Handle,
+    slow_lane: &Handle,
+) -> Result<(), Fatal> {
     let mut stop = pin!(shutdown::signal()?);
     info!(version = env!("CARGO_PKG_VERSION"), identity = settings.identity, "starting");
     let listen = |port, flag| {
         listener::listen(settings.bind_address, port).map_err(|source| Fatal::Listen { port, flag, source })
     };
-    let (events, send_events) = Events::new(Api::new(client.clone()), settings.identity.clone());
+    let (events, send_events) = EventRecorder::new(Api::new(client.clone()), settings.identity.clone());
     let context = Arc::new(Context::new(settings.clone(), client, events, background.clone()));
 
     // These subscribe to the cache, so they come before it starts.
@@ -122,9 +126,9 @@ async fn serve(settings: Settings, client: kube::Client, background: &Handle, sl
 
 /// Returns once the cache has what admission reads, and there is a certificate.
 async fn warm(context: &Context) {
-    while !context.cache.awaited_by_admission().is_empty() || context.ca_bundle().is_empty() {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
+    // The context holds the sender, so the channel cannot close.
+    _ = context.ca_bundle_changes().wait_for(|bundle| !bundle.is_empty()).await;
+    context.cache.ready_for_admission().await;
 }
 
 /// Waits for the Lease, then reconciles for as long as it is held.
@@ -135,9 +139,7 @@ async fn lead(
     environments: &Controller,
 ) -> Fatal {
     // A leader that had not looked yet would report causes and counts that are not so.
-    while !context.cache.has_tried_all() {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
+    context.cache.tried_all().await;
     election.acquire().await;
     context.metrics.leader.set(1);
     let work = async {

@@ -13,7 +13,7 @@ const LONGEST_LIFETIME: Duration = Duration::from_secs(20 * 365 * 24 * 3600);
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
-pub struct Settings {
+pub struct OperatorSettings {
     /// The operator's own namespace, which holds its Service, Secret and Lease
     #[arg(short, long, env = "POD_NAMESPACE", value_name = "NAME", default_value = "podtailor-system", value_parser = label)]
     pub namespace: String,
@@ -82,7 +82,7 @@ pub enum LogFormat {
     Json,
 }
 
-impl Settings {
+impl OperatorSettings {
     /// The name or address that the API server expects in the webhook's certificate.
     pub fn webhook_host(&self) -> String {
         let url = self.webhook_url.as_deref().and_then(|url| url.parse::<Uri>().ok());
@@ -94,7 +94,7 @@ impl Settings {
 }
 
 #[cfg(test)]
-impl Settings {
+impl OperatorSettings {
     pub fn of(flags: &str) -> Result<Self, clap::Error> {
         use clap::{Args, Command, FromArgMatches};
         let command = Self::augment_args(Command::new("run").no_binary_name(true));
@@ -151,7 +151,7 @@ mod tests {
             ("--webhook-url https://laptop.example:10250/", "laptop.example"),
             ("--webhook-url https://[::1]:10250", "::1"),
         ] {
-            assert_eq!(Settings::of(flags).unwrap().webhook_host(), host);
+            assert_eq!(OperatorSettings::of(flags).unwrap().webhook_host(), host);
         }
     }
 
@@ -165,8 +165,8 @@ mod tests {
             "--exclude-namespaces a,B",
             "--tls-secret a --tls-existing-secret b",
         ] {
-            assert!(Settings::of(flags).is_err(), "{flags}");
+            assert!(OperatorSettings::of(flags).is_err(), "{flags}");
         }
-        assert!(Settings::of("--tls-existing-secret b --exclude-namespaces a,b").is_ok());
+        assert!(OperatorSettings::of("--tls-existing-secret b --exclude-namespaces a,b").is_ok());
     }
 }

@@ -17,7 +17,7 @@ use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::stored::StoredSpec;
 use crate::api::tailoring::VariableSource;
-use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, Selector, labels};
+use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, PolicyName, Selector, labels};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, lint};
 use crate::pod::is_unset;
@@ -356,7 +356,7 @@ impl AcceptedPolicy {
     }
 
     pub fn pod_template_name(&self) -> &str {
-        let own_name = || self.name.rsplit('/').next().unwrap_or_default();
+        let own_name = || PolicyName::parse(&self.name).name;
         self.settings.pod_template.name.as_deref().filter(|name| !name.is_empty()).unwrap_or_else(own_name)
     }
 }

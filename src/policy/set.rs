@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::index::Index;
 use super::shared_scope::{SharedScope, team_namespaces};
 use super::{AcceptedPolicy, Installation};
+use crate::api::PolicyName;
 use crate::api::selector::HasLabels;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
@@ -90,8 +91,8 @@ impl PolicySet {
     }
 
     pub fn rank_of(&self, name: &str) -> Option<usize> {
-        match name.split_once('/') {
-            Some((team, _)) => self.team_ranks(team).find(|rank| self.at(*rank).name() == name),
+        match PolicyName::parse(name).team {
+            Some(team) => self.team_ranks(team).find(|rank| self.at(*rank).name() == name),
             None => self.cluster.positions.get(name).map(|position| self.teams.len() + position),
         }
     }

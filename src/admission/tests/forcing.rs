@@ -229,7 +229,7 @@ fn in_a_pod_template_an_overrides_default_beats_a_named_entry() {
         "p",
         "{template: {spec: {containers: [{name: logs, workingDir: /a}]}}, override: {spec: {containers: [{name: default, workingDir: /b}]}}}",
     );
-    let published = crate::fleet::owned::Template::new(&[&policy], shop()).published_in("shop");
+    let published = crate::fleet::owned::PublishedTemplate::new(&[&policy], shop()).published_in("shop");
     assert_eq!([0, 1].map(|index| &published["template"]["spec"]["containers"][index]["workingDir"]), ["/b"; 2]);
 }
 

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::costly::{PODS, POLICIES};
 use super::*;
-use crate::fleet::owned::{Configuration, Endpoint, Route};
+use crate::fleet::owned::{Configuration, Route, WebhookEndpoint};
 use crate::merge::Detail;
 use crate::pod::JsonSize;
 use crate::pod::footprint;
@@ -151,8 +151,8 @@ proptest! {
         prop_assert!(footprint(&tailored.pod) <= 8 << 20, "{}", footprint(&tailored.pod));
 
         policies.content_rules_met(&pod, "shop");
-        let (installation, endpoint) = (policies.installation(), &Endpoint::default());
-        let route = Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: "", for_pods: true };
+        let (installation, endpoint) = (policies.installation(), &WebhookEndpoint::default());
+        let route = Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods: true };
         Configuration::Shared(policies.shared().collect()).build(route);
         prop_assert!(policies.of_team("shop").all(AcceptedPolicy::is_packed));
     }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::fleet::owned::Template;
+use crate::fleet::owned::PublishedTemplate;
 
 fn with_value(value: &str, template: &str) -> Tailored {
     let policy = policy(
@@ -70,10 +70,10 @@ fn a_pod_template_has_the_namespaces_values_and_none_that_a_pod_could_give_first
     let policy =
         policy("p", &format!("{{variables: {variables}, template: {{metadata: {{labels: {{a: $(A), b: $(B)}}}}}}}}"));
     let namespace = Namespace::of_manifest(&yaml("metadata: {name: shop, annotations: {a: one}}"));
-    let template = Template::new(&[&policy], &namespace);
+    let template = PublishedTemplate::new(&[&policy], &namespace);
     assert_eq!(template.published_in("shop")["template"]["metadata"], yaml("labels: {a: one}"));
     assert_eq!(Vec::from_iter(template.left_out(&policy)), ["metadata.labels[b]"]);
-    assert_ne!(Template::likeness(&[&policy], &namespace), Template::likeness(&[&policy], shop()));
+    assert_ne!(PublishedTemplate::dedup_key(&[&policy], &namespace), PublishedTemplate::dedup_key(&[&policy], shop()));
 }
 
 #[test]

@@ -11,19 +11,16 @@ use k8s_openapi::api::admissionregistration::v1::{
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use serde_json::{Value, json};
 
-use super::additions;
+use super::{Caller, NAME_PREFIX, Stamp, WebhookPath, additions};
 use crate::admission::{MOST_CONTAINERS, record};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::{GROUP, Kind, Selector, labels, names};
 use crate::policy::{AcceptedPolicy, Installation, SharedScope, team_namespaces};
 
-/// Webhooks run in name order, and a label that a policy adds must be there before another injector looks for it.
-const PREFIX: &str = "00-podtailor";
-
 /// Where the API server reaches the operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Endpoint {
+pub enum WebhookEndpoint {
     /// In the operator's namespace.
     Service {
         name: String,
@@ -32,7 +29,7 @@ pub enum Endpoint {
     Url(String),
 }
 
-impl Default for Endpoint {
+impl Default for WebhookEndpoint {
     fn default() -> Self {
         Self::Service { name: "podtailor".into(), port: 443 }
     }
@@ -42,13 +39,13 @@ impl Default for Endpoint {
 #[derive(Clone, Copy)]
 pub struct Route<'a> {
     pub installation: &'a Installation,
-    pub endpoint: &'a Endpoint,
+    pub endpoint: &'a WebhookEndpoint,
     /// Of the operator's namespace. Empty in a preview.
     pub namespace_uid: &'a str,
     /// In base64. Empty in a preview.
     pub ca_bundle: &'a str,
-    /// Ends the path, and tells a replica how far its cache must have come. See [`Stamp`](super::Stamp).
-    pub stamp: &'a str,
+    /// Ends the path, and tells a replica how far its cache must have come.
+    pub stamp: Option<&'a Stamp>,
     /// False until a probe has come through, so that a webhook which cannot be reached slows no pod.
     pub for_pods: bool,
 }
@@ -63,7 +60,7 @@ pub enum Configuration<'a> {
 
 /// `holder` is a policy's name, or [`labels::SHARED`].
 pub fn configuration_name(holder: &str) -> String {
-    if holder == labels::SHARED { PREFIX.to_owned() } else { format!("{PREFIX}-{holder}") }
+    if holder == labels::SHARED { NAME_PREFIX.to_owned() } else { format!("{NAME_PREFIX}-{holder}") }
 }
 
 impl<'a> Configuration<'a> {
@@ -81,7 +78,7 @@ impl<'a> Configuration<'a> {
         }
     }
 
-    /// The object, and its form: a hash of its entries for pods, which the answer to a probe holds.
+    /// The object, and a hash of its entries for pods. The answer to a probe repeats that hash.
     pub fn build(&self, route: Route<'_>) -> (Value, String) {
         let (mut selectors, mut webhooks) = (Vec::new(), Vec::new());
         for (part, of_part) in self.parts(route.installation) {
@@ -103,8 +100,8 @@ impl<'a> Configuration<'a> {
         }
         let for_debugging = if route.for_pods { self.debug_entries(route) } else { Vec::new() };
         let entries = Vec::from_iter(webhooks.iter().chain(&for_debugging));
-        let form = names::short_hash(json!(entries).to_string() + route.ca_bundle, 10);
-        webhooks.push(self.probe_entry(route, &form));
+        let config_hash = names::short_hash(json!(entries).to_string() + route.ca_bundle, 10);
+        webhooks.push(self.probe_entry(route, &config_hash));
         webhooks.extend(for_debugging);
         let metadata = ObjectMeta {
             name: Some(configuration_name(self.holder())),
@@ -113,7 +110,7 @@ impl<'a> Configuration<'a> {
             owner_references: self.owners(route),
             ..ObjectMeta::default()
         };
-        (json!(MutatingWebhookConfiguration { metadata, webhooks: Some(webhooks) }), form)
+        (json!(MutatingWebhookConfiguration { metadata, webhooks: Some(webhooks) }), config_hash)
     }
 
     /// A PodTemplate that only this configuration's probe entry matches, for a dry run.
@@ -181,7 +178,7 @@ impl<'a> Configuration<'a> {
     /// by the square of its length, so none runs over what a pod's author can make long.
     fn pod_entry(&self, route: Route<'_>, is_for_debugging: bool) -> MutatingWebhook {
         let not_mirrored = format!("!(object.metadata.?annotations[?'{}'].hasValue())", labels::MIRROR_POD);
-        let (mut pods, name, expression, path);
+        let (mut pods, name, expression, caller);
         match self {
             Self::Own(policy) => {
                 let containers =
@@ -199,7 +196,11 @@ impl<'a> Configuration<'a> {
                         format!("!({applied}) && {not_mirrored} && !({opted_out})"),
                     ),
                 };
-                path = format!("/pods/{}/{}/{}{}", policy.name(), policy.generation(), policy.revision(), route.stamp);
+                caller = Caller::Own {
+                    policy: policy.name().into(),
+                    generation: policy.generation(),
+                    revision: policy.revision().into(),
+                };
             }
             Self::Shared(policies) => {
                 let (match_expressions, selected) =
@@ -207,8 +208,7 @@ impl<'a> Configuration<'a> {
                 (pods, name) = (Selector { match_expressions, ..Selector::default() }, "selected-and-not-mirrored");
                 expression =
                     selected.map_or(not_mirrored.clone(), |selected| format!("({selected}) && {not_mirrored}"));
-                // In the shape of a policy's path, which the replicas of an earlier release answer during an upgrade.
-                path = format!("/pods/{PREFIX}/0/shared{}", route.stamp);
+                caller = Caller::Shared;
             }
         }
         if !self.policies().iter().any(|policy| policy.forbids_opting_out()) {
@@ -221,7 +221,7 @@ impl<'a> Configuration<'a> {
             reinvocation_policy: Some("IfNeeded".into()),
             object_selector: Some(pods.into()),
             match_conditions: Some(vec![MatchCondition { name: name.into(), expression }]),
-            ..self.entry(route, Kind::POD, path)
+            ..self.entry(route, Kind::POD, WebhookPath { caller, stamp: route.stamp.cloned() }.to_string())
         }
     }
 
@@ -258,7 +258,7 @@ impl<'a> Configuration<'a> {
         entries
     }
 
-    fn probe_entry(&self, route: Route<'_>, form: &str) -> MutatingWebhook {
+    fn probe_entry(&self, route: Route<'_>, config_hash: &str) -> MutatingWebhook {
         let labelled = |key: &str, value: &str| {
             Some(Selector { match_labels: [(key.into(), value.into())].into(), ..Selector::default() }.into())
         };
@@ -266,7 +266,7 @@ impl<'a> Configuration<'a> {
             name: format!("probe.{}.{GROUP}", self.holder().to_lowercase()),
             namespace_selector: labelled(labels::NAMESPACE_NAME, &route.installation.namespace),
             object_selector: labelled(labels::PROBE, self.holder()),
-            ..self.entry(route, Kind::POD_TEMPLATE, format!("/probe/{form}"))
+            ..self.entry(route, Kind::POD_TEMPLATE, format!("/probe/{config_hash}"))
         }
     }
 
@@ -275,8 +275,8 @@ impl<'a> Configuration<'a> {
         let ca_bundle =
             BASE64_STANDARD.decode(route.ca_bundle).ok().filter(|bundle| !bundle.is_empty()).map(ByteString);
         let (url, service) = match route.endpoint {
-            Endpoint::Url(url) => (Some(format!("{url}{path}")), None),
-            Endpoint::Service { name, port } => {
+            WebhookEndpoint::Url(url) => (Some(format!("{url}{path}")), None),
+            WebhookEndpoint::Service { name, port } => {
                 let (namespace, name) = (route.installation.namespace.clone(), name.clone());
                 (None, Some(ServiceReference { namespace, name, port: Some((*port).into()), path: Some(path) }))
             }

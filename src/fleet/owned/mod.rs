@@ -1,31 +1,36 @@
 //! The objects that policies own.
 
 mod additions;
-mod company;
+mod co_scoped;
 mod configuration;
+mod path;
 mod pod_template;
-mod stamp;
 
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
-use crate::api::labels;
+use crate::api::{PolicyName, labels};
 use crate::policy::AcceptedPolicy;
 
 pub use additions::keep_narrowing_additions;
-pub use company::Company;
-pub use configuration::{Configuration, Endpoint, Route, configuration_name};
-pub use pod_template::{Template, Trial, trials};
-pub use stamp::Stamp;
+pub use co_scoped::CoScopedWebhooks;
+pub use configuration::{Configuration, Route, WebhookEndpoint, configuration_name};
+pub use path::{Caller, Stamp, WebhookPath};
+pub use pod_template::{PublishedTemplate, Trial, trials};
 
-/// `policy` is as a record calls it.
+/// Starts the name of every webhook configuration. Webhooks run in name order, and a label that a policy adds must be
+/// there before another injector looks for it.
+const NAME_PREFIX: &str = "00-podtailor";
+
+/// The labels that mark an object as a policy's. `policy` is its full name.
 fn owner_labels(policy: &str) -> BTreeMap<String, String> {
-    let owner = policy.split_once('/').map_or((labels::POLICY, policy), |(_, name)| (labels::TEAM_POLICY, name));
+    let PolicyName { team, name } = PolicyName::parse(policy);
+    let owner = (if team.is_some() { labels::TEAM_POLICY } else { labels::POLICY }, name);
     [(labels::MANAGED_BY, labels::MANAGER), owner].map(|(key, value)| (key.into(), value.into())).into()
 }
 
-/// For an object that none of them controls alone.
+/// The owner references of an object that several policies own, and that none of them controls.
 fn owned_by_all(policies: &[&AcceptedPolicy]) -> Vec<OwnerReference> {
     let mut owners = Vec::from_iter(policies.iter().map(|policy| OwnerReference {
         api_version: policy.kind().api_version.into(),

@@ -13,7 +13,7 @@ use crate::policy::variables::{Sources, with_stand_ins};
 const PLACEHOLDER_IMAGE: &str = "registry.k8s.io/pause:3.10";
 
 /// The templates and overrides of the policies that share one name, folded and made valid.
-pub struct Template<'a> {
+pub struct PublishedTemplate<'a> {
     /// The strongest first, whose name the object bears in its label.
     policies: Vec<&'a AcceptedPolicy>,
     valid: Value,
@@ -21,7 +21,7 @@ pub struct Template<'a> {
     skipped: Vec<Note>,
 }
 
-impl<'a> Template<'a> {
+impl<'a> PublishedTemplate<'a> {
     /// `policies` has at least one, and the strongest first.
     pub fn new(policies: &[&'a AcceptedPolicy], namespace: &Namespace) -> Self {
         let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
@@ -39,7 +39,7 @@ impl<'a> Template<'a> {
     }
 
     /// Equal for the namespaces to which [`Self::new`] gives the same.
-    pub fn likeness(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
+    pub fn dedup_key(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
         let values = |policy: &&'_ AcceptedPolicy| {
             let values =
                 policy.rules().variables.iter().map(|variable| Sources::new(namespace, None).value_of(variable));

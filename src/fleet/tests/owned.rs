@@ -1,5 +1,5 @@
 use super::*;
-use crate::fleet::owned::{Configuration, Endpoint, Route, Template, keep_narrowing_additions};
+use crate::fleet::owned::{Configuration, PublishedTemplate, Route, WebhookEndpoint, keep_narrowing_additions};
 use crate::pod::items;
 
 const TASKS: &str = "
@@ -14,8 +14,8 @@ const TASKS: &str = "
 ";
 
 pub fn build(configuration: &Configuration<'_>, for_pods: bool) -> Value {
-    let (installation, endpoint) = (&Installation::default(), &Endpoint::default());
-    configuration.build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: "", for_pods }).0
+    let (installation, endpoint) = (&Installation::default(), &WebhookEndpoint::default());
+    configuration.build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods }).0
 }
 
 fn configuration(spec: &str, for_pods: bool) -> Value {
@@ -48,7 +48,7 @@ fn before_the_first_probe_no_entry_is_for_pods() {
 #[test]
 fn pod_template() {
     let policy = policy("tasks", TASKS);
-    let template = Template::new(&[&policy], shop());
+    let template = PublishedTemplate::new(&[&policy], shop());
     assert_eq!(Vec::from_iter(template.left_out(&policy)), ["spec.containers[primary].volumeMounts[/tmp]"]);
     insta::assert_snapshot!(crate::manifest::to_yaml(&template.published_in("shop")));
 }

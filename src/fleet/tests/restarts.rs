@@ -10,7 +10,7 @@ use super::staging::edit;
 use super::*;
 use crate::api::Kind;
 use crate::api::rollout::{RolloutEnding, RolloutStatus};
-use crate::fleet::rollout::{Action, Plan, Situation, Subject, plan};
+use crate::fleet::rollout::{RolloutAction, RolloutPlan, RolloutWorkload, Situation, plan};
 use crate::inventory::{Key, Timestamp};
 use crate::policy::staging::{is_in_share, status_for};
 use crate::readiness::{Cause, Finding, ReadyState, Verdict};
@@ -90,9 +90,9 @@ impl World {
     }
 
     /// One reconcile. A leader that dies stores the status and carries nothing out.
-    fn reconcile(&mut self, is_served: bool, dies: bool) -> Plan {
+    fn reconcile(&mut self, is_served: bool, dies: bool) -> RolloutPlan {
         let policy = AcceptedPolicy::in_force(&self.resource).unwrap();
-        let subject = |it: &Workload| Subject {
+        let subject = |it: &Workload| RolloutWorkload {
             kind: Kind::DEPLOYMENT,
             key: Key::new("shop", &it.name),
             uid: it.name.clone(),
@@ -113,7 +113,7 @@ impl World {
         // Through JSON, as a new leader reads it.
         self.resource.status.as_mut().unwrap().rollout = serde_json::from_value(json!(plan.status)).unwrap();
         for action in plan.actions.iter().filter(|_| !dies) {
-            let Action::Restart { subject, .. } = action else { continue };
+            let RolloutAction::Restart { subject, .. } = action else { continue };
             assert!(is_served, "a restart before every replica serves the spec");
             let is_restoring = plan.status.halt.is_some() || !subjects[*subject].is_in_share;
             assert!(
@@ -130,7 +130,7 @@ impl World {
         plan
     }
 
-    fn run_to_the_end(&mut self) -> Plan {
+    fn run_to_the_end(&mut self) -> RolloutPlan {
         (0..1000).map(|_| self.reconcile(true, false)).find(|plan| !plan.is_waiting).expect("the rollout does not end")
     }
 
@@ -143,7 +143,7 @@ impl World {
 fn good_edit_reaches_every_workload_and_settles() {
     let mut world = World::new(10, 2);
     world.edit("second", 100);
-    let Plan { status, summary, .. } = world.run_to_the_end();
+    let RolloutPlan { status, summary, .. } = world.run_to_the_end();
     assert!(world.all_have("second") && summary.is_none());
     assert_eq!((status.updated, status.pending, status.left, status.ending), (10, 0, 0, Some(RolloutEnding::Done)));
     assert_eq!(status.settled_spec.unwrap().json()["template"]["spec"]["subdomain"], "second");

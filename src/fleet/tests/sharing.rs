@@ -8,7 +8,7 @@ use super::owned::build;
 use super::*;
 use crate::admission::tests::scope::{labels, selector};
 use crate::api::Selector;
-use crate::fleet::owned::{Company, Configuration, Stamp, keep_narrowing_additions};
+use crate::fleet::owned::{Caller, CoScopedWebhooks, Configuration, Stamp, WebhookPath, keep_narrowing_additions};
 use crate::inventory::is_pod_entry;
 use crate::pod::items;
 use crate::policy::SharedScope;
@@ -76,24 +76,41 @@ fn stamp_stays_until_a_generation_changes() {
     let stamp = |generation, version, path: &str| {
         let mut resource = resource("a", yaml("namespaces: [a]"));
         resource.metadata.generation = Some(generation);
-        let live = json!({"webhooks": [{"clientConfig": {"service": {"path": format!("/pods/x/0/shared{path}")}}}]});
-        Stamp::of(&[&AcceptedPolicy::accept(&resource).unwrap()], [version, 7], &live)
+        let live = json!({"webhooks": [{"clientConfig": {"service": {"path": path}}}]});
+        let stamp = Stamp::of(&[&AcceptedPolicy::accept(&resource).unwrap()], [version, 7], &live);
+        WebhookPath { caller: Caller::Shared, stamp }.to_string()
     };
     let first = stamp(1, 10, "");
+    let hash = crate::api::names::short_hash(r#"[["",1]]"#, 10);
+    assert_eq!(first, format!("/pods/00-podtailor/0/shared.{hash}.10"));
     assert_eq!(stamp(1, 20, &first), first);
-    assert_eq!(Stamp::read(&format!("shared{}", stamp(2, 30, &first))), ("shared", [30, 0]));
-    assert_eq!(Stamp::read("0123456789"), ("0123456789", [0, 0]));
-    let of_a_team = Stamp::of(&[&team_policy("a", "{}")], [30, 7], &Value::Null);
-    assert_eq!(Stamp::read(&of_a_team).1, [30, 7]);
+    assert_eq!(stamp(1, 10, &format!("{first}x")), first);
+    assert!(stamp(2, 30, &first).ends_with(".30"));
+    let of_a_team = Stamp::of(&[&team_policy("a", "{}")], [30, 7], &Value::Null).unwrap();
+    assert_eq!((of_a_team.cluster_version, of_a_team.team_version), (30, Some(7)));
+}
+
+#[test]
+fn path_is_written_as_it_is_read() {
+    for (policy, generation, last, own_policy, versions) in [
+        ("web", 3, "0123456789", Some("web"), None),
+        ("web", 3, "0123456789.abc.30", Some("web"), Some((30, None))),
+        ("00-podtailor", 0, "shared.abc.30.7", None, Some((30, Some(7)))),
+    ] {
+        let path = WebhookPath::from((policy.to_owned(), generation, last.to_owned()));
+        assert_eq!(path.to_string(), format!("/pods/{policy}/{generation}/{last}"));
+        assert_eq!(path.own_policy(), own_policy);
+        assert_eq!(path.stamp.map(|stamp| (stamp.cluster_version, stamp.team_version)), versions);
+    }
 }
 
 #[test]
 fn only_timeouts_that_one_pod_can_meet_add_up() {
     let warned = |specs: &[String]| {
         let (policies, namespaces) = (numbered(specs.iter().map(|it| yaml(it))), [Arc::new(shop().clone())]);
-        Company::all(&policies, &namespaces)
+        CoScopedWebhooks::all(&policies, &namespaces)
             .iter()
-            .find_map(Company::long_timeouts)
+            .find_map(CoScopedWebhooks::long_timeouts)
             .map_or(0, |(policies, _)| policies.len())
     };
     let slow = |webhook: &str, rest: &str| {

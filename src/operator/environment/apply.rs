@@ -35,7 +35,7 @@ pub(super) struct KeptFields(Mutex<BTreeSet<String>>);
 
 /// What one Environment's reconciles pass on to each other. Losing it costs a request or two, and no more.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct WriteHistory {
     nudges: HashMap<Role, Nudges>,
     /// By kind and name.
     rejections: HashMap<(String, Key), Rejection>,
@@ -63,7 +63,7 @@ pub(super) struct Writer<'a> {
     context: &'a Context,
     owner: Owner,
     kept_fields: &'a KeptFields,
-    memory: &'a mut Memory,
+    history: &'a mut WriteHistory,
     setbacks: Setbacks,
 }
 
@@ -75,9 +75,9 @@ impl<'a> Writer<'a> {
         context: &'a Context,
         environment: &Environment,
         kept_fields: &'a KeptFields,
-        memory: &'a mut Memory,
+        history: &'a mut WriteHistory,
     ) -> Self {
-        Self { context, owner: environment.owner(), kept_fields, memory, setbacks: Setbacks::default() }
+        Self { context, owner: environment.owner(), kept_fields, history, setbacks: Setbacks::default() }
     }
 
     pub async fn apply(mut self, plan: &EnvironmentPlan, observed: &Observed) -> Setbacks {
@@ -177,7 +177,7 @@ impl<'a> Writer<'a> {
             );
             self.context.events.publish(&self.owner, Severity::Warning, "DriftRepaired", &message);
         }
-        self.memory.rejections.remove(&(kind, key));
+        self.history.rejections.remove(&(kind, key));
         Ok(())
     }
 
@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
 
     /// Eviction rather than deletion, so that the operator needs no right to go past a disruption budget.
     async fn nudge(&mut self, role: Role, live: &LiveRole) -> Result<(), Stopped> {
-        let due = self.memory.nudges.entry(role).or_default().due(&live.neighbours.pods);
+        let due = self.history.nudges.entry(role).or_default().due(&live.neighbours.pods);
         for pod in &due {
             if self.context.api.evict(&pod.meta.key(), &pod.meta.uid).await.map_err(|error| self.fail(error))? {
                 let message = format!("replaced the pending pod {}, so that the scheduler tries again", pod.meta.name);
@@ -205,7 +205,7 @@ impl<'a> Writer<'a> {
             }
         }
         if !due.is_empty() {
-            self.memory.nudges.entry(role).or_default().done();
+            self.history.nudges.entry(role).or_default().done();
         }
         Ok(())
     }
@@ -215,7 +215,7 @@ impl<'a> Writer<'a> {
     }
 
     fn not_lately_rejected(&mut self, object: &Value) -> Result<(), Stopped> {
-        let Some(rejection) = self.memory.rejections.get(&identity(object)) else { return Ok(()) };
+        let Some(rejection) = self.history.rejections.get(&identity(object)) else { return Ok(()) };
         let wait = rejection.retry_at.saturating_duration_since(Instant::now());
         if wait.is_zero() || rejection.object != fingerprint(object) {
             return Ok(());
@@ -235,11 +235,11 @@ impl<'a> Writer<'a> {
 
     fn reject(&mut self, object: &Value, message: String) -> Stopped {
         let (identity, object) = (identity(object), fingerprint(object));
-        let earlier = self.memory.rejections.get(&identity).filter(|earlier| earlier.object == object);
+        let earlier = self.history.rejections.get(&identity).filter(|earlier| earlier.object == object);
         let count = earlier.map_or(FIRST_REJECTION_STEP, |earlier| earlier.count.saturating_add(1));
         let wait = backoff::delay(count, LONGEST_REJECTION_RETRY);
         let failure = Summary::new(Phase::Stalled, REJECTED, &message);
-        self.memory.rejections.insert(identity, Rejection { object, message, count, retry_at: Instant::now() + wait });
+        self.history.rejections.insert(identity, Rejection { object, message, count, retry_at: Instant::now() + wait });
         self.setbacks.record(failure, Some(wait))
     }
 

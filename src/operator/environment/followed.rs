@@ -11,12 +11,12 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, timeout_at};
 
 use crate::api::conditions::INVALID_SPEC;
 use crate::api::environment::Dependency;
 use crate::api::{Catalog, Environment, Kind};
-use crate::cluster::{Error, ObjectStores, RawObject, Watch, WatchState};
+use crate::cluster::{Error, ObjectStores, RawObject, Watch, WatchState, wait_until};
 use crate::environment::dependencies;
 use crate::inventory::{AnyObject, Definition, Key};
 use crate::operator::context::Context;
@@ -37,11 +37,11 @@ pub(super) struct Followed {
     watches: Mutex<HashMap<(Kind, String), Running>>,
     catalog: Mutex<Catalog>,
     /// Held while asking, so that a reconcile never goes on with an answer that is still on its way.
-    asked: tokio::sync::Mutex<Asked>,
+    asked: tokio::sync::Mutex<LookupTimes>,
 }
 
 /// When the catalog was read, under None, and each kind's definition.
-type Asked = HashMap<Option<Kind>, Instant>;
+type LookupTimes = HashMap<Option<Kind>, Instant>;
 
 struct Running {
     watch: Arc<Watch>,
@@ -82,8 +82,8 @@ impl Followed {
         self.keep_only(&key, &kinds);
         let watches = Vec::from_iter(kinds.into_iter().map(|kind| self.join(context, &key, kind)));
         let deadline = Instant::now() + FIRST_LIST;
-        while Instant::now() < deadline && watches.iter().any(|watch| watch.sink().state() == WatchState::Loading) {
-            sleep(Duration::from_millis(20)).await;
+        for sink in watches.iter().map(|watch| watch.sink()) {
+            _ = timeout_at(deadline, wait_until(sink, || sink.state() != WatchState::Loading)).await;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 
-use self::apply::{KeptFields, Memory, Writer};
+use self::apply::{KeptFields, WriteHistory, Writer};
 use self::followed::{Followed, RECHECK, is_cached};
 use self::observe::Observer;
 use super::context::Context;
@@ -30,7 +30,7 @@ struct EnvironmentReconciler {
     kept_fields: KeptFields,
     followed: Followed,
     /// Only one reconcile of a resource runs at a time, so it takes its entry out and puts it back.
-    memories: Mutex<HashMap<Key, Memory>>,
+    histories: Mutex<HashMap<Key, WriteHistory>>,
 }
 
 pub fn controller(context: &Arc<Context>) -> Controller {
@@ -43,7 +43,7 @@ pub fn controller(context: &Arc<Context>) -> Controller {
             followed: Followed::new(queue),
             context: context.clone(),
             kept_fields: KeptFields::default(),
-            memories: Mutex::default(),
+            histories: Mutex::default(),
         },
     )
 }
@@ -88,9 +88,10 @@ impl Reconciler for EnvironmentReconciler {
         };
         let plan = environment::plan(&environment, built, &observed);
 
-        let mut memory = self.memories.lock().remove(&environment.key()).unwrap_or_default();
-        let setbacks = Writer::new(context, &environment, &self.kept_fields, &mut memory).apply(&plan, &observed).await;
-        self.memories.lock().insert(environment.key(), memory);
+        let mut history = self.histories.lock().remove(&environment.key()).unwrap_or_default();
+        let setbacks =
+            Writer::new(context, &environment, &self.kept_fields, &mut history).apply(&plan, &observed).await;
+        self.histories.lock().insert(environment.key(), history);
 
         // The cache holds what was just written, so a Deployment that changed is not judged by its old status.
         let now = Timestamp::now();
@@ -107,7 +108,7 @@ impl Reconciler for EnvironmentReconciler {
     }
 
     fn forget(&self, key: &Key) {
-        self.memories.lock().remove(key);
+        self.histories.lock().remove(key);
         self.followed.keep_only(key, &BTreeSet::new());
     }
 }

@@ -15,7 +15,7 @@ use tracing::{info, warn};
 use crate::api::{Kind, labels};
 use crate::cluster::{Api, Error, Write};
 use crate::inventory::Key;
-use crate::operator::settings::Settings;
+use crate::operator::settings::OperatorSettings;
 
 /// A standby takes a Lease that has not changed for this long.
 const DURATION: Duration = Duration::from_secs(15);
@@ -47,7 +47,7 @@ pub enum Lost {
 }
 
 impl Election {
-    pub fn new(api: Api, settings: &Settings) -> Self {
+    pub fn new(api: Api, settings: &OperatorSettings) -> Self {
         let key = Key::new(&settings.namespace, &settings.lease);
         Self {
             api,

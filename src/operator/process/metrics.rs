@@ -26,7 +26,7 @@ const ADMISSION_BUCKETS: [f64; 15] =
     [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
 const RECONCILE_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type MetricLabels<const N: usize> = [(&'static str, &'static str); N];
 
 /// How an admission request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub enum Admission {
 }
 
 impl Admission {
-    fn labels(self) -> Labels<1> {
+    fn labels(self) -> MetricLabels<1> {
         let result = match self {
             Admission::Patched => "patched",
             Admission::Unchanged => "unchanged",
@@ -49,10 +49,10 @@ impl Admission {
 
 pub struct Metrics {
     registry: Registry,
-    admissions: Family<Labels<1>, Counter>,
+    admissions: Family<MetricLabels<1>, Counter>,
     admission_seconds: Histogram,
-    reconciles: Family<Labels<2>, Counter>,
-    reconcile_seconds: Family<Labels<1>, Histogram>,
+    reconciles: Family<MetricLabels<2>, Counter>,
+    reconcile_seconds: Family<MetricLabels<1>, Histogram>,
     policies: Arc<PolicyCounters>,
     pub certificate_expiry: Gauge,
     pub leader: Gauge,
@@ -85,7 +85,7 @@ impl Metrics {
     }
 
     fn register(&mut self, cache: &Arc<Cache>) {
-        let build = Family::<Labels<1>, Gauge>::default();
+        let build = Family::<MetricLabels<1>, Gauge>::default();
         build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
         self.registry.register_collector(Box::new(Process));
         let ours = self.registry.sub_registry_with_prefix("podtailor");

@@ -14,7 +14,7 @@ use crate::operator::context::Context;
 /// With the other steps of a shutdown, this fits the usual grace period of 30 s.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 /// The time that kube-proxy and its like get to act on a changed EndpointSlice.
-const SETTLE: Duration = Duration::from_secs(3);
+const ENDPOINT_PROPAGATION: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 /// Catches SIGTERM and Ctrl-C from now on.
@@ -53,7 +53,7 @@ pub async fn endpoint_gone(context: &Context) {
     if timeout(LONGEST_WAIT, removal).await.is_err() {
         warn!(service = settings.service, "stopping without having seen this pod leave the Service");
     }
-    sleep(SETTLE).await;
+    sleep(ENDPOINT_PROPAGATION).await;
 }
 
 fn takes_traffic(slices: &[Value], pod: &str) -> bool {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::channel::mpsc;
@@ -15,6 +15,7 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
 use kube::Resource;
 use kube_runtime::scheduler::{ScheduleRequest, scheduler};
+use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::{Instrument, info_span, warn};
@@ -63,12 +64,17 @@ pub trait Reconciler: Send + Sync + 'static {
 
 /// Asks for reconciles. It never blocks, and on a standby it drops them: a new leader reconciles everything.
 #[derive(Clone, Default)]
-pub struct Queue(Arc<OnceLock<mpsc::UnboundedSender<ScheduleRequest<Key>>>>);
+pub struct Queue(Arc<SetOnce<mpsc::UnboundedSender<ScheduleRequest<Key>>>>);
 
 impl Queue {
     /// Lets a subscriber skip the work of finding what to trigger.
     pub fn is_active(&self) -> bool {
         self.0.get().is_some()
+    }
+
+    /// Returns once the controller runs.
+    pub async fn activated(&self) {
+        self.0.wait().await;
     }
 
     pub fn trigger(&self, key: Key) {
@@ -138,7 +144,7 @@ impl Controller {
     pub async fn run(&self) {
         self.context.cache.listed(self.needs).await;
         let (sender, requests) = mpsc::unbounded();
-        self.queue.0.get_or_init(|| sender);
+        _ = self.queue.0.set(sender);
         self.trigger_all();
 
         let mut scheduler = pin!(scheduler(requests));

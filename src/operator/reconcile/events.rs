@@ -27,7 +27,7 @@ pub enum Severity {
     Warning,
 }
 
-pub struct Events {
+pub struct EventRecorder {
     queue: mpsc::Sender<Notice>,
     /// The IDs that were published once.
     sent: Mutex<HashSet<String>>,
@@ -43,7 +43,7 @@ struct Notice {
     id: String,
 }
 
-impl Events {
+impl EventRecorder {
     /// Also gives the task that sends them.
     pub fn new(api: Api, instance: String) -> (Self, impl Future<Output = ()>) {
         let (queue, mut notices) = mpsc::channel::<Notice>(BACKLOG);

@@ -11,7 +11,7 @@ use crate::cluster::Error;
 use crate::operator::context::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reported {
+pub enum StatusWrite {
     Unchanged,
     /// The cache has the new status already.
     Written,
@@ -21,9 +21,9 @@ pub enum Reported {
 
 impl Context {
     /// Replaces the status if it differs, and only if `resource` is still the newest version.
-    pub async fn report<K: Managed>(&self, resource: &K, status: &K::Status) -> Result<Reported, Error> {
+    pub async fn report<K: Managed>(&self, resource: &K, status: &K::Status) -> Result<StatusWrite, Error> {
         if resource.status() == Some(status) {
-            return Ok(Reported::Unchanged);
+            return Ok(StatusWrite::Unchanged);
         }
         let status = json!(status);
         let answer = self.api.set_status(resource.owner().kind, &resource.key(), version_of(resource), &status).await;
@@ -31,13 +31,13 @@ impl Context {
     }
 
     /// Marks a resource whose spec is too large or does not parse as stalled. The rest of its status stays.
-    pub async fn report_unusable<K: Managed>(&self, resource: &K, message: &str) -> Result<Reported, Error> {
+    pub async fn report_unusable<K: Managed>(&self, resource: &K, message: &str) -> Result<StatusWrite, Error> {
         let generation = resource.meta().generation.unwrap_or_default();
         let summary = Summary::new(Phase::Stalled, conditions::INVALID_SPEC, message);
         let conditions =
             Conditions::new(resource.conditions(), generation, Timestamp::now()).summary(&summary).finish();
         if conditions == resource.conditions() {
-            return Ok(Reported::Unchanged);
+            return Ok(StatusWrite::Unchanged);
         }
         let status = json!({"observedGeneration": generation, "conditions": conditions});
         let answer = self.api.patch_status(resource.owner().kind, &resource.key(), version_of(resource), &status).await;
@@ -49,17 +49,17 @@ impl Context {
         resource: &K,
         status: &Value,
         answer: Result<String, Error>,
-    ) -> Result<Reported, Error> {
+    ) -> Result<StatusWrite, Error> {
         match answer {
             Ok(answer) => self.cache.absorb_text(resource.owner().kind, &answer),
-            Err(error) if error.is_overtaken() => return Ok(Reported::Stale),
+            Err(error) if error.is_overtaken() => return Ok(StatusWrite::Stale),
             Err(error) => return Err(error),
         }
         let written = Vec::deserialize(&status["conditions"]).unwrap_or_default();
         if let Some((severity, ready)) = news(resource.conditions(), &written) {
             self.events.publish(&resource.owner(), severity, &ready.reason, &ready.message);
         }
-        Ok(Reported::Written)
+        Ok(StatusWrite::Written)
     }
 }
 

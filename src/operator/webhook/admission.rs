@@ -15,13 +15,14 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tracing::error;
 
-use super::fresh::{self, Caller, Doubt};
+use super::fresh::{self, PolicyLookupError};
 use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
 use crate::admission::{AppliedPolicies, Decision, Outcome, PodRequest, Tailored, TooLarge, admit, patch};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
+use crate::fleet::owned::WebhookPath;
 use crate::inventory::{Namespace, Reference, controller_of};
 use crate::merge::Detail;
 use crate::operator::context::Context;
@@ -38,22 +39,22 @@ struct Webhook {
 
 /// What one pod is judged by.
 struct Case {
-    caller: Caller,
+    caller: WebhookPath,
     policies: Arc<PolicySet>,
     namespace: Arc<Namespace>,
 }
 
 type Answer = (Admission, Response);
 
-/// The paths are those that `defaults::owned::Configuration` writes. Configurations of earlier releases still call them.
+/// The paths are those that `fleet::owned::Configuration` writes. Configurations of earlier releases still call them.
 pub fn router(context: Arc<Context>, slow_lane: Handle, drain: Drain) -> Router {
     Router::new()
-        .route("/pods/{policy}/{generation}/{revision}", post(pods))
+        .route(WebhookPath::ROUTE, post(pods))
         .route("/probe/{form}", post(probe).with_state(drain))
         .with_state(Arc::new(Webhook { context, lanes: Lanes::new(slow_lane) }))
 }
 
-async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<Caller>, body: Bytes) -> Response {
+async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<WebhookPath>, body: Bytes) -> Response {
     let started = Instant::now();
     let (result, response) = match read_pod_request(&body, &caller) {
         Ok(request) => answer(&webhook, caller, &request, &body).await.unwrap_or_else(|doubt| {
@@ -67,15 +68,20 @@ async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<Caller>, b
 }
 
 /// Both names can end up in the path of a request to the API server.
-fn read_pod_request<'a>(body: &'a [u8], caller: &Caller) -> Result<Request<'a>, String> {
+fn read_pod_request<'a>(body: &'a [u8], caller: &WebhookPath) -> Result<Request<'a>, String> {
     let request = Request::read(body)?;
-    if !names::is_dns_label(&request.namespace) || !names::is_dns_subdomain(&caller.policy) {
+    if !names::is_dns_label(&request.namespace) || !caller.own_policy().is_none_or(names::is_dns_subdomain) {
         return Err("the request names no valid namespace, or its path no valid policy".into());
     }
     Ok(request)
 }
 
-async fn answer(webhook: &Webhook, caller: Caller, request: &Request<'_>, body: &Bytes) -> Result<Answer, Doubt> {
+async fn answer(
+    webhook: &Webhook,
+    caller: WebhookPath,
+    request: &Request<'_>,
+    body: &Bytes,
+) -> Result<Answer, PolicyLookupError> {
     let Webhook { context, lanes } = webhook;
     let name = &request.namespace;
     let policies = fresh::policies(context, &caller).await?;
@@ -91,7 +97,7 @@ async fn answer(webhook: &Webhook, caller: Caller, request: &Request<'_>, body: 
     // The request borrows from the body, so the other thread reads it anew.
     let (context, body) = (context.clone(), body.clone());
     let work = move || Request::read(&body).map_or_else(malformed, |request| decide(&context, &case, &request));
-    lanes.slow(name, work).await.ok_or(Doubt::Stopping)
+    lanes.slow(name, work).await.ok_or(PolicyLookupError::Stopping)
 }
 
 fn decide(context: &Context, Case { caller, policies, namespace }: &Case, request: &Request<'_>) -> Answer {

@@ -10,32 +10,23 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, timeout_at};
 
 use crate::api::{Kind, PodDefaults};
-use crate::cluster::{Error, Failure, Store, Version, Watch};
-use crate::fleet::owned::Stamp;
+use crate::cluster::{Error, Failure, Store, Version, Watch, wait_until};
+use crate::fleet::owned::{Caller, WebhookPath};
 use crate::inventory::{Key, Namespace};
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
 use crate::policy::{AcceptedPolicy, PolicySet};
 
+/// For this long, a new namespace's cached labels are not trusted.
 /// A namespace is often labelled just after it is made, and given a pod just after that.
-const SETTLING: SignedDuration = SignedDuration::from_secs(5);
+const NEW_NAMESPACE_AGE: SignedDuration = SignedDuration::from_secs(5);
 
-/// A watch that is merely on its way is worth this wait.
+/// How long a call waits for the watch to catch up, before the replica lists the policies itself.
 const WATCH_LAG: Duration = Duration::from_millis(100);
 const MOST_CHECKED: usize = 64;
-
-/// The path of the configuration that made the call.
-#[derive(Deserialize)]
-pub struct Caller {
-    pub policy: String,
-    /// 0 for the shared configuration, which stands for no one policy.
-    generation: i64,
-    /// With the stamp, if there is one.
-    revision: String,
-}
 
 /// The policies as they were last listed for a call that the cache was behind: by namespace, and the cluster's under an
 /// empty name. Calls take turns, so that one lists.
@@ -49,22 +40,9 @@ struct Listed {
     checked: HashSet<Version>,
 }
 
-impl Caller {
-    fn own_policy(&self) -> Option<&str> {
-        (self.generation != 0).then_some(&self.policy)
-    }
-
-    /// The version of the policy whose own configuration made the call.
-    pub fn policy_in<'a>(&self, policies: &'a PolicySet) -> Option<&'a AcceptedPolicy> {
-        let policy = policies.get(self.own_policy()?)?;
-        let (revision, _) = Stamp::read(&self.revision);
-        policy.versions().find(|version| version.revision() == revision).or(Some(policy))
-    }
-}
-
 /// Why a replica cannot tell which policies apply.
 #[derive(Debug, thiserror::Error)]
-pub enum Doubt {
+pub enum PolicyLookupError {
     #[error(transparent)]
     Unanswered(#[from] Error),
     #[error("the policy {0} has no accepted spec that this version of podtailor can read; see its status")]
@@ -74,38 +52,36 @@ pub enum Doubt {
 }
 
 /// The policies in force, with the cluster's at least as recent as the call.
-pub async fn policies(context: &Context, caller: &Caller) -> Result<Arc<PolicySet>, Doubt> {
-    let (revision, [version, _]) = Stamp::read(&caller.revision);
+pub async fn policies(context: &Context, path: &WebhookPath) -> Result<Arc<PolicySet>, PolicyLookupError> {
+    let version = path.stamp.as_ref().map_or(0, |stamp| stamp.cluster_version);
     let cached = cluster_policies_as_of(context, Version(version)).await?;
-    if caller.own_policy().is_none() {
+    let Caller::Own { policy: name, generation, revision } = &path.caller else { return Ok(cached) };
+    let known = cached.get(name);
+    if known
+        .is_some_and(|known| known.generation() == *generation && known.versions().any(|it| it.revision() == revision))
+    {
         return Ok(cached);
     }
-    let known = cached.get(&caller.policy);
-    if known.is_some_and(|known| {
-        known.generation() == caller.generation && known.versions().any(|it| it.revision() == revision)
-    }) {
-        return Ok(cached);
-    }
-    let live = context.api.get(Kind::POLICY, &Key::cluster(&caller.policy)).await?;
+    let live = context.api.get(Kind::POLICY, &Key::cluster(name)).await?;
     let is_wanted =
         |live: &Value| live["metadata"]["deletionTimestamp"].is_null() && live["spec"]["webhook"]["enabled"] != false;
-    let unread = || Doubt::Unread(caller.policy.clone());
+    let unread = || PolicyLookupError::Unread(name.clone());
     let live = live.filter(is_wanted).map(|live| AcceptedPolicy::stored(live).ok_or_else(unread)).transpose()?;
     if known == live.as_ref() {
         return Ok(cached);
     }
-    let others = cached.all().filter(|policy| policy.name() != caller.policy).cloned();
+    let others = cached.all().filter(|policy| policy.name() != name).cloned();
     Ok(Arc::new(PolicySet::new(others.chain(live.map(Arc::new)), cached.installation().clone())))
 }
 
 /// The set to judge the namespace's pod with, whose own policies are at least as recent as the call.
 pub async fn with_team_policies(
     context: &Context,
-    caller: &Caller,
+    path: &WebhookPath,
     policies: &Arc<PolicySet>,
     namespace: &str,
 ) -> Arc<PolicySet> {
-    let (_, [_, version]) = Stamp::read(&caller.revision);
+    let version = path.stamp.as_ref().and_then(|stamp| stamp.team_version).unwrap_or_default();
     // Nothing about teams may cost a pod its cluster policies.
     let listed = listed_if_behind(context, namespace, Version(version)).await.unwrap_or_default();
     policies.with_team(match listed {
@@ -143,10 +119,7 @@ async fn listed_if_behind(
     {
         return Ok((store.position() < listed.newest).then(|| listed.policies.clone()));
     }
-    while store.position() < version && Instant::now() < deadline {
-        sleep(Duration::from_millis(1)).await;
-    }
-    if store.position() >= version {
+    if timeout_at(deadline, wait_until(&**store, || store.position() >= version)).await.is_ok() {
         return Ok(None);
     }
     let (newest, policies) = list(context, namespace).await?;
@@ -174,18 +147,18 @@ async fn list(context: &Context, namespace: &str) -> Result<(Version, Vec<Arc<Ac
     listed.map_err(|failure| Error { action: format!("list {}", kind.plural), failure })
 }
 
-/// None if there is no such namespace.
+/// The namespace from the cache, or from the API server if the cached one may be outdated. None if it does not exist.
 pub async fn namespace(
     context: &Context,
     name: &str,
     policies: &PolicySet,
-    caller: &Caller,
+    path: &WebhookPath,
 ) -> Result<Option<Arc<Namespace>>, Error> {
     let is_trusted = |cached: &Arc<Namespace>| {
-        let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < SETTLING);
+        let is_new = cached.created.is_some_and(|created| Timestamp::now().duration_since(created) < NEW_NAMESPACE_AGE);
         let is_read = |it: &AcceptedPolicy| it.settings().namespace_selector.is_some() || it.reads_namespace_metadata();
         let labels_count = || policies.known_in(name).flat_map(AcceptedPolicy::versions).any(is_read);
-        let agrees = match caller.own_policy() {
+        let agrees = match path.own_policy() {
             Some(name) => policies.get(name).is_none_or(|policy| policies.installation().reaches(policy, cached)),
             None => policies.shared_scope_holds(cached),
         };

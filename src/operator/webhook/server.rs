@@ -61,7 +61,7 @@ impl Drain {
     }
 }
 
-struct Guard {
+struct RequestLimits {
     drain: Drain,
     large_bodies: Turns,
 }
@@ -84,12 +84,12 @@ pub async fn serve(
         .acceptor(NoDelayAcceptor::new());
 
     let handle = drain.handle.clone();
-    let state = Arc::new(Guard { drain, large_bodies: Turns::new(LARGE_BODIES_AT_ONCE) });
+    let state = Arc::new(RequestLimits { drain, large_bodies: Turns::new(LARGE_BODIES_AT_ONCE) });
     let router = router.layer(DefaultBodyLimit::disable()).layer(middleware::from_fn_with_state(state, guard));
     listener::impatient(listener)?.acceptor(acceptor).handle(handle).serve(router.into_make_service()).await
 }
 
-async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+async fn guard(State(guard): State<Arc<RequestLimits>>, request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
     let can_close = head.version <= Version::HTTP_11;
     let mut response = match timeout(BODY_TIMEOUT, read(body, &guard.large_bodies)).await {

@@ -5,7 +5,7 @@ use crate::cluster::fake::FakeServer;
 
 fn election() -> (FakeServer, Election) {
     let (server, client) = FakeServer::start();
-    (server, Election::new(Api::new(client), &Settings::of("--identity me --exclude-namespaces a,b").unwrap()))
+    (server, Election::new(Api::new(client), &OperatorSettings::of("--identity me --exclude-namespaces a,b").unwrap()))
 }
 
 /// By a clock that is decades behind.

@@ -106,21 +106,21 @@ impl AppliedObjects {
 }
 
 /// An object as it is in the cluster.
-struct Live {
+struct LiveObject {
     object: Arc<Owned>,
     version: String,
 }
 
 /// One object to apply, and what is known of it without a request.
-struct Plan {
+struct PendingApply {
     kind: Kind,
     key: Key,
     wanted: u64,
     last: Option<LastApply>,
-    live: Option<Live>,
+    live: Option<LiveObject>,
 }
 
-impl Plan {
+impl PendingApply {
     fn is_applied(&self) -> bool {
         let live = self.live.as_ref().map(|live| live.object.fingerprint);
         live.is_some_and(|live| self.last == Some(LastApply::Applied { wanted: self.wanted, live }))
@@ -219,16 +219,18 @@ impl Context {
         &self,
         owner: &Owner,
         object: &Value,
-        mut plan: Plan,
+        mut plan: PendingApply,
         write: Write,
-    ) -> Result<(Plan, Value), ApplyError> {
+    ) -> Result<(PendingApply, Value), ApplyError> {
         let (kind, key) = (plan.kind, plan.key.clone());
         if plan.last == Some(LastApply::Conflict) {
             plan.live = self.fetch(kind, &key).await?;
         }
         let mut attempt = 1;
         loop {
-            if let Some(Live { object: foreign, .. }) = plan.live.as_ref().filter(|live| !owns(owner, &live.object)) {
+            if let Some(LiveObject { object: foreign, .. }) =
+                plan.live.as_ref().filter(|live| !owns(owner, &live.object))
+            {
                 self.applied.set(owner, kind, &key, Some(LastApply::Conflict));
                 let controller = foreign.controller.clone().map(|(in_words, _)| in_words);
                 return Err(ApplyError::Conflict { kind, key, controller });
@@ -250,24 +252,24 @@ impl Context {
         }
     }
 
-    fn plan(&self, owner: &Owner, object: &Value) -> Result<Plan, ApplyError> {
+    fn plan(&self, owner: &Owner, object: &Value) -> Result<PendingApply, ApplyError> {
         let key = Key::of(object);
         let Some((kind, _)) = self.cache.owned().into_iter().find(|(kind, _)| object["kind"] == kind.name) else {
             let message = format!("podtailor makes no {}", object["kind"]);
             return Err(ApplyError::Rejected { kind: owner.kind, key, message });
         };
         let (last, live) = (self.applied.get(owner, kind, &key), self.cached(kind, &key));
-        Ok(Plan { kind, key, wanted: fingerprint(object), last, live })
+        Ok(PendingApply { kind, key, wanted: fingerprint(object), last, live })
     }
 
-    fn cached(&self, kind: Kind, key: &Key) -> Option<Live> {
+    fn cached(&self, kind: Kind, key: &Key) -> Option<LiveObject> {
         let (_, store) = self.cache.owned().into_iter().find(|(owned, _)| *owned == kind)?;
         let (object, version) = store.get_with_version(&key.namespace, &key.name)?;
-        Some(Live { object, version: version.0.to_string() })
+        Some(LiveObject { object, version: version.0.to_string() })
     }
 
-    async fn fetch(&self, kind: Kind, key: &Key) -> Result<Option<Live>, Error> {
-        Ok(self.api.get(kind, key).await?.map(|object| Live {
+    async fn fetch(&self, kind: Kind, key: &Key) -> Result<Option<LiveObject>, Error> {
+        Ok(self.api.get(kind, key).await?.map(|object| LiveObject {
             version: object["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned(),
             object: Arc::new(Owned::from_json(object)),
         }))

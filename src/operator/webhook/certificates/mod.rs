@@ -14,13 +14,13 @@ use rustls::sign::CertifiedKey;
 use serde_json::{Value, json};
 use time::OffsetDateTime;
 use tokio::sync::{Notify, watch};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 use tracing::{error, info};
 
 use self::material::Unusable;
 use self::rotation::Rotation;
 use crate::api::{Kind, labels};
-use crate::cluster::{Error, RawObject, Sink, Store, Watch, Write};
+use crate::cluster::{Error, RawObject, Sink, Store, Watch, Write, wait_until};
 use crate::operator::context::Context;
 
 pub use self::material::Pem;
@@ -97,9 +97,8 @@ impl Keeper {
             .within(&context.settings.namespace)
             .fields(format!("metadata.name={}", self.name));
         let keep = async {
-            while !self.secret.is_filled() || !context.cache.webhook_configurations.is_filled() {
-                sleep(WHILE_CHANGING / 5).await;
-            }
+            wait_until(&*self.secret, || self.secret.is_filled()).await;
+            context.cache.listed(&[Kind::WEBHOOK_CONFIGURATION]).await;
             loop {
                 let is_steady = self.follow_secret().await & self.publish();
                 let _ = timeout(if is_steady { WHILE_STEADY } else { WHILE_CHANGING }, changed.notified()).await;

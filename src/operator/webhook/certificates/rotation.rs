@@ -10,7 +10,7 @@ use time::OffsetDateTime;
 use super::material::Material;
 
 /// The time that API servers get to see a changed configuration.
-const SETTLE: Duration = Duration::from_secs(3);
+const TRUST_PROPAGATION: Duration = Duration::from_secs(3);
 /// How long a configuration that lacks the new authority can hold back the rest.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// How long an authority stays in the bundle after this replica has left it, for the other replicas' sake.
@@ -19,11 +19,11 @@ const OVERLAP: Duration = Duration::from_secs(60);
 #[derive(Default)]
 pub struct Rotation {
     serving: Option<Material>,
-    next: Option<Next>,
+    next: Option<NextCertificate>,
     retired: Vec<(Material, OffsetDateTime)>,
 }
 
-struct Next {
+struct NextCertificate {
     material: Material,
     offered: OffsetDateTime,
     trusted: Option<OffsetDateTime>,
@@ -49,7 +49,7 @@ impl Rotation {
         match &self.serving {
             None => self.serving = Some(material),
             Some(serving) if serving.is(&material) => {}
-            Some(_) => self.next = Some(Next { material, offered: now, trusted: None }),
+            Some(_) => self.next = Some(NextCertificate { material, offered: now, trusted: None }),
         }
     }
 
@@ -61,8 +61,8 @@ impl Rotation {
         // As when a leader that never saw the old certificate has written the bundle.
         let is_left_behind = bundles.iter().any(|bundle| trusts_next(bundle) && !serving.is_trusted_by(bundle));
         next.trusted = bundles.iter().all(trusts_next).then(|| next.trusted.unwrap_or(now));
-        let has_settled = next.trusted.is_some_and(|since| now - since >= SETTLE);
-        if has_settled || is_left_behind || serving.expires <= now || now - next.offered >= PATIENCE {
+        let has_propagated = next.trusted.is_some_and(|since| now - since >= TRUST_PROPAGATION);
+        if has_propagated || is_left_behind || serving.expires <= now || now - next.offered >= PATIENCE {
             let old = std::mem::replace(&mut self.serving, self.next.take().map(|next| next.material));
             self.retired.extend(old.map(|old| (old, now)));
         }

@@ -1,4 +1,5 @@
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::*;
 use crate::cluster::{RawObject, Sink};
@@ -9,8 +10,8 @@ fn policy(generation: i64, version: u64) -> Value {
 }
 
 /// The generation that a call through the shared configuration gets.
-async fn served(context: &Context, version: u64) -> Result<i64, Doubt> {
-    let caller = Caller { policy: "00-podtailor".into(), generation: 0, revision: format!("shared.hash.{version}") };
+async fn served(context: &Context, version: u64) -> Result<i64, PolicyLookupError> {
+    let caller = WebhookPath::from(("00-podtailor".into(), 0, format!("shared.hash.{version}")));
     Ok(policies(context, &caller).await?.get("a").unwrap().generation())
 }
 
@@ -30,7 +31,7 @@ async fn replica_whose_watch_is_lost_lists_once_for_all_calls_and_never_serves_t
     let (mut server, context) = Context::fake();
     context.fill(&*context.cache.policies, 10, &[policy(1, 10)]);
     let refused = tokio::join!(served(&context, 20), async { server.expect("GET poddefaults").await.refuse(429) }).0;
-    assert!(matches!(refused, Err(Doubt::Unanswered(_))));
+    assert!(matches!(refused, Err(PolicyLookupError::Unanswered(_))));
 
     let list = async {
         server

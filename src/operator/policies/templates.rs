@@ -13,7 +13,7 @@ use super::reports::Reports;
 use super::{LONGEST_RETRY, faults, owner_of};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::{Error, StoreChange, backoff};
-use crate::fleet::owned::Template;
+use crate::fleet::owned::PublishedTemplate;
 use crate::fleet::status::Publication;
 use crate::inventory::{Key, Namespace, Owned, fingerprint};
 use crate::operator::context::Context;
@@ -35,8 +35,8 @@ struct Templates {
 }
 
 /// What the PodTemplates of some namespaces have in common.
-struct Form<'a> {
-    template: Template<'a>,
+struct TemplateVariant<'a> {
+    template: PublishedTemplate<'a>,
     /// The fingerprint of what the API server makes of it.
     as_stored: OnceCell<Option<u64>>,
 }
@@ -153,30 +153,33 @@ impl Templates {
         let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
         let sharing =
             BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name, policy.team()))));
-        let (mut forms, mut wanted) = (BTreeMap::new(), Vec::new());
+        let (mut variants, mut wanted) = (BTreeMap::new(), Vec::new());
         for key in keys {
             let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
-            let form = namespace.and_then(|namespace| {
+            let variant = namespace.and_then(|namespace| {
                 let members = sharing[&key.name].iter().filter_map(|member| member.settled());
                 let mut members = Vec::from_iter(members.filter(|member| installation.publishes(member, &namespace)));
                 members.sort_by_key(|member| member.precedence());
-                let likeness = (!members.is_empty()).then(|| Template::likeness(&members, &namespace))?;
-                let form = || Form { template: Template::new(&members, &namespace), as_stored: OnceCell::new() };
-                forms.entry(likeness).or_insert_with(form);
-                Some(likeness)
+                let dedup_key = (!members.is_empty()).then(|| PublishedTemplate::dedup_key(&members, &namespace))?;
+                let variant = || TemplateVariant {
+                    template: PublishedTemplate::new(&members, &namespace),
+                    as_stored: OnceCell::new(),
+                };
+                variants.entry(dedup_key).or_insert_with(variant);
+                Some(dedup_key)
             });
-            wanted.push((key, form));
+            wanted.push((key, variant));
         }
-        let forms = &forms;
-        let writes = stream::iter(wanted).map(|(key, form)| async move {
-            let Some(form) = form else {
+        let variants = &variants;
+        let writes = stream::iter(wanted).map(|(key, variant)| async move {
+            let Some(variant) = variant else {
                 let _turn = self.turns.acquire().await;
                 return context.delete_owned(&owner_of(policy), Kind::POD_TEMPLATE, &key).await.err().map(Into::into);
             };
-            self.write(&key, &forms[&form]).await.err()
+            self.write(&key, &variants[&variant]).await.err()
         });
         let errors: Vec<_> = writes.buffer_unordered(WRITES_AT_ONCE).filter_map(std::future::ready).collect().await;
-        let left_out = BTreeSet::from_iter(forms.values().flat_map(|form| form.template.left_out(policy)));
+        let left_out = BTreeSet::from_iter(variants.values().flat_map(|variant| variant.template.left_out(policy)));
         Publication {
             namespaces: namespaces.len(),
             left_out: left_out.into_iter().map(str::to_owned).collect(),
@@ -185,15 +188,15 @@ impl Templates {
     }
 
     /// Any of the policies that share a PodTemplate may write it, and all write the same.
-    async fn write(&self, key: &Key, form: &Form<'_>) -> Result<(), ApplyError> {
-        let (context, members) = (&*self.context, form.template.policies());
+    async fn write(&self, key: &Key, variant: &TemplateVariant<'_>) -> Result<(), ApplyError> {
+        let (context, members) = (&*self.context, variant.template.policies());
         // A team cannot freeze what a cluster policy publishes.
         let last_word = members.iter().map(|member| member.tier()).max();
         let freezes = |policy: &AcceptedPolicy| policy.settings().suspend && Some(policy.tier()) >= last_word;
         if members.iter().any(|member| freezes(member)) {
             return Ok(());
         }
-        let (strongest, mut object) = (owner_of(members[0]), form.template.published_in(&key.namespace));
+        let (strongest, mut object) = (owner_of(members[0]), variant.template.published_in(&key.namespace));
         let live = context.cache.pod_templates.get(&key.namespace, &key.name);
         let earlier = live.as_ref().and_then(|live| live.policy()).filter(|key| *key != strongest.key);
         // It passes from one policy to another in place, so that whoever reads it never finds it missing.
@@ -208,32 +211,38 @@ impl Templates {
                 }
                 Owner { kind: Kind::of_policy(&key.namespace), key, ..strongest.clone() }
             }
-            None if self.is_in_place(&strongest, form, &object, live.as_deref()).await => return Ok(()),
+            None if self.is_in_place(&strongest, variant, &object, live.as_deref()).await => return Ok(()),
             None => strongest.clone(),
         };
         let _turn = self.turns.acquire().await;
         super::apply(context, &holder, &strongest, &object, "spec.template").await.map(drop)
     }
 
-    /// A new leader remembers no apply. One dry run shows it what all copies of a form should be.
-    async fn is_in_place(&self, owner: &Owner, form: &Form<'_>, object: &Value, live: Option<&Owned>) -> bool {
+    /// A new leader remembers no apply. One dry run shows it what all copies of a variant should be.
+    async fn is_in_place(
+        &self,
+        owner: &Owner,
+        variant: &TemplateVariant<'_>,
+        object: &Value,
+        live: Option<&Owned>,
+    ) -> bool {
         let context = &self.context;
         tokio::task::consume_budget().await;
         if context.is_applied(owner, object) {
             return true;
         }
         let is_its_own = |live: &&Owned| live.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid);
-        let Some(live) = live.filter(|live| is_its_own(live) && form.template.policies().len() == 1) else {
+        let Some(live) = live.filter(|live| is_its_own(live) && variant.template.policies().len() == 1) else {
             return false;
         };
         let dry_run = async || {
-            let sample = form.template.sample(&context.settings.namespace);
+            let sample = variant.template.sample(&context.settings.namespace);
             Some(
                 Owned::from_json(context.api.dry_run_known_fields(Kind::POD_TEMPLATE, &sample).await.answer.ok()?)
                     .template,
             )
         };
-        let is_in_place = *form.as_stored.get_or_init(dry_run).await == Some(live.template);
+        let is_in_place = *variant.as_stored.get_or_init(dry_run).await == Some(live.template);
         if is_in_place {
             context.take_as_applied(owner, Kind::POD_TEMPLATE, object, live);
         }

@@ -7,7 +7,7 @@ use crate::admission::{AppliedPolicies, Candidate, Outcome, Pin, PodRequest, Sta
 use crate::api::rollout::EVERY_WORKLOAD;
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
-use crate::fleet::rollout::Subject;
+use crate::fleet::rollout::RolloutWorkload;
 use crate::inventory::{Namespace, PodSource, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
 use crate::merge::Detail;
 use crate::operator::context::Context;
@@ -29,7 +29,7 @@ pub struct Effects {
     by_uid: HashMap<Box<str>, (i64, bool)>,
 }
 
-struct Look<'a> {
+struct WorkloadScan<'a> {
     context: &'a Context,
     /// Those for the namespace that is being looked at.
     policies: Arc<PolicySet>,
@@ -46,7 +46,7 @@ pub async fn gather(
     resource: &PodDefaults,
     policy: &AcceptedPolicy,
     effects: &mut Effects,
-) -> Result<Vec<Subject>, Error> {
+) -> Result<Vec<RolloutWorkload>, Error> {
     let (cache, status) = (&context.cache, resource.status.as_ref().and_then(|status| status.rollout.as_ref()));
     let mut busy = HashMap::new();
     for other in PodDefaults::all(cache).iter().filter(|other| {
@@ -58,7 +58,7 @@ pub async fn gather(
         );
     }
     let policies = context.policies.set();
-    let mut look = Look {
+    let mut look = WorkloadScan {
         context,
         policies: policies.clone(),
         policy,
@@ -104,13 +104,13 @@ pub async fn gather(
     Ok(subjects)
 }
 
-impl Look<'_> {
+impl WorkloadScan<'_> {
     fn revision_of<'p>(&self, pod: &'p SlimPod) -> Option<&'p str> {
         AppliedPolicies::new(pod.applied.as_deref()?).revision_of(self.policy.name())
     }
 
     /// With its active pods. None if neither spec concerns it.
-    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(Subject, Vec<Arc<SlimPod>>)> {
+    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(RolloutWorkload, Vec<Arc<SlimPod>>)> {
         let (name, workloads) = (self.policy.name(), &self.context.cache.workloads);
         let standing = |pod: Candidate<'_>| {
             self.policies
@@ -147,7 +147,7 @@ impl Look<'_> {
         let (now, deadline_seconds) = (Timestamp::now(), deadline.unwrap_or(DEFAULT_DEADLINE));
         // Past its deadline it is simply not Ready, or one policy's stuck restore would hold up all others.
         let is_recent = |since: &Timestamp| now.duration_since(*since).as_secs() <= i64::from(deadline_seconds);
-        let subject = Subject {
+        let subject = RolloutWorkload {
             kind: workload.kind(),
             key: workload.meta.key(),
             uid: workload.meta.uid.to_string(),

@@ -12,7 +12,7 @@ use super::missed::Missed;
 use super::reports::Reports;
 use crate::api::Kind;
 use crate::cluster::{ContentJudge, StoreChange, WorkloadKey};
-use crate::fleet::census::{Census, Tally, likeness};
+use crate::fleet::census::{Census, Tally, dedup_key};
 use crate::inventory::{Key, SlimPod};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
@@ -31,7 +31,7 @@ pub struct Counting {
     pub tallies: Reports<Tally>,
     pub missed: Missed,
     /// A standby keeps only the pods, which add up to all that there are when it comes to lead.
-    changes: Mutex<Changes>,
+    changes: Mutex<UncountedChanges>,
     statuses: Queue,
     /// The content rules that every record has been judged by, and those of them that the tallies know.
     judged: Mutex<BTreeSet<u64>>,
@@ -39,8 +39,8 @@ pub struct Counting {
 }
 
 #[derive(Default)]
-struct Changes {
-    /// By likeness: one such pod, and how many more there are.
+struct UncountedChanges {
+    /// By dedup_key: one such pod, and how many more there are.
     pods: HashMap<u64, (Arc<SlimPod>, i32)>,
     added_pods: Vec<Arc<SlimPod>>,
     namespaces: HashSet<String>,
@@ -82,7 +82,7 @@ impl Counting {
         counting
     }
 
-    fn note(&self, change: impl FnOnce(&mut Changes) -> bool) {
+    fn note(&self, change: impl FnOnce(&mut UncountedChanges) -> bool) {
         if self.statuses.is_active() {
             change(&mut self.changes.lock());
         }
@@ -132,9 +132,7 @@ impl Counting {
 
     pub async fn run(self: Arc<Self>) {
         let (cache, policies) = (&self.context.cache, &self.context.policies);
-        while !self.statuses.is_active() {
-            sleep(PAUSE).await;
-        }
+        self.statuses.activated().await;
         let (mut edits, mut census) = (policies.changes(), Census::new(policies.set()));
         let workloads = cache.workloads.stores().flat_map(|store| store.all());
         // When each verdict is to be made again, even if nothing changes in the cluster.
@@ -150,7 +148,8 @@ impl Counting {
     fn count(&self, census: &mut Census, due: &mut HashMap<(Kind, Key), Timestamp>) {
         let (cache, now) = (&self.context.cache, Timestamp::now());
         let judged = self.judged.lock().clone();
-        let Changes { pods, added_pods, namespaces, mut workloads } = std::mem::take(&mut *self.changes.lock());
+        let UncountedChanges { pods, added_pods, namespaces, mut workloads } =
+            std::mem::take(&mut *self.changes.lock());
         let policies = self.context.policies.set();
         // Its first look needs every pod, and their verdicts on fragments.
         if self.missed.has_begun()
@@ -178,10 +177,10 @@ impl Counting {
     }
 }
 
-impl Changes {
+impl UncountedChanges {
     fn add_pod(&mut self, pod: &Arc<SlimPod>, more: i32) {
-        let likeness = likeness(pod);
-        let more = more + self.pods.remove(&likeness).map_or(0, |(_, more)| more);
-        self.pods.extend((more != 0).then(|| (likeness, (pod.clone(), more))));
+        let dedup_key = dedup_key(pod);
+        let more = more + self.pods.remove(&dedup_key).map_or(0, |(_, more)| more);
+        self.pods.extend((more != 0).then(|| (dedup_key, (pod.clone(), more))));
     }
 }

@@ -5,7 +5,7 @@ use tracing::info;
 
 use crate::api::{Kind, labels};
 use crate::cluster::Error;
-use crate::fleet::rollout::{Action, Subject};
+use crate::fleet::rollout::{RolloutAction, RolloutWorkload};
 use crate::operator::context::Context;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::Owner;
@@ -14,14 +14,19 @@ use crate::operator::reconcile::resource::Owner;
 const MANAGER: &str = "podtailor-rollout";
 
 /// One that fails holds up no other, and the next plan has it again.
-pub async fn carry_out(context: &Context, policy: &str, subjects: &[Subject], actions: &[Action]) -> Result<(), Error> {
+pub async fn carry_out(
+    context: &Context,
+    policy: &str,
+    subjects: &[RolloutWorkload],
+    actions: &[RolloutAction],
+) -> Result<(), Error> {
     let mut outcome = Ok(());
     for action in actions {
         let done = match action {
-            Action::Restart { subject, mark, only_at } => {
+            RolloutAction::Restart { subject, mark, only_at } => {
                 restart(context, policy, &subjects[*subject], mark, *only_at).await
             }
-            Action::Delete { pod, uid } => context
+            RolloutAction::Delete { pod, uid } => context
                 .api
                 .delete(Kind::POD, pod, uid)
                 .await
@@ -35,11 +40,11 @@ pub async fn carry_out(context: &Context, policy: &str, subjects: &[Subject], ac
 async fn restart(
     context: &Context,
     policy: &str,
-    subject: &Subject,
+    subject: &RolloutWorkload,
     mark: &str,
     only_at: Option<i64>,
 ) -> Result<(), Error> {
-    let Subject { kind, key, uid, .. } = subject;
+    let RolloutWorkload { kind, key, uid, .. } = subject;
     let mut patch = json!({"metadata": {"uid": uid}, "spec": {"template": {"metadata": {"annotations": {labels::RESTARTED: mark}}}}});
     if let Some(generation) = only_at {
         let live = context.api.get(*kind, key).await?.filter(|live| live["metadata"]["generation"] == generation);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::status::Memory;
+use super::status::PolicyMemory;
 use crate::api::stored::{self, StoredSpec};
 use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, conditions};
 use crate::cluster::{Error, Failure};
@@ -15,7 +15,7 @@ use crate::fleet::status;
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::events::Severity;
-use crate::operator::reconcile::report::Reported;
+use crate::operator::reconcile::report::StatusWrite;
 use crate::operator::reconcile::resource::Managed;
 use crate::pod::abridged;
 use crate::pod::dropped::dropped_fields;
@@ -34,7 +34,7 @@ pub enum Acceptance {
 pub async fn accept(
     context: &Context,
     cached: &Arc<Cached<PodDefaults>>,
-    memory: &mut Memory,
+    memory: &mut PolicyMemory,
 ) -> Result<Acceptance, Error> {
     if is_accepted(cached) {
         return Ok(Acceptance::InForce(cached.clone()));
@@ -77,7 +77,7 @@ async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Accept
         }
     };
     let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
-    if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == Reported::Stale {
+    if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == StatusWrite::Stale {
         return Ok(Acceptance::Overtaken);
     }
     if !ignored.is_empty() {

@@ -15,7 +15,7 @@ use super::{LONGEST_RETRY, faults, owner_of, probe};
 use crate::api::{Kind, labels};
 use crate::cluster::{Error, Sink, backoff};
 use crate::fleet::owned::{
-    Company, Configuration, Endpoint, Route, Stamp, configuration_name, keep_narrowing_additions,
+    CoScopedWebhooks, Configuration, Route, Stamp, WebhookEndpoint, configuration_name, keep_narrowing_additions,
 };
 use crate::fleet::status::Publication;
 use crate::inventory::{Key, Owned, Webhooks, fingerprint};
@@ -24,7 +24,7 @@ use crate::operator::reconcile::apply::{Applied, ApplyError};
 use crate::operator::reconcile::controller::Queue;
 use crate::operator::reconcile::events::Severity;
 use crate::operator::reconcile::resource::Owner;
-use crate::operator::run::Settings;
+use crate::operator::run::OperatorSettings;
 use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// A probe passes through one API server. The others get this long before a policy leaves its old configuration.
@@ -119,7 +119,7 @@ impl Configurations {
             policies.get(policy.name()).is_some()
                 && (policy.settings().suspend || !report.is_complete() || !self.is_missing(policy))
         });
-        let (wanted, companies) = (self.wanted(&policies, memory), Company::all(&policies, &namespaces));
+        let (wanted, companies) = (self.wanted(&policies, memory), CoScopedWebhooks::all(&policies, &namespaces));
         self.warn_of_long_timeouts(&companies, memory);
 
         let doubted = std::mem::take(&mut *self.doubted.lock());
@@ -208,13 +208,13 @@ impl Configurations {
         since.retain(|_, _| stages.len() == 1);
         for &for_pods in stages {
             let live = self.live(holder).and_then(|live| Some(live.webhooks.as_ref()?.json())).unwrap_or_default();
-            let stamp = &Stamp::of(covered, versions, &live);
+            let stamp = Stamp::of(covered, versions, &live);
             let (mut object, form) = configuration.build(Route {
                 installation,
                 endpoint,
                 namespace_uid: &home.uid,
                 ca_bundle,
-                stamp,
+                stamp: stamp.as_ref(),
                 for_pods,
             });
             keep_narrowing_additions(&mut object, &live);
@@ -264,9 +264,9 @@ impl Configurations {
         self.context.delete_owned(owner, Kind::WEBHOOK_CONFIGURATION, &key).await.map(drop)
     }
 
-    fn warn_of_long_timeouts(&self, companies: &[Company<'_>], memory: &mut Memory) {
+    fn warn_of_long_timeouts(&self, companies: &[CoScopedWebhooks<'_>], memory: &mut Memory) {
         let before = std::mem::take(&mut memory.warned);
-        for (policies, message) in companies.iter().filter_map(Company::long_timeouts) {
+        for (policies, message) in companies.iter().filter_map(CoScopedWebhooks::long_timeouts) {
             for policy in policies {
                 let generation = fingerprint(&(policy.uid(), policy.generation()));
                 if memory.warned.insert(generation) && !before.contains(&generation) {
@@ -290,7 +290,7 @@ fn shared_owner() -> Owner {
     Owner { kind: Kind::POLICY, key: Key::cluster(labels::SHARED), uid: labels::SHARED.to_owned() }
 }
 
-fn endpoint(settings: &Settings) -> Endpoint {
-    let service = || Endpoint::Service { name: settings.service.clone(), port: settings.service_port };
-    settings.webhook_url.clone().map_or_else(service, Endpoint::Url)
+fn endpoint(settings: &OperatorSettings) -> WebhookEndpoint {
+    let service = || WebhookEndpoint::Service { name: settings.service.clone(), port: settings.service_port };
+    settings.webhook_url.clone().map_or_else(service, WebhookEndpoint::Url)
 }

@@ -11,7 +11,7 @@ use crate::cluster::{Error, Write};
 use crate::fleet::owned::{Configuration, configuration_name};
 use crate::inventory::Key;
 use crate::operator::context::Context;
-use crate::operator::run::Settings;
+use crate::operator::run::OperatorSettings;
 
 /// How long the API server may take to pick up a configuration, or a new replica to join its Service.
 pub const PATIENCE: Duration = Duration::from_secs(5);
@@ -20,11 +20,11 @@ const RELOADED: &str = "podtailor.dev/reloaded";
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
-/// Whether a dry run comes back with the mark of this very form of the configuration.
+/// Whether a dry run comes back with the mark of this very config_hash of the configuration.
 pub async fn is_called(
     context: &Context,
     configuration: &Configuration<'_>,
-    form: &str,
+    config_hash: &str,
     patience: Duration,
 ) -> Result<bool, Error> {
     let (probe, start) = (configuration.probe(context.policies.installation()), Instant::now());
@@ -32,7 +32,7 @@ pub async fn is_called(
     loop {
         let answer = context.api.create(Kind::POD_TEMPLATE, &probe, Write::DryRun).await?;
         let used = answer["metadata"]["annotations"][labels::PROBE].as_str();
-        if used == Some(form) {
+        if used == Some(config_hash) {
             return Ok(true);
         }
         let is_last = start.elapsed() >= patience;
@@ -59,7 +59,7 @@ async fn make_the_api_server_reload(context: &Context, configuration: &Configura
     Ok(())
 }
 
-pub fn unreachable(settings: &Settings, for_pods: bool) -> String {
+pub fn unreachable(settings: &OperatorSettings, for_pods: bool) -> String {
     let effect = if for_pods { "failurePolicy decides what becomes of new pods" } else { "no pod is sent to it" };
     format!(
         "the API server does not reach the webhook at {}, so {effect}; check that it has ready endpoints, and that no \

@@ -18,13 +18,13 @@ use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::poddefaults::WORKLOADS_HEALTHY;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, StoreChange, backoff};
-use crate::fleet::rollout::{Plan, remark};
+use crate::fleet::rollout::{RolloutPlan, remark};
 use crate::fleet::status::{self, Publication};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 use crate::operator::reconcile::cached::Cached;
 use crate::operator::reconcile::controller::{Next, Queue, Reconciler};
-use crate::operator::reconcile::report::Reported;
+use crate::operator::reconcile::report::StatusWrite;
 use crate::operator::reconcile::resource::Managed;
 use crate::policy::{AcceptedPolicy, teams};
 
@@ -36,13 +36,13 @@ pub struct Reporter {
     configurations: Arc<Configurations>,
     templates: Arc<Reports<Publication>>,
     counting: Arc<Counting>,
-    memories: Mutex<HashMap<Key, Memory>>,
-    turns: rollouts::Turns,
+    memories: Mutex<HashMap<Key, PolicyMemory>>,
+    turns: rollouts::RolloutTurns,
 }
 
 /// What spares a policy's next reconcile some requests. A new leader starts without it.
 #[derive(Default)]
-pub struct Memory {
+pub struct PolicyMemory {
     uid: String,
     /// A generation that was refused, and why.
     pub refused: Option<(i64, String)>,
@@ -50,7 +50,7 @@ pub struct Memory {
     counts_written: Option<Instant>,
     /// Reconciles in a row that could not ask the API server about the template.
     setbacks: u32,
-    rollout: rollouts::Memory,
+    rollout: rollouts::RolloutMemory,
 }
 
 impl Reconciler for Reporter {
@@ -66,7 +66,7 @@ impl Reconciler for Reporter {
         }
         let owner = policy.owner();
         let remembered = self.memories.lock().remove(&owner.key).filter(|memory| memory.uid == owner.uid);
-        let mut memory = remembered.unwrap_or_else(|| Memory { uid: owner.uid, ..Memory::default() });
+        let mut memory = remembered.unwrap_or_else(|| PolicyMemory { uid: owner.uid, ..PolicyMemory::default() });
         let again = match policy.spec.suspend {
             true => self.leave_as_it_is(policy, &mut memory).await.map(|()| None),
             false => self.accept_and_report(policy, &mut memory).await,
@@ -95,7 +95,7 @@ impl Reporter {
             templates,
             counting,
             memories: Mutex::default(),
-            turns: rollouts::Turns::default(),
+            turns: rollouts::RolloutTurns::default(),
         }
     }
 
@@ -112,7 +112,7 @@ impl Reporter {
     async fn accept_and_report(
         &self,
         policy: Arc<Cached<PodDefaults>>,
-        memory: &mut Memory,
+        memory: &mut PolicyMemory,
     ) -> Result<Option<Duration>, Error> {
         let acceptance = accept::accept(&self.context, &policy, memory).await?;
         memory.setbacks = if matches!(acceptance, Acceptance::Undecided(_)) { memory.setbacks + 1 } else { 0 };
@@ -131,7 +131,7 @@ impl Reporter {
             return Ok(retry);
         };
         let is_served = self.configurations.reports.on(&in_force).is_some_and(|report| report.is_complete());
-        let reported = rollouts::Reported { is_served, is_counted: self.counting.is_complete(&in_force) };
+        let reported = rollouts::Prerequisites { is_served, is_counted: self.counting.is_complete(&in_force) };
         let step = self.turns.step(context, &policy, &in_force, reported, &mut memory.rollout).await?;
         let plan = step.as_ref().map(|step| &step.plan);
         let (status, counts_due) = self.sum_up(&policy, &in_force, setback, plan, memory);
@@ -140,11 +140,11 @@ impl Reporter {
         let written = context
             .report(&**policy, &status::with_progress(status, rollout, is_served.then_some(now), missed))
             .await?;
-        let Some(rollouts::Step { plan, subjects, again, turn }) = step else {
+        let Some(rollouts::RolloutStep { plan, subjects, again, turn }) = step else {
             return Ok(retry.into_iter().chain(counts_due).min());
         };
         drop(turn);
-        if written != Reported::Stale {
+        if written != StatusWrite::Stale {
             restarts::carry_out(context, in_force.name(), &subjects, &plan.actions)
                 .await
                 .unwrap_or_else(|error| warn!("{error}"));
@@ -158,8 +158,8 @@ impl Reporter {
         policy: &PodDefaults,
         in_force: &AcceptedPolicy,
         setback: Option<Summary>,
-        plan: Option<&Plan>,
-        memory: &mut Memory,
+        plan: Option<&RolloutPlan>,
+        memory: &mut PolicyMemory,
     ) -> (Option<PodDefaultsStatus>, Option<Duration>) {
         let now = Timestamp::now();
         let only =
@@ -199,7 +199,7 @@ impl Reporter {
     }
 
     /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
-    async fn leave_as_it_is(&self, policy: Arc<Cached<PodDefaults>>, memory: &mut Memory) -> Result<(), Error> {
+    async fn leave_as_it_is(&self, policy: Arc<Cached<PodDefaults>>, memory: &mut PolicyMemory) -> Result<(), Error> {
         let (context, owner) = (&*self.context, policy.owner());
         context.adopt_orphans(&owner).await?;
         let objects =
@@ -246,7 +246,11 @@ fn applicant(policy: &Cached<PodDefaults>) -> teams::Applicant<'_> {
 }
 
 /// Keeps the counts as they are if they were written a moment ago, and says when they may be again.
-fn hold_back_counts(status: &mut PodDefaultsStatus, policy: &PodDefaults, memory: &mut Memory) -> Option<Duration> {
+fn hold_back_counts(
+    status: &mut PodDefaultsStatus,
+    policy: &PodDefaults,
+    memory: &mut PolicyMemory,
+) -> Option<Duration> {
     let before = policy.status.as_ref()?;
     if (before.pods, before.workloads) == (status.pods, status.workloads) {
         return None;

@@ -10,26 +10,26 @@ use crate::policy::{AcceptedPolicy, PolicySet};
 const REQUEST_SECONDS: i32 = 34;
 
 /// The policies with a configuration of their own that reach one namespace.
-pub struct Company<'a> {
+pub struct CoScopedWebhooks<'a> {
     namespace: &'a str,
     own: Vec<&'a AcceptedPolicy>,
     /// Of the shared configuration; 0 if that does not send the namespace's pods.
     shared_timeout: i32,
 }
 
-impl<'a> Company<'a> {
+impl<'a> CoScopedWebhooks<'a> {
     /// One for each distinct set of configurations that a namespace has.
     pub fn all(policies: &'a PolicySet, namespaces: &'a [Arc<Namespace>]) -> Vec<Self> {
         let has_its_own = |policy: &&AcceptedPolicy| policy.settings().webhook.enabled && !policies.is_shared(policy);
         let own = Vec::from_iter(policies.all().map(Arc::as_ref).filter(has_its_own));
         let shared_timeout = policies.shared().map(timeout_of).max().unwrap_or_default();
         let mut seen = HashSet::new();
-        let companies = namespaces.iter().filter(|_| !own.is_empty()).map(|namespace| Self {
+        let groups = namespaces.iter().filter(|_| !own.is_empty()).map(|namespace| Self {
             namespace: &namespace.name,
             own: own.iter().copied().filter(|policy| policies.installation().reaches(policy, namespace)).collect(),
             shared_timeout: if policies.shared_scope_holds(namespace) { shared_timeout } else { 0 },
         });
-        companies
+        groups
             .filter(|it| seen.insert((Vec::from_iter(it.own.iter().map(|policy| policy.name())), it.shared_timeout)))
             .collect()
     }

@@ -9,7 +9,7 @@ use super::subjects::{self, Effects};
 use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
-use crate::fleet::rollout::{Plan, Situation, Subject, halted, plan};
+use crate::fleet::rollout::{RolloutPlan, RolloutWorkload, Situation, halted, plan};
 use crate::inventory::Timestamp;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
@@ -21,18 +21,18 @@ const AT_REST: Duration = Duration::from_secs(5);
 
 /// Policies with restarts plan and record one at a time, so that no two take one workload.
 #[derive(Default)]
-pub struct Turns(Mutex<()>);
+pub struct RolloutTurns(Mutex<()>);
 
 #[derive(Default)]
-pub struct Memory {
+pub struct RolloutMemory {
     effects: Effects,
     /// The last plan that waited for nothing, when it was made, and for which `resourceVersion`.
-    at_rest: Option<(Plan, Instant, Option<String>)>,
+    at_rest: Option<(RolloutPlan, Instant, Option<String>)>,
 }
 
-pub struct Step<'a> {
-    pub plan: Plan,
-    pub subjects: Vec<Subject>,
+pub struct RolloutStep<'a> {
+    pub plan: RolloutPlan,
+    pub subjects: Vec<RolloutWorkload>,
     pub again: Option<Duration>,
     /// To be held until the plan is in the status.
     pub turn: Option<MutexGuard<'a, ()>>,
@@ -40,23 +40,23 @@ pub struct Step<'a> {
 
 /// What the other parts of the leader have reported of the policy.
 #[derive(Clone, Copy)]
-pub struct Reported {
+pub struct Prerequisites {
     pub is_served: bool,
     pub is_counted: bool,
 }
 
-impl Turns {
+impl RolloutTurns {
     /// None without `spec.rollout`.
     pub async fn step(
         &self,
         context: &Context,
         resource: &PodDefaults,
         policy: &AcceptedPolicy,
-        Reported { is_served, is_counted }: Reported,
-        memory: &mut Memory,
-    ) -> Result<Option<Step<'_>>, Error> {
+        Prerequisites { is_served, is_counted }: Prerequisites,
+        memory: &mut RolloutMemory,
+    ) -> Result<Option<RolloutStep<'_>>, Error> {
         let Some(status) = staging::status_for(resource, policy) else { return Ok(None) };
-        let unseen = |plan, again| Ok(Some(Step { plan, subjects: Vec::new(), again, turn: None }));
+        let unseen = |plan, again| Ok(Some(RolloutStep { plan, subjects: Vec::new(), again, turn: None }));
         let stored = resource.status.as_ref().and_then(|status| status.rollout.as_ref());
         let is_new_attempt = stored.is_none_or(|stored| stored.attempt != status.attempt);
         let can_look = is_counted
@@ -71,7 +71,7 @@ impl Turns {
                     .then(|| Summary::new(Phase::Reconciling, "RollingOut", "its workloads are being looked at")),
             };
             return unseen(
-                Plan { status, actions: Vec::new(), is_waiting: true, summary },
+                RolloutPlan { status, actions: Vec::new(), is_waiting: true, summary },
                 policy.settings().webhook.enabled.then_some(WHILE_WAITING),
             );
         }
@@ -90,6 +90,6 @@ impl Turns {
         let is_waiting = plan.is_waiting || subjects.iter().any(|subject| subject.would_change.is_none());
         memory.at_rest = (is_served && !is_waiting && plan.actions.is_empty())
             .then(|| (plan.clone(), Instant::now(), version.clone()));
-        Ok(Some(Step { plan, subjects, again: is_waiting.then_some(WHILE_WAITING), turn }))
+        Ok(Some(RolloutStep { plan, subjects, again: is_waiting.then_some(WHILE_WAITING), turn }))
     }
 }
