@@ -10,6 +10,8 @@ helm3_tools() { cached helm3 from_conda kubernetes-helm=3.19.0; }
 
 kyverno_tools() { cached kyverno from_conda kyverno-cli=1.17.1; }
 
+valgrind_tools() { cached valgrind from_conda valgrind=3.27.1; }
+
 kubernetes_tools() {
   local version
   case $1 in

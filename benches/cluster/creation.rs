@@ -11,6 +11,7 @@ use crate::{Size, machine, replica, subject};
 
 const ROUNDS: usize = 7;
 const SAMPLES: usize = 100;
+const FLOOR_ARM: &str = "a webhook with the patch ready-made";
 
 pub struct Arm {
     name: String,
@@ -112,16 +113,21 @@ async fn against_admission_policies(t: &Sandbox, ours: &Sandbox, count: usize) -
     Ok(arms)
 }
 
+/// `rounds` starts with the arms of [`against_admission_policies`].
+fn faster_admission_policies(rounds: &[Vec<f64>]) -> &[f64] {
+    if median(&rounds[1]) < median(&rounds[2]) { &rounds[1] } else { &rounds[2] }
+}
+
 fn against_the_faster(count: usize, rounds: &[Vec<f64>]) -> Figure {
-    let faster = if median(&rounds[1]) < median(&rounds[2]) { &rounds[1] } else { &rounds[2] };
-    Figure::ratio(format!("pod creation, {count} against {count} of the faster MAPs"), &rounds[0], faster)
+    let title = format!("pod creation, {count} against {count} of the faster MAPs");
+    Figure::ratio(title, &rounds[0], faster_admission_policies(rounds))
 }
 
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
-    let floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
+    let floor = Floor::imitate(t, &configuration_of(&t.apply_policy("one", subject::policy(0)).await?)).await?;
     let mut arms = against_admission_policies(t, t, 1).await?;
     arms.extend([
-        Arm::new("a webhook with the patch ready-made", floor.namespace.clone(), 1),
+        Arm::new(FLOOR_ARM, floor.namespace.clone(), 1),
         Arm::new("no admission", t.another_namespace("none", json!({})).await?, 0),
     ]);
     let rounds = race(&arms, size).await?;
@@ -138,9 +144,18 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
             t.apply_policy(&n.to_string(), subject::policy(n)).await?;
         }
         machine::only_the_shared_configuration(t).await?;
-        let arms = against_admission_policies(t, t, count).await?;
+        let mut arms = against_admission_policies(t, t, count).await?;
+        // The floor's own ratio shows whether any webhook could meet the target on this machine.
+        if target.is_some() {
+            let floor = Floor::imitate(t, SHARED_CONFIGURATION).await?;
+            arms.push(Arm::new(FLOOR_ARM, floor.namespace, count));
+        }
         let rounds = race(&arms, size).await?;
         figures.push(target.into_iter().fold(against_the_faster(count, &rounds), Figure::at_most));
+        if let Some(floor) = rounds.get(3) {
+            figures.push(Figure::ratio("  the floor against those MAPs", floor, faster_admission_policies(&rounds)));
+            figures.push(Figure::ratio("  podtailor against the floor", &rounds[0], floor));
+        }
         figures.extend(times(&arms, &rounds));
         t.clean_up().await?;
     }

@@ -1,170 +1,119 @@
 //! The least that any webhook can cost: podtailor's own server and configuration, answering with a ready-made patch.
+//!
+//! It runs in a pod behind a Service, as podtailor does, so that a call to either takes the same way.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use axum::Router;
-use axum::body::Bytes;
-use axum::extract::State;
-use axum::routing::post;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use parking_lot::Mutex;
-use podtailor::operator::process::listener;
-use podtailor::operator::webhook::certificates::{Pem, Serving};
-use podtailor::operator::webhook::server;
-use serde::Deserialize;
-use time::OffsetDateTime;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio_rustls::client::TlsStream;
+use tokio::sync::OnceCell;
 
+use crate::caller::{Caller, Endpoint};
+use crate::floor_server::{self, FIRST_REVIEW_PATH, PATCH_PATH, Settings};
 use crate::harness::*;
-use crate::replica::{self, HOST, Replica, SECRET};
+use crate::replica::{self, Replica, SECRET};
 use crate::subject;
+
+/// Of the pod, its container and the Service.
+const NAME: &str = "floor";
+const PORT: u16 = 10250;
 
 pub struct Floor {
     /// Where pods get the ready-made patch.
     pub namespace: Sandbox,
-    /// What the API server would send to podtailor for a pod under the policy.
+    /// What the API server would send to podtailor for a pod under the policies.
     pub review: Value,
     pub path: String,
-    address: String,
-    port: u16,
-    authority: String,
-    drain: server::Drain,
-}
-
-#[derive(Default)]
-struct Exchange {
-    first_request: Option<Bytes>,
-    /// The answer's fields after `allowed`.
-    patch: String,
+    /// The ready-made patch, as an answer holds it.
+    pub patch: Value,
+    server: Endpoint,
 }
 
 impl Floor {
-    /// Copies the configuration of a Ready policy in `t`'s namespace, and the patch that podtailor makes for it.
-    pub async fn imitate(t: &Sandbox, policy: &str) -> Result<Self> {
-        let namespace = t.another_namespace("floor", json!({})).await?;
-        let (host, now) = (format!("floor.{}.svc", namespace.namespace), OffsetDateTime::now_utc());
-        let pem = Pem::issue(vec![host, HOST.to_owned()], now, Duration::from_secs(3600))?;
-        let address = t.get("Node", NODE).await?["status"]["addresses"][0]["address"].text().to_owned();
-        let (exchange, drain) = (Arc::new(Mutex::new(Exchange::default())), server::Drain::default());
-        let port =
-            serve(&address, Serving { key: Some(pem.check(HOST, now)?.key), is_trusted: true }, &exchange, &drain)?;
+    /// Copies the entry by which this configuration of podtailor's reaches `t`'s namespace, and the patch that podtailor
+    /// makes there. The namespace's policies must be Ready.
+    pub async fn imitate(t: &Sandbox, configuration: &str) -> Result<Self> {
+        let namespace = t.another_namespace(NAME, json!({})).await?;
+        let server = start_pod(&namespace).await?;
 
-        // Through a Service, as podtailor is: for a URL on loopback, the API server would use HTTP/2.
-        namespace
-            .create(json!([
-                {"kind": "Service", "metadata": {"name": "floor"}, "spec": {"ports": [{"port": 443}]}},
-                {
-                    "kind": "EndpointSlice",
-                    "metadata": {"name": "floor", "labels": {"kubernetes.io/service-name": "floor"}},
-                    "addressType": "IPv4",
-                    "endpoints": [{"addresses": [address]}],
-                    "ports": [{"name": "", "port": port}],
-                },
-            ]))
-            .await?;
-        let ours = t.get("MutatingWebhookConfiguration", &configuration_of(policy)).await?["webhooks"].take();
-        let path = ours[0]["clientConfig"]["service"]["path"].text().to_owned();
-        let scope = ours[0]["namespaceSelector"]
+        let ours = t.get("MutatingWebhookConfiguration", configuration).await?["webhooks"][0].take();
+        let path = ours["clientConfig"]["service"]["path"].text().to_owned();
+        let scope = ours["namespaceSelector"]
             .to_string()
             .replace(&format!("\"{}\"", t.namespace), &format!("\"{}\"", namespace.namespace));
-        let entry = ours[0].with(json!({
+        let entry = ours.with(json!({
             "namespaceSelector": serde_json::from_str::<Value>(&scope)?,
             "clientConfig": {
-                "service": {"namespace": namespace.namespace, "name": "floor"},
-                "caBundle": BASE64_STANDARD.encode(&pem.authority),
+                "service": {"namespace": namespace.namespace, "name": NAME},
+                "caBundle": BASE64_STANDARD.encode(&server.authority),
             },
         }));
-        let name = configuration_of(&t.name("floor"));
+        let name = configuration_of(&t.name(NAME));
         t.create(json!({"kind": "MutatingWebhookConfiguration", "metadata": {"name": name}, "webhooks": [entry]}))
             .await?;
 
-        let request = eventually("the API server to call the floor", async || {
+        let review = eventually("the API server to call the floor", async || {
             namespace.dry_run(subject::web_pod("web")).await?;
-            exchange.lock().first_request.clone().context("it has not")
+            let mut caller = server.caller(FIRST_REVIEW_PATH, &Value::Null).await?;
+            let review = String::from_utf8_lossy(caller.post().await?).replace(&namespace.namespace, &t.namespace);
+            serde_json::from_str::<Value>(&review).context("it has not")
         })
         .await?;
-        let review =
-            serde_json::from_str(&String::from_utf8_lossy(&request).replace(&namespace.namespace, &t.namespace))?;
-        let floor = Self { namespace, review, path, address, port, authority: pem.authority, drain };
-        let answer: Value = serde_json::from_slice(floor.call_podtailor(t).await?.post().await?)?;
-        exchange.lock().patch = format!(r#","patchType":"JSONPatch","patch":{}"#, answer["response"]["patch"]);
+        let mut floor = Self { namespace, review, path, patch: Value::Null, server };
+        let mut answer: Value = serde_json::from_slice(floor.call_podtailor(t).await?.post().await?)?;
+        floor.patch = answer["response"]["patch"].take();
+        floor.server.caller(PATCH_PATH, &floor.patch).await?.post().await?;
         Ok(floor)
     }
 
     pub async fn call(&self) -> Result<Caller> {
-        Ok(self.caller(replica::connect((&self.address, self.port), &self.authority, "http/1.1").await?))
+        self.server.caller(&self.path, &self.review).await
     }
 
     pub async fn call_podtailor(&self, t: &Sandbox) -> Result<Caller> {
         let authority = replica::secret(t, SECRET).await?.authority;
-        Ok(self.caller(Replica::leader(t).await?.connect(&authority, "http/1.1").await?))
-    }
-
-    fn caller(&self, connection: TlsStream<TcpStream>) -> Caller {
-        let (path, body) = (&self.path, self.review.to_string());
-        let head = format!("Host: {HOST}\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
-        let request = format!("POST {path} HTTP/1.1\r\n{head}\r\n\r\n{body}");
-        Caller { connection: BufReader::new(connection), request, answer: Vec::new() }
+        Ok(Caller::new(Replica::leader(t).await?.connect(&authority, "http/1.1").await?, &self.path, &self.review))
     }
 }
 
-impl Drop for Floor {
-    fn drop(&mut self) {
-        self.drain.finish();
-    }
+/// The pod takes a replica's resources and security settings, since a CPU share and a seccomp filter both change times.
+async fn start_pod(t: &Sandbox) -> Result<Endpoint> {
+    static IMAGE: OnceCell<String> = OnceCell::const_new();
+    let image = IMAGE.get_or_try_init(|| load_image(t)).await?;
+    let settings = Settings::new(&format!("{NAME}.{}.svc", t.namespace), None, PORT)?;
+    let replica = t.operator().get("Deployment", "podtailor").await?["spec"]["template"]["spec"].take();
+    let container = json!({
+        "name": NAME,
+        "image": image,
+        "imagePullPolicy": "Never",
+        "env": [{"name": floor_server::SETTINGS_VARIABLE, "value": serde_json::to_string(&settings)?}],
+        "resources": replica["containers"][0]["resources"],
+        "securityContext": replica["containers"][0]["securityContext"],
+    });
+    t.create(json!([
+        {
+            "kind": "Pod",
+            "metadata": {"name": NAME, "labels": {"app": NAME}},
+            "spec": {"securityContext": replica["securityContext"], "containers": [container]},
+        },
+        {
+            "kind": "Service",
+            "metadata": {"name": NAME},
+            "spec": {"selector": {"app": NAME}, "ports": [{"port": 443, "targetPort": PORT}]},
+        },
+    ]))
+    .await?;
+    let address = t.wait_ready("Pod", NAME).await?["status"]["podIP"].text().to_owned();
+    Ok(Endpoint { address, port: PORT, authority: settings.authority() })
 }
 
-/// On threads of its own, as many as podtailor has. Gives the port.
-fn serve(address: &str, serving: Serving, exchange: &Arc<Mutex<Exchange>>, drain: &server::Drain) -> Result<u16> {
-    #[derive(Deserialize)]
-    struct Review {
-        request: Request,
-    }
-    #[derive(Deserialize)]
-    struct Request {
-        uid: String,
-    }
-    let answer = async |State(exchange): State<Arc<Mutex<Exchange>>>, body: Bytes| {
-        let uid = serde_json::from_slice::<Review>(&body).map(|review| review.request.uid).unwrap_or_default();
-        let mut exchange = exchange.lock();
-        exchange.first_request.get_or_insert(body);
-        let response = format!(r#"{{"uid":"{uid}","allowed":true{}}}"#, exchange.patch);
-        let review =
-            format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#);
-        ([("content-type", "application/json")], review)
-    };
-    let router = Router::new().route("/{*path}", post(answer)).with_state(exchange.clone());
-    let listener = listener::listen(Some(address.parse()?), 0)?;
-    let port = listener.local_addr()?.port();
-    let runtime = podtailor::operator::process::runtime()?;
-    let certificate = tokio::sync::watch::channel(serving).1;
-    let server = server::serve(listener, certificate, router, drain.clone());
-    std::thread::spawn(move || runtime.block_on(runtime.spawn(server)));
-    Ok(port)
-}
-
-/// Sends one review again and again on one connection, at the least cost that a client can have.
-pub struct Caller {
-    connection: BufReader<TlsStream<TcpStream>>,
-    request: String,
-    answer: Vec<u8>,
-}
-
-impl Caller {
-    pub async fn post(&mut self) -> Result<&[u8]> {
-        self.connection.write_all(self.request.as_bytes()).await?;
-        self.connection.flush().await?;
-        let mut head = String::new();
-        while !head.ends_with("\r\n\r\n") {
-            ensure!(self.connection.read_line(&mut head).await? > 0, "the server hung up");
-        }
-        ensure!(head.starts_with("HTTP/1.1 200"), "{head}");
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).context("no length")?;
-        self.answer.resize(length.parse()?, 0);
-        self.connection.read_exact(&mut self.answer).await?;
-        Ok(&self.answer)
-    }
+/// Packs this program, which `make bench` links statically, and gives it to the node. Returns the image's name.
+async fn load_image(t: &Sandbox) -> Result<String> {
+    let image = format!("podtailor-floor:{}", t.id());
+    let scratch = tempfile::tempdir_in(t.folder())?;
+    let root = format!("{}/root", scratch.path().display());
+    let archive = format!("{}/floor.tar", scratch.path().display());
+    std::fs::create_dir(&root)?;
+    std::fs::copy(std::env::current_exe()?, format!("{root}/floor"))?;
+    let config = json!({"User": "65532:65532", "Entrypoint": ["/floor", floor_server::FLAG]}).to_string();
+    t.run(repository("scripts/pack-image"), &[&root, &config, &archive, &image]).await?.success()?;
+    t.run(repository("e2e/cluster/cluster"), &["load", &archive]).await?.success()?;
+    Ok(image)
 }

@@ -9,13 +9,17 @@ mod harness;
 #[path = "../../e2e/tests/operations/replica.rs"]
 mod replica;
 
+mod caller;
+mod callgrind;
 mod creation;
 mod diff;
 mod engine;
 mod environments;
 mod figure;
 mod floor;
+mod floor_server;
 mod footprint;
+mod instructions;
 mod leader;
 mod machine;
 mod previews;
@@ -23,6 +27,7 @@ mod reactions;
 mod render;
 mod replicas;
 mod saved;
+mod stand_in;
 mod subject;
 mod teams;
 mod tenant;
@@ -49,6 +54,9 @@ struct Args {
     /// The row `engine` starts this program again for each sample.
     #[arg(long, hide = true, num_args = 2, value_names = ["SHAPE", "BYTES"])]
     engine_sample: Vec<String>,
+    /// The floor is this program too, started in a pod or under callgrind.
+    #[arg(long, hide = true)]
+    serve_floor: bool,
     /// cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -71,7 +79,7 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 3] = ["leader", "teams", "scale"];
-const ROWS: [(&str, Row); 18] = [
+const ROWS: [(&str, Row); 19] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -83,6 +91,7 @@ const ROWS: [(&str, Row); 18] = [
     ("replicas", |t, size| replicas::measure(t, size).boxed_local()),
     ("unselected", |t, size| creation::unselected(t, size).boxed_local()),
     ("webhook", |t, size| webhook::measure(t, size).boxed_local()),
+    ("instructions", |t, size| instructions::measure(t, size).boxed_local()),
     ("diff", |t, size| diff::measure(t, size).boxed_local()),
     ("wait", |t, size| wait::measure(t, size).boxed_local()),
     ("saved", |t, size| saved::measure(t, size).boxed_local()),
@@ -105,12 +114,19 @@ async fn run(t: &Sandbox, row: Row, size: Size) -> Result<bool> {
     Ok(!figures.iter().any(Figure::is_miss))
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<ExitCode> {
-    let Args { rows, shrink, engine_sample, .. } = Args::parse();
+fn main() -> Result<ExitCode> {
+    let Args { rows, shrink, engine_sample, serve_floor, .. } = Args::parse();
     if let [shape, bytes] = &engine_sample[..] {
         return engine::sample(shape, bytes.parse()?).map(|()| ExitCode::SUCCESS);
     }
+    if serve_floor {
+        return floor_server::run().map(|()| ExitCode::SUCCESS);
+    }
+    run_rows(&rows, Size(shrink.into()))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn run_rows(rows: &[String], size: Size) -> Result<ExitCode> {
     // Without this, it would act on whichever cluster the user's kube context names.
     std::env::var("CLUSTER_STATE").context("this needs the local cluster; run `make bench`")?;
     let mut t = Sandbox::connect().await?;
@@ -123,8 +139,7 @@ async fn main() -> Result<ExitCode> {
         // What the last row made goes with the cluster.
         t.clean_up().await?;
         t = Sandbox::connect().await?;
-        let outcome =
-            run(&t, row, Size(shrink.into())).await.inspect_err(|error| eprintln!("error: {name}: {error:#}"));
+        let outcome = run(&t, row, size).await.inspect_err(|error| eprintln!("error: {name}: {error:#}"));
         if !outcome.unwrap_or_default() {
             faulty.push(name);
         }

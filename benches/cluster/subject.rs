@@ -1,5 +1,7 @@
 //! The pod that every arm is given, and the change that each must make to it.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::harness::*;
 
 pub fn pod_spec() -> Value {
@@ -70,4 +72,14 @@ pub fn expect_changes(pod: &Value, count: usize) -> Result<()> {
     };
     ensure!((0..count).all(has) && variables.items().len() == 2 + count, "a pod lacks its {count} changes: {pod}");
     Ok(())
+}
+
+/// Fails unless the webhook's answer has a patch that gives the review's pod the first `count` changes.
+pub fn expect_answer(review: &Value, answer: &[u8], count: usize) -> Result<()> {
+    let answer: Value = serde_json::from_slice(answer)?;
+    let patch = answer["response"]["patch"].as_str().with_context(|| format!("the pod got no patch: {answer}"))?;
+    let patch: json_patch::Patch = serde_json::from_slice(&BASE64_STANDARD.decode(patch)?)?;
+    let mut pod = review["request"]["object"].clone();
+    json_patch::patch(&mut pod, &patch)?;
+    expect_changes(&pod, count)
 }

@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
+use crate::caller::Caller;
 use crate::figure::{self, Figure, median, quantile, ratios};
-use crate::floor::{Caller, Floor};
+use crate::floor::Floor;
 use crate::harness::*;
 use crate::{Size, machine, subject};
 
@@ -22,10 +21,7 @@ struct Checked {
 impl Checked {
     async fn new(mut caller: Caller, floor: &Floor) -> Result<Self> {
         let expected = caller.post().await?.to_vec();
-        let patch = BASE64_STANDARD.decode(serde_json::from_slice::<Value>(&expected)?["response"]["patch"].text())?;
-        let mut pod = floor.review["request"]["object"].clone();
-        json_patch::patch(&mut pod, &serde_json::from_slice::<json_patch::Patch>(&patch)?)?;
-        subject::expect_changes(&pod, 1)?;
+        subject::expect_answer(&floor.review, &expected, 1)?;
         Ok(Self { caller, expected })
     }
 
@@ -90,7 +86,7 @@ fn bystander(t: &Sandbox, n: usize) -> Result<Value> {
 }
 
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
-    let mut floor = Floor::imitate(t, &t.apply_policy("one", subject::policy(0)).await?).await?;
+    let mut floor = Floor::imitate(t, &configuration_of(&t.apply_policy("one", subject::policy(0)).await?)).await?;
     let alone = one_at_a_time(t, &floor, size).await?;
     let crowded = all_at_once(t, &floor).await?;
 
