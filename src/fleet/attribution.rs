@@ -17,7 +17,7 @@ use crate::policy::AcceptedPolicy;
 use crate::policy::variables::references;
 use crate::readiness::{Site, SiteContainer, Suspect};
 
-/// The names of those among `matching` that are to blame. The strongest policy stands first in it.
+/// The names of the policies that are to blame. `matching` has the strongest policy first.
 pub fn policies_behind<'a>(site: &Site, own: &OwnSettings, matching: &[&'a AcceptedPolicy]) -> Vec<&'a str> {
     let record = site.pod.as_ref().map(|pod| AppliedPolicies::new(&pod.applied));
     // A pod that could not be created would have got them all.
@@ -52,7 +52,7 @@ impl TailoredPod<'_> {
         }
     }
 
-    /// None if there is no pod, and so no record.
+    /// Whether the pod's record says that the policy added this entry. None if there is no pod, and so no record.
     fn recorded_as_added(&self, policy: &AcceptedPolicy, list: &str, name: &str) -> Option<bool> {
         Some(self.record?.added().any(|it| (it.policy, it.list, it.name) == (policy.name(), list, name)))
     }
@@ -131,7 +131,8 @@ impl TailoredPod<'_> {
 
     /// Whether the policy replaces the workload's amount, or adds more than the workload asks for by itself.
     fn got_most_of(&self, policy: &AcceptedPolicy, name: &str) -> bool {
-        let (own, [template, overlay]) = (self.own.amount(name), specs(policy));
+        let own = self.own.amount(name);
+        let [template, overlay] = specs(policy);
         let amount = |holder: &Value| amounts_in(holder).find_map(|(it, amount)| (it == name).then_some(amount));
         let holders = |spec| ContainerList::all_in(spec).chain([spec]);
         let replaces = holders(overlay).any(|holder| !self.is_added(holder) && amount(holder).is_some());

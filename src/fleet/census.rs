@@ -16,7 +16,7 @@ use crate::readiness::{ReadyState, Site, Verdict};
 
 /// How many unhealthy workloads the condition names.
 const NAMED: usize = 5;
-/// Each one's share of the condition's message, so that a long one cannot push the others out.
+/// Each workload's share of the condition's message, so that a long one cannot push the others out.
 const LONGEST_LINE: usize = 700;
 
 /// What one policy's scope holds.
@@ -63,22 +63,15 @@ struct NamespaceCensus {
 enum WorkloadHealth {
     Ready,
     Progressing,
-    /// With its line for the condition, and where its cause lies.
+    /// Holds the workload's line for the condition, and where its cause lies.
     Unhealthy(Arc<str>, Option<Arc<Site>>),
 }
 
-/// Equal for pods that count alike.
+/// A key that is equal for pods that no policy can tell apart.
 pub fn dedup_key(pod: &SlimPod) -> u64 {
     let flags = [pod.mirror, pod.is_active(), pod.meta.owner.is_some()];
-    fingerprint(&(
-        &pod.meta.namespace,
-        &pod.labels,
-        &pod.applied,
-        pod.skip_policies(),
-        &pod.content_rules,
-        pod.workload(),
-        flags,
-    ))
+    let scope = (&pod.meta.namespace, &pod.labels, pod.skip_policies(), &pod.content_rules);
+    fingerprint(&(scope, &pod.applied, pod.workload(), flags))
 }
 
 impl Census {
@@ -87,7 +80,8 @@ impl Census {
         Self { policies, namespaces: HashMap::new(), touched, unpacked: None }
     }
 
-    /// Counts again only where a policy that changed reaches or reached. One's labels can bring pods into another's scope.
+    /// Counts again only where a policy that changed reaches or reached. All policies are counted there,
+    /// since the labels that one adds can bring pods into another's scope.
     pub fn set_policies(&mut self, policies: Arc<PolicySet>) {
         let before = std::mem::replace(&mut self.policies, policies.clone());
         self.unpacked = None;
@@ -124,7 +118,7 @@ impl Census {
         });
     }
 
-    /// There are `more` pods like this one, or fewer.
+    /// Counts `more` pods like this one. A negative number takes some away.
     pub fn add_pods(&mut self, pod: &Arc<SlimPod>, more: i32) {
         self.edit(&pod.meta.namespace, |census, policies, touched| {
             let count = census.pods.remove(&dedup_key(pod)).map_or(0, |(_, count)| count) + more;
@@ -135,30 +129,20 @@ impl Census {
 
     pub fn set_workload(&mut self, kind: Kind, key: &Key, judged: Option<(Arc<Workload>, &Verdict)>) {
         self.edit(&key.namespace, |census, policies, touched| {
-            let (slot, after) = (
-                (kind, Box::from(&*key.name)),
-                judged.map(|(workload, verdict)| (workload, WorkloadHealth::of(kind, key, verdict))),
-            );
+            let slot = (kind, Box::from(&*key.name));
             let before = census.workloads.remove(&slot);
-            let dedup_key = |(workload, health): &(Arc<Workload>, WorkloadHealth)| {
-                (
-                    fingerprint(&(
-                        &workload.pod_labels,
-                        &workload.skip_policies,
-                        &workload.content_rules,
-                        workload.ended(),
-                    )),
-                    workload.own_settings.clone(),
-                    health.clone(),
-                )
+            let after = judged.map(|(workload, verdict)| (workload, WorkloadHealth::of(kind, key, verdict)));
+            // Most changes of a workload touch nothing that is counted.
+            let counted = |(it, health): &(Arc<Workload>, WorkloadHealth)| {
+                let scope = fingerprint(&(&it.pod_labels, &it.skip_policies, &it.content_rules, it.ended()));
+                (scope, it.own_settings.clone(), health.clone())
             };
-            if before.as_ref().map(dedup_key) != after.as_ref().map(dedup_key) {
-                before
-                    .iter()
-                    .for_each(|(workload, health)| census.count_workload(policies, workload, health, -1, touched));
-                after
-                    .iter()
-                    .for_each(|(workload, health)| census.count_workload(policies, workload, health, 1, touched));
+            if before.as_ref().map(counted) != after.as_ref().map(counted) {
+                for (entry, more) in [(&before, -1), (&after, 1)] {
+                    if let Some((workload, health)) = entry {
+                        census.count_workload(policies, workload, health, more, touched);
+                    }
+                }
             }
             census.workloads.extend(after.map(|after| (slot, after)));
         });
@@ -188,7 +172,8 @@ impl Census {
 impl NamespaceCensus {
     fn count_again(&mut self, policies: &PolicySet, touched: &mut Touched) {
         touched.extend(std::mem::take(&mut self.tallies).into_keys());
-        let (pods, workloads) = (std::mem::take(&mut self.pods), std::mem::take(&mut self.workloads));
+        let pods = std::mem::take(&mut self.pods);
+        let workloads = std::mem::take(&mut self.workloads);
         pods.values().for_each(|(pod, count)| self.count_pods(policies, pod, *count, touched));
         workloads.values().for_each(|(workload, health)| self.count_workload(policies, workload, health, 1, touched));
         (self.pods, self.workloads) = (pods, workloads);
@@ -202,7 +187,9 @@ impl NamespaceCensus {
             pods.matched += more;
             *if standing == Standing::Current { &mut pods.current } else { &mut pods.outdated } += more;
             // A copy that was given this revision has reached the webhook.
-            *newest_outdated = pod.meta.created.filter(|_| standing == Standing::Lacking).max(*newest_outdated);
+            if standing == Standing::Lacking {
+                *newest_outdated = pod.meta.created.max(*newest_outdated);
+            }
         }
     }
 

@@ -3,7 +3,9 @@
 mod attribution;
 pub mod census;
 pub mod edit;
+pub mod findings;
 pub mod owned;
+pub mod publishing;
 pub mod rollout;
 mod standing;
 pub mod status;

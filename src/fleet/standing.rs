@@ -19,7 +19,7 @@ impl PolicySet {
         let mut revisions = BTreeMap::from_iter(pod.record.policies().rev());
         let of = |policy: &'a AcceptedPolicy| (policy.name(), Standing::of(revisions.remove(policy.name()), policy));
         let mut standings = Vec::from_iter(self.matching(namespace, pod).into_iter().map(of));
-        // Its author can write any record, and must not reach another team's counts by that.
+        // A pod's author can write any record, and must not reach another team's counts by that.
         let is_ours = |name: &&str| PolicyName::parse(name).is_visible_in(&namespace.name);
         standings.extend(revisions.into_keys().filter(is_ours).map(|name| (name, Standing::Unwanted)));
         standings

@@ -28,14 +28,14 @@ impl Publication {
         self.conflicts.is_empty() && self.failures.is_empty() && self.unreachable.is_none()
     }
 
-    /// With the faults of another part of the same policy's objects.
+    /// Adds the faults of another part of the same policy's objects.
     pub fn and(mut self, other: Self) -> Self {
         self.conflicts.extend(other.conflicts);
         self.failures.extend(other.failures);
         Self { unreachable: self.unreachable.or(other.unreachable), ..self }
     }
 
-    /// Of the shared webhook configuration. The API server's words on that can name any namespace.
+    /// What a team may see of the shared configuration's faults. The API server's message can name any namespace.
     pub fn for_a_team(self) -> Self {
         let fault = "the webhook configuration cannot be written; ask whoever runs podtailor to look at its log";
         let has_fault = !self.conflicts.is_empty() || !self.failures.is_empty();
@@ -55,7 +55,8 @@ impl Publication {
     }
 
     fn ready_message(&self, policy: &AcceptedPolicy) -> String {
-        let (spec, revision) = (policy.settings(), policy.revision());
+        let spec = policy.settings();
+        let revision = policy.revision();
         let mut message = match self.namespaces {
             _ if policy.team().is_some() => format!("revision {revision} is in force"),
             0 => format!("revision {revision} is in force, but no namespace matches"),
@@ -122,7 +123,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
     }
 }
 
-/// For a policy that was Ready, and whose webhook configuration turns out to be missing.
+/// The summary for a policy that was Ready, and whose webhook configuration turns out to be missing.
 pub fn republishing() -> Summary {
     Summary::new(Phase::Reconciling, "Publishing", "its webhook configuration is missing, and is on its way again")
 }
@@ -138,7 +139,7 @@ pub fn withdrawn(before: &[Condition], now: Timestamp) -> Option<Vec<Condition>>
     Some(after)
 }
 
-/// For a suspended policy that has lost its status, and still has its objects.
+/// The status of a suspended policy that has lost its status, and still has its objects.
 pub fn restored(policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
     PodDefaultsStatus { conditions: suspended(policy, now).conditions, ..accepted(policy, in_force, now) }
 }
@@ -157,8 +158,8 @@ pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> 
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
 }
 
-/// `served` is the time, if the API server is known to send pods for what is in force. `missed` is the newest pod's that
-/// was counted as such.
+/// Adds the rollout's status and two times. `served` is the present time, if the API server is known to send the policy's
+/// pods. `missed` is when the newest pod was made that went without the policy.
 pub fn with_progress(
     mut status: PodDefaultsStatus,
     rollout: Option<RolloutStatus>,
@@ -168,7 +169,7 @@ pub fn with_progress(
     let is_halted = |rollout: &Option<RolloutStatus>| rollout.as_ref().is_some_and(|rollout| rollout.halt.is_some());
     // A halt and its end change what is in force.
     let is_unchanged = is_halted(&status.rollout) == is_halted(&rollout);
-    status.served_time = status.served_time.or(served.map(conditions::stored_time)).filter(|_| is_unchanged);
+    status.served_time = if is_unchanged { status.served_time.or(served.map(conditions::stored_time)) } else { None };
     status.last_missed_time = status.last_missed_time.max(missed.map(conditions::stored_time));
     PodDefaultsStatus { rollout, ..status }
 }

@@ -101,12 +101,13 @@ impl Cache {
     pub fn start(&self, client: &kube::Client, tasks: &mut JoinSet<()>, background: &Handle) {
         for watch in &self.watches {
             let runtime = if watch.kind.is_namespaced { background } else { &Handle::current() };
-            let (watch, client) = (watch.clone(), client.clone());
+            let watch = watch.clone();
+            let client = client.clone();
             tasks.spawn_on(async move { watch.run(&client).await }, runtime);
         }
     }
 
-    /// Those of `kinds` that have not been listed once yet.
+    /// The names of those `kinds` that have not been listed once yet.
     pub fn lacks(&self, kinds: &[Kind]) -> Vec<&'static str> {
         self.kinds_where(|kind, sink| kinds.contains(&kind) && !sink.is_filled())
     }
@@ -123,7 +124,7 @@ impl Cache {
         }
     }
 
-    /// The same for one namespace.
+    /// Reads one namespace's objects of `kinds` again.
     pub async fn reread(&self, client: &kube::Client, kinds: &[Kind], namespace: &str) -> Result<(), Failure> {
         for watch in self.watches.iter().filter(|watch| kinds.contains(&watch.kind)) {
             watch.reread(client, namespace).await?;
@@ -131,7 +132,7 @@ impl Cache {
         Ok(())
     }
 
-    /// In the order of [`Kind::POLICIES`].
+    /// The stores of policies, in the order of [`Kind::POLICIES`].
     pub fn policy_stores(&self) -> [&Arc<Store<Cached<PodDefaults>>>; 2] {
         [&self.policies, &self.team_policies]
     }

@@ -54,10 +54,6 @@ impl Context {
     pub fn ca_bundle(&self) -> String {
         self.ca_bundle.borrow().clone()
     }
-
-    pub fn ca_bundle_changes(&self) -> watch::Receiver<String> {
-        self.ca_bundle.subscribe()
-    }
 }
 
 #[cfg(test)]

@@ -44,7 +44,8 @@ impl InForce {
             changed: watch::Sender::default(),
         });
         for store in cache.policy_stores() {
-            let (this, weak_store) = (in_force.clone(), Arc::downgrade(store));
+            let this = in_force.clone();
+            let weak_store = Arc::downgrade(store);
             store.subscribe(move |change| {
                 weak_store.upgrade().iter().for_each(|store| this.refresh(store, change.latest().key()))
             });
@@ -60,8 +61,8 @@ impl InForce {
         self.state.lock().by_name.get(&key.to_string()).cloned()
     }
 
-    /// Those whose settled version publishes a PodTemplate of that name. With a `team`, none of any other.
-    /// They are clones, so that packed policies stay so.
+    /// The policies whose settled version publishes a PodTemplate of that name. With a `team`, other teams' are left out.
+    /// They are clones, so that the stored policies stay packed.
     pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<AcceptedPolicy> {
         let shares = |it: &AcceptedPolicy| {
             it.settings().pod_template.enabled
@@ -93,7 +94,8 @@ impl InForce {
         let _one_at_a_time = self.refreshing[usize::from(!key.namespace.is_empty())].lock();
         // A large policy takes a while to read, and no pod may wait for the state meanwhile.
         let policy = store.get(&key.namespace, &key.name).and_then(|policy| self.read(&policy));
-        let (mut state, name) = (self.state.lock(), key.to_string());
+        let mut state = self.state.lock();
+        let name = key.to_string();
         if state.by_name.get(&name).map(Arc::as_ref) != policy.as_ref() {
             state.set = None;
             match policy {

@@ -12,10 +12,10 @@ use tracing::{error, info};
 
 use super::context::Context;
 use super::policies::PolicyControllers;
-use super::process::health::{self, Health};
+use super::process::health::{self, ReplicaHealth};
 use super::process::leader::{Election, Lost};
 use super::process::{self, listener, logging, shutdown};
-use super::reconcile::controller::Controller;
+use super::reconcile::controller::{Controller, Reconciler};
 use super::reconcile::events::EventRecorder;
 use super::webhook::admission;
 use super::webhook::certificates::{self, Keeper, Serving};
@@ -44,7 +44,8 @@ pub fn run<E: From<io::Error>>(
 ) -> Result<bool, E> {
     logging::start(settings.log_format);
     let runtime = process::runtime()?;
-    let (background, slow_lane) = (process::side_thread("background")?, process::side_thread("slow-lane")?);
+    let background = process::side_thread("background")?;
+    let slow_lane = process::side_thread("slow-lane")?;
     let outcome = runtime.block_on(async {
         let served = serve(settings, connect.await?, background.handle(), slow_lane.handle()).await;
         Ok(served.inspect_err(|fatal| error!("{fatal}")).is_ok())
@@ -75,7 +76,7 @@ async fn serve(
 
     let (serving, certificate) = watch::channel(Serving::default());
 
-    let health = Arc::new(Health {
+    let health = Arc::new(ReplicaHealth {
         context: context.clone(),
         certificate: certificate.clone(),
         drain: drain.clone(),
@@ -127,7 +128,7 @@ async fn serve(
 /// Returns once the cache has what admission reads, and there is a certificate.
 async fn warm(context: &Context) {
     // The context holds the sender, so the channel cannot close.
-    _ = context.ca_bundle_changes().wait_for(|bundle| !bundle.is_empty()).await;
+    _ = context.ca_bundle.subscribe().wait_for(|bundle| !bundle.is_empty()).await;
     context.cache.ready_for_admission().await;
 }
 
@@ -136,7 +137,7 @@ async fn lead(
     context: &Context,
     election: &mut Election,
     policies: &PolicyControllers,
-    environments: &Controller,
+    environments: &Controller<impl Reconciler>,
 ) -> Fatal {
     // A leader that had not looked yet would report causes and counts that are not so.
     context.cache.tried_all().await;

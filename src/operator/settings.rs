@@ -115,7 +115,7 @@ fn subdomain(text: &str) -> Result<String, &'static str> {
     names::is_dns_subdomain(text).then(|| text.to_owned()).ok_or(names::DNS_SUBDOMAIN_RULE)
 }
 
-/// An empty one allows nothing.
+/// An empty value is accepted, and allows no kind.
 fn dependency_kind(text: &str) -> Result<String, &'static str> {
     if NEVER_READ.iter().any(|kind| kind.resource() == text) {
         return Err("podtailor never reads Secrets or ConfigMaps; remove it");
@@ -125,11 +125,11 @@ fn dependency_kind(text: &str) -> Result<String, &'static str> {
         .ok_or("write the plural and the group in lower case, as `kubectl api-resources -o name` lists them")
 }
 
-/// Gives it without a closing slash.
+/// Returns the URL without a closing slash.
 fn webhook_url(text: &str) -> Result<String, &'static str> {
     let url = text.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("https") && url.path() == "/");
-    url.filter(|_| !text.contains(['?', '#', '@']))
-        .map(|_| text.trim_end_matches('/').to_owned())
+    (url.is_some() && !text.contains(['?', '#', '@']))
+        .then(|| text.trim_end_matches('/').to_owned())
         .ok_or("write https://HOST:PORT with no path, such as https://192.168.1.20:10250")
 }
 

@@ -20,7 +20,7 @@ const REFERENCES: [(&str, &str, Kind); 9] = [
     ("persistentVolumeClaim", "claimName", Kind::CLAIM),
 ];
 
-/// Those that the pod `new` needs, and `old` does not.
+/// The objects that the pod `new` needs, and `old` does not.
 pub fn newly_needed<'a>(old: &'a Value, new: &'a Value) -> Vec<(Kind, &'a str)> {
     let [old, new] = [old, new].map(|pod| {
         let mut needs =

@@ -6,7 +6,7 @@ use crate::pod::{ContainerList, Quantity, entries, is_unset, items, name_of, tex
 
 pub struct Quota(pub Value);
 
-/// One workload's, before and after the change, each with its LimitRanges' defaults.
+/// One workload's pods, before and after the change, each with its LimitRanges' defaults.
 pub struct Pods {
     pub replicas: i64,
     /// False for a Job or a CronJob.
@@ -20,10 +20,10 @@ impl Quota {
         text(&self.0["metadata"]["namespace"])
     }
 
-    /// Each problem, with the position of a workload that brings it. `all` are those of its namespace.
+    /// Each problem, with the position of a workload that brings it. `all` are the workloads of the quota's namespace.
     pub fn problems(&self, all: &[&Pods]) -> Vec<(usize, String)> {
-        let (mut problems, quota) =
-            (Vec::new(), format!("the quota {:?} of {}", name_of(&self.0["metadata"]), self.namespace()));
+        let mut problems = Vec::new();
+        let quota = format!("the quota {:?} of {}", name_of(&self.0["metadata"]), self.namespace());
         for (key, hard) in entries(&self.0["spec"]["hard"]).filter_map(|(key, hard)| Some((key, Quantity::of(hard)?))) {
             let (side, resource) = match key.split_once('.') {
                 Some((side @ ("requests" | "limits"), resource)) => (side, resource),
@@ -60,7 +60,8 @@ impl Quota {
 
     /// A scope that is not known here is taken to leave the pod out.
     fn covers(&self, pod: &Value) -> bool {
-        let (spec, class) = (&self.0["spec"], &pod["spec"]["priorityClassName"]);
+        let spec = &self.0["spec"];
+        let class = &pod["spec"]["priorityClassName"];
         let is_best_effort =
             || ["cpu", "memory"].iter().all(|it| amount(&pod["spec"], "requests", it) == Quantity::default());
         let holds = |scope: &str, rule: &Value| match (scope, text(&rule["operator"])) {

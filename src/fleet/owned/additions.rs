@@ -12,7 +12,7 @@ use crate::inventory::is_pod_entry;
 use crate::pod::{items, name_of, text};
 
 /// An annotation with a hash of each rule that podtailor wrote, entry by entry. It tells an addition from a rule that
-/// an earlier form of the configuration had.
+/// an earlier version of the configuration had.
 pub const OWN_RULES: &str = "podtailor.dev/namespace-rules";
 
 pub fn own_rules(selectors: &[Selector]) -> String {
@@ -47,14 +47,15 @@ pub fn keep_narrowing_additions(wanted: &mut Value, live: &Value) {
     }
 }
 
-/// None if a rule that podtailor wrote is gone, since what stands in its place is an edit.
+/// The rules that others added. There are none if a rule that podtailor wrote is gone, since
+/// what stands in its place is an edit.
 fn additions(live: &Selector, written: &str) -> Vec<Requirement> {
     let written: Vec<&str> = written.split(',').collect();
     let (ours, others): (Vec<_>, Vec<_>) = live.requirements().partition(|rule| written.contains(&hash(rule).as_str()));
     if ours.len() >= written.len() { others } else { Vec::new() }
 }
 
-/// A `NotIn` may have gained values.
+/// Whether the live rule is at least as strict as the wanted one: a `NotIn` may have gained values.
 fn implies(live: &Requirement, wanted: &Requirement) -> bool {
     let both_exclude = live.key == wanted.key && [live.operator, wanted.operator] == [Operator::NotIn; 2];
     live == wanted || both_exclude && wanted.values.iter().all(|value| live.values.contains(value))

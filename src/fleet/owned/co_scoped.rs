@@ -13,18 +13,21 @@ const REQUEST_SECONDS: i32 = 34;
 pub struct CoScopedWebhooks<'a> {
     namespace: &'a str,
     own: Vec<&'a AcceptedPolicy>,
-    /// Of the shared configuration; 0 if that does not send the namespace's pods.
+    /// The timeout of the shared configuration, or 0 if that does not send the namespace's pods.
     shared_timeout: i32,
 }
 
 impl<'a> CoScopedWebhooks<'a> {
-    /// One for each distinct set of configurations that a namespace has.
+    /// One group for each distinct set of configurations that a namespace has.
     pub fn all(policies: &'a PolicySet, namespaces: &'a [Arc<Namespace>]) -> Vec<Self> {
         let has_its_own = |policy: &&AcceptedPolicy| policy.settings().webhook.enabled && !policies.is_shared(policy);
         let own = Vec::from_iter(policies.all().map(Arc::as_ref).filter(has_its_own));
         let shared_timeout = policies.shared().map(timeout_of).max().unwrap_or_default();
+        if own.is_empty() {
+            return Vec::new();
+        }
         let mut seen = HashSet::new();
-        let groups = namespaces.iter().filter(|_| !own.is_empty()).map(|namespace| Self {
+        let groups = namespaces.iter().map(|namespace| Self {
             namespace: &namespace.name,
             own: own.iter().copied().filter(|policy| policies.installation().reaches(policy, namespace)).collect(),
             shared_timeout: if policies.shared_scope_holds(namespace) { shared_timeout } else { 0 },
@@ -34,7 +37,7 @@ impl<'a> CoScopedWebhooks<'a> {
             .collect()
     }
 
-    /// Those that a call for `policy` may apply before their own configuration is asked. Configurations run in name order.
+    /// The policies that a call for `policy` may apply before their own configuration is asked. Configurations run in name order.
     pub fn after(&self, policy: &AcceptedPolicy) -> impl Iterator<Item = &'a AcceptedPolicy> {
         let is_here = self.own.iter().any(|own| own.name() == policy.name());
         self.own.iter().copied().filter(move |other| is_here && other.name() > policy.name())

@@ -21,7 +21,7 @@ use crate::policy::{AcceptedPolicy, Installation, SharedScope, team_namespaces};
 /// Where the API server reaches the operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WebhookEndpoint {
-    /// In the operator's namespace.
+    /// A Service in the operator's namespace.
     Service {
         name: String,
         port: u16,
@@ -40,9 +40,9 @@ impl Default for WebhookEndpoint {
 pub struct Route<'a> {
     pub installation: &'a Installation,
     pub endpoint: &'a WebhookEndpoint,
-    /// Of the operator's namespace. Empty in a preview.
+    /// The UID of the operator's namespace. It is empty in a preview.
     pub namespace_uid: &'a str,
-    /// In base64. Empty in a preview.
+    /// The CA certificates, in base64. It is empty in a preview.
     pub ca_bundle: &'a str,
     /// Ends the path, and tells a replica how far its cache must have come.
     pub stamp: Option<&'a Stamp>,
@@ -52,8 +52,9 @@ pub struct Route<'a> {
 
 #[derive(Clone)]
 pub enum Configuration<'a> {
-    /// With the policy's exact selectors.
+    /// One policy's own configuration, with its exact selectors.
     Own(&'a AcceptedPolicy),
+    /// The configuration that fail-open policies share.
     /// A pod meets at most one of its entries, so a webhook that hangs costs it one timeout.
     Shared(Vec<&'a AcceptedPolicy>),
 }
@@ -80,7 +81,8 @@ impl<'a> Configuration<'a> {
 
     /// The object, and a hash of its entries for pods. The answer to a probe repeats that hash.
     pub fn build(&self, route: Route<'_>) -> (Value, String) {
-        let (mut selectors, mut webhooks) = (Vec::new(), Vec::new());
+        let mut selectors = Vec::new();
+        let mut webhooks = Vec::new();
         for (part, of_part) in self.parts(route.installation) {
             let entry = part.pod_entry(route, false);
             for selector in of_part {
@@ -123,7 +125,8 @@ impl<'a> Configuration<'a> {
         })
     }
 
-    /// The shared one goes with the last of them, also while the operator is down. A team policy cannot own it, so the
+    /// Its policies own the shared configuration, so that it is deleted with the last of them even while the operator is
+    /// down. A team policy cannot own it, so the
     /// operator's namespace stands in for those. A preview's policies have no UIDs.
     fn owners(&self, route: Route<'_>) -> Option<Vec<OwnerReference>> {
         let Self::Shared(policies) = self else { return None };
@@ -148,9 +151,10 @@ impl<'a> Configuration<'a> {
             Self::Own(policy) => {
                 for version in policy.versions().filter(|version| version.settings().webhook.enabled) {
                     let mut selector = version.settings().namespace_selector.clone().unwrap_or_default();
-                    selector
-                        .match_expressions
-                        .extend(version.namespace_rules().take(version.namespaces().iter().len()));
+                    if version.namespaces().is_some() {
+                        // The first rule is the list of names.
+                        selector.match_expressions.extend(version.namespace_rules().next());
+                    }
                     parts.push((Self::Own(version), vec![selector]));
                 }
             }
@@ -173,6 +177,8 @@ impl<'a> Configuration<'a> {
         parts
     }
 
+    /// The entry for pods, without its name and namespace selector.
+    ///
     /// The API server evaluates the condition itself, so it holds while the operator is down. It evaluates every
     /// condition in a list, so there is one, which starts with the test that most often ends it. A loop in CEL takes time
     /// by the square of its length, so none runs over what a pod's author can make long.
@@ -184,8 +190,8 @@ impl<'a> Configuration<'a> {
                 let containers =
                     "size(object.spec.?containers.orValue([])) + size(object.spec.?initContainers.orValue([]))";
                 let applied = format!("{containers} <= {MOST_CONTAINERS} && {}", record::cel_is_current(policy));
-                let (skipped, pattern) =
-                    (record::cel_annotation(labels::SKIP_POLICIES), policy.name().replace('.', r"\."));
+                let skipped = record::cel_annotation(labels::SKIP_POLICIES);
+                let pattern = policy.name().replace('.', r"\.");
                 let opted_out = format!(r"{skipped}.matches(r'(^|,)[\s\pZ]*{pattern}[\s\pZ]*(,|$)')");
                 pods = policy.rules().selector.clone().unwrap_or_default();
                 (name, expression) = match (policy.forbids_opting_out(), is_for_debugging) {
@@ -225,14 +231,10 @@ impl<'a> Configuration<'a> {
         }
     }
 
-    /// For the ephemeral containers of running pods, in the scope of only those policies that reach them.
+    /// The entries for the ephemeral containers of running pods, in the scope of only those policies that reach them.
     fn debug_entries(&self, route: Route<'_>) -> Vec<MutatingWebhook> {
-        let needing = Vec::from_iter(
-            self.policies()
-                .iter()
-                .copied()
-                .filter(|policy| policy.versions().any(AcceptedPolicy::reaches_debug_containers)),
-        );
+        let mut needing = self.policies().to_vec();
+        needing.retain(|policy| policy.versions().any(AcceptedPolicy::reaches_debug_containers));
         let narrowed = match self {
             _ if needing.is_empty() => return Vec::new(),
             Self::Own(_) => self.clone(),
@@ -277,7 +279,8 @@ impl<'a> Configuration<'a> {
         let (url, service) = match route.endpoint {
             WebhookEndpoint::Url(url) => (Some(format!("{url}{path}")), None),
             WebhookEndpoint::Service { name, port } => {
-                let (namespace, name) = (route.installation.namespace.clone(), name.clone());
+                let namespace = route.installation.namespace.clone();
+                let name = name.clone();
                 (None, Some(ServiceReference { namespace, name, port: Some((*port).into()), path: Some(path) }))
             }
         };

@@ -17,7 +17,7 @@ pub struct PublishedTemplate<'a> {
     /// The strongest first, whose name the object bears in its label.
     policies: Vec<&'a AcceptedPolicy>,
     valid: Value,
-    /// On the parts that need a pod.
+    /// Notes on the parts that were left out, because they are valid only beside a pod's own fields.
     skipped: Vec<Note>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> PublishedTemplate<'a> {
         })
     }
 
-    /// Equal for the namespaces to which [`Self::new`] gives the same.
+    /// A key that is equal for namespaces that get the same PodTemplate from [`Self::new`].
     pub fn dedup_key(policies: &[&AcceptedPolicy], namespace: &Namespace) -> u64 {
         let values = |policy: &&'_ AcceptedPolicy| {
             let values =
@@ -57,7 +57,8 @@ impl<'a> PublishedTemplate<'a> {
         self.skipped.iter().filter(|note| &*note.source == policy.name()).map(|note| note.path.as_str())
     }
 
-    /// Of several policies each is an owner, so that it goes with the last. A preview's policies have no UIDs.
+    /// The object for one namespace. If several policies share it, each is an owner, so that it is deleted with the last.
+    /// A preview's policies have no UIDs.
     pub fn published_in(&self, namespace: &str) -> Value {
         let mut object = self.object(json!({"name": self.policies[0].pod_template_name(), "namespace": namespace}));
         if self.policies.len() > 1 && self.policies.iter().all(|policy| !policy.uid().is_empty()) {
@@ -66,7 +67,7 @@ impl<'a> PublishedTemplate<'a> {
         object
     }
 
-    /// For a dry run that shows what the API server makes of the published ones.
+    /// An object for a dry run, which shows what the API server makes of the published ones.
     pub fn sample(&self, namespace: &str) -> Value {
         self.object(json!({"generateName": "sample-", "namespace": namespace}))
     }
@@ -84,7 +85,8 @@ pub struct Trial {
     pub object: Value,
 }
 
-/// Together they hold what a published PodTemplate leaves out too, as that reaches pods, where a fault would stop them.
+/// The dry runs that check a policy. They include the parts that a published PodTemplate leaves out, since those reach
+/// pods too, and a fault in them would stop a pod.
 pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
     let effects = [policy.effect()].into_iter().chain(policy.debug_effect());
     let parts = effects.flat_map(|effect| [("template", &effect.template), ("override", &effect.overlay)]);
@@ -109,9 +111,10 @@ fn made_valid(layers: &[Layer<'_>]) -> Guarded {
     Guarded { pod: with_images(pod), notes }
 }
 
-/// A PodTemplate needs a container.
+/// The template to merge into. It has a container if no layer brings one, since a PodTemplate needs one.
 fn blank(layers: &[Layer<'_>]) -> Value {
-    let (plain, mut parts) = (ContainerList::PLAIN, layers.iter().flat_map(|layer| [layer.template, layer.overlay]));
+    let plain = ContainerList::PLAIN;
+    let mut parts = layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
     let has_one = parts.any(|part| !items(&part["spec"][plain.field]).is_empty());
     if has_one { json!({}) } else { json!({"spec": {plain.field: [{"name": plain.every}]}}) }
 }

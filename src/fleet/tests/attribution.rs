@@ -65,7 +65,8 @@ fn blamed(row: &Row) -> Vec<String> {
     let mut spec = json!({"containers": [{"name": "app", "image": "web:1"}]});
     row.own.iter().for_each(|patch| json_patch::merge(&mut spec, patch));
     row.app.iter().for_each(|patch| json_patch::merge(&mut spec["containers"][0], patch));
-    let (what, words) = (&*row.trouble.0, &*row.trouble.1);
+    let what = &*row.trouble.0;
+    let words = &*row.trouble.1;
     let kind = if what == "job" { Kind::JOB } else { Kind::STATEFUL_SET };
     let status = json!({"observedGeneration": 1, "conditions": [{"type": "Failed", "status": "True"}]});
     let workload = json!({"metadata": {"name": "web"}, "spec": {"template": {"spec": spec}}, "status": status});

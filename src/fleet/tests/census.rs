@@ -81,8 +81,8 @@ fn workloads_that_the_policy_broke_are_named_first_and_give_the_reason() {
     assert_eq!(condition(&mut census).reason, "Unhealthy");
 
     let last = job("z", "2026-01-01T12:00:00Z");
-    let (key, site) =
-        (last.meta.key(), Site { suspects: vec![Suspect::Container("shipper".into())], ..Site::default() });
+    let key = last.meta.key();
+    let site = Site { suspects: vec![Suspect::Container("shipper".into())], ..Site::default() };
     let verdict = Verdict { site: Some(site.into()), ..Verdict::new(ReadyState::Failed, "Lost", "no shipper") };
     census.set_workload(Kind::JOB, &key, Some((last.into(), &verdict)));
     let caused = condition(&mut census);
@@ -169,7 +169,8 @@ proptest! {
 
     #[test]
     fn counting_by_event_equals_counting_afresh(steps in prop::collection::vec(step(), 1..60)) {
-        let (mut census, mut counted) = (Census::new(policy_set([]).into()), std::collections::HashMap::new());
+        let mut census = Census::new(policy_set([]).into());
+let mut counted = std::collections::HashMap::new();
         let (mut policies, mut namespaces) = ([const { None::<Arc<AcceptedPolicy>> }; 4], [None, None]);
         let mut pods = Vec::<(usize, Arc<SlimPod>)>::new();
         for step in steps {

@@ -27,7 +27,8 @@ fn quota_counts_all_replicas_within_its_scopes() {
                 .map(|(_, problem)| problem.replace("the quota \"q\" of shop would ", "")),
         )
     };
-    let (quota, more) = ("spec: {hard: {limits.cpu: 2, pods: 4}}", "{limits: {cpu: 500m}}");
+    let quota = "spec: {hard: {limits.cpu: 2, pods: 4}}";
+    let more = "{limits: {cpu: 500m}}";
     assert!(problems(quota, more).is_empty());
     assert_eq!(
         problems(&format!("{quota}, status: {{used: {{limits.cpu: 1100m}}}}"), more),

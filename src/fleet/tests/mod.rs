@@ -1,7 +1,9 @@
 mod attribution;
 mod census;
 mod edits;
+mod findings;
 mod owned;
+mod publishing;
 mod restarts;
 mod sharing;
 mod staging;

@@ -14,7 +14,8 @@ const TASKS: &str = "
 ";
 
 pub fn build(configuration: &Configuration<'_>, for_pods: bool) -> Value {
-    let (installation, endpoint) = (&Installation::default(), &WebhookEndpoint::default());
+    let installation = &Installation::default();
+    let endpoint = &WebhookEndpoint::default();
     configuration.build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods }).0
 }
 

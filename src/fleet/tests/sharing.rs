@@ -45,8 +45,8 @@ fn who_shares() {
 
 #[test]
 fn additions_reach_every_entry_when_the_entries_change() {
-    let (addition, mut live) =
-        (json!({"key": "control-plane", "operator": "DoesNotExist"}), shared(&numbered(["a", "b"].map(of_key))));
+    let addition = json!({"key": "control-plane", "operator": "DoesNotExist"});
+    let mut live = shared(&numbered(["a", "b"].map(of_key)));
     for entry in live["webhooks"].as_array_mut().unwrap().iter_mut().filter(|entry| is_pod_entry(entry)) {
         entry["namespaceSelector"]["matchExpressions"].as_array_mut().unwrap().push(addition.clone());
     }
@@ -107,7 +107,8 @@ fn path_is_written_as_it_is_read() {
 #[test]
 fn only_timeouts_that_one_pod_can_meet_add_up() {
     let warned = |specs: &[String]| {
-        let (policies, namespaces) = (numbered(specs.iter().map(|it| yaml(it))), [Arc::new(shop().clone())]);
+        let policies = numbered(specs.iter().map(|it| yaml(it)));
+        let namespaces = [Arc::new(shop().clone())];
         CoScopedWebhooks::all(&policies, &namespaces)
             .iter()
             .find_map(CoScopedWebhooks::long_timeouts)
@@ -116,8 +117,8 @@ fn only_timeouts_that_one_pod_can_meet_add_up() {
     let slow = |webhook: &str, rest: &str| {
         format!("{{webhook: {{timeoutSeconds: 9, {webhook}}}, namespaces: [shop], {rest}}}")
     };
-    let (shared, own) =
-        (slow("", ""), |app| slow("dedicated: true", &format!("selector: {{matchLabels: {{app: {app}}}}}")));
+    let shared = slow("", "");
+    let own = |app| slow("dedicated: true", &format!("selector: {{matchLabels: {{app: {app}}}}}"));
     assert_eq!(warned(&vec![shared.clone(); 30]), 0);
     assert_eq!(warned(&[shared.clone(), shared.clone(), slow("failurePolicy: Fail", "")]), 0);
     assert_eq!(warned(&[own("a"), own("b")]), 0);
@@ -143,10 +144,12 @@ proptest! {
         let configuration = shared(&policies);
         let selector = |entry: &Value, field: &str| Selector::deserialize(&entry[field]).unwrap();
         for (name, of_namespace, labels) in places {
-            let (namespace, pod) = (Namespace::new(&name, &of_namespace), json!({"metadata": {"labels": labels}}));
+            let namespace = Namespace::new(&name, &of_namespace);
+let pod = json!({"metadata": {"labels": labels}});
             let mut met = 0;
             for entry in items(&configuration["webhooks"]).iter().filter(|entry| is_pod_entry(entry)) {
-                let (namespaces, pods) = (selector(entry, "namespaceSelector"), selector(entry, "objectSelector"));
+                let namespaces = selector(entry, "namespaceSelector");
+let pods = selector(entry, "objectSelector");
                 prop_assert!(namespaces.problems("").is_empty() && pods.problems("").is_empty());
                 met += usize::from(namespaces.matches(&namespace) && pods.matches(&labels));
             }

@@ -93,7 +93,8 @@ fn pod_is_outdated_by_a_policy_that_is_gone_or_no_longer_matches() {
 
 #[test]
 fn only_a_pod_made_after_the_policy_and_its_namespaces_last_change_is_missed() {
-    let (policies, at) = (in_force(&after_edits(&[OLD])), |seconds| noon() + std::time::Duration::from_secs(seconds));
+    let policies = in_force(&after_edits(&[OLD]));
+    let at = |seconds| noon() + std::time::Duration::from_secs(seconds);
     let is_missed = |created, written, record: &str| {
         let metadata = json!({"creationTimestamp": at(created), "annotations": {"podtailor.dev/applied": record}});
         let pod = SlimPod::of_manifest(&json!({"metadata": metadata, "status": {"phase": "Succeeded"}}));

@@ -24,7 +24,8 @@ fn a_bad_edit_leaves_the_accepted_generation_in_force() {
 
 #[test]
 fn matching_no_namespace_is_ready_and_says_so() {
-    let (resource, summary) = (resource("web", yaml(WEB)), Publication::default().summary(&policy("web", WEB)));
+    let resource = resource("web", yaml(WEB));
+    let summary = Publication::default().summary(&policy("web", WEB));
     let status = status::observed(&resource, &summary, 0, &Tally::default(), noon());
     let ready = conditions::find(&status.conditions, "Ready").unwrap();
     assert!(ready.status == "True" && ready.message.ends_with("but no namespace matches"), "{ready:?}");

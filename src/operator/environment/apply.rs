@@ -67,7 +67,7 @@ pub(super) struct Writer<'a> {
     setbacks: Setbacks,
 }
 
-/// A write did not happen, and the setbacks says why.
+/// A write did not happen, and the [`Setbacks`] say why.
 struct Stopped;
 
 impl<'a> Writer<'a> {
@@ -186,7 +186,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// A patch, since an apply that held only the size would remove every other field of ours.
+    /// Sets only the replicas. It is a patch, since an apply that held only the size would remove every other field of ours.
     async fn scale(&mut self, planned: &RolePlan, live: &LiveRole) -> Result<(), Stopped> {
         let Some((replicas, deployment)) = planned.scale_to.zip(live.deployment.as_ref()) else { return Ok(()) };
         let patch = json!({"metadata": {"uid": deployment.meta.uid}, "spec": {"replicas": replicas}});
@@ -195,7 +195,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Eviction rather than deletion, so that the operator needs no right to go past a disruption budget.
+    /// Replaces pods that stay pending. It evicts them, so that the operator needs no right to go past a disruption budget.
     async fn nudge(&mut self, role: Role, live: &LiveRole) -> Result<(), Stopped> {
         let due = self.history.nudges.entry(role).or_default().due(&live.neighbours.pods);
         for pod in &due {
@@ -234,7 +234,8 @@ impl<'a> Writer<'a> {
     }
 
     fn reject(&mut self, object: &Value, message: String) -> Stopped {
-        let (identity, object) = (identity(object), fingerprint(object));
+        let identity = identity(object);
+        let object = fingerprint(object);
         let earlier = self.history.rejections.get(&identity).filter(|earlier| earlier.object == object);
         let count = earlier.map_or(FIRST_REJECTION_STEP, |earlier| earlier.count.saturating_add(1));
         let wait = backoff::delay(count, LONGEST_REJECTION_RETRY);

@@ -30,6 +30,7 @@ pub(super) const RECHECK: Duration = Duration::from_secs(10);
 /// How long a reconcile waits for a new watch, so that its first status says more than that.
 const FIRST_LIST: Duration = Duration::from_secs(2);
 
+#[derive(Default)]
 pub(super) struct Followed {
     pub objects: ObjectStores,
     queue: Queue,
@@ -50,20 +51,14 @@ struct Running {
     _tasks: JoinSet<()>,
 }
 
-/// Whether the cache alone can judge it.
+/// Whether the operator's cache is enough to judge the dependency.
 pub(super) fn is_cached(dependency: &Dependency) -> bool {
     dependency.ready_when.is_none() && dependency.known_kind().is_some_and(|kind| Kind::WORKLOADS.contains(&kind))
 }
 
 impl Followed {
     pub fn new(queue: Queue) -> Self {
-        Self {
-            objects: ObjectStores::default(),
-            queue,
-            watches: Mutex::default(),
-            catalog: Mutex::default(),
-            asked: Default::default(),
-        }
+        Self { queue, ..Self::default() }
     }
 
     /// Watches what the Environment needs, and no longer what it does not.
@@ -178,13 +173,16 @@ impl Followed {
 
     fn start(&self, context: &Context, kind: Kind, namespace: &str) -> Running {
         let watch = Arc::new(Watch::new(kind, self.objects.store(kind, namespace)).within(namespace));
-        let (changed, users) = (Arc::new(Notify::new()), Arc::new(Mutex::new(BTreeSet::<Key>::new())));
+        let changed = Arc::new(Notify::new());
+        let users = Arc::new(Mutex::new(BTreeSet::<Key>::new()));
         watch.sink().wake(changed.clone());
 
         let mut tasks = JoinSet::new();
-        let (runner, client) = (watch.clone(), context.api.client().clone());
+        let runner = watch.clone();
+        let client = context.api.client().clone();
         tasks.spawn(async move { runner.run(&client).await });
-        let (queue, to_tell) = (self.queue.clone(), users.clone());
+        let queue = self.queue.clone();
+        let to_tell = users.clone();
         tasks.spawn(async move {
             loop {
                 changed.notified().await;

@@ -3,6 +3,8 @@
 mod apply;
 mod followed;
 mod observe;
+#[cfg(test)]
+mod tests;
 mod triggers;
 
 use std::collections::{BTreeSet, HashMap};
@@ -25,7 +27,7 @@ use crate::cluster::Error;
 use crate::environment::{self, status};
 use crate::inventory::Key;
 
-struct EnvironmentReconciler {
+pub struct EnvironmentReconciler {
     context: Arc<Context>,
     kept_fields: KeptFields,
     followed: Followed,
@@ -33,24 +35,22 @@ struct EnvironmentReconciler {
     histories: Mutex<HashMap<Key, WriteHistory>>,
 }
 
-pub fn controller(context: &Arc<Context>) -> Controller {
+pub fn controller(context: &Arc<Context>) -> Controller<EnvironmentReconciler> {
     let queue = Queue::default();
     triggers::subscribe(&context.cache, queue.clone());
-    Controller::new(
-        context,
-        queue.clone(),
-        EnvironmentReconciler {
-            followed: Followed::new(queue),
-            context: context.clone(),
-            kept_fields: KeptFields::default(),
-            histories: Mutex::default(),
-        },
-    )
+    Controller::new(context, queue.clone(), EnvironmentReconciler::new(context, queue))
+}
+
+impl EnvironmentReconciler {
+    fn new(context: &Arc<Context>, queue: Queue) -> Self {
+        let followed = Followed::new(queue);
+        Self { context: context.clone(), followed, kept_fields: KeptFields::default(), histories: Mutex::default() }
+    }
 }
 
 impl Reconciler for EnvironmentReconciler {
     type Resource = Environment;
-    type Error = Error;
+
     const NEEDS: &[Kind] = &[
         Kind::ENVIRONMENT,
         Kind::SERVICE,

@@ -49,21 +49,24 @@ impl Observer<'_> {
     }
 
     fn live(self, role: Role, now: Timestamp) -> LiveRole {
-        let (Key { namespace, name }, workloads) = (self.environment.key(), &self.context.cache.workloads);
+        let Key { namespace, name } = self.environment.key();
+        let workloads = &self.context.cache.workloads;
         let deployment = workloads.get(Kind::DEPLOYMENT, &namespace, &object_name(&name, role));
         let verdict =
             deployment.as_ref().map_or_else(Verdict::not_found, |deployment| workloads.judge(deployment, now));
         let mut live = LiveRole { deployment, verdict, neighbours: Neighbours::default() };
         // A pending pod of these may be evicted, so never one of someone else's Deployment.
-        if let Some(deployment) = live.deployment.as_ref().filter(|_| live.owned_by(self.environment).is_some()) {
+        if let Some(deployment) = &live.deployment
+            && live.owned_by(self.environment).is_some()
+        {
             live.neighbours.pods = workloads.evidence(deployment).pods;
         }
         live
     }
 
     fn sighting(self, dependency: &Dependency, now: Timestamp) -> Result<Sighting, Box<Verdict>> {
-        let (key, workloads) =
-            (Key::new(&self.environment.key().namespace, &dependency.name), &self.context.cache.workloads);
+        let key = Key::new(&self.environment.key().namespace, &dependency.name);
+        let workloads = &self.context.cache.workloads;
         let kind = self.followed.kind(self.context, self.environment, dependency)?;
         let rules = dependencies::rules(dependency).unwrap_or_default();
         let present = if is_cached(dependency) {
@@ -80,7 +83,7 @@ impl Observer<'_> {
                 }
             })
         };
-        let ended = workloads.ended_jobs.lock().job(&key, now).filter(|_| kind == Kind::JOB);
+        let ended = if kind == Kind::JOB { workloads.ended_jobs.lock().job(&key, now) } else { None };
         Ok(match (present, ended) {
             (Some(sighting), _) => sighting,
             _ if rules.iter().any(ReadyRule::is_deletion) => {
@@ -110,7 +113,8 @@ impl Observer<'_> {
 
     /// Few Environments mount a claim, so asking is cheaper than holding every claim and volume of the cluster.
     async fn has_exclusive_claim(self, part: &RoleObjects) -> Result<bool, Error> {
-        let (api, namespace) = (&self.context.api, self.environment.key().namespace);
+        let api = &self.context.api;
+        let namespace = self.environment.key().namespace;
         for name in strategy::claims(&part.deployment) {
             let claim = api.get(Kind::CLAIM, &Key::new(&namespace, name)).await?.unwrap_or_default();
             let volume = match claim["spec"]["volumeName"].as_str().filter(|name| is_dns_subdomain(name)) {

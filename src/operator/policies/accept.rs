@@ -22,7 +22,7 @@ use crate::pod::dropped::dropped_fields;
 use crate::policy::AcceptedPolicy;
 
 pub enum Acceptance {
-    /// The policy, with a status that says so.
+    /// The generation is in force. This is the policy with the status that says so.
     InForce(Arc<Cached<PodDefaults>>),
     Refused(String),
     /// The API server could not be asked about the template.
@@ -90,7 +90,7 @@ async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Accept
     Ok(written.map_or(Acceptance::Overtaken, Acceptance::InForce))
 }
 
-/// If it is of the policy's present generation.
+/// The accepted spec, if it is of the policy's present generation.
 fn accepted_spec(policy: &PodDefaults) -> Option<&StoredSpec> {
     let status = policy.status.as_ref().filter(|status| status.accepted_generation == policy.metadata.generation)?;
     status.accepted_spec.as_ref()

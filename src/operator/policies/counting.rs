@@ -18,19 +18,20 @@ use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::policy::AcceptedPolicy;
 
-/// Without one of these, a count would be wrong.
+/// The kinds that must have been listed before a count is right.
 pub const COUNTED: [Kind; 5] = [Kind::POD, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
 /// Pods change all the time, so they are gathered for this long before they are counted.
 const GATHERING: Duration = Duration::from_secs(1);
 /// Past so many namespaces, one list of the whole cluster is cheaper.
 const MOST_LISTED_ALONE: usize = 16;
+/// The shortest time between two counts, while policies are being edited.
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub struct Counting {
     context: Arc<Context>,
     pub tallies: Reports<Tally>,
     pub missed: Missed,
-    /// A standby keeps only the pods, which add up to all that there are when it comes to lead.
+    /// What has changed since the last count. A standby notes only pods, so it has them all when it comes to lead.
     changes: Mutex<UncountedChanges>,
     statuses: Queue,
     /// The content rules that every record has been judged by, and those of them that the tallies know.
@@ -40,7 +41,7 @@ pub struct Counting {
 
 #[derive(Default)]
 struct UncountedChanges {
-    /// By dedup_key: one such pod, and how many more there are.
+    /// For each [`dedup_key`], one such pod and the change in their number.
     pods: HashMap<u64, (Arc<SlimPod>, i32)>,
     added_pods: Vec<Arc<SlimPod>>,
     namespaces: HashSet<String>,
@@ -49,7 +50,8 @@ struct UncountedChanges {
 
 impl Counting {
     pub fn new(context: &Arc<Context>, statuses: &Queue) -> Arc<Self> {
-        let (tallies, statuses) = (Reports::new(statuses), statuses.clone());
+        let tallies = Reports::new(statuses);
+        let statuses = statuses.clone();
         let counting = Arc::new(Self {
             context: context.clone(),
             tallies,
@@ -59,7 +61,9 @@ impl Counting {
             judged: Mutex::default(),
             counted: Mutex::default(),
         });
-        let (for_pods, for_namespaces, for_workloads) = (counting.clone(), counting.clone(), counting.clone());
+        let for_pods = counting.clone();
+        let for_namespaces = counting.clone();
+        let for_workloads = counting.clone();
         context.cache.workloads.pods.subscribe(move |change| {
             let changes = &mut for_pods.changes.lock();
             match *change {
@@ -88,7 +92,7 @@ impl Counting {
         }
     }
 
-    /// Whether its tally covers all of its scope.
+    /// Whether the policy's tally covers all of its scope.
     pub fn is_complete(&self, policy: &AcceptedPolicy) -> bool {
         self.context.cache.lacks(&COUNTED).is_empty() && !self.is_rereading(policy)
     }
@@ -99,10 +103,13 @@ impl Counting {
 
     /// A record keeps no spec, so for a new `match` or `exclude` the pods and workloads are listed again.
     pub async fn judge_content(self: Arc<Self>) {
-        let (cache, mut edits) = (&self.context.cache, self.context.policies.changes());
+        let cache = &self.context.cache;
+        let mut edits = self.context.policies.changes();
         loop {
-            let (policies, started) = (self.context.policies.set(), Instant::now());
-            let (rules, judge) = (policies.content_rules(), policies.clone());
+            let policies = self.context.policies.set();
+            let started = Instant::now();
+            let rules = policies.content_rules();
+            let judge = policies.clone();
             let judge: ContentJudge = Arc::new(move |pod, namespace| judge.content_rules_met(pod, namespace));
             self.judged.lock().retain(|rule| rules.contains_key(rule));
             cache.workloads.judge_content((!rules.is_empty()).then_some(judge));
@@ -112,7 +119,7 @@ impl Counting {
                 cache.relist(&COUNTED).await;
             }
             *self.judged.lock() = rules.into_keys().collect();
-            // So that a run of edits keeps the API server listing for at most half of the time.
+            // With this pause, a run of edits keeps the API server listing for at most half of the time.
             sleep(started.elapsed().max(GATHERING)).await;
             _ = edits.changed().await;
         }
@@ -131,9 +138,11 @@ impl Counting {
     }
 
     pub async fn run(self: Arc<Self>) {
-        let (cache, policies) = (&self.context.cache, &self.context.policies);
+        let cache = &self.context.cache;
+        let policies = &self.context.policies;
         self.statuses.activated().await;
-        let (mut edits, mut census) = (policies.changes(), Census::new(policies.set()));
+        let mut edits = policies.changes();
+        let mut census = Census::new(policies.set());
         let workloads = cache.workloads.stores().flat_map(|store| store.all());
         // When each verdict is to be made again, even if nothing changes in the cluster.
         let mut due: HashMap<_, _> = workloads.map(|it| ((it.kind(), it.meta.key()), Timestamp::MIN)).collect();
@@ -146,12 +155,13 @@ impl Counting {
     }
 
     fn count(&self, census: &mut Census, due: &mut HashMap<(Kind, Key), Timestamp>) {
-        let (cache, now) = (&self.context.cache, Timestamp::now());
+        let cache = &self.context.cache;
+        let now = Timestamp::now();
         let judged = self.judged.lock().clone();
         let UncountedChanges { pods, added_pods, namespaces, mut workloads } =
             std::mem::take(&mut *self.changes.lock());
         let policies = self.context.policies.set();
-        // Its first look needs every pod, and their verdicts on fragments.
+        // The first count of missed pods needs every pod, and their verdicts on fragments.
         if self.missed.has_begun()
             || cache.lacks(&COUNTED).is_empty() && policies.content_rules().keys().all(|rule| judged.contains(rule))
         {

@@ -15,23 +15,25 @@ use crate::policy::{AcceptedPolicy, PolicySet};
 
 #[derive(Default)]
 pub struct Missed {
-    /// The UIDs that the first look counted, which can be among the next added pods too. None before that look.
+    /// The UIDs of the pods that the first call counted, since they can come again as added pods. None before that call.
     at_first: Mutex<Option<HashSet<Box<str>>>>,
-    /// By policy, for its status, which tells the next leader where to go on.
+    /// When the newest pod was made that missed each policy. In the status, it tells the next leader where to go on.
     newest: Mutex<HashMap<Key, Timestamp>>,
 }
 
 impl Missed {
     /// The first call looks at every pod, since a new leader may follow an outage.
     pub fn count(&self, context: &Context, policies: &Arc<PolicySet>, added: Vec<Arc<SlimPod>>, statuses: &Queue) {
-        let (cache, mut at_first) = (&context.cache, self.at_first.lock());
+        let cache = &context.cache;
+        let mut at_first = self.at_first.lock();
         let is_first = at_first.is_none();
         let counted = at_first.get_or_insert_default();
         let since = |policy: &AcceptedPolicy| {
             let resource = PodDefaults::cached(cache, &policy.key())?;
             let status = resource.status.as_ref()?;
-            let earlier = status.last_missed_time.as_ref().filter(|_| is_first);
-            Some(status.served_time.as_ref()?.max(earlier.unwrap_or(status.served_time.as_ref()?)).0)
+            let served = status.served_time.as_ref()?.0;
+            let missed = if is_first { status.last_missed_time.as_ref() } else { None };
+            Some(missed.map_or(served, |missed| served.max(missed.0)))
         };
         let mut told = BTreeMap::new();
         let mut pods = if is_first { cache.workloads.pods.all() } else { added };
@@ -48,11 +50,8 @@ impl Missed {
                 let time = newest.entry(policy.key()).or_default();
                 *time = pod.meta.created.unwrap_or_default().max(*time);
                 statuses.trigger(policy.key());
-                let about = pod
-                    .meta
-                    .owner
-                    .as_ref()
-                    .and_then(|it| cache.workload_behind(&namespace.name, it, pod.labels.get("pod-template-hash")));
+                let hash = pod.labels.get("pod-template-hash");
+                let about = pod.meta.owner.as_ref().and_then(|it| cache.workload_behind(&namespace.name, it, hash));
                 let about = about.unwrap_or_else(|| Owner {
                     kind: Kind::POD,
                     key: pod.meta.key(),

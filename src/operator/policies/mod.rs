@@ -1,8 +1,11 @@
 //! The leader's work on policies, in four parts of which none waits for another.
 //!
-//! `status` accepts a generation, which puts it in force on every replica, and steps its `rollouts`.
-//! `configurations` then has the API server send
-//! its pods, `templates` publishes its PodTemplates, and `counting` counts its scope. Each reports to `status`.
+//! - `status` accepts a generation, which puts it in force on every replica, and steps its rollout.
+//! - `configurations` has the API server send its pods to the webhook.
+//! - `templates` publishes its PodTemplates.
+//! - `counting` counts the pods and workloads in its scope.
+//!
+//! The last three report to `status`, which alone writes the policy's status.
 
 mod accept;
 mod configurations;
@@ -36,14 +39,15 @@ use crate::inventory::Key;
 use crate::pod::text;
 use crate::policy::AcceptedPolicy;
 
+/// The longest pause before a failed write or probe is tried again.
 /// No watch tells when someone else's object goes, a quota has room or a firewall opens.
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
 const NEEDS: &[Kind] = &[Kind::POLICY, Kind::NAMESPACE, Kind::WEBHOOK_CONFIGURATION];
 
 pub struct PolicyControllers {
     context: Arc<Context>,
-    status: Controller,
-    templates: Controller,
+    status: Controller<status::Reporter>,
+    templates: Controller<templates::Templates>,
     configurations: Arc<Configurations>,
     counting: Arc<Counting>,
 }
@@ -52,10 +56,18 @@ impl PolicyControllers {
     /// Called on every replica, before the cache fills.
     pub fn new(context: &Arc<Context>) -> Self {
         let queue = Queue::default();
-        let (configurations, counting) = (Configurations::new(context, &queue), Counting::new(context, &queue));
+        let configurations = Configurations::new(context, &queue);
+        let counting = Counting::new(context, &queue);
         status::follow_places(context, queue.clone());
         let published = Arc::new(Reports::new(&queue));
-        let status = status::Reporter::new(context, configurations.clone(), published.clone(), counting.clone());
+        let status = status::Reporter {
+            context: context.clone(),
+            configurations: configurations.clone(),
+            templates: published.clone(),
+            counting: counting.clone(),
+            memories: Default::default(),
+            turns: Default::default(),
+        };
         Self {
             context: context.clone(),
             status: Controller::new(context, queue, status),
@@ -65,10 +77,10 @@ impl PolicyControllers {
         }
     }
 
-    /// Until it is dropped.
+    /// Runs on the leader, until it is dropped.
     pub async fn run(&self) {
         self.context.cache.listed(NEEDS).await;
-        // Tasks of their own, so that neither keeps the Lease from being renewed.
+        // These are tasks of their own, so that none keeps the Lease from being renewed.
         let mut tasks = JoinSet::new();
         tasks.spawn(self.configurations.clone().run());
         tasks.spawn_on(self.counting.clone().run(), &self.context.background);
@@ -80,21 +92,23 @@ impl PolicyControllers {
     }
 }
 
-/// Applies one of a policy's objects. `fields` are those that decide it, for whoever edited it by hand.
+/// Applies one of a policy's objects. If that undoes a hand edit, an Event on `notified` names the policy's `fields`
+/// to change instead.
 async fn apply(
     context: &Context,
     owner: &Owner,
-    told: &Owner,
+    notified: &Owner,
     object: &Value,
     fields: &str,
 ) -> Result<Applied, ApplyError> {
     let applied = context.apply(owner, object).await?;
     if applied == Applied::Repaired {
-        let (kind, key) = (text(&object["kind"]), Key::of(object));
+        let kind = text(&object["kind"]);
+        let key = Key::of(object);
         let message = format!(
             "{kind} {key} was edited or deleted, and is restored; change {fields} instead, or set spec.suspend"
         );
-        context.events.publish(told, Severity::Warning, "DriftRepaired", &message);
+        context.events.publish(notified, Severity::Warning, "DriftRepaired", &message);
     }
     Ok(applied)
 }
@@ -103,6 +117,7 @@ fn owner_of(policy: &AcceptedPolicy) -> Owner {
     Owner { kind: policy.kind(), key: policy.key(), uid: policy.uid().to_owned() }
 }
 
+/// Sorts errors into a report. A namespace that is being deleted is no fault.
 fn faults(errors: impl IntoIterator<Item = ApplyError>) -> Publication {
     let mut publication = Publication::default();
     for error in errors {

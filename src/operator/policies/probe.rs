@@ -20,15 +20,17 @@ const RELOADED: &str = "podtailor.dev/reloaded";
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
-/// Whether a dry run comes back with the mark of this very config_hash of the configuration.
+/// Whether a dry run comes back with the configuration's present hash. It tries for as long as `patience`.
 pub async fn is_called(
     context: &Context,
     configuration: &Configuration<'_>,
     config_hash: &str,
     patience: Duration,
 ) -> Result<bool, Error> {
-    let (probe, start) = (configuration.probe(context.policies.installation()), Instant::now());
-    let (mut pause, mut reload_at) = (FIRST_PAUSE, start + RELOAD_AFTER);
+    let probe = configuration.probe(context.policies.installation());
+    let start = Instant::now();
+    let mut pause = FIRST_PAUSE;
+    let mut reload_at = start + RELOAD_AFTER;
     loop {
         let answer = context.api.create(Kind::POD_TEMPLATE, &probe, Write::DryRun).await?;
         let used = answer["metadata"]["annotations"][labels::PROBE].as_str();
@@ -53,12 +55,14 @@ pub async fn is_called(
 /// The API server lists the configurations and then caches each by its name. An update that lands between the two is lost
 /// to it until the next one.
 async fn make_the_api_server_reload(context: &Context, configuration: &Configuration<'_>) -> Result<(), Error> {
-    let (kind, key) = (Kind::WEBHOOK_CONFIGURATION, Key::cluster(&configuration_name(configuration.holder())));
+    let kind = Kind::WEBHOOK_CONFIGURATION;
+    let key = Key::cluster(&configuration_name(configuration.holder()));
     let touch = json!({"metadata": {"annotations": {RELOADED: Timestamp::now().to_string()}}});
     context.cache.absorb(kind, &context.api.merge_patch(kind, &key, &touch).await?);
     Ok(())
 }
 
+/// The message for the status of a policy whose probe failed.
 pub fn unreachable(settings: &OperatorSettings, for_pods: bool) -> String {
     let effect = if for_pods { "failurePolicy decides what becomes of new pods" } else { "no pod is sent to it" };
     format!(

@@ -11,7 +11,7 @@ use crate::operator::reconcile::controller::Queue;
 use crate::policy::AcceptedPolicy;
 
 pub struct Reports<T> {
-    /// Each with the generation that it is about.
+    /// The reports by the policy's name, each with the generation that it is about.
     by_name: Mutex<HashMap<String, (Arc<AcceptedPolicy>, T)>>,
     statuses: Queue,
 }
@@ -21,12 +21,12 @@ impl<T: Clone + PartialEq> Reports<T> {
         Self { by_name: Mutex::default(), statuses: statuses.clone() }
     }
 
-    /// None until there is one on this very generation.
+    /// The report on this very generation of the policy, once there is one.
     pub fn on(&self, policy: &AcceptedPolicy) -> Option<T> {
         self.by_name.lock().get(policy.name()).filter(|(about, _)| **about == *policy).map(|(_, report)| report.clone())
     }
 
-    /// A generation's first report is passed on at once, and news of it after `delay`.
+    /// Stores a report. The status is queued at once for a generation's first report, and after `delay` for a changed one.
     pub fn put(&self, policy: &Arc<AcceptedPolicy>, report: T, delay: Duration) {
         let before = self.by_name.lock().insert(policy.name().to_owned(), (policy.clone(), report.clone()));
         match before.filter(|(about, _)| Arc::ptr_eq(about, policy)) {

@@ -14,11 +14,12 @@ use super::configurations::Configurations;
 use super::counting::Counting;
 use super::reports::Reports;
 use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
-use crate::api::conditions::{self, Phase, READY, Summary};
-use crate::api::poddefaults::WORKLOADS_HEALTHY;
+use crate::api::conditions::Summary;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, StoreChange, backoff};
-use crate::fleet::rollout::{RolloutPlan, remark};
+use crate::fleet::findings::{CountUpdate, Findings, hold_back_counts};
+use crate::fleet::publishing::LiveConfigurations;
+use crate::fleet::rollout::RolloutPlan;
 use crate::fleet::status::{self, Publication};
 use crate::inventory::Key;
 use crate::operator::context::Context;
@@ -28,34 +29,35 @@ use crate::operator::reconcile::report::StatusWrite;
 use crate::operator::reconcile::resource::Managed;
 use crate::policy::{AcceptedPolicy, teams};
 
-/// Counts change with every pod, so they are written no more often than this.
-const COUNT_INTERVAL: Duration = Duration::from_secs(5);
+/// How soon a status is summed up again while the policy's pods are being listed anew.
+const WHILE_REREADING: Duration = Duration::from_secs(1);
 
 pub struct Reporter {
-    context: Arc<Context>,
-    configurations: Arc<Configurations>,
-    templates: Arc<Reports<Publication>>,
-    counting: Arc<Counting>,
-    memories: Mutex<HashMap<Key, PolicyMemory>>,
-    turns: rollouts::RolloutTurns,
+    pub context: Arc<Context>,
+    pub configurations: Arc<Configurations>,
+    pub templates: Arc<Reports<Publication>>,
+    pub counting: Arc<Counting>,
+    pub memories: Mutex<HashMap<Key, PolicyMemory>>,
+    pub turns: rollouts::RolloutTurns,
 }
 
-/// What spares a policy's next reconcile some requests. A new leader starts without it.
+/// What one reconcile of a policy leaves to the next, to spare it some requests. A new leader starts without it.
 #[derive(Default)]
 pub struct PolicyMemory {
     uid: String,
     /// A generation that was refused, and why.
     pub refused: Option<(i64, String)>,
+    /// When the newest outdated pod was made that has led to a probe.
     newest_outdated: Option<Timestamp>,
     counts_written: Option<Instant>,
-    /// Reconciles in a row that could not ask the API server about the template.
+    /// How many reconciles in a row could not ask the API server about the template.
     setbacks: u32,
     rollout: rollouts::RolloutMemory,
 }
 
 impl Reconciler for Reporter {
     type Resource = PodDefaults;
-    type Error = Error;
+
     const NEEDS: &[Kind] = NEEDS;
     const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
@@ -83,22 +85,7 @@ impl Reconciler for Reporter {
 }
 
 impl Reporter {
-    pub fn new(
-        context: &Arc<Context>,
-        configurations: Arc<Configurations>,
-        templates: Arc<Reports<Publication>>,
-        counting: Arc<Counting>,
-    ) -> Self {
-        Self {
-            context: context.clone(),
-            configurations,
-            templates,
-            counting,
-            memories: Mutex::default(),
-            turns: rollouts::RolloutTurns::default(),
-        }
-    }
-
+    /// Why a team policy may not be in force: its namespace is out of reach, or has too many policies.
     fn obstacle(&self, policy: &PodDefaults) -> Option<Summary> {
         let namespace = policy.team()?;
         teams::out_of_reach(self.context.policies.installation(), namespace).or_else(|| {
@@ -108,7 +95,7 @@ impl Reporter {
         })
     }
 
-    /// Says when to look again.
+    /// Returns how soon the policy is to be reconciled again.
     async fn accept_and_report(
         &self,
         policy: Arc<Cached<PodDefaults>>,
@@ -123,7 +110,8 @@ impl Reporter {
             Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why))),
             Acceptance::Undecided(error) => (policy, Some(status::failed(error.to_string()))),
         };
-        let (context, now) = (&*self.context, Timestamp::now());
+        let context = &*self.context;
+        let now = Timestamp::now();
         let Some(in_force) = AcceptedPolicy::in_force(&policy) else {
             if let Some(setback) = setback {
                 context.report(&**policy, &status::with_summary(&policy, &setback, now)).await?;
@@ -135,8 +123,9 @@ impl Reporter {
         let step = self.turns.step(context, &policy, &in_force, reported, &mut memory.rollout).await?;
         let plan = step.as_ref().map(|step| &step.plan);
         let (status, counts_due) = self.sum_up(&policy, &in_force, setback, plan, memory);
-        let status = status.or_else(|| policy.status.clone()).unwrap_or_default();
-        let (rollout, missed) = (plan.map(|plan| plan.status.clone()), self.counting.missed.newest(&policy.key()));
+
+        let rollout = plan.map(|plan| plan.status.clone());
+        let missed = self.counting.missed.newest(&policy.key());
         let written = context
             .report(&**policy, &status::with_progress(status, rollout, is_served.then_some(now), missed))
             .await?;
@@ -152,55 +141,44 @@ impl Reporter {
         Ok([retry, counts_due, again].into_iter().flatten().min())
     }
 
-    /// No status while there is nothing new to say, as when a new leader has not looked yet.
+    /// Returns the status that the reports add up to, and how soon its counts are due again.
     fn sum_up(
         &self,
         policy: &PodDefaults,
         in_force: &AcceptedPolicy,
         setback: Option<Summary>,
-        plan: Option<&RolloutPlan>,
+        rollout: Option<&RolloutPlan>,
         memory: &mut PolicyMemory,
-    ) -> (Option<PodDefaultsStatus>, Option<Duration>) {
-        let now = Timestamp::now();
-        let only =
-            |summary: Option<Summary>| (summary.map(|summary| status::with_summary(policy, &summary, now)), None);
-        let of_rollout = plan.and_then(|plan| plan.summary.clone());
-        let setback = setback.or_else(|| of_rollout.clone().filter(|summary| summary.phase == Phase::Stalled));
-        // A status outlives its operator, and pods go without the policy until its configuration is back.
-        let is_missing = self.configurations.is_missing(in_force);
-        // Asked before the tally is read, which is then at least as new.
-        let (is_counted, is_rereading) = (self.counting.is_complete(in_force), self.counting.is_rereading(in_force));
-        let webhook = self.configurations.reports.on(in_force).filter(|report| !is_missing || !report.is_complete());
-        let (templates, tally) = (self.templates.on(in_force), self.counting.tallies.on(in_force));
-        let (Some(webhook), Some(templates), Some(tally)) = (webhook.clone(), templates, tally) else {
-            let was_ready = conditions::holds(policy.conditions(), READY, in_force.generation());
-            let fault = webhook.filter(|report| !report.is_complete()).map(|report| report.summary(in_force));
-            return only(setback.or(fault).or((is_missing && was_ready).then(status::republishing)).or(of_rollout));
+    ) -> (PodDefaultsStatus, Option<Duration>) {
+        // This and `is_counted` are asked before the tally is read, so that the tally is at least as new.
+        let is_rereading = self.counting.is_rereading(in_force);
+        let findings = Findings {
+            setback,
+            rollout,
+            lacks_configuration: self.context.cache.webhook_configurations.lacks(in_force),
+            is_counted: self.counting.is_complete(in_force),
+            webhook: self.configurations.reports.on(in_force),
+            templates: self.templates.on(in_force),
+            tally: self.counting.tallies.on(in_force),
         };
-        // A new pod without this revision may have been missed. Under `Fail` there is none, but a workload that says so.
-        if webhook.is_complete() && (tally.newest_outdated > memory.newest_outdated || tally.blaming_the_webhook > 0) {
+        if let Some(tally) = findings.calls_for_a_probe(memory.newest_outdated) {
             memory.newest_outdated = tally.newest_outdated;
-            self.configurations.doubt(in_force);
+            self.configurations.probe_again(in_force);
         }
-        let publication = templates.and(webhook);
-        let mut summary = setback
-            .or(of_rollout.filter(|_| publication.is_complete()))
-            .unwrap_or_else(|| publication.summary(in_force));
-        summary
-            .message
-            .extend(plan.filter(|_| summary.phase == Phase::Ready).map(|plan| remark(in_force, &plan.status)));
-        let mut status = status::observed(policy, &summary, publication.namespaces, &tally, now);
-        if !is_counted {
-            (status.pods, status.workloads) = (None, None);
-            status.conditions.retain(|condition| condition.type_ != WORKLOADS_HEALTHY);
+        let mut status = findings.status(policy, in_force, Timestamp::now());
+        match hold_back_counts(&mut status, policy, memory.counts_written.map(|time| time.elapsed())) {
+            CountUpdate::HeldFor(wait) => return (status, Some(wait)),
+            CountUpdate::Written => memory.counts_written = Some(Instant::now()),
+            CountUpdate::Unchanged => {}
         }
-        let counts_due = hold_back_counts(&mut status, policy, memory);
-        (Some(status), counts_due.or(is_rereading.then_some(Duration::from_secs(1))))
+        (status, (is_rereading && findings.reports().is_some()).then_some(WHILE_REREADING))
     }
 
+    /// Reconciles a suspended policy.
     /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
     async fn leave_as_it_is(&self, policy: Arc<Cached<PodDefaults>>, memory: &mut PolicyMemory) -> Result<(), Error> {
-        let (context, owner) = (&*self.context, policy.owner());
+        let context = &*self.context;
+        let owner = policy.owner();
         context.adopt_orphans(&owner).await?;
         let objects =
             context.cache.owned().map(|(_, store)| store.owned_by(&owner.key.namespace, &owner.key.name)).concat();
@@ -222,7 +200,8 @@ impl Reporter {
     }
 }
 
-/// A place that one of a full namespace's policies gives up or takes concerns the others.
+/// A namespace has room for a limited number of policies. When one gives up or takes a place, this queues the others that
+/// gain or lose theirs.
 pub fn follow_places(context: &Context, queue: Queue) {
     let store = Arc::downgrade(&context.cache.team_policies);
     context.cache.team_policies.subscribe(move |change| {
@@ -243,23 +222,4 @@ pub fn follow_places(context: &Context, queue: Queue) {
 
 fn applicant(policy: &Cached<PodDefaults>) -> teams::Applicant<'_> {
     teams::Applicant { policy, spec: policy.spec_size() }
-}
-
-/// Keeps the counts as they are if they were written a moment ago, and says when they may be again.
-fn hold_back_counts(
-    status: &mut PodDefaultsStatus,
-    policy: &PodDefaults,
-    memory: &mut PolicyMemory,
-) -> Option<Duration> {
-    let before = policy.status.as_ref()?;
-    if (before.pods, before.workloads) == (status.pods, status.workloads) {
-        return None;
-    }
-    let due = memory.counts_written.and_then(|written| COUNT_INTERVAL.checked_sub(written.elapsed()));
-    if due.is_none() || before.pods.is_none() {
-        memory.counts_written = Some(Instant::now());
-        return None;
-    }
-    (status.pods, status.workloads) = (before.pods, before.workloads);
-    due
 }

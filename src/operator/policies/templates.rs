@@ -23,31 +23,32 @@ use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler
 use crate::operator::reconcile::resource::{Managed, Owner};
 use crate::policy::{AcceptedPolicy, teams};
 
-/// Over all policies, so that thousands of PodTemplates leave the API server room for what puts a policy in force.
+/// The limit holds over all policies, so that thousands of PodTemplates leave the API server room for what puts a policy in force.
 const WRITES_AT_ONCE: usize = 8;
 
-struct Templates {
+pub struct Templates {
     context: Arc<Context>,
     published: Arc<Reports<Publication>>,
     turns: Semaphore,
-    /// Reconciles in a row that left something unpublished.
+    /// For each policy, how many reconciles in a row have left something unpublished.
     setbacks: Mutex<HashMap<Key, u32>>,
 }
 
-/// What the PodTemplates of some namespaces have in common.
+/// One content of a PodTemplate, which several namespaces can have in common.
 struct TemplateVariant<'a> {
     template: PublishedTemplate<'a>,
     /// The fingerprint of what the API server makes of it.
     as_stored: OnceCell<Option<u64>>,
 }
 
-pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) -> Controller {
+pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) -> Controller<Templates> {
     let queue = Queue::default();
     let for_templates = queue.clone();
     context.cache.pod_templates.subscribe(move |change| {
         change.records().filter_map(|owned| owned.policy()).for_each(|policy| for_templates.trigger(policy));
     });
-    let (for_namespaces, in_force) = (queue.clone(), context.policies.clone());
+    let for_namespaces = queue.clone();
+    let in_force = context.policies.clone();
     context.cache.namespaces.subscribe(move |change| {
         if for_namespaces.is_active() {
             let policies = in_force.set();
@@ -56,17 +57,15 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
         }
     });
     for store in context.cache.policy_stores() {
-        let (for_peers, in_force) = (queue.clone(), context.policies.clone());
+        let for_peers = queue.clone();
+        let in_force = context.policies.clone();
         store.subscribe(move |change| {
             if for_peers.is_active()
                 && !matches!(change, StoreChange::Changed { old, new } if !Templates::minds(old, new))
             {
-                let policies = change.records().filter_map(|policy| AcceptedPolicy::in_force(policy));
-                for policy in Vec::from_iter(policies)
-                    .iter()
-                    .filter_map(AcceptedPolicy::settled)
-                    .filter(|it| it.settings().pod_template.enabled)
-                {
+                let policies = Vec::from_iter(change.records().filter_map(|policy| AcceptedPolicy::in_force(policy)));
+                let settled = policies.iter().filter_map(AcceptedPolicy::settled);
+                for policy in settled.filter(|it| it.settings().pod_template.enabled) {
                     let peers = in_force.sharing(policy.pod_template_name(), policy.team());
                     peers.iter().for_each(|peer| for_peers.trigger(peer.key()));
                 }
@@ -74,16 +73,13 @@ pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) 
         });
     }
     let turns = Semaphore::new(WRITES_AT_ONCE);
-    Controller::new(
-        context,
-        queue,
-        Templates { context: context.clone(), published, turns, setbacks: Mutex::default() },
-    )
+    let templates = Templates { context: context.clone(), published, turns, setbacks: Mutex::default() };
+    Controller::new(context, queue, templates)
 }
 
 impl Reconciler for Templates {
     type Resource = PodDefaults;
-    type Error = Error;
+
     const NEEDS: &[Kind] = &[Kind::POD_TEMPLATE];
     const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
@@ -91,12 +87,8 @@ impl Reconciler for Templates {
         let in_force = |policy: &PodDefaults| {
             policy.status.as_ref().map(|it| {
                 let rollout = it.rollout.as_ref().map(|rollout| (&rollout.settled_spec, rollout.halt.is_some()));
-                fingerprint(&(
-                    it.accepted_generation,
-                    it.accepted_time.as_ref().map(|time| time.0),
-                    &it.accepted_spec,
-                    rollout,
-                ))
+                let accepted = it.accepted_time.as_ref().map(|time| time.0);
+                fingerprint(&(it.accepted_generation, accepted, &it.accepted_spec, rollout))
             })
         };
         old.metadata.generation != new.metadata.generation
@@ -113,7 +105,7 @@ impl Reconciler for Templates {
         let Some(policy) = self.context.policies.get(&resource.key()) else {
             return self.withdraw(&resource).await.map(|()| Next::AwaitChange);
         };
-        // A clone, so that a packed policy stays so.
+        // The rules are read from a clone, so that the stored policy stays packed.
         let publication = self.publish(&AcceptedPolicy::clone(&policy)).await;
         let setbacks = self.setbacks.lock().remove(&resource.key()).unwrap_or_default() + 1;
         let retry = (!publication.is_complete()).then(|| backoff::delay(setbacks, LONGEST_RETRY));
@@ -129,9 +121,10 @@ impl Reconciler for Templates {
 }
 
 impl Templates {
-    /// For a team policy that is kept out of force. One that it shares passes to its peers.
+    /// Deletes the PodTemplates of a team policy that is kept out of force. One that it shares passes to its peers.
     async fn withdraw(&self, resource: &PodDefaults) -> Result<(), Error> {
-        let (context, owner) = (&*self.context, resource.owner());
+        let context = &*self.context;
+        let owner = resource.owner();
         let owned = context.cache.pod_templates.owned_by(&owner.key.namespace, &owner.key.name);
         for template in owned.iter().filter(|it| teams::is_withdrawn(resource) && !it.is_shared) {
             context.delete_owned(&owner, Kind::POD_TEMPLATE, &template.key).await?;
@@ -139,9 +132,10 @@ impl Templates {
         Ok(())
     }
 
-    /// One that fails does not hold up the rest.
+    /// Writes or deletes the policy's PodTemplate in each namespace. One that fails does not hold up the rest.
     async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
-        let (context, installation) = (&*self.context, self.context.policies.installation());
+        let context = &*self.context;
+        let installation = self.context.policies.installation();
         let namespaces = self.namespaces(policy);
         let key_in = |namespace: &Namespace| {
             let settled = policy.settled().filter(|settled| installation.publishes(settled, namespace))?;
@@ -153,7 +147,8 @@ impl Templates {
         let names = BTreeSet::from_iter(keys.iter().map(|key| key.name.clone()));
         let sharing =
             BTreeMap::from_iter(names.iter().map(|name| (name, context.policies.sharing(name, policy.team()))));
-        let (mut variants, mut wanted) = (BTreeMap::new(), Vec::new());
+        let mut variants = BTreeMap::new();
+        let mut wanted = Vec::new();
         for key in keys {
             let namespace = context.cache.namespaces.get("", &key.namespace).filter(|namespace| !namespace.terminating);
             let variant = namespace.and_then(|namespace| {
@@ -189,14 +184,16 @@ impl Templates {
 
     /// Any of the policies that share a PodTemplate may write it, and all write the same.
     async fn write(&self, key: &Key, variant: &TemplateVariant<'_>) -> Result<(), ApplyError> {
-        let (context, members) = (&*self.context, variant.template.policies());
+        let context = &*self.context;
+        let members = variant.template.policies();
         // A team cannot freeze what a cluster policy publishes.
         let last_word = members.iter().map(|member| member.tier()).max();
         let freezes = |policy: &AcceptedPolicy| policy.settings().suspend && Some(policy.tier()) >= last_word;
         if members.iter().any(|member| freezes(member)) {
             return Ok(());
         }
-        let (strongest, mut object) = (owner_of(members[0]), variant.template.published_in(&key.namespace));
+        let strongest = owner_of(members[0]);
+        let mut object = variant.template.published_in(&key.namespace);
         let live = context.cache.pod_templates.get(&key.namespace, &key.name);
         let earlier = live.as_ref().and_then(|live| live.policy()).filter(|key| *key != strongest.key);
         // It passes from one policy to another in place, so that whoever reads it never finds it missing.
@@ -237,10 +234,8 @@ impl Templates {
         };
         let dry_run = async || {
             let sample = variant.template.sample(&context.settings.namespace);
-            Some(
-                Owned::from_json(context.api.dry_run_known_fields(Kind::POD_TEMPLATE, &sample).await.answer.ok()?)
-                    .template,
-            )
+            let dry_run = context.api.dry_run_known_fields(Kind::POD_TEMPLATE, &sample).await;
+            Some(Owned::from_json(dry_run.answer.ok()?).template)
         };
         let is_in_place = *variant.as_stored.get_or_init(dry_run).await == Some(live.template);
         if is_in_place {
@@ -249,12 +244,16 @@ impl Templates {
         is_in_place
     }
 
-    /// Those that the policy reaches, without those that are being deleted.
+    /// The namespaces that the policy reaches, without those that are being deleted.
     fn namespaces(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
-        let (store, installation) = (&self.context.cache.namespaces, self.context.policies.installation());
-        let namespaces = match policy.namespaces().filter(|_| policy.staging().is_none() || policy.team().is_some()) {
-            Some(names) => BTreeSet::from_iter(names).into_iter().filter_map(|name| store.get("", name)).collect(),
-            None => store.all(),
+        let store = &self.context.cache.namespaces;
+        let installation = self.context.policies.installation();
+        let namespaces = match policy.namespaces() {
+            // While a cluster policy is staged, its settled spec can name other namespaces.
+            Some(names) if policy.staging().is_none() || policy.team().is_some() => {
+                BTreeSet::from_iter(names).into_iter().filter_map(|name| store.get("", name)).collect()
+            }
+            _ => store.all(),
         };
         let reached =
             namespaces.iter().filter(|namespace| !namespace.terminating && installation.reaches(policy, namespace));

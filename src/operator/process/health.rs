@@ -23,14 +23,14 @@ use crate::operator::webhook::server::Drain;
 
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 
-pub struct Health {
+pub struct ReplicaHealth {
     pub context: Arc<Context>,
     pub certificate: watch::Receiver<Serving>,
     pub drain: Drain,
     pub is_listening: AtomicBool,
 }
 
-impl Health {
+impl ReplicaHealth {
     fn hang(&self) -> Option<String> {
         let hung = self.context.cache.hung(LOCK_PATIENCE);
         (!hung.is_empty()).then(|| format!("the cache of {} hangs", hung.join(", ")))
@@ -51,8 +51,8 @@ impl Health {
     }
 }
 
-pub async fn serve(listener: TcpListener, health: Arc<Health>) -> io::Result<()> {
-    type Shared = State<Arc<Health>>;
+pub async fn serve(listener: TcpListener, health: Arc<ReplicaHealth>) -> io::Result<()> {
+    type Shared = State<Arc<ReplicaHealth>>;
     let router = Router::new()
         .route("/healthz", get(async |State(health): Shared| verdict(health.hang())))
         .route("/readyz", get(async |State(health): Shared| verdict(health.hang().or_else(|| health.unreadiness()))))

@@ -121,8 +121,10 @@ impl Election {
     }
 
     async fn try_to_hold(&mut self) -> Result<bool, Error> {
-        let (started, found) = (Instant::now(), self.read().await?);
-        let (exists, mut lease) = (found.is_some(), found.unwrap_or_default());
+        let started = Instant::now();
+        let found = self.read().await?;
+        let exists = found.is_some();
+        let mut lease = found.unwrap_or_default();
         let spec = lease.spec.get_or_insert_default();
         // A deleted Lease may still have a leader, which needs its time to make the Lease again or to stop.
         if self.seen.as_ref().is_none_or(|(seen, _)| exists && seen != spec) {
@@ -157,7 +159,8 @@ fn is_available(spec: &LeaseSpec, unchanged_for: Duration, identity: &str) -> bo
 }
 
 fn claim(spec: &LeaseSpec, identity: &str, now: Timestamp) -> LeaseSpec {
-    let (now, is_renewal) = (Some(MicroTime(now)), is_held_by(spec, identity));
+    let now = Some(MicroTime(now));
+    let is_renewal = is_held_by(spec, identity);
     LeaseSpec {
         holder_identity: Some(identity.to_owned()),
         lease_duration_seconds: DURATION.as_secs().try_into().ok(),

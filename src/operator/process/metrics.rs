@@ -15,7 +15,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use crate::api::{Kind, PodDefaults};
+use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::StoreChange;
 use crate::inventory::Key;
 use crate::operator::cache::Cache;
@@ -212,27 +212,32 @@ impl Collector for Resources {
         if self.leader.get() == 0 {
             return Ok(());
         }
-        let (policies, environments) = (PodDefaults::all(&self.cache), self.cache.environments.all());
-        let help = "Unfinished pods in a policy's scope, by whether they have its revision.";
-        let mut pods = encoder.encode_descriptor("policy_pods", help, None, MetricType::Gauge)?;
-        for policy in &policies {
-            let Some(counts) = policy.status.as_ref().and_then(|status| status.pods) else { continue };
-            for (state, count) in [("current", counts.current), ("outdated", counts.outdated)] {
-                pods.encode_family(&[("policy", policy.key().to_string().as_str()), ("state", state)])?
-                    .encode_gauge(&count)?;
+        let policies = PodDefaults::all(&self.cache);
+        let environments = self.cache.environments.all();
+        let mut by_state = |name, help, counts: fn(&PodDefaultsStatus) -> Option<Vec<(&'static str, i32)>>| {
+            let mut gauge = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
+            for policy in &policies {
+                for (state, count) in policy.status.as_ref().and_then(counts).unwrap_or_default() {
+                    gauge
+                        .encode_family(&[("policy", &*policy.key().to_string()), ("state", state)])?
+                        .encode_gauge(&count)?;
+                }
             }
-        }
-
-        let help = "Workloads in a policy's rollout, by how far they have come.";
-        let mut workloads = encoder.encode_descriptor("policy_rollout_workloads", help, None, MetricType::Gauge)?;
-        for policy in &policies {
-            let Some(rollout) = policy.status.as_ref().and_then(|status| status.rollout.as_ref()) else { continue };
-            for (state, count) in [("updated", rollout.updated), ("pending", rollout.pending), ("left", rollout.left)] {
-                workloads
-                    .encode_family(&[("policy", policy.key().to_string().as_str()), ("state", state)])?
-                    .encode_gauge(&count)?;
-            }
-        }
+            Ok(())
+        };
+        by_state("policy_pods", "Unfinished pods in a policy's scope, by whether they have its revision.", |status| {
+            status.pods.map(|pods| vec![("current", pods.current), ("outdated", pods.outdated)])
+        })?;
+        by_state(
+            "policy_rollout_workloads",
+            "Workloads in a policy's rollout, by how far they have come.",
+            |status| {
+                status
+                    .rollout
+                    .as_ref()
+                    .map(|it| vec![("updated", it.updated), ("pending", it.pending), ("left", it.left)])
+            },
+        )?;
         let help = "1 for each condition that a resource has.";
         let mut gauge = encoder.encode_descriptor("resource_condition", help, None, MetricType::Gauge)?;
         let policies = policies.iter().map(|policy| (policy.owner(), policy.conditions()));
@@ -266,11 +271,13 @@ struct Process;
 impl Collector for Process {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         if let Some(bytes) = memory_stats::memory_stats().map(|stats| stats.physical_mem as u64) {
-            let (name, help) = ("process_resident_memory_bytes", "Resident memory size in bytes.");
+            let name = "process_resident_memory_bytes";
+            let help = "Resident memory size in bytes.";
             encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&bytes)?;
         }
         if let Some(seconds) = cpu_seconds() {
-            let (name, help) = ("process_cpu_seconds", "Total user and system CPU time spent in seconds.");
+            let name = "process_cpu_seconds";
+            let help = "Total user and system CPU time spent in seconds.";
             let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
             counter.encode_counter::<NoLabelSet, _, f64>(&seconds, None)?;
         }

@@ -19,7 +19,7 @@ use crate::cluster::{Api, Error, RawObject};
 use crate::inventory::{Key, fingerprint};
 use crate::pod::{JsonSize, abridged};
 
-/// Of the annotation `podtailor.dev/retry`, and of the reason why a spec cannot be used.
+/// How much is kept of the annotation `podtailor.dev/retry`, and of the reason why a spec cannot be used.
 const LONGEST_TEXT: usize = 512;
 
 #[derive(Debug, PartialEq)]
@@ -109,7 +109,7 @@ impl<K: Managed> Cached<K> {
         if let SpecState::TooLarge(why) = &self.spec_state { Some(why) } else { None }
     }
 
-    /// None for a spec that was not read.
+    /// The size of the spec, unless it was not read.
     pub fn spec_size(&self) -> Option<JsonSize> {
         matches!(self.spec_state, SpecState::Whole | SpecState::Slim).then_some(self.spec_size)
     }
@@ -119,7 +119,7 @@ impl<K: Managed> Cached<K> {
             && serde_json::to_string(spec).is_ok_and(|text| fingerprint(&text) == self.spec_fingerprint)
     }
 
-    /// With all of its spec. None if the spec has changed since, which brings another reconcile.
+    /// The resource with all of its spec. None if the spec has changed since, which brings another reconcile.
     pub async fn whole(&self, api: &Api) -> Result<Option<Cow<'_, K>>, Error> {
         if self.spec_state == SpecState::Whole {
             return Ok(Some(Cow::Borrowed(&self.resource)));

@@ -4,14 +4,14 @@
 //! be a second cache, and cannot be kept warm on a standby.
 
 use std::collections::HashMap;
-use std::fmt::Display;
+
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::channel::mpsc;
-use futures::future::BoxFuture;
+
 use futures::{FutureExt, StreamExt};
 use kube::Resource;
 use kube_runtime::scheduler::{ScheduleRequest, scheduler};
@@ -23,7 +23,7 @@ use tracing::{Instrument, info_span, warn};
 use super::cached::Cached;
 use super::resource::Managed;
 use crate::api::Kind;
-use crate::cluster::{StoreChange, backoff};
+use crate::cluster::{Error, StoreChange, backoff};
 use crate::inventory::Key;
 use crate::operator::context::Context;
 
@@ -41,10 +41,10 @@ pub enum Next {
 
 pub trait Reconciler: Send + Sync + 'static {
     type Resource: Managed;
-    type Error: Display;
-    /// It does not start before these have been listed.
+
+    /// The controller does not start before these kinds have been listed.
     const NEEDS: &[Kind];
-    /// So that one namespace's resources cannot take every turn, nor all be in memory at once.
+    /// With this limit, one namespace's resources cannot take every turn, nor all be in memory at once.
     const AT_ONCE_IN_A_NAMESPACE: usize;
 
     /// Whether a change of the resource itself calls for a reconcile.
@@ -53,10 +53,7 @@ pub trait Reconciler: Send + Sync + 'static {
     }
 
     /// Never called for a resource that is being deleted, or whose spec does not parse. An error is retried.
-    fn reconcile(
-        &self,
-        resource: Arc<Cached<Self::Resource>>,
-    ) -> impl Future<Output = Result<Next, Self::Error>> + Send;
+    fn reconcile(&self, resource: Arc<Cached<Self::Resource>>) -> impl Future<Output = Result<Next, Error>> + Send;
 
     /// The resource is gone: drop whatever is remembered about it.
     fn forget(&self, _key: &Key) {}
@@ -90,15 +87,10 @@ impl Queue {
     }
 }
 
-/// A reconciler with its types erased, so that the loop is compiled once.
-pub struct Controller {
-    kind_at: fn(&Key) -> Kind,
-    needs: &'static [Kind],
-    at_once_in_a_namespace: usize,
+pub struct Controller<R> {
     context: Arc<Context>,
     queue: Queue,
-    keys: fn(&Context) -> Vec<Key>,
-    reconcile: Box<dyn Fn(Key) -> BoxFuture<'static, Attempt> + Send + Sync>,
+    reconciler: Arc<R>,
 }
 
 enum Attempt {
@@ -113,10 +105,9 @@ struct History {
     not_before: Instant,
 }
 
-impl Controller {
+impl<R: Reconciler> Controller<R> {
     /// Called on every replica, before the cache fills.
-    pub fn new<R: Reconciler>(context: &Arc<Context>, queue: Queue, reconciler: R) -> Self {
-        let reconciler = Arc::new(reconciler);
+    pub fn new(context: &Arc<Context>, queue: Queue, reconciler: R) -> Self {
         for store in R::Resource::stores(&context.cache) {
             let own_changes = queue.clone();
             store.subscribe(move |change| match change {
@@ -124,28 +115,15 @@ impl Controller {
                 change => own_changes.trigger(change.latest().key()),
             });
         }
-        let shared = context.clone();
-        Self {
-            kind_at: R::Resource::kind_at,
-            needs: R::NEEDS,
-            at_once_in_a_namespace: R::AT_ONCE_IN_A_NAMESPACE,
-            context: context.clone(),
-            queue,
-            keys: |context| R::Resource::all(&context.cache).iter().map(|resource| resource.key()).collect(),
-            reconcile: Box::new(move |key| reconcile(reconciler.clone(), shared.clone(), key).boxed()),
-        }
-    }
-
-    fn trigger_all(&self) {
-        (self.keys)(&self.context).into_iter().for_each(|key| self.queue.trigger(key));
+        Self { context: context.clone(), queue, reconciler: Arc::new(reconciler) }
     }
 
     /// Reconciles until it is dropped, which also stops the reconciles under way.
     pub async fn run(&self) {
-        self.context.cache.listed(self.needs).await;
+        self.context.cache.listed(R::NEEDS).await;
         let (sender, requests) = mpsc::unbounded();
         _ = self.queue.0.set(sender);
-        self.trigger_all();
+        R::Resource::all(&self.context.cache).iter().for_each(|resource| self.queue.trigger(resource.key()));
 
         let mut scheduler = pin!(scheduler(requests));
         let mut tasks = JoinSet::new();
@@ -156,7 +134,7 @@ impl Controller {
             let may_start = |key: &Key| {
                 let beside =
                     running.keys().filter(|other| !key.namespace.is_empty() && other.namespace == key.namespace);
-                !running.contains_key(key) && beside.count() < self.at_once_in_a_namespace
+                !running.contains_key(key) && beside.count() < R::AT_ONCE_IN_A_NAMESPACE
             };
             let due = async {
                 // Even with no room the scheduler takes in requests, and so merges those for one resource.
@@ -184,9 +162,10 @@ impl Controller {
         }
     }
 
-    fn attempt(&self, key: Key) -> impl Future<Output = (Key, Attempt)> + use<> {
-        let span = info_span!("reconcile", kind = (self.kind_at)(&key).name, resource = %key);
-        let work = AssertUnwindSafe((self.reconcile)(key.clone()).instrument(span)).catch_unwind();
+    fn attempt(&self, key: Key) -> impl Future<Output = (Key, Attempt)> + use<R> {
+        let span = info_span!("reconcile", kind = R::Resource::kind_at(&key).name, resource = %key);
+        let work = reconcile(self.reconciler.clone(), self.context.clone(), key.clone());
+        let work = AssertUnwindSafe(work.instrument(span)).catch_unwind();
         async move { (key, work.await.unwrap_or_else(|_| Attempt::Failed("an internal error; please report it".into()))) }
     }
 
@@ -197,11 +176,15 @@ impl Controller {
             Attempt::Done(next) => (0, next),
             Attempt::Failed(error) => {
                 let failures = earlier_failures + 1;
-                warn!(kind = (self.kind_at)(&key).name, resource = %key, failures, "reconcile failed: {error}");
+                warn!(kind = R::Resource::kind_at(&key).name, resource = %key, failures, "reconcile failed: {error}");
                 (failures, Next::After(backoff::delay(failures, LONGEST_RETRY)))
             }
         };
-        self.context.metrics.reconciled((self.kind_at)(&key), if failures == 0 { "success" } else { "error" }, took);
+        self.context.metrics.reconciled(
+            R::Resource::kind_at(&key),
+            if failures == 0 { "success" } else { "error" },
+            took,
+        );
         if let Next::After(delay) = next {
             self.queue.trigger_after(key.clone(), delay);
         }
@@ -217,12 +200,10 @@ async fn reconcile<R: Reconciler>(reconciler: Arc<R>, context: Arc<Context>, key
         return Attempt::Gone;
     };
     let outcome = match resource.unreadable() {
-        Some(why) => {
-            context.report_unusable(&**resource, why).await.map(|_| Next::AwaitChange).map_err(|e| e.to_string())
-        }
-        None => reconciler.reconcile(resource).await.map_err(|error| error.to_string()),
+        Some(why) => context.report_unusable(&**resource, why).await.map(|_| Next::AwaitChange),
+        None => reconciler.reconcile(resource).await,
     };
-    outcome.map_or_else(Attempt::Failed, Attempt::Done)
+    outcome.map_or_else(|error| Attempt::Failed(error.to_string()), Attempt::Done)
 }
 
 #[cfg(test)]

@@ -4,10 +4,9 @@
 
 use std::collections::HashSet;
 
-use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
-use kube::api::ObjectMeta;
+
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -39,12 +38,12 @@ struct Notice {
     reason: String,
     message: String,
     time: Timestamp,
-    /// Ends its name.
+    /// The last part of the Event's name.
     id: String,
 }
 
 impl EventRecorder {
-    /// Also gives the task that sends them.
+    /// Returns the recorder, and the task that sends its Events.
     pub fn new(api: Api, instance: String) -> (Self, impl Future<Output = ()>) {
         let (queue, mut notices) = mpsc::channel::<Notice>(BACKLOG);
         let send = async move {
@@ -65,7 +64,8 @@ impl EventRecorder {
 
     /// A Warning that any replica may have sent for this `occasion`. It has one name, so the API server keeps the first.
     pub fn warn_once(&self, about: &Owner, occasion: &str, reason: &str, message: &str) {
-        let (id, mut sent) = (names::short_hash(format!("{} {occasion}", about.uid), 16), self.sent.lock());
+        let id = names::short_hash(format!("{} {occasion}", about.uid), 16);
+        let mut sent = self.sent.lock();
         if sent.len() >= BACKLOG {
             sent.clear();
         }
@@ -92,31 +92,21 @@ impl Notice {
         // The API server wants the Events of a cluster-scoped object there.
         let namespace = if key.namespace.is_empty() { "default" } else { &key.namespace };
         let stem = key.name[..key.name.floor_char_boundary(200)].trim_end_matches(['-', '.']);
-        let time = Some(Time(self.time));
-        json!(core::Event {
-            metadata: ObjectMeta {
-                namespace: Some(namespace.into()),
-                name: Some(format!("{stem}.{}", self.id)),
-                ..ObjectMeta::default()
-            },
-            involved_object: core::ObjectReference {
-                api_version: Some(kind.api_version.into()),
-                kind: Some(kind.name.into()),
-                namespace: Some(key.namespace.clone()),
-                name: Some(key.name.clone()),
-                uid: Some(uid.clone()),
-                ..Default::default()
-            },
-            type_: Some(format!("{:?}", self.severity)),
-            reason: Some(self.reason.clone()),
-            message: Some(self.message.clone()),
-            first_timestamp: time.clone(),
-            last_timestamp: time,
-            count: Some(1),
-            source: Some(core::EventSource { component: Some(labels::MANAGER.into()), host: None }),
-            reporting_component: Some(labels::MANAGER.into()),
-            reporting_instance: Some(instance.into()),
-            ..Default::default()
+        json!({
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"namespace": namespace, "name": format!("{stem}.{}", self.id)},
+            "involvedObject":
+                {"apiVersion": kind.api_version, "kind": kind.name, "namespace": key.namespace, "name": key.name, "uid": uid},
+            "type": format!("{:?}", self.severity),
+            "reason": self.reason,
+            "message": self.message,
+            "firstTimestamp": Time(self.time),
+            "lastTimestamp": Time(self.time),
+            "count": 1,
+            "source": {"component": labels::MANAGER},
+            "reportingComponent": labels::MANAGER,
+            "reportingInstance": instance,
         })
     }
 }

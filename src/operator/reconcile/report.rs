@@ -69,7 +69,8 @@ fn version_of(resource: &impl Managed) -> &str {
 
 /// The new `Ready` condition, if its status or reason changed.
 fn news<'a>(before: &[Condition], after: &'a [Condition]) -> Option<(Severity, &'a Condition)> {
-    let (was, ready) = (conditions::find(before, conditions::READY), conditions::find(after, conditions::READY)?);
+    let was = conditions::find(before, conditions::READY);
+    let ready = conditions::find(after, conditions::READY)?;
     if was.is_some_and(|was| was.status == ready.status && was.reason == ready.reason) {
         return None;
     }

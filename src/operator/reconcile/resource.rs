@@ -20,9 +20,10 @@ use crate::operator::cache::Cache;
 use crate::pod::{JsonSize, abridged};
 use crate::policy::{AcceptedPolicy, teams};
 
-/// In bytes of memory. An ordinary Environment's spec takes a tenth, and is read at each change of one of its pods.
+/// The largest spec that the cache keeps, in bytes of memory.
+/// An ordinary Environment's spec takes a tenth, and is read at each change of one of its pods.
 const LARGEST_CACHED_SPEC: usize = 64 << 10;
-/// Of a condition's message, while the policy has nothing in force.
+/// How much of a condition's message the cache keeps, while the policy has nothing in force.
 const LONGEST_CACHED_MESSAGE: usize = 200;
 
 pub trait Managed: Resource<DynamicType = ()> + Clone + PartialEq + Send + Sync + 'static {
@@ -97,7 +98,7 @@ impl Managed for PodDefaults {
     }
 
     fn size_problem(key: &Key, spec: JsonSize) -> Option<FieldProblem> {
-        teams::size_problem(spec).filter(|_| !key.namespace.is_empty())
+        if key.namespace.is_empty() { None } else { teams::size_problem(spec) }
     }
 
     /// Pods get the spec in the status, so of the newest spec only the two switches that act at once are kept. The rest

@@ -132,9 +132,11 @@ async fn listed_if_behind(
 
 /// Gives the version of the list too. The policies are read as the cache would read them, and on its thread.
 async fn list(context: &Context, namespace: &str) -> Result<(Version, Vec<Arc<AcceptedPolicy>>), Error> {
-    let (kind, store) = (Kind::of_policy(namespace), Store::new(Cached::<PodDefaults>::read));
+    let kind = Kind::of_policy(namespace);
+    let store = Store::new(Cached::<PodDefaults>::read);
     let watch = Watch::new(kind, store.clone()).within(namespace);
-    let (client, in_force) = (context.api.client().clone(), context.policies.clone());
+    let client = context.api.client().clone();
+    let in_force = context.policies.clone();
     let mut task = JoinSet::new();
     let work = async move {
         let version = Version::parse(&watch.list(&client).await?);

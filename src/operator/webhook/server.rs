@@ -106,7 +106,8 @@ async fn guard(State(guard): State<Arc<RequestLimits>>, request: Request, next: 
 /// A large body comes with the turn that it was read in.
 async fn read(mut body: Body, turns: &Turns) -> Result<(Vec<u8>, Option<Turn>), (StatusCode, &'static str)> {
     let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-    let (mut bytes, mut turn) = (Vec::with_capacity(announced.min(LARGEST_ORDINARY_BODY)), None);
+    let mut bytes = Vec::with_capacity(announced.min(LARGEST_ORDINARY_BODY));
+    let mut turn = None;
     loop {
         let least = announced.max(bytes.len());
         if least > MAX_BODY {

@@ -49,7 +49,8 @@ mod tests {
 
     #[tokio::test]
     async fn request_behind_another_namespaces_flood_waits_for_one_of_its_requests() {
-        let (turns, served) = (Turns::new(1), Mutex::new(Vec::new()));
+        let turns = Turns::new(1);
+        let served = Mutex::new(Vec::new());
         let request = async |namespace: &'static str| {
             let _turn = turns.wait(namespace).await;
             tokio::task::yield_now().await;

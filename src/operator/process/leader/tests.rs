@@ -18,7 +18,8 @@ fn held_by(holder: &str, renewal: i64) -> Value {
 
 /// Answers each look with the Lease of that second, until it is written. Gives that second, and the write.
 async fn until_taken(lease_at: impl Fn(u64) -> Option<Value>) -> (u64, Value) {
-    let ((mut server, mut election), started) = (election(), Instant::now());
+    let (mut server, mut election) = election();
+    let started = Instant::now();
     let play = async {
         loop {
             let call = server.next().await;
@@ -68,11 +69,14 @@ fn renewal_is_no_transition() {
 
 #[tokio::test(start_paused = true)]
 async fn leader_outlasts_a_spell_of_429s_and_stops_before_a_standby_can_take_over() {
-    let ((mut server, mut election), started) = (election(), Instant::now());
-    let (mut unanswered, mut last_renewal) = (Vec::new(), 0);
+    let (mut server, mut election) = election();
+    let started = Instant::now();
+    let mut unanswered = Vec::new();
+    let mut last_renewal = 0;
     let play = async {
         loop {
-            let (call, second) = (server.next().await, started.elapsed().as_secs());
+            let call = server.next().await;
+            let second = started.elapsed().as_secs();
             match second {
                 3..9 => call.refuse(429),
                 20.. => unanswered.push(call),

@@ -192,12 +192,8 @@ impl Context {
 
     /// Spares [`Context::apply`] a request, for a `live` object that is known to be what it would make.
     pub fn take_as_applied(&self, owner: &Owner, kind: Kind, object: &Value, live: &Owned) {
-        self.applied.set(
-            owner,
-            kind,
-            &live.key,
-            Some(LastApply::Applied { wanted: fingerprint(object), live: live.fingerprint }),
-        );
+        let applied = LastApply::Applied { wanted: fingerprint(object), live: live.fingerprint };
+        self.applied.set(owner, kind, &live.key, Some(applied));
     }
 
     /// Deletes the object if the cache has it and `owner` owns it. Says whether it did.
@@ -214,7 +210,7 @@ impl Context {
         Ok(deleted)
     }
 
-    /// Also gives the plan back, with the live object that the write replaced.
+    /// Applies the object, again after each conflict. It gives the plan back, with the live object that the write replaced.
     async fn send(
         &self,
         owner: &Owner,
@@ -222,7 +218,8 @@ impl Context {
         mut plan: PendingApply,
         write: Write,
     ) -> Result<(PendingApply, Value), ApplyError> {
-        let (kind, key) = (plan.kind, plan.key.clone());
+        let kind = plan.kind;
+        let key = plan.key.clone();
         if plan.last == Some(LastApply::Conflict) {
             plan.live = self.fetch(kind, &key).await?;
         }
@@ -258,7 +255,8 @@ impl Context {
             let message = format!("podtailor makes no {}", object["kind"]);
             return Err(ApplyError::Rejected { kind: owner.kind, key, message });
         };
-        let (last, live) = (self.applied.get(owner, kind, &key), self.cached(kind, &key));
+        let last = self.applied.get(owner, kind, &key);
+        let live = self.cached(kind, &key);
         Ok(PendingApply { kind, key, wanted: fingerprint(object), last, live })
     }
 

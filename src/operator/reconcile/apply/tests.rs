@@ -10,7 +10,9 @@ fn service() -> Value {
 
 #[tokio::test(start_paused = true)]
 async fn stale_cache_costs_one_more_try_and_then_no_request() {
-    let ((mut server, context), owner, wanted) = (Context::fake(), owner(), service());
+    let (mut server, context) = Context::fake();
+    let owner = owner();
+    let wanted = service();
     context.fill(&*context.cache.services, 5, &[adopted(&wanted, &owner, "5")]);
     let play = async {
         let stale = server.expect("PATCH services/go-runtime").await;
@@ -28,7 +30,9 @@ async fn stale_cache_costs_one_more_try_and_then_no_request() {
 
 #[tokio::test(start_paused = true)]
 async fn foreign_object_that_the_cache_lacks_is_not_written_over() {
-    let ((mut server, context), owner, wanted) = (Context::fake(), owner(), service());
+    let (mut server, context) = Context::fake();
+    let owner = owner();
+    let wanted = service();
     let play = async {
         server.expect("PATCH").await.refuse(409);
         server.expect("GET").await.reply(&wanted);
@@ -39,7 +43,9 @@ async fn foreign_object_that_the_cache_lacks_is_not_written_over() {
 
 #[tokio::test(start_paused = true)]
 async fn too_many_requests_are_worth_another_try_and_a_quota_is_not() {
-    let ((mut server, context), owner, wanted) = (Context::fake(), owner(), service());
+    let (mut server, context) = Context::fake();
+    let owner = owner();
+    let wanted = service();
     let mut refused_with =
         async |code| tokio::join!(context.apply(&owner, &wanted), async { server.next().await.refuse(code) }).0;
     assert!(matches!(refused_with(429).await, Err(ApplyError::Failed(_))));

@@ -9,7 +9,7 @@ struct Asking(Arc<Context>);
 
 impl Reconciler for Asking {
     type Resource = PodDefaults;
-    type Error = Error;
+
     const NEEDS: &[Kind] = &[Kind::POLICY];
     const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
@@ -30,8 +30,10 @@ fn running(names: &[&str]) -> (crate::cluster::fake::FakeServer, Queue) {
 
 #[tokio::test(start_paused = true)]
 async fn failing_resource_backs_off_and_holds_up_no_other() {
-    let ((mut server, _), started) = (running(&["bad", "good"]), Instant::now());
-    let (mut bad, mut good) = (Vec::new(), Vec::new());
+    let (mut server, _) = running(&["bad", "good"]);
+    let started = Instant::now();
+    let mut bad = Vec::new();
+    let mut good = Vec::new();
     while bad.len() < 12 {
         let call = server.next().await;
         if call.line.contains("bad") {

@@ -42,7 +42,8 @@ pub async fn keep_right(context: &Context) {
     let mut looks = interval(LOOK_EVERY);
     loop {
         looks.tick().await;
-        let (bundle, mut earlier) = (context.ca_bundle(), std::mem::take(&mut due));
+        let bundle = context.ca_bundle();
+        let mut earlier = std::mem::take(&mut due);
         for owned in configurations(&context.cache).filter(|owned| bundles_of(owned).iter().any(|held| *held != bundle))
         {
             let holder = owned.belongs_to(Kind::POLICY).unwrap_or_default();

@@ -123,7 +123,8 @@ impl Pem {
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).map_err(|_| Unusable::Malformed("tls.key"))?;
         let (leaf, intermediates) = chain.split_first().ok_or(Unusable::Malformed("tls.crt"))?;
         let validity = parse_x509_certificate(leaf).map_err(|_| Unusable::Malformed("tls.crt"))?.1.validity().clone();
-        let (issued, expires) = (validity.not_before.to_datetime() + BACKDATING, validity.not_after.to_datetime());
+        let issued = validity.not_before.to_datetime() + BACKDATING;
+        let expires = validity.not_after.to_datetime();
         if expires <= now {
             return Err(Unusable::Expired);
         }

@@ -122,7 +122,8 @@ impl Keeper {
 
     async fn adopt_or_replace(&mut self) -> Result<bool, Trouble> {
         let settings = &self.context.settings;
-        let (host, now) = (settings.webhook_host(), OffsetDateTime::now_utc());
+        let host = settings.webhook_host();
+        let now = OffsetDateTime::now_utc();
         let secret = self.secret.get(&settings.namespace, &self.name);
         let pem = secret.as_ref().map(|secret| Pem::from_data(&secret.object["data"]));
         let is_ours = settings.tls_existing_secret.is_none();
