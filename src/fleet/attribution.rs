@@ -1,8 +1,8 @@
 //! Which policies gave the part of a pod in which a workload's cause lies.
 //!
-//! A verdict names the suspects. A suspect is a policy's if the pod's record says that the policy added it, if the policy
-//! holds the very value that Kubernetes quotes, or if the policy sets a field that the workload leaves open. Where the
-//! workload has a say too and nothing tells the two apart, the cause is the workload's.
+//! A verdict names the suspects. A suspect is a policy's if the pod's record says that the policy added it, if the
+//! policy holds the very value that Kubernetes quotes, or if the policy sets a field that the workload leaves open.
+//! Where the workload has a say too and nothing tells the two apart, the cause is the workload's.
 
 use std::cmp::Reverse;
 

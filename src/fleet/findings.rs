@@ -17,7 +17,7 @@ pub const COUNT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// A report is None until its controller has looked at the generation in force.
 #[derive(Clone, Default)]
-pub struct Findings<'a> {
+pub struct PolicyFindings<'a> {
     /// Why the newest generation was not accepted.
     pub setback: Option<Summary>,
     pub rollout: Option<&'a RolloutPlan>,
@@ -30,7 +30,7 @@ pub struct Findings<'a> {
     pub tally: Option<Tally>,
 }
 
-impl Findings<'_> {
+impl PolicyFindings<'_> {
     /// The reports on the webhook configuration, the PodTemplates and the counts, once all three are in.
     pub fn reports(&self) -> Option<(&Publication, &Publication, &Tally)> {
         // A report of success is out of date if the configuration has gone since.
@@ -46,7 +46,8 @@ impl Findings<'_> {
             .then_some(tally)
     }
 
-    /// The status to write. It stays as it is while there is nothing new to say, as when a new leader has not looked yet.
+    /// The status to write. It stays as it is while there is nothing new to say, as when a new leader has not looked
+    /// yet.
     pub fn status(&self, policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
         let of_rollout = self.rollout.and_then(|plan| plan.summary.clone());
         let setback = self.setback.clone().or(of_rollout.clone().filter(|summary| summary.phase == Phase::Stalled));

@@ -158,8 +158,8 @@ pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> 
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
 }
 
-/// Adds the rollout's status and two times. `served` is the present time, if the API server is known to send the policy's
-/// pods. `missed` is when the newest pod was made that went without the policy.
+/// Adds the rollout's status and two times. `served` is the present time, if the API server is known to send the
+/// policy's pods. `missed` is when the newest pod was made that went without the policy.
 pub fn with_progress(
     mut status: PodDefaultsStatus,
     rollout: Option<RolloutStatus>,

@@ -62,7 +62,8 @@ impl Default for Cache {
     }
 }
 
-/// Where the API server has refused a kind that only refines the result, pods are better served without it than not at all.
+/// Where the API server has refused a kind that only refines the result, pods are better served without it than not at
+/// all.
 fn is_awaited_by_admission(kind: Kind, sink: &dyn Sink) -> bool {
     match (kind, sink.state()) {
         _ if sink.is_filled() => false,
@@ -219,5 +220,30 @@ impl Cache {
         for watch in self.watches.iter().filter(|watch| watch.kind == kind) {
             watch.each(|sink| sink.answered(&object));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+    use crate::cluster::Version;
+
+    #[test]
+    fn admission_waits_until_each_kind_is_listed_or_a_refining_one_is_refused() {
+        let cache = Cache::default();
+        let mut ready = std::pin::pin!(cache.ready_for_admission());
+        let refining: [&dyn Sink; 4] =
+            [&*cache.team_policies, &*cache.priority_classes, &*cache.limit_ranges, &*cache.runtime_classes];
+        for sink in [&*cache.policies as &dyn Sink, &*cache.namespaces] {
+            assert!(ready.as_mut().now_or_never().is_none());
+            sink.finish_list(Version(1));
+        }
+        for sink in refining {
+            assert!(ready.as_mut().now_or_never().is_none());
+            sink.set_state(WatchState::Forbidden("no right".into()));
+        }
+        assert!(ready.now_or_never().is_some());
     }
 }

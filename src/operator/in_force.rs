@@ -61,8 +61,8 @@ impl InForce {
         self.state.lock().by_name.get(&key.to_string()).cloned()
     }
 
-    /// The policies whose settled version publishes a PodTemplate of that name. With a `team`, other teams' are left out.
-    /// They are clones, so that the stored policies stay packed.
+    /// The policies whose settled version publishes a PodTemplate of that name. With a `team`, other teams' are left
+    /// out. They are clones, so that the stored policies stay packed.
     pub fn sharing(&self, pod_template: &str, team: Option<&str>) -> Vec<AcceptedPolicy> {
         let shares = |it: &AcceptedPolicy| {
             it.settings().pod_template.enabled

@@ -37,15 +37,16 @@ impl<'a> CoScopedWebhooks<'a> {
             .collect()
     }
 
-    /// The policies that a call for `policy` may apply before their own configuration is asked. Configurations run in name order.
+    /// The policies that a call for `policy` may apply before their own configuration is asked. Configurations run in
+    /// name order.
     pub fn after(&self, policy: &AcceptedPolicy) -> impl Iterator<Item = &'a AcceptedPolicy> {
         let is_here = self.own.iter().any(|own| own.name() == policy.name());
         self.own.iter().copied().filter(move |other| is_here && other.name() > policy.name())
     }
 
-    /// The policies to warn, and the warning, if a webhook that hangs could cost one pod the whole request. The API server
-    /// waits out each configuration in turn, and all again when another webhook changes the pod. A fail-closed policy
-    /// does not count, since it refuses its pods anyway.
+    /// The policies to warn, and the warning, if a webhook that hangs could cost one pod the whole request. The API
+    /// server waits out each configuration in turn, and all again when another webhook changes the pod. A fail-closed
+    /// policy does not count, since it refuses its pods anyway.
     pub fn long_timeouts(&self) -> Option<(Vec<&'a AcceptedPolicy>, String)> {
         let mut longest_first = Vec::from_iter(self.own.iter().copied().filter(|policy| policy.is_fail_open()));
         longest_first.sort_by_key(|policy| -timeout_of(policy));

@@ -125,9 +125,9 @@ impl<'a> Configuration<'a> {
         })
     }
 
-    /// Its policies own the shared configuration, so that it is deleted with the last of them even while the operator is
-    /// down. A team policy cannot own it, so the
-    /// operator's namespace stands in for those. A preview's policies have no UIDs.
+    /// Its policies own the shared configuration, so that it is deleted with the last of them even while the operator
+    /// is down. A team policy cannot own it, so the operator's namespace stands in for those. A preview's policies have
+    /// no UIDs.
     fn owners(&self, route: Route<'_>) -> Option<Vec<OwnerReference>> {
         let Self::Shared(policies) = self else { return None };
         let (of_teams, of_cluster): (Vec<_>, Vec<_>) = policies.iter().partition(|policy| policy.team().is_some());
@@ -180,8 +180,8 @@ impl<'a> Configuration<'a> {
     /// The entry for pods, without its name and namespace selector.
     ///
     /// The API server evaluates the condition itself, so it holds while the operator is down. It evaluates every
-    /// condition in a list, so there is one, which starts with the test that most often ends it. A loop in CEL takes time
-    /// by the square of its length, so none runs over what a pod's author can make long.
+    /// condition in a list, so there is one, which starts with the test that most often ends it. A loop in CEL takes
+    /// time by the square of its length, so none runs over what a pod's author can make long.
     fn pod_entry(&self, route: Route<'_>, is_for_debugging: bool) -> MutatingWebhook {
         let not_mirrored = format!("!(object.metadata.?annotations[?'{}'].hasValue())", labels::MIRROR_POD);
         let (mut pods, name, expression, caller);

@@ -57,8 +57,8 @@ impl<'a> PublishedTemplate<'a> {
         self.skipped.iter().filter(|note| &*note.source == policy.name()).map(|note| note.path.as_str())
     }
 
-    /// The object for one namespace. If several policies share it, each is an owner, so that it is deleted with the last.
-    /// A preview's policies have no UIDs.
+    /// The object for one namespace. If several policies share it, each is an owner, so that it is deleted with the
+    /// last. A preview's policies have no UIDs.
     pub fn published_in(&self, namespace: &str) -> Value {
         let mut object = self.object(json!({"name": self.policies[0].pod_template_name(), "namespace": namespace}));
         if self.policies.len() > 1 && self.policies.iter().all(|policy| !policy.uid().is_empty()) {

@@ -95,7 +95,8 @@ fn workloads_that_the_policy_broke_are_named_first_and_give_the_reason() {
 
 #[test]
 fn the_cache_keeps_little_of_a_pod_whatever_it_holds() {
-    let (long, many) = ("x".repeat(250_000), |entry: Value| vec![entry; 5000]);
+    let long = "x".repeat(250_000);
+    let many = |entry: Value| vec![entry; 5000];
     let tally = tally(|census, policy| {
         let record = format!("web={},{long},{};init=;containers={long}", policy.revision(), "a=b,".repeat(50_000));
         let annotations = json!({"podtailor.dev/applied": record, "podtailor.dev/skip-policies": "a,".repeat(100_000)});
@@ -171,7 +172,8 @@ proptest! {
     fn counting_by_event_equals_counting_afresh(steps in prop::collection::vec(step(), 1..60)) {
         let mut census = Census::new(policy_set([]).into());
 let mut counted = std::collections::HashMap::new();
-        let (mut policies, mut namespaces) = ([const { None::<Arc<AcceptedPolicy>> }; 4], [None, None]);
+        let mut policies = [const { None::<Arc<AcceptedPolicy>> }; 4];
+let mut namespaces = [None, None];
         let mut pods = Vec::<(usize, Arc<SlimPod>)>::new();
         for step in steps {
             match step {

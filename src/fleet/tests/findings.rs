@@ -6,14 +6,20 @@ use crate::api::PodDefaultsStatus;
 use crate::api::conditions::{self, Phase, Summary};
 use crate::api::poddefaults::{PodCounts, WORKLOADS_HEALTHY};
 use crate::fleet::census::Tally;
-use crate::fleet::findings::{COUNT_INTERVAL, CountUpdate, Findings, hold_back_counts};
+use crate::fleet::findings::{COUNT_INTERVAL, CountUpdate, PolicyFindings, hold_back_counts};
 use crate::fleet::rollout::RolloutPlan;
 use crate::fleet::status::Publication;
 
-fn all_well() -> Findings<'static> {
+fn all_well() -> PolicyFindings<'static> {
     let published = Some(Publication::default());
     let tally = Some(Tally::default());
-    Findings { is_counted: true, webhook: published.clone(), templates: published, tally, ..Findings::default() }
+    PolicyFindings {
+        is_counted: true,
+        webhook: published.clone(),
+        templates: published,
+        tally,
+        ..PolicyFindings::default()
+    }
 }
 
 fn unreachable() -> Option<Publication> {
@@ -21,7 +27,7 @@ fn unreachable() -> Option<Publication> {
 }
 
 /// The status that follows from the findings, for a policy that was Ready.
-fn status_after(findings: &Findings<'_>) -> PodDefaultsStatus {
+fn status_after(findings: &PolicyFindings<'_>) -> PodDefaultsStatus {
     let mut resource = resource("web", yaml(WEB));
     resource.status = Some(all_well().status(&resource, &policy("web", WEB), noon()));
     findings.status(&resource, &policy("web", WEB), noon())
@@ -39,18 +45,26 @@ fn ready_gives_the_most_pressing_finding() {
     let conflict = Some(Publication { conflicts: vec!["taken".into()], ..Publication::default() });
     let rows = [
         ("all is well", all_well(), "InForce"),
-        ("a new leader has not looked", Findings::default(), "InForce"),
-        ("the configuration is gone", Findings { lacks_configuration: true, ..all_well() }, "Publishing"),
-        ("a fault comes in first", Findings { webhook: unreachable(), ..Findings::default() }, "WebhookUnreachable"),
-        ("a conflict", Findings { webhook: unreachable(), templates: conflict, ..all_well() }, conditions::CONFLICT),
-        ("a rollout", Findings { rollout: Some(&rolling), ..all_well() }, "RollingOut"),
+        ("a new leader has not looked", PolicyFindings::default(), "InForce"),
+        ("the configuration is gone", PolicyFindings { lacks_configuration: true, ..all_well() }, "Publishing"),
         (
-            "a fault in a rollout",
-            Findings { rollout: Some(&rolling), webhook: unreachable(), ..all_well() },
+            "a fault comes in first",
+            PolicyFindings { webhook: unreachable(), ..PolicyFindings::default() },
             "WebhookUnreachable",
         ),
-        ("a halt", Findings { rollout: Some(&halted), webhook: unreachable(), ..all_well() }, "RolloutHalted"),
-        ("a bad edit", Findings { setback: refused, rollout: Some(&halted), ..all_well() }, "InvalidSpec"),
+        (
+            "a conflict",
+            PolicyFindings { webhook: unreachable(), templates: conflict, ..all_well() },
+            conditions::CONFLICT,
+        ),
+        ("a rollout", PolicyFindings { rollout: Some(&rolling), ..all_well() }, "RollingOut"),
+        (
+            "a fault in a rollout",
+            PolicyFindings { rollout: Some(&rolling), webhook: unreachable(), ..all_well() },
+            "WebhookUnreachable",
+        ),
+        ("a halt", PolicyFindings { rollout: Some(&halted), webhook: unreachable(), ..all_well() }, "RolloutHalted"),
+        ("a bad edit", PolicyFindings { setback: refused, rollout: Some(&halted), ..all_well() }, "InvalidSpec"),
     ];
     for (case, findings, reason) in rows {
         assert_eq!(conditions::find(&status_after(&findings).conditions, "Ready").unwrap().reason, reason, "{case}");
@@ -60,7 +74,7 @@ fn ready_gives_the_most_pressing_finding() {
 #[test]
 fn counts_of_part_of_the_scope_are_left_out() {
     for is_counted in [true, false] {
-        let status = status_after(&Findings { is_counted, ..all_well() });
+        let status = status_after(&PolicyFindings { is_counted, ..all_well() });
         let health = conditions::find(&status.conditions, WORKLOADS_HEALTHY);
         assert_eq!([status.pods.is_some(), status.workloads.is_some(), health.is_some()], [is_counted; 3]);
     }
@@ -79,7 +93,7 @@ fn new_outdated_pod_or_refused_workload_calls_for_a_probe() {
         let mut tally = Tally::default();
         tally.newest_outdated = newest_outdated;
         tally.blaming_the_webhook = blaming;
-        let findings = Findings { webhook, tally: Some(tally), ..all_well() };
+        let findings = PolicyFindings { webhook, tally: Some(tally), ..all_well() };
         assert_eq!(findings.calls_for_a_probe(probed_for).is_some(), expected, "{:?}", findings.tally);
     }
 }

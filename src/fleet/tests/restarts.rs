@@ -112,7 +112,7 @@ impl World {
         let plan = plan(&policy, status_for(&self.resource, &policy).unwrap(), &subjects, situation);
         // Through JSON, as a new leader reads it.
         self.resource.status.as_mut().unwrap().rollout = serde_json::from_value(json!(plan.status)).unwrap();
-        for action in plan.actions.iter().filter(|_| !dies) {
+        for action in if dies { &[][..] } else { &plan.actions } {
             let RolloutAction::Restart { subject, .. } = action else { continue };
             assert!(is_served, "a restart before every replica serves the spec");
             let is_restoring = plan.status.halt.is_some() || !subjects[*subject].is_in_share;

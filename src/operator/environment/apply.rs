@@ -186,7 +186,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Sets only the replicas. It is a patch, since an apply that held only the size would remove every other field of ours.
+    /// Sets only the replicas. It is a patch, since an apply that held only the size would remove every other field of
+    /// ours.
     async fn scale(&mut self, planned: &RolePlan, live: &LiveRole) -> Result<(), Stopped> {
         let Some((replicas, deployment)) = planned.scale_to.zip(live.deployment.as_ref()) else { return Ok(()) };
         let patch = json!({"metadata": {"uid": deployment.meta.uid}, "spec": {"replicas": replicas}});
@@ -195,7 +196,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Replaces pods that stay pending. It evicts them, so that the operator needs no right to go past a disruption budget.
+    /// Replaces pods that stay pending. It evicts them, so that the operator needs no right to go past a disruption
+    /// budget.
     async fn nudge(&mut self, role: Role, live: &LiveRole) -> Result<(), Stopped> {
         let due = self.history.nudges.entry(role).or_default().due(&live.neighbours.pods);
         for pod in &due {

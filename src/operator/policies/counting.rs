@@ -50,14 +50,12 @@ struct UncountedChanges {
 
 impl Counting {
     pub fn new(context: &Arc<Context>, statuses: &Queue) -> Arc<Self> {
-        let tallies = Reports::new(statuses);
-        let statuses = statuses.clone();
         let counting = Arc::new(Self {
             context: context.clone(),
-            tallies,
+            tallies: Reports::new(statuses),
             missed: Missed::default(),
             changes: Mutex::default(),
-            statuses,
+            statuses: statuses.clone(),
             judged: Mutex::default(),
             counted: Mutex::default(),
         });
@@ -138,8 +136,7 @@ impl Counting {
     }
 
     pub async fn run(self: Arc<Self>) {
-        let cache = &self.context.cache;
-        let policies = &self.context.policies;
+        let Context { cache, policies, .. } = &*self.context;
         self.statuses.activated().await;
         let mut edits = policies.changes();
         let mut census = Census::new(policies.set());

@@ -15,7 +15,8 @@ use crate::policy::{AcceptedPolicy, PolicySet};
 
 #[derive(Default)]
 pub struct Missed {
-    /// The UIDs of the pods that the first call counted, since they can come again as added pods. None before that call.
+    /// The UIDs of the pods that the first call counted, since they can come again as added pods. None before that
+    /// call.
     at_first: Mutex<Option<HashSet<Box<str>>>>,
     /// When the newest pod was made that missed each policy. In the status, it tells the next leader where to go on.
     newest: Mutex<HashMap<Key, Timestamp>>,

@@ -52,8 +52,8 @@ pub async fn is_called(
     }
 }
 
-/// The API server lists the configurations and then caches each by its name. An update that lands between the two is lost
-/// to it until the next one.
+/// The API server lists the configurations and then caches each by its name. An update that lands between the two is
+/// lost to it until the next one.
 async fn make_the_api_server_reload(context: &Context, configuration: &Configuration<'_>) -> Result<(), Error> {
     let kind = Kind::WEBHOOK_CONFIGURATION;
     let key = Key::cluster(&configuration_name(configuration.holder()));

@@ -26,7 +26,8 @@ impl<T: Clone + PartialEq> Reports<T> {
         self.by_name.lock().get(policy.name()).filter(|(about, _)| **about == *policy).map(|(_, report)| report.clone())
     }
 
-    /// Stores a report. The status is queued at once for a generation's first report, and after `delay` for a changed one.
+    /// Stores a report. The status is queued at once for a generation's first report, and after `delay` for a changed
+    /// one.
     pub fn put(&self, policy: &Arc<AcceptedPolicy>, report: T, delay: Duration) {
         let before = self.by_name.lock().insert(policy.name().to_owned(), (policy.clone(), report.clone()));
         match before.filter(|(about, _)| Arc::ptr_eq(about, policy)) {

@@ -17,7 +17,7 @@ use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
 use crate::api::conditions::Summary;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, StoreChange, backoff};
-use crate::fleet::findings::{CountUpdate, Findings, hold_back_counts};
+use crate::fleet::findings::{CountUpdate, PolicyFindings, hold_back_counts};
 use crate::fleet::publishing::LiveConfigurations;
 use crate::fleet::rollout::RolloutPlan;
 use crate::fleet::status::{self, Publication};
@@ -152,7 +152,7 @@ impl Reporter {
     ) -> (PodDefaultsStatus, Option<Duration>) {
         // This and `is_counted` are asked before the tally is read, so that the tally is at least as new.
         let is_rereading = self.counting.is_rereading(in_force);
-        let findings = Findings {
+        let findings = PolicyFindings {
             setback,
             rollout,
             lacks_configuration: self.context.cache.webhook_configurations.lacks(in_force),
@@ -174,8 +174,8 @@ impl Reporter {
         (status, (is_rereading && findings.reports().is_some()).then_some(WHILE_REREADING))
     }
 
-    /// Reconciles a suspended policy.
-    /// Objects with no accepted spec were restored from a backup that left out the status, so their policy was in force.
+    /// Reconciles a suspended policy. Objects with no accepted spec were restored from a backup that left out the
+    /// status, so their policy was in force.
     async fn leave_as_it_is(&self, policy: Arc<Cached<PodDefaults>>, memory: &mut PolicyMemory) -> Result<(), Error> {
         let context = &*self.context;
         let owner = policy.owner();
@@ -200,8 +200,8 @@ impl Reporter {
     }
 }
 
-/// A namespace has room for a limited number of policies. When one gives up or takes a place, this queues the others that
-/// gain or lose theirs.
+/// A namespace has room for a limited number of policies. When one gives up or takes a place, this queues the others
+/// that gain or lose theirs.
 pub fn follow_places(context: &Context, queue: Queue) {
     let store = Arc::downgrade(&context.cache.team_policies);
     context.cache.team_policies.subscribe(move |change| {
@@ -210,7 +210,10 @@ pub fn follow_places(context: &Context, queue: Queue) {
             StoreChange::Added(_) => false,
             StoreChange::Deleted(_) => true,
         };
-        let Some(store) = store.upgrade().filter(|_| has_moved && queue.is_active()) else { return };
+        if !has_moved || !queue.is_active() {
+            return;
+        }
+        let Some(store) = store.upgrade() else { return };
         let all = store.in_namespace(&change.latest().key().namespace);
         let unplaced = teams::without_a_place(all.iter().map(|it| applicant(it)));
         let unplaced = HashSet::<_>::from_iter(unplaced.iter().map(|(policy, _)| &policy.metadata.name));

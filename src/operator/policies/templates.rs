@@ -23,7 +23,8 @@ use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler
 use crate::operator::reconcile::resource::{Managed, Owner};
 use crate::policy::{AcceptedPolicy, teams};
 
-/// The limit holds over all policies, so that thousands of PodTemplates leave the API server room for what puts a policy in force.
+/// The limit holds over all policies, so that thousands of PodTemplates leave the API server room for what puts a
+/// policy in force.
 const WRITES_AT_ONCE: usize = 8;
 
 pub struct Templates {

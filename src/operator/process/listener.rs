@@ -8,8 +8,8 @@ use axum_server::Server;
 
 /// For a connection's first request to arrive.
 pub const FIRST_REQUEST: Duration = Duration::from_secs(10);
-/// For the next request's head. The API server keeps an idle connection for 90 s, and a pod would be refused if we closed
-/// one just as it was used.
+/// For the next request's head. The API server keeps an idle connection for 90 s, and a pod would be refused if we
+/// closed one just as it was used.
 const NEXT_REQUEST: Duration = Duration::from_secs(120);
 
 /// A connection keeps its buffer once a large request has grown it, and the API server can open hundreds.

@@ -271,14 +271,14 @@ struct Process;
 impl Collector for Process {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         if let Some(bytes) = memory_stats::memory_stats().map(|stats| stats.physical_mem as u64) {
-            let name = "process_resident_memory_bytes";
             let help = "Resident memory size in bytes.";
-            encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&bytes)?;
+            encoder
+                .encode_descriptor("process_resident_memory_bytes", help, None, MetricType::Gauge)?
+                .encode_gauge(&bytes)?;
         }
         if let Some(seconds) = cpu_seconds() {
-            let name = "process_cpu_seconds";
             let help = "Total user and system CPU time spent in seconds.";
-            let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
+            let mut counter = encoder.encode_descriptor("process_cpu_seconds", help, None, MetricType::Counter)?;
             counter.encode_counter::<NoLabelSet, _, f64>(&seconds, None)?;
         }
         Ok(())

@@ -43,7 +43,7 @@ enum SpecState {
 }
 
 #[derive(Deserialize)]
-struct RawResource<'a> {
+struct UnparsedResource<'a> {
     metadata: Metadata,
     #[serde(borrow)]
     spec: Option<&'a RawValue>,
@@ -81,7 +81,7 @@ impl<K: Managed> Cached<K> {
     }
 
     fn read_whole(json: &str) -> serde_json::Result<Self> {
-        let RawResource { metadata, spec, status } = serde_json::from_str(json)?;
+        let UnparsedResource { metadata, spec, status } = serde_json::from_str(json)?;
         let key =
             Key::new(metadata.namespace.as_deref().unwrap_or_default(), metadata.name.as_deref().unwrap_or_default());
         let (spec, spec_state) = match read_spec::<K>(&key, spec.map_or("null", RawValue::get)) {

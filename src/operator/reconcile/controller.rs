@@ -1,7 +1,7 @@
 //! Runs a reconciler on the leader: many resources at once, each one at a time, each with its own backoff.
 //!
-//! The queue is kube-runtime's scheduler. Its `Controller` needs its own store and a stream for each trigger, which would
-//! be a second cache, and cannot be kept warm on a standby.
+//! The queue is kube-runtime's scheduler. Its `Controller` needs its own store and a stream for each trigger, which
+//! would be a second cache, and cannot be kept warm on a standby.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! Kubernetes Events about our resources and the workloads that they shape, sent in the background so that no reconcile waits for one.
+//! Kubernetes Events about our resources and the workloads that they shape, sent in the background so that no reconcile
+//! waits for one.
 //!
 //! kube-runtime's recorder takes two Events that differ only in their message for one.
 
@@ -62,7 +63,8 @@ impl EventRecorder {
         self.enqueue(about, severity, reason, message, format!("{:x}", Timestamp::now().as_nanosecond()));
     }
 
-    /// A Warning that any replica may have sent for this `occasion`. It has one name, so the API server keeps the first.
+    /// A Warning that any replica may have sent for this `occasion`. It has one name, so the API server keeps the
+    /// first.
     pub fn warn_once(&self, about: &Owner, occasion: &str, reason: &str, message: &str) {
         let id = names::short_hash(format!("{} {occasion}", about.uid), 16);
         let mut sent = self.sent.lock();

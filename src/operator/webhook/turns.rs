@@ -1,4 +1,5 @@
-//! Makes costly requests take turns by namespace, so that one namespace's flood delays another's by one request at most.
+//! Makes costly requests take turns by namespace, so that one namespace's flood delays another's by one request at
+//! most.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};

@@ -138,8 +138,8 @@ impl PendingApply {
 }
 
 impl Context {
-    /// Makes the cluster hold `object`, with the `managed-by` label and, unless it names its owners, with `owner` as its
-    /// controller. It makes no request when neither the object nor its live copy has changed since the last call.
+    /// Makes the cluster hold `object`, with the `managed-by` label and, unless it names its owners, with `owner` as
+    /// its controller. It makes no request when neither the object nor its live copy has changed since the last call.
     pub async fn apply(&self, owner: &Owner, object: &Value) -> Result<Applied, ApplyError> {
         let plan = self.plan(owner, object)?;
         if plan.is_applied() {
@@ -210,7 +210,8 @@ impl Context {
         Ok(deleted)
     }
 
-    /// Applies the object, again after each conflict. It gives the plan back, with the live object that the write replaced.
+    /// Applies the object, again after each conflict. It gives the plan back, with the live object that the write
+    /// replaced.
     async fn send(
         &self,
         owner: &Owner,
