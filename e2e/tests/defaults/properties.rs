@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use podtailor::pod::{Quantity, entries};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -256,7 +257,7 @@ async fn fields_of_this_kubernetes(t: &Sandbox) -> Result<Value> {
     let mut fields = generate::fields(&t.namespace);
     for (kind, common, rest) in [("PodSpec", "spec", "podOnly"), ("Container", "container", "initOnly")] {
         let schema = &schemas[format!("io.k8s.api.core.v1.{kind}")];
-        for (name, _) in merge::entries(&schema["properties"]) {
+        for (name, _) in entries(&schema["properties"]) {
             let is_known = [common, rest].iter().any(|table| !fields[table][name].is_null());
             ensure!(is_known || NOT_GENERATED.contains(&name.as_str()), "{kind}.{name} is new; add it to fields.yaml");
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use podtailor::admission::{Circumstances, tailor};
+use podtailor::pod::{entries, identity_of};
 use podtailor::policy::AcceptedPolicy;
 
 use super::*;
@@ -51,7 +52,7 @@ pub async fn every_keyed_list_of_the_api_server_has_an_identity(t: &Sandbox) -> 
     let mut keyed = BTreeSet::new();
     find_keyed_lists(&schemas, &schemas["io.k8s.api.core.v1.PodSpec"], "spec", &mut keyed);
     assert!(keyed.contains(&("container", "env")), "{keyed:?}");
-    keyed.retain(|(parent, list)| merge::identity_of(parent, list).is_none());
+    keyed.retain(|(parent, list)| identity_of(parent, list).is_none());
     // No policy may set it.
     assert_eq!(Vec::from_iter(keyed), [("spec", "ephemeralContainers")]);
     Ok(())
@@ -66,7 +67,7 @@ fn find_keyed_lists<'a>(
 ) {
     let resolve =
         |schema: &Value| &schemas[schema["allOf"][0]["$ref"].text().trim_start_matches("#/components/schemas/")];
-    for (field, schema) in merge::entries(&object["properties"]) {
+    for (field, schema) in entries(&object["properties"]) {
         if schema["x-kubernetes-list-type"] == "map" || schema["x-kubernetes-patch-merge-key"].is_string() {
             keyed.insert((name, field));
         }
