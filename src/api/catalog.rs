@@ -18,7 +18,7 @@ impl Catalog {
         self.0.push((kind, short_names));
     }
 
-    /// In that version if it is served, and else in any.
+    /// Finds a kind in that version if it is served, and else in any version.
     pub fn of(&self, api_version: &str, name: &str) -> Option<Kind> {
         let versions = self.0.iter().map(|(kind, _)| *kind).filter(|kind| kind.is(api_version, name));
         versions.min_by_key(|kind| kind.api_version != api_version)

@@ -14,7 +14,7 @@ pub const SUSPENDED: &str = "Suspended";
 pub const INVALID_SPEC: &str = "InvalidSpec";
 pub const CONFLICT: &str = "Conflict";
 
-/// Messages quote the cluster, whose words have no bound.
+/// Messages are cut to this length, because they quote the cluster, whose words have no bound.
 pub const MAX_MESSAGE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -235,7 +235,7 @@ impl Dependency {
     }
 }
 
-/// So that `kubectl apply` refuses a mistyped kind at once.
+/// Adds a rule on `kind`, so that `kubectl apply` refuses a mistyped kind at once.
 fn with_kind_rule(list: &mut Schema) {
     let kinds = json!(Vec::from_iter(Kind::all_known().filter(|kind| kind.is_namespaced).map(|kind| kind.name)));
     let rule = format!("has(self.apiVersion) || self.kind in {kinds}");

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::API_VERSION;
 
-/// A value, and no closed list: [`Kind::served`] makes one for whatever else a cluster has.
+/// A kind of object. The list is open: [`Kind::served`] makes a value for whatever else a cluster has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kind(&'static KindNames);
 
@@ -18,7 +18,7 @@ pub struct KindNames {
     pub api_version: &'static str,
     pub name: &'static str,
     pub plural: &'static str,
-    /// As kubectl has it. It may be empty.
+    /// The short name that kubectl takes. It may be empty.
     pub short: &'static str,
     pub is_namespaced: bool,
 }
@@ -36,50 +36,56 @@ const fn cluster(
     KindNames { is_namespaced: false, ..names(api_version, name, plural, short) }
 }
 
-impl Kind {
-    pub const POD: Kind = Kind(&names("v1", "Pod", "pods", "po"));
-    pub const DEPLOYMENT: Kind = Kind(&names("apps/v1", "Deployment", "deployments", "deploy"));
-    pub const STATEFUL_SET: Kind = Kind(&names("apps/v1", "StatefulSet", "statefulsets", "sts"));
-    pub const DAEMON_SET: Kind = Kind(&names("apps/v1", "DaemonSet", "daemonsets", "ds"));
-    pub const REPLICA_SET: Kind = Kind(&names("apps/v1", "ReplicaSet", "replicasets", "rs"));
-    pub const JOB: Kind = Kind(&names("batch/v1", "Job", "jobs", "job"));
-    pub const CRON_JOB: Kind = Kind(&names("batch/v1", "CronJob", "cronjobs", "cj"));
-    pub const ENVIRONMENT: Kind = Kind(&names(API_VERSION, "Environment", "environments", "penv"));
-    pub const POLICY: Kind = Kind(&cluster(API_VERSION, "PodDefaults", "poddefaults", "pdef"));
-    pub const TEAM_POLICY: Kind = Kind(&names(API_VERSION, "NamespacedPodDefaults", "namespacedpoddefaults", "npdef"));
-    pub const CLAIM: Kind = Kind(&names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", "pvc"));
-    pub const CONFIG_MAP: Kind = Kind(&names("v1", "ConfigMap", "configmaps", "cm"));
-    pub const QUOTA: Kind = Kind(&names("v1", "ResourceQuota", "resourcequotas", "quota"));
-    pub const EVENT: Kind = Kind(&names("v1", "Event", "events", "ev"));
-    pub const LIMIT_RANGE: Kind = Kind(&names("v1", "LimitRange", "limitranges", "limits"));
-    pub const NAMESPACE: Kind = Kind(&cluster("v1", "Namespace", "namespaces", "ns"));
-    pub const NODE: Kind = Kind(&cluster("v1", "Node", "nodes", "no"));
-    pub const POD_TEMPLATE: Kind = Kind(&names("v1", "PodTemplate", "podtemplates", ""));
-    pub const SECRET: Kind = Kind(&names("v1", "Secret", "secrets", ""));
-    pub const SERVICE: Kind = Kind(&names("v1", "Service", "services", "svc"));
-    pub const LEASE: Kind = Kind(&names("coordination.k8s.io/v1", "Lease", "leases", ""));
-    pub const ENDPOINT_SLICE: Kind = Kind(&names("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", ""));
-    pub const RUNTIME_CLASS: Kind = Kind(&cluster("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", ""));
-    pub const PRIORITY_CLASS: Kind = Kind(&cluster("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", "pc"));
-    pub const WEBHOOK_CONFIGURATION: Kind = Kind(&cluster(
-        "admissionregistration.k8s.io/v1",
-        "MutatingWebhookConfiguration",
-        "mutatingwebhookconfigurations",
-        "",
-    ));
-    pub const INGRESS: Kind = Kind(&names("networking.k8s.io/v1", "Ingress", "ingresses", "ing"));
-    pub const DISRUPTION_BUDGET: Kind = Kind(&names("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", "pdb"));
-    pub const AUTOSCALER: Kind =
-        Kind(&names("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa"));
-    pub const DEFINITION: Kind =
-        Kind(&cluster("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", "crd"));
-    pub const API_SERVICE: Kind = Kind(&cluster("apiregistration.k8s.io/v1", "APIService", "apiservices", ""));
-    pub const VOLUME: Kind = Kind(&cluster("v1", "PersistentVolume", "persistentvolumes", "pv"));
-    pub const STORAGE_CLASS: Kind = Kind(&cluster("storage.k8s.io/v1", "StorageClass", "storageclasses", "sc"));
+/// Declares a constant for each kind, and the list of them all, so that no kind can be missing from the list.
+macro_rules! known_kinds {
+    ($($constant:ident = $names:expr;)*) => {
+        impl Kind {
+            $(pub const $constant: Kind = Kind(&$names);)*
+            const KNOWN: &[Kind] = &[$(Kind::$constant),*];
+        }
+    };
+}
 
+known_kinds! {
+    POD = names("v1", "Pod", "pods", "po");
+    DEPLOYMENT = names("apps/v1", "Deployment", "deployments", "deploy");
+    STATEFUL_SET = names("apps/v1", "StatefulSet", "statefulsets", "sts");
+    DAEMON_SET = names("apps/v1", "DaemonSet", "daemonsets", "ds");
+    REPLICA_SET = names("apps/v1", "ReplicaSet", "replicasets", "rs");
+    JOB = names("batch/v1", "Job", "jobs", "job");
+    CRON_JOB = names("batch/v1", "CronJob", "cronjobs", "cj");
+    ENVIRONMENT = names(API_VERSION, "Environment", "environments", "penv");
+    POLICY = cluster(API_VERSION, "PodDefaults", "poddefaults", "pdef");
+    TEAM_POLICY = names(API_VERSION, "NamespacedPodDefaults", "namespacedpoddefaults", "npdef");
+    CLAIM = names("v1", "PersistentVolumeClaim", "persistentvolumeclaims", "pvc");
+    CONFIG_MAP = names("v1", "ConfigMap", "configmaps", "cm");
+    QUOTA = names("v1", "ResourceQuota", "resourcequotas", "quota");
+    EVENT = names("v1", "Event", "events", "ev");
+    LIMIT_RANGE = names("v1", "LimitRange", "limitranges", "limits");
+    NAMESPACE = cluster("v1", "Namespace", "namespaces", "ns");
+    NODE = cluster("v1", "Node", "nodes", "no");
+    POD_TEMPLATE = names("v1", "PodTemplate", "podtemplates", "");
+    SECRET = names("v1", "Secret", "secrets", "");
+    SERVICE = names("v1", "Service", "services", "svc");
+    LEASE = names("coordination.k8s.io/v1", "Lease", "leases", "");
+    ENDPOINT_SLICE = names("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", "");
+    RUNTIME_CLASS = cluster("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", "");
+    PRIORITY_CLASS = cluster("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", "pc");
+    WEBHOOK_CONFIGURATION =
+        cluster("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", "");
+    INGRESS = names("networking.k8s.io/v1", "Ingress", "ingresses", "ing");
+    DISRUPTION_BUDGET = names("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", "pdb");
+    AUTOSCALER = names("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", "hpa");
+    DEFINITION = cluster("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", "crd");
+    API_SERVICE = cluster("apiregistration.k8s.io/v1", "APIService", "apiservices", "");
+    VOLUME = cluster("v1", "PersistentVolume", "persistentvolumes", "pv");
+    STORAGE_CLASS = cluster("storage.k8s.io/v1", "StorageClass", "storageclasses", "sc");
+}
+
+impl Kind {
     pub const POLICIES: [Kind; 2] = [Kind::POLICY, Kind::TEAM_POLICY];
     pub const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
-    /// Those that make pods or shape them, in the order in which they are listed.
+    /// The kinds that make pods or shape them, in the order in which they are listed.
     pub const NAMEABLE: [Kind; 10] = [
         Kind::POD,
         Kind::DEPLOYMENT,
@@ -95,34 +101,10 @@ impl Kind {
 
     /// Every kind of this table.
     pub fn all_known() -> impl Iterator<Item = Kind> {
-        const OTHERS: [Kind; 22] = [
-            Kind::CLAIM,
-            Kind::CONFIG_MAP,
-            Kind::QUOTA,
-            Kind::EVENT,
-            Kind::LIMIT_RANGE,
-            Kind::NAMESPACE,
-            Kind::NODE,
-            Kind::POD_TEMPLATE,
-            Kind::SECRET,
-            Kind::SERVICE,
-            Kind::LEASE,
-            Kind::ENDPOINT_SLICE,
-            Kind::RUNTIME_CLASS,
-            Kind::PRIORITY_CLASS,
-            Kind::WEBHOOK_CONFIGURATION,
-            Kind::INGRESS,
-            Kind::DISRUPTION_BUDGET,
-            Kind::AUTOSCALER,
-            Kind::DEFINITION,
-            Kind::API_SERVICE,
-            Kind::VOLUME,
-            Kind::STORAGE_CLASS,
-        ];
-        Kind::NAMEABLE.into_iter().chain(OTHERS)
+        Kind::KNOWN.iter().copied()
     }
 
-    /// Among [`Kind::all_known`], in any version. An empty API version stands for any group.
+    /// Finds a kind among [`Kind::all_known`], in any version. An empty API version stands for any group.
     pub fn known(api_version: &str, name: &str) -> Option<Kind> {
         Kind::all_known().find(|kind| kind.is(api_version, name))
     }
@@ -159,13 +141,13 @@ impl Kind {
         if self.group().is_empty() { self.plural.to_owned() } else { format!("{}.{}", self.plural, self.group()) }
     }
 
-    /// Among [`Kind::NAMEABLE`]. The group counts, so Fission's Environment and Volcano's Job are not found; but a
-    /// reference that is written by hand may have no API version.
+    /// Finds a kind among [`Kind::NAMEABLE`]. The group must match, so Fission's Environment and Volcano's Job are not
+    /// found. A reference that is written by hand may have no API version.
     pub fn of(api_version: &str, name: &str) -> Option<Kind> {
         Kind::NAMEABLE.into_iter().find(|kind| kind.is(api_version, name))
     }
 
-    /// Of the policies in that namespace, which is empty for the cluster's.
+    /// The kind of the policies in that namespace. The namespace is empty for a cluster policy.
     pub fn of_policy(namespace: &str) -> Kind {
         if namespace.is_empty() { Kind::POLICY } else { Kind::TEAM_POLICY }
     }

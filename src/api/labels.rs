@@ -19,7 +19,7 @@ pub const SKIP_POLICIES: &str = "podtailor.dev/skip-policies";
 pub const APPLIED: &str = "podtailor.dev/applied";
 /// Label on the objects that a policy owns: its name.
 pub const POLICY: &str = "podtailor.dev/policy";
-/// The same for a team policy.
+/// Label on the objects that a team policy owns: its name.
 pub const TEAM_POLICY: &str = "podtailor.dev/team-policy";
 /// Stands for all policies that share a webhook configuration, in that label and the next. No policy can have this name.
 pub const SHARED: &str = "Shared";

@@ -82,7 +82,8 @@ mod tests {
 
     #[test]
     fn long_names_are_cut_and_stay_apart() {
-        let (first, second) = (fit(&"a".repeat(60), "-runtime"), fit(&"a".repeat(61), "-runtime"));
+        let first = fit(&"a".repeat(60), "-runtime");
+        let second = fit(&"a".repeat(61), "-runtime");
         assert!(is_dns_label(&first) && first.ends_with("-runtime") && first != second);
         assert_eq!(fit("ruby", "-runtime"), "ruby-runtime");
     }

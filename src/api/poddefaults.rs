@@ -28,7 +28,7 @@ pub const FORBIDDEN_FIELDS: [(&str, Option<&str>, &str); 5] = [
     ("overhead", Some("{}"), "use a runtimeClassName whose class has that overhead"),
 ];
 
-// Messages that the CRD's rules and `defaults::validate` both give.
+// Messages that the CRD's rules and `policy::validate` both give.
 pub const NEEDS_SCOPE: &str = "give namespaces or namespaceSelector; \"namespaceSelector: {}\" is every namespace";
 pub const NO_SYSTEM_NAMESPACE: &str = "policies never reach kube-system or kube-node-lease; remove it from the list";
 pub const NEEDS_OPT_IN: &str = "Fail would stop pods in namespaces that never opted in; give namespaces, or a \
@@ -320,7 +320,8 @@ fn template_spec_schema(generator: &mut SchemaGenerator) -> Schema {
     let properties = schema.ensure_object().entry("properties").or_insert(Value::Null);
     // CEL cannot see a map of untyped values.
     properties["overhead"]["additionalProperties"] = json!({"x-kubernetes-int-or-string": true});
-    let (plain, init) = ("['default', 'primary']", "['default-init', 'primary-init']");
+    let plain = "['default', 'primary']";
+    let init = "['default-init', 'primary-init']";
     for (list, own, other) in [("containers", plain, init), ("initContainers", init, plain)] {
         let cannot_add = format!(
             "!(has(self.name) && self.name in {own} && has(self.image) && self.image != '' && \

@@ -4,9 +4,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// Of a list of fragments, of variables, or of a variable's sources.
+/// The most entries in a list of fragments, of variables, or of a variable's sources.
 pub const MOST_ENTRIES: usize = 16;
-/// Of `remove` or `images`.
+/// The most entries in `remove` or `images`.
 pub const MOST_RULES: usize = 256;
 pub const FRAGMENT_METADATA: [&str; 5] = ["name", "namespace", "labels", "annotations", "ownerReferences"];
 

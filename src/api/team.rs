@@ -11,7 +11,8 @@ pub const CLUSTER_ONLY: [&str; 5] =
 
 /// The cluster policy's definition, without what is not a team's to decide.
 pub(super) fn crd() -> Value {
-    let (mut crd, kind) = (json!(PodDefaults::crd()), Kind::TEAM_POLICY);
+    let mut crd = json!(PodDefaults::crd());
+    let kind = Kind::TEAM_POLICY;
     let schema = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
     let mut spec = json!({
         "x-kubernetes-validations": null,
@@ -34,7 +35,7 @@ pub(super) fn crd() -> Value {
         columns.retain(|column| column["name"] != "Namespaces");
     }
     let names = json!({"kind": kind.name, "plural": kind.plural, "singular": "namespacedpoddefault", "shortNames": [kind.short]});
-    let name = format!("{}.{}", kind.plural, kind.group());
+    let name = kind.resource();
     json_patch::merge(&mut crd, &json!({"metadata": {"name": name}, "spec": {"scope": "Namespaced", "names": names}}));
     crd
 }

@@ -11,14 +11,14 @@ use super::connection::{self, Connection};
 use super::{CommandError, Exit, output};
 use crate::api::Kind;
 use crate::api::conditions::Condition;
-use crate::cluster::{self, Api};
+use crate::cluster::{self, Api, unless_overtaken};
 use crate::fleet::status;
 use crate::inventory::{Key, Lease, Owned, Timestamp};
 use crate::pod::text;
 
 /// A leader that has not renewed its Lease for this long has stopped.
 const RENEW_DEADLINE: Duration = Duration::from_secs(10);
-/// A live one renews more often than this, whatever its clock says.
+/// The Lease is watched for at least this long, because a live leader renews more often, whatever its clock says.
 const SHORTEST_LOOK: Duration = Duration::from_secs(3);
 
 /// Delete podtailor's webhook configurations, and no other object
@@ -78,7 +78,8 @@ pub fn run(CleanupArgs { dry_run, connection }: CleanupArgs) -> Result<Exit, Com
     })
 }
 
-/// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it.
+/// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it. A write that is
+/// overtaken is no failure: only a live operator writes a status meanwhile, and it knows better.
 async fn mark_policies_unready(api: &Api) -> Result<(), cluster::Error> {
     let mut policies = Vec::new();
     for kind in Kind::POLICIES {
@@ -90,7 +91,8 @@ async fn mark_policies_unready(api: &Api) -> Result<(), cluster::Error> {
     for (kind, policy) in policies {
         let before = Vec::<Condition>::deserialize(&policy["status"]["conditions"]).unwrap_or_default();
         let Some(conditions) = status::withdrawn(&before, Timestamp::now()) else { continue };
-        let (version, status) = (text(&policy["metadata"]["resourceVersion"]), json!({"conditions": conditions}));
+        let version = text(&policy["metadata"]["resourceVersion"]);
+        let status = json!({"conditions": conditions});
         unless_overtaken(api.patch_status(kind, &Key::of(&policy), version, &status).await)?;
     }
     Ok(())
@@ -101,7 +103,8 @@ async fn free_abandoned_leases(api: &Api) -> Result<(), cluster::Error> {
     for mut lease in api.list_ours(Kind::LEASE).await? {
         let Some(renewed) = Lease::deserialize(&lease).ok().and_then(|lease| lease.renewed) else { continue };
         let age = Duration::try_from(Timestamp::now().duration_since(renewed)).unwrap_or_default();
-        let (key, deadline) = (Key::of(&lease), Instant::now() + RENEW_DEADLINE.saturating_sub(age).max(SHORTEST_LOOK));
+        let key = Key::of(&lease);
+        let deadline = Instant::now() + RENEW_DEADLINE.saturating_sub(age).max(SHORTEST_LOOK);
         let is_unchanged =
             async || Ok(api.get(Kind::LEASE, &key).await?.is_some_and(|live| live["spec"] == lease["spec"]));
         while Instant::now() < deadline && is_unchanged().await? {
@@ -112,9 +115,4 @@ async fn free_abandoned_leases(api: &Api) -> Result<(), cluster::Error> {
         unless_overtaken(api.replace(Kind::LEASE, &lease).await)?;
     }
     Ok(())
-}
-
-/// Only a live operator writes these meanwhile, and it knows better.
-fn unless_overtaken<T>(outcome: Result<T, cluster::Error>) -> Result<(), cluster::Error> {
-    outcome.map(drop).or_else(|error| if error.is_overtaken() { Ok(()) } else { Err(error) })
 }

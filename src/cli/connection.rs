@@ -89,7 +89,8 @@ impl Connection {
         })
     }
 
-    /// Requests and watches each notice a silent server by themselves.
+    /// The client has no read timeout of its own, because requests and watches each notice a silent server by
+    /// themselves.
     pub async fn client(&self) -> Result<Client, CommandError> {
         Client::try_from(self.config().await?)
             .map_err(|error| CommandError::message(format!("cannot set up the connection to the cluster: {error}")))

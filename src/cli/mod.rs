@@ -1,4 +1,4 @@
-//! The command line: one module per command, each with its `Args` and its `run`.
+//! The command line: one module per command, each with its arguments and its `run`.
 
 mod cleanup;
 mod completions;
@@ -46,7 +46,7 @@ struct Cli {
     command: Command,
 }
 
-// Each command's summary is the doc comment of its `Args`.
+// Each command's summary is the doc comment on the struct of its arguments.
 #[derive(Subcommand)]
 enum Command {
     Render(render::Args),

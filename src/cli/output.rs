@@ -13,7 +13,7 @@ use crate::manifest::{ManifestFormat, to_yaml};
 
 const COLUMN_GAP: usize = 2;
 
-/// As clap does for its help. `console` alone would take an empty `NO_COLOR` to be set.
+/// Turns colours on or off as clap does for its help. `console` alone would take an empty `NO_COLOR` to be set.
 pub fn choose_colours() {
     console::set_colors_enabled(AutoStream::choice(&io::stdout()) != ColorChoice::Never);
     console::set_colors_enabled_stderr(AutoStream::choice(&io::stderr()) != ColorChoice::Never);
@@ -43,7 +43,7 @@ pub fn print_all(mut pieces: impl Iterator<Item = String>) -> Result<(), Command
     pieces.try_for_each(|piece| print(&piece))
 }
 
-/// A command's own result, as opposed to a list of Kubernetes' objects.
+/// Formats a command's own results, which are not Kubernetes objects and so get no `kind: List`.
 pub fn items(format: ManifestFormat, items: Vec<Value>) -> String {
     let document = json!({"items": items});
     if format == ManifestFormat::Yaml { to_yaml(&document) } else { format!("{document:#}\n") }

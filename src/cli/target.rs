@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::api::Kind;
 use crate::inventory::PodSource;
 
-/// Among those that make pods or shape them.
+/// Finds a kind among those that make pods or shape them.
 fn kind_named(text: &str) -> Result<Kind, String> {
     Kind::NAMEABLE.into_iter().find(|kind| kind.is_called(text, &[])).ok_or_else(|| {
         format!("unknown kind {text:?}; use one of {}", Kind::NAMEABLE.map(|kind| kind.short).join(", "))

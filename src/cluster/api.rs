@@ -17,13 +17,13 @@ use crate::api::{Kind, labels};
 use crate::inventory::Key;
 use crate::pod::{JsonSize, text};
 
-/// Longer than a webhook of ours may hold up a request.
+/// This is longer than a webhook of ours may hold up a request.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 500;
-/// Enough for the Deployment of the largest Environment, with its `managedFields`.
+/// This is enough for the Deployment of the largest Environment, with its `managedFields`.
 const MOST_VALUES: usize = 100_000;
 
-type Built = Result<http::Request<Vec<u8>>, request::Error>;
+type BuiltRequest = Result<http::Request<Vec<u8>>, request::Error>;
 
 /// Whether a write takes effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl Write {
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
-    /// Of one object in a namespace. A larger one is not parsed.
+    /// The most fields and list entries that one namespaced object may have. A larger object is not parsed.
     most_values: usize,
 }
 
@@ -54,7 +54,8 @@ impl Api {
         Self { client, most_values: usize::MAX }
     }
 
-    /// For the operator, whose memory a tenant must not be able to fill by adding to an object that it reads or writes.
+    /// A client that refuses very large objects. The operator uses it, so that a tenant cannot fill its memory by
+    /// adding to an object that it reads or writes.
     pub fn wary(client: kube::Client) -> Self {
         Self { client, most_values: MOST_VALUES }
     }
@@ -64,16 +65,12 @@ impl Api {
     }
 
     pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Error> {
-        // kube refuses the names that no object can have.
-        let Ok(request) = at(kind, key).get(&key.name, &GetParams::default()) else { return Ok(None) };
-        match self.send("get", kind, key, Ok(request)).await {
-            Err(error) if error.is_not_found() => Ok(None),
-            outcome => outcome.map(Some),
-        }
+        self.get_text(kind, key).await?.map(|text| self.parse("get", kind, key, &text)).transpose()
     }
 
-    /// For an object that a tenant wrote, which is to be measured before it is parsed.
+    /// Gets an object as text, so that the caller can measure what a tenant wrote before parsing it.
     pub async fn get_text(&self, kind: Kind, key: &Key) -> Result<Option<String>, Error> {
+        // kube refuses the names that no object can have.
         let Ok(request) = at(kind, key).get(&key.name, &GetParams::default()) else { return Ok(None) };
         match self.send_for_text("get", kind, key, Ok(request)).await {
             Err(error) if error.is_not_found() => Ok(None),
@@ -81,14 +78,16 @@ impl Api {
         }
     }
 
-    /// Reads no more than its metadata.
+    /// Whether the object exists. Only its metadata is read.
     pub async fn exists(&self, kind: Kind, key: &Key) -> Result<bool, Error> {
         let Ok(request) = at(kind, key).get_metadata(&key.name, &GetParams::default()) else { return Ok(false) };
-        was_there(self.send("get", kind, key, Ok(request)).await)
+        unless_overtaken(self.send("get", kind, key, Ok(request)).await)
     }
 
     pub async fn list(&self, kind: Kind, namespace: &str, wanted: ListParams) -> Result<Vec<Value>, Error> {
-        let (key, mut wanted, mut objects) = (&Key::new(namespace, ""), wanted.limit(PAGE_SIZE), Vec::new());
+        let key = &Key::new(namespace, "");
+        let mut wanted = wanted.limit(PAGE_SIZE);
+        let mut objects = Vec::new();
         loop {
             let mut page = self.send("list", kind, key, at(kind, key).list(&wanted)).await?;
             objects.extend(page.get_mut("items").and_then(Value::as_array_mut).into_iter().flat_map(std::mem::take));
@@ -99,7 +98,7 @@ impl Api {
         }
     }
 
-    /// Those that bear podtailor's label, in the whole cluster.
+    /// Lists the objects that have podtailor's label, in the whole cluster.
     pub async fn list_ours(&self, kind: Kind) -> Result<Vec<Value>, Error> {
         self.list(kind, "", ListParams::default().labels(labels::OURS)).await
     }
@@ -142,13 +141,8 @@ impl Api {
     }
 
     pub async fn merge_patch_as(&self, manager: &str, kind: Kind, key: &Key, patch: &Value) -> Result<Value, Error> {
-        self.send(
-            "patch",
-            kind,
-            key,
-            at(kind, key).patch(&key.name, &PatchParams::apply(manager), &Patch::Merge(patch)),
-        )
-        .await
+        let request = at(kind, key).patch(&key.name, &PatchParams::apply(manager), &Patch::Merge(patch));
+        self.send("patch", kind, key, request).await
     }
 
     pub async fn json_patch(&self, kind: Kind, key: &Key, patch: &Value, write: Write) -> Result<Value, Error> {
@@ -185,13 +179,13 @@ impl Api {
 
     /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
     pub async fn delete(&self, kind: Kind, key: &Key, uid: &str) -> Result<bool, Error> {
-        was_there(self.send("delete", kind, key, at(kind, key).delete(&key.name, &only(uid))).await)
+        unless_overtaken(self.send("delete", kind, key, at(kind, key).delete(&key.name, &only(uid))).await)
     }
 
     /// [`Api::delete`] for a pod, within its disruption budget.
     pub async fn evict(&self, key: &Key, uid: &str) -> Result<bool, Error> {
         let eviction = EvictParams { delete_options: Some(only(uid)), ..EvictParams::default() };
-        was_there(self.send("evict", Kind::POD, key, at(Kind::POD, key).evict(&key.name, &eviction)).await)
+        unless_overtaken(self.send("evict", Kind::POD, key, at(Kind::POD, key).evict(&key.name, &eviction)).await)
     }
 
     /// The last lines that a container printed.
@@ -206,7 +200,8 @@ impl Api {
         };
         let read = async {
             let request = at(Kind::POD, pod).logs(&pod.name, &wanted).map_err(kube::Error::BuildRequest)?;
-            let (mut stream, mut bytes) = (Box::pin(self.client.request_stream(request).await?), Vec::new());
+            let mut stream = Box::pin(self.client.request_stream(request).await?);
+            let mut bytes = Vec::new();
             stream.read_to_end(&mut bytes).await.map_err(|error| Failure::Unreachable(error.to_string()))?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         };
@@ -214,17 +209,20 @@ impl Api {
         outcome.map_err(|failure| Error { action: format!("read the log of pod {pod}"), failure })
     }
 
-    async fn send(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<Value, Error> {
-        let text = self.send_for_text(verb, kind, key, request).await?;
+    async fn send(&self, verb: &str, kind: Kind, key: &Key, request: BuiltRequest) -> Result<Value, Error> {
+        self.parse(verb, kind, key, &self.send_for_text(verb, kind, key, request).await?)
+    }
+
+    fn parse(&self, verb: &str, kind: Kind, key: &Key, text: &str) -> Result<Value, Error> {
         let failed = |failure| Error { action: action(verb, kind, key), failure };
-        if !key.namespace.is_empty() && !key.name.is_empty() && JsonSize::of_text(&text).values > self.most_values {
+        if !key.namespace.is_empty() && !key.name.is_empty() && JsonSize::of_text(text).values > self.most_values {
             let why = format!("it has over {} fields and list entries; make it smaller", self.most_values);
             return Err(failed(Failure::Unreadable(serde::de::Error::custom(why))));
         }
-        serde_json::from_str(&text).map_err(|error| failed(error.into()))
+        serde_json::from_str(text).map_err(|error| failed(error.into()))
     }
 
-    async fn send_for_text(&self, verb: &str, kind: Kind, key: &Key, request: Built) -> Result<String, Error> {
+    async fn send_for_text(&self, verb: &str, kind: Kind, key: &Key, request: BuiltRequest) -> Result<String, Error> {
         let answer = async {
             Ok(timeout(TIMEOUT, self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await??)
         };
@@ -252,7 +250,8 @@ fn only(uid: &str) -> DeleteParams {
     DeleteParams::background().preconditions(Preconditions { uid: Some(uid.to_owned()), resource_version: None })
 }
 
-fn was_there(outcome: Result<Value, Error>) -> Result<bool, Error> {
+/// Gives false in place of the error for an object that has changed or gone since it was read.
+pub fn unless_overtaken<T>(outcome: Result<T, Error>) -> Result<bool, Error> {
     outcome.map(|_| true).or_else(|error| if error.is_overtaken() { Ok(false) } else { Err(error) })
 }
 

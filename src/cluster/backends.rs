@@ -11,7 +11,8 @@ use crate::inventory::{PackedLabels, SlimPod, Workload, fingerprint};
 use crate::pod::{entries, text};
 use crate::readiness::Backends;
 
-/// It reads a namespace when it is first asked about it, and never again. So it serves one round of verdicts.
+/// The index reads a namespace when it is first asked about it, and never again. So each round of verdicts needs a new
+/// one.
 #[derive(Default)]
 pub struct BackendIndex {
     namespaces: RefCell<HashMap<Arc<str>, NamespaceIndex>>,
@@ -20,12 +21,12 @@ pub struct BackendIndex {
 struct NamespaceIndex {
     pods: RecordsByLabel<SlimPod>,
     workloads: RecordsByLabel<Workload>,
-    /// By selector, since many Services can select the same pods.
+    /// The answers are cached by selector, since many Services can select the same pods.
     answers: HashMap<u64, Backends>,
 }
 
 struct RecordsByLabel<T> {
-    /// By the fingerprint of a label's key and value.
+    /// The records that have each label, by the fingerprint of the label's key and value.
     records: HashMap<u64, Vec<Arc<T>>>,
     labels_of: fn(&T) -> &PackedLabels,
 }
@@ -67,7 +68,7 @@ impl<T> RecordsByLabel<T> {
         Self { records, labels_of }
     }
 
-    /// Only those with the selector's rarest label are looked at.
+    /// Only the records that have the selector's rarest label are checked, which keeps the search short.
     fn selected_by(&self, selector: &Value) -> impl Iterator<Item = &Arc<T>> {
         let wanted = || entries(selector).map(|(key, value)| (key.as_str(), text(value)));
         let having = |label| self.records.get(&fingerprint(&label)).map_or(&[][..], Vec::as_slice);

@@ -7,10 +7,10 @@ use super::{Api, Error, Failure};
 use crate::api::{Catalog, Kind};
 
 impl Api {
-    /// In two requests, which everyone may make.
+    /// Lists the cluster's kinds. It takes two requests, which every user may make.
     pub async fn catalog(&self) -> Result<Catalog, Error> {
-        let (core, others) =
-            (self.client().list_core_api_versions_aggregated(), self.client().list_api_groups_aggregated());
+        let core = self.client().list_core_api_versions_aggregated();
+        let others = self.client().list_api_groups_aggregated();
         let answers = async { Ok::<_, Failure>(timeout(TIMEOUT, futures::future::try_join(core, others)).await??) };
         let (core, others) =
             answers.await.map_err(|failure| Error { action: "list the cluster's kinds".to_owned(), failure })?;

@@ -67,7 +67,7 @@ impl Error {
         self.failure.code() == Some(422)
     }
 
-    /// For a creation: its namespace is being deleted, or has been.
+    /// Whether a creation failed because the namespace is being deleted, or has been.
     pub fn is_namespace_gone(&self) -> bool {
         let Failure::Refused(status) = &self.failure else { return false };
         status.details.as_ref().is_some_and(|details| {

@@ -29,14 +29,14 @@ impl Leases {
         Self { store, renewal_seen }
     }
 
-    /// False for whoever may not look.
+    /// Whether no live operator holds a Lease. False for a user who may not read Leases.
     pub fn show_no_operator(&self, now: Timestamp) -> bool {
         let seen = *self.renewal_seen.lock();
         self.store.state() == WatchState::Synced
             && !self.store.all().iter().any(|lease| lease.has_live_holder(seen, now))
     }
 
-    /// So that a change of leader, or a clock that is wrong, is not taken for a dead operator.
+    /// Waits briefly for a renewal, so that a change of leader or a wrong clock is not taken for a dead operator.
     pub async fn await_a_sign_of_life(&self) {
         let deadline = Instant::now() + SIGN_OF_LIFE;
         while self.show_no_operator(Timestamp::now()) && !self.store.all().is_empty() && Instant::now() < deadline {

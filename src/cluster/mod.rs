@@ -15,7 +15,7 @@ mod unknown_fields;
 mod watch;
 mod workloads;
 
-pub use api::{Api, Write};
+pub use api::{Api, Write, unless_overtaken};
 pub use backends::BackendIndex;
 pub use error::{Error, Failure};
 pub use leases::Leases;

@@ -15,12 +15,12 @@ type AnyStore = Arc<Store<AnyObject>>;
 
 #[derive(Default)]
 pub struct ObjectStores {
-    /// By kind and namespace. An empty namespace stands for all.
+    /// One store for each kind and namespace. An empty namespace stands for all.
     stores: RwLock<BTreeMap<(Kind, String), AnyStore>>,
     definitions: RwLock<HashMap<(String, String), Arc<Definition>>>,
 }
 
-/// All that is at hand for the verdicts in one namespace.
+/// Everything that the verdicts in one namespace can read.
 #[derive(Clone, Copy)]
 pub struct VerdictInputs<'a> {
     pub objects: &'a ObjectStores,
@@ -33,7 +33,7 @@ impl ObjectStores {
     /// Where Kubernetes records the events of an object that has no namespace.
     pub const EVENTS_OF_THE_CLUSTER: &str = "default";
 
-    /// It is made at the first call.
+    /// The store for that kind and namespace. The first call creates it.
     pub fn store(&self, kind: Kind, namespace: &str) -> AnyStore {
         let new = || {
             let read =
@@ -115,7 +115,8 @@ impl RelatedObjects for VerdictInputs<'_> {
 
     fn newest_job(&self, AnyObject { meta, content, .. }: &AnyObject) -> Option<NewestJob> {
         let spec = &content["spec"]["jobTemplate"]["spec"];
-        // An admission webhook may have changed a Job's copy, which is no matter while there has been one template.
+        // An admission webhook may have changed a Job's copy of the template. If the CronJob was never edited, every
+        // Job is from the current template, so the two are not compared.
         let was_never_edited = content["metadata"]["generation"] == 1;
         let mut jobs = self.workloads.of(Kind::JOB)?.owned_by(&meta.namespace, &meta.name);
         jobs.retain(|job| {

@@ -55,7 +55,7 @@ impl<'a> RawObject<'a> {
 pub struct Version(pub u64);
 
 impl Version {
-    /// One that is no integer is 0, and then the watch alone decides what a store holds.
+    /// A version that is no integer becomes 0, and then the watch alone decides what a store holds.
     pub fn parse(text: &str) -> Self {
         Self(text.parse().unwrap_or_default())
     }
@@ -75,13 +75,13 @@ pub enum WatchState {
 pub trait Sink: Send + Sync {
     fn begin_list(&self);
     fn listed(&self, object: &RawObject);
-    /// Whatever the list did not hold is gone.
+    /// Ends a list. The objects that it did not hold have been deleted.
     fn finish_list(&self, version: Version);
     fn changed(&self, object: &RawObject);
     fn deleted(&self, object: &RawObject);
-    /// The answer to a request of our own, which is ahead of the watch or behind it.
+    /// Takes the answer to one of our own requests, which may be ahead of the watch or behind it.
     fn answered(&self, object: &RawObject);
-    /// Makes a record again, by other rules, if it is of this very version of the object.
+    /// Builds a record again after the rules for reading it have changed, if it is of this very version of the object.
     fn reread(&self, object: &RawObject);
     fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
@@ -90,9 +90,9 @@ pub trait Sink: Send + Sync {
     fn progress(&self) -> watch::Receiver<Version>;
     /// From now on, wakes `listener` at each change of a record or of the state.
     fn wake(&self, listener: Arc<Notify>);
-    /// From now on, what was listed but may not be watched counts as gone stale, and is not read.
+    /// From now on, hides the records of a kind that may be listed but not watched, because they go stale.
     fn require_watch(&self);
-    /// Whether a reader gets in within `patience`.
+    /// Whether a reader gets the store's lock within `patience`.
     fn responds(&self, patience: Duration) -> bool;
 }
 
@@ -109,7 +109,7 @@ pub enum StoreChange<'a, T> {
         old: &'a Arc<T>,
         new: &'a Arc<T>,
     },
-    /// With its last state, of which subscribers have heard before.
+    /// Holds the object's last state, which subscribers have already been told of.
     Deleted(&'a Arc<T>),
 }
 
@@ -152,7 +152,7 @@ pub struct Store<T> {
 
 struct Records<T> {
     by_namespace: BTreeMap<Box<str>, BTreeMap<Box<str>, StoreSlot<T>>>,
-    /// By a fingerprint, which spares a copy of each name.
+    /// The key is a fingerprint of the owner's namespace and name, which spares a copy of each name.
     by_owner: HashMap<u64, Vec<Arc<T>>>,
     /// Counts the lists. A new one replaces records in place, so that it needs no second copy of the store.
     list: u32,
@@ -170,12 +170,13 @@ struct StoreSlot<T> {
     list: u32,
 }
 
+/// How a copy of an object reached the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Delivery {
     List,
     Watch,
     Answer,
-    Again,
+    Reread,
 }
 
 impl<T: PartialEq> Store<T> {
@@ -218,19 +219,19 @@ impl<T: PartialEq> Store<T> {
         *self.delivered.borrow()
     }
 
-    /// Of the record that was written last.
+    /// The version of the record that was written last.
     pub fn newest(&self) -> Version {
         let records = self.records.read();
         records.by_namespace.values().flat_map(BTreeMap::values).map(|slot| slot.version).max().unwrap_or_default()
     }
 
-    /// In name order.
+    /// The records of one namespace, in name order.
     pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
         let records = self.records.read();
         records.by_namespace.get(namespace).into_iter().flat_map(BTreeMap::values).map(StoreSlot::share).collect()
     }
 
-    /// In order of namespace and name.
+    /// All records, in order of namespace and name.
     pub fn all(&self) -> Vec<Arc<T>> {
         if self.is_hidden() {
             return Vec::new();
@@ -238,10 +239,12 @@ impl<T: PartialEq> Store<T> {
         self.records.read().by_namespace.values().flat_map(BTreeMap::values).map(StoreSlot::share).collect()
     }
 
-    /// With what belongs to an earlier object of that name.
+    /// The records whose owner has this name. They include those of an earlier owner of the same name.
     pub fn owned_by(&self, namespace: &str, name: &str) -> Vec<Arc<T>> {
-        let owned = self.records.read().by_owner.get(&fingerprint(&(namespace, name))).cloned();
-        owned.filter(|_| !self.is_hidden()).unwrap_or_default()
+        if self.is_hidden() {
+            return Vec::new();
+        }
+        self.records.read().by_owner.get(&fingerprint(&(namespace, name))).cloned().unwrap_or_default()
     }
 
     /// Whether the cluster may hold objects that cannot be seen.
@@ -254,16 +257,12 @@ impl<T: PartialEq> Store<T> {
         }
     }
 
-    /// For a store that is filled from files.
+    /// Adds a record directly, to a store that is filled from files.
     pub fn insert(&self, namespace: &str, name: &str, record: T) {
         let mut records = self.records.write();
         records.remove(namespace, name, self.owner_of);
-        records.insert(
-            namespace,
-            name,
-            StoreSlot { record: record.into(), version: Version(0), incarnation: 0, list: 0 },
-            self.owner_of,
-        );
+        let slot = StoreSlot { record: record.into(), version: Version(0), incarnation: 0, list: 0 };
+        records.insert(namespace, name, slot, self.owner_of);
     }
 
     /// Calls `subscriber` after each later change of a record. It runs on the watch's task, so it must be quick; it may
@@ -281,30 +280,28 @@ impl<T: PartialEq> Store<T> {
         record.ok().flatten().map(Arc::new)
     }
 
-    fn put(&self, object: &RawObject, source: Delivery) {
+    fn put(&self, object: &RawObject, delivery: Delivery) {
         let ObjectIdentity { namespace, name, uid, .. } = &object.metadata;
-        let (version, incarnation) = (object.version(), fingerprint(uid));
+        let version = object.version();
+        let incarnation = fingerprint(uid);
         let record = self.record_of(object);
 
         let mut records = self.records.write();
-        if !records.admits(object, source) {
+        if !records.admits(object, delivery) {
             return;
         }
         let list = records.list;
         let slot = records.by_namespace.get_mut(&**namespace).and_then(|names| names.get_mut(&**name));
         if let Some(slot) = slot.filter(|slot| slot.incarnation == incarnation && Some(&slot.record) == record.as_ref())
         {
-            (slot.version, slot.list) = (version, list);
+            slot.version = version;
+            slot.list = list;
             return;
         }
         let old = records.remove(namespace, name, self.owner_of);
         if let Some(record) = &record {
-            records.insert(
-                namespace,
-                name,
-                StoreSlot { record: record.clone(), version, incarnation, list },
-                self.owner_of,
-            );
+            let slot = StoreSlot { record: record.clone(), version, incarnation, list };
+            records.insert(namespace, name, slot, self.owner_of);
         }
         drop(records);
 
@@ -345,7 +342,9 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         }
         let gone: Vec<_> =
             unlisted.iter().filter_map(|(namespace, name)| records.remove(namespace, name, self.owner_of)).collect();
-        (records.listing, records.filled, records.position) = (false, true, version);
+        records.listing = false;
+        records.filled = true;
+        records.position = version;
         drop(records);
         gone.iter().for_each(|slot| self.notify(&StoreChange::Deleted(&slot.record)));
         self.delivered.send_replace(version);
@@ -377,7 +376,7 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
     }
 
     fn reread(&self, object: &RawObject) {
-        self.put(object, Delivery::Again);
+        self.put(object, Delivery::Reread);
     }
 
     fn state(&self) -> WatchState {
@@ -417,14 +416,14 @@ impl<T> Records<T> {
         self.by_namespace.get(namespace)?.get(name)
     }
 
-    /// Whether this view of an object is news. Notes how far the watch has come.
-    fn admits(&mut self, object: &RawObject, source: Delivery) -> bool {
+    /// Whether this copy of an object should replace the stored one. It also notes how far the watch has come.
+    fn admits(&mut self, object: &RawObject, delivery: Delivery) -> bool {
         let version = object.version();
         let held = self.slot(&object.metadata.namespace, &object.metadata.name).map(|slot| slot.version);
         let is_newest = held.is_none_or(|held| held <= version);
-        match source {
+        match delivery {
             Delivery::List => true,
-            Delivery::Again => held == Some(version),
+            Delivery::Reread => held == Some(version),
             Delivery::Watch => {
                 self.position = version;
                 is_newest

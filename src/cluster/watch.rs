@@ -24,13 +24,13 @@ use crate::api::Kind;
 const WATCH_SECONDS: u32 = 30;
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 10);
 const LONGEST_RETRY: Duration = Duration::from_secs(3);
-/// For a missing right or a missing CRD, which take a person to fix.
+/// A missing right or a missing CRD takes a person to fix, so the watch then retries more slowly.
 const LONGEST_RETRY_WHEN_REFUSED: Duration = Duration::from_secs(15);
 const SHORTEST_WATCH: Duration = Duration::from_millis(500);
-/// In bytes. A page that turns out larger is dropped and asked for again in parts, since a tenant can store many
+/// The largest page, in bytes. A larger one is dropped and asked for again in parts, since a tenant can store many
 /// objects of over a megabyte.
 const LARGEST_PAGE: u64 = 4 << 20;
-/// Failures in a row. One alone is routine, as when one of several API servers is replaced.
+/// How many failures in a row are logged. One alone is routine, as when one of several API servers is replaced.
 const WORTH_A_WARNING: u32 = 2;
 
 pub struct Watch {
@@ -39,10 +39,10 @@ pub struct Watch {
     pub namespace: String,
     labels: Option<String>,
     fields: Option<String>,
-    /// Whether the API server is asked for nothing else.
+    /// Whether the API server is asked for only the metadata of each object.
     pub only_metadata: bool,
     sinks: Vec<Arc<dyn Sink>>,
-    /// Those who wait for a list that starts from now on.
+    /// The callers that wait for the next list to finish.
     relists: watch::Sender<Vec<Arc<Notify>>>,
 }
 
@@ -98,13 +98,13 @@ impl Watch {
         Self { fields: Some(selector), ..self }
     }
 
-    /// A role that is limited to that name allows this, and nothing wider.
+    /// Watches one object by name, which even a role that is limited to that name allows.
     #[must_use]
     pub fn named(self, name: &str) -> Self {
         self.fields(format!("metadata.name={}", name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=")))
     }
 
-    /// The one that it was made with.
+    /// The sink that the watch was created with.
     pub fn sink(&self) -> &dyn Sink {
         &*self.sinks[0]
     }
@@ -124,14 +124,17 @@ impl Watch {
     pub async fn run(&self, client: &kube::Client) {
         let mut version = None;
         let mut failures = 0;
-        let (mut relists, mut waiting) = (self.relists.subscribe(), Vec::new());
+        let mut relists = self.relists.subscribe();
+        let mut waiting = Vec::new();
         loop {
             let started = Instant::now();
             self.relists.send_if_modified(|asked| {
                 waiting.append(asked);
                 false
             });
-            version.take_if(|_| !waiting.is_empty());
+            if !waiting.is_empty() {
+                version = None;
+            }
             let outcome = match &mut version {
                 None => self.list(client).await.map(|listed| {
                     version = Some(listed);
@@ -200,7 +203,7 @@ impl Watch {
             limit: Some(Self::PAGE_SIZE),
             ..ListParams::default()
         };
-        // One for all pages: growing a new one each time leaves holes in the heap of every thread.
+        // All pages share one buffer, because growing a new one each time leaves holes in the heap of every thread.
         let mut body = Vec::new();
         loop {
             let list = if self.only_metadata { Request::list_metadata } else { Request::list };
@@ -277,7 +280,7 @@ impl Watch {
     }
 }
 
-/// kube's `request_text` would copy it twice.
+/// Reads an answer into `body`. kube's `request_text` would copy it twice.
 async fn read_body(
     client: &kube::Client,
     request: http::Request<Vec<u8>>,

@@ -23,9 +23,9 @@ pub struct Workloads {
     by_kind: [(Kind, Arc<Store<Workload>>); 4],
     pub replica_sets: Arc<Store<ReplicaSet>>,
     pub pods: Arc<Store<SlimPod>>,
-    /// Only those that are not bound.
+    /// The claims that are not bound.
     pub claims: Arc<Store<Claim>>,
-    /// Those that a verdict can rest on, indexed by the object that they are about.
+    /// The events that a verdict can use, indexed by the object that they are about.
     pub events: Arc<Store<Event>>,
     pub nodes: Arc<Store<Node>>,
     pub ended_jobs: Arc<Mutex<EndedJobs>>,
@@ -59,10 +59,12 @@ impl Workloads {
             let content = content.clone();
             Store::indexed(move |object| content.workload(kind, object), |workload| workload.meta.owner_place())
         };
-        let (jobs, of_pods) = (store_of(Kind::JOB), content.clone());
+        let jobs = store_of(Kind::JOB);
+        let of_pods = content.clone();
         let pods = Store::indexed(move |object| of_pods.pod(object), |pod| pod.meta.owner_place());
         let ended_jobs = Arc::new(Mutex::new(ended_jobs));
-        let (for_jobs, for_pods) = (ended_jobs.clone(), ended_jobs.clone());
+        let for_jobs = ended_jobs.clone();
+        let for_pods = ended_jobs.clone();
         jobs.subscribe(move |change| match change {
             StoreChange::Deleted(job) => for_jobs.lock().job_deleted(job, Timestamp::now()),
             change => for_jobs.lock().job_added(change.latest()),
@@ -92,7 +94,7 @@ impl Workloads {
         }
     }
 
-    /// For the pods and workloads that are read from now on.
+    /// Sets the function that gives content rules to the pods and workloads that are read from now on.
     pub fn judge_content(&self, judge: Option<ContentJudge>) {
         *self.content.judge.write() = judge;
     }
@@ -162,16 +164,19 @@ impl Workloads {
             subscriber: Box::new(subscriber),
         });
         for (kind, store) in &self.by_kind {
-            let (kind, tracer) = (*kind, tracer.clone());
+            let kind = *kind;
+            let tracer = tracer.clone();
             store.subscribe(move |change| {
                 let Meta { namespace, name, .. } = &change.latest().meta;
                 (tracer.subscriber)(WorkloadKey { kind, namespace, name });
             });
         }
-        let (for_sets, for_pods) = (tracer.clone(), tracer.clone());
+        let for_sets = tracer.clone();
+        let for_pods = tracer.clone();
         self.replica_sets.subscribe(move |change| change.records().for_each(|set| for_sets.owner_of(&set.meta)));
         self.pods.subscribe(move |change| change.records().for_each(|pod| for_pods.owner_of(&pod.meta)));
-        let (for_nodes, nodes) = (tracer.clone(), Arc::downgrade(&self.nodes));
+        let for_nodes = tracer.clone();
+        let nodes = Arc::downgrade(&self.nodes);
         self.nodes.subscribe(move |_| {
             // Nothing is judged before the first list ends, and a search for each node of it would take long.
             if nodes.upgrade().is_some_and(|nodes| nodes.is_filled()) {
@@ -179,15 +184,15 @@ impl Workloads {
                 pods.iter().filter(|pod| pod.is_kept_out_by_a_taint()).for_each(|pod| for_nodes.owner_of(&pod.meta));
             }
         });
-        let (for_claims, claims) = (tracer.clone(), Arc::downgrade(&self.claims));
+        let for_claims = tracer.clone();
+        let claims = Arc::downgrade(&self.claims);
         self.claims.subscribe(move |change| for_claims.users_of(change.latest()));
         self.events.subscribe(move |change| {
             let Event { meta, about, .. } = &**change.latest();
             tracer.trace(&meta.namespace, about);
-            claims
-                .upgrade()
-                .and_then(|claims| claims.get(&meta.namespace, &about.name))
-                .inspect(|claim| tracer.users_of(claim));
+            if let Some(claim) = claims.upgrade().and_then(|claims| claims.get(&meta.namespace, &about.name)) {
+                tracer.users_of(&claim);
+            }
         });
     }
 }
@@ -292,14 +297,16 @@ mod tests {
             workloads.pods.get("ns", name).unwrap()
         });
         let texts = |pod: &SlimPod| {
-            let (holdup, main) = (pod.holdup.as_ref().unwrap(), &pod.containers[0]);
-            let [scheduler, first] = [&holdup.silent_scheduler, &holdup.main_container].map(|it| it.as_ref().unwrap());
+            let not_ready = pod.not_ready.as_ref().unwrap();
+            let main = &pod.containers[0];
+            let [scheduler, first] =
+                [&not_ready.silent_scheduler, &not_ready.main_container].map(|it| it.as_ref().unwrap());
             let ContainerState::Terminated(exit) = &main.state else { panic!("{main:?}") };
             let last_exit = main.last_exit.as_ref().unwrap();
             [&pod.meta.namespace, scheduler, first, &main.name, &exit.reason, &last_exit.reason].map(Arc::as_ptr)
         };
         assert_eq!(texts(&a), texts(&b));
-        assert!(Arc::ptr_eq(a.meta.owner.as_ref().unwrap(), b.meta.owner.as_ref().unwrap()) && a.unusual.is_none());
+        assert!(Arc::ptr_eq(a.meta.owner.as_ref().unwrap(), b.meta.owner.as_ref().unwrap()) && a.rare.is_none());
         assert!(*a.content_rules == [1, 2] && Arc::ptr_eq(&a.content_rules, &b.content_rules));
     }
 
@@ -324,7 +331,8 @@ mod tests {
     #[test]
     fn job_that_fails_as_it_is_deleted_keeps_its_exit_code_until_its_successor_or_for_a_while() {
         let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(TEN_MINUTES));
-        let (jobs, now) = (&**workloads.of(Kind::JOB).unwrap(), Timestamp::now());
+        let jobs = &**workloads.of(Kind::JOB).unwrap();
+        let now = Timestamp::now();
         add(jobs, "migrate", None, json!({}));
         add(&*workloads.pods, "migrate-a", Some(("Job", "migrate")), json!({}));
         let exit = json!({"name": "main", "state": {"terminated": {"exitCode": 3}}});

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use crate::api::{self, labels, names};
 use crate::manifest::{Findings, Manifest};
-use crate::pod::{is_reserved, is_unset, is_within, items, name_of, text};
+use crate::pod::{is_reserved, is_unset, is_within, items, name_of, set_field, text};
 
 /// Where the results go.
 #[derive(Clone, Copy, Default)]
 pub struct Placing<'a> {
-    /// For an original that names none.
+    /// The namespace for an original that names none.
     pub namespace: Option<&'a str>,
     /// Whether an original that lives in a namespace becomes a team policy there.
     pub as_team_policies: bool,
@@ -31,19 +31,20 @@ impl<'a> Draft<'a> {
         Self { original, findings: Findings::default(), placing, origins: Vec::new(), said }
     }
 
-    /// `path` is in the original.
+    /// Adds a note about the field at `path` in the original.
     pub fn note(&mut self, path: &str, message: impl Into<String>) {
         self.findings.notes.push(self.original.diagnose(path, message));
     }
 
-    /// For what holds for every object of a tool, and would drown the other notes.
+    /// Adds a note only once. This is for what holds for every object of a tool, and would drown the other notes.
     pub fn note_once(&mut self, message: &'static str) {
         if self.said.insert(message) {
             self.note("", message);
         }
     }
 
-    /// `path` is in the result.
+    /// Adds an error about the field at `path` in the result, and points it to where that field came from in the
+    /// original.
     pub fn refuse_result(&mut self, path: &str, message: String) {
         let closest = self.origins.iter().filter(|(ours, _)| is_within(path, ours)).max_by_key(|(ours, _)| ours.len());
         let path = closest.map_or_else(|| path.to_owned(), |(ours, theirs)| format!("{theirs}{}", &path[ours.len()..]));
@@ -72,11 +73,11 @@ impl<'a> Draft<'a> {
     pub fn metadata(&mut self, theirs: &Value) -> Value {
         let mut metadata = json!({"name": theirs["name"]});
         let namespace = Some(text(&theirs["namespace"])).filter(|name| !name.is_empty()).or(self.placing.namespace);
-        set(&mut metadata, "namespace", json!(namespace));
-        set(&mut metadata, "labels", theirs["labels"].clone());
+        set_field(&mut metadata, "namespace", json!(namespace));
+        set_field(&mut metadata, "labels", theirs["labels"].clone());
         let mut annotations = theirs["annotations"].clone();
         take(&mut annotations, labels::LAST_APPLIED);
-        set(&mut metadata, "annotations", annotations);
+        set_field(&mut metadata, "annotations", annotations);
         for field in ["finalizers", "ownerReferences"].into_iter().filter(|field| !is_unset(&theirs[field])) {
             self.note(&format!("metadata.{field}"), "dropped, since they are about the old object");
         }
@@ -116,13 +117,6 @@ pub fn team_policy(mut metadata: Value, namespace: &str, mut spec: Value) -> Val
         take(&mut spec, "namespaces");
     }
     json!({"apiVersion": api::API_VERSION, "kind": api::Kind::TEAM_POLICY.name, "metadata": metadata, "spec": spec})
-}
-
-/// Sets a field of an object that may not exist yet, unless the value is unset.
-pub fn set(object: &mut Value, field: &str, value: Value) {
-    if !is_unset(&value) {
-        object[field] = value;
-    }
 }
 
 /// Removes a field. Null when there was none.

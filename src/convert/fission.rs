@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, set, take};
+use super::draft::{Draft, take};
 use crate::api;
 use crate::manifest::schema::known;
-use crate::pod::{ContainerList, is_unset, name_of, text};
+use crate::pod::{ContainerList, is_unset, name_of, set_field, text};
 
 pub const TOOL: Tool =
     Tool { name: "Fission", api_version: "fission.io/v1", kind: "Environment", schema: || &SCHEMA, rewrite };
@@ -19,7 +19,7 @@ const FETCHER: &str = "fetcher";
 const POOLSIZE_VERSION: i64 = 3;
 const FIXED_POOLSIZE: i64 = 3;
 
-/// Ours, without the fields that Fission lacks: those had no effect, and must not gain one in silence.
+/// podtailor's schema without the fields that Fission lacks. Those had no effect there, and must not silently gain one.
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let ours = known::ours(TOOL.kind).map_or(&Value::Null, |schema| &schema["properties"]["spec"]);
     let mut spec = known::only(
@@ -53,7 +53,7 @@ fn rewrite(mut theirs: Value, draft: &mut Draft<'_>) -> Value {
         draft.note("spec.version", "written as 1, since only a version gives Fission's images their port and volumes");
         spec["version"] = 1.into();
     }
-    settle_poolsize(&mut spec, draft);
+    convert_poolsize(&mut spec, draft);
     note_single_pod(&spec, draft);
     if spec["terminationGracePeriod"].as_i64().unwrap_or(0) == 0 {
         draft.note_once(
@@ -67,19 +67,19 @@ fn rewrite(mut theirs: Value, draft: &mut Draft<'_>) -> Value {
     );
     for (role, main) in [("runtime", text(&metadata["name"])), ("builder", "builder")] {
         if let Some(settings) = spec.get_mut(role) {
-            settle_containers(settings, &format!("spec.{role}.podspec"), main, draft);
+            convert_containers(settings, &format!("spec.{role}.podspec"), main, draft);
         }
     }
     let mut of_pods = Value::Null;
     for field in ["labels", "annotations"] {
-        set(&mut of_pods, field, metadata[field].clone());
+        set_field(&mut of_pods, field, metadata[field].clone());
     }
-    set(&mut spec["runtime"], "metadata", of_pods);
+    set_field(&mut spec["runtime"], "metadata", of_pods);
     draft.came_from("spec.runtime.metadata", "metadata");
     json!({"apiVersion": api::API_VERSION, "kind": TOOL.kind, "metadata": metadata, "spec": spec})
 }
 
-fn settle_poolsize(spec: &mut Value, draft: &mut Draft<'_>) {
+fn convert_poolsize(spec: &mut Value, draft: &mut Draft<'_>) {
     let is_read = spec["version"].as_i64() >= Some(POOLSIZE_VERSION);
     let message = match (is_read, spec["poolsize"].as_i64()) {
         (true, None) => {
@@ -111,7 +111,7 @@ fn note_single_pod(spec: &Value, draft: &mut Draft<'_>) {
     }
 }
 
-fn settle_containers(settings: &mut Value, podspec_path: &str, main: &str, draft: &mut Draft<'_>) {
+fn convert_containers(settings: &mut Value, podspec_path: &str, main: &str, draft: &mut Draft<'_>) {
     let alias = name_of(&settings["container"]).to_owned();
     for ContainerList { field, .. } in ContainerList::BOTH {
         draft.refuse_reserved(&settings["podspec"][field], &format!("{podspec_path}.{field}"), &[main, &alias]);

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, set, take};
+use super::draft::{Draft, take};
 use crate::api::poddefaults::FORBIDDEN_FIELDS;
 use crate::manifest::schema::known;
-use crate::pod::{ContainerList, is_reserved, is_unset, name_of, text};
+use crate::pod::{ContainerList, is_reserved, is_unset, name_of, set_field, text};
 
 pub const TOOL: Tool = Tool { name: "Flyte", api_version: "v1", kind: "PodTemplate", schema: || &SCHEMA, rewrite };
 
@@ -24,9 +24,11 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
 
 fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
     let mut theirs = take(&mut original, "template");
-    let (mut template, mut metadata, mut pod) = (Value::Null, Value::Null, take(&mut theirs, "spec"));
+    let mut template = Value::Null;
+    let mut metadata = Value::Null;
+    let mut pod = take(&mut theirs, "spec");
     for field in ["labels", "annotations"] {
-        set(&mut metadata, field, theirs["metadata"][field].take());
+        set_field(&mut metadata, field, theirs["metadata"][field].take());
     }
     for (field, _, advice) in FORBIDDEN_FIELDS {
         if !is_unset(&take(&mut pod, field)) {
@@ -34,14 +36,14 @@ fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
         }
     }
     ContainerList::BOTH.into_iter().for_each(|list| remove_images(&mut pod, list, draft));
-    set(&mut template, "metadata", metadata);
-    set(&mut template, "spec", pod);
+    set_field(&mut template, "metadata", metadata);
+    set_field(&mut template, "spec", pod);
 
     let mut spec = json!({
         "selector": {"matchExpressions": [{"key": TASK_LABEL, "operator": "Exists"}]},
         "podTemplate": {"name": original["metadata"]["name"]},
     });
-    set(&mut spec, "template", template);
+    set_field(&mut spec, "template", template);
     draft.came_from("spec.template", "template");
     draft.came_from("spec.podTemplate.name", "metadata.name");
     draft

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, set, take};
+use super::draft::{Draft, take};
 use crate::manifest::schema::known;
-use crate::pod::{ContainerList, is_unset, items};
+use crate::pod::{ContainerList, is_unset, items, set_field};
 
 pub const TOOL: Tool =
     Tool { name: "Kubeflow", api_version: "kubeflow.org/v1alpha1", kind: "PodDefault", schema: || &SCHEMA, rewrite };
@@ -57,11 +57,11 @@ fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
         spec["initContainerPosition"] = "Last".into();
     }
     let mut template = Value::Null;
-    set(&mut template, "metadata", moved(&mut theirs, &METADATA_FIELDS));
+    set_field(&mut template, "metadata", moved(&mut theirs, &METADATA_FIELDS));
     let mut pod = moved(&mut theirs, &POD_FIELDS);
-    set(&mut pod, "containers", containers(&mut theirs, draft).into());
-    set(&mut template, "spec", pod);
-    set(&mut spec, "template", template);
+    set_field(&mut pod, "containers", containers(&mut theirs, draft).into());
+    set_field(&mut template, "spec", pod);
+    set_field(&mut spec, "template", template);
     for ours in ["spec.template", "spec.template.metadata", "spec.template.spec"] {
         draft.came_from(ours, "spec");
     }
@@ -95,7 +95,7 @@ fn containers(theirs: &mut Value, draft: &mut Draft<'_>) -> Vec<Value> {
 /// Those of `fields` that are set, taken out of `theirs`. Null when none is.
 fn moved(theirs: &mut Value, fields: &[&str]) -> Value {
     let mut ours = Value::Null;
-    fields.iter().for_each(|field| set(&mut ours, field, take(theirs, field)));
+    fields.iter().for_each(|field| set_field(&mut ours, field, take(theirs, field)));
     ours
 }
 

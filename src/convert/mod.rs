@@ -9,8 +9,7 @@ mod flyte;
 mod kubeflow;
 mod peers;
 
-use std::collections::HashSet;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -64,19 +63,24 @@ pub fn convert(
     unknown: UnknownFields,
     findings: &mut Findings,
 ) -> Conversion {
-    let (mut conversion, mut said, mut has_other_tools) = (Conversion::default(), HashSet::new(), false);
-    let (mut origins, mut of_gatekeeper) = (HashMap::new(), Vec::new());
+    let mut conversion = Conversion::default();
+    let mut said = HashSet::new();
+    let mut has_other_tools = false;
+    let mut origins = HashMap::new();
+    let mut of_gatekeeper = Vec::new();
     for object in objects {
         let object = &object;
         if let Some(tool) = peers::tool_of(object) {
             let said_before = said.clone();
             let mut draft = Draft::new(object, placing, &mut said);
-            let (policies, mut own) = (peers::convert(&mut draft), draft.findings);
+            let policies = peers::convert(&mut draft);
+            let mut own = draft.findings;
             if own.errors.is_empty() {
                 own.errors.extend(policies.iter().filter_map(|ours| claim_name(&mut origins, object, ours)));
             }
             if !own.errors.is_empty() {
-                (conversion.refused, said) = (conversion.refused + 1, said_before);
+                conversion.refused += 1;
+                said = said_before;
                 conversion.refusals.append(&mut own.errors);
                 continue;
             }
@@ -93,11 +97,8 @@ pub fn convert(
             findings.notes.push(object.diagnose("", message));
             continue;
         };
-        if object.kind() == flyte::TOOL.kind
-            && [labels::POLICY, labels::TEAM_POLICY]
-                .iter()
-                .any(|key| !object.value["metadata"]["labels"][key].is_null())
-        {
+        let has_label = |key: &str| !object.value["metadata"]["labels"][key].is_null();
+        if object.kind() == flyte::TOOL.kind && (has_label(labels::POLICY) || has_label(labels::TEAM_POLICY)) {
             findings.notes.push(object.diagnose("", "passed over, since a policy of podtailor's publishes it"));
             continue;
         }
@@ -109,7 +110,8 @@ pub fn convert(
     }
     peers::rank_by_name(of_gatekeeper.iter_mut().map(|(_, ours)| ours).collect());
     of_gatekeeper.iter().for_each(|(position, ours)| conversion.resources[*position] = Packed::new(ours));
-    // A folder that converted before these two tools were known must still convert.
+    // Refused Kyverno and Gatekeeper policies do not fail a folder that also holds other tools' manifests, which
+    // convert without them.
     if has_other_tools {
         let passed_over =
             |refusal: Diagnostic| Diagnostic { message: format!("passed over: {}", refusal.message), ..refusal };
@@ -118,12 +120,15 @@ pub fn convert(
     conversion
 }
 
-/// An error if an earlier result has the name. `origins` has where each came from.
+/// Records the result's name in `origins`, or gives an error if an earlier result has that name.
 fn claim_name(origins: &mut HashMap<String, String>, object: &Manifest, ours: &Value) -> Option<Diagnostic> {
-    match origins.entry(identity(ours)) {
-        Entry::Vacant(free) => _ = free.insert(object.diagnose("", "").to_string()),
-        Entry::Occupied(taken) => return Some(name_taken(object, taken.get(), ours)),
+    let name = &ours["metadata"]["name"];
+    let identity = format!("{} {} {name}", ours["kind"], ours["metadata"]["namespace"]);
+    if let Some(earlier) = origins.get(&identity) {
+        let message = format!("it would be named {name}, and so replace {earlier}; rename or remove one");
+        return Some(object.diagnose("metadata.name", message));
     }
+    origins.insert(identity, object.diagnose("", "").to_string());
     None
 }
 
@@ -135,7 +140,7 @@ fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: UnknownFields, findi
     refusals.for_each(|refusal| draft.refuse_result(&refusal.path, refusal.message));
     own.errors.append(&mut draft.findings.errors);
     own.notes.append(&mut draft.findings.notes);
-    // What became of an object that is refused is of no interest yet.
+    // The notes on a refused object are dropped, since its errors have to be fixed first.
     if !own.errors.is_empty() {
         findings.errors.append(&mut own.errors);
         return None;
@@ -153,24 +158,12 @@ fn refusals_of(ours: &Value) -> Vec<Diagnostic> {
     for object in &objects {
         findings.errors.extend(object.impossible_namespace());
         if object.kind() == fission::TOOL.kind {
-            resource::read(object, UnknownFields::Refuse, &mut findings, |it: Environment| {
-                verdict(environment::validate(&it))
-            });
+            let accept = |it: Environment| verdict(environment::validate(&it));
+            resource::read(object, UnknownFields::Refuse, &mut findings, accept);
         } else {
-            resource::read_policy(object, "default", UnknownFields::Refuse, &mut findings, |it| {
-                verdict(policy::validate(&it))
-            });
+            let accept = |it| verdict(policy::validate(&it));
+            resource::read_policy(object, "default", UnknownFields::Refuse, &mut findings, accept);
         }
     }
     findings.errors
-}
-
-fn identity(ours: &Value) -> String {
-    format!("{} {} {}", ours["kind"], ours["metadata"]["namespace"], ours["metadata"]["name"])
-}
-
-fn name_taken(object: &Manifest, earlier: &str, ours: &Value) -> Diagnostic {
-    let name = &ours["metadata"]["name"];
-    object
-        .diagnose("metadata.name", format!("it would be named {name}, and so replace {earlier}; rename or remove one"))
 }

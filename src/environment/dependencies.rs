@@ -27,7 +27,7 @@ pub enum Sighting {
 pub struct JudgedDependency {
     pub dependency: Dependency,
     pub uid: Option<String>,
-    /// Absent when the verdict is a memory, or the object is missing or no workload.
+    /// None when the verdict comes from the Environment's own status, or the object is missing or no workload.
     pub workload: Option<Arc<Workload>>,
     pub verdict: Verdict,
 }
@@ -60,12 +60,10 @@ pub fn fault(environment: &Environment, dependency: &Dependency) -> Option<(&'st
     };
     Some(match dependency.known_kind() {
         None if dependency.api_version().is_empty() => (".kind", NEEDS_API_VERSION.to_owned()),
-        Some(kind) if NEVER_READ.contains(&kind) => (
-            ".kind",
-            format!(
-                "podtailor never reads a {kind}; depend on the object that makes it, or mount it, and the pods wait for it"
-            ),
-        ),
+        Some(kind) if NEVER_READ.contains(&kind) => {
+            let advice = "depend on the object that makes it, or mount it, and the pods wait for it";
+            (".kind", format!("podtailor never reads a {kind}; {advice}"))
+        }
         Some(kind) if !kind.is_namespaced => (".kind", outside_the_namespace(kind)),
         _ if !names::is_dns_subdomain(&dependency.name) => {
             ("", format!("{:?} cannot be the name of an object; {}", dependency.name, names::DNS_SUBDOMAIN_RULE))
@@ -84,10 +82,8 @@ pub fn refusal(kind: Kind, allowed: &[String]) -> Option<Verdict> {
     } else if Kind::WORKLOADS.contains(&kind) || allowed.contains(&kind.resource()) {
         return None;
     } else {
-        format!(
-            "the operator may not read this kind; add {} to the chart's value environments.dependencyKinds",
-            kind.resource()
-        )
+        let name = kind.resource();
+        format!("the operator may not read this kind; add {name} to the chart's value environments.dependencyKinds")
     };
     Some(Verdict::new(ReadyState::Failed, "KindNotAllowed", &message))
 }
@@ -96,7 +92,7 @@ fn outside_the_namespace(kind: Kind) -> String {
     format!("a {kind} is in no namespace; depend on an object of the Environment's own")
 }
 
-/// Empty when the kind's own rule for Ready holds.
+/// The rules in `readyWhen`. With none, the kind's own rule for Ready holds.
 pub fn rules(dependency: &Dependency) -> Result<Vec<ReadyRule>, String> {
     ReadyRule::all_in(dependency.ready_when.as_deref().unwrap_or_default())
 }
@@ -113,12 +109,8 @@ pub(super) fn previous<'a>(environment: &'a Environment, dependency: &Dependency
         api_version: it.known_kind().map(|kind| kind.api_version.to_owned()).or(it.api_version.clone()),
         ..it.clone()
     };
-    environment
-        .status
-        .as_ref()?
-        .dependencies
-        .iter()
-        .find(|status| spelt_out(&status.dependency) == spelt_out(dependency))
+    let statuses = &environment.status.as_ref()?.dependencies;
+    statuses.iter().find(|status| spelt_out(&status.dependency) == spelt_out(dependency))
 }
 
 fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sighting) -> JudgedDependency {
@@ -131,7 +123,8 @@ fn judge_one(environment: &Environment, dependency: &Dependency, sighting: &Sigh
     let previous = previous(environment, dependency);
     let previous_uid = previous.and_then(|status| status.uid.as_deref());
     let remembered = previous.and_then(outcome);
-    // A failed Job's pods go before or with it, and take the exit code along: the first account is the fullest.
+    // A failed Job's pods are deleted before or with it, and the exit code goes with them. So the verdict that was
+    // stored first says the most.
     let is_remembered = |job: &Workload| remembered.is_some() && previous_uid == Some(&job.meta.uid);
     // A Job that came and went before the Environment was made is no run of this dependency.
     let overlapped = |job: &Workload| {

@@ -21,7 +21,6 @@ pub use dependencies::Sighting;
 pub use objects::RoleObjects;
 pub use plan::{EnvironmentPlan, LiveRole, Observed, RolePlan, RoleStep, plan};
 pub use role::{Role, object_name};
-use serde_json::Value;
 pub use validate::size_problem;
 
 use crate::api::{Environment, EnvironmentSpec, FieldProblem};
@@ -53,13 +52,4 @@ fn name(environment: &Environment) -> &str {
 
 fn progress_deadline(spec: &EnvironmentSpec) -> i32 {
     spec.progress_deadline_seconds.unwrap_or(DEFAULT_PROGRESS_DEADLINE)
-}
-
-/// Whether nothing is set at any depth, as in the `{"resources": {}}` that Go programs write.
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.values().all(is_blank),
-        Value::Array(entries) => entries.iter().all(is_blank),
-        _ => crate::pod::is_unset(value),
-    }
 }

@@ -15,8 +15,9 @@ const REPELLED: &str = "existing pods anti-affinity";
 #[derive(Debug, Default)]
 pub struct Nudges {
     blockers: BTreeSet<Box<str>>,
-    /// False at first, since a blocker may have gone while no operator ran.
-    settled: bool,
+    /// Whether the pending pods have been tried since the last blocker went. False at first, since a blocker may have
+    /// gone while no operator ran.
+    is_caught_up: bool,
 }
 
 impl Nudges {
@@ -27,13 +28,13 @@ impl Nudges {
         let blockers: BTreeSet<_> = blockers.map(|pod| pod.meta.uid.clone()).collect();
         let pending = || unfinished().filter(|pod| !pod.scheduled && !pod.meta.deleting);
 
-        self.settled = pending().next().is_none() || self.settled && self.blockers.is_subset(&blockers);
+        self.is_caught_up = pending().next().is_none() || self.is_caught_up && self.blockers.is_subset(&blockers);
         self.blockers = blockers;
         let repelled = |pod: &&SlimPod| pod.unscheduled.as_ref().is_some_and(|why| why.message.contains(REPELLED));
-        if self.settled { Vec::new() } else { pending().filter(repelled).collect() }
+        if self.is_caught_up { Vec::new() } else { pending().filter(repelled).collect() }
     }
 
     pub fn done(&mut self) {
-        self.settled = true;
+        self.is_caught_up = true;
     }
 }

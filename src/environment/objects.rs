@@ -18,8 +18,8 @@ pub struct RoleObjects {
     pub budget: Option<Value>,
     /// What each overlay set, and what gave way to it.
     pub notes: Vec<Note>,
-    /// Changes with what waits for dependencies: all but the size, a strategy that podtailor chose, the budget and the
-    /// Service's metadata.
+    /// A hash of the settings whose change waits for the dependencies. That is everything but the size, a strategy that
+    /// podtailor chose, the budget and the Service's metadata.
     pub revision: String,
 }
 

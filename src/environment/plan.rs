@@ -17,7 +17,7 @@ use crate::readiness::Verdict;
 pub struct Observed {
     pub runtime: LiveRole,
     pub builder: LiveRole,
-    /// In the order of `dependsOn`.
+    /// What the cluster shows of each dependency, in the order of `dependsOn`.
     pub dependencies: Vec<Sighting>,
 }
 
@@ -27,7 +27,7 @@ pub struct LiveRole {
     /// The Deployment of its name, whoever owns it.
     pub deployment: Option<Arc<Workload>>,
     pub verdict: Verdict,
-    /// Without pods unless the Deployment is this Environment's.
+    /// It holds no pods unless the Deployment is this Environment's.
     pub neighbours: Neighbours,
 }
 
@@ -74,7 +74,7 @@ impl LiveRole {
 
 #[derive(Clone, Debug)]
 pub struct EnvironmentPlan {
-    /// None while the Environment is suspended.
+    /// The list is empty while the Environment is suspended.
     pub roles: Vec<RolePlan>,
     pub dependencies: Vec<JudgedDependency>,
     /// Why no change can be made, whatever the dependencies do.
@@ -117,7 +117,7 @@ impl RoleStep {
         }
     }
 
-    /// What follows the Deployment. None stands for an object that is not wanted.
+    /// The objects that are written after the Deployment. None stands for an object that is not wanted.
     pub fn companions(&self) -> [(Kind, Option<&Value>); 2] {
         [
             (Kind::SERVICE, self.part().and_then(|part| part.service.as_ref())),
@@ -145,7 +145,8 @@ pub fn plan(
     let mut parts = built.unwrap_or_default().into_iter();
     let roles = Role::ALL.map(|role| {
         let live = observed.of(role);
-        let (wanted, current) = (role.wanted(&environment.spec), live.owned_by(environment));
+        let wanted = role.wanted(&environment.spec);
+        let current = live.owned_by(environment);
         let part = parts.next().map(|part| with_strategy(environment, part, live));
         let step = match part {
             Some(part) if live.has_revision_of(&part, environment) => RoleStep::Maintain(part),
@@ -163,7 +164,8 @@ pub fn plan(
 fn with_strategy(environment: &Environment, mut part: RoleObjects, live: &LiveRole) -> RoleObjects {
     let wanted = part.role.wanted(&environment.spec);
     let Some(wanted) = wanted.filter(|wanted| strategy::given(&wanted.pod.strategy).is_none()) else { return part };
-    // Only a change may raise it: during a rollout, each pod that goes would make room for the next to go too.
+    // Only a change may raise `maxUnavailable`. If it rose during a rollout, each pod that goes would let the next go
+    // too.
     let ceiling = match live.owned_by(environment).map(|deployment| &deployment.strategy) {
         Some(_) if !live.has_revision_of(&part, environment) => i32::MAX,
         Some(Strategy::Rolling { max_unavailable }) => (*max_unavailable).max(1),

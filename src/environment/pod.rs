@@ -8,18 +8,18 @@ use super::Role;
 use super::role::RoleSpec;
 use crate::api::Environment;
 use crate::merge::{self, Layer, Note, Outcome, Winner};
-use crate::pod::{identity_of, is_reserved, is_unset, items, name_of, text};
+use crate::pod::{identity_of, is_reserved, is_unset, items, name_of, set_field, text};
 
 /// The name of the port that the probe and the Service use.
 pub(super) const HTTP: &str = "http";
 /// What the main container is called during the merge when the Environment has a reserved name, such as `default`.
 const STAND_IN: &str = "podtailor-main";
 
-/// Kubernetes' own.
+/// Kubernetes' default for `terminationGracePeriodSeconds`.
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 pub(super) struct MergedPod {
-    /// `{metadata, spec}`.
+    /// The pod template, with `metadata` and `spec`.
     pub template: Value,
     pub endpoint: Option<ServedPort>,
     pub notes: Vec<Note>,
@@ -28,7 +28,7 @@ pub(super) struct MergedPod {
 /// The port that the Service leads to.
 pub(super) struct ServedPort {
     pub number: Value,
-    /// Its name where it has one, so that old pods keep serving on their own number during a rollout.
+    /// The port's name where it has one, so that old pods keep serving on their own number during a rollout.
     pub target: Value,
     pub protocol: Value,
 }
@@ -48,11 +48,12 @@ impl<'a> Overlays<'a> {
         let alias = name_of(&wanted.pod.container);
         // Anything but an object is refused, and would take the place of the whole pod.
         let object = |overlay: &Value| overlay.as_object().cloned().map(Value::Object).unwrap_or_default();
-        let (mut container, mut podspec) = (object(&wanted.pod.container), object(&wanted.pod.podspec));
-        set(&mut container, "name", main.into());
+        let mut container = object(&wanted.pod.container);
+        let mut podspec = object(&wanted.pod.podspec);
+        set_field(&mut container, "name", main.into());
         for entry in podspec.get_mut("containers").and_then(Value::as_array_mut).into_iter().flatten() {
             if !name_of(entry).is_empty() && [own_name, alias].contains(&name_of(entry)) {
-                set(entry, "name", main.into());
+                set_field(entry, "name", main.into());
             }
         }
         Self { main, container, podspec }
@@ -79,13 +80,10 @@ pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> MergedPod
     }
 
     let endpoint = served.map(|port| endpoint(&mut template, &port));
-    settle_service_account(&mut template["spec"]);
-    wanted
-        .pod
-        .drain_seconds
-        .filter(|seconds| *seconds > 0)
-        .into_iter()
-        .for_each(|seconds| drain(&mut template, seconds));
+    write_service_account(&mut template["spec"]);
+    if let Some(seconds @ 1..) = wanted.pod.drain_seconds {
+        drain(&mut template, seconds);
+    }
     let own_name = wanted.role.main_container(super::name(environment));
     if main != own_name {
         main_container(&mut template)["name"] = own_name.into();
@@ -100,26 +98,23 @@ fn generate(environment: &Environment, wanted: RoleSpec, main: &str) -> Value {
     let volumes = contract.as_ref().map_or(&[][..], |contract| contract.volumes);
 
     let mut container = json!({"name": main, "image": wanted.image});
-    set(&mut container, "command", json!(contract.as_ref().map(|contract| contract.command)));
+    set_field(&mut container, "command", json!(contract.as_ref().map(|contract| contract.command)));
     let mounts = volumes.iter().map(|(name, path)| json!({"name": name, "mountPath": path}));
-    set(&mut container, "volumeMounts", mounts.collect());
+    set_field(&mut container, "volumeMounts", mounts.collect());
     if let Some(port) = wanted.pod.port.or(contract.map(|contract| contract.port)).filter(|port| *port != 0) {
         container["ports"] = json!([{"name": HTTP, "containerPort": port, "protocol": "TCP"}]);
         container["readinessProbe"] = json!({"tcpSocket": {"port": HTTP}});
     }
     if wanted.role == Role::Runtime {
-        set(&mut container, "resources", without_unset(&spec.resources));
+        set_field(&mut container, "resources", without_unset(&spec.resources));
     }
 
     let mut pod = json!({"containers": [container]});
-    set(&mut pod, "volumes", volumes.iter().map(|(name, _)| json!({"name": name, "emptyDir": {}})).collect());
-    set(
-        &mut pod,
-        "terminationGracePeriodSeconds",
-        json!(spec.termination_grace_period.filter(|seconds| *seconds != 0)),
-    );
+    set_field(&mut pod, "volumes", volumes.iter().map(|(name, _)| json!({"name": name, "emptyDir": {}})).collect());
+    let grace_period = spec.termination_grace_period.filter(|seconds| *seconds != 0);
+    set_field(&mut pod, "terminationGracePeriodSeconds", json!(grace_period));
     let secrets = spec.imagepullsecret.iter().filter(|name| !name.is_empty());
-    set(&mut pod, "imagePullSecrets", secrets.map(|name| json!({"name": name})).collect());
+    set_field(&mut pod, "imagePullSecrets", secrets.map(|name| json!({"name": name})).collect());
 
     let mut metadata = json!({"labels": wanted.role.selector(super::name(environment))});
     if spec.allow_access_to_external_network == Some(true) {
@@ -128,17 +123,10 @@ fn generate(environment: &Environment, wanted: RoleSpec, main: &str) -> Value {
     json!({"metadata": metadata, "spec": pod})
 }
 
-/// Sets a field, unless the value is unset or `object` has another type.
-fn set(object: &mut Value, field: &str, value: Value) {
-    if !is_unset(&value) && (object.is_object() || object.is_null()) {
-        object[field] = value;
-    }
-}
-
 fn without_unset(value: &Value) -> Value {
     let Value::Object(fields) = value else { return value.clone() };
     let mut kept = Value::Null;
-    fields.iter().for_each(|(field, value)| set(&mut kept, field, without_unset(value)));
+    fields.iter().for_each(|(field, value)| set_field(&mut kept, field, without_unset(value)));
     kept
 }
 
@@ -151,7 +139,8 @@ fn http_ports(template: &Value) -> impl Iterator<Item = &Value> {
     items(&template["spec"]["containers"][0]["ports"]).iter().filter(|port| name_of(port) == HTTP)
 }
 
-/// Ports merge by number, so an overlay's `http` on another number would stand beside the earlier one.
+/// Removes the earlier `http` port if an overlay gave that name to another number. Ports merge by number, so both would
+/// stay.
 fn give_way(template: &mut Value, earlier: Value, source: Arc<str>) -> Option<Note> {
     http_ports(template).nth(1)?;
     let container = main_container(template);
@@ -174,7 +163,8 @@ fn endpoint(template: &mut Value, port: &Value) -> ServedPort {
     ServedPort { number, target, protocol }
 }
 
-/// A pod leaves its Service at the moment that it is told to stop, and proxies hear of that later.
+/// Keeps the main container serving for a while. A pod leaves its Service at the moment that it is told to stop, but
+/// proxies hear of that later.
 fn drain(template: &mut Value, seconds: i32) {
     let container = main_container(template);
     if is_unset(&container["lifecycle"]["preStop"]) {
@@ -184,10 +174,11 @@ fn drain(template: &mut Value, seconds: i32) {
     *grace = grace.as_i64().unwrap_or(DEFAULT_GRACE_SECONDS).saturating_add(seconds.into()).into();
 }
 
-fn settle_service_account(spec: &mut Value) {
+fn write_service_account(spec: &mut Value) {
     let fields = ["serviceAccountName", "serviceAccount"];
     match fields.iter().map(|field| text(&spec[field])).find(|name| !name.is_empty()).map(Value::from) {
-        // The API server copies each to the other. One that we did not write would bring a removed account back.
+        // Both fields are written, because the API server copies each to the other. One that we did not write would
+        // bring a removed account back.
         Some(name) => fields.iter().for_each(|field| spec[field] = name.clone()),
         None if spec["automountServiceAccountToken"].is_null() => spec["automountServiceAccountToken"] = false.into(),
         None => {}

@@ -36,7 +36,7 @@ pub(super) fn service(
     Some(service)
 }
 
-/// Each with the index of the entry that it comes from.
+/// The Service's ports, each with the index of the entry of `service.ports` that it comes from.
 fn ports(given: &[ServicePort], endpoint: Option<&ServedPort>) -> Vec<(Option<usize>, Value)> {
     let protocol = |port: &ServicePort| port.protocol.clone().unwrap_or_else(|| "TCP".to_owned());
     let mut ports = Vec::from_iter(given.iter().enumerate().map(|(index, port)| {
@@ -72,10 +72,8 @@ pub(super) fn problems(wanted: RoleSpec, endpoint: Option<&ServedPort>) -> Vec<F
 
 fn service_problems(settings: &ServiceSettings, endpoint: Option<&ServedPort>, path: &str) -> Vec<FieldProblem> {
     let mut problems = lint::metadata(&settings.metadata(), path);
-    for label in [labels::ENVIRONMENT, labels::ROLE, labels::MANAGED_BY]
-        .into_iter()
-        .filter(|it| settings.labels.contains_key(*it))
-    {
+    let reserved = [labels::ENVIRONMENT, labels::ROLE, labels::MANAGED_BY];
+    for label in reserved.into_iter().filter(|it| settings.labels.contains_key(*it)) {
         let message = format!("podtailor sets {label} itself, to find its Service; remove it");
         problems.push(FieldProblem::new(format!("{path}.labels"), message));
     }

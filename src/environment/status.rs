@@ -34,19 +34,19 @@ pub fn summarise(
 ) -> StatusUpdate {
     let obstacle = plan.obstacle.as_ref().or(failure);
     let mut clock = DeadlineClock { now, deadline: super::progress_deadline(&environment.spec), changes_at: None };
-    let (dependencies, standings): (Vec<_>, Vec<_>) =
+    let (dependencies, healths): (Vec<_>, Vec<_>) =
         plan.dependencies.iter().map(|judged| dependency(environment, judged, &mut clock)).unzip();
-    let dependencies_standing = worst(&standings).cloned();
+    let dependencies_health = worst(&healths).cloned();
     let roles = Role::ALL.map(|role| {
         let live = observed.of(role);
         let replicas = role.wanted(&environment.spec)?.replicas;
-        let (waiting, standing) = if is_applied(environment, plan, role, live) {
+        let (waiting, health) = if is_applied(environment, plan, role, live) {
             clock.assess(&live.verdict, live.deployment.as_deref().map(progress), previous_wait(environment, role))
         } else {
             (None, unapplied(obstacle, plan))
         };
         let ready = live.owned_by(environment).map_or(0, |deployment| deployment.ready);
-        Some((role, RoleStatus { pods: format!("{ready}/{replicas}"), waiting }, standing))
+        Some((role, RoleStatus { pods: format!("{ready}/{replicas}"), waiting }, health))
     });
 
     let generation = environment.metadata.generation.unwrap_or_default();
@@ -55,13 +55,13 @@ pub fn summarise(
     let conditions = if environment.spec.is_suspended() {
         conditions.suspended()
     } else {
-        let labelled = roles.iter().flatten().map(|(role, _, standing)| standing.clone().about(role.as_str()));
-        conditions = conditions.summary(&overall(obstacle, dependencies_standing.as_ref(), labelled.collect()));
-        for (role, _, standing) in roles.iter().flatten() {
-            conditions = standing.add_to(conditions, role.condition());
+        let labelled = roles.iter().flatten().map(|(role, _, health)| health.clone().about(role.as_str()));
+        conditions = conditions.summary(&overall(obstacle, dependencies_health.as_ref(), labelled.collect()));
+        for (role, _, health) in roles.iter().flatten() {
+            conditions = health.add_to(conditions, role.condition());
         }
-        if let Some(standing) = dependencies_standing {
-            conditions = standing.or_all_ready(standings.len()).add_to(conditions, DEPENDENCIES_READY);
+        if let Some(health) = dependencies_health {
+            conditions = health.or_all_ready(healths.len()).add_to(conditions, DEPENDENCIES_READY);
         }
         conditions.finish()
     };
@@ -122,7 +122,7 @@ fn dependency(
     let JudgedDependency { dependency, uid, workload, verdict } = judged;
     let previous = dependencies::previous(environment, dependency).and_then(|status| status.waiting.as_ref());
     let incarnation = || uid.as_ref().map(|uid| names::short_hash(uid, 8));
-    let (waiting, standing) = clock.assess(verdict, workload.as_deref().map(progress).or_else(incarnation), previous);
+    let (waiting, health) = clock.assess(verdict, workload.as_deref().map(progress).or_else(incarnation), previous);
     let status = DependencyStatus {
         dependency: dependency.clone(),
         uid: uid.clone(),
@@ -131,7 +131,7 @@ fn dependency(
         message: verdict.message.clone(),
         waiting,
     };
-    (status, standing.about(&dependency.to_string()))
+    (status, health.about(&dependency.to_string()))
 }
 
 fn overall(obstacle: Option<&Summary>, dependencies: Option<&ComponentHealth>, roles: Vec<ComponentHealth>) -> Summary {
@@ -140,13 +140,13 @@ fn overall(obstacle: Option<&Summary>, dependencies: Option<&ComponentHealth>, r
     }
     let mut dependencies = dependencies.cloned();
     // A dependency's bare `Running` or `NotFound` would read as if it were said of the Environment.
-    if let Some(standing) = dependencies.as_mut().filter(|standing| standing.urgency() == Urgency::Working) {
-        standing.summary.reason = WAITING_FOR_DEPENDENCIES.into();
+    if let Some(health) = dependencies.as_mut().filter(|health| health.urgency() == Urgency::Working) {
+        health.summary.reason = WAITING_FOR_DEPENDENCIES.into();
     }
     let all_ready = roles.iter().map(|role| role.summary.message.as_str()).collect::<Vec<_>>().join("; ");
     let all: Vec<_> = dependencies.into_iter().chain(roles).collect();
     match worst(&all) {
-        Some(standing) if standing.urgency() > Urgency::Ready => standing.summary.clone(),
+        Some(health) if health.urgency() > Urgency::Ready => health.summary.clone(),
         _ => Summary::new(Phase::Ready, "Ready", all_ready),
     }
 }
@@ -193,9 +193,9 @@ impl ComponentHealth {
     }
 }
 
-/// The most urgent, and of those the first.
-fn worst(standings: &[ComponentHealth]) -> Option<&ComponentHealth> {
-    standings.iter().rev().max_by_key(|standing| standing.urgency())
+/// The most urgent component. Of several that are equally urgent, the first is taken.
+fn worst(healths: &[ComponentHealth]) -> Option<&ComponentHealth> {
+    healths.iter().rev().max_by_key(|health| health.urgency())
 }
 
 /// Applies `progressDeadlineSeconds`. Kubernetes starts no deadline for pods that break after a rollout, and has none
@@ -245,7 +245,7 @@ impl DeadlineClock {
     }
 }
 
-/// Changes with a new spec, which gets the whole deadline, and as a long but healthy rollout moves on.
+/// A hash whose change restarts the deadline. It changes with a new spec, and as a long but healthy rollout moves on.
 fn progress(workload: &Workload) -> String {
     let done = match &workload.detail {
         WorkloadDetail::Deployment(deployment) => deployment.updated,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::inventory::SlimPod;
-use crate::pod::{is_unset, items, text};
+use crate::pod::{is_blank, is_unset, items, text};
 
 pub(super) const ROLLING: &str = "RollingUpdate";
 pub(super) const RECREATE: &str = "Recreate";
@@ -34,7 +34,7 @@ pub(super) fn given(strategy: &Value) -> Option<Value> {
         let bound = &strategy["rollingUpdate"][name];
         if is_unset(bound) { json!("25%") } else { bound.clone() }
     };
-    (!super::is_blank(strategy)).then(|| rolling(bound("maxSurge"), bound("maxUnavailable")))
+    (!is_blank(strategy)).then(|| rolling(bound("maxSurge"), bound("maxUnavailable")))
 }
 
 /// The strategy for a Deployment with this metadata and pod template. If it cannot surge, it gets `max_unavailable`.
@@ -88,7 +88,8 @@ pub fn is_exclusive(claim: &Value, volume: &Value) -> bool {
     has(SINGLE_POD_ACCESS) || is_for_one_node && !is_tied_to_one_node(volume)
 }
 
-/// The scheduler then puts every pod there. Each driver of local storage has a key of its own for a node's name.
+/// Whether a volume can be used on only one node. The scheduler then puts every pod there, so they can share it. Each
+/// driver of local storage has a key of its own for a node's name.
 fn is_tied_to_one_node(volume: &Value) -> bool {
     let names_one_node = |requirement: &Value| {
         let key = text(&requirement["key"]).rsplit('/').next().unwrap_or_default();

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 use super::pod::Overlays;
 use super::role::RoleSpec;
 use super::strategy::{RECREATE, ROLLING};
-use super::{Role, dependencies, is_blank};
+use super::{Role, dependencies};
 use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
 use crate::api::{Environment, FieldProblem, labels, names};
 use crate::merge::lint;
-use crate::pod::{ContainerList, JsonSize, MOST_POD_VALUES, is_reserved, is_unset, items, name_of, text};
+use crate::pod::{ContainerList, JsonSize, MOST_POD_VALUES, is_blank, is_reserved, is_unset, items, name_of, text};
 
 const ANY: i64 = i64::MAX;
 
-/// A spec that makes a pod too large for policies is too large for the operator as well, which then never parses it.
+/// Refuses a spec that would make a pod too large for policies. The operator never parses such a spec.
 pub fn size_problem(spec: JsonSize) -> Option<FieldProblem> {
     let message = format!(
         "it has {} fields and list entries, and an Environment may have {MOST_POD_VALUES}; move some to a ConfigMap",
@@ -26,7 +26,8 @@ pub fn size_problem(spec: JsonSize) -> Option<FieldProblem> {
 
 /// The rules that need no merged pod.
 pub(super) fn settings(environment: &Environment) -> Vec<FieldProblem> {
-    let (name, spec) = (super::name(environment), &environment.spec);
+    let name = super::name(environment);
+    let spec = &environment.spec;
     let mut problems = Vec::from_iter(size_problem(JsonSize::of(&json!(spec))));
     if !names::is_dns_label(name) || !name.starts_with(|first: char| first.is_ascii_lowercase()) {
         problems.push(FieldProblem::new("metadata.name", format!("{name:?} cannot name an Environment: {NAME_RULE}")));
@@ -48,7 +49,9 @@ pub(super) fn settings(environment: &Environment) -> Vec<FieldProblem> {
     ];
     problems.extend(numbers.into_iter().filter_map(|(field, number, range)| out_of_range(field, number?, range)));
     problems.extend(lint::resources(&spec.resources, "spec.resources"));
-    problems.extend(builder.filter(|_| Role::Builder.wanted(spec).is_none()).and_then(idle_builder_settings));
+    if Role::Builder.wanted(spec).is_none() {
+        problems.extend(builder.and_then(idle_builder_settings));
+    }
     problems.extend(dependencies::problems(environment));
     problems
 }
@@ -64,7 +67,8 @@ fn out_of_range(field: &str, number: i64, range: RangeInclusive<i64>) -> Option<
 
 /// Fission's CLI writes a builder of container names and empty values when there is none, so those pass.
 fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Option<FieldProblem> {
-    let (mut container, mut podspec) = (pod.container.clone(), pod.podspec.clone());
+    let mut container = pod.container.clone();
+    let mut podspec = pod.podspec.clone();
     let entries = podspec.get_mut("containers").and_then(Value::as_array_mut).into_iter().flatten();
     entries.chain([&mut container]).filter_map(Value::as_object_mut).for_each(|entry| drop(entry.remove("name")));
     let settings = [
@@ -93,9 +97,8 @@ pub(super) fn pod(environment: &Environment, wanted: RoleSpec, merged: &Value) -
     let path = |field: &str| format!("spec.{}.{field}", wanted.role);
     let overlays = Overlays::new(environment, wanted);
     let mut problems = lint::metadata(&wanted.pod.metadata, &path("metadata"));
-    for label in
-        [labels::ENVIRONMENT, labels::ROLE].into_iter().filter(|it| wanted.pod.metadata.labels.contains_key(*it))
-    {
+    let reserved = [labels::ENVIRONMENT, labels::ROLE];
+    for label in reserved.into_iter().filter(|it| wanted.pod.metadata.labels.contains_key(*it)) {
         let message = format!("podtailor sets {label} itself, to select the pods; remove it");
         problems.push(FieldProblem::new(path("metadata.labels"), message));
     }
@@ -134,7 +137,8 @@ fn pod_fields(podspec: &Value, path: &str) -> Vec<FieldProblem> {
         FORBIDDEN_FIELDS.iter().filter(|(field, ..)| !is_unset(&podspec[field]) && podspec[field] != "Always");
     let mut problems: Vec<_> =
         forbidden.map(|(field, _, advice)| FieldProblem::new(format!("{path}.{field}"), *advice)).collect();
-    let (old, new) = (text(&podspec["serviceAccount"]), text(&podspec["serviceAccountName"]));
+    let old = text(&podspec["serviceAccount"]);
+    let new = text(&podspec["serviceAccountName"]);
     if !old.is_empty() && !new.is_empty() && old != new {
         let message = format!("it is the old spelling of serviceAccountName, which says {new:?}; remove one of them");
         problems.push(FieldProblem::new(format!("{path}.serviceAccount"), message));

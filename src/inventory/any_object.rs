@@ -8,18 +8,18 @@ use serde_json::Value;
 use super::meta::RawMeta;
 use super::{Meta, PackedLabels, Timestamp, Workload};
 use crate::api::{Kind, labels};
-use crate::pod::{entries, items, text};
+use crate::pod::{entries, items, name_of, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AnyObject {
     pub kind: Kind,
     pub meta: Meta,
     pub labels: PackedLabels,
-    /// The object itself, since a rule can name any field. Of a Secret, only the metadata.
+    /// The whole object is kept, since a rule can name any field. A Secret keeps only its metadata.
     pub content: Value,
     /// When its spec may last have changed, by its `managedFields`.
     pub spec_written: Option<Timestamp>,
-    /// If it is a pod, or keeps pods.
+    /// Its workload record, if it is a pod or a kind that runs pods.
     pub workload: Option<Workload>,
 }
 
@@ -32,7 +32,9 @@ impl AnyObject {
         for (pointer, bulk) in [("/metadata", "managedFields"), ("/metadata/annotations", labels::LAST_APPLIED)] {
             content.pointer_mut(pointer).and_then(Value::as_object_mut).and_then(|map| map.remove(bulk));
         }
-        if let Some(fields) = content.as_object_mut().filter(|_| kind == Kind::SECRET) {
+        if kind == Kind::SECRET
+            && let Some(fields) = content.as_object_mut()
+        {
             fields.retain(|field, _| field == "metadata");
         }
         let spec_written = metadata.spec_written();
@@ -71,25 +73,21 @@ impl Definition {
         };
         let annotations = definition["metadata"]["annotations"].as_object().into_iter().flatten();
         let ours = annotations.filter(|(key, _)| key.starts_with("podtailor.dev/"));
-        let versions = items(&definition["spec"]["versions"]);
+        let spec = &definition["spec"];
+        let versions = items(&spec["versions"]);
+        let prints_ready =
+            |version: &&Value| items(&version["additionalPrinterColumns"]).iter().any(shows_ready_condition);
         Self {
-            defines: (
-                text(&definition["spec"]["group"]).to_owned(),
-                text(&definition["spec"]["names"]["kind"]).to_owned(),
-            ),
+            defines: (text(&spec["group"]).to_owned(), text(&spec["names"]["kind"]).to_owned()),
             annotations: ours.map(|(key, value)| (key, text(value))).collect(),
             has_status: versions.is_empty() || versions.iter().any(has_status),
             status_fields: versions.iter().flat_map(status_fields).collect(),
-            versions_printing_ready: versions
-                .iter()
-                .filter(|version| items(&version["additionalPrinterColumns"]).iter().any(shows_ready_condition))
-                .map(|version| text(&version["name"]).to_owned())
-                .collect(),
+            versions_printing_ready: versions.iter().filter(prints_ready).map(|it| name_of(it).to_owned()).collect(),
         }
     }
 
-    /// Whether it promises a `Ready` condition in this version of the kind. A project may drop the status in a later
-    /// one.
+    /// Whether the definition promises a `Ready` condition in this version of the kind. The version matters because a
+    /// project may drop the status in a later one.
     pub fn prints_ready(&self, kind: Kind) -> bool {
         let version = kind.api_version.rsplit('/').next();
         self.versions_printing_ready.iter().any(|printing| Some(printing.as_str()) == version)
@@ -101,7 +99,8 @@ fn status_fields(version: &Value) -> impl Iterator<Item = String> {
     entries(&status["properties"]).map(|(field, _)| field.to_string())
 }
 
-/// The path picks the condition by its type, in either kind of quotes, or else by its place under the heading `Ready`.
+/// Whether a printer column shows the `Ready` condition. Its path either picks the condition by type, in either kind of
+/// quotes, or picks it by position under the heading `Ready`.
 fn shows_ready_condition(column: &Value) -> bool {
     let Some((_, choice)) = text(&column["jsonPath"]).split_once("status.conditions") else { return false };
     if choice.contains("@.type") {

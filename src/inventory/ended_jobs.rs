@@ -10,9 +10,9 @@ use crate::api::Kind;
 
 pub struct EndedJobs {
     memory: SignedDuration,
-    /// Each with the time of its deletion.
+    /// The deleted Jobs, each with the time of its deletion.
     jobs: HashMap<Key, (Arc<Workload>, Timestamp)>,
-    /// The newest of each Job, which has the exit code.
+    /// The newest failed pod of each Job is kept, because only the pod has the exit code.
     failed_pods: HashMap<Key, (Arc<SlimPod>, Timestamp)>,
     swept: Timestamp,
 }

@@ -18,7 +18,7 @@ pub struct Event {
     pub message: Box<str>,
     pub first_seen: Option<Timestamp>,
     pub last_seen: Option<Timestamp>,
-    /// The reason, for a warning that no variant stands for.
+    /// The reason as it was written, for a warning or a failed Job, whose variants stand for many reasons.
     pub word: Option<Box<str>>,
 }
 
@@ -45,9 +45,14 @@ pub enum EventReason {
     Other,
 }
 
+/// The reasons with which the Job controller fails a Job.
+const JOB_FAILURES: [&str; 5] =
+    ["BackoffLimitExceeded", "DeadlineExceeded", "PodFailurePolicy", "MaxFailedIndexesExceeded", "FailedIndexes"];
+
 impl EventReason {
     fn of(reason: &str, message: &str, is_warning: bool, about: Option<Kind>) -> Self {
-        let (is_job, is_pod) = (about == Some(Kind::JOB), about == Some(Kind::POD));
+        let is_job = about == Some(Kind::JOB);
+        let is_pod = about == Some(Kind::POD);
         let runs_pods =
             about.is_some_and(|kind| is_pod || kind == Kind::REPLICA_SET || Kind::WORKLOADS.contains(&kind));
         match reason {
@@ -65,22 +70,14 @@ impl EventReason {
             "FailedAttachVolume" => Self::FailedAttachVolume,
             "FailedCreatePodSandBox" => Self::FailedCreatePodSandBox,
             "Unhealthy" => Self::Unhealthy,
-            "BackoffLimitExceeded"
-            | "DeadlineExceeded"
-            | "PodFailurePolicy"
-            | "MaxFailedIndexesExceeded"
-            | "FailedIndexes"
-                if is_job =>
-            {
-                Self::JobFailed
-            }
+            _ if is_job && JOB_FAILURES.contains(&reason) => Self::JobFailed,
             _ => Self::Other,
         }
     }
 }
 
 impl Event {
-    /// Whether any cause can rest on it. A cache need not keep the others.
+    /// Whether a verdict can use this event. A cache need not keep the others.
     pub fn is_evidence(&self) -> bool {
         self.reason != EventReason::Other
     }
@@ -116,8 +113,10 @@ impl From<RawEvent> for Event {
         let meta = Meta::from(raw.metadata.unwrap_or_default());
         let about = raw.involved_object.unwrap_or_default();
         let container = about.field_path.as_deref().and_then(container_in).map(Box::from);
-        let (about, is_warning) = (Reference::from(about), raw.r#type.as_deref() != Some("Normal"));
-        let (word, words) = (raw.reason.as_deref().unwrap_or_default(), raw.message.as_deref().unwrap_or_default());
+        let about = Reference::from(about);
+        let is_warning = raw.r#type.as_deref() != Some("Normal");
+        let word = raw.reason.as_deref().unwrap_or_default();
+        let words = raw.message.as_deref().unwrap_or_default();
         let reason = EventReason::of(word, words, is_warning, about.kind);
         let repeated = raw.series.and_then(|series| series.last_observed_time);
         let times = [raw.first_timestamp, raw.last_timestamp, raw.event_time, repeated];
@@ -125,9 +124,9 @@ impl From<RawEvent> for Event {
             container,
             about,
             reason,
-            word: raw.reason.filter(|_| matches!(reason, EventReason::Warning | EventReason::JobFailed)),
-            // Every pod has a few of these, and only their time is read.
-            message: message(raw.message.filter(|_| reason != EventReason::Pulling)),
+            word: if matches!(reason, EventReason::Warning | EventReason::JobFailed) { raw.reason } else { None },
+            // Every pod has a few `Pulling` events, and only their time is read, so their message is dropped.
+            message: if reason == EventReason::Pulling { Box::default() } else { message(raw.message) },
             first_seen: times.into_iter().flatten().min().or(meta.created),
             last_seen: times.into_iter().flatten().max().or(meta.created),
             meta,

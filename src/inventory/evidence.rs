@@ -6,23 +6,25 @@ use std::sync::Arc;
 use super::{Claim, Event, Meta, Node, ReplicaSet, SlimPod, Workload};
 use crate::api::Kind;
 
-/// Of any revision. Any part may be missing: with none at all there is still a state, but seldom a cause.
+/// The objects that belong to a workload, of any revision. Any of them may be missing: with no evidence at all a
+/// workload still gets a state, but seldom a cause.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub replica_sets: Vec<Arc<ReplicaSet>>,
     pub pods: Vec<Arc<SlimPod>>,
-    /// Those of its pods that have been refused a node.
+    /// The claims of those pods that the scheduler has refused.
     pub claims: Vec<Arc<Claim>>,
-    /// About any of these, and the workload.
+    /// The events about the workload and about any of the objects above.
     pub events: Vec<Arc<Event>>,
-    /// Needed only while the scheduler blames taints that it does not name.
+    /// The nodes are needed only while the scheduler blames taints that it does not name.
     pub nodes: Vec<Arc<Node>>,
     /// Whether it may have pods that cannot be seen.
     pub pods_are_hidden: bool,
 }
 
 impl Evidence {
-    /// Each look-up gives the records that may belong to an object. Those of others, a namesake's too, are left out.
+    /// Collects a workload's evidence. Each look-up gives records by name, so those that belong to another object of
+    /// the same name are then left out.
     pub fn gather(
         workload: &Workload,
         replica_sets_of: impl Fn(&Meta) -> Vec<Arc<ReplicaSet>>,

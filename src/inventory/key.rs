@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::api::PolicyName;
 
-/// An object's place. A cluster-scoped one has an empty namespace.
+/// An object's namespace and name. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub namespace: String,
@@ -23,7 +23,7 @@ impl Key {
         Self::new("", name)
     }
 
-    /// Of the policy that a record calls so: `NAME`, or `NAMESPACE/NAME` for a team's.
+    /// The key of a policy, from its name in a pod's record: `NAME`, or `NAMESPACE/NAME` for a team policy.
     pub fn of_policy(name: &str) -> Self {
         let PolicyName { team, name } = PolicyName::parse(name);
         Self::new(team.unwrap_or_default(), name)

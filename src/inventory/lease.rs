@@ -11,9 +11,9 @@ use crate::api::labels;
 #[serde(from = "v1::Lease")]
 pub struct Lease {
     pub namespace: String,
-    /// Empty too for an operator that does not say.
+    /// The operator's `--exclude-namespaces`. The list is also empty if the operator does not publish it.
     pub exclude_namespaces: Vec<String>,
-    /// By its holder's clock. None while nobody holds it.
+    /// When the Lease was last renewed, by its holder's clock. None while nobody holds it.
     pub renewed: Option<Timestamp>,
     pub duration: SignedDuration,
 }
@@ -27,14 +27,15 @@ impl From<v1::Lease> for Lease {
         Self {
             namespace: lease.metadata.namespace.unwrap_or_default(),
             exclude_namespaces: excluded.split_terminator(',').map(str::to_owned).collect(),
-            renewed: spec.renew_time.filter(|_| is_held).map(|time| time.0),
+            renewed: if is_held { spec.renew_time.map(|time| time.0) } else { None },
             duration: SignedDuration::from_secs(spec.lease_duration_seconds.unwrap_or_default().into()),
         }
     }
 }
 
 impl Lease {
-    /// `renewal_seen` is when a renewal last arrived here, which settles it where the two clocks disagree.
+    /// `renewal_seen` is when this process last saw a renewal. It is preferred, because the holder's clock may be
+    /// wrong.
     pub fn has_live_holder(&self, renewal_seen: Option<Timestamp>, now: Timestamp) -> bool {
         self.renewed.is_some_and(|renewed| now.duration_since(renewal_seen.unwrap_or(renewed)) < self.duration)
     }

@@ -12,13 +12,13 @@ use crate::pod::abridged;
 
 /// The most bytes that a record keeps of a list of policies: room for two hundred with the longest names.
 const APPLIED_LIMIT: usize = 16 * 1024;
-/// The same for those that a pod opts out of, which carry no revision.
+/// The most bytes that a record keeps of the policies that a pod opts out of. Those names carry no revision.
 const SKIPPED_LIMIT: usize = 8 * 1024;
-/// The same for the containers and volumes that they added.
+/// The most bytes that a record keeps of the list of containers and volumes that policies added.
 const ADDED_LIMIT: usize = 2 * 1024;
-/// The same for a pod's labels.
+/// The most bytes that a record keeps of a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
-/// The same for a name, a UID, a reason or a revision.
+/// The most bytes that a record keeps of a name, a UID, a reason or a revision.
 const NAME_LIMIT: usize = 253;
 
 /// An object's identity. A field that a saved manifest lacks is empty.
@@ -165,7 +165,8 @@ fn skipped<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>
     Ok(Option::<String>::deserialize(deserializer)?.map(|text| policies(SKIPPED_LIMIT, text.split(',').map(str::trim))))
 }
 
-/// The first entries of a list that could each be about a policy, as far as they fit.
+/// Joins the first entries of a list of policies, as far as they fit in `limit`. An entry that is too long for a name
+/// is dropped.
 fn policies<'a>(limit: usize, entries: impl Iterator<Item = &'a str>) -> Box<str> {
     let plausible = entries.filter(|entry| (1..=NAME_LIMIT).contains(&entry.len()));
     Vec::from_iter(within(limit, plausible, |entry| entry.len() + 1)).join(",").into()
@@ -230,7 +231,7 @@ impl RawMeta {
         self.each_label().collect()
     }
 
-    /// For a pod, of which anyone can make many.
+    /// The labels up to a size limit. Pods need the limit, because any tenant can create many of them.
     pub fn bounded_labels(&self) -> PackedLabels {
         within(LABELS_LIMIT, self.each_label(), |(key, value)| key.len() + value.len() + 2).collect()
     }

@@ -51,11 +51,5 @@ pub use workload::{
 const MESSAGE_LIMIT: usize = 1024;
 
 fn message(text: Option<String>) -> Box<str> {
-    let mut text = text.unwrap_or_default();
-    if text.len() > MESSAGE_LIMIT {
-        text.truncate(text.floor_char_boundary(MESSAGE_LIMIT));
-        text.push('…');
-    }
-    // A copy, since shrinking in place may leave the long allocation behind.
-    text.as_str().into()
+    crate::pod::abridged(&text.unwrap_or_default(), MESSAGE_LIMIT).into()
 }

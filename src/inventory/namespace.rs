@@ -28,14 +28,10 @@ impl TryFrom<Value> for Namespace {
 
     fn try_from(object: Value) -> Result<Self, Self::Error> {
         let metadata = RawMeta::deserialize(&object["metadata"])?;
-        let (written, meta) = (metadata.last_written(), Meta::from(metadata));
-        Ok(Self {
-            uid: meta.uid,
-            written,
-            created: meta.created,
-            terminating: meta.deleting,
-            ..Self::of_manifest(&object)
-        })
+        let written = metadata.last_written();
+        let meta = Meta::from(metadata);
+        let Meta { uid, created, deleting, .. } = meta;
+        Ok(Self { uid, written, created, terminating: deleting, ..Self::of_manifest(&object) })
     }
 }
 
@@ -54,7 +50,7 @@ impl Namespace {
     }
 }
 
-/// With the label that the API server gives every namespace, which a manifest lacks.
+/// A namespace also has the name label that the API server adds, even if its manifest lacks that.
 impl HasLabels for Namespace {
     fn label(&self, key: &str) -> Option<&str> {
         if key == labels::NAMESPACE_NAME { Some(&self.name) } else { self.labels.get(key) }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "RawNode")]
 pub struct Node {
-    /// Only those that keep pods out.
+    /// The taints that keep pods out. `PreferNoSchedule` taints are dropped.
     pub taints: Box<[Taint]>,
 }
 
@@ -28,7 +28,8 @@ pub struct Toleration {
 }
 
 impl Toleration {
-    /// An empty key or effect stands for any. So does an operator that is not known here: a taint is never blamed in doubt.
+    /// An empty key or effect matches any taint. So does an unknown operator, so that a taint is never blamed by
+    /// mistake.
     pub fn covers(&self, taint: &Taint) -> bool {
         let fits = |own, theirs| ["", text(theirs)].contains(&text(own));
         let needs_the_value = matches!(text(&self.operator), "" | "Equal");
@@ -38,7 +39,7 @@ impl Toleration {
     }
 }
 
-/// As `kubectl taint` takes it.
+/// Prints the taint as `kubectl taint` takes it.
 impl fmt::Display for Taint {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [key, value, effect] = [&self.key, &self.value, &self.effect].map(text);

@@ -11,21 +11,19 @@ use crate::api::selector::HasLabels;
 use crate::api::{Kind, labels};
 use crate::pod::{JsonSize, MOST_POD_VALUES, items, name_of, text};
 
-/// The resource of ours that an object belongs to: its controller or, if it has none, as after a restore from a backup,
-/// the one that its labels name. By name and not by UID, so that a resource which was deleted and made again takes over
-/// what the garbage collector has not reached.
+/// The podtailor resource that an object belongs to. That is its controller or, if it has none, as after a restore from
+/// a backup, the resource that its labels name. The match is by name and not by UID, so that a resource which was
+/// deleted and made again takes over what the garbage collector has not reached.
 pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn HasLabels) -> Option<(Kind, &'a str)> {
-    let mut resources = [
+    let by_label = [
         (Kind::POLICY, labels::POLICY),
         (Kind::TEAM_POLICY, labels::TEAM_POLICY),
         (Kind::ENVIRONMENT, labels::ENVIRONMENT),
-    ]
-    .into_iter();
-    resources.find_map(|(kind, label)| match controller {
+    ];
+    by_label.into_iter().find_map(|(kind, label)| match controller {
         Some(controller) => (controller.kind == Some(kind)).then_some((kind, &*controller.name)),
-        None => {
-            Some((kind, labels.label(label).filter(|_| labels.label(labels::MANAGED_BY) == Some(labels::MANAGER))?))
-        }
+        None if labels.label(labels::MANAGED_BY) == Some(labels::MANAGER) => Some((kind, labels.label(label)?)),
+        None => None,
     })
 }
 
@@ -34,16 +32,17 @@ pub fn resource_of<'a>(controller: Option<&'a Reference>, labels: &'a dyn HasLab
 pub struct Owned {
     pub key: Key,
     pub uid: String,
-    /// Such as "ReplicaSet web", and its UID.
+    /// Its controller in words, such as "ReplicaSet web", and the controller's UID.
     pub controller: Option<(String, String)>,
     /// See [`resource_of`].
     resource: Option<(Kind, String)>,
     /// Whether policies own it together, with none as its controller.
     pub is_shared: bool,
     pub deleting: bool,
-    /// Changes with anything that an apply could change.
+    /// A hash that changes with anything that an apply could change.
     pub fingerprint: u64,
-    /// For a PodTemplate, the same of its template and of podtailor's labels, which its copies in other namespaces share.
+    /// For a PodTemplate, a hash of its template and of podtailor's labels. Its copies in other namespaces have the
+    /// same hash.
     pub template: u64,
     pub webhooks: Option<Box<Webhooks>>,
 }
@@ -85,17 +84,18 @@ impl Webhooks {
     }
 }
 
-/// Set by the server or by Kubernetes' own controllers, and never by an apply.
+/// These fields are set by the API server or by Kubernetes' own controllers, and never by an apply.
 const NOT_CONTENT: [(&str, &[&str]); 3] = [
     ("", &["apiVersion", "kind", "status"]),
     ("/metadata", &["managedFields", "resourceVersion", "generation", "creationTimestamp"]),
     ("/metadata/annotations", &["deployment.kubernetes.io/revision"]),
 ];
 
-/// Twice what an Environment's spec may have, since the API server adds its defaults.
+/// This is twice what an Environment's spec may have, since the API server adds its defaults.
 const MOST_VALUES: usize = 2 * MOST_POD_VALUES;
 
-/// Looks `depth` levels down for the parts that are too large.
+/// Parses JSON, and puts a hash in the place of each part that is too large. It looks `depth` levels down for such
+/// parts.
 fn parse_bounded(json: &str, depth: usize) -> serde_json::Result<Value> {
     if JsonSize::of_text(json).values <= MOST_VALUES {
         return serde_json::from_str(json);
@@ -141,9 +141,9 @@ impl Owned {
             metadata.retain(|_, value| value.as_object().is_none_or(|map| !map.is_empty()));
         }
         let metadata = &object["metadata"];
-        let mut references = metadata["ownerReferences"].as_array().into_iter().flatten();
+        let is_policy = |owner: &Value| Kind::POLICIES.iter().any(|kind| owner["kind"] == kind.name);
         let content = object.to_string();
-        let controller = references.find(|owner| owner["controller"] == true);
+        let controller = super::controller_of(&object);
         let reference = controller.and_then(|owner| Reference::deserialize(owner).ok());
         let in_words = |owner: &Value| format!("{} {}", text(&owner["kind"]), name_of(owner));
         Self {
@@ -151,10 +151,7 @@ impl Owned {
             uid: text(&metadata["uid"]).to_owned(),
             controller: controller.map(|owner| (in_words(owner), text(&owner["uid"]).to_owned())),
             resource: resource_of(reference.as_ref(), &metadata["labels"]).map(|(kind, name)| (kind, name.to_owned())),
-            is_shared: controller.is_none()
-                && items(&metadata["ownerReferences"])
-                    .iter()
-                    .any(|it| Kind::POLICIES.iter().any(|kind| it["kind"] == kind.name)),
+            is_shared: controller.is_none() && items(&metadata["ownerReferences"]).iter().any(is_policy),
             deleting: !metadata["deletionTimestamp"].is_null(),
             fingerprint: super::fingerprint(&content),
             template: super::fingerprint(&[

@@ -16,7 +16,8 @@ pub struct SlimPod {
     pub labels: PackedLabels,
     /// The policies in the annotation `podtailor.dev/applied`, and what they added.
     pub applied: Option<Arc<str>>,
-    /// Which policies' fragments it fits. Whoever reads it must say, since it keeps nothing to judge that by.
+    /// The policies whose `match` and `exclude` the pod passes. The record keeps no spec, so the code that reads the
+    /// pod's JSON has to fill this in.
     pub content_rules: Arc<[u64]>,
     /// Whether it stands for a kubelet's static pod.
     pub mirror: bool,
@@ -27,30 +28,30 @@ pub struct SlimPod {
     /// `PodReadyToStartContainers`, which is absent until the kubelet has seen the pod.
     pub has_sandbox: Option<bool>,
     pub unscheduled: Option<Box<Unscheduled>>,
-    /// Absent while it is ready, and once it has succeeded.
-    pub holdup: Option<Box<NotReadyDetail>>,
+    /// None while the pod is ready, and once it has succeeded.
+    pub not_ready: Option<Box<NotReadyDetail>>,
     /// `status.reason` and `status.message`, which say why a node refused or evicted it.
     pub report: Option<Box<Condition>>,
-    /// Those that have a status, init containers first.
+    /// The containers that have a status, init containers first.
     pub containers: Box<[ContainerStatus]>,
-    pub unusual: Option<Box<RareFields>>,
+    pub rare: Option<Box<RareFields>>,
 }
 
-/// What few pods have, so that the others pay one pointer for all of it.
+/// The fields that few pods have. They are boxed together, so that the other pods pay for only one pointer.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RareFields {
     skip_policies: Option<Box<str>>,
-    /// For a pod with no controller, which had no other name when it was admitted.
+    /// Kept for a pod with no controller, because the pod had no other name when it was admitted.
     generate_name: Option<Box<str>>,
     repels: Box<[Selector]>,
     host_ports: Box<[HostPort]>,
 }
 
-/// What only a pod that is not ready is asked about.
+/// The details that are needed only to explain why a pod is not ready.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NotReadyDetail {
     pub scheduling_gate: Option<Box<str>>,
-    /// Its scheduler, until that has said anything about it.
+    /// The name of the pod's scheduler, for as long as that has said nothing about the pod.
     pub silent_scheduler: Option<Arc<str>>,
     pub nominated_node: Option<Box<str>>,
     pub claims: Box<[Box<str>]>,
@@ -58,7 +59,7 @@ pub struct NotReadyDetail {
     pub readiness_gate: Option<(Box<str>, Timestamp)>,
     /// The default container, or else the first.
     pub main_container: Option<Arc<str>>,
-    /// Of any condition.
+    /// The last time that any condition of the pod changed.
     pub last_change: Option<Timestamp>,
 }
 
@@ -151,39 +152,35 @@ enum Protocol {
 impl SlimPod {
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
-        let holdup = self.holdup.iter_mut().flat_map(|it| it.silent_scheduler.iter_mut().chain(&mut it.main_container));
+        let not_ready =
+            self.not_ready.iter_mut().flat_map(|it| it.silent_scheduler.iter_mut().chain(&mut it.main_container));
         let containers = self.containers.iter_mut().flat_map(ContainerStatus::common_texts);
         let own = [&mut self.labels.0, &mut self.meta.namespace];
-        own.into_iter().chain(&mut self.applied).chain(holdup).chain(containers)
+        own.into_iter().chain(&mut self.applied).chain(not_ready).chain(containers)
     }
 
     /// The annotation `podtailor.dev/skip-policies`.
     pub fn skip_policies(&self) -> &str {
-        self.unusual.as_ref().and_then(|it| it.skip_policies.as_deref()).unwrap_or_default()
+        self.rare.as_ref().and_then(|it| it.skip_policies.as_deref()).unwrap_or_default()
     }
 
     /// The selectors of its required anti-affinity, as far as that reaches its own namespace.
     pub fn anti_affinity(&self) -> &[Selector] {
-        self.unusual.as_ref().map_or(&[], |it| &it.repels)
+        self.rare.as_ref().map_or(&[], |it| &it.repels)
     }
 
     pub fn host_ports(&self) -> &[HostPort] {
-        self.unusual.as_ref().map_or(&[], |it| &it.host_ports)
+        self.rare.as_ref().map_or(&[], |it| &it.host_ports)
     }
 
-    /// As [`workload_of`](super::workload_of) gave it at admission.
+    /// The name of the pod's workload, as [`workload_of`](super::workload_of) gave it at admission.
     pub fn workload(&self) -> &str {
-        match &self.meta.owner {
-            Some(owner) => workload_name(
-                owner.kind.map_or("", |kind| kind.name),
-                &owner.name,
-                self.labels.get("pod-template-hash"),
-            ),
-            None => self.unusual.as_ref().and_then(|it| it.generate_name.as_deref()).unwrap_or(&self.meta.name),
-        }
+        let generate_name = self.rare.as_ref().and_then(|it| it.generate_name.as_deref());
+        let Some(owner) = &self.meta.owner else { return generate_name.unwrap_or(&self.meta.name) };
+        workload_name(owner.kind.map_or("", |kind| kind.name), &owner.name, self.labels.get("pod-template-hash"))
     }
 
-    /// Such as " (added by the policy logs)", to follow the name of a container or volume.
+    /// Says which policy added a container or volume, as in " (added by the policy logs)". Empty if none did.
     pub fn origin_of(&self, list: &str, is_meant: impl Fn(&str) -> bool) -> String {
         let mut parts = added::in_record(self.applied.as_deref().unwrap_or_default());
         let part = parts.find(|part| part.list == list && is_meant(part.name));
@@ -199,9 +196,9 @@ impl SlimPod {
         self.unscheduled.as_deref().is_some_and(Unscheduled::blames_unnamed_taints)
     }
 
-    /// Its claims, while it has been refused a node.
+    /// The pod's claims while the scheduler refuses it, since one of them may be the reason.
     pub fn suspect_claims(&self) -> &[Box<str>] {
-        self.holdup.as_ref().filter(|_| self.unscheduled.is_some()).map_or(&[], |holdup| &holdup.claims)
+        if self.unscheduled.is_some() { self.not_ready.as_ref().map_or(&[], |it| &it.claims) } else { &[] }
     }
 
     /// Whether it is neither finished nor being deleted.

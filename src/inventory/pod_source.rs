@@ -13,6 +13,11 @@ const UNKNOWN: &str = "generated";
 /// The fields of a pod's metadata that its controller sets, whatever the template says.
 const IDENTITY: [&str; 3] = ["name", "generateName", "ownerReferences"];
 
+/// Whether a pod template gains this label when a controller copies it into a ReplicaSet or a Job.
+pub(super) fn is_added_to_copies(label: &str) -> bool {
+    label == "pod-template-hash" || JOB_NAME.contains(&label) || JOB_UID.contains(&label)
+}
+
 /// The labels that a workload's controller adds to its template.
 pub(super) fn controller_labels(kind: Kind, name: &str) -> Vec<(&'static str, String)> {
     let of_job =
@@ -48,8 +53,9 @@ pub fn workload_of(pod: &Value) -> &str {
     }
 }
 
-/// From a pod's controller. A Deployment names a ReplicaSet after a hash, and a CronJob names a Job after the minutes
-/// since 1970. Those began with 20 only before 2010, so such a number is a date.
+/// A workload's name, from the name of its pod's controller. A Deployment adds a hash to the name of a ReplicaSet, and
+/// a CronJob adds the minutes since 1970 to the name of a Job. That count began with 20 only before 2010, so a number
+/// that does is a date that a person wrote.
 pub fn workload_name<'a>(kind: &str, controller: &'a str, template_hash: Option<&str>) -> &'a str {
     const HASH_LETTERS: &str = "bcdfghjklmnpqrstvwxz2456789";
     let is_generated = |suffix: &str| match (kind, template_hash) {
@@ -155,9 +161,10 @@ impl PodSource {
         pod
     }
 
-    /// Takes what policies made of [`Self::next_pod`] as its template, without the controller's additions.
+    /// Stores a changed [`Self::next_pod`] as the workload's template, without the fields that the controller adds.
     pub fn set_next_pod(&mut self, mut pod: Value) {
-        let (written, next) = (self.pod(), self.next_pod());
+        let written = self.pod();
+        let next = self.next_pod();
         if self.kind != Kind::POD {
             set_identity(&mut pod, &written["metadata"]);
         }

@@ -15,7 +15,8 @@ pub struct PriorityClass {
 
 impl PriorityClass {
     pub fn read(class: &Value) -> Self {
-        let (name, value) = (name_of(&class["metadata"]).to_owned(), class["value"].as_i64().unwrap_or_default());
+        let name = name_of(&class["metadata"]).to_owned();
+        let value = class["value"].as_i64().unwrap_or_default();
         Self { name, value, is_default: class["globalDefault"] == true }
     }
 

@@ -6,7 +6,7 @@ use super::meta::{RawConditions, RawMeta};
 use super::{Condition, Meta, PackedLabels};
 use crate::api::conditions::{READY, STALLED, SUSPENDED};
 
-/// It holds only the conditions that were written for its current generation.
+/// The record holds only the conditions that were written for the resource's current generation.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "RawResource")]
 pub struct Resource {

@@ -77,7 +77,8 @@ impl PodSetting {
         row.map_or((&[], &[]), |(_, of_pod, of_container)| (of_pod, of_container))
     }
 
-    /// Whether a pod has the values of all who make it, and not only those of the strongest.
+    /// Whether the values of the pod and of every policy add up. For the other settings, only the strongest value
+    /// counts.
     pub fn adds_up(self) -> bool {
         matches!(
             self,
@@ -166,7 +167,7 @@ impl OwnSettings {
         }
     }
 
-    /// Whether the pod or that container makes the setting. With no container named, any counts.
+    /// Whether the pod or the named container has the setting. With no name, any container counts.
     pub fn makes(&self, setting: PodSetting, container: Option<&str>) -> bool {
         let name = container.map(fingerprint);
         let mut meant = self.containers.iter().filter(|own| name.is_none_or(|name| name == own.name));
@@ -187,7 +188,7 @@ impl OwnSettings {
         self.volumes.contains(&fingerprint(name))
     }
 
-    /// Of a name such as `requests.cpu`.
+    /// The total for a name such as `requests.cpu`.
     pub fn amount(&self, name: &str) -> Option<Quantity> {
         let name = fingerprint(name);
         self.amounts.iter().find_map(|(own, amount)| (*own == name).then_some(*amount))
@@ -197,7 +198,8 @@ impl OwnSettings {
 /// The requests and limits of a container or a pod, by the names that a quota gives them, such as `requests.cpu`. A
 /// limit with no request is a request too, as it is to the API server.
 pub fn amounts_in(holder: &Value) -> impl Iterator<Item = (String, Quantity)> {
-    let (requests, limits) = (&holder["resources"]["requests"], &holder["resources"]["limits"]);
+    let requests = &holder["resources"]["requests"];
+    let limits = &holder["resources"]["limits"];
     let implied = entries(limits).filter(|(resource, _)| requests[resource].is_null());
     let requested = entries(requests).chain(implied).map(|entry| ("requests", entry));
     let all = requested.chain(entries(limits).map(|entry| ("limits", entry)));

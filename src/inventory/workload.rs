@@ -23,9 +23,9 @@ pub struct Workload {
     pub pod_labels: PackedLabels,
     /// Its pod template's annotation `podtailor.dev/skip-policies`.
     pub skip_policies: Option<Box<str>>,
-    /// Of its next pod; see [`SlimPod::content_rules`](super::SlimPod::content_rules).
+    /// The [`SlimPod::content_rules`](super::SlimPod::content_rules) of its next pod.
     pub content_rules: Arc<[u64]>,
-    /// By the annotation `podtailor.dev/restart`.
+    /// Whether the annotation `podtailor.dev/restart` is "false".
     pub forbids_restarts: bool,
     pub own_settings: OwnSettings,
     pub detail: WorkloadDetail,
@@ -115,7 +115,7 @@ pub struct Job {
     pub template: Option<TemplateHash>,
     pub active_deadline: Option<i64>,
     pub backoff_limit: Option<i32>,
-    /// The plain ones of its template.
+    /// The names of its template's containers, without the init containers.
     pub containers: Box<[Arc<str>]>,
 }
 
@@ -129,7 +129,8 @@ pub enum Strategy {
     OnDelete,
 }
 
-/// Equal for a pod template and its copy in a ReplicaSet or a Job. It means nothing outside this process.
+/// A hash that is equal for a pod template and for its copy in a ReplicaSet or a Job. It means nothing outside this
+/// process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TemplateHash(u64);
 
@@ -166,7 +167,7 @@ impl Workload {
         matches!(self.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { runs_to_its_end: true })
     }
 
-    /// For a kind that keeps a number of pods running.
+    /// How many pods it wants. None for a kind that does not keep a number of pods running.
     pub fn wanted_pods(&self) -> Option<i32> {
         match self.detail {
             WorkloadDetail::Deployment(Deployment { want, .. })
@@ -177,7 +178,7 @@ impl Workload {
         }
     }
 
-    /// The Job whose end an event tells of, as far as that shows it.
+    /// Rebuilds as much of an ended Job as an event about its end shows.
     pub fn ended_by(event: &Event) -> Option<Self> {
         let outcome = match event.reason {
             EventReason::JobCompleted => "Complete",

@@ -23,7 +23,7 @@ impl Diagnostic {
     }
 }
 
-/// As much of a name or a path as a message shows. Every error repeats them, so their length must not be the input's.
+/// Cuts a name or a path for a message. Every error repeats them, so a long one would multiply the size of the output.
 pub(super) fn clip(text: &str) -> &str {
     &text[..text.floor_char_boundary(400)]
 }

@@ -13,7 +13,7 @@ use super::scalar::Typing;
 /// Text that is copied from a web page has these where it shows spaces.
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 
-/// By the start of libyaml's words.
+/// Advice for each of libyaml's errors, by the start of its message.
 const ADVICE: [(&str, &str); 6] = [
     ("mapping values are not allowed", "; check the indentation, and quote a value that holds \": \""),
     ("did not find expected key", "; check the indentation"),
@@ -47,12 +47,12 @@ pub fn events(text: &str) -> Box<dyn Iterator<Item = (SyntaxEvent<'_>, u32)> + '
 
 struct YamlEvents<'a> {
     parser: Parser<BufReader<&'a [u8]>>,
-    /// What the parser was started on, and the first line of that.
+    /// The text that the parser was started on, and the number of that text's first line.
     text: &'a str,
     line: u32,
     /// The offset where the last event ended.
     reached: usize,
-    /// Why text that looks like JSON is not: the better message, if YAML gets no further.
+    /// The JSON error for text that looks like JSON. It is the better message if the YAML parser gets no further.
     json_error: Option<serde_json::Error>,
 }
 
@@ -118,7 +118,8 @@ impl<'a> YamlEvents<'a> {
         let broken = match self.json_error.take().filter(|json| json.line() as u32 >= line) {
             Some(json) => (SyntaxEvent::Broken(format!("broken JSON: {json}")), json.line() as u32),
             None => {
-                let (column, advice) = (before[start..].chars().count() + 1, self.advice(start, line, after, problem));
+                let column = before[start..].chars().count() + 1;
+                let advice = self.advice(start, line, after, problem);
                 (SyntaxEvent::Broken(format!("broken YAML at column {column}: {problem}{advice}")), line)
             }
         };
@@ -128,7 +129,8 @@ impl<'a> YamlEvents<'a> {
         broken
     }
 
-    /// The parser meets a slip in pasting on its line, which begins at `start`, or only on the next.
+    /// Advice for an error on the line that begins at `start`. The line before is checked too, because the parser may
+    /// notice a mistake in pasting only one line later.
     fn advice(&self, start: usize, line: u32, after: &str, problem: &str) -> String {
         let near = [(self.text[..start].lines().next_back(), line - 1), (self.text[start..].lines().next(), line)];
         match near.map(|(text, number)| (text.unwrap_or_default(), number)) {

@@ -29,7 +29,8 @@ impl<'a> JsonEvents<'a> {
     }
 
     fn string(&mut self) -> SyntaxEvent<'a> {
-        let (mut escaped, mut has_escapes) = (false, false);
+        let mut escaped = false;
+        let mut has_escapes = false;
         let inner = self.rest.bytes().skip(1).take_while(|&byte| {
             let inside = escaped || byte != b'"';
             escaped = !escaped && byte == b'\\';

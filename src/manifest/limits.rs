@@ -8,16 +8,16 @@ const MAX_ALIAS_GROWTH: usize = 100;
 /// Aliases may always expand to this much, however small the input.
 const FREE_ALIAS_BYTES: usize = 1 << 20;
 const MAX_ALIAS_VALUES: usize = 2_000_000;
-/// 3 GiB, less a margin for what is taken between two looks.
+/// The limit is 3 GiB, less a margin for what is allocated between two measurements.
 const MAX_MEMORY: usize = 2816 << 20;
 const LOOK_EVERY: usize = 4 << 20;
 /// What a command may need to work on one object, copies and messages included: per value, map and byte of text.
 const WORK: (usize, usize, usize) = (1024, 3072, 6);
 
-/// A value's measure with its aliases expanded.
+/// A value's size with its aliases expanded.
 #[derive(Default)]
 struct ExpandedSize {
-    /// As text, with a separator for each value.
+    /// Its length as text, with a separator for each value.
     bytes: usize,
     values: usize,
     maps: usize,
@@ -80,7 +80,8 @@ impl Budget {
         self.take(extent.values * WORK.0 + extent.maps * WORK.1 + extent.bytes * WORK.2)
     }
 
-    /// Before a step that takes up to `bytes`. The process is measured, so whatever a command keeps counts too.
+    /// Call this before a step that takes up to `bytes`. The whole process is measured, so whatever a command keeps
+    /// counts too.
     pub fn take(&mut self, bytes: usize) -> Result<(), String> {
         self.reserve = self.reserve.max(bytes);
         self.since_look += bytes;

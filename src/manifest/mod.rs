@@ -41,7 +41,8 @@ pub fn read<T>(
     consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T,
 ) -> (T, Findings) {
     let (sources, errors) = source::load(paths, recursive);
-    let (mut objects, mut findings) = (Manifests::new(&sources), Findings { errors, notes: Vec::new() });
+    let mut objects = Manifests::new(&sources);
+    let mut findings = Findings { errors, notes: Vec::new() };
     let result = consume(&mut objects, &mut findings);
     findings.errors.append(&mut objects.findings.errors);
     findings.notes.append(&mut objects.findings.notes);

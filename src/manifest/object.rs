@@ -65,7 +65,7 @@ impl Manifest {
         Diagnostic { file: self.file.clone(), line: Some(line), object, path: clip(path).to_owned(), message }
     }
 
-    /// Only its type and metadata, for a command that looks the object up.
+    /// Keeps only the type and the metadata, for a command that looks the object up in a cluster.
     pub fn into_heading(mut self) -> Self {
         self.value = ["apiVersion", "kind", "metadata"].into_iter().map(|key| (key, self.value[key].take())).collect();
         let metadata = self.node.get("metadata").map(|node| ("metadata".into(), node.clone()));
@@ -73,7 +73,8 @@ impl Manifest {
         self
     }
 
-    /// A key that is given twice loses a value. Charts do it, and kubectl and Helm let them, so only ours are refused.
+    /// Reports each key that is given twice, since one value is lost. Charts do this, and kubectl and Helm let them, so
+    /// it is an error only in podtailor's own resources.
     fn report_repeats(&self, node: &YamlNode, path: &mut String, findings: &mut Findings) {
         let length = path.len();
         if let Some(first) = node.repeats {
@@ -174,7 +175,8 @@ impl<'a> Manifests<'a> {
             Ok(found) => found,
             Err(message) => return self.error(node, message),
         };
-        let (file, items) = (self.documents.file.clone(), node.get("items"));
+        let file = self.documents.file.clone();
+        let items = node.get("items");
         if kind == "List" || kind.ends_with("List") && items.is_some() {
             let twice = "items is given twice, and the last one counts; put --- between two lists";
             let repeated = items.filter(|items| items.repeats.is_some());

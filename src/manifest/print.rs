@@ -42,10 +42,12 @@ pub fn to_yaml(value: &Value) -> String {
     let mut events = vec![Event::stream_start(Encoding::Utf8), Event::document_start(None, &[], true)];
     add_events(value, &mut events);
     events.extend([Event::document_end(true), Event::stream_end()]);
-    let (mut bytes, mut emitter) = (Vec::new(), Emitter::new());
+    let mut bytes = Vec::new();
+    let mut emitter = Emitter::new();
     emitter.set_output(&mut bytes);
     emitter.set_width(-1);
-    // What reorders text on a terminal is escaped only along with all else that is not ASCII.
+    // Characters that reorder text on a terminal must be escaped, and the emitter can only escape all non-ASCII
+    // characters at once.
     emitter
         .set_unicode(!value.to_string().contains(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')));
     events.into_iter().try_for_each(|event| emitter.emit(event)).expect("balanced events, written to memory");

@@ -74,7 +74,10 @@ fn integer(text: &str) -> Option<Value> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
     Number::from_i128(sign * i128::from(magnitude)).map(Value::Number)
 }
 

@@ -20,7 +20,8 @@ pub struct SourceFile {
 }
 
 pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<SourceFile>, Vec<Diagnostic>) {
-    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut errors = Vec::new();
     for path in paths {
         if path != Path::new(STANDARD_INPUT) && path.is_dir() {
             let before = (files.len(), errors.len());
@@ -33,7 +34,8 @@ pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<SourceFile>, Vec<Diagnos
             files.push(path.clone());
         }
     }
-    let (mut sources, mut room) = (Vec::new(), MAX_INPUT_BYTES);
+    let mut sources = Vec::new();
+    let mut room = MAX_INPUT_BYTES;
     for path in files {
         match read_up_to(&path, room) {
             Ok(Some(bytes)) => {

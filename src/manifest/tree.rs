@@ -26,7 +26,7 @@ pub struct YamlNode {
     pub content: NodeContent,
 }
 
-/// Cheap to clone: an alias shares what it names.
+/// A node's value. It is cheap to clone, so that an alias can share the value that it names.
 #[derive(Clone, Debug)]
 pub enum NodeContent {
     String(Arc<str>),
@@ -127,12 +127,16 @@ impl Iterator for Documents<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             if let Some((event, line)) = self.events.next() {
-                let root = self.node(event, line).filter(|_| self.errors.is_empty());
+                let root = self.node(event, line);
                 self.anchored = HashMap::new();
-                return Some(root.ok_or_else(|| std::mem::take(&mut self.errors)));
+                return Some(match root {
+                    Some(root) if self.errors.is_empty() => Ok(root),
+                    _ => Err(std::mem::take(&mut self.errors)),
+                });
             }
             let source = self.sources.next()?;
-            (self.file, self.events) = (source.name.clone(), events(&source.text));
+            self.file = source.name.clone();
+            self.events = events(&source.text);
         }
     }
 }
@@ -160,7 +164,8 @@ impl<'a> Documents<'a> {
 
     /// Reads no further, since the input is past a limit.
     pub fn refuse(&mut self, line: u32, message: String) -> Diagnostic {
-        (self.sources, self.events) = ([].iter(), Box::new(std::iter::empty()));
+        self.sources = [].iter();
+        self.events = Box::new(std::iter::empty());
         Diagnostic::at_line(&self.file, line, message)
     }
 
@@ -204,7 +209,8 @@ impl<'a> Documents<'a> {
         content
     }
 
-    /// A full vector doubles, and is copied once more when it is complete.
+    /// Checks that there is memory for a list to grow. A full vector doubles, and is copied once more when it is
+    /// complete.
     fn room_in<T>(&mut self, line: u32, items: &[T]) -> Option<()> {
         let bytes = if items.len().is_power_of_two() { 3 * size_of_val(items) } else { 0 };
         self.within(line, |budget, _| budget.take(bytes))
@@ -249,7 +255,7 @@ impl<'a> Documents<'a> {
             self.room_in(start, &entries)?;
             let (event, line) = self.events.next()?;
             let merges = match &event {
-                SyntaxEvent::End => return Some(settle(entries)),
+                SyntaxEvent::End => return Some(last_of_each_key(entries)),
                 SyntaxEvent::Scalar(text, Typing::ByLook, _) => text == MERGE_KEY,
                 _ => false,
             };
@@ -269,7 +275,8 @@ impl<'a> Documents<'a> {
 
     fn key(&mut self, node: &YamlNode) -> Option<Arc<str>> {
         let complaint = match &node.content {
-            // It looks indented, but would be an unknown field of an outer map, and a pod's pass through.
+            // Such a line looks indented, but YAML makes it a field of an outer map, and a pod's unknown fields are not
+            // reported.
             NodeContent::String(text) if text.starts_with(NO_BREAK_SPACE) => {
                 "the line is indented with no-break spaces; use plain spaces"
             }
@@ -308,13 +315,13 @@ impl<'a> Documents<'a> {
 }
 
 /// Keeps the last entry for each key. As in kubectl, that is a merged one when `<<` stands later.
-fn settle(mut entries: Vec<MapEntry>) -> NodeContent {
+fn last_of_each_key(mut entries: Vec<MapEntry>) -> NodeContent {
     entries.sort_by(|a, b| a.key.cmp(&b.key));
-    let settled = entries.chunk_by(|a, b| a.key == b.key).filter_map(|same_key| {
+    let kept = entries.chunk_by(|a, b| a.key == b.key).filter_map(|same_key| {
         let mut written = same_key.iter().filter(|entry| !entry.merged);
         let repeats = written.next().zip(written.next()).and_then(|(first, _)| NonZeroU32::new(first.node.line));
         let MapEntry { key, node, .. } = same_key.last()?;
         Some((key.clone(), YamlNode { repeats: repeats.or(node.repeats), ..node.clone() }))
     });
-    NodeContent::Map(settled.collect())
+    NodeContent::Map(kept.collect())
 }

@@ -17,6 +17,22 @@ pub fn is_unset(value: &Value) -> bool {
     }
 }
 
+/// Whether nothing is set at any depth, as in the `{"resources": {}}` that Go programs write.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(is_blank),
+        Value::Array(entries) => entries.iter().all(is_blank),
+        _ => is_unset(value),
+    }
+}
+
+/// Sets a field of an object that may not exist yet, unless the value is unset or `object` has another type.
+pub fn set_field(object: &mut Value, field: &str, value: Value) {
+    if !is_unset(&value) && (object.is_object() || object.is_null()) {
+        object[field] = value;
+    }
+}
+
 /// A list's entries; none for anything else.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)

@@ -23,8 +23,8 @@ pub use self::difference::{Difference, differences};
 pub use self::fields::{PROBES, drops_false, has_loose_fields, is_map_field, is_quantity_field};
 pub use self::identity::{Identity, identity_of};
 pub use self::json::{
-    Object, abridged, covers, edit_field, edit_list, edit_object, entries, footprint, has, is_unset, items, name_of,
-    text,
+    Object, abridged, covers, edit_field, edit_list, edit_object, entries, footprint, has, is_blank, is_unset, items,
+    name_of, set_field, text,
 };
 pub use self::path::{and_ancestors, is_within};
 pub use self::plugins::{LimitRange, Plugins, RuntimeClass};

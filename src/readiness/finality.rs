@@ -25,7 +25,7 @@ pub(super) fn is_certain(view: &WorkloadView<'_>, from_event: bool) -> bool {
 }
 
 impl Verdict {
-    /// For whoever watches: whether it is a failure that has stood long enough to give up on.
+    /// Whether this is a failure that has lasted long enough for a watcher to give up.
     pub fn is_final_after(&self, stood: Duration) -> bool {
         self.state == ReadyState::Failed && stood >= if self.rests_on_event() { EVENT_LAG } else { WATCH_LAG }
     }

@@ -31,12 +31,12 @@ pub fn judge(workload: &Workload, evidence: &Evidence, now: Timestamp) -> Verdic
 }
 
 fn judge_view(view: &WorkloadView<'_>) -> Verdict {
-    match state::standing(view) {
+    match state::progress(view) {
         WorkloadProgress::Terminating => Verdict::terminating(),
         WorkloadProgress::Complete(counts) => Verdict::new(ReadyState::Ready, "Complete", &counts),
         WorkloadProgress::RolledOut(counts) => match cause::crash_loop(view) {
             Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
-            None => Verdict::new(ReadyState::Ready, "Ready", &counts),
+            None => Verdict::ready(&counts),
         },
         WorkloadProgress::Failed(condition) => {
             let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
@@ -61,13 +61,13 @@ fn judge_view(view: &WorkloadView<'_>) -> Verdict {
             }
             Some((finding, site)) if reason.is_deliberate() => {
                 let message = sentences([Some(&*counts), Some(&*finding.message)]);
-                Verdict::new(ReadyState::Progressing, reason.as_str(), &message).with(Some(finding)).at(Some(site))
+                Verdict::progressing(reason.as_str(), &message).with(Some(finding)).at(Some(site))
             }
             Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
             None => {
-                let ordinary = cause::ordinary_wait(view).filter(|_| !reason.is_deliberate());
+                let ordinary = if reason.is_deliberate() { None } else { cause::ordinary_wait(view) };
                 let (reason, message) = ordinary.unwrap_or((reason.as_str(), counts));
-                Verdict::new(ReadyState::Progressing, reason, &message)
+                Verdict::progressing(reason, &message)
             }
         },
     }
@@ -85,11 +85,7 @@ pub fn judge_resource(resource: &Resource) -> Verdict {
             (ReadyState::Progressing, condition)
         }
         _ => {
-            return Verdict::new(
-                ReadyState::Progressing,
-                "Reconciling",
-                "waiting for the operator to see the latest spec",
-            );
+            return Verdict::progressing("Reconciling", "waiting for the operator to see the latest spec");
         }
     };
     let finding = Cause::named(&condition.reason).map(|cause| Finding::new(cause, &condition.message));

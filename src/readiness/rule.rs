@@ -32,7 +32,7 @@ enum RuleTest {
         r#type: String,
         status: String,
     },
-    /// With no value, any will do.
+    /// A field must have this value. With no value, any will do.
     Field {
         path: RulePath,
         value: Option<String>,
@@ -91,7 +91,7 @@ impl ReadyRule {
         }
         let read = |line: &str| {
             let rule: Self = line.parse()?;
-            // Its message would quote the value to people who may see only the verdict.
+            // A rule's message quotes the value, and people who see the verdict may have no right to read the spec.
             if rule.stays_within("status") { Ok(rule) } else { Err("the path must lie under .status".to_owned()) }
         };
         lines.into_iter().map(read).collect()
@@ -155,21 +155,18 @@ pub fn judge_by_rules(rules: &[ReadyRule], object: Option<&Value>, usual: Verdic
         return usual;
     }
     let Some((rule, found)) = rules.iter().find_map(|rule| Some((rule, rule.check(object).err()?))) else {
-        return Verdict::new(
-            ReadyState::Ready,
-            "Ready",
-            &format!("{} holds", Vec::from_iter(rules.iter().map(ReadyRule::to_string)).join(" and ")),
-        );
+        let all = Vec::from_iter(rules.iter().map(ReadyRule::to_string)).join(" and ");
+        return Verdict::ready(&format!("{all} holds"));
     };
     let waiting = format!("waiting for {rule}: {found}");
     match usual.state {
         _ if object.is_none() && usual.state != ReadyState::Ready => usual,
-        // What ails an object does not keep it from being deleted.
+        // An object's own trouble does not keep it from being deleted, so a wait for deletion leaves it out.
         ReadyState::Failed | ReadyState::Progressing if !rule.is_deletion() => Verdict {
             message: Verdict::new(usual.state, "", &format!("{waiting}; {}", usual.message)).message,
             ..usual
         },
-        _ => Verdict::new(ReadyState::Progressing, "Waiting", &waiting),
+        _ => Verdict::progressing("Waiting", &waiting),
     }
 }
 
@@ -177,5 +174,5 @@ pub fn judge_by_rules(rules: &[ReadyRule], object: Option<&Value>, usual: Verdic
 pub fn judge_ended_job_by_rules(rules: &[ReadyRule], outcome: Verdict) -> Verdict {
     let condition = json!({"type": if outcome.is_ready() { "Complete" } else { "Failed" }, "status": "True"});
     let job = json!({"status": {"conditions": [condition]}});
-    judge_by_rules(rules, Some(&job).filter(|_| !rules.iter().any(ReadyRule::is_deletion)), outcome)
+    judge_by_rules(rules, if rules.iter().any(ReadyRule::is_deletion) { None } else { Some(&job) }, outcome)
 }

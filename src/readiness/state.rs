@@ -45,7 +45,7 @@ impl Activity {
     }
 }
 
-pub(super) fn standing<'a>(view: &WorkloadView<'a>) -> WorkloadProgress<'a> {
+pub(super) fn progress<'a>(view: &WorkloadView<'a>) -> WorkloadProgress<'a> {
     let workload = view.workload;
     match &workload.detail {
         WorkloadDetail::Job(job) if job.complete || job.failure.is_some() => of_job(job),

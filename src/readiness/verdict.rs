@@ -83,29 +83,37 @@ impl Verdict {
         }
     }
 
+    pub(super) fn ready(message: &str) -> Self {
+        Self::new(ReadyState::Ready, "Ready", message)
+    }
+
+    pub(super) fn progressing(reason: &str, message: &str) -> Self {
+        Self::new(ReadyState::Progressing, reason, message)
+    }
+
     pub fn not_found() -> Self {
-        Self::new(ReadyState::Progressing, "NotFound", "it does not exist")
+        Self::not_found_in("")
     }
 
     /// The namespace is empty for a kind that has none.
     pub fn not_found_in(namespace: &str) -> Self {
         let place = if namespace.is_empty() { String::new() } else { format!(" in the namespace {namespace}") };
-        Self::new(ReadyState::Progressing, "NotFound", &format!("it does not exist{place}"))
+        Self::progressing("NotFound", &format!("it does not exist{place}"))
     }
 
-    /// For a policy whose status says Ready.
+    /// The verdict on a policy whose status says Ready while no operator runs.
     pub fn operator_down() -> Self {
         let message =
             "no replica of podtailor holds its Lease, so the status may be out of date; check the operator's pods";
-        Self::new(ReadyState::Progressing, "OperatorDown", message)
+        Self::progressing("OperatorDown", message)
     }
 
     pub(super) fn terminating() -> Self {
-        Self::new(ReadyState::Progressing, "Terminating", "it is being deleted")
+        Self::progressing("Terminating", "it is being deleted")
     }
 
     pub(super) fn caused(state: ReadyState, finding: Finding) -> Self {
-        Self::new(state, finding.cause.as_str(), &finding.message).with(Some(finding))
+        Self::new(state, &finding.cause.to_string(), &finding.message).with(Some(finding))
     }
 
     pub(super) fn with(self, finding: Option<Finding>) -> Self {
@@ -126,7 +134,7 @@ impl Verdict {
 
     /// Whether the reason rests on an Event alone.
     pub(super) fn rests_on_event(&self) -> bool {
-        self.finding.as_ref().is_some_and(|finding| finding.from_event && finding.cause.as_str() == self.reason)
+        self.finding.as_ref().is_some_and(|finding| finding.from_event && finding.cause.to_string() == self.reason)
     }
 }
 

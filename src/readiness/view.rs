@@ -8,8 +8,8 @@ use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
 use crate::inventory::{
-    Deployment, Event, EventReason, Evidence, Meta, ReplicaSet, SlimPod, StatefulSet, Timestamp, Workload,
-    WorkloadDetail,
+    ContainerStatus, Deployment, Event, EventReason, Evidence, Meta, ReplicaSet, SlimPod, StatefulSet, Timestamp,
+    Workload, WorkloadDetail,
 };
 
 pub(super) struct WorkloadView<'a> {
@@ -27,7 +27,7 @@ pub(super) struct WorkloadView<'a> {
     pub is_advancing: OnceCell<bool>,
     pub distinct_old_pods: OnceCell<Vec<&'a SlimPod>>,
 
-    /// By the name of the object that they are about.
+    /// The events, by the name of the object that they are about.
     events: HashMap<&'a str, Vec<&'a Event>>,
     next_change: Cell<Option<Timestamp>>,
 }
@@ -95,7 +95,8 @@ impl<'a> WorkloadView<'a> {
         self.old_pods.get(place).copied()
     }
 
-    /// The current pods that are meant to run. A failed Job's pods are stopped for what ails them, so they still count.
+    /// The current pods that are meant to run. A failed Job's pods still count while they are deleted, since they show
+    /// why it failed.
     pub fn suspects(&self) -> impl Iterator<Item = &'a SlimPod> {
         let has_failed = matches!(&self.workload.detail, WorkloadDetail::Job(job) if job.failure.is_some());
         self.current_pods.iter().copied().filter(move |pod| pod.is_active() || (has_failed && !pod.is_finished()))
@@ -104,6 +105,17 @@ impl<'a> WorkloadView<'a> {
     pub fn events(&self, kind: Kind, object: &Meta, reason: EventReason) -> impl Iterator<Item = &'a Event> {
         let named = self.events.get(&*object.name).into_iter().flatten().copied();
         named.filter(move |event| event.reason == reason && object.is(kind, &event.about))
+    }
+
+    /// The events about one container of a pod. An event that names no container may be about any of them.
+    pub fn container_events(
+        &self,
+        pod: &SlimPod,
+        container: &ContainerStatus,
+        reason: EventReason,
+    ) -> impl Iterator<Item = &'a Event> {
+        let events = self.events(Kind::POD, &pod.meta, reason);
+        events.filter(|event| event.container.as_deref().is_none_or(|name| name == &*container.name))
     }
 
     /// Whether the evidence shows that a ReplicaSet of this name is not the current one.
@@ -118,7 +130,7 @@ impl<'a> WorkloadView<'a> {
     }
 }
 
-/// The latest of some events. The message settles a tie, so that their order does not.
+/// The latest of some events. The message breaks a tie, so that the result does not depend on their order.
 pub(super) fn newest<'a>(events: impl Iterator<Item = &'a Event>) -> Option<&'a Event> {
     events.max_by_key(|event| (event.last_seen, &event.message))
 }

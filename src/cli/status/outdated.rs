@@ -21,7 +21,7 @@ struct OutdatedPods<'a> {
     pods: usize,
     of_pods: usize,
     policies: BTreeSet<String>,
-    /// Those among them that were in force when a pod was created without them.
+    /// The lacking policies that were already in force when a pod was created without them.
     missed: BTreeSet<&'a str>,
 }
 
@@ -31,7 +31,8 @@ pub fn show(
     selection: &ObjectSelection,
     context: &PolicyContext,
 ) -> Result<(), CommandError> {
-    let (mut found, mut examined) = (Vec::new(), HashSet::new());
+    let mut found = Vec::new();
+    let mut examined = HashSet::new();
     for row in judge.rows(selection, Timestamp::now()) {
         match judge.pods_of(&row.key) {
             Some(pods) => {
@@ -81,7 +82,8 @@ fn note_unread(judge: &Judge, context: &PolicyContext) {
     }
 }
 
-/// A policy's own count has these pods too, so an empty list must not pass for "none".
+/// Notes the outdated pods that belong to no workload. A policy's own count includes them, so an empty list of
+/// workloads must not read as "none".
 fn note_strays(pods: impl Iterator<Item = Arc<SlimPod>>) {
     let names: BTreeSet<_> = pods.map(|pod| format!("{}/{}", pod.meta.namespace, pod.meta.name)).collect();
     let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));

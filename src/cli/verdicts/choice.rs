@@ -19,7 +19,7 @@ use crate::manifest::{Diagnostic, Manifest};
 use crate::pod::{items, name_of, text};
 use crate::readiness::ReadyRule;
 
-/// For an object that stops the command, and that `--all-kinds=false` would pass over.
+/// This advice follows an error about an object that `--all-kinds=false` would pass over.
 pub(super) const OR_ONLY_WORKLOADS: &str = "; or judge only the workloads, with --all-kinds=false";
 
 /// To be flattened into a command's arguments.
@@ -105,7 +105,8 @@ impl SelectionArgs {
         ParsedSelection { operands, objects, defined }: &ParsedSelection<'_>,
         client: &kube::Client,
     ) -> Result<ObjectSelection, CommandError> {
-        let (mut catalog, namespace) = (Catalog::default(), self.namespace.in_cluster(client));
+        let mut catalog = Catalog::default();
+        let namespace = self.namespace.in_cluster(client);
         let are_known = operands.kinds().iter().all(|word| catalog.called(word).is_ok())
             && objects.iter().all(|object| catalog.of(object.api_version(), object.kind()).is_some());
         if !are_known {
@@ -123,7 +124,8 @@ impl SelectionArgs {
             }
         };
         let named = named.iter().map(|(kind, name)| Ok(Address::new(called(kind)?, namespace, name)));
-        let (mut keys, mut errors) = (named.collect::<Result<BTreeSet<_>, CommandError>>()?, Vec::new());
+        let mut keys = named.collect::<Result<BTreeSet<_>, CommandError>>()?;
+        let mut errors = Vec::new();
         for object in objects {
             let kind = catalog.of(object.api_version(), object.kind());
             // What is no object at all, such as a kustomization, has no name either. One error is enough for it.
@@ -132,7 +134,7 @@ impl SelectionArgs {
                 Some(kind) => {
                     _ = keys.insert(Address::new(kind, object.namespace().unwrap_or(namespace), object.name()))
                 }
-                // Its definition has gone, and taken it along.
+                // The kind's definition has been deleted, and its objects went with it.
                 None if self.rules.iter().any(ReadyRule::is_deletion) => {}
                 None => errors.push(unserved(object)),
             }
@@ -167,7 +169,8 @@ impl SelectionArgs {
         self.all_kinds.unwrap_or(true)
     }
 
-    /// Those of `objects` that are judged unasked. A note counts the others, but for those that are `evidence`.
+    /// Keeps the objects that are judged without being named. A note counts the others, apart from those that serve as
+    /// evidence.
     pub(super) fn with_a_row(&self, mut objects: Vec<Manifest>, is_evidence: fn(Kind) -> bool) -> Vec<Manifest> {
         let place = |object: &Manifest, kind: &str, name: &str| {
             [object.namespace().unwrap_or_default(), kind, name].map(str::to_owned)
@@ -224,29 +227,27 @@ pub(super) fn known_kind(object: &Manifest) -> Option<Kind> {
     if is_event { Some(Kind::EVENT) } else { Kind::known(object.api_version(), object.kind()) }
 }
 
-/// One for each version that it serves. Its names become parts of a URL, so none if one of them could not.
+/// One kind for each version that a CustomResourceDefinition serves. Its names become parts of a URL, so a version with
+/// an unsafe name is left out.
 fn kinds_defined_by(definition: &Value) -> impl Iterator<Item = Kind> {
     let spec = &definition["spec"];
     let served = items(&spec["versions"]).iter().filter(|version| version["served"] != false);
     served.filter_map(|version| {
         let parts @ [group, version, plural] = [text(&spec["group"]), name_of(version), text(&spec["names"]["plural"])];
-        let (name, is_namespaced) = (text(&spec["names"]["kind"]), spec["scope"] != "Cluster");
-        parts
-            .into_iter()
-            .all(names::is_dns_subdomain)
-            .then(|| Kind::served(&format!("{group}/{version}"), name, plural, is_namespaced))
+        let name = text(&spec["names"]["kind"]);
+        let is_namespaced = spec["scope"] != "Cluster";
+        let fits_a_url = parts.into_iter().all(names::is_dns_subdomain);
+        fits_a_url.then(|| Kind::served(&format!("{group}/{version}"), name, plural, is_namespaced))
     })
 }
 
 fn unserved(object: &Manifest) -> Diagnostic {
     let advice = "check the spelling, or install its CustomResourceDefinition";
-    object.diagnose(
-        "kind",
-        format!("the cluster has no such kind in {}; {advice}{OR_ONLY_WORKLOADS}", object.api_version()),
-    )
+    let version = object.api_version();
+    object.diagnose("kind", format!("the cluster has no such kind in {version}; {advice}{OR_ONLY_WORKLOADS}"))
 }
 
-/// The namespace and the name become parts of a URL.
+/// The error for an object whose namespace or name cannot be part of a URL.
 fn unaddressable(object: &Manifest) -> Option<Diagnostic> {
     let problem = match object.name() {
         "" => Some("it has no name to look up; give the created object as KIND/NAME"),

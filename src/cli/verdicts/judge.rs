@@ -17,7 +17,8 @@ use crate::readiness::{self, ReadyState, Verdict};
 pub struct VerdictRow {
     pub key: Address,
     pub verdict: Verdict,
-    /// Of all its containers. One that restarts at once may never be seen not ready.
+    /// The restarts of all its containers. A container that restarts at once may never be seen not ready, so only this
+    /// count shows it.
     pub restarts: u64,
 }
 
@@ -25,13 +26,13 @@ pub struct VerdictRow {
 const JUST_BEFORE: SignedDuration = SignedDuration::from_secs(60);
 
 pub struct Judge {
-    /// By namespace, since each is watched by itself. An empty one stands for all.
+    /// The workloads are kept by namespace, since each is watched by itself. An empty namespace stands for all.
     workloads: BTreeMap<String, Workloads>,
     resources: BTreeMap<(String, Kind), Arc<Store<Resource>>>,
-    /// Those of other kinds, and all that a rule reads.
+    /// Whole objects: those of other kinds, and any that a rule reads.
     pub(super) objects: ObjectStores,
     /// The UID with which each object was first seen, while its deletion is awaited.
-    doomed: RefCell<BTreeMap<Address, Box<str>>>,
+    awaiting_deletion: RefCell<BTreeMap<Address, Box<str>>>,
     nodes: Arc<Store<Node>>,
     pub(super) leases: Option<Leases>,
     pub(super) content: Option<ContentJudge>,
@@ -44,7 +45,7 @@ impl Default for Judge {
             resources: BTreeMap::new(),
             nodes: Workloads::tainted_nodes(),
             objects: ObjectStores::default(),
-            doomed: RefCell::default(),
+            awaiting_deletion: RefCell::default(),
             leases: None,
             content: None,
         }
@@ -99,12 +100,12 @@ impl Judge {
         }
     }
 
-    /// In order of namespace, kind and name.
+    /// One row for each selected object, in order of namespace, kind and name.
     pub fn rows(&self, selection: &ObjectSelection, now: Timestamp) -> Vec<VerdictRow> {
         let mut verdicts = self.usual_verdicts(selection, now);
-        let doomed = Vec::from_iter(self.doomed.borrow().keys().cloned());
+        let awaiting_deletion = Vec::from_iter(self.awaiting_deletion.borrow().keys().cloned());
         let named = if let SelectionScope::Named(keys) = &selection.scope { Some(keys) } else { None };
-        for key in named.into_iter().flatten().cloned().chain(doomed) {
+        for key in named.into_iter().flatten().cloned().chain(awaiting_deletion) {
             verdicts.entry(key).or_insert_with_key(|key| (self.on_unseen(selection, key), 0));
         }
         let rows = verdicts.into_iter().map(|(key, (usual, restarts))| VerdictRow {
@@ -129,9 +130,10 @@ impl Judge {
         }
         let mut object = self.objects.get(key.kind, &key.namespace, &key.name);
         if selection.awaits_deletion() {
-            // Another of its name shows that it has gone.
+            // An object with the same name and another UID shows that the first has been deleted.
             object.take_if(|it| {
-                *self.doomed.borrow_mut().entry(key.clone()).or_insert_with(|| it.meta.uid.clone()) != it.meta.uid
+                *self.awaiting_deletion.borrow_mut().entry(key.clone()).or_insert_with(|| it.meta.uid.clone())
+                    != it.meta.uid
             });
         }
         match object {
@@ -142,28 +144,24 @@ impl Judge {
         }
     }
 
-    /// Of the objects that exist, each with its restarts.
+    /// The verdicts before any `--for` rule, for the objects that exist, each with its count of restarts.
     fn usual_verdicts(&self, selection: &ObjectSelection, now: Timestamp) -> BTreeMap<Address, (Verdict, u64)> {
         let mut verdicts = BTreeMap::new();
         let backends = &BackendIndex::default();
         let of_workload = |workloads: &Workloads, workload: &Workload| {
             let evidence = workloads.evidence(workload);
             let containers = evidence.pods.iter().flat_map(|pod| &pod.containers);
-            (
-                readiness::judge(workload, &evidence, now),
-                containers.map(|container| u64::from(container.restarts)).sum(),
-            )
+            let restarts = containers.map(|container| u64::from(container.restarts)).sum();
+            (readiness::judge(workload, &evidence, now), restarts)
         };
         for object in self.objects.all().iter().filter(|object| !USUAL.contains(&object.kind)) {
             let key = Address::of(object.kind, &object.meta);
-            if let Some(workloads) =
-                self.workloads_of(&key.namespace).filter(|_| selection.includes(&key, &object.labels))
+            if selection.includes(&key, &object.labels)
+                && let Some(workloads) = self.workloads_of(&key.namespace)
             {
                 let other = || (VerdictInputs { objects: &self.objects, workloads, backends, now }.judge(object), 0);
-                verdicts.insert(
-                    key,
-                    object.workload.as_ref().map_or_else(other, |workload| of_workload(workloads, workload)),
-                );
+                let verdict = object.workload.as_ref().map_or_else(other, |workload| of_workload(workloads, workload));
+                verdicts.insert(key, verdict);
             }
         }
         for workloads in self.workloads.values() {
@@ -178,7 +176,8 @@ impl Judge {
         let is_down = self.leases.as_ref().is_some_and(|leases| leases.show_no_operator(now));
         for ((_, kind), store) in &self.resources {
             for resource in store.all() {
-                let (key, verdict) = (Address::of(*kind, &resource.meta), readiness::judge_resource(&resource));
+                let key = Address::of(*kind, &resource.meta);
+                let verdict = readiness::judge_resource(&resource);
                 if selection.includes(&key, &resource.labels) {
                     let is_stale = kind.is_policy() && verdict.is_ready() && is_down;
                     verdicts.insert(key, (if is_stale { Verdict::operator_down() } else { verdict }, 0));

@@ -16,10 +16,12 @@ use crate::inventory::{
 };
 use crate::manifest::{Diagnostic, Findings, Manifest};
 
-/// Here the operands pick among the input's objects, and with none they are all chosen.
+/// Reads saved objects. The operands pick among them, and with no operands all are chosen.
 pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), CommandError> {
-    let (mut judge, mut catalog, operands) = (Judge::default(), Catalog::default(), choice.operands()?);
-    // Also for an input that holds no workload, since every verdict is given among them.
+    let mut judge = Judge::default();
+    let mut catalog = Catalog::default();
+    let operands = choice.operands()?;
+    // The workload stores are created even if the input holds no workload, since every verdict reads them.
     judge.workloads_in("");
     // A word may name a kind that only the input holds, so it is not refused yet.
     let typed = BTreeSet::from_iter(operands.kinds().into_iter().map(|word| catalog.called(word).ok()));
@@ -88,7 +90,9 @@ pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), Co
 fn report_slip(object: &Manifest, findings: &mut Findings) {
     if object.name().is_empty() && object.value["items"].is_array() {
         findings.errors.push(object.diagnose("kind", "its items would not be judged; write kind: List"));
-    } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
+    } else if let Some(meant) = meant_type(object)
+        && convert::tool_of(object).is_none()
+    {
         findings.notes.push(object.diagnose("kind", format!("podtailor does not know it; did you mean {meant}?")));
     }
 }
@@ -111,8 +115,10 @@ fn kind_of(object: &Manifest, catalog: &mut Catalog) -> Kind {
 /// Evidence is kept under its `number` in the input, since by hand it is written without names, or with one name twice.
 fn add_record(judge: &mut Judge, object: &Manifest, namespace: &str, number: usize) -> Result<(), Diagnostic> {
     let Some(kind) = known_kind(object) else { return Ok(()) };
-    let (placed, name) = (|meta: Meta| Meta { namespace: namespace.into(), ..meta }, object.name());
-    let (workloads, number) = (judge.workloads_in(""), &format!("#{number}"));
+    let placed = |meta: Meta| Meta { namespace: namespace.into(), ..meta };
+    let name = object.name();
+    let workloads = judge.workloads_in("");
+    let number = &format!("#{number}");
     match (kind, workloads.of(kind)) {
         (_, Some(store)) => {
             let workload: Workload = object.parse()?;
@@ -127,12 +133,9 @@ fn add_record(judge: &mut Judge, object: &Manifest, namespace: &str, number: usi
             workloads.replica_sets.insert("", number, ReplicaSet { meta: placed(set.meta), ..set });
         }
         (Kind::POD, _) => {
-            let (pod, is_first): (SlimPod, _) = (object.parse()?, workloads.pods.get(namespace, name).is_none());
-            workloads.pods.insert(
-                namespace,
-                if is_first { name } else { number },
-                SlimPod { meta: placed(pod.meta), ..pod },
-            );
+            let pod: SlimPod = object.parse()?;
+            let name = if workloads.pods.get(namespace, name).is_none() { name } else { number };
+            workloads.pods.insert(namespace, name, SlimPod { meta: placed(pod.meta), ..pod });
         }
         (Kind::CLAIM, _) => {
             let claim: Claim = object.parse()?;

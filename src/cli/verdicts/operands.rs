@@ -2,7 +2,7 @@
 
 use crate::api::{Catalog, Kind, names};
 
-/// Each kind is as it was typed.
+/// The objects or kinds that a command names. Each kind is spelt as it was typed.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Operands<'a> {
     /// Kinds with names. There may be none.

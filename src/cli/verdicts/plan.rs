@@ -8,14 +8,15 @@ use crate::api::Kind;
 use crate::cluster::{ObjectStores, Watch};
 use crate::readiness::reads_only_metadata;
 
-/// The most pressing first.
+/// How much a command needs a watch. The greatest need stands first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
     /// There is no answer without it.
     Required,
     /// Causes come from it.
     Evidence,
-    /// Our own resources that nobody named, since the Deployments are judged anyway; and a file's kinds with no health.
+    /// The command can answer without it. This is for our own resources that nobody named, whose Deployments are judged
+    /// anyway, and for a file's kinds that have no health.
     Optional,
     /// Without it, the message itself says how to find out more.
     Detail,
@@ -41,7 +42,8 @@ fn evidence(kind: Kind) -> Vec<(Kind, Need)> {
 
 /// Makes the stores in `judge` that the watches fill.
 pub(super) fn watches(judge: &mut Judge, selection: &ObjectSelection) -> Vec<(Watch, Need)> {
-    let (places, mut as_evidence) = (selection.places(), BTreeMap::new());
+    let places = selection.places();
+    let mut as_evidence = BTreeMap::new();
     for &(namespace, kind) in places.keys() {
         let home = if namespace.is_empty() && !selection.is_cluster_wide() {
             ObjectStores::EVENTS_OF_THE_CLUSTER
@@ -49,7 +51,8 @@ pub(super) fn watches(judge: &mut Judge, selection: &ObjectSelection) -> Vec<(Wa
             namespace
         };
         judge.workloads_in(home);
-        for (kind, need) in evidence(kind).into_iter().filter(|_| !selection.awaits_deletion()) {
+        let needed = if selection.awaits_deletion() { Vec::new() } else { evidence(kind) };
+        for (kind, need) in needed {
             let place = (if kind.is_namespaced { home } else { "" }, kind);
             as_evidence.entry(place).and_modify(|greatest: &mut Need| *greatest = need.min(*greatest)).or_insert(need);
         }

@@ -52,8 +52,8 @@ impl VerdictReport {
         let mut aligned = aligned.lines();
         let header = aligned.next().unwrap_or_default();
         // Without room for that title, every message stands below its row.
-        let header =
-            header.rsplit_once("  ").filter(|_| measure_text_width(header) > width).map_or(header, |(rest, _)| rest);
+        let is_too_wide = measure_text_width(header) > width;
+        let header = if is_too_wide { header.rsplit_once("  ").map_or(header, |(rest, _)| rest) } else { header };
         let mut lines = vec![header.trim_end().to_owned()];
         for (start, row) in aligned.map(|line| line.trim_end_matches('|')).zip(rows) {
             let message = output::clean(&row.verdict.message);
@@ -87,11 +87,8 @@ impl VerdictReport {
 
     /// A row that stands alone, with no header to explain it.
     pub fn line(self, VerdictRow { key, verdict, .. }: &VerdictRow) -> String {
-        let place = if self.with_namespaces && !key.namespace.is_empty() {
-            format!(" in {}", key.namespace)
-        } else {
-            String::new()
-        };
+        let shows_place = self.with_namespaces && !key.namespace.is_empty();
+        let place = if shows_place { format!(" in {}", key.namespace) } else { String::new() };
         let Verdict { state, reason, message, .. } = verdict;
         let reason = if reason == state.as_str() { String::new() } else { format!(" ({reason})") };
         output::clean(&format!("{key}{place}: {state}{reason}: {message}")).into_owned()

@@ -20,7 +20,7 @@ pub(super) const USUAL: [Kind; 7] = [
     Kind::POLICY,
 ];
 
-/// An object's place. A cluster-scoped one has an empty namespace.
+/// An object's namespace, kind and name. A cluster-scoped object has an empty namespace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address {
     pub namespace: String,
@@ -38,7 +38,8 @@ impl Address {
     }
 }
 
-/// As kubectl takes it. Another project's kind has its group, since its name may be one of Kubernetes' own too.
+/// Prints the address as kubectl takes it. Another project's kind gets its group, since Kubernetes may have a kind of
+/// the same name.
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_plain = self.kind.group().is_empty() || Kind::known(self.kind.api_version, self.kind.name).is_some();
@@ -50,11 +51,11 @@ impl fmt::Display for Address {
 #[derive(Clone, Debug)]
 pub struct ObjectSelection {
     pub scope: SelectionScope,
-    /// Those that were typed, as opposed to found in a file.
+    /// The kinds that were typed, as opposed to found in a file.
     pub(super) asked_kinds: BTreeSet<Kind>,
-    /// They take the place of the rule for Ready.
+    /// The `--for` rules, which take the place of the rule for Ready.
     pub(super) rules: Vec<ReadyRule>,
-    /// Those in the files, which count where the cluster's own cannot be read.
+    /// The CustomResourceDefinitions in the files, which count where the cluster's own cannot be read.
     pub(super) definitions: Vec<Arc<Definition>>,
 }
 
@@ -128,7 +129,7 @@ impl ObjectSelection {
     }
 
     pub fn only_namespace(&self) -> Option<&str> {
-        self.namespaces().pop_first().filter(|_| !self.spans_namespaces())
+        if self.spans_namespaces() { None } else { self.namespaces().pop_first() }
     }
 
     fn namespaces(&self) -> BTreeSet<&str> {
@@ -142,7 +143,8 @@ impl ObjectSelection {
         };
         let kinds = Vec::from_iter(self.asked_kinds.iter().map(|kind| kind.plural)).join(" or ");
         let kinds = if kinds.is_empty() { "workloads" } else { &kinds };
-        let (labelled, place) = (with_labels(selector.as_ref()), place(self.only_namespace().unwrap_or_default()));
+        let labelled = with_labels(selector.as_ref());
+        let place = place(self.only_namespace().unwrap_or_default());
         CommandError::message(format!(
             "nothing to judge: no {kinds}{labelled} {place}; check -n, or name one as KIND/NAME"
         ))

@@ -25,7 +25,7 @@ const WARM_UP: Duration = Duration::from_secs(60);
 pub struct Watches {
     pub judge: Judge,
     client: kube::Client,
-    sources: Vec<RunningWatch>,
+    running: Vec<RunningWatch>,
     changed: Arc<Notify>,
     last_unreachable: Option<Instant>,
     /// Dropping these ends the watches.
@@ -47,7 +47,7 @@ impl Watches {
         let mut watches = Self {
             judge,
             client,
-            sources: Vec::new(),
+            running: Vec::new(),
             changed: Arc::default(),
             last_unreachable: None,
             tasks: JoinSet::new(),
@@ -60,34 +60,35 @@ impl Watches {
             }
             watches.run(watch, need);
         }
-        watches
-            .sources
-            .iter_mut()
-            .for_each(|source| source.can_be_left_out = selection.merely_holds(source.watch.kind));
+        for running in &mut watches.running {
+            running.can_be_left_out = selection.merely_holds(running.watch.kind);
+        }
         watches
     }
 
     fn run(&mut self, watch: Watch, need: Need) {
-        let (watch, client) = (Arc::new(watch), self.client.clone());
+        let watch = Arc::new(watch);
+        let client = self.client.clone();
         watch.each(|sink| sink.wake(self.changed.clone()));
-        self.sources.push(RunningWatch { watch: watch.clone(), need, can_be_left_out: false });
+        self.running.push(RunningWatch { watch: watch.clone(), need, can_be_left_out: false });
         self.tasks.spawn(async move { watch.run(&client).await });
     }
 
-    /// For an answer that would be wrong without the pods, and the ReplicaSets that lead to them.
+    /// Makes the watches of pods and ReplicaSets required, for an answer that would be wrong without them.
     pub fn require_pods(&mut self) {
         let needed =
-            self.sources.iter_mut().filter(|source| matches!(source.watch.kind, Kind::POD | Kind::REPLICA_SET));
-        needed.for_each(|source| source.need = Need::Required);
+            self.running.iter_mut().filter(|running| matches!(running.watch.kind, Kind::POD | Kind::REPLICA_SET));
+        needed.for_each(|running| running.need = Need::Required);
     }
 
     /// Waits for the first answer about each kind, and says what could not be seen.
     pub async fn load(&mut self) -> Result<(), CommandError> {
         loop {
-            if let Some(error) = self.unlisted().find_map(|source| source.fatal("list")) {
+            if let Some(error) = self.unlisted().find_map(|running| running.fatal("list")) {
                 return Err(error);
             }
-            if self.unlisted().all(|source| source.state() != WatchState::Loading) && !self.watch_what_pods_wait_for() {
+            let have_answered = self.unlisted().all(|running| running.state() != WatchState::Loading);
+            if have_answered && !self.watch_what_pods_wait_for() {
                 break;
             }
             self.changed.notified().await;
@@ -101,21 +102,23 @@ impl Watches {
     }
 
     fn unlisted(&self) -> impl Iterator<Item = &RunningWatch> {
-        self.sources.iter().filter(|source| !source.is_filled())
+        self.running.iter().filter(|running| !running.is_filled())
     }
 
     /// Nodes and claims are read only once a pod waits for one, since a cluster can have thousands. Returns whether a
     /// watch has started just now.
     fn watch_what_pods_wait_for(&mut self) -> bool {
         let everywhere =
-            self.sources.iter().any(|source| source.watch.kind == Kind::POD && source.watch.namespace.is_empty());
+            self.running.iter().any(|running| running.watch.kind == Kind::POD && running.watch.namespace.is_empty());
         let mut wanted = BTreeSet::new();
         for pod in self.judge.pods() {
             let namespace = if everywhere { "" } else { &pod.meta.namespace };
             wanted.extend(pod.is_kept_out_by_a_taint().then(|| (Kind::NODE, String::new())));
             wanted.extend(pod.suspect_claims().first().map(|_| (Kind::CLAIM, namespace.to_owned())));
         }
-        self.sources.iter().for_each(|source| _ = wanted.remove(&(source.watch.kind, source.watch.namespace.clone())));
+        for RunningWatch { watch, .. } in &self.running {
+            wanted.remove(&(watch.kind, watch.namespace.clone()));
+        }
         for (kind, namespace) in &wanted {
             let watch = plan::feeding(&mut self.judge, *kind, namespace, false);
             self.run(watch, Need::Detail);
@@ -123,12 +126,12 @@ impl Watches {
         !wanted.is_empty()
     }
 
-    /// Whoever may not read a kind's definition gets a verdict without it.
+    /// Reads the definitions of custom kinds. A user who may not read one gets a verdict without it.
     async fn read_definitions(&self) {
-        let kinds = self.sources.iter().map(|source| source.watch.kind);
+        let kinds = self.running.iter().map(|running| running.watch.kind);
         let kinds = kinds.filter(|kind| Kind::known(kind.api_version, kind.name).is_none() && !is_built_in(*kind));
-        let (api, keys) =
-            (Api::new(self.client.clone()), BTreeSet::from_iter(kinds.map(|kind| Key::cluster(&kind.resource()))));
+        let api = Api::new(self.client.clone());
+        let keys = BTreeSet::from_iter(kinds.map(|kind| Key::cluster(&kind.resource())));
         for found in join_all(keys.iter().map(|key| api.get(Kind::DEFINITION, key))).await {
             match found {
                 Ok(found) => found.iter().for_each(|found| self.judge.objects.define(Arc::new(Definition::of(found)))),
@@ -141,18 +144,18 @@ impl Watches {
     pub async fn changed(&mut self) {
         self.changed.notified().await;
         self.watch_what_pods_wait_for();
-        self.sources.iter().for_each(|source| source.watch.each(|sink| sink.require_watch()));
+        self.running.iter().for_each(|running| running.watch.each(|sink| sink.require_watch()));
     }
 
     /// Why the records may be out of date, while a connection is lost. A right that is lost is an error.
     pub fn outage(&mut self) -> Result<Option<String>, CommandError> {
         let mut outage = None;
-        for source in self.sources.iter().filter(|source| source.need == Need::Required || source.is_filled()) {
+        for running in self.running.iter().filter(|running| running.need == Need::Required || running.is_filled()) {
             let is_warming_up = self.last_unreachable.is_some_and(|last| last.elapsed() < WARM_UP);
-            match source.state() {
+            match running.state() {
                 WatchState::Unreachable(why) => (outage, self.last_unreachable) = (Some(why), Some(Instant::now())),
-                WatchState::Forbidden(why) if is_warming_up && source.need == Need::Required => outage = Some(why),
-                _ => source.fatal("watch").map_or(Ok(()), Err)?,
+                WatchState::Forbidden(why) if is_warming_up && running.need == Need::Required => outage = Some(why),
+                _ => running.fatal("watch").map_or(Ok(()), Err)?,
             }
         }
         Ok(outage)
@@ -160,8 +163,9 @@ impl Watches {
 
     /// A note for each kind that could be listed but may not be watched.
     pub fn unwatched(&self) -> impl Iterator<Item = String> {
-        let listed = self.sources.iter().filter(|source| source.is_filled());
-        listed.filter(|source| matches!(source.state(), WatchState::Forbidden(_))).filter_map(RunningWatch::blind_spot)
+        let listed = self.running.iter().filter(|running| running.is_filled());
+        let forbidden = listed.filter(|running| matches!(running.state(), WatchState::Forbidden(_)));
+        forbidden.filter_map(RunningWatch::blind_spot)
     }
 }
 
@@ -182,15 +186,13 @@ impl RunningWatch {
             WatchState::Unreachable(why) => format!("{why}; check --context and --kubeconfig"),
             WatchState::Loading | WatchState::Synced | WatchState::NotServed => return None,
         };
-        Some(CommandError::message(format!(
-            "cannot {verb} {} {}: {advice}",
-            self.watch.kind.plural,
-            place(&self.watch.namespace)
-        )))
+        let Watch { kind, namespace, .. } = &*self.watch;
+        Some(CommandError::message(format!("cannot {verb} {} {}: {advice}", kind.plural, place(namespace))))
     }
 
     fn blind_spot(&self) -> Option<String> {
-        let (plural, place) = (self.watch.kind.plural, place(&self.watch.namespace));
+        let plural = self.watch.kind.plural;
+        let place = place(&self.watch.namespace);
         match (self.state(), self.need) {
             (WatchState::NotServed, Need::Required) => {
                 let maker = if self.watch.kind.group() == api::GROUP { "podtailor" } else { "its definition" };

@@ -21,9 +21,9 @@ pub struct Display {
 }
 
 enum Surface {
-    /// With the lines that are on it now.
+    /// A terminal, with the lines that are on it now.
     Terminal(Vec<String>),
-    /// With the last line printed for each object.
+    /// A pipe, with the last line that was printed for each object.
     Pipe(HashMap<Address, String>),
     /// A format for programs is printed once, at the end.
     None,
@@ -79,8 +79,8 @@ impl Display {
 
     fn footer(&self, rows: &[VerdictRow], elapsed: Duration) -> String {
         let ready = rows.iter().filter(|row| row.verdict.is_ready()).count();
-        let (elapsed, timeout) =
-            (format_duration(Duration::from_secs(elapsed.as_secs())), format_duration(self.timeout));
+        let elapsed = format_duration(Duration::from_secs(elapsed.as_secs()));
+        let timeout = format_duration(self.timeout);
         let offline = if self.is_offline { ", no connection" } else { "" };
         style(format!("{ready}/{} ready, {elapsed} of {timeout}{offline}", rows.len())).dim().to_string()
     }

@@ -6,7 +6,7 @@ use crate::cluster::Api;
 use crate::inventory::Key;
 use crate::readiness::Culprit;
 
-/// To standard error, so that `-o json` stays JSON. A log that cannot be read changes no exit code.
+/// Prints the logs to standard error, so that `-o json` stays JSON. A log that cannot be read changes no exit code.
 pub(super) async fn show(api: &Api, rows: &[VerdictRow], lines: u32) {
     for VerdictRow { key, verdict, .. } in rows.iter().filter(|row| !row.verdict.is_ready()) {
         let Some(Culprit { pod, container, has_restarted }) = &verdict.culprit else { continue };

@@ -82,7 +82,8 @@ fn refuse_detached_values(args: &WaitArgs) -> Result<(), CommandError> {
 
 pub fn run(args: WaitArgs) -> Result<Exit, CommandError> {
     if let Some(stable) = args.stable.filter(|stable| !stable.is_zero() && *stable >= args.timeout) {
-        let (stable, timeout) = (format_duration(stable), format_duration(args.timeout));
+        let stable = format_duration(stable);
+        let timeout = format_duration(args.timeout);
         return Err(CommandError::message(format!(
             "--stable {stable} cannot pass within --timeout {timeout}; raise --timeout"
         )));
@@ -125,14 +126,16 @@ async fn follow(
         return display.finish(&[]).map(|()| (Exit::Done, Vec::new()));
     }
     loop {
-        let (outage, elapsed) = (watches.outage()?, started.elapsed());
+        let outage = watches.outage()?;
+        let elapsed = started.elapsed();
         display.remark(outage.as_deref(), watches.unwatched())?;
         tracker.observe(watches.judge.rows(selection, Timestamp::now()), elapsed);
         if outage.is_some() {
             tracker.restart_clocks(elapsed);
         }
-        let (rows, is_late) = (tracker.rows(), elapsed >= args.timeout);
-        let ending = tracker.ending(elapsed).filter(|_| outage.is_none());
+        let rows = tracker.rows();
+        let is_late = elapsed >= args.timeout;
+        let ending = if outage.is_none() { tracker.ending(elapsed) } else { None };
         if ending.is_some() || is_late {
             display.finish(&rows)?;
             return Ok((conclude(ending, &rows, selection, args), rows));
@@ -146,7 +149,8 @@ async fn follow(
 
 /// Says on standard error why the wait failed, so that a log which keeps only that still has the cause.
 fn conclude(ending: Option<WaitEnding>, rows: &[VerdictRow], selection: &ObjectSelection, args: &WaitArgs) -> Exit {
-    let (report, by_states) = (VerdictReport::new(args.output, selection), exit_for(rows, selection));
+    let report = VerdictReport::new(args.output, selection);
+    let by_states = exit_for(rows, selection);
     let failed: Vec<_> = rows.iter().filter(|row| row.verdict.state == ReadyState::Failed).collect();
     match ending {
         Some(WaitEnding::Ready) => by_states,

@@ -20,7 +20,7 @@ pub struct Patience {
 pub enum WaitEnding {
     Ready,
     Failed,
-    /// With how long it was allowed to last.
+    /// A cause outlasted `--fail-fast`. The duration is how long it was allowed to last.
     CauseLasted(Box<VerdictRow>, Duration),
 }
 
@@ -33,7 +33,8 @@ struct Track {
     row: VerdictRow,
     state_since: Duration,
     cause_since: Duration,
-    /// For a Job, whose pods are deleted when it fails: its last cause, and when that was last seen.
+    /// A Job's last cause, and when that was last seen. It is remembered because a Job's pods are deleted when it
+    /// fails.
     last_finding: Option<(Finding, Duration)>,
 }
 
@@ -98,9 +99,11 @@ impl Track {
         let mut row = self.row.clone();
         let has_stopped =
             row.verdict.state == ReadyState::Failed || matches!(&*row.verdict.reason, "NotFound" | "Terminating");
-        if let Some((finding, _)) = self.last_finding.as_ref().filter(|_| has_stopped && row.verdict.finding.is_none())
+        if has_stopped
+            && row.verdict.finding.is_none()
+            && let Some((finding, _)) = &self.last_finding
         {
-            row.verdict.message += &format!("; last seen: {}: {}", finding.cause.as_str(), finding.message);
+            row.verdict.message += &format!("; last seen: {}: {}", finding.cause, finding.message);
         }
         row
     }

@@ -4,15 +4,14 @@
 use serde_json::{Value, json};
 
 use super::OrRefusal;
-use super::change::{FieldAction, FieldChange, FieldPath, every_in, lay_into, nest};
+use super::change::{FieldAction, FieldChange, FieldPath, lay_into, nest};
 use super::condition::PodCondition;
 use super::scope::PeerScope;
 use crate::api::selector::{Operator, Requirement};
 use crate::api::tailoring::{Variable, VariableSource};
 use crate::api::{Selector, labels};
-use crate::convert::draft::set;
 use crate::merge::glob;
-use crate::pod::{entries, is_unset, items};
+use crate::pod::{entries, is_unset, items, set_field};
 
 /// The changes that one policy will make.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +76,7 @@ pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Va
     Ok(())
 }
 
-/// Among a rule's own changes too.
+/// Refuses two changes whose order a policy's steps would reverse. The two may belong to one rule.
 pub fn check_order(before: &FieldChange, after: &FieldChange) -> OrRefusal<()> {
     let is_undone = match (&before.action, &after.action) {
         (FieldAction::Set(value), FieldAction::Remove(_)) => !is_unset(value),
@@ -95,7 +94,10 @@ pub fn check_order(before: &FieldChange, after: &FieldChange) -> OrRefusal<()> {
 
 fn either(one: &PeerScope, other: &PeerScope) -> Option<PeerScope> {
     let has_its_rules = (&one.namespace_rules, &one.pod_rules) == (&other.namespace_rules, &other.pod_rules);
-    Some(PeerScope { pods: one.pods.clone().or(other.pods.clone()).ok().filter(|_| has_its_rules)?, ..one.clone() })
+    if !has_its_rules {
+        return None;
+    }
+    Some(PeerScope { pods: one.pods.clone().or(other.pods.clone()).ok()?, ..one.clone() })
 }
 
 /// Each policy's spec, with the position of its first rule. The later value wins, and the earlier default.
@@ -113,9 +115,10 @@ pub fn specs(parts: &[ChangeGroup], variables: &[Variable]) -> Result<Vec<(usize
             [(part.changes.iter().collect(), rank), (Vec::new(), 0)]
         };
         for (changes, priority) in groups.into_iter().filter(|(changes, _)| !changes.is_empty()) {
-            let added_later = parts[position..].iter().flat_map(ChangeGroup::adds).filter(|_| part.reaches_every());
+            let later = if part.reaches_every() { &parts[position..] } else { &[] };
+            let added_later = later.iter().flat_map(ChangeGroup::adds);
             let mut spec = part.spec(&changes, added_later.collect(), variables).map_err(|why| (part.rule, why))?;
-            set(&mut spec, "priority", json!((priority != 0).then_some(priority)));
+            set_field(&mut spec, "priority", json!((priority != 0).then_some(priority)));
             specs.push((part.rule, spec));
         }
     }
@@ -140,23 +143,15 @@ impl ChangeGroup {
         let written = format!("{:?}", self.changes);
         let sources =
             variables.iter().filter(|it| written.contains(&format!("$({})", it.name))).flat_map(|it| &it.from);
-        let (mut of_pod, mut of_container) = (
-            [&self.scope.pods.any[..], &self.scope.pods.none].concat(),
-            [&self.container.any[..], &self.container.none].concat(),
-        );
+        let mut of_pod = [&self.scope.pods.any[..], &self.scope.pods.none].concat();
+        let mut of_container = [&self.container.any[..], &self.container.none].concat();
         of_pod.extend(self.scope.pod_rules.iter().map(|rule| nest(&["metadata", "labels", &rule.key], true.into())));
         for VariableSource { pod_label, pod_annotation, container_request, container_limit, field, .. } in sources {
             let at = |steps: [&str; 2], key: &Option<String>| key.as_ref().map(|key| nest(&steps, json!({key: true})));
-            of_pod.extend(
-                at(["metadata", "labels"], pod_label)
-                    .into_iter()
-                    .chain(at(["metadata", "annotations"], pod_annotation)),
-            );
-            of_container.extend(
-                at(["resources", "requests"], container_request)
-                    .into_iter()
-                    .chain(at(["resources", "limits"], container_limit)),
-            );
+            of_pod.extend(at(["metadata", "labels"], pod_label));
+            of_pod.extend(at(["metadata", "annotations"], pod_annotation));
+            of_container.extend(at(["resources", "requests"], container_request));
+            of_container.extend(at(["resources", "limits"], container_limit));
             of_container
                 .extend((*field == Some(crate::api::tailoring::Field::ContainerImage)).then(|| json!({"image": true})));
         }
@@ -176,16 +171,18 @@ impl ChangeGroup {
         let mut spec = scope_fields(&self.scope);
         let mut container = self.container.clone();
         for fragment in &self.container.none {
-            let name = fragment["name"].as_str().filter(|_| entries(fragment).count() == 1);
+            let name = if entries(fragment).count() == 1 { fragment["name"].as_str() } else { None };
             passed_over.push(
                 name.ok_or("containers are left out by more than their name; say which to reach, in matchContainers")?,
             );
         }
         container.any.retain(|_| !self.container.is_open());
-        set(&mut spec, "matchContainers", container.any.into());
-        set(&mut spec, "excludeContainers", json!(passed_over));
-        let (mut template, mut overlay, mut remove, mut images) =
-            (Value::Null, Value::Null, Vec::new(), Vec::<Value>::new());
+        set_field(&mut spec, "matchContainers", container.any.into());
+        set_field(&mut spec, "excludeContainers", json!(passed_over));
+        let mut template = Value::Null;
+        let mut overlay = Value::Null;
+        let mut remove = Vec::new();
+        let mut images = Vec::<Value>::new();
         // The earlier default stands, so those are laid last to first.
         for FieldChange { path, action, .. } in changes.iter().rev() {
             if let FieldAction::Fill(value) = action {
@@ -204,9 +201,8 @@ impl ChangeGroup {
                 FieldAction::Fill(_) => {}
             }
         }
-        let mut entries = ["containers", "initContainers", "ephemeralContainers"]
-            .iter()
-            .flat_map(|list| items(&overlay["spec"][list]));
+        let lists = ["containers", "initContainers", "ephemeralContainers"];
+        let mut entries = lists.iter().flat_map(|list| items(&overlay["spec"][list]));
         let keeps_args =
             |entry: &Value| remove.iter().all(|path| !path.ends_with("].args")) && is_unset(&entry["args"]);
         if entries.any(|entry| !is_unset(&entry["command"]) && is_unset(&entry["image"]) && keeps_args(entry)) {
@@ -223,35 +219,33 @@ impl ChangeGroup {
             ("override", overlay),
             ("images", images.into()),
         ] {
-            set(&mut spec, field, value);
+            set_field(&mut spec, field, value);
         }
         Ok(spec)
     }
 }
 
 fn scope_fields(PeerScope { namespace_rules, pod_rules, pods }: &PeerScope) -> Value {
-    let (mut spec, mut rules) =
-        (json!({"allowOptOut": false, "podTemplate": {"enabled": false}}), namespace_rules.clone());
+    let mut spec = json!({"allowOptOut": false, "podTemplate": {"enabled": false}});
+    let mut rules = namespace_rules.clone();
     let named = |fragment: &Value| {
-        fragment["metadata"]["namespace"]
-            .as_str()
-            .filter(|name| !glob::is_glob(name) && *fragment == json!({"metadata": {"namespace": name}}))
-            .map(str::to_owned)
+        let name = fragment["metadata"]["namespace"].as_str()?;
+        (!glob::is_glob(name) && *fragment == json!({"metadata": {"namespace": name}})).then(|| name.to_owned())
     };
     let left_out = Vec::from_iter(pods.none.iter().filter_map(named));
     rules.extend((!left_out.is_empty()).then(|| Requirement::new(labels::NAMESPACE_NAME, Operator::NotIn, &left_out)));
     let names = rules.iter().position(|rule| rule.key == labels::NAMESPACE_NAME && rule.operator == Operator::In);
-    set(&mut spec, "namespaces", json!(names.map(|position| rules.remove(position).values)));
+    set_field(&mut spec, "namespaces", json!(names.map(|position| rules.remove(position).values)));
     if names.is_none() || !rules.is_empty() {
         spec["namespaceSelector"] = selector(&rules);
     }
-    set(&mut spec, "selector", selector(pod_rules));
-    set(&mut spec, "match", json!((!pods.is_open()).then_some(&pods.any)));
-    set(&mut spec, "exclude", pods.none.iter().filter(|fragment| named(fragment).is_none()).cloned().collect());
+    set_field(&mut spec, "selector", selector(pod_rules));
+    set_field(&mut spec, "match", json!((!pods.is_open()).then_some(&pods.any)));
+    set_field(&mut spec, "exclude", pods.none.iter().filter(|fragment| named(fragment).is_none()).cloned().collect());
     spec
 }
 
-/// As a person would write it.
+/// Builds a selector as a person would write it, with `matchLabels` wherever that can say the rule.
 fn selector(rules: &[Requirement]) -> Value {
     let mut selector = Selector::default();
     for rule in rules {
@@ -267,7 +261,7 @@ fn selector(rules: &[Requirement]) -> Value {
 
 /// The paths that a fragment reads. Any entry of a list is the list.
 fn leaves(fragment: &Value, path: &FieldPath, found: &mut Vec<FieldPath>) {
-    match (fragment, every_in(path.last()).filter(|_| path.is_container_list())) {
+    match (fragment, path.entry_for_every()) {
         (Value::Array(list), Some(every)) => {
             list.iter().filter(|it| !is_unset(it)).for_each(|entry| leaves(entry, &path.join(every), found))
         }

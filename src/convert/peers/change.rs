@@ -16,13 +16,13 @@ pub struct FieldPath(pub Vec<String>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FieldAction {
-    /// It wins over the pod. A list gains entries.
+    /// The value wins over the pod's own. A list gains entries.
     Set(Value),
     /// The pod's own value stays.
     Fill(Value),
-    /// All of it, or a list's entry.
+    /// Removes the whole field, or the named entry of a list.
     Remove(Option<String>),
-    /// By these entries of `images`.
+    /// Moves images to another registry, by these entries of `images`.
     Move(Vec<Value>),
 }
 
@@ -42,7 +42,7 @@ pub fn every_in(list: &str) -> Option<&'static str> {
     of_list.or((list == "ephemeralContainers").then_some(EVERY_EPHEMERAL))
 }
 
-/// A name that the other tool takes as it is.
+/// Refuses a container name that is ordinary to the other tool, but reserved in podtailor.
 pub fn plain_name(name: &str) -> OrRefusal<&str> {
     let is_ours = is_reserved(name) || name == EVERY_EPHEMERAL;
     if is_ours {
@@ -70,13 +70,24 @@ impl FieldPath {
     }
 
     pub fn is_container_list(&self) -> bool {
-        matches!(&self.0[..], [spec, list] if spec == "spec" && every_in(list).is_some())
+        self.entry_for_every().is_some()
+    }
+
+    /// If the path leads to a list of containers, the name of the entry that reaches all of them.
+    pub fn entry_for_every(&self) -> Option<&'static str> {
+        if let [spec, list] = &self.0[..]
+            && spec == "spec"
+        {
+            every_in(list)
+        } else {
+            None
+        }
     }
 
     /// The container's name, and the steps within it.
     pub fn in_container(&self) -> Option<(&str, &[String])> {
         let [spec, list, name, rest @ ..] = &self.0[..] else { return None };
-        every_in(list).filter(|_| spec == "spec").map(|_| (name.as_str(), rest))
+        (spec == "spec" && every_in(list).is_some()).then_some((name.as_str(), rest))
     }
 
     pub fn reaches_every(&self) -> bool {
@@ -91,7 +102,7 @@ impl FieldPath {
         }
     }
 
-    /// Of the list that it leads to.
+    /// How the entries are told apart in the list that the path leads to.
     pub fn identity(&self) -> Option<Identity> {
         identity_of(self.parent(), self.last())
     }
@@ -104,7 +115,7 @@ impl FieldPath {
         nest(&self.0[..2], json!([entry]))
     }
 
-    /// As an entry of `remove`.
+    /// Writes the path as an entry of `remove`.
     pub fn removal(&self, entry: Option<&str>) -> String {
         let bracket = |key: &str| format!("[{}]", key.replace('\\', "\\\\").replace('*', "\\*").replace('?', "\\?"));
         let steps = self.0.windows(2).enumerate().map(|(index, pair)| match index {
@@ -141,10 +152,7 @@ impl FieldChange {
             // podtailor drops these itself when the class changes.
             ["spec", "priority" | "preemptionPolicy"] if is_empty => return Ok(Vec::new()),
             [] | [_] => {
-                return Err(format!(
-                    "it replaces all of {path:?}; name the fields that should change",
-                    path = path.to_string()
-                ));
+                return Err(format!("it replaces all of {:?}; name the fields that should change", path.to_string()));
             }
             _ if path.is_container_list() => {
                 return Err(format!("it replaces all of {path}; a policy only adds containers"));
@@ -189,9 +197,9 @@ impl FieldChange {
 
     /// The name of the container that it adds.
     pub fn added_container(&self) -> Option<&str> {
-        let (name, rest) = self.path.in_container().filter(|_| !self.path.reaches_every())?;
+        let (name, rest) = self.path.in_container()?;
         let (FieldAction::Set(value) | FieldAction::Fill(value)) = &self.action else { return None };
-        (!is_unset(&nest(rest, value.clone())["image"])).then_some(name)
+        (!self.path.reaches_every() && !is_unset(&nest(rest, value.clone())["image"])).then_some(name)
     }
 }
 

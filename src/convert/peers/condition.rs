@@ -8,10 +8,11 @@ use crate::pod::drops_false;
 use crate::pod::image::Image;
 
 const TOO_INVOLVED: &str = "these conditions together are more than match and exclude can say; split the rule";
-/// Alternatives multiply. A policy holds far fewer, but names of namespaces can still become one rule.
+/// Joining conditions multiplies their alternatives, so they need a limit. A policy holds far fewer, but many names of
+/// namespaces can still become one rule.
 const MOST_ALTERNATIVES: usize = 256;
 
-/// One of `any` fits, and none of `none`.
+/// The condition holds if one fragment of `any` fits, and no fragment of `none` does.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodCondition {
     pub any: Vec<Value>,
@@ -133,7 +134,8 @@ pub fn pattern(field: &str, value: &Value) -> OrRefusal<Value> {
     }
 }
 
-/// Tries the short forms of an image that the pattern fits.
+/// Whether podtailor would match more images than the other tool did, because it spells short names out in full. A few
+/// short forms are tried.
 fn fits_more_in_full(pattern: &str) -> bool {
     let example = pattern.replace(['*', '?'], "x");
     let short = example.trim_start_matches("docker.io/").trim_start_matches("library/").trim_end_matches(":latest");

@@ -21,14 +21,15 @@ struct Location {
 }
 
 pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
-    let (kind, spec) = (draft.original.kind(), &draft.original.value["spec"]);
+    let kind = draft.original.kind();
+    let spec = &draft.original.value["spec"];
     let from = vec![VariableSource { field: Some(Field::Namespace), ..VariableSource::default() }];
-    let mut reading = ParsedOriginal { rules: vec![(String::new(), "spec".into())], ..ParsedOriginal::default() };
+    let mut parsed = ParsedOriginal { rules: vec![(String::new(), "spec".into())], ..ParsedOriginal::default() };
     if !spec["parameters"]["assign"]["fromMetadata"].is_null() {
-        reading.variables.push(Variable { name: NAMESPACE.into(), from, default: None });
+        parsed.variables.push(Variable { name: NAMESPACE.into(), from, default: None });
     }
     let subjects = subjects(kind, spec).unwrap_or_else(|why| {
-        reading.refuse(0, "applyTo", &why);
+        parsed.refuse(0, "applyTo", &why);
         Default::default()
     });
     kyverno::note_kinds(draft, "spec", &subjects);
@@ -37,14 +38,12 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
         let outcome = scope.and_then(|scope| {
             let changes = changes(kind, spec, subject).map_err(|why| ("parameters", why))?;
             let parts = assemble::parts(0, &scope, &changes).map_err(|why| ("match", why))?;
-            parts
-                .into_iter()
-                .try_for_each(|part| assemble::follow(&mut reading.parts, part, &[]))
-                .map_err(|why| ("", why))
+            let follow = |part| assemble::follow(&mut parsed.parts, part, &[]);
+            parts.into_iter().try_for_each(follow).map_err(|why| ("", why))
         });
-        outcome.unwrap_or_else(|(field, why)| reading.refuse(0, field, &why));
+        outcome.unwrap_or_else(|(field, why)| parsed.refuse(0, field, &why));
     }
-    reading
+    parsed
 }
 
 /// The kinds that both `applyTo` and `match` name.
@@ -53,7 +52,8 @@ fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec
     let named = |lists: &'a Value| {
         items(lists).iter().map(|it| texts(&it["kinds"])).collect::<OrRefusal<Vec<_>>>().map(|it| it.concat())
     };
-    let (applied, mut matched) = (named(&spec["applyTo"])?, named(&spec["match"]["kinds"])?);
+    let applied = named(&spec["applyTo"])?;
+    let mut matched = named(&spec["match"]["kinds"])?;
     matched.extend(matched.is_empty().then_some("*"));
     let kinds = match kind {
         "AssignMetadata" => matched,
@@ -75,8 +75,8 @@ fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     if matching["scope"] == "Cluster" || matching["source"] == "Generated" {
         return Err("its scope or source lets no real pod in; keep it with Gatekeeper".into());
     }
-    let (namespace_rules, pod_rules) =
-        (rules_of(&matching["namespaceSelector"])?, rules_of(&matching["labelSelector"])?);
+    let namespace_rules = rules_of(&matching["namespaceSelector"])?;
+    let pod_rules = rules_of(&matching["labelSelector"])?;
     if !subject.is_pod() && !pod_rules.is_empty() {
         return Err(subject.own_field("labelSelector"));
     }
@@ -89,15 +89,17 @@ fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
 }
 
 fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<FieldChange>> {
-    let (location, parameters) = (Location::parse(text(&spec["location"]), subject)?, &spec["parameters"]);
+    let location = Location::parse(text(&spec["location"]), subject)?;
+    let parameters = &spec["parameters"];
     let own: &[&str] = match kind {
         "ModifySet" => &["operation", "values"],
         "AssignImage" => &["assignDomain"],
         _ => &["assign"],
     };
     only_fields(parameters, &[own, &["pathTests"]].concat())?;
-    let (mut pod, mut container, mut is_default) =
-        (PodCondition::always(), PodCondition::always(), kind == "AssignMetadata");
+    let mut pod = PodCondition::always();
+    let mut container = PodCondition::always();
+    let mut is_default = kind == "AssignMetadata";
     for test in items(&parameters["pathTests"]) {
         let tested = Location::parse(text(&test["subPath"]), subject)?;
         let present = |steps: &[String]| [nest(steps, "*".into())];
@@ -183,12 +185,10 @@ fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -
 }
 
 fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> OrRefusal<Vec<FieldChange>> {
-    let identity = path.identity().filter(|_| entry.is_none() && !path.is_container_list());
-    let identity = identity.ok_or_else(|| {
-        format!(
-            "ModifySet on {path} adds to a list that a policy can only replace; override the whole list, or use env"
-        )
-    })?;
+    let identity = if entry.is_none() && !path.is_container_list() { path.identity() } else { None };
+    let advice = "override the whole list, or use env";
+    let identity = identity
+        .ok_or_else(|| format!("ModifySet on {path} adds to a list that a policy can only replace; {advice}"))?;
     let values = items(&parameters["values"]["fromList"]).iter();
     match text(&parameters["operation"]) {
         "" | "merge" => values.map(|value| FieldChange::append(path, value.clone())).collect(),
@@ -215,8 +215,9 @@ impl Location {
     /// Such as `spec.containers[name: *].env[name: A]`, or `metadata.labels."a.io/b"`.
     fn parse(location: &str, subject: MatchedKind) -> OrRefusal<Self> {
         let unreadable = || format!("the location {location:?} cannot be read; mend it");
-        let (mut steps, mut entry, mut rest) =
-            (Vec::<String>::new(), None::<(String, String, Vec<String>)>, location.trim());
+        let mut steps = Vec::<String>::new();
+        let mut entry = None::<(String, String, Vec<String>)>;
+        let mut rest = location.trim();
         while !rest.is_empty() {
             let (field, after) = word(rest, &['.', '[']).ok_or_else(unreadable)?;
             entry.as_mut().map_or(&mut steps, |(.., within)| within).push(field.to_owned());
@@ -225,7 +226,10 @@ impl Location {
                 let (key_field, after) = word(keyed, &[':']).ok_or_else(unreadable)?;
                 let (key, after) =
                     after.strip_prefix(':').and_then(|after| word(after, &[']'])).ok_or_else(unreadable)?;
-                rest = after.strip_prefix(']').filter(|_| entry.is_none()).ok_or_else(unreadable)?;
+                if entry.is_some() {
+                    return Err(unreadable());
+                }
+                rest = after.strip_prefix(']').ok_or_else(unreadable)?;
                 match every_in(field) {
                     Some(_) if key_field != "name" => {
                         return Err(format!("it picks containers by {key_field}; use matchContainers"));

@@ -25,7 +25,7 @@ use crate::pod::text;
 pub const KYVERNO: &str = "Kyverno";
 pub const GATEKEEPER: &str = "Gatekeeper";
 
-/// The error names the construct, and says what to use instead.
+/// The error is a refusal that names the construct, and says what to use instead.
 type OrRefusal<T> = Result<T, String>;
 
 /// What an original says.
@@ -53,19 +53,21 @@ pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
     let mut metadata = draft.metadata(&original.value["metadata"]);
     let namespace = take(&mut metadata, "namespace");
     let namespace = (original.kind() == "Policy").then(|| namespace.as_str().unwrap_or("default"));
-    let mut reading =
+    let mut parsed =
         if tool_of(original) == Some(KYVERNO) { kyverno::read(draft, namespace) } else { gatekeeper::read(draft) };
-    let specs = assemble::specs(&reading.parts, &reading.variables).unwrap_or_else(|(rule, why)| {
-        reading.refuse(rule, "", &why);
+    let specs = assemble::specs(&parsed.parts, &parsed.variables).unwrap_or_else(|(rule, why)| {
+        parsed.refuse(rule, "", &why);
         Vec::new()
     });
-    let team = namespace.filter(|_| draft.placing.as_team_policies);
-    let stem = namespace
-        .filter(|_| team.is_none())
-        .map_or_else(|| original.name().to_owned(), |namespace| format!("{namespace}-{}", original.name()));
-    let (mut policies, mut taken) = (Vec::new(), BTreeSet::new());
+    let team = if draft.placing.as_team_policies { namespace } else { None };
+    let stem = match namespace {
+        Some(namespace) if team.is_none() => format!("{namespace}-{}", original.name()),
+        _ => original.name().to_owned(),
+    };
+    let mut policies = Vec::new();
+    let mut taken = BTreeSet::new();
     for (rule, spec) in &specs {
-        let words = reading.rules[*rule].0.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        let words = parsed.rules[*rule].0.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
         let whole =
             if specs.len() > 1 { format!("{stem}-{words}").trim_end_matches('-').to_owned() } else { stem.clone() };
         let mut candidates =
@@ -76,15 +78,13 @@ pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
             None => json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec}),
         };
         for refusal in super::refusals_of(&policy) {
-            reading.refuse(*rule, "", &format!("no policy can have its {}: {}", refusal.path, refusal.message));
+            parsed.refuse(*rule, "", &format!("no policy can have its {}: {}", refusal.path, refusal.message));
         }
         policies.push(policy);
     }
-    draft
-        .findings
-        .errors
-        .extend(reading.refusals.iter().map(|problem| original.diagnose(&problem.path, &problem.message)));
-    note_differences(&reading, draft);
+    let errors = parsed.refusals.iter().map(|problem| original.diagnose(&problem.path, &problem.message));
+    draft.findings.errors.extend(errors);
+    note_differences(&parsed, draft);
     policies
 }
 
@@ -106,12 +106,12 @@ impl ParsedOriginal {
     }
 }
 
-/// The differences that are allowed, each where it can arise.
-fn note_differences(reading: &ParsedOriginal, draft: &mut Draft<'_>) {
+/// Notes each known difference from the other tool's behaviour, at the first rule where it can arise.
+fn note_differences(parsed: &ParsedOriginal, draft: &mut Draft<'_>) {
     let mut said = BTreeSet::new();
-    for (part, change) in reading.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
-        let (steps, is_fill) =
-            (Vec::from_iter(change.path.0.iter().map(String::as_str)), matches!(change.action, FieldAction::Fill(_)));
+    for (part, change) in parsed.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
+        let steps = Vec::from_iter(change.path.0.iter().map(String::as_str));
+        let is_fill = matches!(change.action, FieldAction::Fill(_));
         let differences = [
             (change.added_container().is_some(), "the order of containers may differ"),
             (
@@ -143,13 +143,13 @@ fn note_differences(reading: &ParsedOriginal, draft: &mut Draft<'_>) {
         for (_, difference) in
             differences.into_iter().filter(|(arises, difference)| *arises && said.insert(*difference))
         {
-            draft.note(&reading.rules[part.rule].1, difference);
+            draft.note(&parsed.rules[part.rule].1, difference);
         }
     }
-    if !reading.variables.is_empty() {
+    if !parsed.variables.is_empty() {
         draft.note("", "where a variable has no value, its entry is skipped and the rest applies");
     }
-    if !reading.parts.is_empty() {
+    if !parsed.parts.is_empty() {
         draft.note_once(
             "a policy skips what would make a pod invalid, and never reaches kube-system or kube-node-lease",
         );

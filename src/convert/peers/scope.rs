@@ -27,7 +27,8 @@ impl MatchedKind {
 
     /// Those of the named kinds that have a pod, and the names of the others. `*` is every kind.
     pub fn among<'a>(kinds: impl Iterator<Item = &'a str>) -> OrRefusal<(Vec<Self>, Vec<&'a str>)> {
-        let (mut subjects, mut others) = (Vec::new(), Vec::new());
+        let mut subjects = Vec::new();
+        let mut others = Vec::new();
         for name in kinds {
             let subject =
                 Self::ALL.into_iter().find(|kind| kind.name == name).or((name == "*").then_some(Kind::POD)).map(Self);
@@ -61,9 +62,10 @@ impl MatchedKind {
     /// The rest of a path in such an object, from its pod on.
     pub fn within_pod<S: AsRef<str>>(self, steps: &[S]) -> OrRefusal<&[S]> {
         let root = self.root();
-        let rest =
-            steps.get(root.len()..).filter(|_| root.iter().zip(steps).all(|(root, step)| *root == step.as_ref()));
-        rest.ok_or_else(|| self.own_field(&Vec::from_iter(steps.iter().map(S::as_ref)).join(".")))
+        if steps.len() < root.len() || root.iter().zip(steps).any(|(root, step)| *root != step.as_ref()) {
+            return Err(self.own_field(&Vec::from_iter(steps.iter().map(S::as_ref)).join(".")));
+        }
+        Ok(&steps[root.len()..])
     }
 
     pub fn own_field(self, what: &str) -> String {
@@ -136,7 +138,7 @@ impl PeerScope {
     }
 }
 
-/// Always, if there are none.
+/// The condition that a pod's namespace fits one of the globs. With no globs, it always holds.
 pub fn in_namespaces(globs: &[&str]) -> OrRefusal<PodCondition> {
     if globs.is_empty() || globs.contains(&"*") {
         return Ok(PodCondition::always());

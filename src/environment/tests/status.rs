@@ -26,7 +26,7 @@ fn condition(report: &StatusUpdate, type_: &str) -> String {
 
 fn caused(cause: Cause) -> Verdict {
     let finding = Finding { cause, message: "details".into(), from_event: false, culprit: None };
-    Verdict { finding: Some(finding), ..verdict(ReadyState::Progressing, cause.as_str()) }
+    Verdict { finding: Some(finding), ..verdict(ReadyState::Progressing, &cause.to_string()) }
 }
 
 /// A Job that completed at `ended`, or is running.
@@ -76,7 +76,8 @@ fn ready_deployment_of_an_earlier_spec_never_makes_the_new_one_ready() {
 #[test]
 fn failed_write_outweighs_ready_pods() {
     let environment = ruby("runtime: {image: ruby, port: 80}");
-    let (observed, failure) = (running(&environment), Summary::new(Phase::Stalled, "Conflict", "Service ruby-runtime"));
+    let observed = running(&environment);
+    let failure = Summary::new(Phase::Stalled, "Conflict", "Service ruby-runtime");
     let report = summarise(&environment, &plan_for(&environment, &observed), &observed, Some(&failure), at(0));
     assert_eq!([condition(&report, "Ready"), condition(&report, "Stalled")], ["False Conflict", "True Conflict"]);
 }

@@ -20,7 +20,7 @@ const MOST_CONTAINERS: usize = 500;
 const MOST_TOLERATIONS: usize = 64;
 const MOST_CLAIMS: usize = 16;
 const MOST_HOST_PORTS: usize = 1024;
-/// Of the keys and values in its anti-affinity.
+/// The most keys and values that are kept of a pod's anti-affinity.
 const MOST_SELECTOR_WORDS: usize = 128;
 
 #[derive(Deserialize)]
@@ -143,9 +143,10 @@ struct RawRun {
 }
 
 impl SlimPod {
-    /// As far as policies read it, so that a slip elsewhere in a saved pod does no harm.
+    /// Reads only the fields that policies need, so that a mistake elsewhere in a saved pod does no harm.
     pub fn of_manifest(pod: &Value) -> Self {
-        let (metadata, phase) = (&pod["metadata"], PodPhase::deserialize(&pod["status"]["phase"]).ok());
+        let metadata = &pod["metadata"];
+        let phase = PodPhase::deserialize(&pod["status"]["phase"]).ok();
         let metadata = Value::from_iter(
             ["name", "generateName", "creationTimestamp", "labels", "annotations", "ownerReferences"]
                 .map(|it| (it, metadata[it].clone())),
@@ -165,15 +166,16 @@ impl From<RawPod> for SlimPod {
         let mut metadata = raw.metadata.unwrap_or_default();
         let mut spec = raw.spec.unwrap_or_default();
         let status = raw.status.unwrap_or_default();
-        let (labels, annotations) = (metadata.bounded_labels(), metadata.take_annotations());
-        let (generate_name, meta) = (metadata.generate_name.take(), Meta::from(metadata));
+        let labels = metadata.bounded_labels();
+        let annotations = metadata.take_annotations();
+        let generate_name = metadata.generate_name.take();
+        let meta = Meta::from(metadata);
         let ready = status.conditions.find("Ready", "True").is_some();
         let is_held_up = !ready && status.phase != Some(PodPhase::Succeeded);
-        let holdup = is_held_up.then(|| Box::new(spec.holdup(&meta.name, &status, annotations.default_container)));
-        let refusal = status
-            .conditions
-            .find("PodScheduled", "False")
-            .filter(|it| it.reason.as_deref() != Some("SchedulingGated"));
+        let not_ready =
+            is_held_up.then(|| Box::new(spec.not_ready_detail(&meta.name, &status, annotations.default_container)));
+        let not_scheduled = status.conditions.find("PodScheduled", "False");
+        let refusal = not_scheduled.filter(|it| it.reason.as_deref() != Some("SchedulingGated"));
         let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
         let init = status.init_container_statuses.into_iter().flatten().map(|container| {
             let is_sidecar = sidecars.contains(&container.name);
@@ -182,9 +184,9 @@ impl From<RawPod> for SlimPod {
         let main = status.container_statuses.into_iter().flatten();
         let containers =
             init.chain(main.map(|container| container.record(ContainerRole::Main))).take(MOST_CONTAINERS).collect();
-        let unusual = RareFields {
+        let rare = RareFields {
             skip_policies: annotations.skip_policies,
-            generate_name: generate_name.filter(|_| meta.owner.is_none()),
+            generate_name: if meta.owner.is_none() { generate_name } else { None },
             repels: spec.take_anti_affinity(&meta.namespace),
             host_ports: spec.host_ports(),
         };
@@ -196,7 +198,7 @@ impl From<RawPod> for SlimPod {
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready,
-            holdup,
+            not_ready,
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
             has_sandbox: status.conditions.holds("PodReadyToStartContainers"),
             unscheduled: refusal.map(|condition| {
@@ -205,14 +207,19 @@ impl From<RawPod> for SlimPod {
             }),
             report: status.reason.map(|reason| Box::new(Condition { reason, message: message(status.message) })),
             containers,
-            unusual: (unusual != RareFields::default()).then(|| unusual.into()),
+            rare: (rare != RareFields::default()).then(|| rare.into()),
             meta,
         }
     }
 }
 
 impl RawPodSpec {
-    fn holdup(&self, pod: &str, status: &RawPodStatus, default_container: Option<Box<str>>) -> NotReadyDetail {
+    fn not_ready_detail(
+        &self,
+        pod: &str,
+        status: &RawPodStatus,
+        default_container: Option<Box<str>>,
+    ) -> NotReadyDetail {
         let conditions = &status.conditions;
         let is_unseen =
             self.node_name.as_ref().is_none_or(String::is_empty) && conditions.holds("PodScheduled").is_none();
@@ -239,21 +246,16 @@ impl RawPodSpec {
         self.init_containers.iter().flatten().filter(|container| container.restart_policy.as_deref() == Some("Always"))
     }
 
-    /// As the scheduler counts them: a plain init container holds no port.
+    /// The host ports as the scheduler counts them: a plain init container holds no port.
     fn host_ports(&self) -> Box<[HostPort]> {
         let on_host_network = self.host_network == Some(true);
         let containers = self.sidecars().chain(self.containers.iter().flatten());
         let ports = containers.flat_map(|container| container.ports.iter().flatten());
-        ports
-            .filter_map(|port| {
-                let number = if on_host_network { port.container_port } else { port.host_port };
-                Some(HostPort {
-                    number: number.filter(|&number| number > 0)?,
-                    protocol: port.protocol.unwrap_or_default(),
-                })
-            })
-            .take(MOST_HOST_PORTS)
-            .collect()
+        let host_port = |port: &RawPort| {
+            let number = if on_host_network { port.container_port } else { port.host_port }?;
+            (number > 0).then(|| HostPort { number, protocol: port.protocol.unwrap_or_default() })
+        };
+        ports.filter_map(host_port).take(MOST_HOST_PORTS).collect()
     }
 
     fn take_anti_affinity(&mut self, own_namespace: &str) -> Box<[Selector]> {
@@ -277,7 +279,8 @@ impl RawContainerStatus {
             RawState { terminated: Some(run), .. } => ContainerState::Terminated(run.exit()),
             RawState { waiting, .. } => {
                 let waiting = waiting.unwrap_or_default();
-                let (reason, image) = (waiting.reason.unwrap_or_default(), message(self.image));
+                let reason = waiting.reason.unwrap_or_default();
+                let image = message(self.image);
                 ContainerState::Waiting(Box::new(ContainerWaiting { reason, message: message(waiting.message), image }))
             }
         };
@@ -297,7 +300,7 @@ impl RawRun {
         let reason = self.reason.unwrap_or_default();
         Box::new(ContainerExit {
             code: self.exit_code.unwrap_or_default(),
-            message: message(self.message.filter(|_| is_start_failure(&reason))),
+            message: if is_start_failure(&reason) { message(self.message) } else { Box::default() },
             reason: reason.into(),
             started: self.started_at,
             finished: self.finished_at,

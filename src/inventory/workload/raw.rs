@@ -12,18 +12,10 @@ use super::{
 };
 use crate::api::{Kind, labels};
 use crate::inventory::meta::{RawConditions, RawMeta};
-use crate::inventory::pod_source::controller_labels;
+use crate::inventory::pod_source::{controller_labels, is_added_to_copies};
 use crate::inventory::{Condition, Meta, OwnSettings, Timestamp};
 use crate::pod::{items, name_of};
 
-/// The labels that a pod template gains in a ReplicaSet or a Job.
-const ADDED_TO_COPIES: [&str; 5] = [
-    "pod-template-hash",
-    "controller-uid",
-    "job-name",
-    "batch.kubernetes.io/controller-uid",
-    "batch.kubernetes.io/job-name",
-];
 const NO_WORKLOAD: &str = "its kind is not a workload's";
 
 /// The fields of all five kinds in one shape, which keeps the generated parsing code small.
@@ -119,8 +111,7 @@ impl RawWorkload {
         let template = spec.template.take().unwrap_or_default();
         // A manifest written by hand may have counts and no generations.
         let observed_generation = status.observed_generation.or(status.replicas.filter(|&pods| pods > 0).map(|_| 0));
-        let forbids_restarts =
-            metadata.forbids_restarts() || template.entries("annotations").any(|it| it == (labels::RESTART, "false"));
+        let forbids_restarts = metadata.forbids_restarts() || template.annotation(labels::RESTART) == Some("false");
         let detail = match kind {
             Kind::DEPLOYMENT => WorkloadDetail::Deployment(deployment(&mut metadata, &spec, &template, &status)),
             Kind::STATEFUL_SET => WorkloadDetail::StatefulSet(stateful_set(&metadata, &spec, status)),
@@ -137,7 +128,8 @@ impl RawWorkload {
             },
             _ => return Err(NO_WORKLOAD),
         };
-        let (labels, generation) = (metadata.labels(), metadata.generation.unwrap_or_default());
+        let labels = metadata.labels();
+        let generation = metadata.generation.unwrap_or_default();
         let meta = Meta::from(metadata);
         let added = controller_labels(kind, &meta.name);
         let pod_labels = added.iter().map(|(key, value)| (*key, value.as_str())).chain(template.entries("labels"));
@@ -147,9 +139,7 @@ impl RawWorkload {
             labels,
             meta,
             pod_labels: BTreeMap::from_iter(pod_labels).into_iter().collect(),
-            skip_policies: template
-                .entries("annotations")
-                .find_map(|(key, value)| (key == "podtailor.dev/skip-policies").then(|| value.into())),
+            skip_policies: template.annotation(labels::SKIP_POLICIES).map(Box::from),
             content_rules: Arc::default(),
             forbids_restarts,
             own_settings: template.spec.as_ref().map(OwnSettings::of).unwrap_or_default(),
@@ -193,6 +183,7 @@ fn deployment(
     let bound = |bound: Option<&Value>, rounding| pods_in(bound.unwrap_or(&default), want, rounding);
     let max_surge = bound(spec.rolling_update().and_then(|rolling| rolling.max_surge.as_ref()), Rounding::Up);
     let max_unavailable = bound(spec.max_unavailable(), Rounding::Down);
+    let deadline_exceeded = status.conditions.with_reason("Progressing", "ProgressDeadlineExceeded");
     Deployment {
         want,
         replicas: status.replicas.unwrap_or_default(),
@@ -206,10 +197,7 @@ fn deployment(
         environment_revision: annotations.environment_revision,
         revision: annotations.revision,
         template: template.hash(),
-        deadline_exceeded: status
-            .conditions
-            .with_reason("Progressing", "ProgressDeadlineExceeded")
-            .map(|condition| condition.record()),
+        deadline_exceeded: deadline_exceeded.map(|condition| condition.record()),
         replica_failure: status.replica_failure(),
     }
 }
@@ -224,7 +212,7 @@ fn stateful_set(metadata: &RawMeta, spec: &RawWorkloadSpec, status: RawWorkloadS
         ready: status.ready_replicas.unwrap_or_default(),
         available: status.available_replicas.unwrap_or_default(),
         has_min_ready_seconds: spec.min_ready_seconds.is_some_and(|seconds| seconds > 0),
-        // It replaces each pod in place, so it always lets one go.
+        // A StatefulSet replaces each pod in place, so it always lets one go.
         strategy: spec.strategy(1),
         partition: spec.rolling_update().and_then(|rolling| rolling.partition).unwrap_or_default(),
         first_ordinal: spec.ordinals.as_ref().and_then(|ordinals| ordinals.start).unwrap_or_default(),
@@ -324,11 +312,15 @@ impl RawTemplate {
         map.into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))
     }
 
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.entries("annotations").find_map(|(name, value)| (name == key).then_some(value))
+    }
+
     fn hash(&self) -> Option<TemplateHash> {
         let mut hasher = DefaultHasher::new();
         self.spec.as_ref()?.hash(&mut hasher);
 
-        let labels = self.entries("labels").filter(|(key, _)| !ADDED_TO_COPIES.contains(key));
+        let labels = self.entries("labels").filter(|(key, _)| !is_added_to_copies(key));
         labels.chain(self.entries("annotations")).for_each(|entry| entry.hash(&mut hasher));
         Some(TemplateHash(hasher.finish()))
     }

@@ -27,7 +27,8 @@ static POD_DEFAULTS: LazyLock<Value> = LazyLock::new(derive::<PodDefaultsSpec>);
 static OURS: [(&str, &LazyLock<Value>); 3] =
     [("Environment", &ENVIRONMENT), ("PodDefaults", &POD_DEFAULTS), ("NamespacedPodDefaults", &POD_DEFAULTS)];
 
-/// From the type, because kube takes many times as long to make a CRD of it, and every command would wait for that.
+/// The schema is derived from the type and not read from the CRD, because kube takes many times as long to make a CRD,
+/// and every command would wait for that.
 fn derive<Spec: JsonSchema>() -> Value {
     let settings = SchemaSettings::openapi3().with(|settings| {
         settings.inline_subschemas = true;

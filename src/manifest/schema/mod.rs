@@ -15,9 +15,9 @@ use crate::pod::is_within;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnknownFields {
     Refuse,
-    /// With a note.
+    /// The field is dropped, with a note.
     Drop,
-    /// For Kubernetes' own kinds, which may come from a newer cluster. Nulls stay too.
+    /// The field is kept, and so are nulls. This is for Kubernetes' own kinds, which may come from a newer cluster.
     Keep,
 }
 
@@ -47,7 +47,8 @@ impl Checked {
 }
 
 pub fn check(object: &Manifest, schema: &Value, rules: Strictness, findings: &mut Findings) -> Checked {
-    let (errors, notes) = (findings.errors.len(), findings.notes.len());
+    let errors = findings.errors.len();
+    let notes = findings.notes.len();
     let mut walk = SchemaWalk { object, rules, findings, path: String::new(), faults: Vec::new() };
     let mut value = walk.value(&object.node, schema).unwrap_or_default();
     value["apiVersion"] = object.api_version().into();

@@ -48,7 +48,8 @@ pub fn read_policy<Accepted>(
     findings: &mut Findings,
     accept: impl FnOnce(PodDefaults) -> Result<Accepted, Vec<FieldProblem>>,
 ) -> Option<Accepted> {
-    let (spec, is_a_teams) = (&object.value["spec"], object.kind() == Kind::TEAM_POLICY.name);
+    let spec = &object.value["spec"];
+    let is_a_teams = object.kind() == Kind::TEAM_POLICY.name;
     let is_given = |path: &&str| is_a_teams && !path.split('.').fold(spec, |value, field| &value[field]).is_null();
     let refused = Vec::from_iter(team::CLUSTER_ONLY.into_iter().filter(is_given));
     let message =
@@ -56,7 +57,7 @@ pub fn read_policy<Accepted>(
     findings.errors.extend(refused.iter().map(|path| object.diagnose(&format!("spec.{path}"), message)));
     let accepted = read(object, unknown, findings, |mut policy: PodDefaults| {
         policy.metadata.namespace = is_a_teams.then(|| object.namespace().unwrap_or(namespace).to_owned());
-        // A rollout goes on from what the status says is settled.
+        // The status is read too, because a rollout goes on from the settled spec in it.
         policy.status = Option::deserialize(&object.value["status"]).unwrap_or_default();
         if is_a_teams {
             policy.spec.pod_template.enabled = spec["podTemplate"]["enabled"] == true;
@@ -65,7 +66,7 @@ pub fn read_policy<Accepted>(
         }
         accept(policy)
     });
-    accepted.filter(|_| refused.is_empty())
+    if refused.is_empty() { accepted } else { None }
 }
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.

@@ -3,12 +3,10 @@
 use k8s_openapi::jiff::SignedDuration;
 
 use super::{Cause, Clue, Site};
-use crate::api::Kind;
 use crate::inventory::{
     ContainerExit, ContainerRole, ContainerState, ContainerStatus, ContainerWaiting, EventReason, PodPhase, SlimPod,
     WorkloadDetail, added,
 };
-use crate::readiness::Culprit;
 use crate::readiness::view::{WorkloadView, newest};
 
 /// A run shorter than this ended in a crash, not in an ordinary restart.
@@ -59,13 +57,12 @@ pub(super) fn config_error(_: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> 
             Some((container, &exit.message))
         })
     })?;
-    Some(
-        Clue::quoting(format!("{} cannot start", subject(pod, container)), words)
-            .at(Site::in_container(pod, container)),
-    )
+    let what = format!("{} cannot start", subject(pod, container));
+    Some(Clue::quoting(what, words).at(Site::in_container(pod, container)))
 }
 
-/// It holds through the whole cycle of running, exiting and backing off, so that the reason does not flicker.
+/// Finds a container that keeps crashing. The cause holds through the whole cycle of running, exiting and backing off,
+/// so that the reason does not flicker.
 pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     pod.containers.iter().find_map(|container| {
         let may_finish = container.role == ContainerRole::Init || view.workload.runs_to_its_end();
@@ -91,7 +88,8 @@ pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue>
             }
             _ => return None,
         };
-        let (subject, ending) = (subject(pod, container), exit.map(describe).unwrap_or_default());
+        let subject = subject(pod, container);
+        let ending = exit.map(describe).unwrap_or_default();
         let clue = match exit.and_then(killer_of) {
             Some((killer, words)) => {
                 Clue::quoting(format!("{subject} keeps being killed by its {killer} ({ending})"), words)
@@ -117,11 +115,11 @@ fn killer<'a>(
     container: &ContainerStatus,
     exit: &ContainerExit,
 ) -> Option<(&'static str, &'a str)> {
-    let events = |reason| {
-        view.events(Kind::POD, &pod.meta, reason)
-            .filter(|event| event.container.as_deref().is_none_or(|name| name == &*container.name))
-    };
-    let kill = newest(events(EventReason::Killing)).filter(|_| &*exit.reason != "OOMKilled")?;
+    if &*exit.reason == "OOMKilled" {
+        return None;
+    }
+    let events = |reason| view.container_events(pod, container, reason);
+    let kill = newest(events(EventReason::Killing))?;
     // The kubelet holds back repeated events for minutes, so an earlier one also explains a later SIGKILL or SIGTERM,
     // which a program may answer with 0.
     let is_alike = matches!(exit.code, 0 | 137 | 143) && exit.finished?.duration_since(kill.last_seen?) < LONG_RUN;
@@ -137,7 +135,7 @@ fn killer<'a>(
 pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let WorkloadDetail::Job(job) = &view.workload.detail else { return None };
     let plain = || pod.containers.iter().filter(|container| container.role == ContainerRole::Main);
-    let main_name = pod.holdup.as_ref()?.main_container.as_deref()?;
+    let main_name = pod.not_ready.as_ref()?.main_container.as_deref()?;
     let main = plain().find(|container| &*container.name == main_name)?;
     let ContainerState::Terminated(exit) = &main.state else { return None };
     let mut running = plain().filter(|container| matches!(container.state, ContainerState::Running { .. }));
@@ -155,26 +153,15 @@ pub(super) fn held_by_sidecar(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<
 pub(super) fn probe_failed(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     pod.containers.iter().filter(|container| !container.ready).find_map(|container| {
         let ContainerState::Running { since } = container.state else { return None };
-        let failures = view.events(Kind::POD, &pod.meta, EventReason::Unhealthy).filter(|event| {
-            event.container.as_deref().is_none_or(|name| name == &*container.name)
-                && event.last_seen >= since
-                && !event.message.contains("Startup probe")
-        });
-        Some(
-            Clue::from_event(format!("{} is not ready", subject(pod, container)), newest(failures)?)
-                .blaming(pod, container),
-        )
+        let failures = view.container_events(pod, container, EventReason::Unhealthy);
+        let failure =
+            newest(failures.filter(|event| event.last_seen >= since && !event.message.contains("Startup probe")))?;
+        Some(Clue::from_event(format!("{} is not ready", subject(pod, container)), failure).blaming(pod, container))
     })
 }
 
 /// How the newest failed pod ended, and in which container.
-pub(in crate::readiness) struct LastFailure {
-    pub message: String,
-    pub culprit: Option<Culprit>,
-    pub site: Site,
-}
-
-pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<LastFailure> {
+pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<Clue> {
     let pod = view.pods().filter(|pod| pod.phase == PodPhase::Failed).max_by_key(|pod| pod.meta.created)?;
     let exits = pod.containers.iter().filter_map(|container| Some((container, stopped_by(container)?)));
     // Sidecars are killed when the others end, so their codes say least.
@@ -188,14 +175,13 @@ pub(in crate::readiness) fn last_failure(view: &WorkloadView<'_>) -> Option<Last
         }
         (None, None) => Clue::new(format!("pod {} failed", pod.meta.name)),
     };
-    // The cause that the same end would be in a pod that is restarted.
+    // The suspects are those of the cause that this failure would have in a pod that is restarted.
     let cause = match culprit {
         _ if pod.report.is_some() => Cause::PodRejected,
         Some((_, exit)) if exit.could_not_start() => Cause::ContainerConfigError,
         _ => Cause::CrashLoop,
     };
-    let site = clue.site.in_pod(pod).reading(cause, &clue.message);
-    Some(LastFailure { message: clue.message, culprit: clue.culprit, site })
+    Some(Clue { site: clue.site.in_pod(pod).reading(cause, &clue.message), ..clue })
 }
 
 fn waiting_for<'a>(pod: &'a SlimPod, reasons: &[&str]) -> Option<(&'a ContainerStatus, &'a ContainerWaiting)> {

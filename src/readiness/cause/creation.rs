@@ -22,7 +22,8 @@ pub(super) fn failed_create(view: &WorkloadView<'_>) -> Option<Clue> {
     })
 }
 
-/// Only validation words it so. A webhook's denial can say "is invalid" too, and the webhook may change its mind.
+/// Whether the API server's own validation refused the pod. A webhook's denial can say "is invalid" too, but a webhook
+/// may change its mind.
 fn says_pod_is_invalid(message: &str) -> bool {
     let after_name = message.split_once("Pod \"").and_then(|(_, rest)| rest.split_once('"'));
     after_name.is_some_and(|(_, rest)| rest.starts_with(" is invalid")) && !message.contains("denied the request")
@@ -65,7 +66,7 @@ fn refusal(view: &WorkloadView<'_>) -> Option<Clue> {
     }
 }
 
-/// Either the status or the list of pods may lag, and the caller may not see pods at all.
+/// Whether both the status and the list of pods fall short. Either may lag, and the caller may not see pods at all.
 fn are_missing<'a>(want: i32, counted: i32, pods: impl Iterator<Item = &'a SlimPod>) -> bool {
     counted < want && usize::try_from(want).is_ok_and(|want| pods.count() < want)
 }

@@ -61,40 +61,27 @@ enum Search {
 }
 
 /// What one row of the table found.
-struct Clue {
-    message: String,
+pub(super) struct Clue {
+    pub message: String,
     from_event: bool,
-    culprit: Option<Culprit>,
-    site: Site,
+    pub culprit: Option<Culprit>,
+    pub site: Site,
+}
+
+/// The name of the variant is the reason that users see.
+impl std::fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{self:?}")
+    }
 }
 
 impl Cause {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Cause::InvalidPod => "InvalidPod",
-            Cause::InvalidImageName => "InvalidImageName",
-            Cause::FailedCreate => "FailedCreate",
-            Cause::RolloutDeadlock => "RolloutDeadlock",
-            Cause::VolumeNotReady => "VolumeNotReady",
-            Cause::Unschedulable => "Unschedulable",
-            Cause::PodRejected => "PodRejected",
-            Cause::SandboxFailed => "SandboxFailed",
-            Cause::ImagePullFailed => "ImagePullFailed",
-            Cause::ContainerConfigError => "ContainerConfigError",
-            Cause::CrashLoop => "CrashLoop",
-            Cause::ProbeFailed => "ProbeFailed",
-            Cause::ReadinessGate => "ReadinessGate",
-            Cause::HeldBySidecar => "HeldBySidecar",
-            Cause::StuckOnOldPod => "StuckOnOldPod",
-        }
-    }
-
     pub fn all() -> impl Iterator<Item = Cause> {
         CAUSES.into_iter().map(|(cause, _)| cause)
     }
 
     pub fn named(reason: &str) -> Option<Cause> {
-        Cause::all().find(|cause| cause.as_str() == reason)
+        Cause::all().find(|cause| cause.to_string() == reason)
     }
 
     /// Whether waiting cannot heal it.
@@ -117,7 +104,8 @@ pub(super) fn search(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
     })
 }
 
-/// The one cause that overrules a workload's own counts: a container with no probe is available at each restart.
+/// A crash loop is the one cause that overrules a workload's own counts, because a container with no probe counts as
+/// available after each restart.
 pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
     view.suspects().find_map(|pod| container::crash_loop(view, pod)).map(|clue| clue.shows(Cause::CrashLoop))
 }
@@ -167,7 +155,7 @@ impl Clue {
         Self { site, ..self }
     }
 
-    /// For a container whose log may say more.
+    /// Names the container at fault, so that `wait --logs` can show its log.
     fn blaming(self, pod: &SlimPod, container: &ContainerStatus) -> Self {
         let has_restarted = container.last_exit.is_some() && !matches!(container.state, ContainerState::Terminated(_));
         Self {

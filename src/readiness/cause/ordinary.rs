@@ -9,11 +9,11 @@ use crate::readiness::view::{WorkloadView, newest};
 /// The cluster autoscaler gives up on a node after this long.
 const NODE_PROVISIONING: SignedDuration = SignedDuration::from_mins(15);
 
-/// The reason and the message.
+/// The reason and the message for a pod that waits for something ordinary.
 pub(in crate::readiness) fn ordinary_wait(view: &WorkloadView<'_>) -> Option<(&'static str, String)> {
     view.suspects().find_map(|pod| {
         let name = &pod.meta.name;
-        match &pod.holdup.as_ref()?.scheduling_gate {
+        match &pod.not_ready.as_ref()?.scheduling_gate {
             Some(gate) => Some(("Queued", format!("pod {name} waits behind the scheduling gate {gate}"))),
             None => Some(("WaitingForNode", format!("pod {name} waits for a node: {}", coming_node(view, pod)?))),
         }
@@ -23,7 +23,7 @@ pub(in crate::readiness) fn ordinary_wait(view: &WorkloadView<'_>) -> Option<(&'
 /// The words for the node that an unschedulable pod is about to get.
 pub(super) fn coming_node(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<String> {
     pod.unscheduled.as_ref()?;
-    if let Some(node) = &pod.holdup.as_ref()?.nominated_node {
+    if let Some(node) = &pod.not_ready.as_ref()?.nominated_node {
         return Some(format!("room is being made on {node}"));
     }
     let [promise, refusal] = [EventReason::NodeComing, EventReason::NoNodeComing]

@@ -30,7 +30,9 @@ pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
                 (old, obstacle, &pod.unscheduled.as_ref()?.message)
             }
         };
-        let (new, old, raised) = (&pod.meta.name, &old.meta.name, max_unavailable.saturating_add(1));
+        let new = &pod.meta.name;
+        let old = &old.meta.name;
+        let raised = max_unavailable.saturating_add(1);
         let afterwards = match obstacle {
             // The scheduler does not try again for minutes when a pod goes that the waiting one has no rule against.
             Obstacle::OldPodsAntiAffinity => ", and delete the new pod once the old one is gone",
@@ -75,12 +77,13 @@ fn blocker<'a>(view: &WorkloadView<'a>, pod: &SlimPod) -> Option<(&'a SlimPod, O
         if refusal.contains("anti-affinity") && (old.repels(pod) || pod.repels(old)) {
             return Some((old, if pod.repels(old) { Obstacle::AntiAffinity } else { Obstacle::OldPodsAntiAffinity }));
         }
-        let shared = pod.host_ports().iter().find(|port| old.host_ports().contains(port));
-        shared.filter(|_| refusal.contains("free ports")).map(|port| (old, Obstacle::HostPort(port.number)))
+        let shared = pod.host_ports().iter().find(|port| old.host_ports().contains(port))?;
+        refusal.contains("free ports").then_some((old, Obstacle::HostPort(shared.number)))
     })
 }
 
-/// The first of each sort among the old pods that hold a place. Those of one template keep the same pods out.
+/// One pod for each template among the old pods that have a node. Pods of one template keep the same pods out, so
+/// checking one is enough.
 fn distinct_old_pods<'a>(view: &WorkloadView<'a>) -> Vec<&'a SlimPod> {
     let mut seen = HashSet::new();
     let placed = view.old_pods.iter().copied().filter(|old| old.scheduled && old.is_active());
@@ -118,8 +121,10 @@ pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Cl
 }
 
 fn unanswered(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
-    let holdup = pod.holdup.as_ref().filter(|holdup| holdup.scheduling_gate.is_none() && pod.containers.is_empty())?;
-    let (scheduler, name) = (holdup.silent_scheduler.as_ref()?, &pod.meta.name);
+    let not_ready =
+        pod.not_ready.as_ref().filter(|not_ready| not_ready.scheduling_gate.is_none() && pod.containers.is_empty())?;
+    let scheduler = not_ready.silent_scheduler.as_ref()?;
+    let name = &pod.meta.name;
     let message =
         || format!("the scheduler {scheduler} has not looked at pod {name}; check schedulerName, and that it runs");
     (pod.phase == PodPhase::Pending && view.has_passed(SCHEDULER_PATIENCE, pod.meta.created?))

@@ -12,33 +12,25 @@ const EVICTION_WINDOW: SignedDuration = SignedDuration::from_mins(10);
 const GATE_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 
 pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
-    let stopped = || {
-        view.current_pods
-            .iter()
-            .filter(|pod| pod.phase == PodPhase::Failed)
-            .filter_map(|pod| Some((*pod, pod.report.as_deref()?)))
-    };
+    let failed = || view.current_pods.iter().filter(|pod| pod.phase == PodPhase::Failed);
+    let stopped = || failed().filter_map(|pod| Some((*pod, pod.report.as_deref()?)));
     let (pod, report) = stopped().max_by_key(|(pod, _)| pod.meta.created)?;
-    let mut newer = view
-        .current_pods
-        .iter()
-        .filter(|other| other.meta.created >= pod.meta.created && other.meta.name != pod.meta.name);
+    let others = view.current_pods.iter().filter(|other| other.meta.name != pod.meta.name);
+    let mut newer = others.filter(|other| other.meta.created >= pod.meta.created);
 
     if report.message.starts_with("Pod was rejected") || report.reason.starts_with("OutOf") {
         // Each refusal brings a new pod at once, which says nothing until a kubelet has taken it.
-        let is_gated = |other: &SlimPod| other.holdup.as_ref().is_some_and(|holdup| holdup.scheduling_gate.is_some());
+        let is_gated = |other: &SlimPod| other.not_ready.as_ref().is_some_and(|it| it.scheduling_gate.is_some());
+        let is_untouched = |other: &SlimPod| other.containers.is_empty() && other.unscheduled.is_none();
         let is_undecided = |other: &&SlimPod| {
             other.phase == PodPhase::Failed
-                || (other.phase == PodPhase::Pending
-                    && other.containers.is_empty()
-                    && other.unscheduled.is_none()
-                    && !is_gated(other))
+                || other.phase == PodPhase::Pending && is_untouched(other) && !is_gated(other)
         };
         let what = format!("the kubelet refused pod {} ({})", pod.meta.name, report.reason);
         return newer.all(is_undecided).then(|| Clue::quoting(what, &report.message).in_pod(pod));
     }
     let is_recent = |pod: &SlimPod| {
-        let ended = pod.holdup.as_ref().and_then(|holdup| holdup.last_change).or(pod.meta.created);
+        let ended = pod.not_ready.as_ref().and_then(|it| it.last_change).or(pod.meta.created);
         ended.is_some_and(|ended| !view.has_passed(EVICTION_WINDOW, ended))
     };
     let evictions = stopped().filter(|(pod, report)| &*report.reason == "Evicted" && is_recent(pod)).count();
@@ -48,7 +40,7 @@ pub(super) fn rejected(view: &WorkloadView<'_>) -> Option<Clue> {
 }
 
 pub(super) fn readiness_gate(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
-    let (gate, ready_since) = pod.holdup.as_ref()?.readiness_gate.as_ref()?;
+    let (gate, ready_since) = pod.not_ready.as_ref()?.readiness_gate.as_ref()?;
     let message =
         || format!("the containers of pod {} are ready, but its readiness gate {gate} is not true", pod.meta.name);
     view.has_passed(GATE_PATIENCE, *ready_since).then(|| Clue::new(message()))

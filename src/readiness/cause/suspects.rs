@@ -1,6 +1,6 @@
 //! Which parts of a pod's spec a cause points to, going by the words that Kubernetes has for it.
 //!
-//! Nothing here knows of policies. Whose a part is, the workload's or a policy's, is for `defaults::attribution` to say.
+//! Nothing here knows of policies. `fleet::attribution` decides whether the workload or a policy set a part.
 
 use std::sync::Arc;
 
@@ -70,7 +70,7 @@ const CLAIMS: PhraseMeaning = PhraseMeaning::Value(&["volumes.persistentVolumeCl
 
 type Phrases = &'static [(&'static str, PhraseMeaning)];
 
-/// From the API server's admission plugins and validation.
+/// These phrases come from the API server's admission plugins and validation.
 const REFUSALS: Phrases = &[
     ("serviceaccount \"", PhraseMeaning::Value(&["serviceAccountName"])),
     ("no PriorityClass with name ", PhraseMeaning::Value(&["priorityClassName"])),
@@ -183,18 +183,15 @@ impl Site {
 
     pub(super) fn in_container(pod: &SlimPod, container: &ContainerStatus) -> Self {
         let is_init = container.role != ContainerRole::Main;
-        let default = pod.holdup.as_ref().and_then(|holdup| holdup.main_container.as_ref()).filter(|_| !is_init);
+        let default = if is_init { None } else { pod.not_ready.as_ref().and_then(|it| it.main_container.as_ref()) };
         let first = pod.containers.iter().find(|other| (other.role != ContainerRole::Main) == is_init);
         let is_primary = default.or(first.map(|first| &first.name)) == Some(&container.name);
-        let site = Self {
-            pod: None,
-            container: Some(SiteContainer { name: container.name.clone(), is_init, is_primary }),
-            suspects: vec![Suspect::Container(container.name.to_string())],
-        };
-        site.in_pod(pod)
+        let suspects = vec![Suspect::Container(container.name.to_string())];
+        let container = Some(SiteContainer { name: container.name.clone(), is_init, is_primary });
+        Self { pod: None, container, suspects }.in_pod(pod)
     }
 
-    /// For a container that cannot get its image.
+    /// The site of a container that cannot get its image.
     pub(super) fn in_image(pod: &SlimPod, container: &ContainerStatus) -> Self {
         let mut site = Self::in_container(pod, container);
         if let ContainerState::Waiting(waiting) = &container.state {
@@ -203,7 +200,7 @@ impl Site {
         site
     }
 
-    /// With the suspects that a cause's message names.
+    /// Adds the suspects that a cause's message names.
     pub(super) fn reading(mut self, cause: Cause, message: &str) -> Self {
         // What follows is about the pods that could make room, and not about this one.
         let message = message.split_once("preemption:").map_or(message, |(own, _)| own);
@@ -219,7 +216,7 @@ impl Site {
             Cause::CrashLoop => (EXITS, 1),
             Cause::ProbeFailed => (PROBES, 1),
             Cause::ReadinessGate => (GATES, 1),
-            // Their sites are complete. That of an old pod was read with the pod's own cause.
+            // The sites of these causes are complete already. An old pod's site was read with that pod's own cause.
             Cause::InvalidImageName | Cause::HeldBySidecar | Cause::StuckOnOldPod => return self,
         };
         for (phrase, reading) in phrases.iter().filter(|(phrase, _)| message.contains(phrase)).take(most) {

@@ -33,12 +33,13 @@ pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> 
 
 /// The scheduler names a claim that is missing, but neither one that is unbound nor the reason.
 fn unbound_claim(view: &WorkloadView<'_>, pod: &SlimPod, refusal: &str) -> Option<Clue> {
+    if refusal.contains("persistentvolumeclaim \"") {
+        return None;
+    }
     let known = |name: &str| view.evidence.claims.iter().find(|claim| *claim.meta.name == *name);
     let unbound = pod.suspect_claims().iter().filter_map(|name| known(name)).filter(|claim| !claim.is_bound);
     let warned = unbound.map(|claim| (claim, newest(view.events(Kind::CLAIM, &claim.meta, EventReason::Warning))));
-    let (claim, warning) = warned
-        .min_by_key(|(_, warning)| warning.is_none())
-        .filter(|_| !refusal.contains("persistentvolumeclaim \""))?;
+    let (claim, warning) = warned.min_by_key(|(_, warning)| warning.is_none())?;
     let what = format!("pod {} waits for the claim {}", pod.meta.name, claim.meta.name);
     Some(Clue::quoting(what, warning.map_or(refusal, |warning| &warning.message)))
 }

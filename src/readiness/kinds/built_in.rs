@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::status::{StatusCondition, conditions, is_behind, is_empty};
+use super::status::{StatusCondition, conditions, is_behind};
 use super::vocabulary::{is_among, is_task};
 use super::{RelatedObjects, awaits_controller, cron_job, exists, newest_warning};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, EventReason, SlimPod};
-use crate::pod::{entries, items, text};
+use crate::pod::{entries, is_blank, items, text};
 use crate::readiness::view::newest;
 use crate::readiness::{Cause, Finding, ReadyState, Verdict};
 
@@ -38,14 +38,14 @@ const GROUPS: [&str; 22] = [
     "storage.k8s.io",
     "storagemigration.k8s.io",
 ];
-/// Their kinds that have no status, or one that never shows any health. Any other kind that has no rule here is judged
-/// by the conventions, also one that a later Kubernetes adds.
+/// The built-in kinds that have no status, or one that never shows any health. Any other kind that has no rule here is
+/// judged by the conventions, and so is one that a later Kubernetes adds.
 const WITHOUT_HEALTH: &str = "CSIDriver CSIStorageCapacity ClusterRole ClusterRoleBinding ClusterTrustBundle ConfigMap \
     ControllerRevision DeviceClass EndpointSlice Endpoints Event IPAddress IngressClass Lease LimitRange \
     MutatingWebhookConfiguration NetworkPolicy PodTemplate PriorityClass ResourceClaimTemplate ResourceQuota \
     ResourceSlice Role RoleBinding RuntimeClass Secret ServiceAccount StorageClass ValidatingAdmissionPolicyBinding \
     ValidatingWebhookConfiguration VolumeAttributesClass";
-/// Those whose status always comes to show their health, as that of a request does.
+/// The built-in kinds whose controller always reports their health sooner or later.
 const WITH_HEALTH: &str = "Eviction Node ReplicationController ServiceCIDR VolumeAttachment";
 
 /// What stands behind a Service.
@@ -71,30 +71,30 @@ pub(super) fn always_reports_health(kind: Kind) -> bool {
     is_built_in(kind) && (is_task(kind.name) || is_among(kind.name, WITH_HEALTH))
 }
 
-/// Of the kinds that the conventions judge.
+/// Whether a built-in kind that the conventions judge has a count of ready replicas.
 pub(super) fn counts_ready_replicas(kind: Kind) -> bool {
     is_built_in(kind) && kind.name == "ReplicationController"
 }
 
 /// None for a kind that has no rule here.
-pub(super) fn judge(object: &AnyObject, around: &impl RelatedObjects) -> Option<Verdict> {
+pub(super) fn judge(object: &AnyObject, related: &impl RelatedObjects) -> Option<Verdict> {
     let status = object.status();
     let condition = |r#type: &str| conditions(status).into_iter().find(|condition| condition.r#type == r#type);
     let by_condition = |r#type: &str| match condition(r#type) {
-        Some(found) if found.holds() => ready(&format!("it is {}", r#type.to_lowercase())),
+        Some(found) if found.holds() => Verdict::ready(&format!("it is {}", r#type.to_lowercase())),
         Some(found) => quoting(found),
-        None => waiting("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
+        None => Verdict::progressing("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
     };
     let is_false = |condition: &StatusCondition<'_>| condition.status() == "False";
     // The API server gives a new budget counts of zero.
     let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
     Some(match object.kind {
         kind if reads_only_metadata(kind) => exists(),
-        Kind::CRON_JOB => cron_job::judge(object, around),
-        Kind::CLAIM => claim(object, around),
-        Kind::SERVICE => service(object, around),
-        Kind::INGRESS => address(object, around),
-        Kind::DISRUPTION_BUDGET if is_empty(status) || is_behind(status, &object.content) || is_unseen => {
+        Kind::CRON_JOB => cron_job::judge(object, related),
+        Kind::CLAIM => claim(object, related),
+        Kind::SERVICE => service(object, related),
+        Kind::INGRESS => address(object, related),
+        Kind::DISRUPTION_BUDGET if is_blank(status) || is_behind(status, &object.content) || is_unseen => {
             awaits_controller()
         }
         Kind::DISRUPTION_BUDGET => budget(status),
@@ -102,92 +102,85 @@ pub(super) fn judge(object: &AnyObject, around: &impl RelatedObjects) -> Option<
             // The controller gives this reason when the target has been scaled to zero, which is somebody's choice.
             let measuring = condition("ScalingActive").filter(|active| active.reason() != "ScalingDisabled");
             let obstacle = [condition("AbleToScale"), measuring].into_iter().flatten().find(is_false);
-            obstacle.map_or_else(|| ready("nothing keeps it from scaling"), quoting)
+            obstacle.map_or_else(|| Verdict::ready("nothing keeps it from scaling"), quoting)
         }
         Kind::DEFINITION => {
             condition("NamesAccepted").filter(is_false).map_or_else(|| by_condition("Established"), quoting)
         }
         Kind::API_SERVICE => by_condition("Available"),
         Kind::NAMESPACE | Kind::VOLUME => match text(&status["phase"]) {
-            phase @ ("Active" | "Available" | "Bound") => ready(&format!("it is {}", phase.to_lowercase())),
+            phase @ ("Active" | "Available" | "Bound") => Verdict::ready(&format!("it is {}", phase.to_lowercase())),
             "Failed" => Verdict::new(ReadyState::Failed, "Failed", text(&status["message"])),
-            "" => waiting("Pending", "it has no phase yet"),
-            phase => waiting(phase, text(&status["message"])),
+            "" => Verdict::progressing("Pending", "it has no phase yet"),
+            phase => Verdict::progressing(phase, text(&status["message"])),
         },
         _ => return None,
     })
 }
 
-pub(super) fn ready(message: &str) -> Verdict {
-    Verdict::new(ReadyState::Ready, "Ready", message)
-}
-
-pub(super) fn waiting(reason: &str, message: &str) -> Verdict {
-    Verdict::new(ReadyState::Progressing, reason, message)
-}
-
 fn quoting(condition: StatusCondition<'_>) -> Verdict {
-    waiting(Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"), condition.message())
+    Verdict::progressing(
+        Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"),
+        condition.message(),
+    )
 }
 
-fn claim(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
+fn claim(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     match text(&object.status()["phase"]) {
-        "Bound" => return ready("it is bound"),
+        "Bound" => return Verdict::ready("it is bound"),
         "Lost" => {
-            return Verdict::new(
-                ReadyState::Failed,
-                "Lost",
-                "its PersistentVolume is gone; restore that, or create the claim again",
-            );
+            let message = "its PersistentVolume is gone; restore that, or create the claim again";
+            return Verdict::new(ReadyState::Failed, "Lost", message);
         }
         _ => {}
     }
-    let (spec, events) = (&object.content["spec"], around.events(object));
+    let spec = &object.content["spec"];
+    let events = related.events(object);
     let warning = newest_warning(&events);
     let said_to_wait =
         newest(events.iter().map(Arc::as_ref).filter(|event| event.reason == EventReason::AwaitsConsumer));
-    let class = around.storage_class(text(&spec["storageClassName"]));
+    let class = related.storage_class(text(&spec["storageClassName"]));
     let binds_late = class.is_some_and(|class| class.content["volumeBindingMode"] == "WaitForFirstConsumer")
         || said_to_wait.is_some_and(|event| warning.is_none_or(|warning| warning.last_seen <= event.last_seen));
     let has_consumer = !object.content["metadata"]["annotations"]["volume.kubernetes.io/selected-node"].is_null();
     match warning {
         _ if binds_late && !has_consumer && text(&spec["volumeName"]).is_empty() => {
-            ready("it waits for its first consumer")
+            Verdict::ready("it waits for its first consumer")
         }
         Some(warning) => {
             Verdict::caused(ReadyState::Progressing, Finding::new(Cause::VolumeNotReady, &warning.message))
         }
-        None => waiting("Pending", "it is not bound yet"),
+        None => Verdict::progressing("Pending", "it is not bound yet"),
     }
 }
 
-fn service(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
+fn service(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     let spec = &object.content["spec"];
     let has_selector = spec["selector"].as_object().is_some_and(|selector| !selector.is_empty());
     let endpoints = if has_selector && spec["type"] != "ExternalName" {
-        endpoints(object, around)
+        endpoints(object, related)
     } else {
-        ready("it has no selector")
+        Verdict::ready("it has no selector")
     };
-    if endpoints.is_ready() && spec["type"] == "LoadBalancer" { address(object, around) } else { endpoints }
+    if endpoints.is_ready() && spec["type"] == "LoadBalancer" { address(object, related) } else { endpoints }
 }
 
-fn endpoints(service: &AnyObject, around: &impl RelatedObjects) -> Verdict {
-    let slices = around.endpoint_slices(service);
+fn endpoints(service: &AnyObject, related: &impl RelatedObjects) -> Verdict {
+    let slices = related.endpoint_slices(service);
     let mut endpoints = slices.iter().flatten().flat_map(|slice| items(&slice.content["endpoints"]));
     // The API takes an unknown state for ready.
     if endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false) {
-        return ready("it has a ready endpoint");
+        return Verdict::ready("it has a ready endpoint");
     }
-    let Backends { pods, wanted } = around.backends(service);
+    let Backends { pods, wanted } = related.backends(service);
     if !wanted.is_empty() && wanted.iter().all(|pods| *pods == 0) {
-        return ready("it selects only workloads that want no pods");
+        return Verdict::ready("it selects only workloads that want no pods");
     }
     let labels = entries(&service.content["spec"]["selector"]).map(|(key, value)| format!("{key}={}", text(value)));
     let labels = Vec::from_iter(labels).join(",");
     let message = match (pods.as_deref(), slices) {
         (None, None) => return hidden("endpointslices"),
-        (Some(pods), None) if pods.iter().any(|pod| pod.ready) => return ready("it selects a ready pod"),
+        (Some(pods), None) if pods.iter().any(|pod| pod.ready) => return Verdict::ready("it selects a ready pod"),
         (None, _) => format!("it has no ready endpoint for the labels {labels}"),
         (Some([]), _) => format!("no pod has the labels {labels}"),
         (Some(pods), _) => format!(
@@ -195,24 +188,24 @@ fn endpoints(service: &AnyObject, around: &impl RelatedObjects) -> Verdict {
             pods.len()
         ),
     };
-    waiting("NoEndpoints", &message)
+    Verdict::progressing("NoEndpoints", &message)
 }
 
 pub(super) fn hidden(plural: &str) -> Verdict {
-    Verdict::new(
-        ReadyState::Unknown,
-        "Forbidden",
-        &format!("it is judged by its {plural}; get the right to list and watch those"),
-    )
+    let message = format!("it is judged by its {plural}; get the right to list and watch those");
+    Verdict::new(ReadyState::Unknown, "Forbidden", &message)
 }
 
-fn address(object: &AnyObject, around: &impl RelatedObjects) -> Verdict {
+fn address(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     let entries = items(&object.status()["loadBalancer"]["ingress"]).iter();
     match entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty()) {
-        Some(address) => ready(&format!("it has the address {address}")),
+        Some(address) => Verdict::ready(&format!("it has the address {address}")),
         None => {
-            let why = newest_warning(&around.events(object)).map(|event| format!(": {}", event.message));
-            waiting("NoAddress", &format!("no controller has given it an address{}", why.unwrap_or_default()))
+            let why = newest_warning(&related.events(object)).map(|event| format!(": {}", event.message));
+            Verdict::progressing(
+                "NoAddress",
+                &format!("no controller has given it an address{}", why.unwrap_or_default()),
+            )
         }
     }
 }
@@ -221,10 +214,10 @@ fn budget(status: &Value) -> Verdict {
     let [healthy, desired] =
         ["currentHealthy", "desiredHealthy"].map(|count| status[count].as_i64().unwrap_or_default());
     let counts = format!("{healthy}/{desired} healthy");
-    // The controller then leaves the counts as they were.
+    // After a failed sync the controller leaves the old counts, so they cannot be trusted.
     match conditions(status).into_iter().find(|condition| condition.reason() == "SyncFailed") {
         Some(failure) => quoting(failure),
-        None if healthy >= desired => ready(&counts),
-        None => waiting("InsufficientPods", &counts),
+        None if healthy >= desired => Verdict::ready(&counts),
+        None => Verdict::progressing("InsufficientPods", &counts),
     }
 }

@@ -16,8 +16,8 @@ const REFUSALS: [&str; 7] = ["Aborted", "Canceled", "Cancelled", "Denied", "Fail
 const NO_SUMMARY: &str = "active attached created initialized reserved scheduled updated";
 /// The last words of a condition that says whether the spec has taken effect. A false one is unfinished work.
 const APPLIED: &str = "applied reconciled synced synchronized uptodate";
-/// What a controller does once the object is well, in the reason of `Progressing=True`.
-const SETTLED: &str = "available complete completed succeeded";
+/// These words in the reason of `Progressing=True` say that the work is finished.
+const FINISHED: &str = "available complete completed succeeded";
 /// After "not" in the reason of a false condition, they tell of a part that nobody asked for.
 const WANTED: &str = "applicable enabled needed requested required";
 
@@ -60,7 +60,8 @@ impl<'a> ConditionWords<'a> {
     fn sign(&self, object: &Value) -> Option<Sign> {
         let StatusCondition { r#type, fields } = self.condition;
         let weight = self.weight()?;
-        let (reason, message) = (self.condition.reason(), self.condition.message());
+        let reason = self.condition.reason();
+        let message = self.condition.message();
         let negated = format!("Not{type}");
         let sign = if self.has_a_stock_reason() {
             let weight =
@@ -102,7 +103,8 @@ impl<'a> ConditionWords<'a> {
     /// None for a condition that says nothing of health.
     fn weight(&self) -> Option<Weight> {
         let Self { condition, name, reason, holds, is_false, is_task } = self;
-        let (holds, is_false) = (*holds, *is_false);
+        let holds = *holds;
+        let is_false = *is_false;
         if self.is_final() {
             return Some(Weight::Final);
         }
@@ -115,7 +117,7 @@ impl<'a> ConditionWords<'a> {
             // A pod that has run to its end is not ready any more, and some tasks say the same of themselves.
             ("Ready", _) if is_false && *is_task && has_any(reason, "completed") && !has_a_bad_reason => Weight::Doubt,
             ("Ready", _) if !holds => Weight::NotReady,
-            ("Progressing", _) if holds && has_any(reason, SETTLED) => return None,
+            ("Progressing", _) if holds && has_any(reason, FINISHED) => return None,
             ("Progressing", _) if is_false && has_a_bad_reason || condition.reason() == "ProgressDeadlineExceeded" => {
                 Weight::Trouble
             }
@@ -126,7 +128,7 @@ impl<'a> ConditionWords<'a> {
             {
                 Weight::Work
             }
-            ("Running", _) if is_false && has_any(reason, SETTLED) => return None,
+            ("Running", _) if is_false && has_any(reason, FINISHED) => return None,
             ("Running", _) if *is_task => return holds.then_some(Weight::Doubt),
             (_, WordMeaning::Trouble) if holds => Weight::Trouble,
             (_, WordMeaning::Work) if holds => Weight::Work,
@@ -164,7 +166,8 @@ impl<'a> ConditionWords<'a> {
         }
     }
 
-    /// For a condition that is not as it should be.
+    /// Whether a condition that is not as it should be reports a fault or unfinished work, and not just an unused
+    /// option.
     fn tells_of_trouble_or_work(&self) -> bool {
         if self.holds || self.condition.r#type == "Progressing" {
             return true;

@@ -4,9 +4,8 @@ use serde_json::Value;
 
 use super::counts;
 use super::sign::{Sign, SignRole, Weight};
-use super::status::is_empty;
 use super::vocabulary::{WordMeaning, has_any, is_a_bad_end, is_a_good_end, is_among, is_task, tone, words};
-use crate::pod::{entries, text};
+use crate::pod::{entries, is_blank, text};
 
 /// The last words of the fields that hold a word for the whole object.
 const SUMMARY_FIELDS: &str = "compliant health phase state status";
@@ -50,12 +49,15 @@ impl FieldReader {
         let mut signs = Vec::new();
         for (field, value) in holder.as_object().into_iter().flatten() {
             let name = words(field);
-            let (last, whole) = (name.last().map_or("", String::as_str), name.concat());
+            let last = name.last().map_or("", String::as_str);
+            let whole = name.concat();
             if has_any(&name, "conditions desired history last previous") {
                 continue;
             }
             // At the top, `readyReplicas` is measured against the spec.
-            if let Some(count) = counts::in_field(holder, field).filter(|_| !(is_top && field == "readyReplicas")) {
+            if let Some(count) = counts::in_field(holder, field)
+                && !(is_top && field == "readyReplicas")
+            {
                 signs.push(count.into());
                 continue;
             }
@@ -65,7 +67,7 @@ impl FieldReader {
             let sums_up = if is_top { is_among(last, SUMMARY_HOLDERS) } else { place.sums_up };
             let is_main = place.is_main && self.names_the_phase(&name);
             match value {
-                Value::String(_) | Value::Object(_) | Value::Array(_) if is_error && !is_empty(value) => {
+                Value::String(_) | Value::Object(_) | Value::Array(_) if is_error && !is_blank(value) => {
                     signs.push(Sign::new(Weight::Trouble, "Error", value.as_str().unwrap_or(text(&value["message"]))));
                 }
                 Value::String(word) if is_summary => {

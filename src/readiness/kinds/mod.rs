@@ -22,6 +22,7 @@ use super::view::newest;
 use super::{ReadyRule, ReadyState, Verdict, judge_by_rules};
 use crate::api::Kind;
 use crate::inventory::{AnyObject, Definition, Event, EventReason, Timestamp};
+use crate::pod::is_blank;
 
 pub use built_in::{Backends, is_built_in, reads_only_metadata};
 pub use cron_job::NewestJob;
@@ -34,7 +35,7 @@ const FIRST_STATUS: SignedDuration = SignedDuration::from_secs(60);
 /// What else a verdict on an object reads. Each kind asks for little of it.
 pub trait RelatedObjects {
     fn definition(&self, kind: Kind) -> Option<Arc<Definition>>;
-    /// About this very object.
+    /// The events about this very object, and not about an earlier one of its name.
     fn events(&self, object: &AnyObject) -> Vec<Arc<Event>>;
     fn storage_class(&self, name: &str) -> Option<Arc<AnyObject>>;
     /// None if they cannot be seen.
@@ -44,20 +45,18 @@ pub trait RelatedObjects {
     fn newest_job(&self, cron_job: &AnyObject) -> Option<NewestJob>;
 }
 
-pub fn judge_object(object: &AnyObject, around: &impl RelatedObjects, now: Timestamp) -> Verdict {
+pub fn judge_object(object: &AnyObject, related: &impl RelatedObjects, now: Timestamp) -> Verdict {
     if object.meta.deleting {
         return Verdict::terminating();
     }
-    let verdict = built_in::judge(object, around)
-        .unwrap_or_else(|| judge_custom(object, around.definition(object.kind).as_deref(), now));
+    let verdict = built_in::judge(object, related)
+        .unwrap_or_else(|| judge_custom(object, related.definition(object.kind).as_deref(), now));
     if !verdict.message.is_empty() {
         return verdict;
     }
-    let events = if verdict.is_ready() { Vec::new() } else { around.events(object) };
-    let words = newest_warning(&events)
-        .map_or(if verdict.is_ready() { "its status says so" } else { "its status gives no details" }, |event| {
-            &event.message
-        });
+    let events = if verdict.is_ready() { Vec::new() } else { related.events(object) };
+    let no_details = if verdict.is_ready() { "its status says so" } else { "its status gives no details" };
+    let words = newest_warning(&events).map_or(no_details, |event| &event.message);
     Verdict::new(verdict.state, &verdict.reason, words)
 }
 
@@ -106,7 +105,7 @@ fn judge_by_row(row: &KindRules, object: &AnyObject, objection: Option<&Verdict>
         conventions::complains(object.status()) || objection.is_some_and(|it| it.state == ReadyState::Failed);
     match &row.ready {
         Ready::ByConventions => None,
-        _ if row.may_get_no_status && status::is_empty(object.status()) => None,
+        _ if row.may_get_no_status && is_blank(object.status()) => None,
         Ready::WhenOneHolds(rules) if !is_in_trouble => {
             let rule = rules.iter().find(holds).or(rules.first())?;
             Some(ready_by(std::slice::from_ref(rule), object, objection))
@@ -115,14 +114,14 @@ fn judge_by_row(row: &KindRules, object: &AnyObject, objection: Option<&Verdict>
     }
 }
 
-/// The rule decides, and the conventions only lend their words.
+/// The verdict when a rule for Failed holds. The conventions only supply the reason and the details.
 fn failed_by(rule: &ReadyRule, objection: Option<&Verdict>) -> Verdict {
     let details = objection.filter(|it| !it.message.is_empty()).map(|it| format!("; {}", it.message));
     let message = format!("{rule} holds{}", details.unwrap_or_default());
     Verdict::new(ReadyState::Failed, objection.map_or("Failed", |it| &it.reason), &message)
 }
 
-/// The rules decide, and the conventions only lend their words.
+/// The verdict by the rules for Ready. The conventions only supply the reason and the details.
 fn ready_by(rules: &[ReadyRule], object: &AnyObject, objection: Option<&Verdict>) -> Verdict {
     let usual = objection.map_or_else(exists, |it| Verdict { state: ReadyState::Progressing, ..it.clone() });
     judge_by_rules(rules, Some(&object.content), usual)
@@ -142,14 +141,14 @@ fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Time
         Verdict::new(ReadyState::Unknown, "NoRule", &message)
     };
     let due = object.meta.created.and_then(|created| created.checked_add(FIRST_STATUS).ok());
-    let no_status = |message| Verdict::new(ReadyState::Progressing, "NoStatus", message);
+    let no_status = |message| Verdict::progressing("NoStatus", message);
     if built_in::always_reports_health(object.kind) {
         no_status("waiting for its controller to write a status")
     } else if is_built_in(object.kind) || definition.is_some_and(|definition| !definition.has_status) {
         exists()
     } else if definition.is_some_and(|definition| definition.prints_ready(object.kind)) {
         no_status("waiting for the Ready condition that its definition prints; check that its controller runs")
-    } else if !status::is_empty(object.status()) {
+    } else if !is_blank(object.status()) {
         unknown("its status follows no convention that podtailor knows")
     } else if due.is_some_and(|due| due <= now) {
         unknown("it has no status")
@@ -159,9 +158,9 @@ fn without_a_sign(object: &AnyObject, definition: Option<&Definition>, now: Time
 }
 
 fn exists() -> Verdict {
-    Verdict::new(ReadyState::Ready, "Ready", "it exists")
+    Verdict::ready("it exists")
 }
 
 fn awaits_controller() -> Verdict {
-    Verdict::new(ReadyState::Progressing, "Reconciling", "waiting for its controller to see the latest spec")
+    Verdict::progressing("Reconciling", "waiting for its controller to see the latest spec")
 }

@@ -2,7 +2,7 @@
 
 use super::vocabulary::words;
 
-/// In order of which one speaks for the object.
+/// How much a sign counts. The sign that stands first in this list decides the verdict.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Weight {
     /// It has failed, and waiting will not mend it.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::pod::{items, text};
+use crate::pod::{entries, is_blank, items, text};
 
 /// The lists whose entries have conditions of their own, as in the Gateway API, OpenShift's routes and the
 /// Prometheus operator's monitors.
@@ -47,15 +47,11 @@ impl<'a> StatusCondition<'a> {
     }
 }
 
-/// In their order. Where a controller keeps a history, only the newest of each type counts.
+/// A status's conditions, in their order. Where a controller keeps a history, only the newest of each type counts.
 pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<StatusCondition<'_>> {
     let listed =
         items(&holder["conditions"]).iter().map(|fields| StatusCondition { r#type: text(&fields["type"]), fields });
-    let keyed = holder["conditions"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, fields)| StatusCondition { r#type: key, fields });
+    let keyed = entries(&holder["conditions"]).map(|(key, fields)| StatusCondition { r#type: key, fields });
     let mut all = Vec::from_iter(listed.chain(keyed).enumerate());
     all.sort_by_key(|(_, condition)| condition.time());
     let newest = BTreeMap::from_iter(all.into_iter().map(|entry| (entry.1.r#type, entry)));
@@ -73,10 +69,8 @@ pub(super) fn conditions_of_parts(status: &Value) -> impl Iterator<Item = Status
 
 /// Whether a route's parent is listed, and has not answered yet.
 pub(super) fn has_a_silent_parent(status: &Value) -> bool {
-    ["parents", "ancestors"]
-        .iter()
-        .flat_map(|list| items(&status[list]))
-        .any(|it| it["controllerName"].is_string() && is_empty(&it["conditions"]))
+    let mut parents = ["parents", "ancestors"].iter().flat_map(|list| items(&status[list]));
+    parents.any(|it| it["controllerName"].is_string() && is_blank(&it["conditions"]))
 }
 
 pub(super) fn number(value: &Value) -> Option<i64> {
@@ -88,13 +82,4 @@ pub(in crate::readiness) fn is_behind(holder: &Value, object: &Value) -> bool {
     number(&holder["observedGeneration"])
         .zip(object["metadata"]["generation"].as_i64())
         .is_some_and(|(seen, now)| seen < now)
-}
-
-/// Whether nothing is set at any depth.
-pub(super) fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.values().all(is_empty),
-        Value::Array(entries) => entries.iter().all(is_empty),
-        value => value.is_null() || value == "",
-    }
 }

@@ -83,7 +83,7 @@ pub(super) fn tone(words: &[String]) -> Option<WordMeaning> {
             .into_iter()
             .find_map(|(list, tone)| is_among(word, list).then_some(tone))
     };
-    // "Update" is work in UPDATE_IN_PROGRESS, but the last word settles ProvisioningSucceeded.
+    // Unless a word tells of trouble, the last known word decides: `ProvisioningSucceeded` is well, and not work.
     let each = || words.iter().filter_map(|word| of(word));
     let tone = of(&words.concat())
         .or_else(|| each().find(|tone| *tone == WordMeaning::Trouble))

@@ -46,7 +46,10 @@ impl RulePath {
 /// kubectl lets a name after a dot hold `-`, `/` and escaped dots. It has no `$` but at the start, so a path reads
 /// nothing outside its first field.
 fn translate(path: &str) -> Option<String> {
-    let (mut standard, mut rest, mut depth, mut has_descended) = ("$".to_owned(), path.chars().peekable(), 0, false);
+    let mut standard = "$".to_owned();
+    let mut rest = path.chars().peekable();
+    let mut depth = 0;
+    let mut has_descended = false;
     while let Some(character) = rest.next() {
         match character {
             '.' if standard.ends_with(['$', '@', ']']) => {

@@ -181,7 +181,8 @@ fn only_the_current_replica_set_can_fail_a_deployment() {
 
 /// An old pod that runs, with a patch, and a new one that the scheduler refuses.
 fn blocked(old: Value, new: Value) -> Vec<Value> {
-    let (old, new) = (pod("old", &replica_set(1), 1).with(old), pod("new", &replica_set(2), 2).with(new));
+    let old = pod("old", &replica_set(1), 1).with(old);
+    let new = pod("new", &replica_set(2), 2).with(new);
     vec![replica_set(1), replica_set(2), old, new]
 }
 
@@ -197,12 +198,12 @@ fn repelling(app: &str) -> Value {
 #[test]
 fn old_pod_that_keeps_the_new_one_out_is_a_deadlock() {
     let port = || json!({"spec": {"containers": [{"ports": [{"containerPort": 80, "hostPort": 8080}]}]}});
-    for (around, needs_a_new_pod) in [
+    for (related, needs_a_new_pod) in [
         (blocked(repelling("web"), unscheduled(REPELLED)), true),
         (blocked(json!({}), unscheduled(REPELLED).with(repelling("web"))), false),
         (blocked(port(), unscheduled("1 node(s) didn't have free ports").with(port())), false),
     ] {
-        let message = assert_judged(&surging(), &around, Progressing, "RolloutDeadlock").message;
+        let message = assert_judged(&surging(), &related, Progressing, "RolloutDeadlock").message;
         assert!(message.contains("set maxUnavailable: 1"), "{message}");
         assert_eq!(message.contains("delete the new pod"), needs_a_new_pod, "{message}");
     }
@@ -211,12 +212,13 @@ fn old_pod_that_keeps_the_new_one_out_is_a_deadlock() {
 #[test]
 fn old_pod_that_holds_a_volume_is_a_deadlock_in_either_wording() {
     for start in ["Multi-Attach error", "Waiting for detach"] {
-        let mut around = blocked(json!({}), waiting("ContainerCreating", ""));
-        let mut pods = around.iter().filter(|object| object["kind"] == "Pod");
-        let (old, new) = (pods.next().unwrap()["metadata"]["name"].as_str().unwrap(), pods.next().unwrap());
+        let mut related = blocked(json!({}), waiting("ContainerCreating", ""));
+        let mut pods = related.iter().filter(|object| object["kind"] == "Pod");
+        let old = pods.next().unwrap()["metadata"]["name"].as_str().unwrap();
+        let new = pods.next().unwrap();
         let words = format!("{start} for volume \"pvc-1\" Volume is already used by pod(s) another, {old}");
-        around.push(event(new, "FailedAttachVolume", &words, NOW - 1));
-        let message = assert_judged(&surging(), &around, Progressing, "RolloutDeadlock").message;
+        related.push(event(new, "FailedAttachVolume", &words, NOW - 1));
+        let message = assert_judged(&surging(), &related, Progressing, "RolloutDeadlock").message;
         assert!(message.contains("holding its volume on another node"), "{message}");
     }
 }
@@ -237,11 +239,11 @@ fn it_is_no_deadlock_when_another_pod_blocks_or_the_old_one_can_go() {
     let by_another = blocked(repelling("db"), unscheduled(REPELLED).with(repelling("db")));
     assert_judged(&surging(), &by_another, Progressing, "Unschedulable");
 
-    let mut around = blocked(repelling("web"), unscheduled(REPELLED));
+    let mut related = blocked(repelling("web"), unscheduled(REPELLED));
     let lenient = surging().with(json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": "100%"}}}}));
-    assert_judged(&lenient, &around, Progressing, "Unschedulable");
-    around.push(pod("starting", &replica_set(2), 2));
-    assert_judged(&surging(), &around, Progressing, "RollingOut");
+    assert_judged(&lenient, &related, Progressing, "Unschedulable");
+    related.push(pod("starting", &replica_set(2), 2));
+    assert_judged(&surging(), &related, Progressing, "RollingOut");
 
     let leaving = blocked(repelling("web").with(deleting()), unscheduled(REPELLED));
     assert_judged(&surging(), &leaving, Progressing, "RollingOut");
@@ -268,13 +270,13 @@ fn stateful_set_that_is_replacing_its_broken_pods_is_not_stuck() {
     let broken = |name| pod(name, &set, 1).with(waiting("ErrImagePull", "not found"));
     assert_judged(&set, &[broken("web-0"), broken("web-1").with(deleting())], Progressing, "RollingOut");
 
-    let around = [broken("web-0"), pod("web-1", &set, 2).with(condition("Ready", "True", "", ""))];
+    let related = [broken("web-0"), pod("web-1", &set, 2).with(condition("Ready", "True", "", ""))];
     let settling = |available| {
         let counts = json!({"readyReplicas": 1, "availableReplicas": available});
         set.clone().with(json!({"spec": {"minReadySeconds": 30}, "status": counts}))
     };
-    assert_judged(&settling(0), &around, Progressing, "RollingOut");
-    assert_judged(&settling(1), &around, Progressing, "StuckOnOldPod");
+    assert_judged(&settling(0), &related, Progressing, "RollingOut");
+    assert_judged(&settling(1), &related, Progressing, "StuckOnOldPod");
 }
 
 #[test]
@@ -288,7 +290,7 @@ fn failed_mount_is_history_once_the_kubelet_has_turned_to_the_sandbox() {
     let mount = || warning("FailedMount", 200);
     assert_judged(&set, &[creating("True"), mount()], Progressing, "RollingOut");
     for (second, reason) in [(199, "VolumeNotReady"), (201, "SandboxFailed")] {
-        let around = [creating("False"), mount(), warning("FailedCreatePodSandBox", second)];
-        assert_judged(&set, &around, Progressing, reason);
+        let related = [creating("False"), mount(), warning("FailedCreatePodSandBox", second)];
+        assert_judged(&set, &related, Progressing, reason);
     }
 }

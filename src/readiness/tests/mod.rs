@@ -117,26 +117,28 @@ fn records<'a, T: Deserialize<'a>>(objects: &'a [Value], kind: &str) -> Vec<std:
         .collect()
 }
 
-fn evidence(workload: &Workload, around: &[Value]) -> Evidence {
-    let (sets, pods, events) = (records(around, "ReplicaSet"), records(around, "Pod"), records(around, "Event"));
+fn evidence(workload: &Workload, related: &[Value]) -> Evidence {
+    let sets = records(related, "ReplicaSet");
+    let pods = records(related, "Pod");
+    let events = records(related, "Event");
     Evidence {
-        nodes: records(around, "Node"),
+        nodes: records(related, "Node"),
         ..Evidence::gather(workload, |_| sets.clone(), |_| pods.clone(), |_| None, |_| events.clone())
     }
 }
 
-fn verdict_at(second: i64, workload: &Value, around: &[Value]) -> Verdict {
+fn verdict_at(second: i64, workload: &Value, related: &[Value]) -> Verdict {
     let workload = Workload::deserialize(workload).unwrap();
-    judge(&workload, &evidence(&workload, around), time(second))
+    judge(&workload, &evidence(&workload, related), time(second))
 }
 
-fn verdict(workload: &Value, around: &[Value]) -> Verdict {
-    verdict_at(NOW, workload, around)
+fn verdict(workload: &Value, related: &[Value]) -> Verdict {
+    verdict_at(NOW, workload, related)
 }
 
 #[track_caller]
-fn assert_judged(workload: &Value, around: &[Value], state: ReadyState, reason: &str) -> Verdict {
-    let verdict = verdict(workload, around);
+fn assert_judged(workload: &Value, related: &[Value], state: ReadyState, reason: &str) -> Verdict {
+    let verdict = verdict(workload, related);
     assert_eq!((verdict.state, &*verdict.reason), (state, reason), "{}", verdict.message);
     verdict
 }

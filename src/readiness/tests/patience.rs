@@ -7,8 +7,8 @@ fn over_time<const N: usize>(patch: Value, events: &[(&str, &str, i64)], seconds
     let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 1})));
     let pod = pod("web-0", &set, 2).with(patch);
     let events = events.iter().map(|(reason, message, second)| event(&pod, reason, message, *second));
-    let around = Vec::from_iter(events.chain([pod.clone()]));
-    seconds.map(|second| verdict_at(second, &set, &around).reason)
+    let related = Vec::from_iter(events.chain([pod.clone()]));
+    seconds.map(|second| verdict_at(second, &set, &related).reason)
 }
 
 fn unscheduled() -> Value {
@@ -41,7 +41,8 @@ fn silent_scheduler_is_a_cause_after_a_minute() {
 
 #[test]
 fn failed_mount_is_history_once_an_image_is_pulled() {
-    let (creating, failure) = (|| waiting("ContainerCreating", ""), ("FailedMount", "timed out", 200));
+    let creating = || waiting("ContainerCreating", "");
+    let failure = ("FailedMount", "timed out", 200);
     assert_eq!(over_time(creating(), &[failure, ("Pulling", "", 150)], [NOW]), ["VolumeNotReady"]);
     assert_eq!(over_time(creating(), &[failure, ("Pulling", "", 250)], [NOW]), ["RollingOut"]);
 }

@@ -57,10 +57,10 @@ proptest! {
 
     #[test]
     fn order_of_the_evidence_does_not_matter(workload in any_workload(), old in troubles(), new in troubles()) {
-        let mut around = [objects(&workload, 1, &old), objects(&workload, 2, &new)].concat();
-        let forwards = verdict(&workload, &around);
-        around.reverse();
-        prop_assert_eq!(forwards, verdict(&workload, &around));
+        let mut related = [objects(&workload, 1, &old), objects(&workload, 2, &new)].concat();
+        let forwards = verdict(&workload, &related);
+        related.reverse();
+        prop_assert_eq!(forwards, verdict(&workload, &related));
     }
 
     #[test]
@@ -72,9 +72,9 @@ proptest! {
     #[test]
     fn earlier_object_of_the_same_name_leaves_no_trace(workload in any_workload(), pods in troubles()) {
         let earlier = workload.clone().with(json!({"metadata": {"uid": "earlier"}}));
-        let mut around = objects(&earlier, 2, &pods);
-        around.push(event(&earlier, "FailedCreate", "Pod \"web-0\" is invalid", 999));
-        prop_assert_eq!(verdict(&workload, &around), verdict(&workload, &[]));
+        let mut related = objects(&earlier, 2, &pods);
+        related.push(event(&earlier, "FailedCreate", "Pod \"web-0\" is invalid", 999));
+        prop_assert_eq!(verdict(&workload, &related), verdict(&workload, &[]));
     }
 
     #[test]
@@ -86,10 +86,10 @@ proptest! {
 
     #[test]
     fn clock_changes_a_verdict_only_when_it_said_so(workload in any_workload(), pods in troubles()) {
-        let around = objects(&workload, 2, &pods);
-        let present = verdict(&workload, &around);
+        let related = objects(&workload, 2, &pods);
+        let present = verdict(&workload, &related);
         let last_second = present.changes_at.map_or(1_000_000, |change| change.as_second() - 1);
         prop_assert!(last_second >= NOW);
-        prop_assert_eq!(&present, &verdict_at(last_second, &workload, &around));
+        prop_assert_eq!(&present, &verdict_at(last_second, &workload, &related));
     }
 }

@@ -112,8 +112,8 @@ fn progress_deadline_fails_only_the_revision_that_missed_it() {
 #[test]
 fn paused_stays_the_reason_and_the_cause_joins_the_message() {
     let paused = workload(Kind::DEPLOYMENT).with(json!({"spec": {"paused": true}}));
-    let around = [replica_set(2), pod("web-a", &replica_set(2), 2).with(waiting("ErrImagePull", "no such host"))];
-    assert!(assert_judged(&paused, &around, Progressing, "Paused").message.ends_with("no such host"));
+    let related = [replica_set(2), pod("web-a", &replica_set(2), 2).with(waiting("ErrImagePull", "no such host"))];
+    assert!(assert_judged(&paused, &related, Progressing, "Paused").message.ends_with("no such host"));
 }
 
 #[test]

@@ -55,7 +55,9 @@ impl<'a> RuleContext<'a> {
 
     pub fn add_context(&mut self, context: &Value) -> OrRefusal<()> {
         for entry in items(context) {
-            let (name, call, variable) = (name_of(entry), &entry["apiCall"], &entry["variable"]);
+            let name = name_of(entry);
+            let call = &entry["apiCall"];
+            let variable = &entry["variable"];
             let url = text(&call["urlPath"]).replace(' ', "").replace("request.object.metadata.", "request.");
             let mut terms = match (variable.get("value"), variable["jmesPath"].as_str()) {
                 (Some(value), None) if !value.to_string().contains("{{") => vec![Term::Literal(value.clone())],
@@ -84,7 +86,8 @@ impl<'a> RuleContext<'a> {
         Ok(())
     }
 
-    /// With the context's names replaced, and nothing after the first literal.
+    /// Parses an expression. The context's names are replaced, and the terms after the first literal are dropped, since
+    /// they are never reached.
     pub fn terms(&self, expression: &str) -> OrRefusal<Vec<Term>> {
         let mut terms = Vec::new();
         for term in parse(expression)? {
@@ -124,7 +127,8 @@ impl<'a> RuleContext<'a> {
                 "in {written:?}, Kyverno reads $(…) as a reference into the policy; write \\$( for Kubernetes' own"
             ));
         }
-        let (mut result, mut rest) = (String::new(), written);
+        let mut result = String::new();
+        let mut rest = written;
         while let Some((before, opened)) = rest.split_once("{{") {
             let (expression, after) = opened.split_once("}}").ok_or_else(|| unknown(written))?;
             result += &match before.strip_suffix('\\') {
@@ -169,7 +173,8 @@ impl<'a> RuleContext<'a> {
 
     fn source(&self, steps: &[String], has_element: bool) -> Option<VariableSource> {
         let steps = Vec::from_iter(steps.iter().map(String::as_str));
-        let (mut source, key) = (VariableSource::default(), steps.last().map(|key| (*key).to_owned()));
+        let mut source = VariableSource::default();
+        let key = steps.last().map(|key| (*key).to_owned());
         let in_pod = steps.strip_prefix(&["request", "object"]).and_then(|rest| self.subject.within_pod(rest).ok());
         // A Job that a CronJob made would give the CronJob's name.
         let has_its_name = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&self.subject.0);
@@ -201,7 +206,7 @@ impl<'a> RuleContext<'a> {
     }
 }
 
-/// With a prefix, so that it takes no `$(NAME)` away from Kubernetes.
+/// Names a variable. The prefix keeps it from hiding one of Kubernetes' own `$(NAME)` references.
 fn name_for(steps: &[String]) -> String {
     let last = steps.last().and_then(|key| key.rsplit('/').next()).unwrap_or_default();
     format!("ITS_{}", last.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
@@ -233,7 +238,8 @@ fn parse_term(term: &str) -> Option<Term> {
     if let Some(json) = between('`') {
         return serde_json::from_str(json).ok().map(Term::Literal);
     }
-    let (mut steps, mut rest) = (Vec::new(), term.trim_end_matches("[]"));
+    let mut steps = Vec::new();
+    let mut rest = term.trim_end_matches("[]");
     loop {
         let is_bare = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         let (step, after) = match rest.strip_prefix('"') {

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::expression::{RuleContext, plain_key, whole};
 use super::{OrRefusal, registry};
-use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in};
+use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath};
 use crate::manifest;
 use crate::pod::{items, text};
 
-pub fn read(patch: &str, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+pub fn read(patch: &str, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     // The manifests' reader takes only objects.
     let indented: String = patch.lines().map(|line| format!("  {line}\n")).collect();
     let input = manifest::parse("", format!("apiVersion: v1\nkind: Patch\noperations:\n{indented}"));
@@ -17,18 +17,18 @@ pub fn read(patch: &str, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldCh
     else {
         return Err("patchesJson6902 is not a list of operations in YAML; quote each value that starts with {{".into());
     };
-    let changes = items(&object.value["operations"]).iter().map(|operation| changes(operation, setting));
+    let changes = items(&object.value["operations"]).iter().map(|operation| changes(operation, context));
     Ok(changes.collect::<OrRefusal<Vec<_>>>()?.concat())
 }
 
-fn changes(operation: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+fn changes(operation: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     let pointer = text(&operation["path"]);
     let steps = Vec::from_iter(pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")));
     let (steps, appends) = steps.strip_suffix(&["-".to_owned()]).map_or((&steps[..], false), |list| (list, true));
     let mut path = FieldPath::default();
-    for step in setting.subject.within_pod(steps)? {
-        let is_element = whole(step) == Some("elementIndex") && setting.lists == [path.last()];
-        path = match every_in(path.last()).filter(|_| path.is_container_list()) {
+    for step in context.subject.within_pod(steps)? {
+        let is_element = whole(step) == Some("elementIndex") && context.lists == [path.last()];
+        path = match path.entry_for_every() {
             Some(every) if is_element => path.join(every),
             _ if path.identity().is_some()
                 || step.parse::<i64>().is_ok() && !crate::pod::is_map_field(path.last())
@@ -41,14 +41,15 @@ fn changes(operation: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<Fi
             _ => path.join(plain_key(step)?),
         };
     }
-    let (written, has_element) = (&operation["value"], path.reaches_every());
+    let written = &operation["value"];
+    let has_element = path.reaches_every();
     match (text(&operation["op"]), path.in_container()) {
         (_, Some((_, []))) => Err("it replaces or removes whole containers; name the fields that should change".into()),
         ("add" | "replace", Some((_, [field]))) if field == "image" => {
             Ok(vec![FieldChange::new(&path, FieldAction::Move(registry::read(text(written), &path.0[1])?))])
         }
-        ("add", _) if appends => Ok(vec![FieldChange::append(&path, setting.value(written, has_element)?)?]),
-        ("add" | "replace", _) if !appends => FieldChange::replace(&path, setting.value(written, has_element)?),
+        ("add", _) if appends => Ok(vec![FieldChange::append(&path, context.value(written, has_element)?)?]),
+        ("add" | "replace", _) if !appends => FieldChange::replace(&path, context.value(written, has_element)?),
         ("remove", _) if !appends => FieldChange::replace(&path, Value::Null),
         (other, _) => Err(format!("the operation {other:?} on {pointer} has no counterpart; use add or remove")),
     }

@@ -28,7 +28,8 @@ fn groups(clause: &Value) -> OrRefusal<Vec<Vec<&Value>>> {
     Ok(groups)
 }
 
-/// Without a group or version before them. A subresource stays, so that it is another kind.
+/// The kinds that a description names, without their group or version. A subresource stays, so that it counts as
+/// another kind.
 fn kinds(resources: &Value) -> OrRefusal<Vec<&str>> {
     let bare = |kind| {
         let starts = str::match_indices(kind, '/').map(|(slash, _)| slash + 1);
@@ -77,9 +78,11 @@ fn selected(resources: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
 fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     let mut scope = PeerScope::of(PodCondition::always());
     for group in groups(clause)?.into_iter().filter(|group| !group.iter().all(|resources| is_unset(resources))) {
-        let (mut pods, mut namespace_rules) =
-            (PodCondition::all(group.iter().map(|it| content(it, subject)))?, Vec::new());
-        for resources in group.into_iter().take(if pods.is_never() { 0 } else { usize::MAX }) {
+        let mut pods = PodCondition::all(group.iter().map(|it| content(it, subject)))?;
+        let mut namespace_rules = Vec::new();
+        // The labels are not read of a description that excludes nothing, so they cannot cause a refusal.
+        let described = if pods.is_never() { Vec::new() } else { group };
+        for resources in described {
             let labelled = PodCondition::all(label_rules(resources, subject)?.iter().map(label_condition))?;
             pods = pods.and(labelled)?.and(in_namespaces(&texts(&resources["namespaces"])?)?)?;
             namespace_rules.extend(rules_of(&resources["namespaceSelector"])?);
@@ -100,7 +103,8 @@ fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
 
 /// What a description asks of the kind, the operation, the name and the annotations.
 fn content(resources: &Value, subject: MatchedKind) -> OrRefusal<PodCondition> {
-    let (kinds, operations) = (kinds(resources)?, texts(&resources["operations"])?);
+    let kinds = kinds(resources)?;
+    let operations = texts(&resources["operations"])?;
     let is_for = |listed: &[&str], wanted: &str| listed.is_empty() || listed.contains(&wanted) || listed.contains(&"*");
     if !is_for(&kinds, subject.0.name) || !is_for(&operations, "CREATE") {
         return Ok(PodCondition::constant(false));

@@ -38,24 +38,24 @@ fn anchor(key: &str) -> Option<(Anchor, &str)> {
 }
 
 struct PatchWalk<'a, 'v> {
-    setting: &'a mut RuleContext<'v>,
+    context: &'a mut RuleContext<'v>,
     changes: Vec<FieldChange>,
     pod: PodCondition,
-    /// Of the container entry that is being read.
+    /// The condition of the container entry that is being read.
     container: PodCondition,
     has_element: bool,
 }
 
-pub fn read(mut patch: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
-    let root = setting.subject.root();
+pub fn read(mut patch: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+    let root = context.subject.root();
     for (depth, step) in root.iter().enumerate() {
         if let Some((other, _)) = entries(patch).find(|(key, _)| key != step) {
-            return Err(setting.subject.own_field(&[&root[..depth], &[other]].concat().join(".")));
+            return Err(context.subject.own_field(&[&root[..depth], &[other]].concat().join(".")));
         }
         patch = &patch[step];
     }
     let mut walk = PatchWalk {
-        setting,
+        context,
         changes: Vec::new(),
         pod: PodCondition::always(),
         container: PodCondition::always(),
@@ -75,7 +75,7 @@ impl PatchWalk<'_, '_> {
                 (_, Some((_, [field]))) if field == "name" => {}
                 (None, _) => self.field(&path, value)?,
                 (Some(Anchor::Add), _) => {
-                    self.changes.push(FieldChange::unless_present(&path, self.setting.value(value, self.has_element)?)?)
+                    self.changes.push(FieldChange::unless_present(&path, self.context.value(value, self.has_element)?)?)
                 }
                 (Some(_), None) => self.pod = self.pod.clone().and(condition(&path.0, value)?)?,
                 (Some(_), Some((_, steps))) => self.container = self.container.clone().and(condition(steps, value)?)?,
@@ -94,16 +94,15 @@ impl PatchWalk<'_, '_> {
                 ));
             }
             Value::Object(_) => self.object(path, value)?,
-            Value::Array(list) if path.is_container_list() || list.iter().any(has_global) => {
-                list.iter().try_for_each(|entry| self.entry(path, entry))?
-            }
-            Value::Array(list) if MERGED.contains(&path.last()) => {
+            Value::Array(list)
+                if path.is_container_list() || list.iter().any(has_global) || MERGED.contains(&path.last()) =>
+            {
                 list.iter().try_for_each(|entry| self.entry(path, entry))?
             }
             Value::String(image) if within.is_some_and(|steps| steps == ["image"]) && path.reaches_every() => {
                 self.changes.push(FieldChange::new(path, FieldAction::Move(registry::read(image, &path.0[1])?)));
             }
-            _ => self.changes.extend(FieldChange::replace(path, self.setting.value(value, self.has_element)?)?),
+            _ => self.changes.extend(FieldChange::replace(path, self.context.value(value, self.has_element)?)?),
         }
         Ok(())
     }
@@ -123,10 +122,11 @@ impl PatchWalk<'_, '_> {
             let is_default = entries(entry).any(|(key, _)| key.starts_with("+("))
                 && entries(entry).all(|(key, _)| key == "name" || key.starts_with("+("));
             let bare = |(key, value): (&String, &Value)| {
-                (anchor(key).filter(|_| is_default).map_or(key.as_str(), |(_, it)| it).to_owned(), value.clone())
+                let name = if is_default && let Some((_, name)) = anchor(key) { name } else { key.as_str() };
+                (name.to_owned(), value.clone())
             };
-            let entry = self.setting.value(&entries(entry).map(bare).collect(), self.has_element)?;
-            // Its host names have no merge key.
+            let entry = self.context.value(&entries(entry).map(bare).collect(), self.has_element)?;
+            // The host names of an alias have no merge key, so the patch replaces the whole entry.
             self.changes.extend(
                 (list.last() == "hostAliases")
                     .then(|| FieldChange::new(list, FieldAction::Remove(Some(text(&entry["ip"]).into())))),
@@ -141,8 +141,9 @@ impl PatchWalk<'_, '_> {
     }
 
     fn container_entry(&mut self, list: &FieldPath, entry: &Value) -> OrRefusal<()> {
-        let (name, anchored) = (entry["name"].as_str(), entry["(name)"].as_str());
-        let lists = &self.setting.lists;
+        let name = entry["name"].as_str();
+        let anchored = entry["(name)"].as_str();
+        let lists = &self.context.lists;
         self.has_element = name.or(anchored).and_then(whole) == Some("element.name");
         if self.has_element && (!lists.contains(&list.0[1]) || name.is_some() && lists.len() > 1) {
             return Err(format!(
@@ -150,7 +151,8 @@ impl PatchWalk<'_, '_> {
                 list.last()
             ));
         }
-        self.container = match anchored.filter(|_| !self.has_element) {
+        self.container = match anchored {
+            _ if self.has_element => PodCondition::always(),
             None | Some("*" | "?*") => PodCondition::always(),
             Some(names) if names.starts_with('!') && !names.contains(['|', '&']) => {
                 PodCondition::none_of([json!({"name": names[1..].trim()})])
@@ -158,12 +160,13 @@ impl PatchWalk<'_, '_> {
             Some(names) => condition(&["name".into()], &names.into())?,
         };
         let start = self.changes.len();
-        match name.filter(|_| !self.has_element) {
+        let fixed_name = if self.has_element { None } else { name };
+        match fixed_name {
             Some(name) if name.contains("{{") => {
                 return Err(format!("the container's name {name:?} is computed; name it"));
             }
             Some(_) if !is_unset(&entry["image"]) => {
-                self.changes.push(FieldChange::append(list, self.setting.value(entry, false)?)?)
+                self.changes.push(FieldChange::append(list, self.context.value(entry, false)?)?)
             }
             Some(name) => self.object(&list.join(plain_name(name)?), entry)?,
             None => self.object(&list.join(every_in(list.last()).unwrap_or_default()), entry)?,
@@ -205,7 +208,7 @@ fn condition(steps: &[String], value: &Value) -> OrRefusal<PodCondition> {
     }
 }
 
-/// Other than `|`. Two amounts around a `-` are a range.
+/// Whether a pattern has an operator other than `|`. Two amounts around a `-` are a range.
 fn has_an_operator(pattern: &str) -> bool {
     let is_amount = |text: &str| Quantity::of(&text.trim_end_matches('!').into()).is_some();
     pattern.contains(['&', '{'])

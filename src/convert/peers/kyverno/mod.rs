@@ -23,24 +23,26 @@ pub use registry::to_registry;
 
 const PATCHES: [&str; 2] = ["patchStrategicMerge", "patchesJson6902"];
 const NOT_MUTATIONS: [&str; 3] = ["validate", "generate", "verifyImages"];
-/// Each rule is compared with those before it.
+/// The number of rules is limited, because each rule is compared with all those before it.
 const MOST_RULES: usize = 100;
 
-/// With the field of the rule that it is about.
+/// The field of a rule that cannot be converted, and why.
 type Refusal = (&'static str, String);
 
 /// `namespace` is that of a `Policy`.
 pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
-    let (spec, mut reading) = (&draft.original.value["spec"], ParsedOriginal::default());
+    let spec = &draft.original.value["spec"];
+    let mut parsed = ParsedOriginal::default();
     if let Err(why) = check_policy(draft.original.kind(), spec) {
-        reading.rules.push((String::new(), "spec".into()));
-        reading.refuse(0, "", &why);
-        return reading;
+        parsed.rules.push((String::new(), "spec".into()));
+        parsed.refuse(0, "", &why);
+        return parsed;
     }
-    let mut for_jobs = [Vec::new(), Vec::new()];
+    let mut for_jobs = Vec::new();
+    let mut for_cron_jobs = Vec::new();
     for (index, rule) in items(&spec["rules"]).iter().enumerate() {
         let path = format!("spec.rules[{index}]");
-        reading.rules.push((name_of(rule).to_owned(), path.clone()));
+        parsed.rules.push((name_of(rule).to_owned(), path.clone()));
         if let Some(other) = NOT_MUTATIONS.iter().find(|field| is_unset(&rule["mutate"]) && !is_unset(&rule[field])) {
             draft.note(&path, format!("rule {:?} is passed over, since {other} stays with Kyverno", name_of(rule)));
             continue;
@@ -48,35 +50,32 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
         let outcome = matching::subjects(&rule["match"]).map_err(|why| ("match", why)).and_then(|subjects| {
             note_kinds(draft, &path, &subjects);
             subjects.0.into_iter().try_for_each(|subject| {
-                let parts = read_rule(rule, index, subject, namespace, &mut reading.variables)?;
+                let parts = read_rule(rule, index, subject, namespace, &mut parsed.variables)?;
                 match subject.0 {
                     Kind::CRON_JOB => {
-                        for_jobs[1].extend(parts);
+                        for_cron_jobs.extend(parts);
                         return Ok(());
                     }
-                    Kind::JOB => for_jobs[0].extend(parts.clone()),
+                    Kind::JOB => for_jobs.extend(parts.clone()),
                     _ => {}
                 }
-                let follow = |part| assemble::follow(&mut reading.parts, part, &reading.variables);
+                let follow = |part| assemble::follow(&mut parsed.parts, part, &parsed.variables);
                 parts.into_iter().try_for_each(follow).map_err(|why| ("", why))
             })
         });
-        outcome.unwrap_or_else(|(field, why)| reading.refuse(index, field, &why));
+        outcome.unwrap_or_else(|(field, why)| parsed.refuse(index, field, &why));
     }
-    for lone in for_jobs[1].iter().filter(|part| !for_jobs[0].iter().any(|of_jobs| of_jobs.is_like(part))) {
-        reading.refuse(
-            lone.rule,
-            "match",
-            "a CronJob's pods cannot be told from other Jobs'; add an equal rule for Jobs",
-        );
+    for lone in for_cron_jobs.iter().filter(|part| !for_jobs.iter().any(|of_jobs| of_jobs.is_like(part))) {
+        let why = "a CronJob's pods cannot be told from other Jobs'; add an equal rule for Jobs";
+        parsed.refuse(lone.rule, "match", why);
     }
-    if !reading.parts.is_empty()
+    if !parsed.parts.is_empty()
         && spec["failurePolicy"] != "Ignore"
         && spec["webhookConfiguration"]["failurePolicy"] != "Ignore"
     {
         draft.note("spec.failurePolicy", "it was fail-closed, and the result is fail-open; see webhook.failurePolicy");
     }
-    reading
+    parsed
 }
 
 fn check_policy(kind: &str, spec: &Value) -> OrRefusal<()> {
@@ -106,13 +105,15 @@ pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<M
     }
 }
 
-/// Its pods have their nodes by the time podtailor sees them.
+/// Refuses node selection for a DaemonSet, because its pods have their nodes by the time podtailor sees them.
 pub fn check_node_selection(subject: MatchedKind, changes: &[FieldChange]) -> OrRefusal<()> {
-    let fields = changes.iter().filter_map(|change| change.path.0.get(1)).filter(|_| subject.0 == Kind::DAEMON_SET);
-    let mut selecting = fields.filter(|field| ["nodeSelector", "affinity", "tolerations"].contains(&field.as_str()));
-    selecting.next().map_or(Ok(()), |field| {
-        Err(format!("a DaemonSet's {field} chooses its nodes before there are pods; set it in the DaemonSet"))
-    })
+    let mut fields = changes.iter().filter_map(|change| change.path.0.get(1));
+    if subject.0 == Kind::DAEMON_SET
+        && let Some(field) = fields.find(|field| ["nodeSelector", "affinity", "tolerations"].contains(&field.as_str()))
+    {
+        return Err(format!("a DaemonSet's {field} chooses its nodes before there are pods; set it in the DaemonSet"));
+    }
+    Ok(())
 }
 
 fn read_rule(
@@ -134,10 +135,10 @@ fn read_rule(
     ];
     only_fields(rule, &known).map_err(|why| ("", why))?;
     let scopes = matching::scopes(rule, subject)?;
-    let mut setting = RuleContext::new(subject, variables);
-    setting.add_context(&rule["context"]).map_err(|why| ("context", why))?;
-    let changes = mutation(&rule["mutate"], &mut setting).map_err(|why| ("mutate", why))?;
-    let asked = preconditions::read(&rule["preconditions"], &setting).map_err(|why| ("preconditions", why))?;
+    let mut context = RuleContext::new(subject, variables);
+    context.add_context(&rule["context"]).map_err(|why| ("context", why))?;
+    let changes = mutation(&rule["mutate"], &mut context).map_err(|why| ("mutate", why))?;
+    let asked = preconditions::read(&rule["preconditions"], &context).map_err(|why| ("preconditions", why))?;
     let parts_in = |scope: PeerScope| {
         let scope =
             PeerScope::of_namespaces(namespace.as_slice())?.and(scope)?.and(PeerScope::of(asked.pod.clone()))?;
@@ -150,23 +151,23 @@ fn read_rule(
     Ok(parts)
 }
 
-fn mutation(mutate: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+fn mutation(mutate: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     only_fields(mutate, &[&PATCHES[..], &["foreach", "mutateExistingOnPolicyUpdate"]].concat())?;
-    let mut changes = if is_unset(&mutate["foreach"]) { patch(mutate, setting)? } else { Vec::new() };
+    let mut changes = if is_unset(&mutate["foreach"]) { patch(mutate, context)? } else { Vec::new() };
     for each in items(&mutate["foreach"]) {
-        changes.extend(for_each(each, setting)?);
+        changes.extend(for_each(each, context)?);
     }
     for (position, after) in changes.iter().enumerate() {
         changes[..position].iter().try_for_each(|before| assemble::check_order(before, after))?;
     }
-    check_node_selection(setting.subject, &changes).map(|()| changes)
+    check_node_selection(context.subject, &changes).map(|()| changes)
 }
 
-fn patch(holder: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+fn patch(holder: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     const MOST_CHANGES: usize = 500;
     let changes = match PATCHES.map(|field| &holder[field]) {
-        [merge, json] if merge.is_object() && is_unset(json) => merge_patch::read(merge, setting)?,
-        [merge, Value::String(json)] if is_unset(merge) => json_patch::read(json, setting)?,
+        [merge, json] if merge.is_object() && is_unset(json) => merge_patch::read(merge, context)?,
+        [merge, Value::String(json)] if is_unset(merge) => json_patch::read(json, context)?,
         _ => return Err(format!("it needs one of {}; mend it", PATCHES.join(" and "))),
     };
     if changes.len() > MOST_CHANGES {
@@ -176,19 +177,20 @@ fn patch(holder: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldCh
     }
 }
 
-fn for_each(each: &Value, setting: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
+fn for_each(each: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     only_fields(each, &[&PATCHES[..], &["list", "context", "preconditions", "order"]].concat())?;
     let list = text(&each["list"]).replace([' ', '\n'], "");
-    let prefix = format!("{}spec.", setting.pod_prefix());
+    let prefix = format!("{}spec.", context.pod_prefix());
     let named = list.trim_end_matches("||`[]`").trim_end_matches("[]").strip_prefix(&prefix).unwrap_or_default();
     let lists = Vec::from_iter(named.trim_start_matches('[').trim_end_matches(']').split(',').map(str::to_owned));
     if !lists.iter().all(|list| every_in(list).is_some()) {
         return Err(format!("foreach goes over {}, and a policy only over containers; name each entry", each["list"]));
     }
-    setting.lists.clone_from(&lists);
-    setting.add_context(&each["context"])?;
-    let (asked, changes) = (preconditions::read(&each["preconditions"], setting)?, patch(each, setting)?);
-    setting.lists.clear();
+    context.lists.clone_from(&lists);
+    context.add_context(&each["context"])?;
+    let asked = preconditions::read(&each["preconditions"], context)?;
+    let changes = patch(each, context)?;
+    context.lists.clear();
     // What is not for the element is done if there is any element.
     let has_one = || match (&asked.container.any, lists.iter().any(|list| list == "containers")) {
         (_, true) if asked.container == PodCondition::always() => Ok(PodCondition::always()),

@@ -10,25 +10,26 @@ use crate::convert::peers::scope::only_fields;
 use crate::merge::glob;
 use crate::pod::{is_map_field, is_unset, items, text};
 
-/// Both must hold.
+/// What a rule's preconditions ask of the pod and of a container. Both must hold.
 pub struct Preconditions {
     pub pod: PodCondition,
-    /// Of a `foreach`'s element.
+    /// The condition on the element of a `foreach`.
     pub container: PodCondition,
 }
 
-/// And whether it is about the element.
+/// A condition, and whether it is about the element of a `foreach`.
 type ParsedTest = (PodCondition, bool);
 
-pub fn read(preconditions: &Value, setting: &RuleContext<'_>) -> OrRefusal<Preconditions> {
+pub fn read(preconditions: &Value, context: &RuleContext<'_>) -> OrRefusal<Preconditions> {
     let all = if preconditions.is_array() {
         preconditions
     } else {
         only_fields(preconditions, &["any", "all"]).map(|()| &preconditions["all"])?
     };
     let tests =
-        |list: &Value| items(list).iter().map(|entry| test(entry, setting)).collect::<OrRefusal<Vec<ParsedTest>>>();
-    let (mut all, any) = (tests(all)?, tests(&preconditions["any"])?);
+        |list: &Value| items(list).iter().map(|entry| test(entry, context)).collect::<OrRefusal<Vec<ParsedTest>>>();
+    let mut all = tests(all)?;
+    let any = tests(&preconditions["any"])?;
     if let Some((_, of_element)) = any.first() {
         if any.iter().any(|(_, other)| other != of_element) {
             return Err("any mixes conditions on the pod and on the element; split the rule".into());
@@ -41,8 +42,10 @@ pub fn read(preconditions: &Value, setting: &RuleContext<'_>) -> OrRefusal<Preco
     Ok(Preconditions { pod: about(false)?, container: about(true)? })
 }
 
-fn test(entry: &Value, setting: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
-    let (key, operator, value) = (text(&entry["key"]), text(&entry["operator"]), &entry["value"]);
+fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
+    let key = text(&entry["key"]);
+    let operator = text(&entry["operator"]);
+    let value = &entry["value"];
     let Some(expression) = whole(key) else {
         return some_registry(key, operator, value).map(|condition| (condition, false));
     };
@@ -51,7 +54,7 @@ fn test(entry: &Value, setting: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
     }
     let counted = expression.strip_suffix("length(@)").and_then(|list| list.trim_end().strip_suffix('|'));
     if let Some(list) = counted.or_else(|| expression.strip_prefix("length(")?.strip_suffix(')')) {
-        let (steps, of_element, _) = field(list, setting)?;
+        let (steps, of_element, _) = field(list, context)?;
         let present = PodCondition::one_of([nest(&steps, "*".into())]);
         return match (operator, value.as_i64().or_else(|| text(value).parse().ok())) {
             ("GreaterThan" | "NotEquals", Some(0)) | ("GreaterThanOrEquals", Some(1)) => Ok((present, of_element)),
@@ -72,15 +75,15 @@ fn test(entry: &Value, setting: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
         }
     };
     if expression.starts_with("request.operation")
-        && setting.terms(expression)?.first() == Some(&Term::Path(vec!["request".into(), "operation".into()]))
+        && context.terms(expression)?.first() == Some(&Term::Path(vec!["request".into(), "operation".into()]))
     {
         return Ok((
             PodCondition::constant(values.iter().any(|value| glob::fits(text(value), "CREATE")) != is_negated),
             false,
         ));
     }
-    let (steps, of_element, default) = field(expression, setting)?;
-    let equal = PodCondition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, setting)))?;
+    let (steps, of_element, default) = field(expression, context)?;
+    let equal = PodCondition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, context)))?;
     // With no default, a missing field is an error, and the rule does nothing.
     let readable = if default.is_some() || steps.ends_with(&["namespace".into()]) {
         PodCondition::always()
@@ -91,8 +94,8 @@ fn test(entry: &Value, setting: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
 }
 
 /// The steps in the pod or in the element, which of the two it is, and the value for when it is absent.
-fn field(expression: &str, setting: &RuleContext<'_>) -> OrRefusal<(Vec<String>, bool, Option<Value>)> {
-    let (steps, default) = match &setting.terms(expression)?[..] {
+fn field(expression: &str, context: &RuleContext<'_>) -> OrRefusal<(Vec<String>, bool, Option<Value>)> {
+    let (steps, default) = match &context.terms(expression)?[..] {
         [Term::Path(steps)] => (steps.clone(), None),
         [Term::Path(steps), Term::Literal(default)] => (steps.clone(), Some(default.clone())),
         _ => return Err(unknown(expression)),
@@ -102,27 +105,27 @@ fn field(expression: &str, setting: &RuleContext<'_>) -> OrRefusal<(Vec<String>,
         ["request", "namespace"] | ["request", "object", "metadata", "namespace"] => {
             Ok((owned(&["metadata", "namespace"]), false, None))
         }
-        ["request", "object", "metadata", "name"] if !setting.subject.is_pod() => Ok((Vec::new(), false, None)),
+        ["request", "object", "metadata", "name"] if !context.subject.is_pod() => Ok((Vec::new(), false, None)),
         // A fragment would take a pod's generateName for its name.
         ["request", "object", "metadata", "name"] => {
             Err("the pods of workloads have no name yet; use names in match".into())
         }
         ["request", "object", rest @ ..] if rest.len() > 1 => {
-            Ok((owned(setting.subject.within_pod(rest)?), false, default))
+            Ok((owned(context.subject.within_pod(rest)?), false, default))
         }
-        ["element", rest @ ..] if !setting.lists.is_empty() && !rest.is_empty() => Ok((owned(rest), true, default)),
+        ["element", rest @ ..] if !context.lists.is_empty() && !rest.is_empty() => Ok((owned(rest), true, default)),
         _ => Err(unknown(expression)),
     }
 }
 
-/// No steps stand for a workload's name.
+/// The condition that the field at `steps` equals `value`. Empty `steps` stand for the workload's name.
 fn equals(
     steps: &[String],
     default: Option<&Value>,
     value: &Value,
-    setting: &RuleContext<'_>,
+    context: &RuleContext<'_>,
 ) -> OrRefusal<PodCondition> {
-    let [.., name] = steps else { return setting.subject.named(&[text(value)]) };
+    let [.., name] = steps else { return context.subject.named(&[text(value)]) };
     let is_in_a_map = matches!(steps, [.., map, _] if is_map_field(map));
     let at = |value: Value| PodCondition::one_of([nest(steps, value)]);
     let takes_absent = default.is_some_and(|default| {
@@ -137,7 +140,8 @@ fn equals(
     }
 }
 
-/// `key: REGISTRY`, `AnyIn`, `images.containers.*.registry`.
+/// Reads the precondition that some container is from a registry: `key: REGISTRY`, `AnyIn`,
+/// `images.containers.*.registry`.
 fn some_registry(registry: &str, operator: &str, value: &Value) -> OrRefusal<PodCondition> {
     let expression = whole(text(value)).unwrap_or_default().replace(' ', "");
     let list =

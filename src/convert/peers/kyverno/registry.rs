@@ -33,7 +33,8 @@ fn by_function(call: &str) -> Option<Vec<Value>> {
         ("regex_replace_all" | "regex_replace_all_literal", [from, "element.image", to]) => {
             let from = from.strip_prefix('^')?.trim_end_matches('$');
             let grouped = from.strip_suffix("/(.*)").zip(to.strip_suffix("/$1").or(to.strip_suffix("/${1}")));
-            grouped.filter(|_| function == "regex_replace_all").or(from.strip_suffix('/').zip(to.strip_suffix('/')))?
+            let plain = from.strip_suffix('/').zip(to.strip_suffix('/'));
+            if function == "regex_replace_all" { grouped.or(plain)? } else { plain? }
         }
         ("replace_all", ["element.image", from, to]) | ("replace", ["element.image", from, to, "`1`"]) => {
             from.strip_suffix('/').zip(to.strip_suffix('/')).unwrap_or((from, to))
