@@ -27,6 +27,7 @@ const ADMISSION_BUCKETS: [f64; 15] =
 const RECONCILE_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
 
 type MetricLabels<const N: usize> = [(&'static str, &'static str); N];
+type CountsByState = Vec<(&'static str, i32)>;
 
 /// How an admission request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,7 +215,7 @@ impl Collector for Resources {
         }
         let policies = PodDefaults::all(&self.cache);
         let environments = self.cache.environments.all();
-        let mut by_state = |name, help, counts: fn(&PodDefaultsStatus) -> Option<Vec<(&'static str, i32)>>| {
+        let mut by_state = |name, help, counts: fn(&PodDefaultsStatus) -> Option<CountsByState>| {
             let mut gauge = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
             for policy in &policies {
                 for (state, count) in policy.status.as_ref().and_then(counts).unwrap_or_default() {
