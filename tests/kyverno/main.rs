@@ -27,7 +27,7 @@ fn comparable(value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
             let fields = fields.iter().map(|(name, field)| (name, comparable(field)));
-            fields.filter(|(_, field)| !podtailor::merge::is_unset(field)).collect()
+            fields.filter(|(_, field)| !podtailor::pod::is_unset(field)).collect()
         }
         Value::Array(entries) => {
             let mut entries = Vec::from_iter(entries.iter().map(comparable));
