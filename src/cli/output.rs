@@ -57,10 +57,6 @@ pub fn note(message: impl Display) {
     remark("note", Style::new().cyan(), &message);
 }
 
-pub fn warning(message: impl Display) {
-    remark("warning", Style::new().yellow(), &message);
-}
-
 pub fn error(message: impl Display) {
     remark("error", Style::new().red(), &message);
 }

@@ -47,7 +47,7 @@ pub fn tool_of(object: &Manifest) -> Option<&'static str> {
 
 #[derive(Default)]
 pub struct Conversion {
-    /// In the input's order.
+    /// The converted resources, in the input's order.
     pub resources: Vec<Packed<Value>>,
     /// Why some of Kyverno's and Gatekeeper's objects do not convert. Other tools' faults are among the findings.
     pub refusals: Vec<Diagnostic>,

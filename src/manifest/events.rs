@@ -34,7 +34,7 @@ pub enum SyntaxEvent<'a> {
     Broken(String),
 }
 
-/// Each event with its line.
+/// Reads YAML or JSON as syntax events, each with its line.
 pub fn events(text: &str) -> Box<dyn Iterator<Item = (SyntaxEvent<'_>, u32)> + '_> {
     // As in kubectl, what opens with a brace is tried as JSON first, and may still be YAML.
     let json_error = match text.trim_start().strip_prefix('{').map(|rest| (json::validate(text), rest)) {

@@ -97,7 +97,7 @@ fn report_slip(object: &Manifest, findings: &mut Findings) {
     }
 }
 
-/// With no cluster to ask, the plural and the scope are guesses.
+/// The kind of a saved object. With no cluster to ask, an unknown kind's plural and scope are guessed.
 fn kind_of(object: &Manifest, catalog: &mut Catalog) -> Kind {
     catalog.of(object.api_version(), object.kind()).unwrap_or_else(|| {
         let singular = object.kind().to_lowercase();

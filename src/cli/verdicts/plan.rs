@@ -18,7 +18,7 @@ pub(super) enum Need {
     /// The command can answer without it. This is for our own resources that nobody named, whose Deployments are judged
     /// anyway, and for a file's kinds that have no health.
     Optional,
-    /// Without it, the message itself says how to find out more.
+    /// It only adds detail. Without it, the verdict's message says how to find out more.
     Detail,
 }
 

@@ -61,7 +61,7 @@ pub struct ObjectSelection {
 
 #[derive(Clone, Debug)]
 pub enum SelectionScope {
-    /// Each has a verdict, whether it exists or not.
+    /// Each of these objects gets a verdict, whether it exists or not.
     Named(BTreeSet<Address>),
     /// Whatever exists in a namespace, or with an empty one in the whole cluster.
     Matching { namespace: String, selector: Option<Selector> },
