@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use crate::admission::AppliedPolicies;
-use crate::inventory::{OwnSettings, PodSetting, added, amounts_in, values_at};
+use crate::inventory::{OwnSettings, PodSetting, added, amounts_in, quotable_at};
 use crate::merge::{Removal, glob};
 use crate::pod::image::{Image, rest_under};
 use crate::pod::{ContainerList, Quantity, is_reserved, is_unset, items, name_of, text};
@@ -78,15 +78,26 @@ impl TailoredPod<'_> {
     fn got_image(&self, policy: &AcceptedPolicy, image: &str) -> bool {
         let is_mirrored = Image::parse(image)
             .is_some_and(|image| policy.rules().images.iter().any(|rule| rest_under(&image.name, &rule.to).is_some()));
-        !self.own.has_image(image) && (is_mirrored || self.got_value(policy, &["image"], image))
+        // A workload that never pulls relies on the node's copy, so any failed pull is that of whoever made it pull.
+        let is_made_to_pull = self.is_own("imagePullPolicy", "Never")
+            && self
+                .entries(policy, specs(policy)[1])
+                .any(|entry| matches!(text(&entry["imagePullPolicy"]), "Always" | "IfNotPresent"));
+        is_made_to_pull || !self.own.has_image(image) && (is_mirrored || self.got_value(policy, &["image"], image))
     }
 
     fn got_value(&self, policy: &AcceptedPolicy, fields: &[&str], value: &str) -> bool {
         let holders = specs(policy).into_iter().flat_map(|spec| self.entries(policy, spec).chain([spec]));
-        let mut given = holders.flat_map(|holder| fields.iter().flat_map(|field| values_at(holder, field)));
+        let mut given = holders.flat_map(|holder| fields.iter().flat_map(|field| quotable_at(holder, field)));
         // The kubelet writes some names with their namespace in front.
-        let bare = value.split_once('/').map_or(value, |(_, name)| name);
-        given.any(|given| [value, bare].into_iter().any(|value| can_become(policy, text(given), value)))
+        let spellings = [value, value.split_once('/').map_or(value, |(_, name)| name)];
+        // With the same value of its own, the workload would fail without the policy too.
+        let is_own = fields.iter().any(|field| spellings.iter().any(|value| self.is_own(field, value)));
+        !is_own && given.any(|given| spellings.iter().any(|value| can_become(policy, &given, value)))
+    }
+
+    fn is_own(&self, field: &str, value: &str) -> bool {
+        self.own.gives(field, value, self.container.map(|container| &*container.name))
     }
 
     /// An override beats the workload's own value, and that beats a template.

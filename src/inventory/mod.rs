@@ -42,7 +42,7 @@ pub use pod::{
 pub use pod_source::{PodSource, controller_of, workload_name, workload_of};
 pub use priority_class::PriorityClass;
 pub use resource::Resource;
-pub use settings::{OwnSettings, PodSetting, amounts_in, values_at};
+pub use settings::{OwnSettings, PodSetting, amounts_in, quotable_at};
 pub use workload::{
     DaemonSet, Deployment, Job, ReplicaSet, Replicas, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
 };

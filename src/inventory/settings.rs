@@ -107,12 +107,53 @@ fn has_any(object: &Value, paths: Paths) -> bool {
 }
 
 /// What lies at a path of field names with dots between them. It leads through every entry of a list on its way.
-pub fn values_at<'a>(object: &'a Value, path: &str) -> Vec<&'a Value> {
+fn values_at<'a>(object: &'a Value, path: &str) -> Vec<&'a Value> {
     match (object, path.split_once('.')) {
         (Value::Array(list), _) => list.iter().flat_map(|entry| values_at(entry, path)).collect(),
         (_, Some((field, rest))) => object.get(field).map(|inner| values_at(inner, rest)).unwrap_or_default(),
         (_, None) => Vec::from_iter(object.get(path)),
     }
+}
+
+/// The fields of a pod's spec or a container whose values a cause can point to. `readiness` has the phrase for each.
+const QUOTED: Paths = &[
+    "env.valueFrom.configMapKeyRef.key",
+    "env.valueFrom.configMapKeyRef.name",
+    "env.valueFrom.secretKeyRef.key",
+    "env.valueFrom.secretKeyRef.name",
+    "envFrom.configMapRef.name",
+    "envFrom.secretRef.name",
+    "imagePullPolicy",
+    "priorityClassName",
+    "readinessGates.conditionType",
+    "runtimeClassName",
+    "schedulerName",
+    "securityContext.sysctls.name",
+    "serviceAccountName",
+    "volumeMounts.mountPath",
+    "volumeMounts.name",
+    "volumes.persistentVolumeClaim.claimName",
+    "workingDir",
+];
+
+/// The texts at a path, without optional references, which cannot fail. A key is given as `NAME:KEY`.
+pub fn quotable_at(holder: &Value, path: &str) -> Vec<String> {
+    let (parents, field) = match path.rsplit_once('.') {
+        Some((parents, field)) => (values_at(holder, parents), field),
+        None => (vec![holder], path),
+    };
+    let parents = parents.into_iter().flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    let quoted = parents.filter(|parent| parent["optional"] != true).filter_map(|parent| {
+        let value = parent[field].as_str()?;
+        Some(if field == "key" { format!("{}:{value}", name_of(parent)) } else { value.to_owned() })
+    });
+    quoted.collect()
+}
+
+/// The fingerprint of each such field with each of its values.
+fn quotable_in(holder: &Value) -> Box<[u64]> {
+    let of_field = |path: &'static str| quotable_at(holder, path).into_iter().map(move |it| fingerprint(&(path, &*it)));
+    QUOTED.iter().copied().flat_map(of_field).collect()
 }
 
 /// One bit for each setting.
@@ -134,6 +175,7 @@ impl SettingBits {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OwnSettings {
     of_pod: SettingBits,
+    quotable: Box<[u64]>,
     containers: Box<[OwnContainer]>,
     volumes: Box<[u64]>,
     /// The sum over its containers, by a name such as `requests.cpu`.
@@ -145,6 +187,7 @@ struct OwnContainer {
     name: u64,
     image: u64,
     settings: SettingBits,
+    quotable: Box<[u64]>,
 }
 
 impl OwnSettings {
@@ -153,6 +196,7 @@ impl OwnSettings {
             name: fingerprint(name_of(container)),
             image: fingerprint(text(&container["image"])),
             settings: SettingBits::that(|setting| setting.is_in_container(container)),
+            quotable: quotable_in(container),
         };
         let mut totals = BTreeMap::<u64, Quantity>::new();
         for (name, amount) in ContainerList::all_in(spec).chain([spec]).flat_map(amounts_in) {
@@ -161,6 +205,7 @@ impl OwnSettings {
         }
         Self {
             of_pod: SettingBits::that(|setting| setting.is_in_pod(spec)),
+            quotable: quotable_in(spec),
             containers: ContainerList::all_in(spec).map(container).collect(),
             volumes: items(&spec["volumes"]).iter().map(|volume| fingerprint(name_of(volume))).collect(),
             amounts: totals.into_iter().collect(),
@@ -169,9 +214,18 @@ impl OwnSettings {
 
     /// Whether the pod or the named container has the setting. With no name, any container counts.
     pub fn makes(&self, setting: PodSetting, container: Option<&str>) -> bool {
+        self.of_pod.has(setting) || self.meant(container).any(|own| own.settings.has(setting))
+    }
+
+    /// Whether the pod or that container has the value in the field, as [`quotable_at`] gives it.
+    pub fn gives(&self, field: &str, value: &str, container: Option<&str>) -> bool {
+        let wanted = fingerprint(&(field, value));
+        self.quotable.contains(&wanted) || self.meant(container).any(|own| own.quotable.contains(&wanted))
+    }
+
+    fn meant(&self, container: Option<&str>) -> impl Iterator<Item = &OwnContainer> {
         let name = container.map(fingerprint);
-        let mut meant = self.containers.iter().filter(|own| name.is_none_or(|name| name == own.name));
-        self.of_pod.has(setting) || meant.any(|own| own.settings.has(setting))
+        self.containers.iter().filter(move |own| name.is_none_or(|name| name == own.name))
     }
 
     pub fn has_container(&self, name: &str) -> bool {

@@ -123,6 +123,24 @@
   a: {override: {spec: {containers: [{name: default, imagePullPolicy: Never}]}}}
   trouble: [ErrImageNeverPull, 'Container image "web:1" is not present with pull policy of Never']
   blamed: [a]
+- name: made to pull from a registry that is down
+  a: {override: {spec: {containers: [{name: default, imagePullPolicy: Always}]}}}
+  trouble: [ErrImagePull, 'failed to do request: dial tcp: i/o timeout']
+  blamed: [a]
+- name: the workload always pulls anyway
+  a: {override: {spec: {containers: [{name: default, imagePullPolicy: Always}]}}}
+  app: {imagePullPolicy: Always}
+  trouble: [ErrImagePull, 'failed to do request: dial tcp: i/o timeout']
+  blamed: []
+- name: a wrong tag beside a pull policy
+  a: {override: {spec: {containers: [{name: default, imagePullPolicy: Always}]}}}
+  trouble: [ErrImagePull, 'not found']
+  blamed: []
+- name: made to pull an image that only the node has
+  a: {override: {spec: {containers: [{name: default, imagePullPolicy: Always}]}}}
+  app: {imagePullPolicy: Never}
+  trouble: [ErrImagePull, 'not found']
+  blamed: [a]
 - name: a pull secret that is refused
   a: {template: {spec: {imagePullSecrets: [{name: hub}]}}}
   trouble: [ErrImagePull, 'unexpected status: 401 Unauthorized']
@@ -141,6 +159,31 @@
 - name: a missing key
   a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
   trouble: [CreateContainerConfigError, 'couldn''t find key a in Secret shop/keys']
+  blamed: [a]
+- name: the workload's missing key in a shared Secret
+  a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
+  app: {env: [{name: B, valueFrom: {secretKeyRef: {name: keys, key: b}}}]}
+  trouble: [CreateContainerConfigError, 'couldn''t find key b in Secret shop/keys']
+  blamed: []
+- name: the policy's missing key in a shared ConfigMap
+  a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {configMapKeyRef: {name: keys, key: a}}}]}]}}}
+  app: {env: [{name: B, valueFrom: {configMapKeyRef: {name: keys, key: b}}}]}
+  trouble: [CreateContainerConfigError, 'couldn''t find key a in ConfigMap shop/keys']
+  blamed: [a]
+- name: the workload has the same variable
+  a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
+  app: {env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}
+  trouble: [CreateContainerConfigError, 'secret "keys" not found']
+  blamed: []
+- name: the workload needs the same Secret
+  a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
+  app: {envFrom: [{secretRef: {name: keys}}]}
+  trouble: [CreateContainerConfigError, 'secret "keys" not found']
+  blamed: []
+- name: the workload can do without the Secret
+  a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
+  app: {envFrom: [{secretRef: {name: keys, optional: true}}]}
+  trouble: [CreateContainerConfigError, 'secret "keys" not found']
   blamed: [a]
 - name: the workload's own Secret
   a: {template: {spec: {containers: [{name: default, env: [{name: A, valueFrom: {secretKeyRef: {name: keys, key: a}}}]}]}}}
@@ -264,6 +307,11 @@
   blamed: [a]
 - name: the workload's service account
   a: {template: {spec: {serviceAccountName: other}}}
+  own: {serviceAccountName: tasks}
+  trouble: [refused, 'error looking up service account shop/tasks: serviceaccount "tasks" not found']
+  blamed: []
+- name: both name the same service account
+  a: {template: {spec: {serviceAccountName: tasks}}}
   own: {serviceAccountName: tasks}
   trouble: [refused, 'error looking up service account shop/tasks: serviceaccount "tasks" not found']
   blamed: []

@@ -54,6 +54,10 @@ enum PhraseMeaning {
     Lacking(PodSetting),
     /// The name that follows the phrase is a value of one of these fields.
     Value(&'static [&'static str]),
+    /// `KEY in KIND NAME` follows, of a Secret or a ConfigMap.
+    Key,
+    /// The registry gave no answer about the image, which a node's own copy would have made up for.
+    RegistryDown,
     /// A list of containers follows, or one.
     Containers,
     Volumes,
@@ -144,12 +148,16 @@ const PULLS: Phrases = &[
     ("401 Unauthorized", PhraseMeaning::Setting(PodSetting::PullSecrets)),
     ("403 Forbidden", PhraseMeaning::Setting(PodSetting::PullSecrets)),
     ("no basic auth credentials", PhraseMeaning::Lacking(PodSetting::PullSecrets)),
+    ("failed to do request", PhraseMeaning::RegistryDown),
+    ("dial tcp", PhraseMeaning::RegistryDown),
+    ("Too Many Requests", PhraseMeaning::RegistryDown),
+    ("toomanyrequests", PhraseMeaning::RegistryDown),
+    ("Service Unavailable", PhraseMeaning::RegistryDown),
 ];
 const STARTS: Phrases = &[
     ("secret \"", SECRETS),
-    (" in Secret ", SECRETS),
     ("configmap \"", CONFIG_MAPS),
-    (" in ConfigMap ", CONFIG_MAPS),
+    ("couldn't find key ", PhraseMeaning::Key),
     ("container has runAsNonRoot", PhraseMeaning::Setting(PodSetting::User)),
     ("breaks non-root policy", PhraseMeaning::Setting(PodSetting::User)),
     ("exec: \"", PhraseMeaning::Setting(PodSetting::Command)),
@@ -234,6 +242,16 @@ impl PhraseMeaning {
             PhraseMeaning::Setting(setting) => vec![Suspect::Setting(setting)],
             PhraseMeaning::Lacking(setting) => vec![Suspect::Lacking(setting)],
             PhraseMeaning::Value(fields) => first().map(|name| Suspect::Value(fields, name.to_owned())).collect(),
+            PhraseMeaning::Key => {
+                let Some((key, holder)) = rest.split_once(" in ") else { return Vec::new() };
+                let (fields, name): (&[&str], _) = match holder.split_once(' ') {
+                    Some(("Secret", name)) => (&["env.valueFrom.secretKeyRef.key"], name),
+                    Some(("ConfigMap", name)) => (&["env.valueFrom.configMapKeyRef.key"], name),
+                    _ => return Vec::new(),
+                };
+                names(name).take(1).map(|name| Suspect::Value(fields, format!("{name}:{key}"))).collect()
+            }
+            PhraseMeaning::RegistryDown => vec![Suspect::Value(&["imagePullPolicy"], "Always".to_owned())],
             PhraseMeaning::Containers => names(rest).map(|name| Suspect::Container(name.to_owned())).collect(),
             PhraseMeaning::Volumes => names(rest).map(|name| Suspect::Volume(name.to_owned())).collect(),
             PhraseMeaning::Limit => first().map(|resource| Suspect::Amount(format!("limits.{resource}"))).collect(),
