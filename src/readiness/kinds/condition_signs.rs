@@ -26,10 +26,16 @@ pub(super) fn of(kind: &str, object: &Value) -> Vec<Sign> {
     let is_task = is_task(kind);
     let own = conditions(&object["status"]);
     let summary = SUMMARIES.into_iter().find(|summary| own.iter().any(|condition| condition.r#type == *summary));
+    // Where neither the status nor its summary does, as in Crossplane, `Synced` tells which spec has taken effect.
+    let summaries = own.iter().filter(|condition| Some(condition.r#type) == summary).map(|summary| summary.fields);
+    let states_a_generation = summaries.chain([&object["status"]]).any(|it| !it["observedGeneration"].is_null());
     let of_own = own.iter().filter_map(|condition| {
         let reading = ConditionWords::new(*condition, is_task);
         let sign = reading.sign(object)?;
-        Some(Sign { role: reading.role(sign.weight, summary), ..sign })
+        let shows_the_lag =
+            !states_a_generation && sign.generation == Generation::Earlier && reading.is_about_the_spec();
+        let role = if shows_the_lag { SignRole::Independent } else { reading.role(sign.weight, summary) };
+        Some(Sign { role, ..sign })
     });
     let of_parts = conditions_of_parts(&object["status"]);
     of_own.chain(of_parts.filter_map(|condition| ConditionWords::new(condition, is_task).sign(object))).collect()
@@ -108,7 +114,9 @@ impl<'a> ConditionWords<'a> {
         if self.is_final() {
             return Some(Weight::Final);
         }
-        if holds && tells_of_failure(reason) {
+        // The type of a false one may name any activity, as in `ContinuousArchiving=False: ContinuousArchivingFailing`.
+        let names_an_activity = matches!(tone(name), None | Some(WordMeaning::Work)) && !tells_of_failure(name);
+        if (holds || is_false && names_an_activity) && tells_of_failure(reason) {
             return Some(Weight::Trouble);
         }
         let last = name.last()?.as_str();
@@ -173,11 +181,14 @@ impl<'a> ConditionWords<'a> {
             return true;
         }
         let is_history = has_any(&self.name, "last previous");
-        let is_about_the_spec = self.name.last().is_some_and(|last| is_among(last, APPLIED));
         match tone(&self.reason) {
             Some(WordMeaning::Trouble) => self.reason != ["not", "configured"],
             Some(WordMeaning::Work) if self.is_false && !is_history => true,
-            _ => is_about_the_spec,
+            _ => self.is_about_the_spec(),
         }
+    }
+
+    fn is_about_the_spec(&self) -> bool {
+        self.name.last().is_some_and(|last| is_among(last, APPLIED))
     }
 }

@@ -104,6 +104,8 @@ fn table() -> Vec<KindRules> {
         entry("gloo.solo.io", "Proxy Upstream UpstreamGroup", when(GLOO_ACCEPTED)),
         // A working Gloo leaves its `Settings` without one: https://github.com/solo-io/gloo/issues/10674.
         KindRules { may_get_no_status: true, ..entry("gloo.solo.io", "Settings", when(GLOO_ACCEPTED)) },
+        // JobSet, `JobSetConditionType` in api/jobset/v1alpha2. While it runs, a condition tells at most of its start.
+        entry("jobset.x-k8s.io", "JobSet", when(&["condition=Completed"])),
         // KEDA, apis/keda/v1alpha1/condition_types.go. `Active` and `Paused` do not tell of health. `Fallback` does.
         entry("keda.sh", "ScaledJob ScaledObject", when(READY_CONDITION)),
         // The Prometheus operator's `ConfigResourceStatus`, in pkg/apis/monitoring/v1, is behind a feature gate.
