@@ -98,6 +98,17 @@ impl Api {
         }
     }
 
+    /// Gets the columns and the first row that `kubectl get` prints. A key with no name stands for its whole namespace.
+    pub async fn table(&self, kind: Kind, key: &Key) -> Result<Value, Error> {
+        let by_name = (!key.name.is_empty()).then(|| format!("metadata.name={}", key.name));
+        let mut request = at(kind, key).list(&ListParams { field_selector: by_name, ..ListParams::default().limit(1) });
+        if let Ok(request) = &mut request {
+            let table = http::HeaderValue::from_static("application/json;as=Table;v=v1;g=meta.k8s.io");
+            request.headers_mut().insert(http::header::ACCEPT, table);
+        }
+        self.send("list", kind, key, request).await
+    }
+
     /// Lists the objects that have podtailor's label, in the whole cluster.
     pub async fn list_ours(&self, kind: Kind) -> Result<Vec<Value>, Error> {
         self.list(kind, "", ListParams::default().labels(labels::OURS)).await

@@ -4,11 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::Workloads;
+use crate::api::selector::{Operator, Selector};
 use crate::inventory::{PackedLabels, SlimPod, Workload, fingerprint};
-use crate::pod::{entries, text};
 use crate::readiness::Backends;
 
 /// The index reads a namespace when it is first asked about it, and never again. So each round of verdicts needs a new
@@ -26,14 +24,14 @@ struct NamespaceIndex {
 }
 
 struct RecordsByLabel<T> {
+    all: Vec<Arc<T>>,
     /// The records that have each label, by the fingerprint of the label's key and value.
     records: HashMap<u64, Vec<Arc<T>>>,
     labels_of: fn(&T) -> &PackedLabels,
 }
 
 impl BackendIndex {
-    /// An empty selector selects nothing, as a Service's does.
-    pub(super) fn behind(&self, selector: &Value, namespace: &Arc<str>, cluster: &Workloads) -> Backends {
+    pub(super) fn behind(&self, selector: &Selector, namespace: &Arc<str>, cluster: &Workloads) -> Backends {
         let mut namespaces = self.namespaces.borrow_mut();
         let NamespaceIndex { pods, workloads, answers } =
             namespaces.entry(namespace.clone()).or_insert_with(|| NamespaceIndex::new(namespace, cluster));
@@ -41,7 +39,7 @@ impl BackendIndex {
             pods: (!cluster.pods.is_hidden()).then(|| pods.selected_by(selector).cloned().collect()),
             wanted: workloads.selected_by(selector).filter_map(|workload| workload.wanted_pods()).collect(),
         };
-        answers.entry(fingerprint(selector)).or_insert_with(search).clone()
+        answers.entry(fingerprint(&selector.to_string())).or_insert_with(search).clone()
     }
 }
 
@@ -60,21 +58,22 @@ impl NamespaceIndex {
 impl<T> RecordsByLabel<T> {
     fn new(all: impl Iterator<Item = Arc<T>>, labels_of: fn(&T) -> &PackedLabels) -> Self {
         let mut records = HashMap::<_, Vec<_>>::new();
-        for record in all {
-            for label in labels_of(&record).iter() {
+        let all = Vec::from_iter(all);
+        for record in &all {
+            for label in labels_of(record).iter() {
                 records.entry(fingerprint(&label)).or_default().push(record.clone());
             }
         }
-        Self { records, labels_of }
+        Self { all, records, labels_of }
     }
 
-    /// Only the records that have the selector's rarest label are checked, which keeps the search short.
-    fn selected_by(&self, selector: &Value) -> impl Iterator<Item = &Arc<T>> {
-        let wanted = || entries(selector).map(|(key, value)| (key.as_str(), text(value)));
-        let having = |label| self.records.get(&fingerprint(&label)).map_or(&[][..], Vec::as_slice);
-        let candidates = wanted().map(having).min_by_key(|records| records.len()).unwrap_or_default();
-        candidates
-            .iter()
-            .filter(move |record| wanted().all(|(key, value)| (self.labels_of)(record).get(key) == Some(value)))
+    /// Only the records that have the selector's rarest label are checked, or all if it asks for no label by value.
+    fn selected_by(&self, selector: &Selector) -> impl Iterator<Item = &Arc<T>> {
+        let having = |key: &str, value: &str| self.records.get(&fingerprint(&(key, value)));
+        let by_value = selector.requirements().filter(|rule| rule.operator == Operator::In);
+        let choices = by_value.map(|rule| Vec::from_iter(rule.values.iter().filter_map(|it| having(&rule.key, it))));
+        let rarest = choices.min_by_key(|lists| lists.iter().map(|records| records.len()).sum::<usize>());
+        let candidates = rarest.unwrap_or_else(|| vec![&self.all]).into_iter().flatten();
+        candidates.filter(move |record| selector.matches((self.labels_of)(record)))
     }
 }

@@ -7,8 +7,9 @@ use parking_lot::RwLock;
 use serde::Deserialize;
 
 use super::{BackendIndex, Store, Workloads};
-use crate::api::Kind;
+use crate::api::{Kind, Selector};
 use crate::inventory::{AnyObject, Definition, Event, Resource, Timestamp, WorkloadDetail};
+use crate::pod::{entries, text};
 use crate::readiness::{self, Backends, NewestJob, RelatedObjects, Verdict};
 
 type AnyStore = Arc<Store<AnyObject>>;
@@ -65,6 +66,10 @@ impl ObjectStores {
         self.stores.read().values().flat_map(|store| store.all()).collect()
     }
 
+    pub fn definition(&self, kind: Kind) -> Option<Arc<Definition>> {
+        self.definitions.read().get(&(kind.group().to_owned(), kind.name.to_owned())).cloned()
+    }
+
     pub fn define(&self, definition: Arc<Definition>) {
         self.definitions.write().insert(definition.defines.clone(), definition);
     }
@@ -83,7 +88,7 @@ impl VerdictInputs<'_> {
 
 impl RelatedObjects for VerdictInputs<'_> {
     fn definition(&self, kind: Kind) -> Option<Arc<Definition>> {
-        self.objects.definitions.read().get(&(kind.group().to_owned(), kind.name.to_owned())).cloned()
+        self.objects.definition(kind)
     }
 
     fn events(&self, object: &AnyObject) -> Vec<Arc<Event>> {
@@ -105,8 +110,20 @@ impl RelatedObjects for VerdictInputs<'_> {
         }
     }
 
-    fn backends(&self, AnyObject { meta, content, .. }: &AnyObject) -> Backends {
-        self.backends.behind(&content["spec"]["selector"], &meta.namespace, self.workloads)
+    fn backends(&self, AnyObject { kind, meta, content, .. }: &AnyObject) -> Backends {
+        let selector = &content["spec"]["selector"];
+        let selector = match *kind {
+            Kind::SERVICE => Selector {
+                match_labels: entries(selector).map(|(key, value)| (key.clone(), text(value).to_owned())).collect(),
+                ..Selector::default()
+            },
+            // A budget with no selector selects nothing.
+            _ => match Selector::deserialize(selector) {
+                Ok(selector) => selector,
+                Err(_) => return Backends::default(),
+            },
+        };
+        self.backends.behind(&selector, &meta.namespace, self.workloads)
     }
 
     fn are_jobs_hidden(&self) -> bool {

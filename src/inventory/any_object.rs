@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::meta::RawMeta;
 use super::{Meta, PackedLabels, Timestamp, Workload};
@@ -83,6 +83,23 @@ impl Definition {
             has_status: versions.is_empty() || versions.iter().any(has_status),
             status_fields: versions.iter().flat_map(status_fields).collect(),
             versions_printing_ready: versions.iter().filter(prints_ready).map(|it| name_of(it).to_owned()).collect(),
+        }
+    }
+
+    /// Reads what the columns of a Table show of the definition, for a user who may not read the definition itself.
+    pub fn of_table(kind: Kind, table: &Value) -> Self {
+        let shows_ready = |column: &Value| {
+            // The API server describes a column by its path, unless the definition has a description for it.
+            match text(&column["description"]).split_once("(in JSONPath format): ") {
+                Some((_, path)) => shows_ready_condition(&json!({"name": column["name"], "jsonPath": path})),
+                None => column["type"] == "string" && text(&column["name"]).eq_ignore_ascii_case("Ready"),
+            }
+        };
+        let prints_ready = items(&table["columnDefinitions"]).iter().any(shows_ready);
+        let version = kind.api_version.rsplit('/').next().filter(|_| prints_ready);
+        Self {
+            versions_printing_ready: Vec::from_iter(version.map(str::to_owned)),
+            ..Self::of(&json!({"spec": {"group": kind.group(), "names": {"kind": kind.name}}}))
         }
     }
 

@@ -117,6 +117,18 @@ pub async fn ready_column_keeps_an_object_without_a_status_waiting(t: &Sandbox) 
     // The Database is younger and has no such column, so the wait for it ends once the Site's first minute is over too.
     wait(t, &["database/orders"], 2).await?;
     assert_eq!(verdict(t, "site/hello").await?["state"], "Progressing");
+
+    // Whoever may see only this object, and not its definition, gets the same answer.
+    let rule = json!({"apiGroups": ["e2e.example.com"], "resources": ["sites"], "verbs": ["list", "watch"]});
+    let named = rule.with(json!({"resourceNames": ["hello"]}));
+    t.create(json!({"kind": "Role", "metadata": {"name": "gate"}, "rules": [named]})).await?;
+    t.apply(json!({"kind": "RoleBinding", "metadata": {"name": "gate"}, "roleRef": {"kind": "Role", "name": "gate"}, "subjects": [{"kind": "User", "name": t.name("gate")}]})).await?;
+    eventually("the role to show the column", async || {
+        let seen = t.podtailor(&["status", &format!("--as={}", t.name("gate")), "site/hello"]).await?;
+        ensure!(seen.code == 3 && seen.stdout.contains("its definition prints"), "{seen}");
+        Ok(())
+    })
+    .await?;
     t.wait_condition("Environment", "app", "DependenciesReady=False", "NoStatus").await?;
     let environment = verdict(t, "penv/app").await?;
     ensure!(environment["message"].text().contains("its definition prints"), "{environment}");

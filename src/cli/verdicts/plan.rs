@@ -33,6 +33,7 @@ fn evidence(kind: Kind) -> Vec<(Kind, Need)> {
         Kind::SERVICE => {
             (&[Kind::ENDPOINT_SLICE], &[Kind::POD, Kind::EVENT, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET])
         }
+        Kind::DISRUPTION_BUDGET => (&[], &[Kind::EVENT, Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET]),
         _ if USUAL.contains(&kind) || reads_only_metadata(kind) => (&[], &[]),
         _ => (&[], &[Kind::EVENT]),
     };

@@ -1,6 +1,6 @@
 //! The watches that keep a command's records current. They read only the kinds and namespaces that the selection needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -26,6 +26,8 @@ pub struct Watches {
     pub judge: Judge,
     client: kube::Client,
     running: Vec<RunningWatch>,
+    /// For each chosen kind, a place where it is listed: with a name, since a role may be limited to that.
+    one_of_each_kind: BTreeMap<Kind, Key>,
     changed: Arc<Notify>,
     last_unreachable: Option<Instant>,
     /// Dropping these ends the watches.
@@ -48,6 +50,9 @@ impl Watches {
             judge,
             client,
             running: Vec::new(),
+            one_of_each_kind: BTreeMap::from_iter(selection.places().into_iter().map(|((namespace, kind), names)| {
+                (kind, Key::new(namespace, names.first().copied().unwrap_or_default()))
+            })),
             changed: Arc::default(),
             last_unreachable: None,
             tasks: JoinSet::new(),
@@ -126,16 +131,27 @@ impl Watches {
         !wanted.is_empty()
     }
 
-    /// Reads the definitions of custom kinds. A user who may not read one gets a verdict without it.
+    /// Reads the definitions of custom kinds.
     async fn read_definitions(&self) {
-        let kinds = self.running.iter().map(|running| running.watch.kind);
-        let kinds = kinds.filter(|kind| Kind::known(kind.api_version, kind.name).is_none() && !is_built_in(*kind));
         let api = Api::new(self.client.clone());
-        let keys = BTreeSet::from_iter(kinds.map(|kind| Key::cluster(&kind.resource())));
-        for found in join_all(keys.iter().map(|key| api.get(Kind::DEFINITION, key))).await {
-            match found {
-                Ok(found) => found.iter().for_each(|found| self.judge.objects.define(Arc::new(Definition::of(found)))),
-                Err(error) => output::note(format!("cannot {}, so any rule on it is left out", error.action)),
+        let is_custom = |kind: Kind| Kind::known(kind.api_version, kind.name).is_none() && !is_built_in(kind);
+        let custom = self.one_of_each_kind.iter().filter(|(kind, _)| is_custom(**kind));
+        join_all(custom.map(|(kind, key)| self.read_definition(&api, *kind, key))).await;
+    }
+
+    /// A user who may not read it still gets its printer columns, by asking for the objects at `key` as a table.
+    async fn read_definition(&self, api: &Api, kind: Kind, key: &Key) {
+        let objects = &self.judge.objects;
+        match api.get(Kind::DEFINITION, &Key::cluster(&kind.resource())).await {
+            Ok(found) => found.iter().for_each(|found| objects.define(Arc::new(Definition::of(found)))),
+            Err(error) => {
+                output::note(format!("cannot {}, so any rule on it is left out", error.action));
+                // A definition from the input says more.
+                if objects.definition(kind).is_none()
+                    && let Ok(table) = api.table(kind, key).await
+                {
+                    objects.define(Arc::new(Definition::of_table(kind, &table)));
+                }
             }
         }
     }

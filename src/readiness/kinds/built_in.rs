@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::status::{StatusCondition, conditions, is_behind};
 use super::vocabulary::{is_among, is_task};
@@ -48,13 +48,21 @@ const WITHOUT_HEALTH: &str = "CSIDriver CSIStorageCapacity ClusterRole ClusterRo
 /// The built-in kinds whose controller always reports their health sooner or later.
 const WITH_HEALTH: &str = "Eviction Node ReplicationController ServiceCIDR VolumeAttachment";
 
-/// What stands behind a Service.
+const WANTS_NO_PODS: &str = "it selects only workloads that want no pods";
+
+/// What the selector of a Service or of a disruption budget finds.
 #[derive(Clone, Default)]
 pub struct Backends {
     /// The pods that have its labels; None if they cannot be seen.
     pub pods: Option<Arc<[Arc<SlimPod>]>>,
     /// How many pods each workload wants whose pods would have them.
     pub wanted: Arc<[i32]>,
+}
+
+impl Backends {
+    fn want_no_pods(&self) -> bool {
+        !self.wanted.is_empty() && self.wanted.iter().all(|pods| *pods == 0)
+    }
 }
 
 pub fn is_built_in(kind: Kind) -> bool {
@@ -97,13 +105,8 @@ pub(super) fn judge(object: &AnyObject, related: &impl RelatedObjects) -> Option
         Kind::DISRUPTION_BUDGET if is_blank(status) || is_behind(status, &object.content) || is_unseen => {
             awaits_controller()
         }
-        Kind::DISRUPTION_BUDGET => budget(status),
-        Kind::AUTOSCALER => {
-            // The controller gives this reason when the target has been scaled to zero, which is somebody's choice.
-            let measuring = condition("ScalingActive").filter(|active| active.reason() != "ScalingDisabled");
-            let obstacle = [condition("AbleToScale"), measuring].into_iter().flatten().find(is_false);
-            obstacle.map_or_else(|| Verdict::ready("nothing keeps it from scaling"), quoting)
-        }
+        Kind::DISRUPTION_BUDGET => budget(object, related),
+        Kind::AUTOSCALER => autoscaler(object),
         Kind::DEFINITION => {
             condition("NamesAccepted").filter(is_false).map_or_else(|| by_condition("Established"), quoting)
         }
@@ -172,13 +175,13 @@ fn endpoints(service: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     if endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false) {
         return Verdict::ready("it has a ready endpoint");
     }
-    let Backends { pods, wanted } = related.backends(service);
-    if !wanted.is_empty() && wanted.iter().all(|pods| *pods == 0) {
-        return Verdict::ready("it selects only workloads that want no pods");
+    let backends = related.backends(service);
+    if backends.want_no_pods() {
+        return Verdict::ready(WANTS_NO_PODS);
     }
     let labels = entries(&service.content["spec"]["selector"]).map(|(key, value)| format!("{key}={}", text(value)));
     let labels = Vec::from_iter(labels).join(",");
-    let message = match (pods.as_deref(), slices) {
+    let message = match (backends.pods.as_deref(), slices) {
         (None, None) => return hidden("endpointslices"),
         (Some(pods), None) if pods.iter().any(|pod| pod.ready) => return Verdict::ready("it selects a ready pod"),
         (None, _) => format!("it has no ready endpoint for the labels {labels}"),
@@ -210,7 +213,25 @@ fn address(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     }
 }
 
-fn budget(status: &Value) -> Verdict {
+fn autoscaler(object: &AnyObject) -> Verdict {
+    // The version `autoscaling/v1` keeps the conditions in an annotation.
+    let annotation = text(&object.content["metadata"]["annotations"]["autoscaling.alpha.kubernetes.io/conditions"]);
+    let of_v1 = serde_json::from_str::<Value>(annotation).map(|listed| json!({"conditions": listed}));
+    let conditions = conditions(of_v1.as_ref().unwrap_or(object.status()));
+    if conditions.is_empty() || is_behind(object.status(), &object.content) {
+        return awaits_controller();
+    }
+    let find_false = |r#type| conditions.iter().copied().find(|it| it.r#type == r#type && it.status() == "False");
+    // The controller gives this reason when the target has been scaled to zero, which is somebody's choice.
+    let not_measuring = find_false("ScalingActive").filter(|active| active.reason() != "ScalingDisabled");
+    find_false("AbleToScale").or(not_measuring).map_or_else(|| Verdict::ready("nothing keeps it from scaling"), quoting)
+}
+
+fn budget(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
+    let status = object.status();
+    // Pods that the budget counts may belong to a kind of workload that is not known here.
+    let is_idle =
+        || status["expectedPods"].as_i64().unwrap_or_default() == 0 && related.backends(object).want_no_pods();
     let [healthy, desired] =
         ["currentHealthy", "desiredHealthy"].map(|count| status[count].as_i64().unwrap_or_default());
     let counts = format!("{healthy}/{desired} healthy");
@@ -218,6 +239,7 @@ fn budget(status: &Value) -> Verdict {
     match conditions(status).into_iter().find(|condition| condition.reason() == "SyncFailed") {
         Some(failure) => quoting(failure),
         None if healthy >= desired => Verdict::ready(&counts),
+        None if is_idle() => Verdict::ready(WANTS_NO_PODS),
         None => Verdict::progressing("InsufficientPods", &counts),
     }
 }

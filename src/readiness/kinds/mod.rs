@@ -40,7 +40,8 @@ pub trait RelatedObjects {
     fn storage_class(&self, name: &str) -> Option<Arc<AnyObject>>;
     /// None if they cannot be seen.
     fn endpoint_slices(&self, service: &AnyObject) -> Option<Vec<Arc<AnyObject>>>;
-    fn backends(&self, service: &AnyObject) -> Backends;
+    /// Of a Service or a disruption budget.
+    fn backends(&self, object: &AnyObject) -> Backends;
     fn are_jobs_hidden(&self) -> bool;
     fn newest_job(&self, cron_job: &AnyObject) -> Option<NewestJob>;
 }

@@ -67,3 +67,45 @@ fn rule_about_a_field_is_stale_only_by_the_deciding_condition() {
         assert_eq!(rule.check(Some(&release)).is_ok(), holds);
     }
 }
+
+#[test]
+fn budget_is_ready_while_it_selects_only_workloads_that_want_no_pods() {
+    let workloads = Workloads::new(Workloads::tainted_nodes(), EndedJobs::kept_for(Default::default()));
+    for (name, replicas) in [("idle", 0), ("busy", 1)] {
+        let spec = json!({"replicas": replicas, "template": {"metadata": {"labels": {"app": name}}}});
+        let deployment = Workload::read(Kind::DEPLOYMENT, &object("Deployment", name).with(json!({"spec": spec})));
+        workloads.of(Kind::DEPLOYMENT).unwrap().insert("shop", name, deployment.unwrap());
+    }
+    let rule = |operator, values| json!({"matchExpressions": [{"key": "app", "operator": operator, "values": values}]});
+    for (selector, pods, is_ready) in [
+        (json!({"matchLabels": {"app": "idle"}}), 0, true),
+        (json!({"matchLabels": {"app": "idle"}}), 1, false),
+        (json!({"matchLabels": {"app": "typo"}}), 0, false),
+        (rule("NotIn", json!(["busy"])), 0, true),
+        (rule("In", json!(["idle", "busy"])), 0, false),
+        (json!(null), 0, false),
+    ] {
+        let status = json!({"observedGeneration": 9, "desiredHealthy": 1, "expectedPods": pods});
+        let budget =
+            object("PodDisruptionBudget", "db").with(json!({"spec": {"selector": selector}, "status": status}));
+        let objects = &ObjectStores::default();
+        let verdict = VerdictInputs { objects, workloads: &workloads, backends: &Default::default(), now: time(NOW) }
+            .judge(&AnyObject::new(Kind::DISRUPTION_BUDGET, budget).unwrap());
+        assert_eq!(verdict.is_ready(), is_ready, "{selector}: {verdict:?}");
+    }
+}
+
+#[test]
+fn columns_of_a_table_show_whether_a_ready_condition_is_promised() {
+    let kind = Kind::served("example.com/v1", "Site", "sites", true);
+    let by_path = |path| format!("Custom resource definition column (in JSONPath format): {path}");
+    for (name, r#type, description, is_promised) in [
+        ("Up", "string", by_path(".status.conditions[?(@.type=='Ready')].status"), true),
+        ("Ready", "string", by_path(".status.members"), false),
+        ("Ready", "string", "Whether it serves".to_owned(), true),
+        ("Ready", "integer", "How many serve".to_owned(), false),
+    ] {
+        let table = json!({"columnDefinitions": [{"name": name, "type": r#type, "description": description}]});
+        assert_eq!(Definition::of_table(kind, &table).prints_ready(kind), is_promised, "{table}");
+    }
+}

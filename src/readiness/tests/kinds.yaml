@@ -11,7 +11,14 @@
 - {is: Progressing InsufficientPods, kind: PodDisruptionBudget, status: {observedGeneration: 1, currentHealthy: 1, desiredHealthy: 2}}
 - {is: Progressing Reconciling, kind: PodDisruptionBudget, metadata: {generation: 1}, status: {currentHealthy: 0}}
 - {is: Ready Ready, apiVersion: resource.k8s.io/v1, kind: DeviceClass}
-- {is: Ready Ready, kind: HorizontalPodAutoscaler}
+- {is: Progressing Reconciling, kind: HorizontalPodAutoscaler, status: {desiredReplicas: 0}}
+- is: Progressing Reconciling
+  kind: HorizontalPodAutoscaler
+  metadata: {generation: 2}
+  status: {observedGeneration: 1, conditions: [{type: AbleToScale, status: "True"}]}
+- is: Ready Ready
+  kind: HorizontalPodAutoscaler
+  metadata: {annotations: {autoscaling.alpha.kubernetes.io/conditions: '[{"type": "AbleToScale", "status": "True"}]'}}
 - is: Progressing FailedGetScale
   kind: HorizontalPodAutoscaler
   status: {conditions: [{type: AbleToScale, status: "False", reason: FailedGetScale}]}
@@ -480,3 +487,29 @@
   metadata: {generation: 1}
   job: {status: {conditions: [{type: Failed, status: "True"}]}}
   status: {lastScheduleTime: "1970-01-01T00:10:00Z", lastSuccessfulTime: "1970-01-01T00:11:00Z"}
+
+# A false condition whose reason is a failure counts, whatever activity its type names.
+- is: Progressing ContinuousArchivingFailing
+  status: {conditions: [{type: Ready, status: "True"}, {type: ContinuousArchiving, status: "False", reason: ContinuousArchivingFailing}]}
+- is: Progressing AsyncUpdateFailure
+  status: {conditions: [{type: Ready, status: "True"}, {type: LastAsyncOperation, status: "False", reason: AsyncUpdateFailure}]}
+- is: Progressing Failed
+  status: {conditions: [{type: Ready, status: "True"}, {type: Issuing, status: "False", reason: Failed}]}
+- is: Ready Ready
+  status: {conditions: [{type: Ready, status: "True"}, {type: QuotaExceeded, status: "False", reason: QuotaExceeded}]}
+
+# Synced tells which spec has taken effect, unless the summary does.
+- is: Progressing Reconciling
+  metadata: {generation: 2}
+  status: {conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True", observedGeneration: 1}]}
+- is: Ready Ready
+  metadata: {generation: 2}
+  status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}, {type: Synced, status: "True", observedGeneration: 1}]}
+
+# A JobSet runs to an end.
+- is: Progressing Waiting
+  apiVersion: jobset.x-k8s.io/v1alpha2
+  kind: JobSet
+  status: {conditions: [{type: StartupPolicyCompleted, status: "True"}]}
+- {is: Ready Ready, apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet, status: {conditions: [{type: Completed, status: "True"}]}}
+- {is: Failed Failed, apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet, status: {conditions: [{type: Failed, status: "True"}]}}
