@@ -2,10 +2,9 @@
 
 use std::hint::black_box;
 
-use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use podtailor::admission::{Candidate, Circumstances, Outcome, PodRequest, admit, patch};
+use criterion::{Criterion, criterion_group, criterion_main};
+use podtailor::admission::{Admitted, Candidate, NamespaceFacts, Purpose, admit};
 use podtailor::inventory::Namespace;
-use podtailor::merge::Detail;
 use podtailor::policy::{AcceptedPolicy, Installation, PolicySet};
 use serde_json::{Value, json};
 
@@ -70,21 +69,20 @@ fn matching(criterion: &mut Criterion) {
     }
 }
 
-fn merging_and_patching(criterion: &mut Criterion) {
-    let (pod, shop) = (pod(), Namespace::new("shop", &Value::Null));
+fn admitting(criterion: &mut Criterion) {
+    let (pod, shop) = (pod().to_string(), Namespace::new("shop", &Value::Null));
+    let facts = NamespaceFacts { namespace: &shop, ..NamespaceFacts::default() };
     for count in [1, 10] {
         let policies = policies(count, |_| 0);
-        let merge =
-            || admit(&policies, PodRequest::new(black_box(&pod), Detail::Brief), &shop, Circumstances::default());
-        let Outcome::Tailored(tailored) = merge().outcome else { panic!("the pod got no policy") };
-        let tailored = tailored.pod;
-        assert_eq!(tailored["spec"]["initContainers"].as_array().map(Vec::len), Some(count));
-        criterion.bench_with_input(BenchmarkId::new("merging", count), &(), |bencher, ()| bencher.iter(merge));
-        criterion.bench_with_input(BenchmarkId::new("patch", count), &tailored, |bencher, tailored| {
-            bencher.iter(|| serde_json::to_vec(&patch(&pod, tailored)));
-        });
+        let from_text_to_patch = || {
+            let pod = serde_json::from_str(black_box(&pod)).expect("a pod");
+            admit(&policies, &pod, facts, Purpose::Creation)
+        };
+        let Admitted::Tailored { tailored, .. } = from_text_to_patch().result else { panic!("the pod got no policy") };
+        assert_eq!(tailored.pod["spec"]["initContainers"].as_array().map(Vec::len), Some(count));
+        criterion.bench_function(&format!("admitting with {count}"), |bencher| bencher.iter(from_text_to_patch));
     }
 }
 
-criterion_group!(benches, matching, merging_and_patching);
+criterion_group!(benches, matching, admitting);
 criterion_main!(benches);

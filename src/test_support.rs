@@ -1,13 +1,14 @@
-//! What the tests of `policy`, `admission` and `fleet` share.
+//! What the unit tests share.
 
 use k8s_openapi::jiff::Timestamp;
+use proptest::test_runner::{Config, RngSeed};
 pub use serde_json::{Value, json};
 
-pub use crate::admission::record::is_settled;
 pub use crate::admission::*;
 pub use crate::api::PodDefaults;
 pub use crate::inventory::Namespace;
-pub use crate::merge;
+pub use crate::inventory::record::AppliedPolicies;
+pub use crate::merge::{self, SkipReason};
 pub use crate::pod::{LimitRange, Quantity, RuntimeClass};
 pub use crate::policy::*;
 
@@ -55,13 +56,44 @@ pub fn shop() -> &'static Namespace {
 }
 
 pub fn apply(pod: &Value, policies: &[&AcceptedPolicy]) -> Tailored {
-    tailor(pod, policies, Circumstances::default())
+    tailor(pod, policies, NamespaceFacts::default())
 }
 
-pub fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_within(&mut validity::Effort::new(merge::Detail::Brief), pod, policies, circumstances)
+/// The pod with these policies and their record, whether they select it or not.
+pub fn apply_and_record(pod: &Value, policies: &[&AcceptedPolicy]) -> Value {
+    let mut tailored = apply(pod, policies);
+    let selection = Selection { matching: policies.to_vec(), ..Selection::default() };
+    record::write(&mut tailored.pod, &selection, &tailored.notes);
+    tailored.pod
 }
 
-pub fn all<'a>(policies: &[&'a AcceptedPolicy]) -> Selection<'a> {
-    Selection { matching: policies.to_vec(), passed_over: Vec::new() }
+pub fn in_shop() -> NamespaceFacts<'static> {
+    NamespaceFacts { namespace: shop(), ..NamespaceFacts::default() }
+}
+
+/// The pod as the webhook leaves it, with the notes that a command would show.
+pub fn created(policies: &PolicySet, pod: &Value) -> Tailored {
+    let [stored, previewed] = [Purpose::Creation, Purpose::Preview(None)].map(|purpose| {
+        match admit_parsed(policies, pod, in_shop(), purpose).result {
+            Admitted::Tailored { tailored, .. } => tailored,
+            _ => Tailored { pod: pod.clone(), notes: Vec::new(), warnings: Vec::new() },
+        }
+    });
+    Tailored { notes: previewed.notes, ..stored }
+}
+
+pub fn stored(policies: &PolicySet, pod: &Value) -> Value {
+    created(policies, pod).pod
+}
+
+/// `PROPERTY_SEED` and `PROPERTY_CASES` in the environment take the place of the seed and of this number of cases.
+pub fn seeded(cases: u32) -> Config {
+    let setting = |name: &str| std::env::var(name).ok().map(|value| value.parse::<u32>().expect(name));
+    let rng_seed = RngSeed::Fixed(setting("PROPERTY_SEED").unwrap_or(7).into());
+    Config {
+        cases: setting("PROPERTY_CASES").unwrap_or(cases),
+        rng_seed,
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

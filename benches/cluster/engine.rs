@@ -5,9 +5,8 @@ mod hostile;
 
 use std::time::Instant;
 
-use podtailor::admission::{Circumstances, Outcome, PodRequest, admit};
+use podtailor::admission::{Admitted, NamespaceFacts, Purpose, admit};
 use podtailor::inventory::Namespace;
-use podtailor::merge::Detail;
 use podtailor::policy::{AcceptedPolicy, Installation, PolicySet};
 
 use crate::figure::Figure;
@@ -25,7 +24,7 @@ fn peak_mebibytes() -> Result<f64> {
     Ok(crate::replica::peak_memory(&status).context("the kernel gives no peak")? / 1024.0)
 }
 
-/// Prints the milliseconds that one pod takes, the MiB that the engine adds, and those together with the parsed pod's.
+/// Prints the milliseconds that one pod takes, the MiB that the engine adds, and those together with the pod's text.
 /// It needs a process of its own, since a peak never falls.
 pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let shape = hostile::SHAPES.iter().find(|known| known.name == shape).context("there is no such shape")?;
@@ -37,17 +36,14 @@ pub fn sample(shape: &str, bytes: usize) -> Result<()> {
     let policies = PolicySet::new(policies, Installation::default());
     let at_rest = peak_mebibytes()?;
     let text = shape.pod(bytes, bytes / BYTES_PER_CONTAINER, usize::MAX);
-    let pod: Value = serde_json::from_str(&text)?;
     let (with_pod, started) = (peak_mebibytes()?, Instant::now());
-    let (request, shop) = (PodRequest::new(&pod, Detail::Brief), Namespace::new("shop", &Value::Null));
-    let decision = admit(&policies, request, &shop, Circumstances::default());
-    let is_as_meant = match decision.outcome {
-        Outcome::Tailored(mut tailored) => {
-            tailored.record(&decision.selection);
-            !tailored.notes.is_empty()
-        }
-        Outcome::TooLarge(_) => shape.name == "resources",
-        Outcome::Unchanged => false,
+    let shop = Namespace::new("shop", &Value::Null);
+    let facts = NamespaceFacts { namespace: &shop, ..NamespaceFacts::default() };
+    let decision = admit(&policies, &serde_json::from_str(&text)?, facts, Purpose::Creation);
+    let is_as_meant = match &decision.result {
+        Admitted::Tailored { patch, .. } => patch.is_some(),
+        Admitted::TooLarge(_) => shape.name == "resources",
+        Admitted::Unchanged => false,
     };
     let (took, peak) = (started.elapsed().as_secs_f64() * 1e3, peak_mebibytes()?);
     ensure!(decision.selection.matching.len() == 2 && is_as_meant, "the pod did not meet its policies");
@@ -70,10 +66,10 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         let large = format!("{} KiB", sizes[0] / 1024);
         figures.extend([
             Figure::ratio(format!("the engine's time, ten times the {name}"), &times[0], &times[1]).at_most(20.0),
-            Figure::ratio("  its memory, with the parsed pod", &peaks[0], &peaks[1]).at_most(12.0),
+            Figure::ratio("  its memory, with the pod's text", &peaks[0], &peaks[1]).at_most(12.0),
             Figure::new(format!("  time for {large}"), "ms", &*times[0]).at_most(1000.0),
             Figure::new(format!("  memory for {large}"), "MiB", &*added[0]).at_most(32.0),
-            Figure::new("  the same, with the parsed pod", "MiB", &*peaks[0]),
+            Figure::new("  the same, with the pod's text", "MiB", &*peaks[0]),
         ]);
     }
     Ok(figures)

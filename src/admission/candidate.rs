@@ -1,18 +1,21 @@
-//! What matching needs to know  of a pod.
+//! What matching needs to know of a pod.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::Mismatch;
 use super::team_work::TooCostly;
-use super::{AppliedPolicies, Mismatch};
 use crate::api::labels;
 use crate::api::selector::HasLabels;
+use crate::inventory::record::{AppliedPolicies, Mark};
 use crate::inventory::{SlimPod, Workload, controller_of, workload_name, workload_of};
+use crate::merge::{Note, Step};
 use crate::pod::defaults::with_server_defaults;
-use crate::pod::text;
+use crate::pod::{LazyPod, PodPath, text};
 use crate::policy::AcceptedPolicy;
-use crate::policy::fragment::Subject;
+use crate::policy::fragment::PodToMatch;
 use crate::policy::staging::is_in_share;
 
 pub struct Candidate<'a> {
@@ -24,11 +27,31 @@ pub struct Candidate<'a> {
     /// What its share of a rollout is drawn by.
     workload: &'a str,
     pin: Option<(&'a str, Pin)>,
-    /// Why it gets no team policy, if it gets none.
-    too_costly: Option<TooCostly>,
+    restrictions: Option<&'a Restrictions>,
     skip_policies: &'a str,
     is_mirror: bool,
-    content: Content<'a>,
+    content: CandidateContent<'a>,
+}
+
+/// What an attempt to tailor the pod has shown, and what changes the policies that it gets.
+#[derive(Default)]
+pub struct Restrictions {
+    /// Why it gets none of its namespace's own policies.
+    pub too_costly: Option<TooCostly>,
+    /// The notes on the labels that policies could not give it. No other policy may match on those.
+    pub skipped_labels: Vec<Note>,
+}
+
+impl Restrictions {
+    /// None if the notes tell of no further skipped label.
+    pub fn with_skipped_labels(&self, notes: &[Note]) -> Option<Self> {
+        let is_on_a_label =
+            |note: &&Note| note.skip().is_some() && note.step != Step::Remove && note.path.is_within("metadata.labels");
+        let known = HashSet::<_>::from_iter(self.skipped_labels.iter().map(Note::part));
+        let new =
+            Vec::from_iter(notes.iter().filter(is_on_a_label).filter(|note| !known.contains(&note.part())).cloned());
+        (!new.is_empty()).then(|| Self { skipped_labels: [&self.skipped_labels[..], &new].concat(), ..*self })
+    }
 }
 
 /// A version of a staged policy, whatever share a pod is in.
@@ -39,9 +62,11 @@ pub enum Pin {
     Neither,
 }
 
-enum Content<'a> {
+enum CandidateContent<'a> {
     /// The pod, and once that is needed, the same with the API server's defaults.
     Whole(&'a Value, OnceCell<Value>),
+    /// Gives the pod with those defaults, which the merge's variables read too.
+    Shared(LazyPod<'a>),
     /// What a slim record keeps: the [content rules](AcceptedPolicy::content_rule) that it met when it was read.
     Met(&'a [u64]),
 }
@@ -63,8 +88,8 @@ impl<'a> Candidate<'a> {
                 .filter(|_| controller_of(pod).is_none())
                 .unwrap_or(workload_of(pod)),
             pin: None,
-            too_costly: None,
-            content: Content::Whole(pod, OnceCell::new()),
+            restrictions: None,
+            content: CandidateContent::Whole(pod, OnceCell::new()),
         }
     }
 
@@ -79,8 +104,26 @@ impl<'a> Candidate<'a> {
     }
 
     #[must_use]
-    pub fn without_teams(self, too_costly: Option<TooCostly>) -> Self {
-        Self { too_costly, ..self }
+    pub fn restricted(self, restrictions: &'a Restrictions) -> Self {
+        Self { restrictions: Some(restrictions), ..self }
+    }
+
+    /// For a candidate that was made of a pod's metadata alone. `defaulted` gives the pod with the API server's defaults.
+    #[must_use]
+    pub fn with_content(self, defaulted: LazyPod<'a>) -> Self {
+        Self { content: CandidateContent::Shared(defaulted), ..self }
+    }
+
+    /// Why the pod goes without a team policy, or went without it when it was created.
+    pub fn why_too_costly(&self, policy: &AcceptedPolicy) -> Option<TooCostly> {
+        policy.team()?;
+        let was_too_costly = !self.is_new && self.record.mark(policy) == Some(Mark::TooCostly);
+        self.restrictions.and_then(|it| it.too_costly).or(was_too_costly.then_some(TooCostly::AsRecorded))
+    }
+
+    pub fn is_label_skipped(&self, policy: &AcceptedPolicy, step: Step, key: &str) -> bool {
+        let mut skipped = self.restrictions.iter().flat_map(|restrictions| &restrictions.skipped_labels);
+        skipped.any(|note| note.step == step && *note.source == *policy.name() && note.path == PodPath::label(key))
     }
 
     /// The one that the pod gets, if it matches. None outside a new policy's share.
@@ -100,8 +143,8 @@ impl<'a> Candidate<'a> {
     pub fn exemption(&self, policy: &AcceptedPolicy) -> Option<Mismatch> {
         if self.is_mirror {
             Some(Mismatch::Mirror)
-        } else if policy.team().is_some() && self.too_costly.is_some() {
-            self.too_costly.map(Mismatch::TooCostly)
+        } else if let Some(why) = self.why_too_costly(policy) {
+            Some(Mismatch::TooCostly(why))
         } else if policy.forbids_opting_out() {
             None
         } else if self.labels.label(labels::SKIP) == Some("true") {
@@ -113,8 +156,13 @@ impl<'a> Candidate<'a> {
 
     /// With the API server's defaults. None for a slim record.
     pub fn whole(&self) -> Option<&Value> {
-        let Content::Whole(pod, received) = &self.content else { return None };
-        Some(received.get_or_init(|| with_server_defaults(pod)))
+        match &self.content {
+            CandidateContent::Whole(pod, defaulted) => {
+                Some(defaulted.get_or_init(|| with_server_defaults((*pod).clone())))
+            }
+            CandidateContent::Shared(defaulted) => Some(&***defaulted),
+            CandidateContent::Met(_) => None,
+        }
     }
 
     /// Whether the policy's `match` and `exclude` let the pod in, as its author sent it.
@@ -128,17 +176,17 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn fits_as_it_stands(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
-        if let Content::Met(rules) = self.content {
+        if let CandidateContent::Met(rules) = self.content {
             return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
         }
-        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
+        let (pod, spec) = (PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
         let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
         spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
     }
 
     /// Why it does not [fit](Self::fits).
     pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-        let (pod, spec) = (Subject::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
+        let (pod, spec) = (PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
         let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
         paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)
@@ -149,15 +197,15 @@ impl<'a> From<&'a SlimPod> for Candidate<'a> {
     fn from(pod: &'a SlimPod) -> Self {
         Self {
             labels: &pod.labels,
-            record: AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default()),
+            record: pod.record(),
             is_new: false,
             skip_policies: pod.skip_policies(),
             is_mirror: pod.mirror,
             is_controlled: pod.meta.owner.is_some(),
             workload: pod.workload(),
             pin: None,
-            too_costly: None,
-            content: Content::Met(&pod.content_rules),
+            restrictions: None,
+            content: CandidateContent::Met(&pod.content_rules),
         }
     }
 }
@@ -174,8 +222,8 @@ impl<'a> From<&'a Workload> for Candidate<'a> {
             is_controlled: true,
             workload: workload_name(workload.kind().name, &workload.meta.name, None),
             pin: None,
-            too_costly: None,
-            content: Content::Met(&workload.content_rules),
+            restrictions: None,
+            content: CandidateContent::Met(&workload.content_rules),
         }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::tailor::apply_effects;
+use super::tailor::tailor_whole;
 use super::validity::Effort;
-use super::{Circumstances, Tailored};
+use super::{NamespaceFacts, Tailored};
 use crate::api::labels;
 use crate::inventory::Namespace;
 use crate::pod::{ContainerList, EPHEMERAL, items, name_of};
@@ -31,15 +31,15 @@ pub fn tailor_debug_containers(
         annotations.remove(labels::APPLIED);
     }
     let effects = Vec::from_iter(policies.iter().filter_map(|policy| Some((*policy, policy.debug_effect()?))));
-    let circumstances = Circumstances { namespace: Some(namespace), ..Circumstances::default() };
-    let Tailored { pod: merged, mut notes, warnings } = apply_effects(effort, &copy, &effects, circumstances);
+    let facts = NamespaceFacts { namespace, ..NamespaceFacts::default() };
+    let Tailored { pod: merged, mut notes, warnings } = tailor_whole(&copy, &effects, facts, effort);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();
     containers
         .filter(|it| is_new(it))
         .zip(items(&merged["spec"][plain]))
         .for_each(|(own, merged)| own.clone_from(merged));
-    notes.retain(|note| note.path.starts_with("spec.containers["));
+    notes.retain(|note| note.path.in_container().is_some());
     let warnings = warnings.iter().map(|warning| warning.replacen("spec.containers[", "spec.ephemeralContainers[", 1));
     Tailored { pod, notes, warnings: warnings.collect() }
 }

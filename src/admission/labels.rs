@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Candidate;
 use crate::api::selector::HasLabels;
 use crate::inventory::Namespace;
-use crate::merge::{Removal, Tier};
+use crate::merge::{Removal, Step, Tier};
 use crate::pod::{entries, text};
 use crate::policy::AcceptedPolicy;
 use crate::policy::variables::{Filler, Slot, Sources, references};
@@ -31,8 +31,9 @@ impl<'a> Relabelled<'a> {
         let (mut of_teams, mut removed_by_the_cluster) = (BTreeMap::new(), 0);
         for policy in policies.rev() {
             let rules = policy.rules();
-            let given = |part: &'a Value| {
-                entries(&part["metadata"]["labels"]).filter_map(|(key, value)| {
+            let given = |part: &'a Value, step: Step| {
+                let labels = entries(&part["metadata"]["labels"]);
+                labels.filter(move |(key, _)| !pod.is_label_skipped(policy, step, key)).filter_map(|(key, value)| {
                     let whole = if rules.variables.is_empty() { None } else { pod.whole() };
                     let sources = Some(Sources { labels: Some(pod.labels), ..Sources::new(namespace, whole) });
                     let value =
@@ -40,14 +41,16 @@ impl<'a> Relabelled<'a> {
                     Some((key.as_str(), value))
                 })
             };
-            labels.added.extend(given(&rules.on_pods.template).filter(|(key, _)| pod.labels.label(key).is_none()));
+            labels.added.extend(
+                given(&rules.on_pods.template, Step::Template).filter(|(key, _)| pod.labels.label(key).is_none()),
+            );
             labels.removals.extend(policy.effect().removals.iter().filter(|removal| removal.0[0].field == "metadata"));
             match policy.tier() {
                 Tier::Cluster => {
-                    labels.forced.extend(given(&rules.on_pods.overlay));
+                    labels.forced.extend(given(&rules.on_pods.overlay, Step::Override));
                     removed_by_the_cluster = labels.removals.len();
                 }
-                Tier::Team => of_teams.extend(given(&rules.on_pods.overlay)),
+                Tier::Team => of_teams.extend(given(&rules.on_pods.overlay, Step::Override)),
             }
         }
         of_teams.retain(|key, _| !labels.removals[..removed_by_the_cluster].iter().any(|it| it.takes_label(key)));

@@ -1,35 +1,136 @@
 //! The JSON patch that makes a pod into its tailored self.
+//!
+//! The json-patch crate's own diff compares lists position by position. That would rewrite the containers behind an
+//! inserted one, of which only some fields were parsed.
 
-use std::collections::BTreeMap;
-use std::iter::successors;
-
-use json_patch::jsonptr::Pointer;
-use json_patch::{Patch, PatchOperation, ReplaceOperation};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::validity::size_of_json;
+use crate::pod::{ContainerList, Object, size_of_json};
 
-/// Fewer in one list or map save the API server too little to pay for measuring it.
+/// The API server parses each operation anew, so a list or map with this many is replaced whole, if that is shorter.
 const MANY_OPERATIONS: usize = 4;
-/// About the text of a small one.
+/// About the text of a small operation.
 const BYTES_PER_OPERATION: usize = 64;
 
-/// The API server parses each operation anew, so a list or map with many is replaced whole where that is shorter.
-pub fn patch(pod: &Value, tailored: &Value) -> Patch {
-    let Patch(operations) = json_patch::diff(pod, tailored);
-    let mut counts = BTreeMap::<&Pointer, usize>::new();
-    operations.iter().filter_map(|it| it.path().parent()).for_each(|parent| *counts.entry(parent).or_default() += 1);
-    // Never the metadata, of which a review is read only in part.
-    let crowded = counts.into_iter().filter(|(path, count)| *count >= MANY_OPERATIONS && path.count() > 1);
-    let wholes = BTreeMap::from_iter(crowded.filter_map(|(path, count)| {
-        let whole = path.resolve(tailored).ok()?;
-        (size_of_json(whole) < count * BYTES_PER_OPERATION).then(|| (path.to_buf(), whole))
-    }));
-    let is_covered = |path: &Pointer| successors(path.parent(), |it| it.parent()).any(|it| wholes.contains_key(it));
-    let replacements = wholes
-        .iter()
-        .map(|(path, value)| PatchOperation::Replace(ReplaceOperation { path: path.clone(), value: (*value).clone() }));
-    Patch(operations.into_iter().chain(replacements).filter(|it| !is_covered(it.path())).collect())
+#[derive(Serialize)]
+struct Operation<'a> {
+    op: &'static str,
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<&'a Value>,
+}
+
+/// What is being compared. All but a `Whole` value may lack fields that were not parsed, and are never replaced.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Pod,
+    MetadataOrSpec,
+    Containers,
+    Container,
+    Whole,
+}
+
+/// None if the two are equal.
+pub fn between(pod: &Value, tailored: &Value) -> Option<String> {
+    let mut diff = Diff { pointer: String::with_capacity(128), operations: Vec::new() };
+    diff.compare(pod, tailored, Level::Pod);
+    if diff.operations.is_empty() { None } else { serde_json::to_string(&diff.operations).ok() }
+}
+
+/// The pod as the API server would have it after a patch from [`between`].
+pub fn applied(pod: &Value, patch: Option<&str>) -> Value {
+    let mut patched = pod.clone();
+    let patch: json_patch::Patch = patch.and_then(|patch| serde_json::from_str(patch).ok()).unwrap_or_default();
+    let outcome = json_patch::patch(&mut patched, &patch);
+    debug_assert!(outcome.is_ok(), "{outcome:?}");
+    patched
+}
+
+struct Diff<'a> {
+    /// The JSON pointer of what is being compared.
+    pointer: String,
+    operations: Vec<Operation<'a>>,
+}
+
+impl<'a> Diff<'a> {
+    fn compare(&mut self, old: &Value, new: &'a Value, level: Level) {
+        let start = self.operations.len();
+        match (old, new) {
+            _ if level == Level::Whole && old == new => return,
+            (Value::Object(old), Value::Object(new)) => self.compare_fields(old, new, level),
+            (Value::Array(old), Value::Array(new)) => self.compare_entries(old, new, level),
+            _ if old == new => {}
+            _ => self.push("replace", Some(new)),
+        }
+        let count = self.operations.len() - start;
+        if level == Level::Whole && count >= MANY_OPERATIONS && size_of_json(new) < count * BYTES_PER_OPERATION {
+            self.operations.truncate(start);
+            self.push("replace", Some(new));
+        }
+    }
+
+    fn compare_fields(&mut self, old: &Object, new: &'a Object, level: Level) {
+        for (name, value) in new {
+            let below = match level {
+                Level::Pod => Level::MetadataOrSpec,
+                Level::MetadataOrSpec if ContainerList::is_named(name) => Level::Containers,
+                _ => Level::Whole,
+            };
+            match old.get(name) {
+                Some(before) if below == Level::Whole && before == value => {}
+                Some(before) => self.at(name, |diff| diff.compare(before, value, below)),
+                None => self.at(name, |diff| diff.push("add", Some(value))),
+            }
+        }
+        for name in old.keys().filter(|name| !new.contains_key(*name)) {
+            self.at(name, |diff| diff.push("remove", None));
+        }
+    }
+
+    /// Where two entries differ, the longer list is taken to have one more. Containers are told apart by name.
+    fn compare_entries(&mut self, mut old: &[Value], mut new: &'a [Value], level: Level) {
+        let is_same = |one: &Value, other: &Value| match level {
+            Level::Containers => one["name"] == other["name"],
+            _ => one == other,
+        };
+        let below = if level == Level::Containers { Level::Container } else { Level::Whole };
+        let mut position = 0;
+        loop {
+            let step = position.to_string();
+            match (old, new) {
+                ([], []) => return,
+                ([before, old_rest @ ..], [after, new_rest @ ..])
+                    if old.len() == new.len() || is_same(before, after) =>
+                {
+                    self.at(&step, |diff| diff.compare(before, after, below));
+                    (old, new) = (old_rest, new_rest);
+                    position += 1;
+                }
+                (_, [added, rest @ ..]) if new.len() > old.len() => {
+                    self.at(&step, |diff| diff.push("add", Some(added)));
+                    new = rest;
+                    position += 1;
+                }
+                _ => {
+                    self.at(&step, |diff| diff.push("remove", None));
+                    old = &old[1..];
+                }
+            }
+        }
+    }
+
+    fn at(&mut self, step: &str, work: impl FnOnce(&mut Self)) {
+        let length = self.pointer.len();
+        self.pointer.push('/');
+        self.pointer.push_str(json_patch::jsonptr::Token::new(step).encoded());
+        work(self);
+        self.pointer.truncate(length);
+    }
+
+    fn push(&mut self, op: &'static str, value: Option<&'a Value>) {
+        self.operations.push(Operation { op, path: self.pointer.clone(), value });
+    }
 }
 
 #[cfg(test)]
@@ -39,9 +140,9 @@ mod tests {
     use super::*;
 
     fn paths(pod: &Value, tailored: &Value) -> Vec<String> {
-        let (patch, mut patched) = (patch(pod, tailored), pod.clone());
-        json_patch::patch(&mut patched, &patch).unwrap();
-        assert_eq!(patched, *tailored);
+        let patch = between(pod, tailored).unwrap();
+        assert_eq!(applied(pod, Some(&patch)), *tailored);
+        let patch: json_patch::Patch = serde_json::from_str(&patch).unwrap();
         patch.iter().map(|it| it.path().to_string()).collect()
     }
 
@@ -55,7 +156,7 @@ mod tests {
             let env = Vec::from_iter(names.chars().map(|name| json!({"name": name})));
             json!({"metadata": {"labels": keys(names)}, "spec": {"containers": [{"env": env, "image": image}]}})
         };
-        let expected = ["/spec/containers/0/image", "/metadata/labels", "/spec/containers/0/env"];
+        let expected = ["/metadata/labels", "/spec/containers/0/env", "/spec/containers/0/image"];
         assert_eq!(paths(&pod("z", "old"), &pod("abcdz", "new")), expected);
         assert_eq!(paths(&pod("abcdz", "old"), &pod("z", "new")), expected);
         assert_eq!(paths(&pod("a", "old"), &pod("ab", "old")), ["/metadata/labels/x~1b", "/spec/containers/0/env/1"]);
@@ -74,6 +175,13 @@ mod tests {
         let mut pods = ["", "abcd"].map(|names| json!({"metadata": {"annotations": keys(names)}}));
         pods.iter_mut().for_each(|pod| pod["metadata"]["annotations"]["own"] = "x".repeat(1000).into());
         assert_eq!(paths(&pods[0], &pods[1]).len(), 4);
+    }
+
+    #[test]
+    fn containers_behind_an_added_one_are_never_rewritten() {
+        let pod = |names: &str| json!({"spec": {"initContainers": Value::from_iter(names.chars().map(|name| json!({"name": name})))}});
+        let expected = [0, 1, 2, 3, 5].map(|position| format!("/spec/initContainers/{position}"));
+        assert_eq!(paths(&pod("x"), &pod("abcdxe")), expected);
     }
 
     #[test]

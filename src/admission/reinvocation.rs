@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::AppliedPolicies;
+use crate::inventory::record::AppliedPolicies;
 use crate::merge::Layer;
 use crate::pod::{ContainerList, name_of};
 use crate::policy::{AcceptedPolicy, Effect};
@@ -37,13 +37,17 @@ impl<'a> Reinvocation<'a> {
         }
     }
 
-    pub fn narrow<'l>(&'l self, layer: Layer<'l>, policy: &AcceptedPolicy) -> Layer<'l> {
-        let late_containers = if policy.forbids_opting_out() { &[][..] } else { &self.late_containers };
-        Layer { late_containers, only_late: self.is_partial && self.record.excuses_from(policy), ..layer }
+    pub fn late_containers(&self) -> &[&'a str] {
+        &self.late_containers
+    }
+
+    pub fn narrow(&self, layer: &mut Layer<'_>, policy: &AcceptedPolicy) {
+        layer.trusts_the_record = !policy.forbids_opting_out();
+        layer.only_late = self.is_partial && self.record.excuses_from(policy);
     }
 
     /// Whether a policy that forbids opting out may have undone one that sat this call out. Then all must take part.
-    pub fn is_upset(&self, before: &Value, after: &Value) -> bool {
+    pub fn must_be_repeated_in_full(&self, before: &Value, after: &Value) -> bool {
         self.is_partial && self.has_strict_policy && self.without_late(before) != self.without_late(after)
     }
 

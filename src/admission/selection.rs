@@ -1,5 +1,6 @@
 //! Which of the policies in force a pod gets, and why it does not get the others.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use super::team_work::{self, TooCostly};
 use crate::api::selector::Requirement;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
+use crate::pod::JsonSize;
 use crate::policy::{AcceptedPolicy, OutOfScope, PolicySet};
 
 /// The first rule that keeps a policy from a pod.
@@ -40,11 +42,13 @@ pub enum Mismatch {
 }
 
 /// The policies whose selectors hold for a pod, the strongest first. Each is the version that the pod gets.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Selection<'a> {
     pub matching: Vec<&'a AcceptedPolicy>,
     /// Those that its content keeps out.
     pub passed_over: Vec<&'a AcceptedPolicy>,
+    /// The namespace's own, if they were left out as too costly. They were not even matched.
+    pub too_costly: Vec<&'a AcceptedPolicy>,
 }
 
 /// By rank, each version whose selectors hold, and whether the pod's content fits it.
@@ -64,13 +68,18 @@ impl PolicySet {
     }
 
     pub fn select(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Selection<'_> {
-        let (selected, _) = self.settle(namespace, pod);
-        Selection { matching: strongest_first(&selected, true), passed_over: strongest_first(&selected, false) }
+        let (selected, _) = self.select_until_stable(namespace, pod);
+        let too_costly = self.of_team(&namespace.name).filter_map(|policy| pod.version_of(policy, &namespace.name));
+        Selection {
+            matching: strongest_first(&selected, true),
+            passed_over: strongest_first(&selected, false),
+            too_costly: too_costly.filter(|policy| pod.why_too_costly(policy).is_some()).collect(),
+        }
     }
 
     /// Every policy but other teams', the strongest first, with what keeps it from the pod.
     pub fn mismatches(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Vec<(&AcceptedPolicy, Option<Mismatch>)> {
-        let (selected, labels) = self.settle(namespace, pod);
+        let (selected, labels) = self.select_until_stable(namespace, pod);
         let judged = self.ranks_for(&namespace.name).map(|rank| {
             if let Some((policy, fits)) = selected.get(&rank) {
                 return (*policy, (!fits).then(|| pod.misfit(policy, &namespace.name)));
@@ -86,7 +95,7 @@ impl PolicySet {
 
     /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
     pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Arc<[u64]> {
-        let can_ask_teams = team_work::check_matching(self.of_team(namespace), pod).is_ok();
+        let can_ask_teams = team_work::check_matching(self.of_team(namespace), || JsonSize::of(pod)).is_ok();
         let pod = Candidate::existing_pod(pod);
         let mut met = BTreeSet::new();
         for version in self.known_in(namespace).flat_map(AcceptedPolicy::versions) {
@@ -102,7 +111,7 @@ impl PolicySet {
     }
 
     /// Matches again with the labels that policies give, until no more match. One that matched stays matched.
-    fn settle<'s: 'p, 'p>(
+    fn select_until_stable<'s: 'p, 'p>(
         &'s self,
         namespace: &'p Namespace,
         pod: &'p Candidate<'p>,
@@ -111,7 +120,8 @@ impl PolicySet {
         let may_match = |(_, policy): &(usize, &AcceptedPolicy)| self.bar(policy, namespace, pod).is_none();
         let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, &namespace.name)));
         let recorded = Vec::from_iter(self.recorded(namespace, pod).filter_map(version));
-        let mut selected: Selected<'s> = still_counting(&recorded, pod).filter(may_match).map(judged).collect();
+        let mut selected: Selected<'s> =
+            still_counting(&recorded, namespace, pod).into_iter().filter(may_match).map(judged).collect();
         // A team's labels are on the pod by now, and cannot be told from its own.
         let of_team = Vec::from_iter(recorded.iter().map(|(_, policy)| *policy).filter(|it| it.tier() == Tier::Team));
         let is_steered = |policy: &AcceptedPolicy| {
@@ -122,7 +132,7 @@ impl PolicySet {
         };
         let has_team = self.of_team(&namespace.name).next().is_some();
         let mut labels = Relabelled::by([].into_iter(), namespace, pod);
-        // The cluster's policies settle among themselves, so that no team's label steers them.
+        // The cluster's policies are selected first and by themselves, so that no team's label steers them.
         for tier in [Tier::Cluster].into_iter().chain(has_team.then_some(Tier::Team)) {
             loop {
                 let selects = |(_, policy): &(usize, &AcceptedPolicy)| {
@@ -133,7 +143,10 @@ impl PolicySet {
                 let unseen = self.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
                 let more = Vec::from_iter(unseen.filter_map(version).filter(may_match).filter(selects).map(judged));
                 selected.extend(more);
-                let matched = strongest_first(&selected, true).into_iter().filter(|policy| policy.tier() >= tier);
+                let matched = strongest_first(&selected, true).into_iter();
+                // A pod that exists has the labels of the policies that it was given, apart from those that were skipped.
+                let matched =
+                    matched.filter(|policy| policy.tier() >= tier && (pod.is_new || !pod.record.was_given(policy)));
                 let relabelled = Relabelled::by(matched, namespace, pod);
                 if labels.is_like(&relabelled) {
                     break;
@@ -165,13 +178,21 @@ impl PolicySet {
 /// Those of the policies on the pod's record that count, whatever labels it has gained since they matched.
 fn still_counting<'a>(
     recorded: &[(usize, &'a AcceptedPolicy)],
+    namespace: &Namespace,
     pod: &Candidate<'_>,
-) -> impl Iterator<Item = (usize, &'a AcceptedPolicy)> {
+) -> Vec<(usize, &'a AcceptedPolicy)> {
+    let as_given = LazyCell::new(|| Relabelled::by(recorded.iter().map(|(_, policy)| *policy), namespace, pod));
     let came_from_a_policy = move |key: &str| recorded.iter().any(|(_, policy)| may_have_decided(policy, key, pod));
-    recorded.iter().copied().filter(move |(_, policy)| match pod.is_new {
-        // Any other revision is a copy's: the pod that it was given to is not this one.
-        true => pod.record.was_given(policy),
-        // A selector can have changed since, so it is excused only the labels that policies gave.
-        false => policy.pod_rules().all(|rule| rule.holds(pod.labels) || came_from_a_policy(&rule.key)),
-    })
+    recorded
+        .iter()
+        .copied()
+        .filter(move |(_, policy)| match pod.is_new {
+            // Any other revision is a copy's: the pod that it was given to is not this one.
+            true => pod.record.was_given(policy),
+            // A selector can have changed since, so it is excused only the labels that policies gave.
+            false => policy
+                .pod_rules()
+                .all(|rule| rule.holds(pod.labels) || came_from_a_policy(&rule.key) || rule.holds(&*as_given)),
+        })
+        .collect()
 }

@@ -46,7 +46,9 @@ fn specs<'a>(layers: &[Layer<'a>], step: Step) -> impl Iterator<Item = &'a Value
 /// states the same.
 pub fn restore(tailored: &mut Value, original: &Value, notes: &[Note], default_priority_class: Option<&str>) {
     let confirmed = notes.iter().filter(|note| note.step == Step::Override && note.outcome == Outcome::Present);
-    let confirmed = BTreeSet::from_iter(confirmed.filter_map(|note| Some(note.path.split_once('[')?.1)));
+    let confirmed = BTreeSet::from_iter(
+        confirmed.filter_map(|note| note.path.in_container().and_then(|place| Some((place.name, place.amount()?)))),
+    );
     let before = &original["spec"];
     let of_pod = Derived::for_pod(before).that_still_follows_from(&tailored["spec"]);
     let (Some(Value::Object(spec)), Value::Object(fields)) = (tailored.get_mut("spec"), before) else { return };
@@ -62,8 +64,7 @@ pub fn restore(tailored: &mut Value, original: &Value, notes: &[Note], default_p
         put_back(container, before, |field, value| {
             images.iter().all(|image| is_container_default(field, value, image))
         });
-        let is_stated =
-            |resource: &str| confirmed.contains(&*format!("{}].resources.requests[{resource}]", name_of(before)));
+        let is_stated = |resource: &str| confirmed.contains(&(name_of(before), ("requests", resource)));
         let derived = Derived::for_container(&before["resources"]).but_for(is_stated);
         derived.beside(&before["resources"], container.get("resources")).remove_from(container, before);
         if has_left_the_host {

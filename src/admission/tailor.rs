@@ -1,187 +1,213 @@
-//! Gives a pod its policies.
+//! Merges the selected policies onto a pod.
+//!
+//! There are two loops. The inner one, in `validity`, merges without the parts that turn out to break the pod. The outer
+//! one, here, merges again onto the result, since a skip, a removal or an override can make room for a template.
 
-use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::layers::with_layers;
 use super::reinvocation::Reinvocation;
-use super::validity::{self, Effort, Guarded, Reliance, Surroundings};
-use super::{AppliedPolicies, Selection, record, set_aside};
-use crate::api::labels;
-use crate::inventory::{Namespace, controller_of};
-use crate::merge::{Detail, Fence, Layer, Note, Outcome, Skip, credit_strongest_overrides};
+use super::validity::{self, Effort, Merged, ProtectedFields, ValidationContext};
+use super::{NamespaceFacts, set_aside};
+use crate::inventory::controller_of;
+use crate::inventory::record::{Added, AppliedPolicies, CONTAINERS, VOLUMES};
+use crate::merge::{Detail, Fence, Layer, Note, Origins, Outcome, PartKind, Skip, Tier, credit_strongest_overrides};
 use crate::pod::defaults::with_server_defaults;
-use crate::pod::{ContainerList, LimitRange, Plugins, RuntimeClass, derived, edit_field, edit_object, name_of, text};
+use crate::pod::{ContainerList, FieldSet, Holder, LazyPod, derived, name_of, text};
 use crate::policy::variables::Sources;
 use crate::policy::{AcceptedPolicy, Effect};
 
-/// Each adds to the pod, so they would end by themselves; but a pod is waiting.
-const MOST_CHANCES: usize = 8;
+/// How often the merge may run again. It would stop by itself, but the API server is waiting.
+const MOST_REPEATS: usize = 8;
 /// Far more than the API server takes. A container's name is repeated in the path of each of its parts.
 const LONGEST_NAME: usize = 253;
 
-/// What a pod does not say about itself.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Circumstances<'a> {
-    /// The class that the cluster gives a pod which names none.
-    pub default_priority_class: Option<&'a str>,
-    /// For variables. Without it the pod's namespace has no name, labels or annotations.
-    pub namespace: Option<&'a Namespace>,
-    /// Those of the pod's namespace.
-    pub limit_ranges: &'a [Arc<LimitRange>],
-    pub runtime_classes: &'a [Arc<RuntimeClass>],
-}
-
-impl Circumstances<'_> {
-    /// A manifest's pod with what its LimitRanges and its RuntimeClass add before any policy is matched.
-    pub fn fill_in(self, pod: &Value) -> Cow<'_, Value> {
-        Plugins::new(self.limit_ranges, self.runtime_classes).fill_in(pod).map_or(Cow::Borrowed(pod), Cow::Owned)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Tailored {
-    /// Without a new record; see [`Tailored::record`].
     pub pod: Value,
     pub notes: Vec<Note>,
     /// One line for each part that was skipped, or that may surprise.
     pub warnings: Vec<String>,
 }
 
-/// Merges `policies`, the strongest first, onto a pod or a pod template. The API server need not have filled in its
-/// defaults: the result is the same, and holds none that the pod lacked.
-pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], circumstances: Circumstances<'_>) -> Tailored {
-    tailor_within(&mut Effort::new(Detail::Full), pod, policies, circumstances)
+/// How much of the pod is there, and is checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Coverage {
+    /// The pod is whole, and every validity rule runs. The property tests hold the other way to this one.
+    #[default]
+    Everything,
+    /// The pod has only the fields that the policies touch, and a rule runs only if a change touched what it reads.
+    TouchedFields { bytes_of_whole_pod: usize },
 }
 
-pub fn tailor_within(
-    effort: &mut Effort,
-    pod: &Value,
-    policies: &[&AcceptedPolicy],
-    circumstances: Circumstances<'_>,
-) -> Tailored {
-    let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
-    let mut tailored = apply_effects(effort, pod, &effects, circumstances);
-    if effort.detail == Detail::Full {
-        credit_strongest_overrides(&mut tailored.notes);
-    }
-    tailored
+/// One pod that is to be given policies.
+pub(super) struct Tailoring<'a> {
+    /// A pod or a pod template. The result is the same with or without the API server's defaults, and holds none that
+    /// this lacked.
+    pub pod: &'a Value,
+    /// Gives the pod with those defaults, for variables and `matchContainers`.
+    pub defaulted: LazyPod<'a>,
+    pub facts: NamespaceFacts<'a>,
+    pub coverage: Coverage,
+    /// The changes that an earlier round of `admit` has skipped. They stay skipped.
+    pub skipped: &'a [Note],
 }
 
-pub fn apply_effects(
-    effort: &mut Effort,
+/// Lays these policies, the strongest first, on a whole pod, whether they select it or not. `explain` compares a running
+/// pod with the result.
+pub fn tailor(pod: &Value, policies: &[&AcceptedPolicy], facts: NamespaceFacts<'_>) -> Tailored {
+    tailor_whole(pod, &effects_on_pods(policies), facts, &mut Effort::new(Detail::Full))
+}
+
+pub(super) fn tailor_whole(
     pod: &Value,
-    policies: &[(&AcceptedPolicy, &Effect)],
-    circumstances: Circumstances<'_>,
+    effects: &[(&AcceptedPolicy, &Effect)],
+    facts: NamespaceFacts<'_>,
+    effort: &mut Effort,
 ) -> Tailored {
-    if ContainerList::all_in(&pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
-        let warning =
-            "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
-        return Tailored { pod: pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
+    let defaulted = LazyCell::new(|| with_server_defaults(facts.fill_in(pod.clone())));
+    Tailoring { pod, defaulted: &defaulted, facts, coverage: Coverage::Everything, skipped: &[] }
+        .with_effects(effects, effort)
+}
+
+fn effects_on_pods<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a Effect)> {
+    policies.iter().map(|policy| (*policy, policy.effect())).collect()
+}
+
+impl Tailoring<'_> {
+    /// What the merge reads of a pod, beside the fields that the policies change.
+    pub fn fields_read(policies: &[&AcceptedPolicy]) -> FieldSet {
+        static ALWAYS: LazyLock<FieldSet> =
+            LazyLock::new(|| FieldSet::named("spec.nodeName spec.restartPolicy container.image"));
+        // A team must leave alone the volumes that cluster policies mount.
+        static BESIDE_TEAMS: LazyLock<FieldSet> = LazyLock::new(|| FieldSet::named("spec.volumes"));
+        if policies.iter().any(|policy| policy.tier() == Tier::Team) { *ALWAYS | *BESIDE_TEAMS } else { *ALWAYS }
     }
-    let is_read = policies.iter().any(|(policy, _)| policy.reads_the_pod());
-    let (received, nameless) =
-        (is_read.then(|| with_server_defaults(&circumstances.fill_in(pod))), Namespace::default());
-    let sources = Sources::new(circumstances.namespace.unwrap_or(&nameless), received.as_ref());
-    let mut merge = |reinvocation: &Reinvocation<'_>| {
-        with_layers(policies, sources, |layers, mut omitted| {
-            let layers = Vec::from_iter(
-                layers.into_iter().zip(policies).map(|(layer, (policy, _))| reinvocation.narrow(layer, policy)),
-            );
-            let done =
-                HashSet::<_>::from_iter(layers.iter().filter(|layer| layer.only_late).map(|layer| &layer.source));
-            omitted.retain(|note| !done.contains(&note.source));
-            let mut merged = merge_to_the_end(pod, &layers, circumstances, effort);
+
+    pub fn with_policies(&self, policies: &[&AcceptedPolicy], effort: &mut Effort) -> Tailored {
+        self.with_effects(&effects_on_pods(policies), effort)
+    }
+
+    fn with_effects(&self, effects: &[(&AcceptedPolicy, &Effect)], effort: &mut Effort) -> Tailored {
+        if ContainerList::all_in(&self.pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
+            let warning =
+                "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
+            return Tailored { pod: self.pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
+        }
+        let reinvocation = Reinvocation::of(self.pod, effects);
+        let mut merged = self.merge(effects, &reinvocation, effort);
+        if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
+            merged = self.merge(effects, &reinvocation.in_full(), effort);
+        }
+        let Merged { pod, mut notes } = merged;
+        let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
+        let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).collect();
+        if effort.detail == Detail::Full {
+            credit_strongest_overrides(&mut notes);
+        }
+        Tailored { pod, notes, warnings }
+    }
+
+    /// Fills in the policies' variables, and merges until the result stays the same.
+    fn merge(
+        &self,
+        effects: &[(&AcceptedPolicy, &Effect)],
+        reinvocation: &Reinvocation<'_>,
+        effort: &mut Effort,
+    ) -> Merged {
+        let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
+        let sources = Sources::new(self.facts.namespace, is_read.then(|| &**self.defaulted));
+        with_layers(effects, sources, |mut layers, mut omitted| {
+            layers.iter_mut().zip(effects).for_each(|(layer, (policy, _))| reinvocation.narrow(layer, policy));
+            omitted.retain(|note| !layers.iter().any(|layer| layer.only_late && layer.source == note.source));
+            let merge_onto = |pod: &Value, effort: &mut Effort| self.merge_once(pod, &layers, reinvocation, effort);
+            let mut merged = merge_onto(self.pod, effort);
+            for _ in 0..MOST_REPEATS {
+                if !self.may_change_again(&merged.notes, effects) || !effort.affords(&merged.pod) {
+                    break;
+                }
+                let again = merge_onto(&merged.pod, effort);
+                if again.pod == merged.pod {
+                    break;
+                }
+                merged = Merged { pod: again.pod, notes: joined(merged.notes, again.notes) };
+            }
             merged.notes.append(&mut omitted);
             merged
         })
-    };
-    let reinvocation = Reinvocation::of(pod, policies);
-    let mut merged = merge(&reinvocation);
-    if reinvocation.is_upset(pod, &merged.pod) {
-        merged = merge(&reinvocation.in_full());
     }
-    let Guarded { pod: tailored, notes } = merged;
-    let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
-    let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&tailored, &notes)).collect();
-    Tailored { pod: tailored, notes, warnings }
-}
 
-/// A part can have made way for another that then had to go too, and a removal or an override can make room for a
-/// template. So the merge runs again until that changes nothing.
-fn merge_to_the_end(
-    pod: &Value,
-    layers: &[Layer<'_>],
-    circumstances: Circumstances<'_>,
-    effort: &mut Effort,
-) -> Guarded {
-    let mut surroundings = Surroundings {
-        has_node: has_node(pod),
-        plugins: Plugins::new(circumstances.limit_ranges, circumstances.runtime_classes),
-        own_size: validity::size_of_json(pod),
-        fence: Fence::default(),
-    };
-    let mut merge_onto = |pod: &Value, effort: &mut Effort| {
-        // Drawn anew, as a second run would draw it: an override can make a container look like a cluster policy's.
-        surroundings.fence = Fence::new(layers, pod, AppliedPolicies::of(pod).may_have_added());
-        let (surroundings, plugins) = (&surroundings, &surroundings.plugins);
-        let filled = plugins.fill_in(pod).filter(|_| !layers.is_empty());
+    /// A part can have made way for another that then had to go too, and a removal or an override can make room for a
+    /// template. What belongs to cluster policies, and is kept from teams, can change with any override.
+    fn may_change_again(&self, notes: &[Note], effects: &[(&AcceptedPolicy, &Effect)]) -> bool {
+        let mut forced = notes.iter().filter(|note| note.is_forced());
+        let is_contested = |forced: &Note| {
+            let is_fenced = || effects.iter().any(|(policy, _)| policy.tier() == Tier::Team);
+            let filled: FieldSet = effects.iter().map(|(_, effect)| effect.filled_fields).collect();
+            self.coverage == Coverage::Everything
+                || is_fenced()
+                || filled != FieldSet::NONE && filled.overlaps(forced.path.touched_fields().and_entangled())
+        };
+        notes.iter().any(|note| note.skip().is_some()) || forced.any(is_contested)
+    }
+
+    /// The API server's defaults count as unset, so they are set aside for the merge and put back afterwards.
+    fn merge_once(
+        &self,
+        pod: &Value,
+        layers: &[Layer<'_>],
+        reinvocation: &Reinvocation<'_>,
+        effort: &mut Effort,
+    ) -> Merged {
+        let may_have_added = AppliedPolicies::of(pod).may_have_added();
+        let origins = Origins::new(layers, pod, reinvocation.late_containers(), |layer, kind, name| {
+            let list = if kind == PartKind::Container { CONTAINERS } else { VOLUMES };
+            may_have_added(Added { list, name, policy: &layer.source })
+        });
+        let context = ValidationContext {
+            has_node: has_node(self.pod),
+            plugins: self.facts.plugins(),
+            original: Some(self.pod),
+            coverage: self.coverage,
+            fence: Fence::new(layers, pod, &origins),
+            origins,
+        };
+        let filled = context.plugins.fill_in(pod);
         let received = filled.as_ref().unwrap_or(pod);
-        let as_written = || set_aside::as_written(received, layers, circumstances.default_priority_class);
-        let guard = Reliance::of(received, surroundings);
-        let mut merged = validity::merge_valid(as_written, layers, surroundings, Some(&guard), effort);
-        set_aside::restore(&mut merged.pod, received, &merged.notes, circumstances.default_priority_class);
+        let default_class = self.facts.default_priority_class;
+        let as_written = || set_aside::as_written(received, layers, default_class);
+        let protected = ProtectedFields::of(received, &context);
+        let mut merged = validity::merge_valid(as_written, layers, &context, Some(&protected), self.skipped, effort);
+        set_aside::restore(&mut merged.pod, received, &merged.notes, default_class);
         if filled.is_some() {
-            plugins.take_out(&mut merged.pod, pod);
+            context.plugins.take_out(&mut merged.pod, pod);
         }
-        if !layers.is_empty() {
-            derived::pin_pod_requests(&mut merged.pod, &plugins.limit_range);
+        if merged.pod["spec"]["resources"].is_object() {
+            if validity::changed_fields(&merged.notes).has(Holder::Spec, "resources") {
+                derived::pin_pod_requests(&mut merged.pod, &context.plugins.limit_range);
+            } else {
+                // The API server will derive the same requests as it would have without the policies.
+                merged.pod["spec"]["resources"] = pod["spec"]["resources"].clone();
+            }
         }
         merged
-    };
-    let Guarded { pod: mut tailored, mut notes } = merge_onto(pod, effort);
-    for _ in 0..MOST_CHANCES {
-        if notes.iter().all(|note| note.skip().is_none() && !note.is_forced()) || !effort.affords(&tailored) {
-            break;
-        }
-        let again = merge_onto(&tailored, effort);
-        if again.pod == tailored {
-            break;
-        }
-        notes = joined(notes, again.notes);
-        tailored = again.pod;
     }
-    Guarded { pod: tailored, notes }
 }
 
-/// A later merge's new changes take the place of what the earlier said of the same parts.
+/// A later merge's new changes take the place of what the earlier merge said of the same parts.
 fn joined(mut earlier: Vec<Note>, mut later: Vec<Note>) -> Vec<Note> {
-    let part = |note: &Note| (note.source.clone(), note.step, note.path.clone());
-    let changes = |notes: &[Note]| HashSet::<_>::from_iter(notes.iter().filter(|note| note.is_change()).map(part));
+    let changes =
+        |notes: &[Note]| HashSet::<_>::from_iter(notes.iter().filter(|note| note.is_change()).map(Note::part));
     let made = changes(&earlier);
-    later.retain(|note| note.is_change() && !made.contains(&part(note)) || matches!(note.outcome, Outcome::Warned(_)));
+    later.retain(|note| note.is_change() && !made.contains(&note.part()) || matches!(note.outcome, Outcome::Warned(_)));
     let made = changes(&later);
-    earlier.retain(|note| !made.contains(&part(note)));
+    earlier.retain(|note| !made.contains(&note.part()));
     earlier.append(&mut later);
     earlier
-}
-
-impl Tailored {
-    /// Writes `podtailor.dev/applied`, unless the pod's own annotations leave no room for it.
-    pub fn record(&mut self, selection: &Selection<'_>) {
-        let record = record::write(selection, &self.pod, &self.notes);
-        let annotations = &self.pod["metadata"]["annotations"];
-        if validity::has_room_for(annotations, labels::APPLIED, &record) {
-            let annotate =
-                |slot: &mut Value| edit_object(slot, |all| drop(all.insert(labels::APPLIED.into(), record.into())));
-            let in_metadata =
-                |slot: &mut Value| edit_object(slot, |metadata| edit_field(metadata, "annotations", annotate));
-            edit_object(&mut self.pod, |pod| edit_field(pod, "metadata", in_metadata));
-        }
-    }
 }
 
 fn has_node(pod: &Value) -> bool {
@@ -189,15 +215,18 @@ fn has_node(pod: &Value) -> bool {
 }
 
 /// A pod that runs to completion waits for every container, so one that never exits keeps its Job running.
-fn endless_sidecars(pod: &Value, notes: &[Note]) -> impl Iterator<Item = String> {
-    let completes = matches!(text(&pod["spec"]["restartPolicy"]), "Never" | "OnFailure");
-    notes.iter().filter(move |note| completes && note.outcome == Outcome::Set).filter_map(|added| {
-        let path = &added.path;
-        path.strip_prefix("spec.containers[")?.strip_suffix(']').filter(|name| !name.contains(']'))?;
-        Some(format!(
-            "{}: added {path} to a pod that runs to completion, which now waits for it to exit; \
-             a sidecar belongs in initContainers, with restartPolicy: Always",
-            added.source
-        ))
-    })
+fn endless_sidecars(pod: &Value, notes: &[Note]) -> Vec<String> {
+    if !matches!(text(&pod["spec"]["restartPolicy"]), "Never" | "OnFailure") {
+        return Vec::new();
+    }
+    let adds_a_container = |note: &&Note| {
+        note.outcome == Outcome::Set && note.path.as_container().is_some_and(|(list, _)| list == ContainerList::PLAIN)
+    };
+    let warning = |Note { source, path, .. }: &Note| {
+        format!(
+            "{source}: added {path} to a pod that runs to completion, which now waits for it to exit; \
+             a sidecar belongs in initContainers, with restartPolicy: Always"
+        )
+    };
+    notes.iter().filter(adds_a_container).map(warning).collect()
 }

@@ -30,11 +30,14 @@ pub enum TooCostly {
     ToMatch,
     ToBuild,
     ToMend,
+    /// The pod exists, and its record says so.
+    AsRecorded,
 }
 
 impl TooCostly {
     pub fn advice(self) -> &'static str {
         match self {
+            Self::AsRecorded => "they were too costly for it; `podtailor explain` on its workload says why",
             Self::ToMatch => "they have too many patterns for a pod of this size; use fewer, or a label selector",
             Self::ToBuild => "they are too large for a pod of this size and with so many containers; make them smaller",
             Self::ToMend => {
@@ -45,7 +48,10 @@ impl TooCostly {
 }
 
 /// Checks all policies of the pod's namespace, before any of them is parsed.
-pub fn check_matching<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>, pod: &Value) -> Result<(), TooCostly> {
+pub fn check_matching<'a>(
+    policies: impl Iterator<Item = &'a AcceptedPolicy>,
+    pod: impl FnOnce() -> JsonSize,
+) -> Result<(), TooCostly> {
     let (mut passes, mut bytes, mut memory) = (0, 0, 0);
     for policy in policies {
         // A pod meets only one version of a staged policy.
@@ -57,7 +63,7 @@ pub fn check_matching<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>, po
     if bytes == 0 {
         return Ok(());
     }
-    let pod = JsonSize::of(pod);
+    let pod = pod();
     // A namespace is far over its total only until a new leader has withdrawn what an earlier release accepted.
     if bytes > 2 * MOST_BYTES_IN_FORCE || memory + COPIES * pod.in_memory() > MOST_MEMORY {
         Err(TooCostly::ToBuild)

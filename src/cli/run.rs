@@ -21,6 +21,6 @@ pub struct RunArgs {
 }
 
 pub fn run(RunArgs { settings, connection }: RunArgs) -> Result<Exit, CommandError> {
-    let was_stopped = run::run(settings, connection.client())?;
+    let was_stopped = run::run(settings, async || connection.client().await)?;
     Ok(if was_stopped { Exit::Done } else { Exit::Error })
 }

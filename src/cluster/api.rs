@@ -21,7 +21,7 @@ use crate::pod::{JsonSize, text};
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 500;
 /// This is enough for the Deployment of the largest Environment, with its `managedFields`.
-const MOST_VALUES: usize = 100_000;
+const MOST_VALUES: usize = 50_000;
 
 type BuiltRequest = Result<http::Request<Vec<u8>>, request::Error>;
 

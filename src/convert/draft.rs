@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::api::{self, labels, names};
 use crate::manifest::{Findings, Manifest};
-use crate::pod::{is_reserved, is_unset, is_within, items, name_of, set_field, text};
+use crate::pod::{PodPath, is_reserved, is_unset, items, name_of, set_field, text};
 
 /// Where the results go.
 #[derive(Clone, Copy, Default)]
@@ -46,7 +46,11 @@ impl<'a> Draft<'a> {
     /// Adds an error about the field at `path` in the result, and points it to where that field came from in the
     /// original.
     pub fn refuse_result(&mut self, path: &str, message: String) {
-        let closest = self.origins.iter().filter(|(ours, _)| is_within(path, ours)).max_by_key(|(ours, _)| ours.len());
+        let closest = self
+            .origins
+            .iter()
+            .filter(|(ours, _)| PodPath::from(path).is_within(ours))
+            .max_by_key(|(ours, _)| ours.len());
         let path = closest.map_or_else(|| path.to_owned(), |(ours, theirs)| format!("{theirs}{}", &path[ours.len()..]));
         let error = self.original.diagnose(&path, message);
         // One field of the original can reach several of the result.

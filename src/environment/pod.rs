@@ -8,7 +8,7 @@ use super::Role;
 use super::role::RoleSpec;
 use crate::api::Environment;
 use crate::merge::{self, Layer, Note, Outcome, Winner};
-use crate::pod::{identity_of, is_reserved, is_unset, items, name_of, set_field, text};
+use crate::pod::{ContainerList, PodPath, identity_of, is_reserved, is_unset, items, name_of, set_field, text};
 
 /// The name of the port that the probe and the Service use.
 pub(super) const HTTP: &str = "http";
@@ -87,7 +87,7 @@ pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> MergedPod
     let own_name = wanted.role.main_container(super::name(environment));
     if main != own_name {
         main_container(&mut template)["name"] = own_name.into();
-        notes.iter_mut().for_each(|note| note.path = note.path.replacen(main, own_name, 1));
+        notes.iter_mut().for_each(|note| note.path = note.path.replacen(main, own_name, 1).as_str().into());
     }
     MergedPod { template, endpoint, notes }
 }
@@ -144,10 +144,10 @@ fn http_ports(template: &Value) -> impl Iterator<Item = &Value> {
 fn give_way(template: &mut Value, earlier: Value, source: Arc<str>) -> Option<Note> {
     http_ports(template).nth(1)?;
     let container = main_container(template);
-    let path = format!("spec.containers[{}].ports", name_of(container));
+    let path = PodPath::container(ContainerList::PLAIN, name_of(container)).field("ports");
     container["ports"].as_array_mut()?.retain(|port| *port != earlier);
-    let to = format!("{path}[{}]", port_key(http_ports(template).next()?));
-    Some(Note::new(source, format!("{path}[{}]", port_key(&earlier)), earlier, Outcome::Lost { to }))
+    let to = path.key(&port_key(http_ports(template).next()?));
+    Some(Note::new(source, path.key(&port_key(&earlier)), earlier, Outcome::Lost { to }))
 }
 
 fn port_key(port: &Value) -> String {

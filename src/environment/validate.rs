@@ -11,17 +11,19 @@ use super::{Role, dependencies};
 use crate::api::environment::{Builder, FORBIDDEN_FIELDS, NAME_RULE};
 use crate::api::{Environment, FieldProblem, labels, names};
 use crate::merge::lint;
-use crate::pod::{ContainerList, JsonSize, MOST_POD_VALUES, is_blank, is_reserved, is_unset, items, name_of, text};
+use crate::pod::{ContainerList, JsonSize, is_blank, is_reserved, is_unset, items, name_of, text};
 
+/// The most fields and list entries in a spec. An ordinary one has a fiftieth of that.
+const MOST_VALUES: usize = 5000;
 const ANY: i64 = i64::MAX;
 
-/// Refuses a spec that would make a pod too large for policies. The operator never parses such a spec.
+/// Building an Environment makes a dozen copies of its spec, so the operator never parses a larger one.
 pub fn size_problem(spec: JsonSize) -> Option<FieldProblem> {
     let message = format!(
-        "it has {} fields and list entries, and an Environment may have {MOST_POD_VALUES}; move some to a ConfigMap",
+        "it has {} fields and list entries, and an Environment may have {MOST_VALUES}; move some to a ConfigMap",
         spec.values
     );
-    (spec.values > MOST_POD_VALUES).then(|| FieldProblem::new("spec", message))
+    (spec.values > MOST_VALUES).then(|| FieldProblem::new("spec", message))
 }
 
 /// The rules that need no merged pod.

@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 
 use serde_json::Value;
 
-use crate::admission::AppliedPolicies;
-use crate::inventory::{OwnSettings, PodSetting, added, amounts_in, quotable_at};
+use crate::inventory::record::{self, AppliedPolicies};
+use crate::inventory::{OwnSettings, PodSetting, amounts_in, quotable_at};
 use crate::merge::{Removal, glob};
 use crate::pod::image::{Image, rest_under};
 use crate::pod::{ContainerList, Quantity, is_reserved, is_unset, items, name_of, text};
@@ -58,7 +58,7 @@ impl TailoredPod<'_> {
     }
 
     fn got_container(&self, policy: &AcceptedPolicy, name: &str) -> bool {
-        self.recorded_as_added(policy, added::CONTAINERS, name).unwrap_or_else(|| {
+        self.recorded_as_added(policy, record::CONTAINERS, name).unwrap_or_else(|| {
             let mut entries = specs(policy).into_iter().flat_map(ContainerList::all_in);
             entries.any(|entry| name_of(entry) == name && self.is_added(entry))
         })
@@ -72,7 +72,7 @@ impl TailoredPod<'_> {
         let [template, overlay] = specs(policy);
         let has_it = |spec: &Value| items(&spec["volumes"]).iter().any(|volume| name_of(volume) == name);
         let would_add = || has_it(template) && !self.own.has_volume(name);
-        has_it(overlay) || self.recorded_as_added(policy, added::VOLUMES, name).unwrap_or_else(would_add)
+        has_it(overlay) || self.recorded_as_added(policy, record::VOLUMES, name).unwrap_or_else(would_add)
     }
 
     fn got_image(&self, policy: &AcceptedPolicy, image: &str) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 
 use super::attribution::policies_behind;
-use crate::admission::{AppliedPolicies, Standing};
+use super::standing::Standing;
 use crate::api::poddefaults::{PodCounts, WorkloadCounts};
 use crate::api::{GROUP, Kind};
 use crate::inventory::{Key, Namespace, SlimPod, Workload, fingerprint};
@@ -94,11 +94,8 @@ impl Census {
         let is_new = |policy: &&Arc<AcceptedPolicy>| policy.team().is_none() && before.get(policy.name()).is_none();
         let new = HashSet::<_>::from_iter(changed.iter().filter(is_new).map(|policy| policy.name()));
         // A pod counts for a policy that its record names, also outside that policy's scope.
-        let names_a_new_one = |(pod, _): &(Arc<SlimPod>, i32)| {
-            AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default())
-                .policies()
-                .any(|(name, _)| new.contains(name))
-        };
+        let names_a_new_one =
+            |(pod, _): &(Arc<SlimPod>, i32)| pod.record().policies().any(|(name, _)| new.contains(name));
         for (namespace, census) in &mut self.namespaces {
             let is_reached =
                 |namespace: &Arc<Namespace>| changed.iter().any(|it| policies.installation().reaches(it, namespace));

@@ -7,7 +7,7 @@ pub mod findings;
 pub mod owned;
 pub mod publishing;
 pub mod rollout;
-mod standing;
+pub mod standing;
 pub mod status;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -2,10 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use crate::admission::{AppliedPolicies, Candidate, Standing};
+use crate::admission::Candidate;
 use crate::api::PolicyName;
+use crate::inventory::record::{Mark, mark_in};
 use crate::inventory::{Namespace, SlimPod, Timestamp};
 use crate::policy::{AcceptedPolicy, PolicySet};
+
+/// What a pod has of one policy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Standing {
+    /// It has this revision, and nothing of another.
+    Current,
+    /// It has this revision, but is a copy that may still hold what another revision gave it.
+    Copy,
+    /// It has another revision, or none.
+    Lacking,
+    /// The policy is gone or no longer matches, and the pod may still hold what it gave.
+    Unwanted,
+}
+
+impl Standing {
+    fn of(recorded: Option<&str>, policy: &AcceptedPolicy) -> Self {
+        match recorded.and_then(|recorded| mark_in(recorded, policy.revision())) {
+            Some(Mark::None) => Self::Current,
+            Some(Mark::Copy) => Self::Copy,
+            Some(Mark::PassedOver | Mark::TooCostly) | None => Self::Lacking,
+        }
+    }
+}
 
 impl PolicySet {
     /// Each policy that a pod should have or has, by name. None for a pod that has ended or is being deleted, which
@@ -39,7 +63,7 @@ impl PolicySet {
         pod: &SlimPod,
         served_since: impl Fn(&AcceptedPolicy) -> Option<Timestamp>,
     ) -> Vec<&AcceptedPolicy> {
-        let record = AppliedPolicies::new(pod.applied.as_deref().unwrap_or_default());
+        let record = pod.record();
         let given = std::collections::HashSet::<_>::from_iter(record.policies().map(|(name, _)| name));
         let mut policies = self.matching(namespace, &pod.into());
         policies.retain(|policy| {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-use super::{Key, Timestamp, added, message};
+use super::record::{ADDED, AppliedPolicies};
+use super::{Key, Timestamp, message};
 use crate::api::Kind;
 use crate::pod::abridged;
 
@@ -153,9 +154,10 @@ pub(super) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 
 fn applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
     Ok(Option::<String>::deserialize(deserializer)?.map(|text| {
-        let applied = policies(APPLIED_LIMIT, text.split(';').next().unwrap_or_default().split(','));
-        match text.split(';').skip(1).find_map(|section| section.strip_prefix(added::START)) {
-            Some(parts) => format!("{applied};{}{}", added::START, policies(ADDED_LIMIT, parts.split(','))).into(),
+        let whole = AppliedPolicies::new(&text);
+        let applied = policies(APPLIED_LIMIT, whole.policy_entries());
+        match whole.section(ADDED) {
+            Some(parts) => format!("{applied};{ADDED}={}", policies(ADDED_LIMIT, parts)).into(),
             None => applied,
         }
     }))

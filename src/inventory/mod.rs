@@ -4,7 +4,6 @@
 //! every pod and workload, so they hold only what some rule reads. They leave out what changes for no reason that
 //! matters here, such as `resourceVersion`: two equal records give the same verdict.
 
-pub mod added;
 mod any_object;
 mod claim;
 mod ended_jobs;
@@ -19,6 +18,7 @@ mod owned;
 mod pod;
 mod pod_source;
 mod priority_class;
+pub mod record;
 mod resource;
 mod settings;
 mod workload;

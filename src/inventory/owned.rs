@@ -91,8 +91,8 @@ const NOT_CONTENT: [(&str, &[&str]); 3] = [
     ("/metadata/annotations", &["deployment.kubernetes.io/revision"]),
 ];
 
-/// This is twice what an Environment's spec may have, since the API server adds its defaults.
-const MOST_VALUES: usize = 2 * MOST_POD_VALUES;
+/// This is more than an Environment's spec can have, even with the defaults that the API server adds.
+const MOST_VALUES: usize = MOST_POD_VALUES;
 
 /// Parses JSON, and puts a hash in the place of each part that is too large. It looks `depth` levels down for such
 /// parts.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, added, workload_name};
+use super::record::AppliedPolicies;
+use super::{Condition, Meta, PackedLabels, Timestamp, Toleration, workload_name};
 use crate::api::Selector;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -180,9 +181,13 @@ impl SlimPod {
         workload_name(owner.kind.map_or("", |kind| kind.name), &owner.name, self.labels.get("pod-template-hash"))
     }
 
+    pub fn record(&self) -> AppliedPolicies<'_> {
+        AppliedPolicies::new(self.applied.as_deref().unwrap_or_default())
+    }
+
     /// Says which policy added a container or volume, as in " (added by the policy logs)". Empty if none did.
     pub fn origin_of(&self, list: &str, is_meant: impl Fn(&str) -> bool) -> String {
-        let mut parts = added::in_record(self.applied.as_deref().unwrap_or_default());
+        let mut parts = self.record().added();
         let part = parts.find(|part| part.list == list && is_meant(part.name));
         part.map(|part| format!(" (added by the policy {})", part.policy)).unwrap_or_default()
     }

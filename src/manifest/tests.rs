@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::schema::{self, Strictness, UnknownFields, known};
@@ -177,7 +176,7 @@ fn any_json() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::test_support::seeded(1000))]
 
     #[test]
     fn what_is_printed_reads_back_the_same(x in any_json()) {

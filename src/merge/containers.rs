@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::fields::Merger;
-use super::{Detail, Layer, Names, Omission, Outcome, Skip, Step, Vetoes, Winner, glob, resources};
+use super::{
+    Edit, Layer, MergeOptions, Names, Omission, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes, Winner,
+    glob, resources,
+};
 use crate::api::poddefaults::InitContainerPosition;
 use crate::pod::{
-    ContainerList, Object, edit_list, edit_object, entries, has, identity_of, is_unset, items, name_of, text,
+    ContainerList, Object, PodPath, edit_list, edit_object, entries, has, identity_of, is_unset, items, name_of, text,
 };
 
 pub(super) const PRIMARY_ANNOTATIONS: [&str; 2] = ["kubectl.kubernetes.io/default-container", "primary_container_name"];
@@ -31,6 +34,7 @@ struct Entry<'a> {
     /// The layer's index: the lower is the stronger.
     rank: usize,
     layer: &'a Layer<'a>,
+    origins: &'a Origins<'a>,
     fields: &'a Value,
     reach: Reach,
     /// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
@@ -59,9 +63,9 @@ impl<'a> Entry<'a> {
         let is_meant = match self.reach {
             Reach::Named => self.name() == container,
             Reach::Main => mains[self.rank].as_deref() == Some(container),
-            Reach::Every => self.layer.reaches(container),
+            Reach::Every => self.layer.reaches(container, self.origins),
         };
-        is_meant && !self.only_adds && self.layer.is_open_to(container)
+        is_meant && !self.only_adds && self.layer.is_open_to(container, self.origins)
     }
 
     /// The container that `primary` or `primary-init` means.
@@ -74,7 +78,7 @@ impl<'a> Entry<'a> {
         pod_wide: &BTreeSet<String>,
     ) -> Option<&'c str> {
         match list {
-            ContainerList::INIT => main_init_container(containers, self.layer, layers),
+            ContainerList::INIT => main_init_container(containers, self, layers),
             _ => main_container(containers, self, primary, pod_wide),
         }
         .map(name_of)
@@ -89,7 +93,7 @@ pub fn merge(
     pod_wide: &BTreeSet<String>,
 ) {
     for list in ContainerList::BOTH {
-        let mut entries = entries_of(layers, list, merger.step);
+        let mut entries = entries_of(layers, merger.options.origins, list, merger.step);
         entries.retain(|entry| merger.takes(entry.layer));
         if entries.is_empty() {
             continue;
@@ -123,20 +127,26 @@ pub fn reached_by(
     layer: &Layer<'_>,
     layers: &[Layer<'_>],
     primary: &[String],
+    origins: &Origins<'_>,
 ) -> Vec<usize> {
-    let entry = Entry { rank: 0, layer, fields: &Value::Null, reach: Reach::Main, only_adds: false };
+    let entry = Entry { rank: 0, layer, origins, fields: &Value::Null, reach: Reach::Main, only_adds: false };
     let main = (key == list.main).then(|| entry.main(containers, list, layers, primary, &BTreeSet::new()));
     let is_meant = |name: &str| match main {
         Some(main) => main == Some(name),
-        None if key == list.every => layer.reaches(name),
+        None if key == list.every => layer.reaches(name, origins),
         None => glob::fits(key, name),
     };
     let names = containers.iter().map(name_of).enumerate();
-    names.filter(|(_, name)| is_meant(name) && layer.is_open_to(name)).map(|(index, _)| index).collect()
+    names.filter(|(_, name)| is_meant(name) && layer.is_open_to(name, origins)).map(|(index, _)| index).collect()
 }
 
 /// Every layer's entries for a step, the strongest first: priority counts before a specific name.
-fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList, step: Step) -> Vec<Entry<'a>> {
+fn entries_of<'a>(
+    layers: &'a [Layer<'a>],
+    origins: &'a Origins<'a>,
+    list: ContainerList,
+    step: Step,
+) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     for (rank, layer) in layers.iter().enumerate() {
         let adding = (step == Step::Template).then_some((layer.overlay, true));
@@ -149,13 +159,9 @@ fn entries_of<'a>(layers: &'a [Layer<'a>], list: ContainerList, step: Step) -> V
                     (Names::Reserved, name) if name == list.main => Reach::Main,
                     _ => Reach::Named,
                 };
-                entries.extend((!only_adds || reach == Reach::Named).then_some(Entry {
-                    rank,
-                    layer,
-                    fields,
-                    reach,
-                    only_adds,
-                }));
+                if !only_adds || reach == Reach::Named {
+                    entries.push(Entry { rank, layer, origins, fields, reach, only_adds });
+                }
             }
         }
     }
@@ -203,11 +209,13 @@ fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'
     }
 }
 
-fn main_init_container<'c>(containers: &'c [Value], layer: &Layer<'_>, layers: &[Layer<'_>]) -> Option<&'c Value> {
+fn main_init_container<'c>(containers: &'c [Value], entry: &Entry<'_>, layers: &[Layer<'_>]) -> Option<&'c Value> {
     let parts = || layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
     let entries = || parts().flat_map(|part| items(&part["spec"][ContainerList::INIT.field]));
     let is_named = |name: &str| !ContainerList::INIT.reserves(name) && entries().any(|entry| name_of(entry) == name);
-    containers.iter().find(|container| !layer.is_late(name_of(container)) && !is_named(name_of(container)))
+    containers
+        .iter()
+        .find(|container| !entry.layer.is_late(name_of(container), entry.origins) && !is_named(name_of(container)))
 }
 
 fn main_container<'c>(
@@ -219,7 +227,8 @@ fn main_container<'c>(
     let names = || containers.iter().map(name_of);
     let mut wanted = annotated.iter().map(String::as_str).chain([ContainerList::PLAIN.main]);
     let named = wanted.find_map(|wanted| names().position(|name| name == wanted));
-    let position = named.or_else(|| names().position(|name| !entry.layer.is_late(name))).unwrap_or_default();
+    let position =
+        named.or_else(|| names().position(|name| !entry.layer.is_late(name, entry.origins))).unwrap_or_default();
     let (first, later) = containers[position..].split_first()?;
     if !entry.layer.excludes(name_of(first)) {
         return Some(first);
@@ -245,9 +254,9 @@ fn has_been_given(container: &Value, entry: &Entry<'_>, pod_wide: &BTreeSet<Stri
     let fields = entries(entry.fields).map(|(field, _)| field.as_str()).chain(["command"]);
     let mut trial: Object = fields.map(|field| (field.to_owned(), copy(field))).collect();
     let vetoes = Vetoes::default();
-    let mut merger = Merger::new(Winner::Own, &vetoes, Detail::Full);
+    let mut merger = Merger::new(Winner::Own, MergeOptions::unguarded(entry.origins, &vetoes));
     merge_entry(&mut merger, &mut trial, entry, None, pod_wide);
-    let telling = || merger.notes.iter().filter(|note| !NO_EVIDENCE.contains(&note.path.as_str()));
+    let telling = || merger.notes.iter().filter(|note| !NO_EVIDENCE.contains(&&*note.path));
     let is_switched_off = |path: &str| entry.fields[path] == false;
     telling().any(|note| note.outcome == Outcome::Present)
         && telling().all(|note| note.outcome != Outcome::Set || is_switched_off(&note.path))
@@ -261,20 +270,20 @@ fn merge_container<'a>(
     pod_wide: &BTreeSet<String>,
 ) {
     let mut reaching: Vec<&Entry<'_>> = reaching.collect();
-    // The entry that adds a container beats every `default` and `primary`. In a later merge, its image gives it away.
-    let image = text(&container["image"]);
-    let has_its_image = |entry: &&Entry<'_>| entry.reach == Reach::Named && entry.fields["image"] == image;
-    if let Some(rank) = adder.or_else(|| reaching.iter().copied().find(has_its_image)).map(|adder| adder.rank)
+    let name = name_of(container).to_owned();
+    // The entry that adds a container beats every `default` and `primary`, also in a later merge.
+    let adder_rank =
+        adder.map(|adder| adder.rank).or_else(|| merger.options.origins.adder_of(PartKind::Container, &name));
+    if let Some(rank) = adder_rank
         && merger.step == Step::Template
     {
         reaching.sort_by_key(|entry| !(entry.reach == Reach::Named && entry.rank <= rank));
     }
-    let name = name_of(container).to_owned();
     edit_object(container, |container| {
         let mut amounts = Vec::new();
         for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
-            if let Some(skip) = merger.fence_against(&entry.layer.source) {
+            if let Some(skip) = merger.objection(Edit::Enter(&Value::Null)) {
                 // `default` passes it over, and an entry that could add it was noted when it tried to.
                 if entry.reach != Reach::Every && !entry.can_add() {
                     merger.note(entry.fields, Outcome::Skipped(skip));
@@ -309,7 +318,7 @@ fn merge_entry(
     if merger.winner == Winner::Template
         && !is_unset(&entry.fields["command"])
         && is_unset(&entry.fields["args"])
-        && !merger.is_vetoed(&format!("{}.command", merger.path))
+        && !merger.is_vetoed(&merger.path.field("command"))
         && own.get("args").is_some_and(|args| merger.at_field("args", |merger| merger.remove(args)))
     {
         own.remove("args");
@@ -322,13 +331,16 @@ fn merge_entry(
             }
             ("image", _) if !gives_image => {}
             ("command" | "args", Some(decider)) if !has(own, field) => {
-                let to = format!("{}.{decider}", merger.path);
+                let to = merger.path.field(decider);
                 merger.at_field(field, |merger| merger.lose(value, to));
             }
             ("restartPolicy" | "restartPolicyRules", _)
                 if is_pods_own && !has(own, field) || may_not_restart && own.get(field) != Some(value) =>
             {
-                let skip = Skip::new("OwnRestartPolicy", "a policy does not change how a pod's own container restarts");
+                let skip = Skip::new(
+                    SkipReason::OwnRestartPolicy,
+                    "a policy does not change how a pod's own container restarts",
+                );
                 merger.at_field(field, |merger| merger.note(value, Outcome::Skipped(skip)));
             }
             ("securityContext", _) if is_pods_own => merge_security(merger, own, value, pod_wide),
@@ -354,7 +366,7 @@ fn merge_security(merger: &mut Merger<'_>, container: &mut Object, template: &Va
         edit_object(slot, |own| {
             for (field, value) in entries(template).filter(|(_, value)| !is_unset(value)) {
                 if pod_wide.contains(field) && !has(own, field) {
-                    merger.at_field(field, |merger| merger.lose(value, format!("spec.securityContext.{field}")));
+                    merger.at_field(field, |merger| merger.lose(value, PodPath::spec("securityContext").field(field)));
                 } else {
                     merger.field(own, "securityContext", field, value);
                 }

@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Detail, Layer, Note, Outcome, Skip, Step, Tier, Vetoes, Winner, lists, resources, variables};
-use crate::pod::{Object, PROBES, covers, edit_field, edit_object, entries, identity_of, is_unset};
+use super::{
+    Attempt, Detail, Edit, Layer, MergeOptions, Note, Outcome, Skip, Step, Tier, Winner, lists, resources, variables,
+};
+use crate::pod::{
+    Object, PROBES, PodPath, covers, edit_field, edit_object, entries, identity_of, is_map_field, is_unset,
+};
 
 pub const HANDLERS: [&str; 5] = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
 
@@ -22,31 +26,29 @@ pub struct Merger<'a> {
     /// The layer being merged.
     pub source: Arc<str>,
     /// Where in the pod the walk stands.
-    pub path: String,
+    pub path: PodPath,
     pub notes: Vec<Note>,
     /// The names of the containers that layers have added.
     pub added: Vec<String>,
     /// Among many layers: by a list's path, its length and the identities in it, while templates only add to it.
-    pub indexes: Option<HashMap<String, (usize, HashSet<String>)>>,
-    vetoes: &'a Vetoes<'a>,
-    detail: Detail,
+    pub indexes: Option<HashMap<PodPath, (usize, HashSet<String>)>>,
+    pub options: MergeOptions<'a>,
+    /// How many forced changes have been made.
     forced: usize,
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(winner: Winner, vetoes: &'a Vetoes<'a>, detail: Detail) -> Self {
-        let (source, path) = ("".into(), String::with_capacity(128));
+    pub fn new(winner: Winner, options: MergeOptions<'a>) -> Self {
         Self {
             winner,
             step: Step::Template,
             tier: None,
-            source,
-            path,
+            source: Arc::default(),
+            path: PodPath::with_capacity(128),
             notes: Vec::new(),
             added: Vec::new(),
             indexes: None,
-            vetoes,
-            detail,
+            options,
             forced: 0,
         }
     }
@@ -55,10 +57,10 @@ impl<'a> Merger<'a> {
         self.tier.is_none_or(|tier| tier == layer.tier)
     }
 
-    /// Why that layer must leave alone what is here. `default` passes over that in silence, so it does not cover what
-    /// only a removal must leave, which is skipped with a warning.
-    pub fn fence_against(&self, source: &str) -> Option<Skip> {
-        self.vetoes.fence?.objection(source, &self.path, false)
+    /// Why the layer being merged must not make this edit here.
+    pub fn objection(&self, edit: Edit<'_>) -> Option<Skip> {
+        let attempt = Attempt { source: &self.source, step: self.step, path: &self.path, edit };
+        self.options.guards.iter().find_map(|guard| guard.objection(&attempt))
     }
 
     /// Merges the field `name` of an object that is called `parent`.
@@ -70,7 +72,7 @@ impl<'a> Merger<'a> {
             // These depend on more than their own field: see `containers` and `nodes`.
             ("spec", "containers" | "initContainers" | "nodeSelector")
             | ("nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution") => {}
-            ("metadata", "labels" | "annotations") | ("spec", "overhead") => merger.map(slot, value),
+            ("metadata" | "spec", _) if is_map_field(name) => merger.map(slot, value),
             ("spec" | "container", "resources") => resources::merge(merger, slot, value),
             ("container", "env" | "envFrom") => variables::merge(merger, slot, value, name),
             ("spec", "hostAliases") => lists::merge_host_aliases(merger, slot, value),
@@ -100,7 +102,7 @@ impl<'a> Merger<'a> {
     /// In a map an empty string is a value.
     pub fn map_entry(&mut self, own: &mut Object, key: &str, value: &Value) {
         if !value.is_null() {
-            self.at_key(key, |merger| edit_field(own, key, |slot| merger.settle(!slot.is_null(), slot, value)));
+            self.at_key(key, |merger| edit_field(own, key, |slot| merger.set_or_keep(!slot.is_null(), slot, value)));
         }
     }
 
@@ -116,10 +118,10 @@ impl<'a> Merger<'a> {
 
     /// One side's value is taken as it is.
     pub fn whole(&mut self, slot: &mut Value, value: &Value) {
-        self.settle(!is_unset(slot), slot, value);
+        self.set_or_keep(!is_unset(slot), slot, value);
     }
 
-    fn settle(&mut self, is_set: bool, slot: &mut Value, value: &Value) {
+    fn set_or_keep(&mut self, is_set: bool, slot: &mut Value, value: &Value) {
         if is_set && self.winner == Winner::Own {
             self.keep(slot, value);
         } else if slot == value {
@@ -131,7 +133,7 @@ impl<'a> Merger<'a> {
 
     /// Notes that the own value stays in place of `value`.
     pub fn keep(&mut self, own: &Value, value: &Value) {
-        if self.detail == Detail::Brief {
+        if self.options.detail == Detail::Brief {
             return;
         }
         if covers(own, value) { self.note(value, Outcome::Present) } else { self.lose(value, self.path.clone()) }
@@ -148,38 +150,38 @@ impl<'a> Merger<'a> {
     }
 
     fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
-        let fenced = || self.vetoes.fence?.objection(&self.source, &self.path, self.step == Step::Remove);
-        let mut veto = self.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(fenced);
-        if self.step != Step::Template && veto.is_none() {
-            veto = self.vetoes.guard.and_then(|guard| guard.objection(&self.path, before, after));
-            self.forced += usize::from(veto.is_none());
-            if self.vetoes.most_forced.is_some_and(|most| self.forced > most) {
+        let edit = if after.is_some() { Edit::Set(before) } else { Edit::Remove(before) };
+        let veto =
+            self.options.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(|| self.objection(edit));
+        let is_made = veto.is_none();
+        if is_made && self.step != Step::Template {
+            self.forced += 1;
+            if self.options.most_forced.is_some_and(|most| self.forced > most) {
                 return false;
             }
         }
-        let (is_made, made) = (veto.is_none(), if after.is_some() { Outcome::Set } else { Outcome::Removed });
+        let made = if after.is_some() { Outcome::Set } else { Outcome::Removed };
         self.note(after.unwrap_or(&Value::Null), veto.map_or(made, Outcome::Skipped));
-        if let Some(note) = self.notes.last_mut().filter(|_| self.detail == Detail::Full && !before.is_null()) {
+        if self.options.detail == Detail::Full
+            && !before.is_null()
+            && let Some(note) = self.notes.last_mut()
+        {
             note.before = Some(before.clone().into());
         }
         is_made
     }
 
-    pub fn is_foreign(&self, entry: &Value) -> bool {
-        self.vetoes.guard.is_some_and(|guard| guard.is_foreign(&self.path, entry))
-    }
-
     /// Whether this layer's change at `path` will not be made, so that nothing need give way to it.
-    pub fn is_vetoed(&self, path: &str) -> bool {
-        self.vetoes.find(&self.source, self.step, path).is_some()
+    pub fn is_vetoed(&self, path: &PodPath) -> bool {
+        self.options.vetoes.find(&self.source, self.step, path).is_some()
     }
 
-    pub fn lose(&mut self, value: &Value, to: String) {
+    pub fn lose(&mut self, value: &Value, to: PodPath) {
         self.note(value, Outcome::Lost { to });
     }
 
     pub fn note(&mut self, value: &Value, outcome: Outcome) {
-        let value = match (self.detail, &outcome) {
+        let value = match (self.options.detail, &outcome) {
             (Detail::Full, _) => value.clone(),
             (Detail::Brief, Outcome::Set | Outcome::Removed | Outcome::Skipped(_) | Outcome::Warned(_)) => Value::Null,
             (Detail::Brief, _) => return,
@@ -193,18 +195,16 @@ impl<'a> Merger<'a> {
     }
 
     pub fn at_field<T>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.at(&[if self.path.is_empty() { "" } else { "." }, name], work)
+        let length = self.path.step_to_field(name);
+        let result = work(self);
+        self.path.step_back(length);
+        result
     }
 
     pub fn at_key<T>(&mut self, key: &str, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.at(&["[", key, "]"], work)
-    }
-
-    fn at<T>(&mut self, step: &[&str], work: impl FnOnce(&mut Self) -> T) -> T {
-        let length = self.path.len();
-        self.path.extend(step.iter().copied());
+        let length = self.path.step_to_key(key);
         let result = work(self);
-        self.path.truncate(length);
+        self.path.step_back(length);
         result
     }
 }

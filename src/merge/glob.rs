@@ -105,7 +105,6 @@ fn end_for<'t>(piece: &str, text: &'t str) -> &'t str {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use wildcard::Wildcard;
 
     use super::*;
@@ -118,7 +117,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 5000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::test_support::seeded(5000))]
 
         #[test]
         fn globs_mean_what_they_mean_to_a_backtracking_matcher(pattern in r"[abé*?\\]{0,7}", text in r"[abé*\\]{0,7}") {

@@ -5,18 +5,19 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::{Layer, Outcome, Skip};
+use super::{Edit, Layer, Outcome, Skip, SkipReason};
 use crate::api::tailoring::ImageRule;
 use crate::pod::image::{ANY_HOST, Image, rest_under};
 use crate::pod::{ContainerList, name_of};
 
 pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>]) {
+    let origins = merger.options.origins;
     for list in [ContainerList::INIT.field, ContainerList::PLAIN.field, "volumes"] {
         for entry in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let (name, is_volume) = (name_of(entry).to_owned(), list == "volumes");
             let (pointer, field) =
                 if is_volume { ("/image/reference", "image.reference") } else { ("/image", "image") };
-            let reaches = |layer: &Layer<'_>| if is_volume { !layer.only_late } else { layer.reaches(&name) };
+            let reaches = |layer: &Layer<'_>| if is_volume { !layer.only_late } else { layer.reaches(&name, origins) };
             if let Some(slot) = entry.pointer_mut(pointer) {
                 merger
                     .at_field(&format!("{list}[{name}].{field}"), |merger| rewrite_one(merger, slot, layers, reaches));
@@ -34,15 +35,15 @@ fn rewrite_one(merger: &mut Merger<'_>, slot: &mut Value, layers: &[Layer<'_>], 
     }
     let rules = binding().filter_map(|layer| Some((layer, longest(layer.images, &name).filter(|_| reaches(layer))?)));
     let Some((layer, (rule, rest))) = rules.min_by_key(|(layer, _)| Reverse(layer.tier)) else { return };
-    if !merger.takes(layer) || merger.fence_against(&layer.source).is_some() {
+    merger.source = layer.source.clone();
+    if !merger.takes(layer) || merger.objection(Edit::Enter(slot)).is_some() {
         return;
     }
-    merger.source = layer.source.clone();
     let moved = format!("{}{rest}{version}", rule.to);
     if Image::parse(&moved).is_some_and(|image| rest_under(&image.name, &rule.to).is_some()) {
         merger.whole(slot, &moved.into());
     } else {
-        let skip = Skip::new("BadValue", format!("{moved:?} would be no image under {}", rule.to));
+        let skip = Skip::new(SkipReason::BadValue, format!("{moved:?} would be no image under {}", rule.to));
         merger.note(&moved.into(), Outcome::Skipped(skip));
     }
 }

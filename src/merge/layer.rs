@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Removal, Skip, Step, Tier, glob};
+use super::{Origins, Removal, Skip, Step, Tier, glob};
 use crate::api::poddefaults::InitContainerPosition;
 use crate::api::tailoring::ImageRule;
+use crate::pod::PodPath;
 
 /// A part for each step, and how its containers are read.
 #[derive(Clone)]
@@ -25,9 +26,9 @@ pub struct Layer<'a> {
     pub exclude_containers: &'a [String],
     /// They pass over these too. Sorted.
     pub unfit_containers: &'a [&'a str],
-    /// Containers that another webhook added, which are never taken for the main one because they stand first.
-    /// Sorted.
-    pub late_containers: &'a [&'a str],
+    /// Whether it believes the pod's record on which containers [came late](Origins::is_late). Those are never taken for
+    /// the main one just because they stand first.
+    pub trusts_the_record: bool,
     /// Whether the rest of the pod has had this layer, and is left as it is.
     pub only_late: bool,
     pub init_container_position: InitContainerPosition,
@@ -50,7 +51,7 @@ pub trait ContainerVariables {
 /// What was left out of a template or an entry before the merge.
 pub struct Omission {
     /// Within that.
-    pub path: String,
+    pub path: PodPath,
     pub value: Value,
     pub skip: Skip,
 }
@@ -67,7 +68,7 @@ impl<'a> Layer<'a> {
             variables: None,
             exclude_containers: &[],
             unfit_containers: &[],
-            late_containers: &[],
+            trusts_the_record: true,
             only_late: false,
             init_container_position: InitContainerPosition::First,
             names: Names::Reserved,
@@ -88,18 +89,18 @@ impl<'a> Layer<'a> {
     }
 
     /// Whether `default` and `images` reach the container.
-    pub(super) fn reaches(&self, container: &str) -> bool {
-        self.is_open_to(container)
+    pub(super) fn reaches(&self, container: &str, origins: &Origins<'_>) -> bool {
+        self.is_open_to(container, origins)
             && !self.excludes(container)
             && self.unfit_containers.binary_search(&container).is_err()
     }
 
-    pub(super) fn is_open_to(&self, container: &str) -> bool {
-        !self.only_late || self.is_late(container)
+    pub(super) fn is_open_to(&self, container: &str, origins: &Origins<'_>) -> bool {
+        !self.only_late || self.is_late(container, origins)
     }
 
-    pub(super) fn is_late(&self, container: &str) -> bool {
-        self.late_containers.binary_search(&container).is_ok()
+    pub(super) fn is_late(&self, container: &str, origins: &Origins<'_>) -> bool {
+        self.trusts_the_record && origins.is_late(container)
     }
 
     pub(super) fn excludes(&self, container: &str) -> bool {

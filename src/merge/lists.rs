@@ -10,10 +10,10 @@ use crate::pod::{Identity, edit_list, edit_object, items, text};
 
 /// Own entries keep their places, and the template's new ones follow.
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, identity: Identity) {
-    merge_with(merger, slot, items(template), identity, Merger::whole);
+    merge_entries(merger, slot, items(template), identity, Merger::whole);
 }
 
-fn merge_with<'a, 'v>(
+fn merge_entries<'a, 'v>(
     merger: &mut Merger<'a>,
     slot: &mut Value,
     template: impl IntoIterator<Item = &'v Value>,
@@ -26,10 +26,12 @@ fn merge_with<'a, 'v>(
         let mut index = take_index(merger, own, identity);
         let is_all_new =
             index.as_ref().is_some_and(|known| template.iter().all(|(key, _)| !known.contains(key.as_ref())));
-        // Of an own entry that is there twice, Kubernetes uses the last.
-        for (index, entry) in own.iter().enumerate().take(if is_all_new { 0 } else { usize::MAX }) {
-            if let Some(position) = positions.get_mut(identity.key(entry).as_ref()) {
-                *position = Some(index);
+        if !is_all_new {
+            // Of an own entry that is there twice, Kubernetes uses the last.
+            for (index, entry) in own.iter().enumerate() {
+                if let Some(position) = positions.get_mut(identity.key(entry).as_ref()) {
+                    *position = Some(index);
+                }
             }
         }
         for (key, entry) in &template {
@@ -52,13 +54,16 @@ fn merge_with<'a, 'v>(
 
 /// The identities in the list here, if the merge keeps those.
 fn take_index(merger: &mut Merger<'_>, own: &[Value], identity: Identity) -> Option<HashSet<String>> {
-    let indexes = merger.indexes.as_mut().filter(|_| merger.winner == Winner::Own)?;
+    if merger.winner != Winner::Own {
+        return None;
+    }
+    let indexes = merger.indexes.as_mut()?;
     let kept = indexes.remove(&merger.path).filter(|(length, _)| *length == own.len());
     Some(kept.map_or_else(|| own.iter().map(|entry| identity.key(entry).into_owned()).collect(), |(_, known)| known))
 }
 
 pub fn merge_host_aliases(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
-    merge_with(merger, slot, items(template), Identity::Field("ip"), |merger, own, alias| {
+    merge_entries(merger, slot, items(template), Identity::Field("ip"), |merger, own, alias| {
         edit_object(own, |own| merger.field(own, "hostAlias", "hostnames", &alias["hostnames"]));
     });
 }
@@ -74,13 +79,13 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
     edit_object(slot, |own| {
         for ((list, opposite), clashes) in LISTS.into_iter().zip(clashes) {
             let mut clashes = clashes.into_iter();
-            let opposite_path = format!("{}.{opposite}", merger.path);
+            let opposite_path = merger.path.field(opposite);
             merger.descend(own, list, |merger, slot| {
                 let mut wanted: Vec<&Value> = items(&template[list]).iter().collect();
                 match merger.winner {
                     Winner::Own => wanted.retain(|entry| {
                         let Some(clash) = clashes.next().flatten() else { return true };
-                        merger.at_key(text(entry), |merger| merger.lose(entry, format!("{opposite_path}[{clash}]")));
+                        merger.at_key(text(entry), |merger| merger.lose(entry, opposite_path.key(&clash)));
                         false
                     }),
                     Winner::Template => edit_list(slot, |own| {
@@ -88,12 +93,12 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
                         let kept = HashSet::<_>::from_iter(wanted.iter().map(|entry| text(entry)));
                         own.retain(|entry| {
                             let clash = opposed.find(entry).filter(|_| !kept.contains(text(entry)));
-                            clash.is_none_or(|clash| merger.is_vetoed(&format!("{opposite_path}[{clash}]")))
+                            clash.is_none_or(|clash| merger.is_vetoed(&opposite_path.key(clash)))
                                 || !merger.at_key(text(entry), |merger| merger.remove(entry))
                         });
                     }),
                 }
-                merge_with(merger, slot, wanted, Identity::WholeEntry, Merger::whole);
+                merge_entries(merger, slot, wanted, Identity::WholeEntry, Merger::whole);
             });
         }
     });

@@ -6,12 +6,14 @@
 mod containers;
 mod fields;
 pub mod glob;
+mod guard;
 mod images;
 mod layer;
 pub mod lint;
 mod lists;
 mod nodes;
 mod notes;
+mod origins;
 mod removal;
 mod resources;
 #[cfg(test)]
@@ -26,8 +28,10 @@ use serde_json::Value;
 use self::fields::Merger;
 use crate::pod::{Object, edit_object};
 
+pub use guard::{Attempt, Edit, Guard, Vetoes};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
-pub use notes::{Detail, Guard, Note, Outcome, Skip, Step, Vetoes, credit_strongest_overrides, source_of};
+pub use notes::{Detail, Note, Outcome, Skip, SkipReason, Step, credit_strongest_overrides, source_of};
+pub use origins::{Origins, PartKind};
 pub use removal::{Removal, Segment};
 pub use tiers::{Fence, Tier};
 pub use variables::references_in as env_references;
@@ -57,19 +61,31 @@ pub enum Winner {
 
 /// Merges `layers`, of which an earlier beats a later, onto `own`, which is `{metadata, spec}`.
 pub fn merge(own: &mut Value, layers: &[Layer<'_>], winner: Winner) -> Vec<Note> {
-    merge_except(own, layers, winner, &Vetoes::default(), Detail::Full)
+    let origins = &Origins::new(layers, own, &[], |_, _, _| false);
+    merge_with(own, layers, winner, MergeOptions::unguarded(origins, &Vetoes::default()))
 }
 
-/// [`merge`], without the changes that `vetoes` names. Each step runs for all layers before the next,
-/// but after the templates teams take all their steps first, so that cluster policies have the last word.
-pub fn merge_except(
-    own: &mut Value,
-    layers: &[Layer<'_>],
-    winner: Winner,
-    vetoes: &Vetoes<'_>,
-    detail: Detail,
-) -> Vec<Note> {
-    let mut merger = Merger::new(winner, vetoes, detail);
+#[derive(Clone, Copy)]
+pub struct MergeOptions<'a> {
+    pub origins: &'a Origins<'a>,
+    pub vetoes: &'a Vetoes,
+    /// They are asked in this order, after the vetoes.
+    pub guards: &'a [&'a dyn Guard],
+    pub detail: Detail,
+    /// For a trial: only so many of the [forced](Note::is_forced) changes are made.
+    pub most_forced: Option<usize>,
+}
+
+impl<'a> MergeOptions<'a> {
+    fn unguarded(origins: &'a Origins<'a>, vetoes: &'a Vetoes) -> Self {
+        Self { origins, vetoes, guards: &[], detail: Detail::Full, most_forced: None }
+    }
+}
+
+/// [`merge`], without the changes that the vetoes and guards refuse. Each step runs for all layers before the next. But
+/// after the templates, teams take all their steps first, so that cluster policies have the last word.
+pub fn merge_with(own: &mut Value, layers: &[Layer<'_>], winner: Winner, options: MergeOptions<'_>) -> Vec<Note> {
+    let mut merger = Merger::new(winner, options);
     merger.indexes = (layers.len() > CROWD).then(HashMap::new);
     let pod_wide_security = containers::pod_wide_security(own, winner);
     let steps = STEPS.into_iter().filter(|&(step, tier)| {
@@ -81,7 +97,8 @@ pub fn merge_except(
         for half in ["metadata", "spec"] {
             for &(step, tier) in &steps {
                 merger.tier = tier;
-                (merger.step, merger.winner) = (step, if step == Step::Template { winner } else { Winner::Template });
+                merger.step = step;
+                merger.winner = if step == Step::Template { winner } else { Winner::Template };
                 match step {
                     Step::Template => lay(&mut merger, pod, half, layers, &pod_wide_security),
                     Step::Remove => removal::remove(&mut merger, pod, half, layers),

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::fields::Merger;
-use super::{Outcome, Skip, Step, Winner};
-use crate::pod::{Object, covers, edit_object, entries, footprint, items, text};
+use super::{Outcome, Skip, SkipReason, Step, Winner};
+use crate::pod::{Object, PodPath, covers, edit_object, entries, footprint, items, text};
 
 const TERMS: [&str; 4] =
     ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];
@@ -22,18 +22,18 @@ pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, template: &Value) {
         return;
     }
     match merger.winner {
-        Winner::Own => fill(merger, spec, Selection::of(template)),
-        Winner::Template => replace(merger, spec, Selection::of(template)),
+        Winner::Own => fill(merger, spec, NodeSelection::of(template)),
+        Winner::Template => replace(merger, spec, NodeSelection::of(template)),
     }
 }
 
 #[derive(Clone, Copy)]
-struct Selection<'a> {
+struct NodeSelection<'a> {
     selector: &'a Value,
     terms: &'a [Value],
 }
 
-impl<'a> Selection<'a> {
+impl<'a> NodeSelection<'a> {
     fn of(spec: &'a Value) -> Self {
         Self { selector: &spec["nodeSelector"], terms: terms(spec) }
     }
@@ -43,9 +43,9 @@ impl<'a> Selection<'a> {
     }
 
     /// The path of what names `key`.
-    fn decides(self, key: &str) -> Option<String> {
+    fn decides(self, key: &str) -> Option<PodPath> {
         if self.selects(key) {
-            return Some(format!("spec.nodeSelector[{key}]"));
+            return Some(PodPath::spec("nodeSelector").key(key));
         }
         self.rules().any(|rule| rule["key"] == key).then(terms_path)
     }
@@ -55,7 +55,7 @@ impl<'a> Selection<'a> {
     }
 
     /// These terms without the rules that `winner` decides. None are left when one of them then always holds.
-    fn terms_beside(self, winner: Selection<'_>) -> Vec<Value> {
+    fn terms_beside(self, winner: NodeSelection<'_>) -> Vec<Value> {
         let undecided = |rule: &&Value| winner.decides(text(&rule["key"])).is_none();
         // A term that was written empty matches no node, so it is no alternative.
         let alternatives = self.terms.iter().filter(|term| rules(term).next().is_some());
@@ -65,8 +65,8 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn fill(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
-    let own = Selection::of(spec);
+fn fill(merger: &mut Merger<'_>, spec: &mut Value, template: NodeSelection<'_>) {
+    let own = NodeSelection::of(spec);
     let labels = entries(template.selector).filter(|(_, value)| !value.is_null());
     let labels =
         Vec::from_iter(labels.map(|(key, value)| (key, value, own.decides(key).filter(|_| !own.selects(key)))));
@@ -91,7 +91,7 @@ fn fill(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
                 merger.at_key(text(&rule["key"]), |merger| merger.note(rule, outcome.clone()));
             }
             if let Some(message) = &excess {
-                merger.note(&json!(added), Outcome::Skipped(Skip::new("TooManyNodeTerms", message)));
+                merger.note(&json!(added), Outcome::Skipped(Skip::new(SkipReason::TooManyNodeTerms, message)));
             } else if !added.is_empty() && merger.set(&json!(added)) {
                 *slot = combine(slot.as_array_mut().map(std::mem::take).unwrap_or_default(), &added).into();
             }
@@ -111,12 +111,13 @@ fn excess(own: &[Value], added: &[Value]) -> Option<String> {
     (copied > MAX_COPIED).then(|| "combining them would make the terms too large".to_owned())
 }
 
-fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: Selection<'_>) {
-    let labels = entries(template.selector).filter(|(key, _)| !merger.is_vetoed(&format!("spec.nodeSelector[{key}]")));
+fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: NodeSelection<'_>) {
+    let labels =
+        entries(template.selector).filter(|(key, _)| !merger.is_vetoed(&PodPath::spec("nodeSelector").key(key)));
     let selector = &labels.map(|(key, value)| (key, value.clone())).collect();
-    let kept = Selection::of(spec).terms_beside(Selection { selector, terms: template.terms });
+    let kept = NodeSelection::of(spec).terms_beside(NodeSelection { selector, terms: template.terms });
     if let Some(message) = excess(&kept, template.terms).filter(|_| merger.step == Step::Override) {
-        let skip = Outcome::Skipped(Skip::new("TooManyNodeTerms", message));
+        let skip = Outcome::Skipped(Skip::new(SkipReason::TooManyNodeTerms, message));
         return merger.at_field(&TERMS.join("."), |merger| merger.note(&json!(template.terms), skip));
     }
     let (merged, are_terms_vetoed) = (combine(template.terms.to_vec(), &kept), merger.is_vetoed(&terms_path()));
@@ -161,8 +162,8 @@ fn combine(mut winners: Vec<Value>, losers: &[Value]) -> Vec<Value> {
     combined.into_iter().zip(is_first).filter_map(|(term, is_first)| is_first.then_some(term)).collect()
 }
 
-fn terms_path() -> String {
-    format!("spec.{}", TERMS.join("."))
+fn terms_path() -> PodPath {
+    PodPath::spec(&TERMS.join("."))
 }
 
 fn terms(spec: &Value) -> &[Value] {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Fence;
-use crate::pod::{abridged, is_within};
+use crate::pod::{PodPath, abridged};
 
 /// A message can quote the pod, and is repeated for each container.
 const MESSAGE_LIMIT: usize = 512;
@@ -31,7 +30,7 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     /// In the pod, with list entries and map keys by identity: `spec.containers[app].env[REGION]`.
-    pub path: String,
+    pub path: PodPath,
     /// The layer that it is about.
     pub source: Arc<str>,
     /// What the layer asked for. It may be a variable's value, so it must stay out of logs.
@@ -50,7 +49,7 @@ pub enum Outcome {
     Present,
     /// It lost a clash with the value at the path `to`; [`source_of`] tells whose that is.
     Lost {
-        to: String,
+        to: PodPath,
     },
     /// It is for a container that this pod does not have.
     Unused,
@@ -62,26 +61,64 @@ pub enum Outcome {
 /// Why something could not be kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skip {
-    /// One CamelCase word, for a metric's label.
-    pub reason: &'static str,
+    pub reason: SkipReason,
     pub message: String,
 }
 
+/// The manual explains each. Its name is a label of the metric `podtailor_policy_skipped_total`, so it never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SkipReason {
+    BadValue,
+    ClusterPolicy,
+    Controlled,
+    HostClash,
+    HostPortInUse,
+    LifecycleClash,
+    NameInUse,
+    NestedMount,
+    NoValue,
+    NodeChosen,
+    OperatingSystem,
+    OwnRestartPolicy,
+    Refilled,
+    RequestAboveLimit,
+    ResourceClash,
+    RuntimeClassClash,
+    SecurityClash,
+    SelectorClash,
+    ServerDefault,
+    SizeLimit,
+    TooManyNodeTerms,
+    Undefined,
+    VolumeClash,
+}
+
+impl std::fmt::Display for SkipReason {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, formatter)
+    }
+}
+
 impl Skip {
-    pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
+    pub fn new(reason: SkipReason, message: impl AsRef<str>) -> Self {
         Self { reason, message: abridged(message.as_ref(), MESSAGE_LIMIT) }
     }
 
     /// Whether it is too ordinary to warn a pod's author of.
     pub fn is_quiet(&self) -> bool {
-        matches!(self.reason, "NoValue" | "ServerDefault")
+        matches!(self.reason, SkipReason::NoValue | SkipReason::ServerDefault)
     }
 }
 
 impl Note {
     /// Of a template, with nothing replaced.
-    pub fn new(source: Arc<str>, path: String, value: Value, outcome: Outcome) -> Self {
+    pub fn new(source: Arc<str>, path: PodPath, value: Value, outcome: Outcome) -> Self {
         Self { path, source, value, before: None, step: Step::Template, outcome }
+    }
+
+    /// Tells which part of which layer the note is about.
+    pub fn part(&self) -> (Arc<str>, Step, PodPath) {
+        (self.source.clone(), self.step, self.path.clone())
     }
 
     pub fn is_change(&self) -> bool {
@@ -135,40 +172,10 @@ pub fn credit_strongest_overrides(notes: &mut [Note]) {
 }
 
 /// The layer that set `path`; none when the value is the pod's own.
-pub fn source_of<'a>(notes: &'a [Note], path: &str) -> Option<&'a str> {
+pub fn source_of<'a>(notes: &'a [Note], path: &PodPath) -> Option<&'a str> {
     let set = || notes.iter().filter(|note| note.outcome == Outcome::Set);
-    let forced = set().rfind(|note| note.is_forced() && note.path == path);
-    let within = forced.or_else(|| set().find(|note| is_within(&note.path, path)));
-    let note = within.or_else(|| set().rfind(|note| is_within(path, &note.path)));
+    let forced = set().rfind(|note| note.is_forced() && note.path == *path);
+    let within = forced.or_else(|| set().find(|note| note.path.is_within(path)));
+    let note = within.or_else(|| set().rfind(|note| path.is_within(&note.path)));
     note.map(|note| &*note.source)
-}
-
-/// Knows what in a pod must not be replaced or removed.
-pub trait Guard {
-    /// Why `before` must stay at `path`. `after` is none for a removal.
-    fn objection(&self, path: &str, before: &Value, after: Option<&Value>) -> Option<Skip>;
-
-    /// Whether a list's entry is none of the pod's own, so that no path leads into it.
-    fn is_foreign(&self, path: &str, entry: &Value) -> bool;
-}
-
-/// Changes that a merge must not make.
-#[derive(Default)]
-pub struct Vetoes<'a> {
-    by_path: HashMap<String, Vec<(Arc<str>, Step, Skip)>>,
-    pub guard: Option<&'a dyn Guard>,
-    pub fence: Option<&'a Fence>,
-    /// For a trial: only so many of the [forced](Note::is_forced) changes are made.
-    pub most_forced: Option<usize>,
-}
-
-impl Vetoes<'_> {
-    pub fn add(&mut self, change: &Note, skip: Skip) {
-        self.by_path.entry(change.path.clone()).or_default().push((change.source.clone(), change.step, skip));
-    }
-
-    pub fn find(&self, source: &str, step: Step, path: &str) -> Option<&Skip> {
-        let vetoes = self.by_path.get(path)?;
-        vetoes.iter().find(|(of, at, _)| &**of == source && *at == step).map(|(.., skip)| skip)
-    }
 }

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::{Layer, containers, glob};
+use super::{Edit, Layer, containers, glob};
 use crate::api::labels;
 use crate::pod::{
-    ContainerList, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of, text,
+    ContainerList, FieldSet, Holder, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of,
+    text,
 };
 
 /// From the pod's root, so that it starts with `metadata` or `spec`.
@@ -53,6 +54,18 @@ impl Removal {
         matches!(&self.0[..], [root, first, ..] if root.field == "spec" && first.field == field)
     }
 
+    /// The fields of the pod that it can change.
+    pub fn fields(&self) -> FieldSet {
+        match &self.0[..] {
+            [root, map, ..] if root.field == "metadata" => FieldSet::of(Holder::Metadata, &map.field),
+            [_, list, inside, ..] if ContainerList::is_named(&list.field) => {
+                FieldSet::of(Holder::Container, &inside.field)
+            }
+            [_, first, ..] => FieldSet::of(Holder::Spec, &first.field),
+            _ => FieldSet::ALL,
+        }
+    }
+
     pub fn takes_label(&self, label: &str) -> bool {
         let takes = |key: &Option<String>| key.as_ref().is_none_or(|key| glob::fits(key, label));
         matches!(&self.0[..], [_, Segment { field, key }] if field == "labels" && takes(key))
@@ -70,11 +83,11 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, laye
                     continue;
                 };
                 let (key, rest) = (removal.0[1].key.as_deref().unwrap_or_default(), &removal.0[2..]);
-                for index in containers::reached_by(own, list, key, layer, layers, &primary) {
+                for index in containers::reached_by(own, list, key, layer, layers, &primary, merger.options.origins) {
                     let path = format!("spec.{}[{}]", list.field, name_of(&own[index]));
                     let Value::Object(container) = &mut own[index] else { continue };
                     merger.at_field(&path, |merger| {
-                        if key != list.every || merger.fence_against(&layer.source).is_none() {
+                        if key != list.every || merger.objection(Edit::Enter(&Value::Null)).is_none() {
                             follow(merger, container, "container", rest);
                         }
                     });
@@ -129,7 +142,8 @@ fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Se
 /// Says whether the entry itself goes.
 fn remove_entry(merger: &mut Merger<'_>, entry: &mut Value, rest: &[Segment]) -> bool {
     match entry {
-        _ if !rest.is_empty() && merger.is_foreign(entry) => {}
+        // What the API server gives every pod is passed over. Any other objection is noted for each field inside.
+        _ if !rest.is_empty() && merger.objection(Edit::Enter(entry)).is_some_and(|skip| skip.is_quiet()) => {}
         Value::Object(fields) if !rest.is_empty() => follow(merger, fields, "entry", rest),
         entry => return rest.is_empty() && merger.remove(entry),
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::{Layer, Outcome, Skip, Step, Winner};
-use crate::pod::{Object, Quantity, edit_object, entries, is_indivisible, is_unset};
+use super::{Layer, Outcome, Skip, SkipReason, Step, Winner};
+use crate::pod::{Object, PodPath, Quantity, edit_object, entries, is_indivisible, is_unset};
 
 const SIDES: [(&str, &str); 2] = [("limits", "requests"), ("requests", "limits")];
 
@@ -24,8 +24,8 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
 
 /// For [`force`], from an override's container entry or pod spec.
 pub fn to_force(merger: &Merger<'_>, layer: &Layer<'_>, owner: &Value) -> Option<(Arc<str>, Value)> {
-    let resources = owner.get("resources").filter(|it| merger.step == Step::Override && !is_unset(it))?;
-    Some((layer.source.clone(), resources.clone()))
+    let resources = &owner["resources"];
+    (merger.step == Step::Override && !is_unset(resources)).then(|| (layer.source.clone(), resources.clone()))
 }
 
 /// Lays on the `resources` that overrides give one container or the pod, with their sources. The strongest comes first,
@@ -37,7 +37,7 @@ pub fn force(merger: &mut Merger<'_>, owner: &mut Object, overrides: impl IntoIt
         merger.descend(owner, "resources", |merger, slot| {
             for (side, opposite) in SIDES {
                 let Some(Value::Object(amounts)) = wanted.get_mut(side) else { continue };
-                let rival = Rival { side, amounts: &held[opposite], path: format!("{}.{opposite}", merger.path) };
+                let rival = Rival { side, amounts: &held[opposite], path: merger.path.field(opposite) };
                 merger.at_field(side, |merger| {
                     amounts.retain(|resource, amount| {
                         merger.at_key(resource, |merger| rival.admits(merger, resource, amount, &held[side][resource]))
@@ -65,7 +65,7 @@ fn merge_amounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
     });
     edit_object(slot, |own| {
         for ((side, opposite), amounts) in SIDES.into_iter().zip(&opposites) {
-            let path = format!("{}.{opposite}", merger.path);
+            let path = merger.path.field(opposite);
             merger.descend(own, side, |merger, slot| {
                 edit_object(slot, |own| match merger.winner {
                     Winner::Own => fill(merger, own, &template[side], &Rival { side, amounts, path }),
@@ -80,7 +80,7 @@ fn merge_amounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
 struct Rival<'a> {
     side: &'a str,
     amounts: &'a Value,
-    path: String,
+    path: PodPath,
 }
 
 impl Rival<'_> {
@@ -92,7 +92,7 @@ impl Rival<'_> {
         if !is_unset(present) {
             merger.keep(if Quantity::of(present) == Quantity::of(amount) { amount } else { present }, amount);
         } else if is_indivisible(resource) && !is_unset(&self.amounts[resource]) {
-            merger.lose(amount, format!("{}[{resource}]", self.path));
+            merger.lose(amount, self.path.key(resource));
         } else if let Some(skip) = contradiction(self.side, amount, &self.amounts[resource]) {
             merger.note(amount, Outcome::Skipped(skip));
         } else {
@@ -120,21 +120,20 @@ fn replace(
     side: &str,
     template: &Value,
     opposite: &Value,
-    opposite_path: &str,
+    opposite_path: &PodPath,
 ) {
     let is_policy = merger.step == Step::Override;
     let is_same = |one: &Value, other: &Value| is_policy && Quantity::of(one) == Quantity::of(other);
     own.retain(|resource, amount| {
-        let is_given = |amounts: &Value, path: &str| {
-            !is_unset(&amounts[resource]) && !merger.is_vetoed(&format!("{path}[{resource}]"))
-        };
+        let is_given =
+            |amounts: &Value, path: &PodPath| !is_unset(&amounts[resource]) && !merger.is_vetoed(&path.key(resource));
         if is_given(template, &merger.path)
             || !is_given(opposite, opposite_path)
             || is_same(amount, &opposite[resource])
         {
             return true;
         }
-        let one_side = || Skip::new("RequestAboveLimit", "its request and limit must come from one place");
+        let one_side = || Skip::new(SkipReason::RequestAboveLimit, "its request and limit must come from one place");
         let skip = contradiction(side, amount, &opposite[resource]).or_else(|| is_indivisible(resource).then(one_side));
         let Some(skip) = skip else { return true };
         merger.at_key(resource, |merger| {
@@ -155,6 +154,6 @@ fn contradiction(side: &str, amount: &Value, opposite: &Value) -> Option<Skip> {
     let plain = |amount: &Value| amount.as_str().map_or_else(|| amount.to_string(), str::to_owned);
     (Quantity::of(request)? > Quantity::of(limit)?).then(|| {
         let message = format!("the request of {} would be above the limit of {}", plain(request), plain(limit));
-        Skip::new("RequestAboveLimit", message)
+        Skip::new(SkipReason::RequestAboveLimit, message)
     })
 }

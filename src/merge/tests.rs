@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::*;
+use super::{SkipReason, *};
 use crate::pod::{items, name_of};
 
 fn merged(own: Value, template: Value, winner: Winner) -> (Value, Vec<Note>) {
@@ -136,7 +136,10 @@ fn node_terms_do_not_multiply_without_bound() {
         .collect();
     let layers: Vec<_> = templates.iter().map(|template| Layer::new("layer", template)).collect();
     let notes = merge(&mut json!({}), &layers, Winner::Own);
-    assert_eq!(notes.iter().filter_map(Note::skip).filter(|skip| skip.reason == "TooManyNodeTerms").count(), 22);
+    assert_eq!(
+        notes.iter().filter_map(Note::skip).filter(|skip| skip.reason == SkipReason::TooManyNodeTerms).count(),
+        22
+    );
 }
 
 #[test]
@@ -201,9 +204,9 @@ fn a_vetoed_change_makes_way_for_the_next_layer() {
     let (high, low) = (json!({"spec": {"hostname": "high"}}), json!({"spec": {"hostname": "low"}}));
     let layers = [Layer::new("high", &high), Layer::new("low", &low)];
     let mut vetoes = Vetoes::default();
-    vetoes.add(&merge(&mut json!({}), &layers, Winner::Own)[0], Skip::new("Test", "not wanted"));
+    vetoes.add(&merge(&mut json!({}), &layers, Winner::Own)[0], Skip::new(SkipReason::BadValue, "not wanted"));
     let mut pod = json!({});
-    let notes = merge_except(&mut pod, &layers, Winner::Own, &vetoes, Detail::Full);
+    let notes = merge_with(&mut pod, &layers, Winner::Own, MergeOptions::unguarded(&Origins::default(), &vetoes));
     assert_eq!(pod, low);
     assert_eq!(notes[0].warning().unwrap(), "high: skipped spec.hostname: not wanted");
 }
@@ -271,5 +274,5 @@ fn large_node_terms_are_not_copied_without_bound() {
     let own = json!({"affinity": required(json!([term(&Vec::from_iter(keys.iter().map(String::as_str)))]))});
     let alternatives = Value::from_iter((0..100).map(|index| term(&[&format!("pool{index}")])));
     let (spec, notes) = merged(own.clone(), json!({"affinity": required(alternatives)}), Winner::Own);
-    assert!(spec == own && notes[0].skip().is_some_and(|skip| skip.reason == "TooManyNodeTerms"));
+    assert!(spec == own && notes[0].skip().is_some_and(|skip| skip.reason == SkipReason::TooManyNodeTerms));
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::Value;
-use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
+use super::context::Context;
 use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
-use crate::admission::Circumstances;
+use crate::admission::NamespaceFacts;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
@@ -98,13 +98,10 @@ impl Cache {
         watches
     }
 
-    /// The watches of what tenants write run on the `background` thread, since one such object can take long to read.
-    pub fn start(&self, client: &kube::Client, tasks: &mut JoinSet<()>, background: &Handle) {
-        for watch in &self.watches {
-            let runtime = if watch.kind.is_namespaced { background } else { &Handle::current() };
-            let watch = watch.clone();
-            let client = client.clone();
-            tasks.spawn_on(async move { watch.run(&client).await }, runtime);
+    pub fn start(&self, context: &Context, tasks: &mut JoinSet<()>) {
+        for watch in self.watches.iter().cloned() {
+            let (runtime, client) = context.place_to_read(watch.kind);
+            tasks.spawn_on(async move { watch.run(&client).await }, &runtime);
         }
     }
 
@@ -139,10 +136,10 @@ impl Cache {
     }
 
     /// Calls `work` with what the cluster holds for a pod of that namespace.
-    pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
-        work(Circumstances {
+    pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
+        work(NamespaceFacts {
             default_priority_class: PriorityClass::default_among(&self.priority_classes.all()),
-            namespace: Some(namespace),
+            namespace,
             limit_ranges: &self.limit_ranges.in_namespace(&namespace.name),
             runtime_classes: &self.runtime_classes.all(),
         })

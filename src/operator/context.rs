@@ -12,11 +12,14 @@ use super::reconcile::apply::AppliedObjects;
 use super::reconcile::events::EventRecorder;
 use super::settings::OperatorSettings;
 use super::webhook::fresh::Listing;
+use crate::api::Kind;
 use crate::cluster::Api;
 
 pub struct Context {
     pub settings: OperatorSettings,
     pub api: Api,
+    /// For the Lease and for what pods wait for. The `background` thread drives none of its connections.
+    pub urgent_api: Api,
     pub cache: Arc<Cache>,
     pub policies: Arc<InForce>,
     pub listing: Listing,
@@ -32,6 +35,7 @@ impl Context {
     pub(super) fn new(
         settings: OperatorSettings,
         client: kube::Client,
+        urgent_client: kube::Client,
         events: EventRecorder,
         background: Handle,
     ) -> Self {
@@ -40,6 +44,7 @@ impl Context {
             policies: InForce::new(&settings, &cache),
             settings,
             api: Api::wary(client),
+            urgent_api: Api::wary(urgent_client),
             listing: Listing::default(),
             metrics: Metrics::new(&cache),
             events,
@@ -47,6 +52,16 @@ impl Context {
             ca_bundle: watch::Sender::default(),
             applied: AppliedObjects::new(&cache),
             cache,
+        }
+    }
+
+    /// The thread and the client that read objects of this kind. Tenants decide how many and how large namespaced
+    /// objects are, so reading them must not hold up the Lease or an admission.
+    pub fn place_to_read(&self, kind: Kind) -> (Handle, kube::Client) {
+        if kind.is_namespaced {
+            (self.background.clone(), self.api.client().clone())
+        } else {
+            (Handle::current(), self.urgent_api.client().clone())
         }
     }
 
@@ -62,7 +77,10 @@ impl Context {
     pub fn fake() -> (crate::cluster::fake::FakeServer, Arc<Self>) {
         let (server, client) = crate::cluster::fake::FakeServer::start();
         let (events, _) = EventRecorder::new(Api::new(client.clone()), "test".into());
-        (server, Arc::new(Self::new(OperatorSettings::of("").unwrap(), client, events, Handle::current())))
+        (
+            server,
+            Arc::new(Self::new(OperatorSettings::of("").unwrap(), client.clone(), client, events, Handle::current())),
+        )
     }
 
     /// As a list at `version` would.

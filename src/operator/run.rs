@@ -40,14 +40,15 @@ enum Fatal {
 /// Runs until SIGTERM or Ctrl-C, and says whether it ended so. Any other end is in the log.
 pub fn run<E: From<io::Error>>(
     settings: OperatorSettings,
-    connect: impl Future<Output = Result<kube::Client, E>>,
+    connect: impl AsyncFn() -> Result<kube::Client, E>,
 ) -> Result<bool, E> {
     logging::start(settings.log_format);
     let runtime = process::runtime()?;
     let background = process::side_thread("background")?;
     let slow_lane = process::side_thread("slow-lane")?;
     let outcome = runtime.block_on(async {
-        let served = serve(settings, connect.await?, background.handle(), slow_lane.handle()).await;
+        let served =
+            serve(settings, [connect().await?, connect().await?], background.handle(), slow_lane.handle()).await;
         Ok(served.inspect_err(|fatal| error!("{fatal}")).is_ok())
     });
     [runtime, background, slow_lane].into_iter().for_each(Runtime::shutdown_background);
@@ -56,7 +57,7 @@ pub fn run<E: From<io::Error>>(
 
 async fn serve(
     settings: OperatorSettings,
-    client: kube::Client,
+    [client, urgent_client]: [kube::Client; 2],
     background: &Handle,
     slow_lane: &Handle,
 ) -> Result<(), Fatal> {
@@ -66,7 +67,7 @@ async fn serve(
         listener::listen(settings.bind_address, port).map_err(|source| Fatal::Listen { port, flag, source })
     };
     let (events, send_events) = EventRecorder::new(Api::new(client.clone()), settings.identity.clone());
-    let context = Arc::new(Context::new(settings.clone(), client, events, background.clone()));
+    let context = Arc::new(Context::new(settings.clone(), client, urgent_client, events, background.clone()));
 
     // These subscribe to the cache, so they come before it starts.
     let drain = Drain::default();
@@ -87,7 +88,7 @@ async fn serve(
     tasks.spawn(async { drop(probes.await) });
     tasks.spawn(send_events);
     tasks.spawn(Keeper::new(context.clone(), serving).run());
-    context.cache.start(context.api.client(), &mut tasks, background);
+    context.cache.start(&context, &mut tasks);
     tokio::select! {
         () = warm(&context) => {}
         () = &mut stop => return Ok(()),
@@ -100,7 +101,7 @@ async fn serve(
     health.is_listening.store(true, Ordering::Relaxed);
     info!(port = settings.webhook_port, "answering admission requests");
 
-    let mut election = Election::new(context.api.clone(), &settings);
+    let mut election = Election::new(context.urgent_api.clone(), &settings);
     let outcome = tokio::select! {
         fatal = lead(&context, &mut election, &policies, &environments) => Err(fatal),
         () = &mut stop => Ok(()),

@@ -27,6 +27,11 @@ impl ContainerList {
         Self::BOTH.into_iter().flat_map(|list| items(&spec[list.field]))
     }
 
+    /// Whether a field of a pod's spec is one of the two lists.
+    pub fn is_named(field: &str) -> bool {
+        Self::BOTH.iter().any(|list| list.field == field)
+    }
+
     pub fn reserves(self, name: &str) -> bool {
         name == self.every || name == self.main
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::derived::Derived;
-use super::{ContainerList, Object, PROBES, drops_false, entries, is_unset, is_within, items, name_of, text};
+use super::{ContainerList, Object, PROBES, PodPath, drops_false, entries, is_unset, items, name_of, text};
 
 pub const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
 pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -53,7 +53,7 @@ pub fn by_name(spec: &Value) -> BTreeMap<&str, VecDeque<&Value>> {
 }
 
 pub fn containers(spec: &mut Object) -> impl Iterator<Item = &mut Object> {
-    let lists = spec.iter_mut().filter(|(field, _)| ContainerList::BOTH.iter().any(|list| list.field == *field));
+    let lists = spec.iter_mut().filter(|(field, _)| ContainerList::is_named(field));
     lists.filter_map(|(_, list)| list.as_array_mut()).flatten().filter_map(Value::as_object_mut)
 }
 
@@ -70,15 +70,15 @@ pub fn is_default_toleration(toleration: &Value) -> bool {
 }
 
 /// Whether `entry` is one that the API server's plugins add to every pod, also after the webhook.
-pub fn is_added_entry(path: &str, entry: &Value) -> bool {
+pub fn is_added_entry(path: &PodPath, entry: &Value) -> bool {
     let is_token = name_of(entry).starts_with(TOKEN_VOLUME_PREFIX)
         && (entry["mountPath"] == TOKEN_PATH || entry["projected"].is_object());
-    is_token || is_within(path, "spec.tolerations") && is_default_toleration(entry)
+    is_token || path.is_within("spec.tolerations") && is_default_toleration(entry)
 }
 
 /// A manifest's pod as fragments and variables see it at admission.
-pub fn with_server_defaults(pod: &Value) -> Value {
-    let (of_pod, mut pod) = (Derived::for_pod(&pod["spec"]), pod.clone());
+pub fn with_server_defaults(mut pod: Value) -> Value {
+    let of_pod = Derived::for_pod(&pod["spec"]);
     let Some(Value::Object(spec)) = pod.get_mut("spec") else { return pod };
     fill(spec, &json!({"serviceAccountName": implied_account(spec), "restartPolicy": "Always", "securityContext": {}}));
     fill(spec, &POD_DEFAULTS);

@@ -1,4 +1,7 @@
-//! What kind of value each field of a pod holds.
+//! The table of a pod's fields: which are maps or quantities, and which empty values the API server drops.
+//! `identity.rs` says what tells a list's entries apart.
+
+use serde_json::Value;
 
 pub const PROBES: [&str; 3] = ["startupProbe", "livenessProbe", "readinessProbe"];
 
@@ -9,6 +12,7 @@ pub fn is_map_field(name: &str) -> bool {
         "labels"
             | "annotations"
             | "nodeSelector"
+            | "overhead"
             | "limits"
             | "requests"
             | "matchLabels"
@@ -34,4 +38,26 @@ pub fn has_loose_fields(name: &str) -> bool {
 /// Whether the API server stores a field of this name only when it is true.
 pub fn drops_false(field: &str) -> bool {
     matches!(field, "hostNetwork" | "hostPID" | "hostIPC" | "stdin" | "stdinOnce" | "tty" | "readOnly")
+}
+
+/// Whether the API server keeps this value of the field `parent.field`. It drops an empty text, list or map. It keeps an
+/// empty object, such as a selector for everything, an empty value in a map, and most `false` values.
+pub fn is_stored(parent: &str, field: &str, value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Bool(is_true) => *is_true || !drops_false(field),
+        Value::Number(_) => true,
+        Value::String(text) => !text.is_empty() || is_map_field(parent),
+        Value::Array(list) => !list.is_empty(),
+        Value::Object(fields) => !fields.is_empty() || !is_map_field(field),
+    }
+}
+
+/// What these tables call the objects in the field or list of this name, where that is not the name itself.
+pub fn object_kind(field: &str) -> &str {
+    match field {
+        "containers" | "initContainers" => "container",
+        "hostAliases" => "hostAlias",
+        other => other,
+    }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{is_unset, text};
+use super::{is_stored, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Identity {
@@ -77,7 +77,7 @@ impl Identity {
                 Vec::from_iter(field("name").split('/').map(|word| word.replace('.', "/"))).join(".").into()
             }
             Self::Sysctl => field("name").into(),
-            Self::WholeEntry => entry.as_str().map_or_else(|| as_stored(entry).to_string().into(), Cow::from),
+            Self::WholeEntry => entry.as_str().map_or_else(|| as_stored("", entry).to_string().into(), Cow::from),
         }
     }
 
@@ -94,15 +94,14 @@ impl Identity {
     }
 }
 
-/// Without what the API server drops. It keeps an empty object, such as a selector for everything, but no empty map.
-fn as_stored(value: &Value) -> Value {
+/// The value of `field`, without what the API server drops from it.
+fn as_stored(field: &str, value: &Value) -> Value {
     match value {
-        Value::Array(list) => list.iter().map(as_stored).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, value)| !is_unset(value) || value.is_object() && *name != "matchLabels")
-            .map(|(name, value)| (name, if name == "matchLabels" { value.clone() } else { as_stored(value) }))
-            .collect(),
+        Value::Array(list) => list.iter().map(|entry| as_stored(field, entry)).collect(),
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(name, value)| is_stored(field, name, value));
+            kept.map(|(name, value)| (name, as_stored(name, value))).collect()
+        }
         scalar => scalar.clone(),
     }
 }

@@ -7,6 +7,7 @@ pub mod defaults;
 pub mod derived;
 mod difference;
 pub mod dropped;
+mod field_set;
 mod fields;
 mod identity;
 pub mod image;
@@ -20,15 +21,18 @@ mod text;
 
 pub use self::containers::{ContainerList, EPHEMERAL, is_reserved};
 pub use self::difference::{Difference, differences};
-pub use self::fields::{PROBES, drops_false, has_loose_fields, is_map_field, is_quantity_field};
+pub use self::field_set::{FieldSet, Holder};
+pub use self::fields::{
+    PROBES, drops_false, has_loose_fields, is_map_field, is_quantity_field, is_stored, object_kind,
+};
 pub use self::identity::{Identity, identity_of};
 pub use self::json::{
     Object, abridged, covers, edit_field, edit_list, edit_object, entries, footprint, has, is_blank, is_unset, items,
     name_of, set_field, text,
 };
-pub use self::path::{and_ancestors, is_within};
+pub use self::path::{InContainer, PodPath};
 pub use self::plugins::{LimitRange, Plugins, RuntimeClass};
 pub use self::quantity::{Quantity, is_indivisible};
 pub use self::requests::{runs_alone, total_requests};
-pub use self::size::JsonSize;
-pub use self::text::{MOST_POD_VALUES, PodText, pod_content};
+pub use self::size::{JsonSize, size_of_json};
+pub use self::text::{LazyPod, MOST_POD_VALUES, PodText, pod_content};

@@ -20,7 +20,7 @@ use crate::api::tailoring::VariableSource;
 use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, PolicyName, Selector, labels};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, lint};
-use crate::pod::is_unset;
+use crate::pod::{ContainerList, FieldSet, Holder};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {
@@ -36,6 +36,7 @@ pub struct AcceptedPolicy {
     settings: Settings,
     rules: ParsedRules,
     content_rule: Option<u64>,
+    fields_read: FieldSet,
     matching_passes: usize,
     reaches_debug_containers: bool,
     reads_namespace_metadata: bool,
@@ -144,6 +145,7 @@ impl AcceptedPolicy {
             spec: stored,
             settings,
             content_rule: has_fragments.then(|| fingerprint(&(policy.team(), &rules.r#match, &rules.exclude))),
+            fields_read: rules.fields_read(),
             matching_passes: rules.matching_passes(),
             reaches_debug_containers: rules.on_debug_containers.is_some(),
             reads_namespace_metadata: sources.any(VariableSource::reads_namespace_metadata),
@@ -299,6 +301,11 @@ impl AcceptedPolicy {
         self.rules.0.get_or_init(|| Arc::new(self.spec.read_again::<PodDefaultsSpec>().into()))
     }
 
+    /// The fields of a pod that its fragments and variables read.
+    pub fn fields_read(&self) -> FieldSet {
+        self.fields_read
+    }
+
     pub fn matching_passes(&self) -> usize {
         self.matching_passes
     }
@@ -348,11 +355,8 @@ impl AcceptedPolicy {
 
     /// Whether the result can depend on what the API server puts in this field of a pod's spec.
     pub fn concerns(&self, field: &str) -> bool {
-        let Effect { template, removals, overlay } = self.effect();
-        [template, overlay].iter().any(|part| !is_unset(&part["spec"][field]))
-            || removals.iter().any(|removal| removal.is_in_spec(field))
-            || self.content_rule.is_some()
-            || self.reads_the_pod()
+        let holder = if ContainerList::is_named(field) { None } else { Some(FieldSet::of(Holder::Spec, field)) };
+        (self.effect().fields | self.fields_read).overlaps(holder.unwrap_or_else(FieldSet::of_every_container_field))
     }
 
     pub fn pod_template_name(&self) -> &str {

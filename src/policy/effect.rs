@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::api::PodDefaultsSpec;
 use crate::api::poddefaults::PolicyTemplate;
 use crate::merge::Removal;
-use crate::pod::{ContainerList, EPHEMERAL, is_unset, items};
+use crate::pod::{ContainerList, EPHEMERAL, FieldSet, is_reserved, is_unset, items, name_of};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Effect {
@@ -14,13 +14,17 @@ pub struct Effect {
     pub removals: Vec<Removal>,
     /// Null without an override.
     pub overlay: Value,
+    /// The fields of a pod that it can change.
+    pub fields: FieldSet,
+    /// Those of them that it fills in only where they are empty.
+    pub filled_fields: FieldSet,
 }
 
 impl Effect {
     pub fn on_pods(spec: &PodDefaultsSpec) -> Self {
         let removals = removals(spec).filter(|removal| !removal.is_in_spec(EPHEMERAL)).collect();
         let overlay = if spec.r#override.is_empty() { Value::Null } else { for_pods(&spec.r#override) };
-        Self { template: for_pods(&spec.template), removals, overlay }
+        Self::new(spec, for_pods(&spec.template), removals, overlay)
     }
 
     /// As an effect on a pod that has those as its only containers. None if the policy has none.
@@ -38,8 +42,26 @@ impl Effect {
             entry.insert("name".into(), plain.every.into());
             json!({"spec": {plain.field: [entry]}})
         });
-        Some(Self { template, removals, overlay })
-            .filter(|effect| *effect != Self::default() || !spec.images.is_empty())
+        Some(Self::new(spec, template, removals, overlay)).filter(|effect| {
+            !(effect.template.is_null()
+                && effect.overlay.is_null()
+                && effect.removals.is_empty()
+                && spec.images.is_empty())
+        })
+    }
+
+    fn new(spec: &PodDefaultsSpec, template: Value, removals: Vec<Removal>, overlay: Value) -> Self {
+        let can_add_a_container = [&template, &overlay]
+            .into_iter()
+            .flat_map(|part| ContainerList::all_in(&part["spec"]))
+            .any(|entry| !is_unset(&entry["image"]) && !is_reserved(name_of(entry)));
+        let added = if can_add_a_container { FieldSet::of_every_container_field() } else { FieldSet::NONE };
+        let images =
+            if spec.images.is_empty() { FieldSet::NONE } else { FieldSet::named("container.image spec.volumes") };
+        let filled_fields = FieldSet::in_pod(&template) | added;
+        let fields =
+            filled_fields | removals.iter().map(Removal::fields).collect() | FieldSet::in_pod(&overlay) | images;
+        Self { template, removals, overlay, fields, filled_fields }
     }
 }
 

@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use crate::merge::glob;
 use crate::pod::image::Image;
-use crate::pod::{Quantity, drops_false, entries, is_map_field, is_quantity_field, is_unset, items};
+use crate::pod::{Quantity, drops_false, entries, is_map_field, is_quantity_field, is_stored, is_unset, items};
 
 pub const ANYTHING: &str = "*";
 
 /// A pod with the API server's defaults, and its namespace, which it may not name itself.
-pub struct Subject<'a> {
+pub struct PodToMatch<'a> {
     pod: &'a Value,
     namespace: Value,
 }
@@ -21,7 +21,7 @@ struct Place<'a> {
     field: &'a str,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> PodToMatch<'a> {
     pub fn new(pod: &'a Value, namespace: &str) -> Self {
         Self { pod, namespace: namespace.into() }
     }
@@ -71,19 +71,12 @@ impl Place<'_> {
     fn is_image(self) -> bool {
         matches!((self.parent, self.field), ("containers" | "initContainers", "image") | ("image", "reference"))
     }
-
-    /// The API server drops an empty text, list or map. It keeps an empty object, and an empty value in a map.
-    fn holds(self, value: &Value) -> bool {
-        !is_unset(value)
-            || value.is_object() && !is_map_field(self.field)
-            || value.is_string() && is_map_field(self.parent)
-    }
 }
 
 fn fits(wanted: &Value, value: &Value, place: Place<'_>) -> bool {
     match (wanted, value) {
-        _ if !place.holds(value) => wanted == false && drops_false(place.field),
-        (Value::String(pattern), _) if pattern == ANYTHING => value != false || !drops_false(place.field),
+        _ if !is_stored(place.parent, place.field, value) => wanted == false && drops_false(place.field),
+        (Value::String(pattern), _) if pattern == ANYTHING => true,
         (Value::Object(fields), Value::Object(_)) => {
             fields.iter().all(|(name, it)| fits(it, &value[name], place.at(name)))
         }

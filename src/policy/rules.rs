@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::effect::Effect;
 use crate::api::poddefaults::InitContainerPosition;
-use crate::api::tailoring::{ImageRule, Variable};
+use crate::api::tailoring::{Field, ImageRule, Variable};
 use crate::api::{PodDefaultsSpec, Selector};
 use crate::merge::glob;
+use crate::pod::{FieldSet, Holder};
 
 /// The fields are the spec's, except that each [`Effect`] holds its share of `template`, `remove` and `override`.
 #[derive(Debug)]
@@ -61,6 +62,22 @@ impl Rules {
             }
         }
         self.fragments().map(passes).sum()
+    }
+
+    /// The fields of a pod that its fragments and variables read.
+    pub fn fields_read(&self) -> FieldSet {
+        let by_fragments = self.r#match.iter().flatten().chain(&self.exclude).map(FieldSet::in_pod);
+        let in_containers = self.match_containers.iter().flatten().map(FieldSet::in_container);
+        let by_variables = self.variables.iter().flat_map(|variable| &variable.from).map(|source| match source.field {
+            Some(Field::ServiceAccount) => FieldSet::named("spec.serviceAccountName"),
+            _ if source.reads_a_container() => FieldSet::named("container.image container.resources"),
+            _ => FieldSet::NONE,
+        });
+        let read: FieldSet = by_fragments.chain(in_containers).chain(by_variables).collect();
+        // The API server's default pull policy follows from the image.
+        let image =
+            FieldSet::named(if read.has(Holder::Container, "imagePullPolicy") { "container.image" } else { "" });
+        (read | image).and_entangled()
     }
 
     /// The patterns with which the merge searches a pod: the keys in `remove`, and `excludeContainers`.

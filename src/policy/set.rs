@@ -11,6 +11,7 @@ use crate::api::PolicyName;
 use crate::api::selector::HasLabels;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
+use crate::pod::FieldSet;
 
 /// The policies in force. A policy's rank is its place in [`Self::all`].
 #[derive(Debug)]
@@ -32,6 +33,7 @@ struct ClusterPolicies {
     policies: Vec<Arc<AcceptedPolicy>>,
     positions: HashMap<String, usize>,
     index: Index,
+    fields_read: FieldSet,
 }
 
 impl PolicySet {
@@ -43,7 +45,9 @@ impl PolicySet {
         let fail_open = teams.iter().filter(|policy| policy.is_fail_open()).count();
         let policies = teams.split_off(teams.partition_point(|policy| policy.tier() == Tier::Team));
         let positions = policies.iter().enumerate().map(|(at, policy)| (policy.name().to_owned(), at)).collect();
-        let cluster = Arc::new(ClusterPolicies { installation, index: Index::new(&policies), positions, policies });
+        let fields_read = fields_read_by(policies.iter().map(Arc::as_ref));
+        let cluster =
+            Arc::new(ClusterPolicies { installation, index: Index::new(&policies), fields_read, positions, policies });
         Self { teams, cluster, fail_open, shared_scope: OnceLock::new(), by_pod_template: OnceLock::new() }
     }
 
@@ -84,6 +88,11 @@ impl PolicySet {
     /// A namespace's own policies, the strongest first.
     pub fn of_team(&self, namespace: &str) -> impl Iterator<Item = &AcceptedPolicy> + use<'_> {
         self.team_ranks(namespace).map(|rank| self.at(rank))
+    }
+
+    /// The fields that any policy's fragments or variables can read of a pod in this namespace.
+    pub fn fields_read_in(&self, namespace: &str) -> FieldSet {
+        self.cluster.fields_read | fields_read_by(self.of_team(namespace))
     }
 
     pub fn at(&self, rank: usize) -> &AcceptedPolicy {
@@ -167,4 +176,8 @@ impl PolicySet {
             .filter_map(|policy| Some((policy.content_rule()?, policy.team())))
             .collect()
     }
+}
+
+fn fields_read_by<'a>(policies: impl Iterator<Item = &'a AcceptedPolicy>) -> FieldSet {
+    policies.flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::fields_read).collect()
 }

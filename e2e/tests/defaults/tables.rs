@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use podtailor::admission::{Circumstances, tailor};
+use podtailor::admission::{NamespaceFacts, tailor};
 use podtailor::pod::{entries, identity_of};
 use podtailor::policy::AcceptedPolicy;
 
@@ -38,7 +38,7 @@ pub async fn each_clash_would_be_refused_and_is_not_once_tailored(t: &Sandbox) -
         }
         let policy = serde_json::from_value(t.policy("clash", json!({"template": template}))?)?;
         let policy = AcceptedPolicy::accept(&policy).map_err(|problems| anyhow::anyhow!("{row}: {problems:?}"))?;
-        let tailored = tailor(&pod, &[&policy], Circumstances::default()).pod;
+        let tailored = tailor(&pod, &[&policy], NamespaceFacts::default()).pod;
         t.dry_run(tailored).await.with_context(|| row.to_string())?;
         if judged > 0 {
             t.refusal(clashes::laid(&pod, &template, merge::Winner::Own)).await.with_context(|| row.to_string())?;

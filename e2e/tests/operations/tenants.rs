@@ -107,12 +107,12 @@ pub async fn stored_team_policy_past_the_bounds_is_withdrawn(t: &Sandbox) -> Res
 pub async fn large_environment_is_built_and_a_larger_one_refused(t: &Sandbox) -> Result<()> {
     let with_args =
         |count: usize| json!({"poolsize": 0, "runtime": {"image": BUSYBOX, "container": {"args": vec!["a"; count]}}});
-    t.create(json!({"kind": "Environment", "metadata": {"name": "large"}, "spec": with_args(5000)})).await?;
+    t.create(json!({"kind": "Environment", "metadata": {"name": "large"}, "spec": with_args(4000)})).await?;
     t.wait_ready("Environment", "large").await?;
-    t.patch("Environment", "large", json!({"spec": with_args(20_000)})).await?;
+    t.patch("Environment", "large", json!({"spec": with_args(6000)})).await?;
     t.wait_condition("Environment", "large", "Stalled", "InvalidSpec").await?;
     let deployment = t.get("Deployment", "large-runtime").await?;
-    assert_eq!(deployment["spec"]["template"]["spec"]["containers"][0]["args"].items().len(), 5000);
+    assert_eq!(deployment["spec"]["template"]["spec"]["containers"][0]["args"].items().len(), 4000);
     Ok(())
 }
 

@@ -9,14 +9,14 @@ fn under(ranges: &[&str], pod: &str, template: &str) -> Tailored {
     let read = |item: &&str| yaml(&format!("spec: {{limits: [{{type: Container, {item}}}]}}"));
     let limit_ranges = &Vec::from_iter(ranges.iter().map(|item| Arc::new(LimitRange::read(&read(item)))));
     let class = RuntimeClass::read(&yaml("{metadata: {name: sandbox}, scheduling: {nodeSelector: {pool: sandbox}}}"));
-    let circumstances = Circumstances { limit_ranges, runtime_classes: &[class.into()], ..Circumstances::default() };
+    let facts = NamespaceFacts { limit_ranges, runtime_classes: &[class.into()], ..NamespaceFacts::default() };
     let mut own = yaml("spec: {containers: [{name: app, image: app}]}");
     json_patch::merge(&mut own["spec"], &yaml(pod));
-    tailor(&own, &[&policy("policy", &format!("template: {{spec: {template}}}"))], circumstances)
+    tailor(&own, &[&policy("policy", &format!("template: {{spec: {template}}}"))], facts)
 }
 
 fn skipped(tailored: &Tailored) -> Vec<&str> {
-    tailored.notes.iter().filter(|note| note.skip().is_some()).map(|note| note.path.as_str()).collect()
+    tailored.notes.iter().filter(|note| note.skip().is_some()).map(|note| &*note.path).collect()
 }
 
 fn sidecar(resources: &str) -> String {

@@ -16,7 +16,7 @@ fn app(tailored: &Tailored) -> &Value {
     &tailored.pod["spec"]["containers"][0]
 }
 
-fn skips(tailored: &Tailored) -> Vec<(&str, &str)> {
+fn skips(tailored: &Tailored) -> Vec<(SkipReason, &str)> {
     tailored
         .notes
         .iter()
@@ -30,7 +30,7 @@ fn of_removed_name_servers_the_first_stays_when_one_is_needed() {
     let adds = policy("adds", "template: {spec: {dnsConfig: {nameservers: [192.0.2.2, 192.0.2.3]}}}");
     let (removes, again) = (policy("removes", "remove: [dnsConfig]"), policy("again", "remove: [dnsConfig]"));
     let tailored = apply(&own, &[&adds, &removes]);
-    assert_eq!(skips(&tailored), [("SizeLimit", "dnsConfig.nameservers[192.0.2.1]")]);
+    assert_eq!(skips(&tailored), [(SkipReason::SizeLimit, "dnsConfig.nameservers[192.0.2.1]")]);
     assert_eq!(tailored.pod, own);
     assert_eq!(apply(&own, &[&adds, &removes, &again]).pod, own);
 }
@@ -43,7 +43,7 @@ fn only_the_removal_that_an_untouched_part_needs_is_skipped() {
         &format!("{{{mounts}, securityContext: {{privileged: true, runAsUser: 1}}}}"),
     );
     let tailored = apply(&own, &[&policy("p", "remove: [hostname, 'containers[default].securityContext', subdomain]")]);
-    assert_eq!(skips(&tailored), [("SecurityClash", "containers[app].securityContext.privileged")]);
+    assert_eq!(skips(&tailored), [(SkipReason::SecurityClash, "containers[app].securityContext.privileged")]);
     assert_eq!(
         tailored.pod,
         pod("volumes: [{name: a, emptyDir: {}}]", &format!("{{{mounts}, securityContext: {{privileged: true}}}}"))
@@ -53,12 +53,12 @@ fn only_the_removal_that_an_untouched_part_needs_is_skipped() {
 #[test]
 fn a_removal_that_would_break_the_pod_or_be_undone_is_skipped() {
     for (container, path, reason) in [
-        ("resources: {limits: {a.io/gpu: 1}}", "resources.limits[a.io/gpu]", "ResourceClash"),
-        ("resources: {requests: {cpu: 1}, limits: {cpu: 2}}", "resources.requests[cpu]", "Refilled"),
+        ("resources: {limits: {a.io/gpu: 1}}", "resources.limits[a.io/gpu]", SkipReason::ResourceClash),
+        ("resources: {requests: {cpu: 1}, limits: {cpu: 2}}", "resources.requests[cpu]", SkipReason::Refilled),
         (
             "{ports: [{name: a, containerPort: 80}], livenessProbe: {tcpSocket: {port: a}}}",
             "ports[80/TCP]",
-            "Undefined",
+            SkipReason::Undefined,
         ),
     ] {
         let (own, path) = (pod("{}", container), format!("containers[app].{path}"));
@@ -82,7 +82,7 @@ fn a_variable_that_a_sub_path_needs_is_neither_removed_nor_emptied() {
         (listed, "override: {spec: {containers: [{name: default, env: [{name: A, value: b}]}]}}", false),
     ] {
         let tailored = apply(&with(own), &[&policy("p", spec)]);
-        let has_reason = skips(&tailored).iter().any(|(reason, _)| *reason == "Undefined");
+        let has_reason = skips(&tailored).iter().any(|(reason, _)| *reason == SkipReason::Undefined);
         assert_eq!([tailored.pod == with(own), has_reason], [is_skipped; 2], "{spec} on {own}");
     }
 }
@@ -93,11 +93,11 @@ fn a_limit_beside_a_limit_range_goes_only_where_its_default_can_follow() {
     let policy = policy("p", "remove: ['containers[default].resources.limits[cpu]']");
     let reasons = |container: &str| {
         let tailored =
-            tailor(&pod("{}", container), &[&policy], Circumstances { limit_ranges, ..Circumstances::default() });
+            tailor(&pod("{}", container), &[&policy], NamespaceFacts { limit_ranges, ..NamespaceFacts::default() });
         Vec::from_iter(tailored.notes.iter().filter_map(|note| Some(note.skip()?.reason)))
     };
-    assert_eq!(reasons("{}"), ["Refilled"]);
-    assert_eq!(reasons("resources: {limits: {cpu: 2}}"), ["RequestAboveLimit"]);
+    assert_eq!(reasons("{}"), [SkipReason::Refilled]);
+    assert_eq!(reasons("resources: {limits: {cpu: 2}}"), [SkipReason::RequestAboveLimit]);
     assert!(reasons("resources: {requests: {cpu: 1}, limits: {cpu: 2}}").is_empty());
 }
 
@@ -184,7 +184,7 @@ fn what_the_server_worked_out_from_a_replaced_value_goes_with_it() {
 fn an_image_that_would_not_be_valid_after_its_move_stays() {
     let tailored =
         apply(&pod("{}", "{}"), &[&policy("p", "images: [{from: docker.io/library/app, to: mirror.example.com}]")]);
-    assert_eq!(skips(&tailored), [("BadValue", "containers[app].image")]);
+    assert_eq!(skips(&tailored), [(SkipReason::BadValue, "containers[app].image")]);
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn primary_is_one_container_also_when_its_annotation_goes() {
 fn an_override_does_not_make_a_sidecar_of_a_pods_own_init_container() {
     let policy = policy("p", "override: {spec: {initContainers: [{name: setup, image: b, restartPolicy: Always}]}}");
     let tailored = apply(&pod("initContainers: [{name: setup, image: a}]", "{}"), &[&policy]);
-    assert_eq!(skips(&tailored), [("OwnRestartPolicy", "initContainers[setup].restartPolicy")]);
+    assert_eq!(skips(&tailored), [(SkipReason::OwnRestartPolicy, "initContainers[setup].restartPolicy")]);
 }
 
 #[test]

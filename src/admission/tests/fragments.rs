@@ -7,14 +7,6 @@ fn names(policies: &[&AcceptedPolicy]) -> Vec<String> {
     policies.iter().map(|policy| policy.name().to_owned()).collect()
 }
 
-/// As the webhook does it.
-fn admit(policies: &PolicySet, pod: &Value) -> Value {
-    let selection = policies.select(shop(), &Candidate::new_pod(pod));
-    let mut tailored = apply(pod, &selection.matching);
-    tailored.record(&selection);
-    tailored.pod
-}
-
 fn outdated(policies: &PolicySet, pod: &Value) -> Vec<String> {
     let slim = SlimPod { content_rules: policies.content_rules_met(pod, "shop"), ..SlimPod::of_manifest(pod) };
     policies.outdated(shop(), &slim).into_iter().map(str::to_owned).collect()
@@ -49,8 +41,8 @@ fn what_policies_do_changes_no_fit_on_reinvocation_or_in_the_counts() {
         policy("swap", "{match: [{spec: {hostname: own}}], override: {spec: {hostname: new}}}"),
         policy("late", "{match: [{spec: {hostname: new}}], template: {spec: {subdomain: late}}}"),
     ]);
-    let admitted = admit(&policies, &yaml("spec: {hostname: own, containers: [{name: a}]}"));
-    assert!(is_settled(&admitted, &policies.select(shop(), &Candidate::new_pod(&admitted))));
+    let admitted = stored(&policies, &yaml("spec: {hostname: own, containers: [{name: a}]}"));
+    assert!(record::is_up_to_date(&admitted, &policies.select(shop(), &Candidate::new_pod(&admitted))));
     assert_eq!((&admitted["spec"]["subdomain"], outdated(&policies, &admitted)), (&Value::Null, vec![]));
     assert_eq!(outdated(&policies, &yaml("spec: {hostname: new}")), ["late"]);
 }
@@ -65,7 +57,7 @@ fn selectors_see_labels_as_policies_leave_them() {
         policy("next", "selector: {matchLabels: {tier: new}, matchExpressions: [{key: gone, operator: DoesNotExist}]}"),
     ]);
     let mut pod = yaml("metadata: {labels: {tier: old, gone: a}}");
-    let admitted = admit(&policies, &pod);
+    let admitted = stored(&policies, &pod);
     assert_eq!(names(&policies.matching(shop(), &Candidate::existing_pod(&admitted))), ["move", "next"]);
     assert!(outdated(&policies, &admitted).is_empty());
     pod["metadata"]["ownerReferences"] = yaml("[{kind: ReplicaSet, controller: true}]");
@@ -79,9 +71,9 @@ fn on_reinvocation_only_new_containers_are_judged() {
         "{{variables: [{{name: IMAGE, from: [{{field: ContainerImage}}]}}], images: [{{from: a.io, to: b.io}}], override: {{spec: {{containers: [{env}]}}}}}}"
     );
     let policies = policy_set([policy("p", &spec)]);
-    let mut pod = admit(&policies, &yaml("spec: {containers: [{name: a, image: a.io/a}]}"));
+    let mut pod = stored(&policies, &yaml("spec: {containers: [{name: a, image: a.io/a}]}"));
     pod["spec"]["containers"].as_array_mut().unwrap().push(yaml("{name: proxy, image: a.io/proxy}"));
-    let containers = &admit(&policies, &pod)["spec"]["containers"];
+    let containers = &stored(&policies, &pod)["spec"]["containers"];
     assert_eq!([0, 1].map(|index| &containers[index]["env"][0]["value"]), ["a.io/a", "a.io/proxy"]);
     assert_eq!(containers[1]["image"], "b.io/proxy");
 }
@@ -97,7 +89,7 @@ fn no_record_excuses_a_pod_from_a_policy_that_forbids_opting_out() {
             let record = format!("p={}{mark};init=;containers=a", policies.all().next().unwrap().revision());
             let mut pod = yaml("spec: {hostname: own, containers: [{name: a}]}");
             pod["metadata"] = json!({"annotations": {"podtailor.dev/applied": record}});
-            assert_eq!(admit(&policies, &pod)["spec"]["hostname"], hostname, "{mark}");
+            assert_eq!(stored(&policies, &pod)["spec"]["hostname"], hostname, "{mark}");
         }
     }
 }
@@ -111,7 +103,7 @@ fn a_weak_policy_that_forbids_opting_out_does_not_win_the_second_call() {
         ),
         policy("weak", "{allowOptOut: false, override: {spec: {nodeSelector: {pool: weak}}}}"),
     ]);
-    assert_eq!(admit(&policies, &admit(&policies, &json!({})))["spec"]["nodeSelector"]["pool"], "a");
+    assert_eq!(stored(&policies, &stored(&policies, &json!({})))["spec"]["nodeSelector"]["pool"], "a");
 }
 
 #[test]
@@ -126,11 +118,11 @@ fn a_policy_that_forbids_opting_out_and_has_nothing_to_mend_leaves_the_others_as
         ),
         policy("strict", "{allowOptOut: false, override: {spec: {containers: [{name: default, tty: true}]}}}"),
     ]);
-    let mut pod = admit(&policies, &yaml("spec: {containers: [{name: app, resources: {limits: {cpu: 8}}}]}"));
-    assert_eq!(admit(&policies, &pod), pod);
+    let mut pod = stored(&policies, &yaml("spec: {containers: [{name: app, resources: {limits: {cpu: 8}}}]}"));
+    assert_eq!(stored(&policies, &pod), pod);
 
     pod["spec"]["containers"].as_array_mut().unwrap().push(yaml("{name: proxy, resources: {limits: {cpu: 2}}}"));
-    let containers = &admit(&policies, &pod)["spec"]["containers"];
+    let containers = &stored(&policies, &pod)["spec"]["containers"];
     assert_eq!([0, 1].map(|index| &containers[index]["env"][0]["value"]), ["8", "2"]);
     assert_eq!(containers[1]["tty"], true);
 }

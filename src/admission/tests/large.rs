@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::hostile::{self, SHAPES};
 use super::*;
@@ -12,6 +11,11 @@ use crate::pod::ContainerList;
 
 fn policies() -> [AcceptedPolicy; 2] {
     hostile::policies().map(|(name, spec)| try_policy(name, spec).unwrap())
+}
+
+fn tailor_briefly(pod: &Value, policies: &[&AcceptedPolicy], facts: NamespaceFacts<'_>) -> Tailored {
+    let effects = Vec::from_iter(policies.iter().map(|policy| (*policy, policy.effect())));
+    crate::admission::tailor::tailor_whole(pod, &effects, facts, &mut validity::Effort::new(Detail::Brief))
 }
 
 /// How many merges it takes until no change is to blame for anything.
@@ -27,15 +31,16 @@ fn rounds(pod: &Value, policies: &[&AcceptedPolicy]) -> usize {
     validity::merge_valid(
         own,
         &layers,
-        &validity::Surroundings::default(),
+        &validity::ValidationContext::default(),
         None,
+        &[],
         &mut validity::Effort::new(Detail::Brief),
     );
     rounds.get()
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 6, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(6))]
 
     #[test]
     fn what_a_pod_costs_is_bounded_by_its_size_and_containers(
@@ -48,7 +53,7 @@ proptest! {
         for shape in &SHAPES {
             let text = shape.pod(bytes, containers, distinct);
             let pod: Value = serde_json::from_str(&text).unwrap();
-            let once = tailor_briefly(&pod, &policies, Circumstances::default());
+            let once = tailor_briefly(&pod, &policies, NamespaceFacts::default());
             let containers = ContainerList::all_in(&once.pod["spec"]).count();
             let words: usize = once.warnings.iter().map(String::len).sum();
             prop_assert!(once.notes.len() <= 12 * (containers + 1), "{}: {} notes", shape.name, once.notes.len());
@@ -66,7 +71,7 @@ proptest! {
         let policies = policies();
         for shape in &SHAPES {
             let pod: Value = serde_json::from_str(&shape.pod(bytes, containers, usize::MAX)).unwrap();
-            let brief = tailor_briefly(&pod, &policies.each_ref(), Circumstances::default());
+            let brief = tailor_briefly(&pod, &policies.each_ref(), NamespaceFacts::default());
             let full = apply(&pod, &policies.each_ref());
             let read = full.notes.into_iter().filter(|note| note.outcome == Outcome::Set || note.warning().is_some());
             let read = Vec::from_iter(read.map(|note| Note { value: Value::Null, ..note }));

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::inventory::Namespace;
@@ -70,7 +69,7 @@ pub fn selector() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(256))]
 
     #[test]
     fn the_index_finds_what_asking_every_policy_finds(
@@ -86,5 +85,24 @@ proptest! {
         let selects = |policy: &&AcceptedPolicy| policy.rules().selector.iter().all(|it| it.matches(&of_pod));
         let expected = Vec::from_iter(policies.reaching(namespace).filter(selects));
         prop_assert_eq!(policies.matching(namespace, &Candidate::new_pod(&pod)), expected);
+    }
+}
+
+#[test]
+fn label_that_is_skipped_switches_no_policy_on() {
+    let policies = policy_set([
+        policy("label", "template: {metadata: {labels: {tier: gold}}}"),
+        policy("gold", "{selector: {matchLabels: {tier: gold}}, template: {spec: {priorityClassName: gold}}}"),
+    ]);
+    let plain = yaml("{metadata: {name: a}, spec: {containers: [{name: app, image: a}]}}");
+    let mut spread = plain.clone();
+    spread["spec"]["topologySpreadConstraints"] = yaml(
+        "[{topologyKey: zone, matchLabelKeys: [tier], labelSelector: {matchExpressions: [{key: tier, operator: Exists}]}}]",
+    );
+    for (pod, expected) in [(plain, json!("gold")), (spread, Value::Null)] {
+        let pod = stored(&policies, &pod);
+        assert_eq!([&pod["metadata"]["labels"]["tier"], &pod["spec"]["priorityClassName"]], [&expected; 2]);
+        assert_eq!(stored(&policies, &pod), pod);
+        assert_eq!(policies.outdated(shop(), &crate::inventory::SlimPod::of_manifest(&pod)), [] as [&str; 0]);
     }
 }

@@ -23,7 +23,7 @@ fn each_clash_is_skipped_whichever_side_brings_which_half() {
         let tailored = apply(&clash.pod, &[&policy]);
         let reasons: Vec<_> = tailored.notes.iter().filter_map(Note::skip).map(|skip| skip.reason).collect();
         assert!(
-            !reasons.is_empty() && reasons.iter().all(|it| clash.row["reason"] == *it),
+            !reasons.is_empty() && reasons.iter().all(|it| clash.row["reason"] == it.to_string()),
             "{}: {reasons:?}",
             clash.row
         );
@@ -48,7 +48,7 @@ fn a_part_is_not_skipped_for_one_that_is_skipped_too() {
     let weak = with_template("weak", &format!("{{resources: {{limits: {{cpu: 1}}}}, initContainers: [{fetch}]}}"));
     let tailored = apply(&pod("{}"), &[&strong, &weak]);
     assert_eq!(tailored.pod["spec"]["initContainers"][0], yaml(fetch));
-    let skipped = Vec::from_iter(tailored.notes.iter().filter(|note| note.skip().is_some()).map(|note| &note.path));
+    let skipped = Vec::from_iter(tailored.notes.iter().filter(|note| note.skip().is_some()).map(|note| &*note.path));
     assert_eq!(skipped, ["spec.resources.limits[cpu]"]);
 }
 
@@ -77,11 +77,11 @@ fn server_defaults_count_as_unset_and_stay_where_no_policy_differs() {
 #[test]
 fn a_new_priority_class_takes_the_old_ones_priority_away_but_only_once() {
     let policy = with_template("policy", "{priorityClassName: batch}");
-    let circumstances = Circumstances { default_priority_class: Some("normal"), ..Circumstances::default() };
+    let facts = NamespaceFacts { default_priority_class: Some("normal"), ..NamespaceFacts::default() };
     let admitted = pod("{priorityClassName: normal, priority: 5, preemptionPolicy: Never}");
-    assert_eq!(tailor(&admitted, &[&policy], circumstances).pod, pod("{priorityClassName: batch}"));
+    assert_eq!(tailor(&admitted, &[&policy], facts).pod, pod("{priorityClassName: batch}"));
     let reinvoked = pod("{priorityClassName: batch, priority: 1, preemptionPolicy: Never}");
-    assert_eq!(tailor(&reinvoked, &[&policy], circumstances).pod, reinvoked);
+    assert_eq!(tailor(&reinvoked, &[&policy], facts).pod, reinvoked);
 }
 
 #[test]
@@ -132,11 +132,10 @@ fn a_sidecar_that_a_later_webhook_puts_first_is_not_the_primary() {
         "gpu",
         "{containers: [{name: primary, tty: true}], initContainers: [{name: primary-init, tty: true}]}",
     );
-    let mut first = apply(&pod("{}"), &[&policy]);
-    first.record(&all(&[&policy]));
-    first.pod["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));
-    first.pod["spec"]["initContainers"] = json!([{"name": "proxy-init"}]);
-    assert_eq!(apply(&first.pod, &[&policy]).pod, first.pod);
+    let mut first = apply_and_record(&pod("{}"), &[&policy]);
+    first["spec"]["containers"].as_array_mut().unwrap().insert(0, json!({"name": "proxy"}));
+    first["spec"]["initContainers"] = json!([{"name": "proxy-init"}]);
+    assert_eq!(apply(&first, &[&policy]).pod, first);
 }
 
 #[test]
@@ -168,7 +167,7 @@ fn a_reserved_entry_that_has_no_effect_leaves_a_note() {
     );
     let notes = apply(&pod("{}"), &[&policy]).notes;
     let lines = Vec::from_iter(notes.iter().map(|note| format!("{} {:?}", note.path, note.outcome)));
-    let lost = r#"spec.containers[app].image Lost { to: "spec.containers[app].image" }"#;
+    let lost = r#"spec.containers[app].image Lost { to: PodPath("spec.containers[app].image") }"#;
     assert_eq!(lines, ["spec.initContainers[primary-init] Unused", lost]);
 }
 
@@ -193,10 +192,8 @@ fn a_plain_sidecar_on_a_pod_that_completes_is_kept_with_a_warning() {
 fn annotations_leave_room_for_the_record() {
     let annotations = |key: &str, kib: usize| json!({"metadata": {"annotations": {key: "x".repeat(kib * 1024)}}});
     let policy = try_policy("large", json!({"template": annotations("policy", 100)})).unwrap();
-    let mut tailored = apply(&annotations("own", 154), &[&policy]);
-    tailored.record(&all(&[&policy]));
-    let kept =
-        Vec::from_iter(crate::pod::entries(&tailored.pod["metadata"]["annotations"]).map(|(key, _)| key.as_str()));
+    let tailored = apply_and_record(&annotations("own", 154), &[&policy]);
+    let kept = Vec::from_iter(crate::pod::entries(&tailored["metadata"]["annotations"]).map(|(key, _)| key.as_str()));
     assert_eq!(kept, ["own", "podtailor.dev/applied"]);
 }
 
@@ -204,22 +201,20 @@ fn annotations_leave_room_for_the_record() {
 #[test]
 fn the_record_stays_as_released() {
     let (fetch, plain) = (with_template("fetch", "{initContainers: [{name: fetch, image: a}]}"), policy("plain", "{}"));
-    let mut tailored = apply(&pod("{}"), &[&fetch, &plain]);
-    tailored.record(&all(&[&fetch, &plain]));
+    let tailored = apply_and_record(&pod("{}"), &[&fetch, &plain]);
     let expected = format!(
         "fetch={},plain={};added=containers/fetch:fetch;init=fetch;containers=app",
         fetch.revision(),
         plain.revision()
     );
-    assert_eq!(tailored.pod["metadata"]["annotations"]["podtailor.dev/applied"], expected);
-    assert!(AppliedPolicies::of(&tailored.pod).is_current(&fetch));
-    assert!(!AppliedPolicies::of(&tailored.pod).is_current(&policy("fetch", "{}")));
+    assert_eq!(tailored["metadata"]["annotations"]["podtailor.dev/applied"], expected);
+    assert!(AppliedPolicies::of(&tailored).is_current(&fetch));
+    assert!(!AppliedPolicies::of(&tailored).is_current(&policy("fetch", "{}")));
     assert_eq!(AppliedPolicies::new(";init=a=b;,=").policies().count(), 0);
 
-    let mut untouched = apply(&pod("{}"), &[&plain]);
-    untouched.record(&all(&[&plain]));
+    let untouched = apply_and_record(&pod("{}"), &[&plain]);
     assert_eq!(
-        untouched.pod["metadata"]["annotations"]["podtailor.dev/applied"],
+        untouched["metadata"]["annotations"]["podtailor.dev/applied"],
         format!("plain={};init=;containers=app", plain.revision())
     );
 }
@@ -230,11 +225,7 @@ fn a_copy_with_another_revision_is_never_current() {
         with_template("logs", &format!("{{containers: [{{name: {sidecar}, image: a}}, {{name: primary, tty: true}}]}}"))
     };
     let (old, new, other) = (version("old"), version("new"), policy("other", "{}"));
-    let admit = |pod: &Value, policies: &[&AcceptedPolicy]| {
-        let mut tailored = apply(pod, policies);
-        tailored.record(&all(policies));
-        tailored.pod
-    };
+    let admit = apply_and_record;
     let mut restored = admit(&admit(&pod("{}"), &[&old, &other]), &[&new, &other]);
     let expected = format!(
         "logs={}+copy,other={};added=containers/new:logs,containers/old:logs;init=;containers=app,old,new",

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::inventory::SlimPod;
@@ -7,16 +6,8 @@ use crate::merge::{Outcome, Step};
 
 const POD: &str = "{spec: {containers: [{name: app, image: 'quay.io/shop/app:1'}]}}";
 
-/// As the webhook leaves it.
-fn admit(policies: &PolicySet, pod: &Value) -> Tailored {
-    let selection = policies.select(shop(), &Candidate::new_pod(pod));
-    let mut tailored = apply(pod, &selection.matching);
-    tailored.record(&selection);
-    tailored
-}
-
 fn under(of_cluster: &str, of_team: &str, pod: &str) -> Tailored {
-    admit(&policy_set([policy("platform", of_cluster), team_policy("ours", of_team)]), &yaml(pod))
+    created(&policy_set([policy("platform", of_cluster), team_policy("ours", of_team)]), &yaml(pod))
 }
 
 #[test]
@@ -38,11 +29,11 @@ fn team_cannot_take_the_name_of_the_platforms_container_or_volume_nor_reach_it_o
     let team =
         format!("{{template: {part}, override: {part}, remove: ['volumes[*]', 'containers[audit].volumeMounts']}}");
     let policies = policy_set([policy("platform", &platform), team_policy("ours", &team)]);
-    let once = admit(&policies, &yaml(POD)).pod;
+    let once = created(&policies, &yaml(POD)).pod;
     assert_eq!(once["spec"]["containers"][1], yaml(audit));
     assert_eq!(once["spec"]["volumes"], yaml("[{name: trail, emptyDir: {}}]"));
     assert_eq!((&once["spec"]["containers"][0]["tty"], &once["spec"]["initContainers"]), (&json!(true), &Value::Null));
-    assert_eq!(admit(&policies, &once).pod, once);
+    assert_eq!(created(&policies, &once).pod, once);
 }
 
 #[test]
@@ -81,11 +72,11 @@ fn on_a_second_call_the_record_tells_the_platforms_container_from_the_pods_own()
     let platform =
         "template: {spec: {containers: [{name: app, image: a, tty: true}, {name: audit, image: a, tty: true}]}}";
     let policies = policy_set([policy("platform", platform), team_policy("ours", "remove: ['containers[*].tty']")]);
-    let mut pod = admit(&policies, &yaml(POD)).pod;
+    let mut pod = created(&policies, &yaml(POD)).pod;
     pod["spec"]["containers"][1]["image"] = json!("pinned-by-another-webhook");
     let expected =
         "[{name: app, image: 'quay.io/shop/app:1'}, {name: audit, image: pinned-by-another-webhook, tty: true}]";
-    assert_eq!(admit(&policies, &pod).pod["spec"]["containers"], yaml(expected));
+    assert_eq!(created(&policies, &pod).pod["spec"]["containers"], yaml(expected));
 }
 
 #[test]
@@ -144,10 +135,10 @@ fn teams_images_leave_what_the_platform_overrides() {
     ] {
         let platform = format!("override: {{spec: {{{}}}}}", part.replace("IMAGE", &format!("'{forced}'")));
         let policies = policy_set([policy("platform", &platform), team()]);
-        let once = admit(&policies, &yaml(pod)).pod;
+        let once = created(&policies, &yaml(pod)).pod;
         assert_eq!(once.pointer(pointer), Some(&json!(forced)), "{platform}");
         assert_eq!(once["spec"]["initContainers"][0]["image"], "t.example/setup");
-        assert_eq!(admit(&policies, &once).pod["spec"], once["spec"], "{platform}");
+        assert_eq!(created(&policies, &once).pod["spec"], once["spec"], "{platform}");
     }
 }
 
@@ -179,7 +170,7 @@ fn teams_label_steers_no_cluster_policy_on_a_second_call_or_in_the_counts() {
         policy("plain", "selector: {matchExpressions: [{key: trusted, operator: DoesNotExist}]}"),
         team_policy("ours", "template: {metadata: {labels: {trusted: 'true'}}}"),
     ]);
-    let pod = admit(&policies, &yaml(POD)).pod;
+    let pod = created(&policies, &yaml(POD)).pod;
     let again = policies.matching(shop(), &Candidate::new_pod(&pod));
     assert_eq!(Vec::from_iter(again.iter().map(|policy| policy.name())), ["shop/ours", "plain"]);
     assert!(policies.outdated(shop(), &SlimPod::of_manifest(&pod)).is_empty());
@@ -201,7 +192,7 @@ fn any_policy() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(16), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(256))]
 
     #[test]
     fn team_touches_nothing_that_the_platform_adds_and_a_second_call_changes_nothing(
@@ -211,7 +202,7 @@ proptest! {
     ) {
         let context = format!("pod: {pod}\ncluster: {of_cluster}\nteam: {of_team}");
         let policies = policy_set(try_policy("platform", of_cluster).into_iter().chain(try_team_policy("shop", "ours", of_team)));
-        let Tailored { pod: once, notes, .. } = admit(&policies, &pod);
+        let Tailored { pod: once, notes, .. } = created(&policies, &pod);
         let (of_team, of_cluster): (Vec<_>, Vec<_>) = notes.iter().filter(|it| it.is_change()).partition(|it| it.source.contains('/'));
         let is_added = |note: &&&merge::Note| {
             let (list, rest) = note.path.split_once('[').unwrap_or_default();
@@ -219,13 +210,13 @@ proptest! {
             ["spec.containers", "spec.initContainers", "spec.volumes"].contains(&list) && rest.find(']') == Some(rest.len() - 1) && is_new && note.outcome == Outcome::Set
         };
         for added in of_cluster.iter().filter(is_added) {
-            prop_assert!(!of_team.iter().any(|note| crate::pod::is_within(&note.path, &added.path)), "{}\n{context}", added.path);
+            prop_assert!(!of_team.iter().any(|note| note.path.is_within(&added.path)), "{}\n{context}", added.path);
         }
         for removed in of_cluster.iter().filter(|note| note.step == Step::Remove) {
             let is_set = |note: &&merge::Note| note.step == Step::Override && note.outcome == Outcome::Set && note.path == removed.path;
             prop_assert!(!of_team.iter().any(is_set), "{}\n{context}", removed.path);
         }
-        let changes = json_patch::diff(&once, &admit(&policies, &once).pod);
+        let changes = json_patch::diff(&once, &created(&policies, &once).pod);
         prop_assert!(changes.is_empty(), "{changes}\n{context}");
         let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
         let unrecorded = apply(&pod, &matching).pod;

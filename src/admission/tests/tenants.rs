@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::costly::{PODS, POLICIES};
 use super::*;
 use crate::fleet::owned::{Configuration, Route, WebhookEndpoint};
-use crate::merge::Detail;
 use crate::pod::JsonSize;
 use crate::pod::footprint;
 use crate::policy::teams::{self, Applicant, Places};
@@ -16,7 +14,7 @@ use crate::policy::teams::{self, Applicant, Places};
 const PLATFORM: &str = "template: {metadata: {annotations: {platform: given}}}";
 
 fn decide<'p>(policies: &'p PolicySet, pod: &Value) -> Decision<'p> {
-    admit(policies, PodRequest::new(pod, Detail::Brief), shop(), Circumstances::default())
+    admit_parsed(policies, pod, in_shop(), Purpose::Creation)
 }
 
 fn in_force(specs: impl IntoIterator<Item = Value>) -> Arc<PolicySet> {
@@ -89,7 +87,7 @@ fn team_cannot_make_a_pod_cost_without_bound() {
     for (containers, expected) in [(5, (None, 2)), (400, (Some(TooCostly::ToBuild), 1))] {
         let containers = Value::from_iter((0..containers).map(|number| json!({"name": format!("c{number}")})));
         let decision = decide(&policies, &json!({"spec": {"containers": containers}}));
-        assert_eq!((decision.too_costly, decision.selection.matching.len()), expected);
+        assert_eq!((decision.restrictions.too_costly, decision.selection.matching.len()), expected);
     }
     let using = |times: usize| {
         let template = json!({"metadata": {"annotations": {"a": "$(N)".repeat(times)}}});
@@ -99,11 +97,22 @@ fn team_cannot_make_a_pod_cost_without_bound() {
 }
 
 #[test]
+fn pod_that_was_too_costly_is_recorded_so_and_has_missed_nothing() {
+    let policies = in_force([POLICIES[1].at(100, 0)]);
+    let pod = stored(&policies, &PODS[1].at(100, 0));
+    let ours = policies.of_team("shop").next().unwrap();
+    let record = &pod["metadata"]["annotations"]["podtailor.dev/applied"];
+    assert!(record.as_str().unwrap().contains(&format!("{}={}+costly", ours.name(), ours.revision())), "{record}");
+    let running = crate::inventory::SlimPod::of_manifest(&pod);
+    assert_eq!(policies.outdated(shop(), &running), [] as [&str; 0]);
+}
+
+#[test]
 fn many_globs_meet_a_small_pod_and_never_a_large_one() {
     let policies = in_force([POLICIES[1].at(100, 0)]);
     let [small, large] = [0, 1].map(|shape| decide(&policies, &PODS[shape].at(100, 0)));
-    assert_eq!((small.too_costly, small.selection.matching.len()), (None, 2));
-    assert_eq!((large.too_costly, large.selection.matching.len()), (Some(TooCostly::ToMatch), 1));
+    assert_eq!((small.restrictions.too_costly, small.selection.matching.len()), (None, 2));
+    assert_eq!((large.restrictions.too_costly, large.selection.matching.len()), (Some(TooCostly::ToMatch), 1));
     assert_eq!([0, 1].map(|shape| policies.content_rules_met(&PODS[shape].at(100, 0), "shop").len()), [1, 0]);
 }
 
@@ -121,7 +130,7 @@ fn namespace_full_of_ordinary_policies_is_within_every_bound() {
     let containers = Value::from_iter((0..5).map(|at| json!({"name": format!("c{at}"), "image": "quay.io/shop/app"})));
     let policies = in_force((0..64).map(spec));
     let decision = decide(&policies, &json!({"spec": {"containers": containers}}));
-    assert_eq!((decision.too_costly, decision.selection.matching.len()), (None, 65));
+    assert_eq!((decision.restrictions.too_costly, decision.selection.matching.len()), (None, 65));
 }
 
 #[test]
@@ -132,12 +141,12 @@ fn merges_that_never_end_leave_the_pod_with_the_clusters_policies() {
         json!({"template": {"spec": {"containers": [{"name": "default", "volumeMounts": [mount]}]}}})
     };
     let policies = in_force((0..64).map(spec));
-    let outcome = |percent| decide(&policies, &PODS[2].at(percent, 0)).too_costly;
+    let outcome = |percent| decide(&policies, &PODS[2].at(percent, 0)).restrictions.too_costly;
     assert_eq!([outcome(1), outcome(40)], [None, Some(TooCostly::ToMend)]);
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(23), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(24))]
 
     #[test]
     fn pod_keeps_the_clusters_policies_and_a_bounded_size_and_the_replica_keeps_no_tree(
@@ -146,7 +155,7 @@ proptest! {
     ) {
         let policies = in_force(of_team.iter().enumerate().map(|(number, (shape, percent))| POLICIES[*shape].at(*percent, number)));
         let (pod, unpacked) = (PODS[pod].at(percent, 0), policies.unpacked_for("shop"));
-        let Outcome::Tailored(tailored) = decide(&unpacked, &pod).outcome else { panic!("the pod got no policy") };
+        let Admitted::Tailored { tailored, .. } = decide(&unpacked, &pod).result else { panic!("the pod got no policy") };
         prop_assert_eq!(&tailored.pod["metadata"]["annotations"]["platform"], "given");
         prop_assert!(footprint(&tailored.pod) <= 8 << 20, "{}", footprint(&tailored.pod));
 

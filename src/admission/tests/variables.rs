@@ -31,7 +31,7 @@ fn each_place_takes_only_what_the_api_server_would() {
         for value in bad {
             let reasons =
                 Vec::from_iter(with_value(value, template).notes.iter().filter_map(|it| Some(it.skip()?.reason)));
-            assert_eq!(reasons, ["BadValue"], "{value:?} in {template}");
+            assert_eq!(reasons, [SkipReason::BadValue], "{value:?} in {template}");
         }
     }
 }

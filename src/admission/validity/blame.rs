@@ -6,43 +6,43 @@ use std::ops::Bound;
 
 use super::Violation;
 use crate::merge::{Fence, Layer, Note, Skip, Step, Vetoes};
-use crate::pod::{and_ancestors, is_within};
+use crate::pod::PodPath;
 
 /// The indices of the notes behind one suspect.
 type Choice = Vec<usize>;
 
 /// The violations for which one merge's changes are to blame. A pod can bring any number of its own, so those are not kept.
-pub struct Cases<'a> {
+pub struct Blame<'a> {
     notes: &'a [Note],
     layers: &'a [Layer<'a>],
     fence: &'a Fence,
     /// The index of each change that was made, by its path. Most merges have no violation, and never need it.
-    changes: Option<Changes<'a>>,
-    cases: Vec<Case>,
+    changes: Option<ChangesByPath<'a>>,
+    cases: Vec<BlamedViolation>,
     /// What mends a case mends any other with the same choices.
     seen: HashSet<Vec<Choice>>,
 }
 
-struct Case {
+struct BlamedViolation {
     skip: Skip,
     /// Those to give up first come first.
     choices: Vec<Choice>,
 }
 
-impl<'a> Cases<'a> {
+impl<'a> Blame<'a> {
     pub fn new(notes: &'a [Note], layers: &'a [Layer<'a>], fence: &'a Fence) -> Self {
         Self { notes, layers, fence, changes: None, cases: Vec::new(), seen: HashSet::new() }
     }
 
     /// Says whether a change is among its suspects.
     pub fn add(&mut self, violation: &Violation) -> bool {
-        let changes = self.changes.get_or_insert_with(|| Changes::of(self.notes));
+        let changes = self.changes.get_or_insert_with(|| ChangesByPath::of(self.notes));
         let choices = violation.suspects.iter().map(|suspect| changes.behind(suspect));
         let mut choices = Vec::from_iter(choices.filter(|choice| !choice.is_empty()));
         choices.sort_by_cached_key(|choice| Reverse(self.rank(choice)));
         let is_blamed = !choices.is_empty();
         if is_blamed && self.seen.insert(choices.clone()) {
-            self.cases.push(Case { skip: Skip::new(violation.reason, &violation.message), choices });
+            self.cases.push(BlamedViolation { skip: Skip::new(violation.reason, &violation.message), choices });
         }
         is_blamed
     }
@@ -52,13 +52,13 @@ impl<'a> Cases<'a> {
     }
 
     /// Adds vetoes that mend every case: with care the weakest suspect of each, and without it all of them.
-    pub fn veto(mut self, with_care: bool, vetoes: &mut Vetoes<'_>) {
+    pub fn veto(mut self, with_care: bool, vetoes: &mut Vetoes) {
         let mut cases = std::mem::take(&mut self.cases);
         // What must go in any case goes first, then the clashes among strong policies: either can end a weaker one's.
         cases.sort_by_cached_key(|case| (case.choices.len() > 1, self.rank(&case.choices[0])));
         let mut vetoed = HashSet::new();
-        for Case { skip, choices } in cases {
-            let is_gone = |&index: &usize| and_ancestors(&self.notes[index].path).any(|path| vetoed.contains(path));
+        for BlamedViolation { skip, choices } in cases {
+            let is_gone = |&index: &usize| self.notes[index].path.and_ancestors().any(|path| vetoed.contains(path));
             if choices.iter().any(|choice| choice.iter().all(is_gone)) {
                 continue;
             }
@@ -73,7 +73,7 @@ impl<'a> Cases<'a> {
             };
             for note in choices.into_iter().take(count).flatten().map(|index| &self.notes[index]) {
                 vetoes.add(note, skip.clone());
-                vetoed.insert(note.path.as_str());
+                vetoed.insert(&*note.path);
             }
         }
     }
@@ -89,25 +89,25 @@ impl<'a> Cases<'a> {
     }
 }
 
-struct Changes<'a>(BTreeMap<&'a str, usize>);
+struct ChangesByPath<'a>(BTreeMap<&'a PodPath, usize>);
 
-impl<'a> Changes<'a> {
+impl<'a> ChangesByPath<'a> {
     fn of(notes: &'a [Note]) -> Self {
         let made = notes.iter().enumerate().filter(|(_, note)| note.is_change());
-        Self(made.map(|(index, note)| (note.path.as_str(), index)).collect())
+        Self(made.map(|(index, note)| (&note.path, index)).collect())
     }
 
     /// The change at the path; else those below it; else the nearest that holds it.
-    fn behind(&self, path: &str) -> Choice {
+    fn behind(&self, path: &PodPath) -> Choice {
         if let Some(exact) = self.0.get(path) {
             return vec![*exact];
         }
-        let after = self.0.range::<str, _>((Bound::Excluded(path), Bound::Unbounded));
-        let below = after.take_while(|(changed, _)| changed.starts_with(path));
-        let below = Vec::from_iter(below.filter(|(changed, _)| is_within(changed, path)).map(|(_, index)| *index));
+        let after = self.0.range::<PodPath, _>((Bound::Excluded(path), Bound::Unbounded));
+        let below = after.take_while(|(changed, _)| changed.starts_with(&**path));
+        let below = Vec::from_iter(below.filter(|(changed, _)| changed.is_within(path)).map(|(_, index)| *index));
         if !below.is_empty() {
             return below;
         }
-        and_ancestors(path).find_map(|ancestor| self.0.get(ancestor).copied()).into_iter().collect()
+        path.and_ancestors().find_map(|ancestor| self.0.get(&PodPath::from(ancestor)).copied()).into_iter().collect()
     }
 }

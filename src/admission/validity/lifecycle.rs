@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Violations;
-use super::pod::{Pod, spec_path};
-use crate::pod::{ContainerList, PROBES, is_unset, items, text};
+use super::pod::MergedPod;
+use crate::pod::{ContainerList, PROBES, PodPath, is_unset, items, text};
 
 const GRACE_PERIOD: &str = "terminationGracePeriodSeconds";
 
-pub fn restart_that_cannot_happen(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateResizePolicy` in Kubernetes.
+pub fn restart_that_cannot_happen(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         for resize in
             container.entries("resizePolicy").iter().filter(|resize| resize["restartPolicy"] == "RestartContainer")
@@ -43,7 +44,7 @@ pub fn restart_that_cannot_happen(pod: &Pod<'_>, found: &mut Violations) {
 ///
 /// In `validateInitContainerRestartPolicy`, the feature gate that allows them there also allows the action
 /// `RestartAllContainers`. So the dry run has proved the gate, unless it saw plain rules on a container that is no sidecar.
-fn suit_a_sidecar(pod: &Pod<'_>, rules: &[Value]) -> bool {
+fn suit_a_sidecar(pod: &MergedPod<'_>, rules: &[Value]) -> bool {
     let parts = pod.layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
     let entries = parts.flat_map(|part| items(&part["spec"][ContainerList::INIT.field]));
     let mut no_sidecars = entries.filter(|entry| matches!(text(&entry["restartPolicy"]), "Never" | "OnFailure"));
@@ -52,14 +53,15 @@ fn suit_a_sidecar(pod: &Pod<'_>, rules: &[Value]) -> bool {
 }
 
 /// Mirrors `ValidatePodSpec` in Kubernetes.
-pub fn eviction_responders_in_a_scheduling_group(pod: &Pod<'_>, found: &mut Violations) {
+pub fn eviction_responders_in_a_scheduling_group(pod: &MergedPod<'_>, found: &mut Violations) {
     if !pod.spec["schedulingGroup"].is_null() && !is_unset(&pod.spec["evictionResponders"]) {
-        let suspects = ["evictionResponders", "schedulingGroup"].map(spec_path);
+        let suspects = ["evictionResponders", "schedulingGroup"].map(PodPath::spec);
         found.clash(suspects, "a pod in a schedulingGroup cannot have evictionResponders");
     }
 }
 
-pub fn probe_or_hook_on_a_plain_init_container(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateInitContainers` in Kubernetes.
+pub fn probe_or_hook_on_a_plain_init_container(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| container.runs_alone()) {
         for field in PROBES.into_iter().chain(["lifecycle"]).filter(|field| !container.fields[field].is_null()) {
             let message = "an init container can have probes and hooks only with restartPolicy: Always";
@@ -68,7 +70,8 @@ pub fn probe_or_hook_on_a_plain_init_container(pod: &Pod<'_>, found: &mut Violat
     }
 }
 
-pub fn sleep_beyond_the_grace_period(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateSleepAction` in Kubernetes.
+pub fn sleep_beyond_the_grace_period(pod: &MergedPod<'_>, found: &mut Violations) {
     let grace = pod.spec[GRACE_PERIOD].as_i64();
     for container in &pod.containers {
         for hook in ["postStart", "preStop"] {
@@ -77,7 +80,7 @@ pub fn sleep_beyond_the_grace_period(pod: &Pod<'_>, found: &mut Violations) {
             let path = container.path(&format!("lifecycle.{hook}"));
             let message = format!("a sleep of {sleep} s would outlast the grace period of {} s", grace.unwrap_or(30));
             match grace {
-                Some(_) => found.clash([path, spec_path(GRACE_PERIOD)], message),
+                Some(_) => found.clash([path, PodPath::spec(GRACE_PERIOD)], message),
                 None => found.lack(path, message, json!({GRACE_PERIOD: i32::MAX})),
             }
         }

@@ -8,9 +8,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::Violations;
-use super::pod::{Container, Pod};
+use super::pod::{MergedContainer, MergedPod};
 use crate::pod::defaults::TOKEN_PATH;
-use crate::pod::{entries, is_unset, items, name_of, text};
+use crate::pod::{PodPath, entries, is_unset, items, name_of, text};
 
 /// The volumes whose files the kubelet writes. They are read-only, whatever the mount says.
 const PROJECTIONS: [&str; 4] = ["configMap", "secret", "downwardAPI", "projected"];
@@ -46,7 +46,7 @@ enum Content {
     Unknown,
 }
 
-pub fn mount_with_no_mount_point(pod: &Pod<'_>, found: &mut Violations) {
+pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
     if pod.spec["os"]["name"] == "windows" {
         return;
     }
@@ -70,7 +70,7 @@ pub fn mount_with_no_mount_point(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 /// Each before those inside it.
-fn points_of<'a>(volumes: &Volumes<'_>, container: &Container<'a>) -> Vec<Point<'a>> {
+fn points_of<'a>(volumes: &Volumes<'_>, container: &MergedContainer<'a>) -> Vec<Point<'a>> {
     let log = Some(text(&container.fields["terminationMessagePath"])).filter(|path| !path.is_empty());
     let mounts = container.entries("volumeMounts").iter().filter(|it| name_of(it).len() <= LONGEST_PATH);
     let mounts = mounts.map(|it| (text(&it["mountPath"]), Origin::Mount(it)));
@@ -92,7 +92,7 @@ fn steps(path: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Point<'_> {
-    fn suspect(&self, container: &Container<'_>) -> Option<String> {
+    fn suspect(&self, container: &MergedContainer<'_>) -> Option<PodPath> {
         match self.origin {
             Origin::Mount(mount) => Some(container.entry_path("volumeMounts", mount)),
             Origin::TerminationLog => Some(container.path("terminationMessagePath")),
@@ -102,7 +102,7 @@ impl Point<'_> {
 }
 
 struct Volumes<'a> {
-    pod: &'a Pod<'a>,
+    pod: &'a MergedPod<'a>,
     /// The paths that each projection lists.
     files: HashMap<&'a str, BTreeSet<&'a str>>,
     /// Those that a container may write to.
@@ -110,7 +110,7 @@ struct Volumes<'a> {
 }
 
 impl<'a> Volumes<'a> {
-    fn of(pod: &'a Pod<'a>) -> Self {
+    fn of(pod: &'a MergedPod<'a>) -> Self {
         let files_of = |volume: &'a Value| {
             let source = PROJECTIONS.iter().find_map(|kind| volume.get(kind).filter(|source| !source.is_null()))?;
             let parts = items(&source["sources"]).iter().flat_map(entries).map(|(_, part)| part);
@@ -122,7 +122,7 @@ impl<'a> Volumes<'a> {
         Self { pod, files: items(&pod.spec["volumes"]).iter().filter_map(files_of).collect(), written }
     }
 
-    fn obstacle(&self, container: &Container<'_>, outer: &Point<'_>, inner: &Point<'_>) -> Option<&'static str> {
+    fn obstacle(&self, container: &MergedContainer<'_>, outer: &Point<'_>, inner: &Point<'_>) -> Option<&'static str> {
         let is_file = inner.content == Content::File;
         let below = &inner.steps[outer.steps.len()..];
         let read_only = "which is read-only and may lack the mount point";

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::pod::{Container, Pod, spec_path};
+use super::pod::{MergedContainer, MergedPod};
 use super::{Nature, Violations};
-use crate::pod::{PROBES, is_reserved, name_of, text};
+use crate::pod::{PROBES, PodPath, is_reserved, name_of, text};
 
-pub fn container_in_both_lists(pod: &Pod<'_>, found: &mut Violations) {
-    let (init, plain) = pod.containers.split_at(pod.containers.partition_point(Container::is_init));
-    let plain: HashMap<&str, &Container<'_>> = plain.iter().map(|plain| (plain.name, plain)).collect();
+/// Mirrors `validateInitContainers` in Kubernetes.
+pub fn container_in_both_lists(pod: &MergedPod<'_>, found: &mut Violations) {
+    let (init, plain) = pod.containers.split_at(pod.containers.partition_point(MergedContainer::is_init));
+    let plain: HashMap<&str, &MergedContainer<'_>> = plain.iter().map(|plain| (plain.name, plain)).collect();
     for init in init {
         if let Some(plain) = plain.get(init.name) {
             let message = "a container and an init container cannot have the same name";
@@ -19,8 +20,9 @@ pub fn container_in_both_lists(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `validateContainerPorts` in Kubernetes.
 /// Across containers the API server takes it, and a Service then follows whichever stands first.
-pub fn port_named_twice(pod: &Pod<'_>, found: &mut Violations) {
+pub fn port_named_twice(pod: &MergedPod<'_>, found: &mut Violations) {
     let mut in_pod = HashMap::new();
     for container in &pod.containers {
         let mut in_container = HashMap::new();
@@ -39,13 +41,14 @@ pub fn port_named_twice(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 /// Without those whose protocol no pod can have, since a path repeats it.
-fn named_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = &'a Value> + use<'a> {
+fn named_ports<'a>(container: &MergedContainer<'a>) -> impl Iterator<Item = &'a Value> + use<'a> {
     let is_named = |port: &&Value| !name_of(port).is_empty() && text(&port["protocol"]).len() <= "SCTP".len();
     container.entries("ports").iter().filter(is_named)
 }
 
+/// Mirrors `ResolveContainerPort` in Kubernetes.
 /// The kubelet looks for the name in the container alone. So a probe whose port was skipped for its name never passes.
-pub fn probe_of_another_containers_port(pod: &Pod<'_>, found: &mut Violations) {
+pub fn probe_of_another_containers_port(pod: &MergedPod<'_>, found: &mut Violations) {
     let in_pod: HashSet<&str> = pod.containers.iter().flat_map(named_ports).map(name_of).collect();
     for container in pod.containers.iter().filter(|container| !in_pod.is_empty() && !is_reserved(container.name)) {
         for (field, name) in unresolved_ports(container).filter(|(_, name)| in_pod.contains(name)) {
@@ -55,8 +58,9 @@ pub fn probe_of_another_containers_port(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `ResolveContainerPort` in Kubernetes.
 /// It has no suspects, so that only a change which took the port away is given up.
-pub fn probe_of_a_missing_port(pod: &Pod<'_>, found: &mut Violations) {
+pub fn probe_of_a_missing_port(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         for (field, name) in unresolved_ports(container) {
             found.clash([], format!("the {field} of {:?} needs the port named {name:?}", container.name));
@@ -65,7 +69,7 @@ pub fn probe_of_a_missing_port(pod: &Pod<'_>, found: &mut Violations) {
 }
 
 /// The probes and hooks that name a port which their container lacks, each with that name.
-fn unresolved_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = (&'static str, &'a str)> {
+fn unresolved_ports<'a>(container: &MergedContainer<'a>) -> impl Iterator<Item = (&'static str, &'a str)> {
     let probes = PROBES.map(|probe| (probe, &container.fields[probe]));
     let hooks = [("lifecycle.postStart", "postStart"), ("lifecycle.preStop", "preStop")];
     let hooks = hooks.map(|(field, hook)| (field, &container.fields["lifecycle"][hook]));
@@ -75,7 +79,8 @@ fn unresolved_ports<'a>(container: &Container<'a>) -> impl Iterator<Item = (&'st
     })
 }
 
-pub fn host_port_used_twice(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `AccumulateUniqueHostPorts` in Kubernetes.
+pub fn host_port_used_twice(pod: &MergedPod<'_>, found: &mut Violations) {
     let mut taken = HashMap::new();
     for (index, container) in pod.containers.iter().enumerate() {
         // An init container has the node's ports to itself.
@@ -92,7 +97,7 @@ pub fn host_port_used_twice(pod: &Pod<'_>, found: &mut Violations) {
             if !std::ptr::eq(first, port) {
                 let mut suspects = vec![container.entry_path("ports", port), first_user.entry_path("ports", first)];
                 if host_port(port).and(host_port(first)).is_none() {
-                    suspects.push(spec_path("hostNetwork"));
+                    suspects.push(PodPath::spec("hostNetwork"));
                 }
                 found.add(Nature::AcrossContainers, suspects, format!("host port {number} would be used twice"));
             }

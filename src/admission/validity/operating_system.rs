@@ -1,10 +1,10 @@
 //! Fields that belong to Linux or to Windows.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::pod::{Container, Pod, spec_path};
+use super::pod::{MergedContainer, MergedPod};
 use super::{Nature, Violations};
-use crate::pod::text;
+use crate::pod::{PodPath, is_stored, text};
 
 /// The fields that one operating system refuses.
 struct Refused {
@@ -37,7 +37,8 @@ const ON_WINDOWS: Refused = Refused {
 
 const HOST_PROCESS: &str = "securityContext.windowsOptions.hostProcess";
 
-pub fn fields_of_another_system(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateWindows` in Kubernetes.
+pub fn fields_of_another_system(pod: &MergedPod<'_>, found: &mut Violations) {
     let system = text(&pod.spec["os"]["name"]);
     for container in &pod.containers {
         let Some(signal) = container.fields["lifecycle"]["stopSignal"].as_str() else { continue };
@@ -45,7 +46,7 @@ pub fn fields_of_another_system(pod: &Pod<'_>, found: &mut Violations) {
         if system.is_empty() {
             found.lack(path, "a stop signal needs os.name", json!({"os": {"name": "linux"}}));
         } else if system == "windows" && !matches!(signal, "SIGKILL" | "SIGTERM") {
-            found.clash([path, spec_path("os.name")], format!("a windows pod cannot be sent {signal}"));
+            found.clash([path, PodPath::spec("os.name")], format!("a windows pod cannot be sent {signal}"));
         }
     }
     let refused = match system {
@@ -53,45 +54,36 @@ pub fn fields_of_another_system(pod: &Pod<'_>, found: &mut Violations) {
         "windows" => ON_WINDOWS,
         _ => return,
     };
-    let mut refuse = |field: &str, path: String| {
-        found.clash([path, spec_path("os.name")], format!("a {system} pod cannot have {field}"));
+    let mut refuse = |field: &str, path: PodPath| {
+        found.clash([path, PodPath::spec("os.name")], format!("a {system} pod cannot have {field}"));
     };
-    for field in refused.in_spec.iter().filter(|field| is_stored(field, &pod.spec[field])) {
-        refuse(field, spec_path(field));
+    for field in refused.in_spec.iter().filter(|field| is_stored("", field, &pod.spec[field])) {
+        refuse(field, PodPath::spec(field));
     }
     for field in refused.in_security_context {
         let path = format!("securityContext.{field}");
-        if is_stored(field, &pod.spec["securityContext"][field]) {
-            refuse(field, spec_path(&path));
+        if is_stored("", field, &pod.spec["securityContext"][field]) {
+            refuse(field, PodPath::spec(&path));
         }
-        for container in pod.containers.iter().filter(|container| is_stored(field, &container.security[field])) {
+        for container in pod.containers.iter().filter(|container| is_stored("", field, &container.security[field])) {
             refuse(field, container.path(&path));
         }
     }
 }
 
-/// The API server keeps an empty object, and most `false` values.
-fn is_stored(field: &str, value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(false) => !matches!(field, "hostPID" | "hostIPC"),
-        Value::Array(list) => !list.is_empty(),
-        _ => true,
-    }
-}
-
+/// Mirrors `validateWindowsHostProcessPod` in Kubernetes.
 /// A pod's containers are all host processes or none is, and host processes need the host's network.
-pub fn mixed_host_processes(pod: &Pod<'_>, found: &mut Violations) {
+pub fn mixed_host_processes(pod: &MergedPod<'_>, found: &mut Violations) {
     let of_pod = pod.spec["securityContext"]["windowsOptions"]["hostProcess"].as_bool();
-    let own = |container: &Container<'_>| container.security["windowsOptions"]["hostProcess"].as_bool();
-    let is_host_process = |container: &&Container<'_>| own(container).or(of_pod) == Some(true);
+    let own = |container: &MergedContainer<'_>| container.security["windowsOptions"]["hostProcess"].as_bool();
+    let is_host_process = |container: &&MergedContainer<'_>| own(container).or(of_pod) == Some(true);
     let message = "a pod's containers must all be host processes, or none";
     for container in pod.containers.iter().filter(|container| own(container).zip(of_pod).is_some_and(|(a, b)| a != b)) {
-        found.clash([container.path(HOST_PROCESS), spec_path(HOST_PROCESS)], message);
+        found.clash([container.path(HOST_PROCESS), PodPath::spec(HOST_PROCESS)], message);
     }
-    let path = |host_process: &Container<'_>| match own(host_process) {
+    let path = |host_process: &MergedContainer<'_>| match own(host_process) {
         Some(_) => host_process.path(HOST_PROCESS),
-        None => spec_path(HOST_PROCESS),
+        None => PodPath::spec(HOST_PROCESS),
     };
     let (host_processes, ordinary): (Vec<_>, Vec<_>) = pod.containers.iter().partition(is_host_process);
     for host_process in host_processes.iter().filter(|_| !pod.is_on("hostNetwork")) {

@@ -5,17 +5,20 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::merge::{Fence, Layer, Note, Outcome};
-use crate::pod::{ContainerList, Plugins, identity_of, items, name_of, runs_alone};
+use crate::admission::tailor::Coverage;
+use crate::merge::{Fence, Layer, Note, Origins, Outcome};
+use crate::pod::{ContainerList, Plugins, PodPath, identity_of, items, name_of, runs_alone};
 
 /// What the rules need to know beside the pod. The default is for a template, which is no pod yet.
 #[derive(Default)]
-pub struct Surroundings<'a> {
+pub struct ValidationContext<'a> {
     /// Whether its node is chosen already.
     pub has_node: bool,
     pub plugins: Plugins<'a>,
-    /// In bytes of JSON, before any policy.
-    pub own_size: usize,
+    /// The pod before any policy, with the fields that were parsed.
+    pub original: Option<&'a Value>,
+    pub coverage: Coverage,
+    pub origins: Origins<'a>,
     pub fence: Fence,
 }
 
@@ -26,31 +29,39 @@ pub struct Author {
     rank: usize,
 }
 
-pub struct Pod<'a> {
+pub struct MergedPod<'a> {
     pub whole: &'a Value,
     pub metadata: &'a Value,
     pub spec: &'a Value,
     /// Init containers first.
-    pub containers: Vec<Container<'a>>,
-    pub surroundings: &'a Surroundings<'a>,
+    pub containers: Vec<MergedContainer<'a>>,
+    pub context: &'a ValidationContext<'a>,
     volumes: HashMap<&'a str, &'a Value>,
     pub notes: &'a [Note],
     pub layers: &'a [Layer<'a>],
-    authors: OnceCell<HashMap<String, Author>>,
+    authors: OnceCell<HashMap<PodPath, Author>>,
 }
 
-impl<'a> Pod<'a> {
+impl<'a> MergedPod<'a> {
     /// `notes` and `layers` are those of the merge that gave it.
     pub fn new(
         whole: &'a Value,
-        surroundings: &'a Surroundings<'a>,
+        context: &'a ValidationContext<'a>,
         notes: &'a [Note],
         layers: &'a [Layer<'a>],
     ) -> Self {
-        let (metadata, spec) = (&whole["metadata"], &whole["spec"]);
-        let volumes = items(&spec["volumes"]).iter().map(|volume| (name_of(volume), volume)).collect();
-        let (containers, authors) = (containers_of(spec), OnceCell::new());
-        Self { whole, metadata, spec, containers, surroundings, volumes, notes, layers, authors }
+        let spec = &whole["spec"];
+        Self {
+            whole,
+            metadata: &whole["metadata"],
+            spec,
+            containers: containers_of(spec),
+            context,
+            volumes: items(&spec["volumes"]).iter().map(|volume| (name_of(volume), volume)).collect(),
+            notes,
+            layers,
+            authors: OnceCell::new(),
+        }
     }
 
     /// Whoever set exactly this path.
@@ -60,7 +71,7 @@ impl<'a> Pod<'a> {
             let changes = self.notes.iter().filter(|note| note.outcome == Outcome::Set);
             let author = |note: &Note| {
                 Some(Author {
-                    can_give_way_to_a_team: !self.surroundings.fence.upholds(note),
+                    can_give_way_to_a_team: !self.context.fence.upholds(note),
                     rank: *ranks.get(&note.source)?,
                 })
             };
@@ -83,48 +94,41 @@ impl<'a> Pod<'a> {
     }
 
     /// A security field as it holds for a container: its own, or else the pod's.
-    pub fn security(&self, container: &'a Container<'a>, field: &'a str) -> Setting<'a> {
+    pub fn security(&self, container: &'a MergedContainer<'a>, field: &'a str) -> SecuritySetting<'a> {
         match &container.security[field] {
-            Value::Null => Setting { value: &self.spec["securityContext"][field], container: None, field },
-            value => Setting { value, container: Some(container), field },
+            Value::Null => SecuritySetting { value: &self.spec["securityContext"][field], container: None, field },
+            value => SecuritySetting { value, container: Some(container), field },
         }
     }
 }
 
-pub fn containers_of(spec: &Value) -> Vec<Container<'_>> {
-    let of = |list: ContainerList| items(&spec[list.field]).iter().map(move |fields| Container::new(list, fields));
+fn containers_of(spec: &Value) -> Vec<MergedContainer<'_>> {
+    let of =
+        |list: ContainerList| items(&spec[list.field]).iter().map(move |fields| MergedContainer::new(list, fields));
     ContainerList::BOTH.into_iter().flat_map(of).collect()
 }
 
-pub fn spec_path(field: &str) -> String {
-    format!("spec.{field}")
-}
-
-pub fn annotation_path(key: &str) -> String {
-    format!("metadata.annotations[{key}]")
-}
-
-pub struct Setting<'a> {
+pub struct SecuritySetting<'a> {
     pub value: &'a Value,
-    container: Option<&'a Container<'a>>,
+    container: Option<&'a MergedContainer<'a>>,
     field: &'a str,
 }
 
-impl Setting<'_> {
-    pub fn path(&self) -> String {
+impl SecuritySetting<'_> {
+    pub fn path(&self) -> PodPath {
         let field = format!("securityContext.{}", self.field);
-        self.container.map_or_else(|| spec_path(&field), |container| container.path(&field))
+        self.container.map_or_else(|| PodPath::spec(&field), |container| container.path(&field))
     }
 }
 
-pub struct Container<'a> {
+pub struct MergedContainer<'a> {
     pub list: ContainerList,
     pub name: &'a str,
     pub fields: &'a Value,
     pub security: &'a Value,
 }
 
-impl<'a> Container<'a> {
+impl<'a> MergedContainer<'a> {
     fn new(list: ContainerList, fields: &'a Value) -> Self {
         Self { list, name: name_of(fields), fields, security: &fields["securityContext"] }
     }
@@ -142,18 +146,18 @@ impl<'a> Container<'a> {
         items(&self.fields[list])
     }
 
-    pub fn path(&self, field: &str) -> String {
-        format!("spec.{}[{}].{field}", self.list.field, self.name)
+    pub fn path(&self, field: &str) -> PodPath {
+        PodPath::container(self.list, self.name).field(field)
     }
 
     /// Blames the policy that added the container, and nobody if it is the pod's own.
-    pub fn existence(&self) -> String {
+    pub fn existence(&self) -> PodPath {
         self.path("name")
     }
 
-    pub fn entry_path(&self, list: &str, entry: &Value) -> String {
+    pub fn entry_path(&self, list: &str, entry: &Value) -> PodPath {
         let key = identity_of("container", list).map(|identity| identity.key(entry)).unwrap_or_default();
-        self.path(&format!("{list}[{key}]"))
+        self.path(list).key(&key)
     }
 
     /// A part of a pod spec that gives this container `fields`.

@@ -6,12 +6,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::pod::{Container, Pod, spec_path};
+use super::pod::{MergedContainer, MergedPod};
 use super::{Nature, Violations};
 use crate::api::names::MAX_LABEL;
 use crate::merge::Step;
 use crate::pod::derived::Derived;
-use crate::pod::{Quantity, entries, is_indivisible, is_unset};
+use crate::pod::{PodPath, Quantity, entries, is_indivisible, is_unset};
 
 /// For so many init containers that ask for too much, the sidecars beside each are suspects too.
 const BLAMED_WITH_SIDECARS: usize = 8;
@@ -52,14 +52,20 @@ fn requests_of(holder: &Value) -> impl Iterator<Item = (Side, &str)> {
     })
 }
 
-pub fn amounts_that_need_another(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateResourceRequirements` in Kubernetes.
+pub fn amounts_that_need_another(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         check_amounts(container.fields, |field| container.path(field), |fields| container.with(fields), found);
     }
-    check_amounts(pod.spec, spec_path, |fields| fields, found);
+    check_amounts(pod.spec, PodPath::spec, |fields| fields, found);
 }
 
-fn check_amounts(holder: &Value, path: impl Fn(&str) -> String, with: impl Fn(Value) -> Value, found: &mut Violations) {
+fn check_amounts(
+    holder: &Value,
+    path: impl Fn(&str) -> PodPath,
+    with: impl Fn(Value) -> Value,
+    found: &mut Violations,
+) {
     let has_cpu_or_memory = resources_of(holder).any(|(_, resource)| matches!(resource, "cpu" | "memory"));
     for (side, resource) in resources_of(holder) {
         if resource.starts_with("hugepages-") && !has_cpu_or_memory {
@@ -81,11 +87,11 @@ fn check_amounts(holder: &Value, path: impl Fn(&str) -> String, with: impl Fn(Va
     }
 }
 
-pub fn request_above_the_default_limit(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateResourceRequirements` in Kubernetes.
+pub fn request_above_the_default_limit(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         for (resource, _) in entries(&container.fields["resources"]["requests"]) {
-            if let Some(limit) =
-                pod.surroundings.plugins.limit_range.of(resource).and_then(|it| it.lowest_limit.as_ref())
+            if let Some(limit) = pod.context.plugins.limit_range.of(resource).and_then(|it| it.lowest_limit.as_ref())
                 && Side::Limits.amount(container.fields, resource).is_none()
                 && Side::Requests.amount(container.fields, resource) > Some(limit.quantity)
             {
@@ -99,9 +105,10 @@ pub fn request_above_the_default_limit(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
-pub fn amount_outside_a_limit_range(pod: &Pod<'_>, found: &mut Violations) {
-    let range = &pod.surroundings.plugins.limit_range;
-    for container in pod.containers.iter().filter(|_| !range.is_empty()) {
+/// Mirrors `PodValidateLimitFunc` in Kubernetes.
+pub fn amount_outside_a_limit_range(pod: &MergedPod<'_>, found: &mut Violations) {
+    let range = &pod.context.plugins.limit_range;
+    for container in &pod.containers {
         for (side, resource) in resources_of(container.fields) {
             let (Some(bounds), Some(amount)) = (range.of(resource), side.amount(container.fields, resource)) else {
                 continue;
@@ -116,20 +123,21 @@ pub fn amount_outside_a_limit_range(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `SetDefaults_Pod` in Kubernetes.
 /// The API server takes a limit with no request for the request too.
-pub fn removed_request_that_comes_back(pod: &Pod<'_>, found: &mut Violations) {
+pub fn removed_request_that_comes_back(pod: &MergedPod<'_>, found: &mut Violations) {
     let removed = pod.notes.iter().filter(|note| note.step == Step::Remove && note.is_change());
-    let removed: HashSet<&str> = removed.map(|note| note.path.as_str()).collect();
+    let removed: HashSet<&str> = removed.map(|note| &*note.path).collect();
     if removed.is_empty() {
         return;
     }
-    let mut check = |derived: Derived, path: &dyn Fn(&str) -> String| {
+    let mut check = |derived: Derived, path: &dyn Fn(&str) -> PodPath| {
         let paths = derived.requested().map(|resource| path(&Side::Requests.path(resource)));
-        for path in paths.filter(|path| removed.contains(path.as_str())) {
+        for path in paths.filter(|path| removed.contains(&**path)) {
             found.clash([path], "the API server derives a missing request from the limit; remove the limit too");
         }
     };
-    check(Derived::for_pod(pod.spec), &spec_path);
+    check(Derived::for_pod(pod.spec), &PodPath::spec);
     for container in &pod.containers {
         check(Derived::for_container(&container.fields["resources"]), &|field| container.path(field));
     }
@@ -137,7 +145,7 @@ pub fn removed_request_that_comes_back(pod: &Pod<'_>, found: &mut Violations) {
 
 /// What one container asks for of one resource.
 struct Share<'a> {
-    container: &'a Container<'a>,
+    container: &'a MergedContainer<'a>,
     amount: Quantity,
     /// None for a LimitRange's default.
     side: Option<Side>,
@@ -176,11 +184,12 @@ impl<'a> Demand<'a> {
     }
 }
 
-pub fn containers_beyond_the_pod(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validatePodResourceConsistency` in Kubernetes.
+pub fn containers_beyond_the_pod(pod: &MergedPod<'_>, found: &mut Violations) {
     if is_unset(&pod.spec["resources"]) {
         return;
     }
-    let range = &pod.surroundings.plugins.limit_range;
+    let range = &pod.context.plugins.limit_range;
     let mut demands = HashMap::<&str, Demand<'_>>::new();
     for container in &pod.containers {
         for (side, resource) in requests_of(container.fields) {
@@ -200,7 +209,7 @@ pub fn containers_beyond_the_pod(pod: &Pod<'_>, found: &mut Violations) {
             continue;
         }
         let (Some(allowed), Some(demand)) = (side.amount(pod.spec, resource), demands.get(resource)) else { continue };
-        let of_pod = || spec_path(&side.path(resource));
+        let of_pod = || PodPath::spec(&side.path(resource));
         for group in demand.beyond(allowed) {
             // A whole container is the last thing to give up.
             let asked = group.iter().filter_map(|share| Some(share.container.path(&share.side?.path(resource))));

@@ -6,14 +6,15 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Violations;
-use super::pod::{Pod, annotation_path, spec_path};
-use crate::pod::{entries, items, text};
+use super::pod::MergedPod;
+use crate::pod::{PodPath, entries, items, text};
 
 const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
 const SECCOMP_OF_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
 const APP_ARMOR_OF_CONTAINER: &str = "container.apparmor.security.beta.kubernetes.io/";
 
-pub fn privilege_without_escalation(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `ValidateSecurityContext` in Kubernetes.
+pub fn privilege_without_escalation(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| container.security["allowPrivilegeEscalation"] == false) {
         let is_admin = items(&container.security["capabilities"]["add"]).iter().any(|added| added == "CAP_SYS_ADMIN");
         let grants =
@@ -26,8 +27,9 @@ pub fn privilege_without_escalation(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `verifyRunAsNonRoot` in Kubernetes.
 /// The API server takes this, and the kubelet then never starts the container.
-pub fn non_root_as_user_zero(pod: &Pod<'_>, found: &mut Violations) {
+pub fn non_root_as_user_zero(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         let (user, non_root) = (pod.security(container, "runAsUser"), pod.security(container, "runAsNonRoot"));
         if user.value == 0 && non_root.value == true {
@@ -37,18 +39,19 @@ pub fn non_root_as_user_zero(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
-pub fn profile_against_its_annotation(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateSeccompAnnotationsAndFields` in Kubernetes.
+pub fn profile_against_its_annotation(pod: &MergedPod<'_>, found: &mut Violations) {
     let by_name = LazyCell::new(|| HashMap::<_, _>::from_iter(pod.containers.iter().map(|it| (it.name, it))));
     let container = |name: &str| by_name.get(name).copied();
     for (key, annotation) in entries(&pod.metadata["annotations"]) {
         let (profile, path) = if key == SECCOMP_OF_POD {
-            (&pod.spec["securityContext"]["seccompProfile"], spec_path("securityContext.seccompProfile"))
+            (&pod.spec["securityContext"]["seccompProfile"], PodPath::spec("securityContext.seccompProfile"))
         } else if let Some(container) = key.strip_prefix(SECCOMP_OF_CONTAINER).and_then(container) {
             (&container.security["seccompProfile"], container.path("securityContext.seccompProfile"))
         } else if let Some(name) = key.strip_prefix(APP_ARMOR_OF_CONTAINER) {
             let Some(container) = container(name) else {
                 let remedy = json!({"containers": [{"name": name, "image": "stand-in"}]});
-                found.lack(annotation_path(key), format!("the pod has no container named {name:?}"), remedy);
+                found.lack(PodPath::annotation(key), format!("the pod has no container named {name:?}"), remedy);
                 continue;
             };
             // The API server copies an annotation that says something to the container, where it hides the pod's.
@@ -61,7 +64,8 @@ pub fn profile_against_its_annotation(pod: &Pod<'_>, found: &mut Violations) {
             continue;
         };
         if !profile.is_null() && !means(text(annotation), profile) {
-            found.clash([annotation_path(key), path], format!("the profile would differ from the annotation {key}"));
+            found
+                .clash([PodPath::annotation(key), path], format!("the profile would differ from the annotation {key}"));
         }
     }
 }
@@ -74,7 +78,8 @@ fn means(annotation: &str, profile: &Value) -> bool {
     }
 }
 
-pub fn unmasked_proc_with_host_users(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `ValidateSecurityContext` in Kubernetes.
+pub fn unmasked_proc_with_host_users(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| container.security["procMount"] == "Unmasked") {
         if pod.spec["hostUsers"] != false {
             let message = "procMount: Unmasked needs hostUsers: false";

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Violations;
-use super::pod::{Pod, spec_path};
-use crate::pod::{Identity, entries, items, text};
+use super::pod::MergedPod;
+use crate::pod::{Identity, PodPath, entries, items, text};
 
+/// Mirrors `validateMatchLabelKeysAndMismatchLabelKeys` in Kubernetes.
 /// The API server adds a rule to the selector for each of the `matchLabelKeys` that the pod has, and then refuses a
 /// selector that names the key twice. It takes the same term in a template.
-pub fn label_key_that_is_selected_twice(pod: &Pod<'_>, found: &mut Violations) {
+pub fn label_key_that_is_selected_twice(pod: &MergedPod<'_>, found: &mut Violations) {
     let mut check = |entry: &Value, identity: Identity, list: &dyn Fn() -> String| {
         let term = entry.get("podAffinityTerm").unwrap_or(entry);
         let selector = &term["labelSelector"];
@@ -20,8 +21,8 @@ pub fn label_key_that_is_selected_twice(pod: &Pod<'_>, found: &mut Violations) {
         selected.extend(rules);
         let twice = Vec::from_iter(keys.filter(|key| !pod.metadata["labels"][key].is_null() && !selected.insert(key)));
         if let Some(key) = twice.first() {
-            let labels = twice.iter().map(|key| format!("metadata.labels[{key}]"));
-            let suspects = [spec_path(&format!("{}[{}]", list(), identity.key(entry)))].into_iter().chain(labels);
+            let labels = twice.iter().map(|key| PodPath::label(key));
+            let suspects = [PodPath::spec(&format!("{}[{}]", list(), identity.key(entry)))].into_iter().chain(labels);
             let message = format!("matchLabelKeys would make the labelSelector name the label {key} twice");
             found.clash(Vec::from_iter(suspects), message);
         }

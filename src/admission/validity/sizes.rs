@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::Violations;
-use super::pod::{Pod, annotation_path, spec_path};
+use super::pod::MergedPod;
 use crate::api::labels;
 use crate::merge::Outcome;
-use crate::pod::{entries, is_within, items, name_of, text};
+use crate::pod::{PodPath, entries, items, name_of, text};
 
 const MAX_ANNOTATIONS: usize = 256 * 1024;
 /// Kept free of policies' annotations, for the record.
@@ -19,13 +19,14 @@ const MAX_EVICTION_RESPONDERS: usize = 10;
 /// A list of `dnsConfig`, its most entries, and its most characters.
 const DNS_LISTS: [(&str, usize, usize); 2] = [("nameservers", 3, usize::MAX), ("searches", 32, 2048)];
 
-pub fn dns(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validatePodDNSConfig` in Kubernetes.
+pub fn dns(pod: &MergedPod<'_>, found: &mut Violations) {
     let config = &pod.spec["dnsConfig"];
     for (list, most_entries, most_characters) in DNS_LISTS {
         let (mut kept, mut characters) = (Vec::new(), 0);
         // The pod's come first and then the policies' by priority, so between equals the last is the one that goes.
         for entry in items(&config[list]).iter().map(text) {
-            let path = |entry: &&str| spec_path(&format!("dnsConfig.{list}[{entry}]"));
+            let path = |entry: &&str| PodPath::spec(&format!("dnsConfig.{list}[{entry}]"));
             let suspects = || Vec::from_iter([&entry].into_iter().chain(kept.iter().rev()).map(path));
             if kept.len() == most_entries {
                 found.clash(suspects(), format!("a pod can have only {most_entries} {list}"));
@@ -39,32 +40,33 @@ pub fn dns(pod: &Pod<'_>, found: &mut Violations) {
     }
     if pod.spec["dnsPolicy"] == "None" && items(&config["nameservers"]).is_empty() {
         let remedy = json!({"dnsConfig": {"nameservers": ["192.0.2.1"]}});
-        let (policy, servers) = (spec_path("dnsPolicy"), spec_path("dnsConfig.nameservers"));
+        let (policy, servers) = (PodPath::spec("dnsPolicy"), PodPath::spec("dnsConfig.nameservers"));
         // Of removed ones the first stays, or a template's would take turns from one merge to the next.
-        let removed = pod.notes.iter().find(|note| note.outcome == Outcome::Removed && is_within(&note.path, &servers));
+        let removed = pod.notes.iter().find(|note| note.outcome == Outcome::Removed && note.path.is_within(&servers));
         let suspect = removed.filter(|_| pod.author_of(&policy).is_none()).map_or(policy, |note| note.path.clone());
         found.lack(suspect, "dnsPolicy: None needs a name server in dnsConfig", remedy);
     }
 }
 
 /// Mirrors the `maxItems` of `PodSpec.EvictionResponders` in Kubernetes.
-pub fn eviction_responders(pod: &Pod<'_>, found: &mut Violations) {
+pub fn eviction_responders(pod: &MergedPod<'_>, found: &mut Violations) {
     let Some((kept, excess)) = items(&pod.spec["evictionResponders"]).split_at_checked(MAX_EVICTION_RESPONDERS) else {
         return;
     };
-    let path = |responder: &Value| spec_path(&format!("evictionResponders[{}]", name_of(responder)));
+    let path = |responder: &Value| PodPath::spec(&format!("evictionResponders[{}]", name_of(responder)));
     for responder in excess {
         let suspects = Vec::from_iter([responder].into_iter().chain(kept.iter().rev()).map(path));
         found.clash(suspects, format!("a pod can have only {MAX_EVICTION_RESPONDERS} evictionResponders"));
     }
 }
 
-pub fn annotations(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `ValidateAnnotationsSize` in Kubernetes.
+pub fn annotations(pod: &MergedPod<'_>, found: &mut Violations) {
     let sizes = || sizes_but(&pod.metadata["annotations"], labels::APPLIED);
     if sizes().map(|(_, size)| size).sum::<usize>() > MAX_ANNOTATIONS - RECORD_ROOM {
         let mut largest_first: Vec<_> = sizes().collect();
         largest_first.sort_by_key(|(_, size)| Reverse(*size));
-        let suspects: Vec<_> = largest_first.into_iter().map(|(key, _)| annotation_path(key)).collect();
+        let suspects: Vec<_> = largest_first.into_iter().map(|(key, _)| PodPath::annotation(key)).collect();
         found.clash(suspects, "a pod's annotations can take only 256 KiB");
     }
 }

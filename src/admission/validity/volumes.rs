@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde_json::{Value, json};
 
 use super::Violations;
-use super::pod::{Pod, spec_path};
+use super::pod::MergedPod;
 use crate::merge::env_references;
 use crate::pod::defaults::TOKEN_PATH;
-use crate::pod::{is_unset, items, name_of, text};
+use crate::pod::{PodPath, is_unset, items, name_of, text};
 
 const MAX_CLAIM_NAME: usize = 253;
 
-pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `ValidateVolumeMounts` in Kubernetes.
+pub fn use_of_an_undefined_volume(pod: &MergedPod<'_>, found: &mut Violations) {
     let no_volume = |name: &str| format!("the pod has no volume named {name:?}");
-    let defined_claims: HashSet<&str> = items(&pod.spec["resourceClaims"]).iter().map(name_of).collect();
     for container in &pod.containers {
         for list in ["volumeMounts", "volumeDevices"] {
             for user in container.entries(list).iter().filter(|user| pod.volume(name_of(user)).is_none()) {
@@ -22,6 +22,12 @@ pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
                 found.lack(container.entry_path(list, user), no_volume(name_of(user)), json!({"volumes": [volume]}));
             }
         }
+    }
+}
+
+/// Mirrors `validateFileKeyRefVolumes` in Kubernetes.
+pub fn variable_from_an_undefined_volume(pod: &MergedPod<'_>, found: &mut Violations) {
+    for container in &pod.containers {
         for variable in container.entries("env") {
             let Some(name) = variable["valueFrom"]["fileKeyRef"]["volumeName"].as_str() else { continue };
             if pod.volume(name).is_none_or(|volume| volume["emptyDir"].is_null()) {
@@ -30,6 +36,13 @@ pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
                 found.lack(container.entry_path("env", variable), message, remedy);
             }
         }
+    }
+}
+
+/// Mirrors `validateResourceClaimNames` in Kubernetes.
+pub fn use_of_an_undefined_claim(pod: &MergedPod<'_>, found: &mut Violations) {
+    let defined_claims: HashSet<&str> = items(&pod.spec["resourceClaims"]).iter().map(name_of).collect();
+    for container in &pod.containers {
         let claims = items(&container.fields["resources"]["claims"]).iter().map(name_of);
         for name in claims.filter(|name| !defined_claims.contains(name)) {
             let message = format!("the pod has no resource claim named {name:?}");
@@ -39,13 +52,17 @@ pub fn use_of_something_undefined(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `ExpandContainerVolumeMounts` in Kubernetes.
 /// The API server takes it, and the kubelet does not start the container. It has no suspects, so that only a removal or
 /// an override is given up: a template's mount may count on a later webhook's variable.
-pub fn sub_path_of_a_missing_variable(pod: &Pod<'_>, found: &mut Violations) {
+pub fn sub_path_of_a_missing_variable(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| container.entries("envFrom").is_empty()) {
         let mounts = container.entries("volumeMounts").iter();
         let mut missing = BTreeSet::from_iter(mounts.flat_map(|mount| env_references(&mount["subPathExpr"])));
-        for variable in container.entries("env").iter().take(if missing.is_empty() { 0 } else { usize::MAX }) {
+        if missing.is_empty() {
+            continue;
+        }
+        for variable in container.entries("env") {
             if !is_unset(&variable["value"]) || !is_unset(&variable["valueFrom"]) {
                 missing.remove(name_of(variable));
             }
@@ -56,7 +73,8 @@ pub fn sub_path_of_a_missing_variable(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
-pub fn misused_device(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `ValidateVolumeDevices` in Kubernetes.
+pub fn misused_device(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| !container.entries("volumeDevices").is_empty()) {
         let (devices, mounts) = (container.entries("volumeDevices"), container.entries("volumeMounts"));
         // One violation for all that share something, the last first: pair by pair there can be millions.
@@ -93,9 +111,13 @@ fn grouped<'a>(users: &'a [Value], field: &str) -> BTreeMap<&'a str, Vec<&'a Val
     groups
 }
 
+/// Mirrors `ValidateVolumeDevices` in Kubernetes.
 /// The API server mounts the token in each container that has no mount at its path, also in an added one.
-pub fn device_at_the_tokens_path(pod: &Pod<'_>, found: &mut Violations) {
-    for container in pod.containers.iter().filter(|_| pod.spec["automountServiceAccountToken"] != false) {
+pub fn device_at_the_tokens_path(pod: &MergedPod<'_>, found: &mut Violations) {
+    if pod.spec["automountServiceAccountToken"] == false {
+        return;
+    }
+    for container in &pod.containers {
         for device in container.entries("volumeDevices").iter().filter(|device| device["devicePath"] == TOKEN_PATH) {
             let suspects = [container.entry_path("volumeDevices", device)];
             found.clash(suspects, "the service account's token is mounted at that path");
@@ -103,7 +125,8 @@ pub fn device_at_the_tokens_path(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
-pub fn unprivileged_bidirectional_mount(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateMountPropagation` in Kubernetes.
+pub fn unprivileged_bidirectional_mount(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| container.security["privileged"] != true) {
         for mount in
             container.entries("volumeMounts").iter().filter(|mount| mount["mountPropagation"] == "Bidirectional")
@@ -115,8 +138,9 @@ pub fn unprivileged_bidirectional_mount(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `validateMountRecursiveReadOnly` in Kubernetes.
 /// It has no suspects, so that only a removal of `readOnly` is given up: a policy's own mount is judged in its dry run.
-pub fn recursive_read_only_that_cannot_be(pod: &Pod<'_>, found: &mut Violations) {
+pub fn recursive_read_only_that_cannot_be(pod: &MergedPod<'_>, found: &mut Violations) {
     for mount in pod.containers.iter().flat_map(|container| container.entries("volumeMounts")) {
         if matches!(text(&mount["recursiveReadOnly"]), "Enabled" | "IfPossible") && mount["readOnly"] != true {
             found.clash([], "a mount with recursiveReadOnly must be readOnly");
@@ -125,12 +149,13 @@ pub fn recursive_read_only_that_cannot_be(pod: &Pod<'_>, found: &mut Violations)
 }
 
 /// Mirrors `ValidateVolumeMounts` in Kubernetes.
-pub fn bind_options_on_an_image(pod: &Pod<'_>, found: &mut Violations) {
+pub fn bind_options_on_an_image(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         for mount in container.entries("volumeMounts").iter().filter(|mount| !is_unset(&mount["bindMountOptions"])) {
             let name = name_of(mount);
             if pod.volume(name).is_some_and(|volume| !volume["image"].is_null()) {
-                let suspects = [container.entry_path("volumeMounts", mount), spec_path(&format!("volumes[{name}]"))];
+                let suspects =
+                    [container.entry_path("volumeMounts", mount), PodPath::spec(&format!("volumes[{name}]"))];
                 found.clash(
                     suspects,
                     format!("the volume {name:?} is an image, so its mount cannot have bindMountOptions"),
@@ -140,23 +165,25 @@ pub fn bind_options_on_an_image(pod: &Pod<'_>, found: &mut Violations) {
     }
 }
 
+/// Mirrors `ValidateVolumes` in Kubernetes.
 /// An ephemeral volume's claim is named after the pod and the volume.
-pub fn claim_named_like_an_ephemeral_volume(pod: &Pod<'_>, found: &mut Violations) {
+pub fn claim_named_like_an_ephemeral_volume(pod: &MergedPod<'_>, found: &mut Violations) {
     for volume in items(&pod.spec["volumes"]) {
         let claim = text(&volume["persistentVolumeClaim"]["claimName"]);
         let rest = claim.strip_prefix(name_of(pod.metadata)).and_then(|rest| rest.strip_prefix('-'));
         if let Some(other) = rest.and_then(|name| pod.volume(name)).filter(|other| !other["ephemeral"].is_null()) {
-            let suspects = [volume, other].map(|volume| spec_path(&format!("volumes[{}]", name_of(volume))));
+            let suspects = [volume, other].map(|volume| PodPath::spec(&format!("volumes[{}]", name_of(volume))));
             found.clash(suspects, format!("the claim {claim:?} is also the one that an ephemeral volume would make"));
         }
     }
 }
 
-pub fn ephemeral_claim_with_too_long_a_name(pod: &Pod<'_>, found: &mut Violations) {
+/// Mirrors `validateVolumeSource` in Kubernetes.
+pub fn ephemeral_claim_with_too_long_a_name(pod: &MergedPod<'_>, found: &mut Violations) {
     let ephemeral = items(&pod.spec["volumes"]).iter().filter(|volume| !volume["ephemeral"].is_null());
     for name in ephemeral.map(name_of).filter(|name| name_of(pod.metadata).len() + 1 + name.len() > MAX_CLAIM_NAME) {
         let message =
             format!("its claim is named after the pod, and the name would have over {MAX_CLAIM_NAME} characters");
-        found.clash([spec_path(&format!("volumes[{name}]"))], message);
+        found.clash([PodPath::spec(&format!("volumes[{name}]"))], message);
     }
 }

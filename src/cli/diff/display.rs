@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use super::{Outcome, Problem};
 use crate::cli::output::{clean, table};
 use crate::cli::wording::{self, count};
-use crate::pod::items as entries_of;
-use crate::pod::{ContainerList, Difference, name_of};
+use crate::pod::{Difference, InContainer, PodPath, items as entries_of, name_of};
 
 /// How many workloads of a group are named.
 const NAMED: usize = 2;
@@ -20,7 +19,7 @@ fn changed(outcomes: &[Outcome]) -> impl Iterator<Item = &Outcome> {
 
 pub fn items(outcomes: &[Outcome]) -> Vec<Value> {
     let change = |Difference { path, old, new }: &Difference| {
-        let fields = [("path", wording::path(path).into()), ("old", old.clone()), ("new", new.clone())];
+        let fields = [("path", path.short().to_string().into()), ("old", old.clone()), ("new", new.clone())];
         Value::from_iter(fields.into_iter().filter(|(_, value)| !value.is_null()))
     };
     let in_words = |problem: &Problem| match problem {
@@ -80,7 +79,7 @@ pub fn text(outcomes: &[Outcome]) -> String {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Line {
-    path: String,
+    path: PodPath,
     /// As JSON, so that values which are shown cut short still group apart.
     whole: [String; 2],
     shown: [Option<String>; 2],
@@ -90,15 +89,13 @@ struct Line {
 fn lines(Outcome { changes, pods, .. }: &Outcome) -> BTreeSet<Line> {
     let all = std::collections::HashSet::<_>::from_iter(changes);
     let generalised = |change: &Difference| {
-        let (list, rest) = ContainerList::BOTH
-            .into_iter()
-            .find_map(|list| Some((list.field, change.path.strip_prefix(&format!("spec.{}[", list.field))?)))?;
-        let (_, field) = rest.split_once("].")?;
-        let is_kept = |name: &&str| entries_of(&pods.new["spec"][list]).iter().any(|it| name_of(it) == *name);
-        let mut names = entries_of(&pods.old["spec"][list]).iter().map(name_of).filter(is_kept);
-        let is_shared =
-            |name| all.contains(&Difference { path: format!("spec.{list}[{name}].{field}"), ..change.clone() });
-        names.all(is_shared).then(|| format!("spec.{list}[*].{field}"))
+        let InContainer { list, rest, .. } = change.path.in_container().filter(|place| !place.rest.is_empty())?;
+        let is_kept = |name: &&str| entries_of(&pods.new["spec"][list.field]).iter().any(|it| name_of(it) == *name);
+        let mut names = entries_of(&pods.old["spec"][list.field]).iter().map(name_of).filter(is_kept);
+        let in_container = |name| PodPath::container(list, name).field(rest);
+        names
+            .all(|name| all.contains(&Difference { path: in_container(name), ..change.clone() }))
+            .then(|| in_container("*"))
     };
     let line = |change: &Difference| {
         let (path, values) = (generalised(change).unwrap_or_else(|| change.path.clone()), [&change.old, &change.new]);
@@ -120,6 +117,6 @@ impl Line {
             [Some(old), None] => (style("-").red(), old.clone()),
             [None, new] => (style("+").green(), new.clone().unwrap_or_default()),
         };
-        vec![format!("  {sign} {}", clean(wording::path(&self.path))), value]
+        vec![format!("  {sign} {}", clean(&self.path.short())), value]
     }
 }

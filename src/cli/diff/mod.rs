@@ -111,9 +111,8 @@ fn compare(scene: &Scene) -> Vec<Outcome> {
 }
 
 fn outcome(scene: &Scene, workload: &PodSource) -> Outcome {
-    let [old, new]: [Value; 2] = [&scene.before, &scene.after].map(|context| {
-        context.received(&context.tailor_next_pod(workload).tailored.pod, workload.namespace()).into_owned()
-    });
+    let [old, new]: [Value; 2] = [&scene.before, &scene.after]
+        .map(|context| context.received(&context.tailor_next_pod(workload).tailored.pod, workload.namespace()));
     Outcome {
         key: Key::new(workload.namespace(), workload.name()),
         target: Target::of(workload),

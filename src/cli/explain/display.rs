@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::cli::output::{clean, table};
+use crate::pod::PodPath;
 
 /// A longer path pushes its own value aside, and not every other row's.
 const MAX_PATH_COLUMN: usize = 60;
@@ -67,7 +68,7 @@ pub struct Section {
 #[derive(Serialize)]
 pub struct Row {
     pub fate: Fate,
-    pub path: String,
+    pub path: PodPath,
     /// In few words.
     #[serde(skip)]
     pub value: String,

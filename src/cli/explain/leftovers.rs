@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::display::{Fate, Row, Section, Tone};
 use super::topic::Topic;
-use crate::admission::{AppliedPolicies, Tailored};
+use crate::admission::Tailored;
 use crate::cli::preview::PolicyContext;
 use crate::cli::wording;
 use crate::fleet::edit::leftovers;
-use crate::inventory::added::{self, Added};
-use crate::pod::{ContainerList, Difference};
+use crate::inventory::record::{self, Added, AppliedPolicies};
+use crate::pod::{ContainerList, Difference, PodPath};
 
 /// An earlier revision's spec is gone. So but for an added container or volume, which the record names, the giver is
 /// known only where one recorded policy is outdated. Without a `fresh` pod, only those of the record are known at all.
@@ -31,9 +31,9 @@ pub fn add_leftovers(
         Some(fresh) => {
             let owner = topic.owner.as_ref().map(|owner| owner.next_pod()).unwrap_or_default();
             let mut lost = leftovers(pod, &context.received(&fresh.pod, topic.workload.namespace()));
-            let is_controllers = |path: &str| {
-                wording::look_up(&owner, path).is_some()
-                    || matches!(path, "spec.hostname" | "spec.subdomain") && !owner.is_null()
+            let is_controllers = |path: &PodPath| {
+                path.value_in(&owner).is_some()
+                    || matches!(&**path, "spec.hostname" | "spec.subdomain") && !owner.is_null()
             };
             lost.retain(|difference| !is_controllers(&difference.path));
             lost
@@ -43,7 +43,7 @@ pub fn add_leftovers(
                 |policy: &str| sections.iter().any(|section| section.name == policy && section.rows.is_empty());
             let held = parts.iter().filter(|(_, policy)| suspects.contains(policy) && is_unwanted(policy));
             held.filter_map(|(path, _)| {
-                Some(Difference { path: path.clone(), old: wording::look_up(pod, path)?.clone(), new: Value::Null })
+                Some(Difference { path: path.clone(), old: path.value_in(pod)?.clone(), new: Value::Null })
             })
             .collect()
         }
@@ -53,7 +53,7 @@ pub fn add_leftovers(
         let name = adder.map_or_else(|| suspects.join(" or "), str::to_owned);
         let reason = adder.is_none().then(|| "unless another webhook gives it".to_owned());
         let value = wording::value(&path, old.get("image").filter(|_| adder.is_some()).unwrap_or(&old));
-        let row = Row { fate: Fate::Leftover, path: wording::path(&path).to_owned(), value, whole: old, reason };
+        let row = Row { fate: Fate::Leftover, path: path.short(), value, whole: old, reason };
         match sections.iter_mut().find(|section| section.name == name) {
             Some(section) => section.rows.insert(section.rows.partition_point(|it| it.fate <= Fate::Leftover), row),
             None => sections.push(Section {
@@ -66,11 +66,11 @@ pub fn add_leftovers(
     }
 }
 
-fn paths_of(part: Added<'_>) -> impl Iterator<Item = String> {
-    let lists = if part.list == added::VOLUMES {
-        vec![added::VOLUMES]
+fn paths_of(part: Added<'_>) -> impl Iterator<Item = PodPath> {
+    let lists = if part.list == record::VOLUMES {
+        vec![record::VOLUMES]
     } else {
         ContainerList::BOTH.map(|list| list.field).into()
     };
-    lists.into_iter().map(move |list| format!("spec.{list}[{}]", part.name))
+    lists.into_iter().map(move |list| PodPath::spec(list).key(part.name))
 }

@@ -7,14 +7,14 @@ use super::fields::{self, Account};
 use super::leftovers::add_leftovers;
 use super::mismatch;
 use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble, unread_sections};
-use crate::admission::{AppliedPolicies, Candidate, Tailored};
+use crate::admission::{Candidate, Tailored};
 use crate::api::{Kind, labels};
 use crate::cli::preview::PolicyContext;
 use crate::cli::target::Target;
-use crate::cli::wording;
+use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{PodSource, controller_of};
 use crate::merge::{Note, Outcome};
-use crate::pod::{covers, is_within, items, text};
+use crate::pod::{PodPath, covers, items, text};
 use crate::policy::AcceptedPolicy;
 
 /// As opposed to a manifest of one.
@@ -150,7 +150,7 @@ impl Comparison {
         let mut again = tailor(before_scheduling(pod));
         // What one step does and a later one undoes, and what differs only by the API server's defaults, is not lacking.
         for note in again.notes.iter_mut().filter(|note| note.is_change()) {
-            let is_as_wanted = match [pod, &again.pod].map(|pod| wording::look_up(pod, &note.path)) {
+            let is_as_wanted = match [pod, &again.pod].map(|pod| note.path.value_in(pod)) {
                 [Some(own), Some(wanted)] => note.is_forced() && covers(own, wanted) || own == wanted,
                 [own, wanted] => own == wanted,
             };
@@ -172,15 +172,15 @@ impl Comparison {
     /// What a new pod would get, but for what this one turns out not to have.
     fn checked_rows(&self, fresh: &Tailored, policy: &str, is_current: bool) -> Vec<Row> {
         let (of_new, of_this) = (Account::of(fresh), Account::of(&self.again));
-        let is_given = |path: &str| {
-            let around = of_new.notes_of(policy).filter(|note| is_within(path, &note.path));
+        let is_given = |path: &PodPath| {
+            let around = of_new.notes_of(policy).filter(|note| path.is_within(&note.path));
             around.max_by_key(|note| note.path.len()).is_some_and(Note::is_change)
         };
         let is_lacking = |note: &&Note| note.outcome != Outcome::Present && is_given(&note.path);
         let lacking = Vec::from_iter(of_this.notes_of(policy).filter(is_lacking));
         let held = of_new.notes_of(policy).filter(|note| lacking.iter().all(|lacked| lacked.path != note.path));
         // An added container's row shows its image, which must not be one that this pod lacks.
-        let is_image_of = |note: &Note, lacked: &Note| lacked.path.strip_suffix(".image") == Some(&note.path);
+        let is_image_of = |note: &Note, lacked: &Note| lacked.path == note.path.field("image");
         let held = held.map(|note| match lacking.iter().find(|lacked| is_image_of(note, lacked)) {
             Some(image) => Row { value: of_this.value_at(&image.path), ..of_new.row(note) },
             None => of_new.row(note),

@@ -7,15 +7,15 @@ use serde_json::Value;
 use super::display::{Explanation, Fate, Outdated, Section, Subject, Tone};
 use super::fields::Account;
 use super::{mismatch, running};
-use crate::admission::{AppliedPolicies, Candidate, Tailored};
+use crate::admission::{Candidate, Tailored};
 use crate::api::Kind;
 use crate::cli::preview::{BuiltEnvironment, Item, NextPod, PolicyContext};
 use crate::cli::target::Target;
 use crate::cli::wording::count;
 use crate::environment::{Role, RoleObjects};
 use crate::inventory::PodSource;
+use crate::inventory::record::AppliedPolicies;
 use crate::merge::{Note, Outcome};
-use crate::pod::is_within;
 use crate::policy::AcceptedPolicy;
 
 pub struct Topic {
@@ -57,8 +57,8 @@ impl Topic {
         }
         let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
         let received = context.received(&pod, &namespace.name);
-        let NextPod { policies, tailored, too_costly } = context.tailor_next_pod(&self.workload);
-        let candidate = Candidate::new_pod(&received).without_teams(too_costly);
+        let NextPod { policies, tailored, restrictions } = context.tailor_next_pod(&self.workload);
+        let candidate = Candidate::new_pod(&received).restricted(&restrictions);
 
         let mut sections = self.overlay_sections();
         sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
@@ -87,7 +87,7 @@ impl Topic {
         // Overlays are laid on one after the other, so the merge does not know that a later one will win.
         let mut settled = notes.clone();
         for (index, note) in settled.iter_mut().enumerate().filter(|(_, note)| note.outcome == Outcome::Set) {
-            let replaces = |later: &&Note| later.outcome == Outcome::Set && is_within(&note.path, &later.path);
+            let replaces = |later: &&Note| later.outcome == Outcome::Set && note.path.is_within(&later.path);
             if let Some(later) = notes[index + 1..].iter().find(replaces) {
                 note.outcome = Outcome::Lost { to: later.path.clone() };
             }

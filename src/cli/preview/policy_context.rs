@@ -14,13 +14,12 @@ use serde_json::Value;
 use super::Contents;
 use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
-use crate::admission::{Circumstances, Decision, Outcome, PodRequest, Tailored, TooCostly, admit, tailor};
+use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Restrictions, Tailored, admit_parsed, tailor};
 use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass, SlimPod, Timestamp};
-use crate::merge::Detail;
 use crate::pod::{items, text};
 use crate::policy::teams::{self, Places};
 use crate::policy::{AcceptedPolicy, Installation, PolicySet};
@@ -43,7 +42,7 @@ pub struct PolicyContext {
 pub struct NextPod<'a> {
     pub policies: Vec<&'a AcceptedPolicy>,
     pub tailored: Tailored,
-    pub too_costly: Option<TooCostly>,
+    pub restrictions: Restrictions,
 }
 
 /// What a cluster says about one of its policies.
@@ -171,32 +170,31 @@ impl PolicyContext {
 
     /// The policies that a workload's next pod gets, and what they make of it.
     pub fn tailor_next_pod(&self, workload: &PodSource) -> NextPod<'_> {
-        let (pod, namespace) = (workload.next_pod(), self.namespace(workload.namespace()));
-        let request = PodRequest::new(&pod, Detail::Full);
-        let Decision { selection, too_costly, outcome } =
-            self.within(&namespace.name, |circumstances| admit(&self.policies, request, &namespace, circumstances));
-        too_costly.iter().for_each(|why| output::note(format!("{}: {why}", Target::of(workload))));
-        let unchanged = || Tailored { pod: pod.clone(), notes: Vec::new(), warnings: Vec::new() };
-        let (policies, mut tailored) = match outcome {
-            Outcome::Tailored(tailored) => (selection.matching, tailored),
-            Outcome::Unchanged => (selection.matching, unchanged()),
-            Outcome::TooLarge(why) => {
+        let pod = workload.next_pod();
+        let Decision { selection, restrictions, result } = self
+            .within(workload.namespace(), |facts| admit_parsed(&self.policies, &pod, facts, Purpose::Preview(None)));
+        restrictions.too_costly.iter().for_each(|why| output::note(format!("{}: {why}", Target::of(workload))));
+        let unchanged = Tailored { pod, notes: Vec::new(), warnings: Vec::new() };
+        let (policies, mut tailored) = match result {
+            Admitted::Tailored { tailored, .. } => (selection.matching, tailored),
+            Admitted::Unchanged => (selection.matching, unchanged),
+            Admitted::TooLarge(why) => {
                 output::note(format!("{}: no policy is applied: {why}", Target::of(workload)));
-                (Vec::new(), unchanged())
+                (Vec::new(), unchanged)
             }
         };
         tailored.warnings.extend(super::workload::disowning_label(workload, &tailored));
-        NextPod { policies, tailored, too_costly }
+        NextPod { policies, tailored, restrictions }
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.
     pub fn tailor(&self, pod: &Value, namespace: &str, policies: &[&AcceptedPolicy]) -> Tailored {
-        self.within(namespace, |circumstances| tailor(pod, policies, circumstances))
+        self.within(namespace, |facts| tailor(pod, policies, facts))
     }
 
     /// A manifest's pod as policies are matched against it.
-    pub fn received<'p>(&self, pod: &'p Value, namespace: &str) -> Cow<'p, Value> {
-        self.within(namespace, |circumstances| circumstances.fill_in(pod))
+    pub fn received(&self, pod: &Value, namespace: &str) -> Value {
+        self.within(namespace, |facts| facts.fill_in(pod.clone()))
     }
 
     /// The policies for which a running pod needs a restart.
@@ -220,10 +218,10 @@ impl PolicyContext {
         slim
     }
 
-    fn within<T>(&self, namespace: &str, work: impl FnOnce(Circumstances<'_>) -> T) -> T {
-        work(Circumstances {
+    fn within<T>(&self, namespace: &str, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
+        work(NamespaceFacts {
             default_priority_class: PriorityClass::default_among(&self.priority_classes),
-            namespace: Some(&self.namespace(namespace)),
+            namespace: &self.namespace(namespace),
             limit_ranges: &self.plugin_objects.limit_ranges(namespace),
             runtime_classes: &self.plugin_objects.runtime_classes(),
         })

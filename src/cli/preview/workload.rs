@@ -11,6 +11,7 @@ use crate::inventory::PodSource;
 use crate::manifest::schema::{self, Strictness, UnknownFields, known};
 use crate::manifest::{Findings, Manifest};
 use crate::merge::source_of;
+use crate::pod::PodPath;
 
 pub const KINDS_IN_WORDS: &str = "Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, Job or CronJob";
 
@@ -31,7 +32,7 @@ pub fn read(kind: Kind, object: &Manifest, namespace: &str, findings: &mut Findi
 pub(super) fn disowning_label(source: &PodSource, tailored: &Tailored) -> Option<String> {
     let selector = Selector::deserialize(&source.value["spec"]["selector"]).ok()?;
     let key = selector.first_failing(&tailored.pod["metadata"]["labels"])?.key;
-    let policy = source_of(&tailored.notes, &format!("metadata.labels[{key}]"))?;
+    let policy = source_of(&tailored.notes, &PodPath::label(&key))?;
     Some(format!(
         "{policy}: the label {key} takes the pods out of the workload's own selector, so its controller would keep \
              making new ones; opt the pods out, or change the policy"

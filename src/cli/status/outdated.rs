@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::admission::AppliedPolicies;
 use crate::api::Kind;
 use crate::cli::preview::PolicyContext;
 use crate::cli::verdicts::{Judge, ObjectSelection, ReportFormat, SelectionScope, VerdictReport, VerdictRow};
 use crate::cli::{CommandError, output};
+use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{SlimPod, Timestamp};
 use crate::readiness::Verdict;
 

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::merge::Outcome;
@@ -86,7 +85,7 @@ fn environment_with_a_reserved_name_still_has_a_main_container_of_that_name() {
         let part = runtime(&named(name, json!({"runtime": settings})));
         let main = json!({"name": name, "image": "patched", "command": ["run"], "tty": true});
         assert_eq!(pod_spec(&part)["containers"], json!([main, {"name": "logs", "image": "logs"}]));
-        assert!(part.notes.iter().any(|note| note.path == format!("spec.containers[{name}].tty")));
+        assert!(part.notes.iter().any(|note| *note.path == format!("spec.containers[{name}].tty")));
     }
 }
 
@@ -213,7 +212,7 @@ fn mangled() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(500))]
 
     #[test]
     fn overlays_of_any_shape_leave_the_main_container_first(container in mangled(), podspec in mangled(), other in mangled()) {

@@ -28,11 +28,11 @@ pub fn leftovers(running: &Value, fresh: &Value) -> Vec<Difference> {
             true
         }
         _ => {
-            OF_KUBERNETES.iter().any(|own| path.starts_with(own) && path != "spec.priorityClassName")
+            OF_KUBERNETES.iter().any(|own| path.starts_with(own) && *path != "spec.priorityClassName")
                 || is_added_entry(path, old)
         }
     };
-    let mut found = differences(running, &with_server_defaults(fresh));
+    let mut found = differences(running, &with_server_defaults(fresh.clone()));
     found.retain(|difference| difference.new.is_null() && !is_of_kubernetes(difference));
     found
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::admission::validity::{self, Effort, Guarded, Surroundings};
+use crate::admission::validity::{self, Effort, Merged, ValidationContext};
 use crate::admission::with_layers;
 use crate::inventory::{Namespace, fingerprint};
-use crate::merge::{Detail, Fence, Layer, Names, Note};
+use crate::merge::{Detail, Fence, Layer, Names, Note, Origins};
 use crate::pod::{ContainerList, is_unset, items};
 use crate::policy::AcceptedPolicy;
 use crate::policy::variables::{Sources, with_stand_ins};
@@ -32,7 +32,7 @@ impl<'a> PublishedTemplate<'a> {
                 init_container_position: Default::default(),
                 ..layer
             };
-            let Guarded { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
+            let Merged { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
             let skipped = notes.into_iter().chain(omitted).filter(|note| note.skip().is_some()).collect();
             Self { policies: policies.to_vec(), valid: pod, skipped }
         })
@@ -54,7 +54,7 @@ impl<'a> PublishedTemplate<'a> {
 
     /// The paths of that policy's parts that need a pod.
     pub fn left_out(&self, policy: &AcceptedPolicy) -> impl Iterator<Item = &str> {
-        self.skipped.iter().filter(|note| &*note.source == policy.name()).map(|note| note.path.as_str())
+        self.skipped.iter().filter(|note| &*note.source == policy.name()).map(|note| &*note.path)
     }
 
     /// The object for one namespace. If several policies share it, each is an owner, so that it is deleted with the
@@ -103,12 +103,13 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
     trials
 }
 
-fn made_valid(layers: &[Layer<'_>]) -> Guarded {
+fn made_valid(layers: &[Layer<'_>]) -> Merged {
     let effort = &mut Effort::new(Detail::Brief);
-    let surroundings =
-        &Surroundings { fence: Fence::new(layers, &Value::Null, |_, _, _| false), ..Surroundings::default() };
-    let Guarded { pod, notes } = validity::merge_valid(|| blank(layers), layers, surroundings, None, effort);
-    Guarded { pod: with_images(pod), notes }
+    let origins = Origins::new(layers, &Value::Null, &[], |_, _, _| false);
+    let context =
+        ValidationContext { fence: Fence::new(layers, &Value::Null, &origins), origins, ..Default::default() };
+    let Merged { pod, notes } = validity::merge_valid(|| blank(layers), layers, &context, None, &[], effort);
+    Merged { pod: with_images(pod), notes }
 }
 
 /// The template to merge into. It has a container if no layer brings one, since a PodTemplate needs one.

@@ -74,9 +74,7 @@ fn blamed(row: &Row) -> Vec<String> {
 
     let mut pod = json!({"metadata": {"name": "web-0"}, "spec": spec});
     if !row.untailored {
-        let mut tailored = apply(&pod, &policies);
-        tailored.record(&all(&policies));
-        pod = tailored.pod;
+        pod = apply_and_record(&pod, &policies);
     }
     let container = row.container.as_deref().unwrap_or("app");
     let (status, warning) = trouble(what, words, container);

@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde::Deserialize;
 
 use super::status::WEB;
@@ -166,7 +165,7 @@ fn step() -> impl Strategy<Value = Step> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(256))]
 
     #[test]
     fn counting_by_event_equals_counting_afresh(steps in prop::collection::vec(step(), 1..60)) {

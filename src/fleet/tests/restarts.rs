@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::staging::edit;
 use super::*;
@@ -235,7 +234,7 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(17), cases: 128, failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(128))]
 
     #[test]
     fn never_too_many_at_once_none_twice_and_it_ends_healthy(most in 1..4usize, happenings in prop::collection::vec(happening(), 0..120)) {

@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde::Deserialize;
 
 use super::owned::build;
@@ -127,7 +126,7 @@ fn only_timeouts_that_one_pod_can_meet_add_up() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(13), cases: 1000, failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::test_support::seeded(1000))]
 
     #[test]
     fn every_matching_pod_meets_one_entry_and_no_pod_two(

@@ -26,13 +26,6 @@ fn pod_of(workload: &str, hash: &str) -> Value {
     json!({"metadata": {"labels": {"pod-template-hash": hash}, "ownerReferences": [owner]}, "spec": {"containers": [{"name": "app", "image": "a"}]}})
 }
 
-fn admit(policies: &PolicySet, pod: &Value) -> Value {
-    let selection = policies.select(shop(), &Candidate::new_pod(pod));
-    let mut tailored = apply(pod, &selection.matching);
-    tailored.record(&selection);
-    tailored.pod
-}
-
 const OLD: &str = "{namespaces: [shop], template: {spec: {subdomain: old}}}";
 const HALF: &str = "{namespaces: [shop], template: {spec: {subdomain: new}}, rollout: {percent: 50}}";
 
@@ -47,7 +40,7 @@ fn each_workloads_pods_agree_and_are_current_in_either_version() {
     let policies = in_force(&after_edits(&[OLD, HALF]));
     let mut given = Vec::new();
     for workload in (0..20).map(|number| format!("app{number}")) {
-        let [one, other] = ["5d4f", "77c9"].map(|hash| admit(&policies, &pod_of(&workload, hash)));
+        let [one, other] = ["5d4f", "77c9"].map(|hash| stored(&policies, &pod_of(&workload, hash)));
         assert_eq!(one["spec"]["subdomain"], other["spec"]["subdomain"]);
         assert!(policies.outdated(shop(), &SlimPod::of_manifest(&one)).is_empty());
         given.push(one["spec"]["subdomain"].clone());
@@ -59,7 +52,7 @@ fn each_workloads_pods_agree_and_are_current_in_either_version() {
 fn edit_in_mid_rollout_keeps_the_settled_spec_and_a_halt_serves_it_until_a_retry() {
     let mut resource = after_edits(&[OLD, HALF, &HALF.replace("new", "newer").replace("50", "100, restart: {}")]);
     let served =
-        |resource: &PodDefaults| admit(&in_force(resource), &pod_of("web", "5d4f"))["spec"]["subdomain"].take();
+        |resource: &PodDefaults| stored(&in_force(resource), &pod_of("web", "5d4f"))["spec"]["subdomain"].take();
     assert_eq!(served(&resource), "newer");
     resource.status.as_mut().unwrap().rollout.as_mut().unwrap().halt = Some("broken".into());
     assert_eq!(served(&resource), "old");
@@ -86,7 +79,7 @@ fn webhook_covers_both_scopes_each_with_its_own_failure_policy() {
 
 #[test]
 fn pod_is_outdated_by_a_policy_that_is_gone_or_no_longer_matches() {
-    let pod = SlimPod::of_manifest(&admit(&in_force(&after_edits(&[OLD])), &pod_of("web", "5d4f")));
+    let pod = SlimPod::of_manifest(&stored(&in_force(&after_edits(&[OLD])), &pod_of("web", "5d4f")));
     assert_eq!(policy_set([]).outdated(shop(), &pod), ["fleet"]);
     assert_eq!(in_force(&after_edits(&[&OLD.replace("shop", "lab")])).outdated(shop(), &pod), ["fleet"]);
 }
@@ -110,9 +103,9 @@ fn record_names_who_added_a_container_or_volume_and_a_second_call_keeps_that() {
         "logs",
         "template: {spec: {volumes: [{name: out}], initContainers: [{name: ship, image: a}]}}",
     )]);
-    let pod = admit(&policies, &pod_of("web", "5d4f"));
-    assert!(is_settled(&pod, &policies.select(shop(), &Candidate::new_pod(&pod))));
-    let slim = SlimPod::of_manifest(&admit(&policies, &pod));
+    let pod = stored(&policies, &pod_of("web", "5d4f"));
+    assert!(record::is_up_to_date(&pod, &policies.select(shop(), &Candidate::new_pod(&pod))));
+    let slim = SlimPod::of_manifest(&stored(&policies, &pod));
     let origins = [("containers", "ship"), ("volumes", "out"), ("containers", "app")]
         .map(|(list, name)| slim.origin_of(list, |it| it == name));
     assert_eq!(origins, [" (added by the policy logs)", " (added by the policy logs)", ""]);

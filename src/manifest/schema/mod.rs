@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::tree::{Literal, NodeContent, YamlNode};
 use super::{Findings, Manifest};
 use crate::api::FieldProblem;
-use crate::pod::is_within;
+use crate::pod::PodPath;
 
 /// What becomes of a field that the schema does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl Checked {
 
     /// Whether a problem that later validation found may only be the echo of a field that is reported already.
     pub fn explains(&self, problem: &FieldProblem) -> bool {
+        let is_within = |inner: &str, outer: &str| PodPath::from(inner).is_within(outer);
         self.faults.iter().any(|fault| is_within(fault, &problem.path) || is_within(&problem.path, fault))
     }
 }

@@ -62,7 +62,7 @@ impl Reconciler for EnvironmentReconciler {
         Kind::REPLICA_SET,
         Kind::POD,
     ];
-    const AT_ONCE_IN_A_NAMESPACE: usize = 4;
+    const AT_ONCE_IN_A_NAMESPACE: usize = 2;
 
     async fn reconcile(&self, environment: Arc<Cached<Environment>>) -> Result<Next, Error> {
         let context = &*self.context;

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::admission::{AppliedPolicies, Candidate, Outcome, Pin, PodRequest, Standing, admit};
+use crate::admission::{Admitted, Candidate, Pin, Purpose, admit_parsed};
 use crate::api::rollout::EVERY_WORKLOAD;
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
 use crate::fleet::rollout::RolloutWorkload;
+use crate::fleet::standing::Standing;
+use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{Namespace, PodSource, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
-use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
 use crate::pod::{differences, pod_content};
@@ -185,14 +186,12 @@ impl WorkloadScan<'_> {
         let Some(pod) = live.and_then(|live| PodSource::new(workload.kind(), live)).map(|it| it.next_pod()) else {
             return Ok(false);
         };
-        Ok(self.context.cache.within(namespace, |circumstances| {
-            let under = |pin| {
-                let request = PodRequest { pin: Some((name, pin)), ..PodRequest::new(&pod, Detail::Brief) };
-                match admit(&self.policies, request, namespace, circumstances).outcome {
-                    Outcome::Tailored(tailored) => tailored.pod,
-                    Outcome::Unchanged | Outcome::TooLarge(_) => pod.clone(),
-                }
-            };
+        Ok(self.context.cache.within(namespace, |facts| {
+            let under =
+                |pin| match admit_parsed(&self.policies, &pod, facts, Purpose::Preview(Some((name, pin)))).result {
+                    Admitted::Tailored { tailored, .. } => tailored.pod,
+                    Admitted::Unchanged | Admitted::TooLarge(_) => pod.clone(),
+                };
             let new = under(Pin::New);
             pins.into_iter().any(|pin| !differences(&under(pin), &new).is_empty())
         }))

@@ -18,6 +18,7 @@ use prometheus_client::registry::Registry;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::StoreChange;
 use crate::inventory::Key;
+use crate::merge::SkipReason;
 use crate::operator::cache::Cache;
 use crate::operator::reconcile::resource::{Managed, Owner};
 
@@ -121,7 +122,7 @@ impl Metrics {
     }
 
     /// A part of this policy was left out of a pod.
-    pub fn policy_skipped(&self, policy: &str, reason: &'static str) {
+    pub fn policy_skipped(&self, policy: &str, reason: SkipReason) {
         if let Some(counts) = self.policies.0.lock().get_mut(policy) {
             *counts.skipped.entry(reason).or_default() += 1;
         }
@@ -148,7 +149,7 @@ struct PolicyCounts {
     applied: u64,
     missed: u64,
     restarts: u64,
-    skipped: BTreeMap<&'static str, u64>,
+    skipped: BTreeMap<SkipReason, u64>,
 }
 
 impl PolicyCounters {
@@ -188,7 +189,7 @@ impl Collector for PolicyCounters {
         let mut skipped = encoder.encode_descriptor("policy_skipped", help, None, MetricType::Counter)?;
         for (policy, counts) in &policies {
             for (reason, count) in &counts.skipped {
-                let labels = [("policy", policy.as_str()), ("reason", reason)];
+                let labels = [("policy", policy.as_str()), ("reason", &reason.to_string())];
                 skipped.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(count, None)?;
             }
         }
@@ -313,7 +314,7 @@ mod tests {
         let metrics = Metrics::new(&cache);
         cache.policies.changed(&RawObject::read(&policy()).unwrap());
         metrics.policy_applied("proxy");
-        metrics.policy_skipped("proxy", "HostPortTaken");
+        metrics.policy_skipped("proxy", SkipReason::HostPortInUse);
         metrics.leader.set(1);
         (cache, metrics)
     }

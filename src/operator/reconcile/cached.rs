@@ -263,6 +263,6 @@ mod tests {
                 environment.spec.depends_on.len(),
             )
         };
-        assert_eq!([10, 5000, 50_000].map(state), [(true, false, 1), (false, false, 1), (false, true, 0)]);
+        assert_eq!([10, 4000, 6000].map(state), [(true, false, 1), (false, false, 1), (false, true, 0)]);
     }
 }

@@ -19,12 +19,12 @@ use super::fresh::{self, PolicyLookupError};
 use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
-use crate::admission::{AppliedPolicies, Decision, Outcome, PodRequest, Tailored, TooLarge, admit, patch};
+use crate::admission::{Admitted, Decision, Purpose, Tailored, admit, patch};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::fleet::owned::WebhookPath;
+use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{Namespace, Reference, controller_of};
-use crate::merge::Detail;
 use crate::operator::context::Context;
 use crate::operator::process::metrics::Admission;
 use crate::policy::{AcceptedPolicy, PolicySet};
@@ -38,7 +38,7 @@ struct Webhook {
 }
 
 /// What one pod is judged by.
-struct Case {
+struct Inputs {
     caller: WebhookPath,
     policies: Arc<PolicySet>,
     namespace: Arc<Namespace>,
@@ -50,16 +50,16 @@ type Answer = (Admission, Response);
 pub fn router(context: Arc<Context>, slow_lane: Handle, drain: Drain) -> Router {
     Router::new()
         .route(WebhookPath::ROUTE, post(pods))
-        .route("/probe/{form}", post(probe).with_state(drain))
+        .route("/probe/{config_hash}", post(probe).with_state(drain))
         .with_state(Arc::new(Webhook { context, lanes: Lanes::new(slow_lane) }))
 }
 
 async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<WebhookPath>, body: Bytes) -> Response {
     let started = Instant::now();
     let (result, response) = match read_pod_request(&body, &caller) {
-        Ok(request) => answer(&webhook, caller, &request, &body).await.unwrap_or_else(|doubt| {
-            error!(namespace = request.namespace, "cannot tell which policies a pod gets: {doubt}");
-            (Admission::Error, review::undecided(&doubt))
+        Ok(request) => answer(&webhook, caller, &request, &body).await.unwrap_or_else(|error| {
+            error!(namespace = request.namespace, "cannot tell which policies a pod gets: {error}");
+            (Admission::Error, review::undecided(&error))
         }),
         Err(why) => malformed(why),
     };
@@ -90,55 +90,47 @@ async fn answer(
     let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
     let of_team: usize =
         policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
-    let case = Case { caller, policies, namespace };
+    let inputs = Inputs { caller, policies, namespace };
     if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
-        return Ok(lanes.fast(name, || decide(context, &case, request)));
+        return Ok(lanes.fast(name, || decide(context, &inputs, request)));
     }
     // The request borrows from the body, so the other thread reads it anew.
-    let (context, body) = (context.clone(), body.clone());
-    let work = move || Request::read(&body).map_or_else(malformed, |request| decide(&context, &case, &request));
+    let context = context.clone();
+    let body = body.clone();
+    let work = move || Request::read(&body).map_or_else(malformed, |request| decide(&context, &inputs, &request));
     lanes.slow(name, work).await.ok_or(PolicyLookupError::Stopping)
 }
 
-fn decide(context: &Context, Case { caller, policies, namespace }: &Case, request: &Request<'_>) -> Answer {
-    // Without the pod no policy can be matched, so the one whose configuration called decides whether to refuse it.
+fn decide(context: &Context, Inputs { caller, policies, namespace }: &Inputs, request: &Request<'_>) -> Answer {
+    let purpose = request.debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
+    let decide = || context.cache.within(namespace, |facts| admit(policies, &request.object, facts, purpose));
+    // Where no policy could be matched, the one whose configuration called decides whether to refuse the pod.
     let calling = || Vec::from_iter(caller.policy_in(policies));
-    if let Some(values) = request.object.excess_of_values() {
-        return fail(request, &calling(), &TooLarge::with_values(values));
-    }
-    let pod = match request.parse_object() {
-        Ok(pod) => pod,
-        Err(why) => return malformed(why),
-    };
-    let pod_request =
-        PodRequest { debug_containers: request.debug_containers.as_ref(), ..PodRequest::new(&pod, Detail::Brief) };
-    let decide = || context.cache.within(namespace, |around| admit(policies, pod_request, namespace, around));
-    let Ok(Decision { selection, too_costly, outcome }) = catch_unwind(AssertUnwindSafe(decide)) else {
+    let Ok(Decision { selection, restrictions, result }) = catch_unwind(AssertUnwindSafe(decide)) else {
         return fail(request, &calling(), &"an internal error, which is worth reporting");
     };
-    let too_costly = too_costly.map(|why| why.to_string());
-    let mut tailored = match outcome {
-        Outcome::Unchanged => return (Admission::Unchanged, request.admit(None, too_costly.as_slice())),
-        Outcome::TooLarge(why) => return fail(request, &selection.matching, &why),
-        Outcome::Tailored(tailored) => tailored,
-    };
-    if request.debug_containers.is_none() {
-        tailored.record(&selection);
-        let before = AppliedPolicies::of(&pod);
-        for policy in selection.matching.iter().filter(|policy| !before.was_given(policy)) {
-            context.metrics.policy_applied(policy.name());
+    let too_costly = restrictions.too_costly.map(|why| why.to_string());
+    match result {
+        Admitted::Unchanged => (Admission::Unchanged, request.admit(None, too_costly.as_slice())),
+        Admitted::TooLarge(why) if selection.matching.is_empty() => fail(request, &calling(), &why),
+        Admitted::TooLarge(why) => fail(request, &selection.matching, &why),
+        Admitted::Tailored { before, tailored, patch } => {
+            if request.debug_containers.is_none() {
+                let earlier = AppliedPolicies::of(&before);
+                let given_now = selection.matching.iter().filter(|policy| !earlier.was_given(policy));
+                given_now.for_each(|policy| context.metrics.policy_applied(policy.name()));
+            }
+            for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
+                context.metrics.policy_skipped(&note.source, skip.reason);
+            }
+            if !request.is_dry_run {
+                tell_the_workload(context, request, &tailored);
+            }
+            let warnings = tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(too_costly);
+            let result = if patch.is_some() { Admission::Patched } else { Admission::Unchanged };
+            (result, request.admit(patch.as_deref(), &Vec::from_iter(warnings)))
         }
     }
-    for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
-        context.metrics.policy_skipped(&note.source, skip.reason);
-    }
-    if !request.is_dry_run {
-        tell_the_workload(context, request, &tailored);
-    }
-    let warnings: Vec<_> =
-        tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(too_costly).collect();
-    let patch = Some(patch(&pod, &tailored.pod)).filter(|patch| !patch.is_empty());
-    (if patch.is_some() { Admission::Patched } else { Admission::Unchanged }, request.admit(patch.as_ref(), &warnings))
 }
 
 fn malformed(why: String) -> Answer {
@@ -148,7 +140,10 @@ fn malformed(why: String) -> Answer {
 /// A controller hides the warnings of admission.
 fn tell_the_workload(context: &Context, request: &Request<'_>, Tailored { pod, notes, .. }: &Tailored) -> Option<()> {
     let skipped = Vec::from_iter(notes.iter().filter(|note| note.skip().is_some_and(|skip| !skip.is_quiet())));
-    let controller = Reference::deserialize(controller_of(pod).filter(|_| !skipped.is_empty())?).ok()?;
+    if skipped.is_empty() {
+        return None;
+    }
+    let controller = Reference::deserialize(controller_of(pod)?).ok()?;
     let template_hash = pod["metadata"]["labels"]["pod-template-hash"].as_str();
     let workload = context.cache.workload_behind(&request.namespace, &controller, template_hash)?;
     for (policy, revision) in AppliedPolicies::of(pod).policies() {
@@ -169,20 +164,20 @@ fn fail(request: &Request<'_>, policies: &[&AcceptedPolicy], why: &dyn Display) 
     (Admission::Error, if refused { request.refuse(&message) } else { request.admit(None, &[message]) })
 }
 
-/// Hands back the form in its path, which tells the controller what configuration the API server is using.
-async fn probe(State(drain): State<Drain>, Path(form): Path<String>, body: Bytes) -> Response {
+/// Hands back the hash in its path, which tells the controller what configuration the API server is using.
+async fn probe(State(drain): State<Drain>, Path(config_hash): Path<String>, body: Bytes) -> Response {
     // An open connection to a replica that is leaving proves nothing about the next one.
     if drain.has_begun() {
         return http::StatusCode::SERVICE_UNAVAILABLE.into_response();
     }
     let answer = Request::read(&body).and_then(|request| {
-        let object = match request.object.excess_of_values() {
-            Some(_) => return Err("this is too large for a probe".to_owned()),
-            None => request.parse_object()?,
-        };
+        if request.object.excess_of_values().is_some() {
+            return Err("this is too large for a probe".to_owned());
+        }
+        let object = request.object.parse_metadata();
         let mut answered = object.clone();
-        json_patch::merge(&mut answered, &json!({"metadata": {"annotations": {labels::PROBE: form}}}));
-        Ok(request.admit(Some(&patch(&object, &answered)), &[]))
+        json_patch::merge(&mut answered, &json!({"metadata": {"annotations": {labels::PROBE: config_hash}}}));
+        Ok(request.admit(patch::between(&object, &answered).as_deref(), &[]))
     });
     answer.unwrap_or_else(review::malformed)
 }

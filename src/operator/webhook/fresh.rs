@@ -8,7 +8,6 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 
@@ -62,7 +61,7 @@ pub async fn policies(context: &Context, path: &WebhookPath) -> Result<Arc<Polic
     {
         return Ok(cached);
     }
-    let live = context.api.get(Kind::POLICY, &Key::cluster(name)).await?;
+    let live = context.urgent_api.get(Kind::POLICY, &Key::cluster(name)).await?;
     let is_wanted =
         |live: &Value| live["metadata"]["deletionTimestamp"].is_null() && live["spec"]["webhook"]["enabled"] != false;
     let unread = || PolicyLookupError::Unread(name.clone());
@@ -135,14 +134,13 @@ async fn list(context: &Context, namespace: &str) -> Result<(Version, Vec<Arc<Ac
     let kind = Kind::of_policy(namespace);
     let store = Store::new(Cached::<PodDefaults>::read);
     let watch = Watch::new(kind, store.clone()).within(namespace);
-    let client = context.api.client().clone();
+    let (runtime, client) = context.place_to_read(kind);
     let in_force = context.policies.clone();
     let mut task = JoinSet::new();
     let work = async move {
         let version = Version::parse(&watch.list(&client).await?);
         Ok((version, store.all().iter().filter_map(|policy| in_force.read(policy)).map(Arc::new).collect()))
     };
-    let runtime = if namespace.is_empty() { Handle::current() } else { context.background.clone() };
     task.spawn_on(work, &runtime);
     let stopped = || Err(Failure::Unreachable("this replica is stopping".to_owned()));
     let listed = task.join_next().await.and_then(Result::ok).unwrap_or_else(stopped);
@@ -169,7 +167,7 @@ pub async fn namespace(
     if let Some(cached) = context.cache.namespaces.get("", name).filter(is_trusted) {
         return Ok(Some(cached));
     }
-    let live = context.api.get(Kind::NAMESPACE, &Key::cluster(name)).await?;
+    let live = context.urgent_api.get(Kind::NAMESPACE, &Key::cluster(name)).await?;
     Ok(live.and_then(|live| Namespace::deserialize(live).ok()).map(Arc::new))
 }
 

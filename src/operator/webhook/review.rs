@@ -6,7 +6,6 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::{StatusCode, header};
-use json_patch::Patch;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
@@ -62,7 +61,9 @@ impl<'a> Request<'a> {
             #[serde(borrow)]
             request: Request<'a>,
         }
-        let Review { request } = serde_json::from_slice(body).map_err(|error| {
+        // Checked here once, or the parser would check each piece of text that it keeps.
+        let body = str::from_utf8(body).map_err(|_| "this is not an AdmissionReview: it is not UTF-8")?;
+        let Review { request } = serde_json::from_str(body).map_err(|error| {
             format!(
                 "this is not an AdmissionReview with a request and an object: see line {} column {}",
                 error.line(),
@@ -72,14 +73,8 @@ impl<'a> Request<'a> {
         Ok(request)
     }
 
-    /// The object's `{metadata, spec}`.
-    pub fn parse_object(&self) -> Result<Value, String> {
-        self.object.parse().map_err(|_| "the object in this AdmissionReview is nested too deeply".to_owned())
-    }
-
     /// Admits the object with that patch, or unchanged.
-    pub fn admit(&self, patch: Option<&Patch>, warnings: &[String]) -> Response {
-        let patch = patch.and_then(|patch| serde_json::to_vec(patch).ok());
+    pub fn admit(&self, patch: Option<&str>, warnings: &[String]) -> Response {
         let patch = patch.map(|patch| STANDARD.encode(patch));
         let patch_type = patch.as_ref().map(|_| "JSONPatch");
         reply(Reply { uid: &self.uid, allowed: true, patch, patch_type, warnings, status: None })

@@ -83,7 +83,13 @@ pub fn without_a_place<'a>(all: impl Iterator<Item = Applicant<'a>>) -> Vec<(&'a
     claims
         .sort_by_key(|(policy, _)| (&policy.metadata.creation_timestamp, !is_accepted(policy), &policy.metadata.name));
     let mut places = Places::default();
-    claims.into_iter().filter_map(|(policy, size)| Some((policy, places.take(size).err()?))).collect()
+    let refusal = |(policy, size): (&'a PodDefaults, JsonSize)| {
+        let mut why = places.take(size).err()?;
+        // A suspended policy is never accepted anew, so room alone does not bring it back.
+        why.message += if policy.spec.suspend { ", and then resume this one" } else { "" };
+        Some((policy, why))
+    };
+    claims.into_iter().filter_map(refusal).collect()
 }
 
 /// Whether its status says that its namespace had no room for it.

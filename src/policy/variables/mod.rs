@@ -9,8 +9,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::api::tailoring::Variable;
-use crate::merge::{Omission, Skip, env_references};
-use crate::pod::{ContainerList, Object, abridged, identity_of, is_map_field, items, name_of};
+use crate::merge::{Omission, Skip, SkipReason, env_references};
+use crate::pod::{ContainerList, Object, PodPath, abridged, identity_of, is_map_field, items, name_of};
 
 pub use slots::{LONGEST_TEXT, Slot};
 pub use sources::Sources;
@@ -52,27 +52,27 @@ impl Filler<'_> {
     /// those decide which containers there are.
     pub fn pod(self, template: &Value) -> (Value, Vec<Omission>) {
         let mut walk = Walk { filler: self, trail: Vec::new(), omitted: Vec::new() };
-        (walk.value(template, "").unwrap_or_default(), walk.omitted)
+        (walk.value(template, &PodPath::default()).unwrap_or_default(), walk.omitted)
     }
 
     /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
     pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
         let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
-        let (mut filled, mut gone) = (walk.value(entry, "").unwrap_or_default(), walk.omitted);
+        let (mut filled, mut gone) = (walk.value(entry, &PodPath::default()).unwrap_or_default(), walk.omitted);
         let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
         for (list, expanded) in lists {
             let users = filled.get_mut(list).filter(|_| !omitted.is_empty() || !gone.is_empty());
             let (Some(Value::Array(users)), Some(identity)) = (users, identity_of("container", list)) else { continue };
             users.retain(|user| {
                 let is_its_volume =
-                    |it: &&Omission| list != "env" && it.path == format!("spec.volumes[{}]", name_of(user));
+                    |it: &&Omission| list != "env" && it.path == PodPath::spec("volumes").key(name_of(user));
                 let is_its_variable = |it: &&Omission| {
-                    it.path.starts_with("env[")
+                    it.path.key_in("env").is_some()
                         && env_references(&user[expanded]).any(|name| name == name_of(&it.value))
                 };
                 let used = omitted.iter().find(is_its_volume).or_else(|| gone.iter().find(is_its_variable));
                 let Some(skip) = used.map(|used| used.skip.clone()) else { return true };
-                gone.push(Omission { path: format!("{list}[{}]", identity.key(user)), value: user.clone(), skip });
+                gone.push(Omission { path: PodPath::from(list).key(&identity.key(user)), value: user.clone(), skip });
                 false
             });
         }
@@ -91,7 +91,8 @@ impl Filler<'_> {
                     self.variables.iter().position(|it| it.name == variable.name).map(|at| (at + 1).to_string().into())
                 }
             };
-            let value = value.ok_or_else(|| Skip::new("NoValue", format!("$({}) has no value", variable.name)))?;
+            let value =
+                value.ok_or_else(|| Skip::new(SkipReason::NoValue, format!("$({}) has no value", variable.name)))?;
             filled += &text[position..range.start];
             position = range.end;
             if filled.len() <= slots::LONGEST_TEXT {
@@ -104,7 +105,7 @@ impl Filler<'_> {
             (Some(_), None) => Ok(filled.into()),
             (Some(_), Some(what)) => {
                 let (name, filled) = (&first.name, abridged(&filled, 64));
-                Err(Skip::new("BadValue", format!("$({name}) gives {filled:?}, which is not {what}")))
+                Err(Skip::new(SkipReason::BadValue, format!("$({name}) gives {filled:?}, which is not {what}")))
             }
         }
     }
@@ -118,17 +119,13 @@ struct Walk<'f, 'v> {
 
 impl<'v> Walk<'_, 'v> {
     /// Outside lists, where the smallest part that can be left out is one text or one whole entry.
-    fn value(&mut self, value: &'v Value, path: &str) -> Option<Value> {
+    fn value(&mut self, value: &'v Value, path: &PodPath) -> Option<Value> {
         match (value, &self.trail[..]) {
             (Value::Object(fields), _) => {
                 let is_map = self.trail.last().is_some_and(|field| is_map_field(field));
                 let mut filled = Object::new();
                 for (name, field) in fields {
-                    let path = match path {
-                        "" => name.clone(),
-                        _ if is_map => format!("{path}[{name}]"),
-                        _ => format!("{path}.{name}"),
-                    };
+                    let path = if is_map { path.key(name) } else { path.field(name) };
                     self.trail.push(name);
                     filled.extend(self.value(field, &path).map(|field| (name.clone(), field)));
                     self.trail.pop();
@@ -140,26 +137,25 @@ impl<'v> Walk<'_, 'v> {
             }
             (Value::Array(_), [.., parent, list]) => {
                 let identity = identity_of(parent, list);
-                let path =
-                    |entry| identity.map_or(path.to_owned(), |identity| format!("{path}[{}]", identity.key(entry)));
+                let path = |entry| identity.map_or_else(|| path.clone(), |identity| path.key(&identity.key(entry)));
                 Some(items(value).iter().filter_map(|entry| self.or_omit(entry, || path(entry))).collect())
             }
-            _ => self.or_omit(value, || path.to_owned()),
+            _ => self.or_omit(value, || path.clone()),
         }
     }
 
-    fn with_its_image(&mut self, entry: &'v Value, list: &str) -> Option<Value> {
+    fn with_its_image(&mut self, entry: &'v Value, list: &PodPath) -> Option<Value> {
         let mut filled = entry.clone();
         if let Some(image) = filled.get_mut("image") {
             self.trail.push("image");
-            let outcome = self.or_omit(&entry["image"], || format!("{list}[{}]", name_of(entry)));
+            let outcome = self.or_omit(&entry["image"], || list.key(name_of(entry)));
             self.trail.pop();
             *image = outcome?;
         }
         Some(filled)
     }
 
-    fn or_omit(&mut self, value: &'v Value, path: impl FnOnce() -> String) -> Option<Value> {
+    fn or_omit(&mut self, value: &'v Value, path: impl FnOnce() -> PodPath) -> Option<Value> {
         let filled = self.whole(value, false);
         filled.map_err(|skip| self.omitted.push(Omission { path: path(), value: value.clone(), skip })).ok()
     }

@@ -5,7 +5,7 @@ use k8s_openapi::jiff::SignedDuration;
 use super::{Cause, Clue, Site};
 use crate::inventory::{
     ContainerExit, ContainerRole, ContainerState, ContainerStatus, ContainerWaiting, EventReason, PodPhase, SlimPod,
-    WorkloadDetail, added,
+    WorkloadDetail, record,
 };
 use crate::readiness::view::{WorkloadView, newest};
 
@@ -202,7 +202,7 @@ fn stopped_by(container: &ContainerStatus) -> Option<&ContainerExit> {
 
 fn subject(pod: &SlimPod, container: &ContainerStatus) -> String {
     let role = if container.role == ContainerRole::Main { "container" } else { "init container" };
-    let origin = pod.origin_of(added::CONTAINERS, |name| *name == *container.name);
+    let origin = pod.origin_of(record::CONTAINERS, |name| *name == *container.name);
     format!("{role} {}{origin} of pod {}", container.name, pod.meta.name)
 }
 

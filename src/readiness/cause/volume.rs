@@ -4,7 +4,7 @@ use k8s_openapi::jiff::SignedDuration;
 
 use super::Clue;
 use crate::api::Kind;
-use crate::inventory::{ContainerState, ContainerStatus, Event, EventReason, SlimPod, added};
+use crate::inventory::{ContainerState, ContainerStatus, Event, EventReason, SlimPod, record};
 use crate::readiness::view::{WorkloadView, newest};
 
 /// How the scheduler says that a claim is unbound or missing.
@@ -27,7 +27,7 @@ pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> 
     let event = standing_failure(view, pod)?;
     let is_moving =
         || view.has_terminating_pod || event.first_seen.is_some_and(|first| !view.has_passed(DETACHING, first));
-    let origin = pod.origin_of(added::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
+    let origin = pod.origin_of(record::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
     (!(is_attached_elsewhere(event) && is_moving())).then(|| Clue::from_event(what() + &origin, event))
 }
 

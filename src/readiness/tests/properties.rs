@@ -1,7 +1,6 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -53,7 +52,7 @@ fn objects(workload: &Value, revision: u8, troubles: &[PodTrouble]) -> Vec<Value
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::test_support::seeded(256))]
 
     #[test]
     fn order_of_the_evidence_does_not_matter(workload in any_workload(), old in troubles(), new in troubles()) {

@@ -1,0 +1,42 @@
+//! What admission knows beside the pod and the policies.
+
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use crate::inventory::Namespace;
+use crate::pod::{FieldSet, Holder, LimitRange, Plugins, RuntimeClass};
+
+/// The pod's namespace, and the objects from which the API server fills in a pod there.
+#[derive(Clone, Copy, Debug)]
+pub struct NamespaceFacts<'a> {
+    pub namespace: &'a Namespace,
+    /// The class that the cluster gives a pod which names none.
+    pub default_priority_class: Option<&'a str>,
+    pub limit_ranges: &'a [Arc<LimitRange>],
+    pub runtime_classes: &'a [Arc<RuntimeClass>],
+}
+
+/// A namespace with no name and nothing in it.
+impl Default for NamespaceFacts<'_> {
+    fn default() -> Self {
+        static NAMELESS: LazyLock<Namespace> = LazyLock::new(Namespace::default);
+        Self { namespace: &NAMELESS, default_priority_class: None, limit_ranges: &[], runtime_classes: &[] }
+    }
+}
+
+impl<'a> NamespaceFacts<'a> {
+    pub(super) fn plugins(self) -> Plugins<'a> {
+        Plugins::new(self.limit_ranges, self.runtime_classes)
+    }
+
+    /// A manifest's pod with what its LimitRanges and its RuntimeClass add before any policy is matched.
+    pub fn fill_in(self, pod: Value) -> Value {
+        self.plugins().fill_in(&pod).unwrap_or(pod)
+    }
+
+    /// For a pod of which only these fields were parsed. A LimitRange would take unparsed amounts for missing ones.
+    pub(super) fn for_fields(self, parsed: FieldSet) -> Self {
+        if parsed.has(Holder::Container, "resources") { self } else { Self { limit_ranges: &[], ..self } }
+    }
+}
