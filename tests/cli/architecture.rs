@@ -1,5 +1,6 @@
 //! Reads the source, and checks the rules of its layout that the compiler does not.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -104,6 +105,19 @@ fn side_effects(files: &[SourceFile]) -> Vec<String> {
     faults
 }
 
+/// A type inside a function is indented, and so does not count.
+fn types_defined_twice(files: &[SourceFile]) -> Vec<String> {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\([^)]*\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut places = BTreeMap::<&str, Vec<&str>>::new();
+    for file in files {
+        for (_, [name]) in definition.captures_iter(&file.code).map(|found| found.extract()) {
+            places.entry(name).or_default().push(&file.path);
+        }
+    }
+    places.retain(|_, paths| paths.len() > 1);
+    places.into_iter().map(|(name, paths)| format!("{name} is defined in {}", paths.join(" and "))).collect()
+}
+
 #[test]
 fn a_folder_imports_only_lower_folders() {
     assert_eq!(upward_imports(&source_files()), [""; 0]);
@@ -112,6 +126,11 @@ fn a_folder_imports_only_lower_folders() {
 #[test]
 fn pure_folders_use_no_client_clock_or_runtime() {
     assert_eq!(side_effects(&source_files()), [""; 0]);
+}
+
+#[test]
+fn no_type_name_is_defined_twice() {
+    assert_eq!(types_defined_twice(&source_files()), [""; 0]);
 }
 
 #[test]
@@ -131,10 +150,12 @@ fn the_checks_find_a_broken_rule_and_pass_over_what_is_allowed() {
         (FILE_READER, "use std::fs;", 0),
         ("fleet/a.rs", "let word = \"tokio\";", 0),
         ("cluster/a.rs", "use tokio::sync;", 0),
+        ("cli/a.rs", "pub(super) enum Taken {}", 1),
+        ("cli/a.rs", "fn f() {\n    struct Taken;\n}", 0),
     ];
     for (path, text, expected) in cases {
-        let files = [SourceFile::new(path, text)];
-        let faults = [upward_imports(&files), side_effects(&files)].concat();
+        let files = [SourceFile::new("pod/b.rs", "pub struct Taken;"), SourceFile::new(path, text)];
+        let faults = [upward_imports(&files), side_effects(&files), types_defined_twice(&files)].concat();
         assert_eq!(faults.len(), expected, "{path}: {text}: {faults:?}");
     }
 }
