@@ -70,7 +70,7 @@ pub fn admit<'p>(
         let read = policies.fields_read_in(&facts.namespace.name);
         with_server_defaults(facts.for_fields(read).fill_in(pod.parse(read)))
     });
-    let request = Request { text: pod, defaulted: &defaulted, facts, purpose };
+    let request = PodToAdmit { text: pod, defaulted: &defaulted, facts, purpose };
     // Each further round has one more restriction. Nearly every pod needs only the first.
     loop {
         let metadata = pod.parse_metadata();
@@ -110,14 +110,14 @@ pub fn admit_parsed<'p>(
 }
 
 /// What stays the same through the rounds of [`admit`].
-struct Request<'a> {
+struct PodToAdmit<'a> {
     text: &'a PodText<'a>,
     defaulted: LazyPod<'a>,
     facts: NamespaceFacts<'a>,
     purpose: Purpose<'a>,
 }
 
-impl Request<'_> {
+impl PodToAdmit<'_> {
     fn select<'p>(&self, policies: &'p PolicySet, metadata: &Value, restrictions: &Restrictions) -> Selection<'p> {
         let candidate = match self.purpose {
             Purpose::Debugging(_) => Candidate::existing_pod(metadata),

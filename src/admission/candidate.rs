@@ -83,10 +83,10 @@ impl<'a> Candidate<'a> {
             is_mirror: !annotations[labels::MIRROR_POD].is_null(),
             is_controlled: controller_of(pod).is_some(),
             // A pod that exists has a name by now, which it lacked at admission.
-            workload: pod["metadata"]["generateName"]
-                .as_str()
-                .filter(|_| controller_of(pod).is_none())
-                .unwrap_or(workload_of(pod)),
+            workload: match pod["metadata"]["generateName"].as_str() {
+                Some(prefix) if controller_of(pod).is_none() => prefix,
+                _ => workload_of(pod),
+            },
             pin: None,
             restrictions: None,
             content: CandidateContent::Whole(pod, OnceCell::new()),
@@ -179,14 +179,16 @@ impl<'a> Candidate<'a> {
         if let CandidateContent::Met(rules) = self.content {
             return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
         }
-        let (pod, spec) = (PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
+        let pod = PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace);
+        let spec = policy.rules();
         let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
         spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
     }
 
     /// Why it does not [fit](Self::fits).
     pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-        let (pod, spec) = (PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace), policy.rules());
+        let pod = PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace);
+        let spec = policy.rules();
         let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
         paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)

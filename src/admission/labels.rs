@@ -70,7 +70,7 @@ impl HasLabels for Relabelled<'_> {
             return own;
         }
         let filled = own.or_else(|| self.added.get(key).map(Cow::as_ref));
-        let kept = filled.filter(|_| !self.removals.iter().any(|removal| removal.takes_label(key)));
+        let kept = if self.removals.iter().any(|removal| removal.takes_label(key)) { None } else { filled };
         self.forced.get(key).map(Cow::as_ref).or(kept)
     }
 }

@@ -12,10 +12,10 @@ use crate::policy::variables::{Filler, Sources};
 use crate::policy::{AcceptedPolicy, Effect};
 
 /// Each container before any policy: the pod's own, and an added one as its policy wrote it.
-type Originals<'a> = BTreeMap<&'a str, &'a Value>;
+type OriginalContainers<'a> = BTreeMap<&'a str, &'a Value>;
 
 /// A policy's templates, with the variables outside their container entries filled in.
-struct Parts<'a> {
+struct FilledPolicy<'a> {
     policy: &'a AcceptedPolicy,
     effect: &'a Effect,
     template: Cow<'a, Value>,
@@ -26,10 +26,10 @@ struct Parts<'a> {
 }
 
 /// The same, once all containers are known.
-struct Reach<'a> {
-    parts: &'a Parts<'a>,
+struct PolicyWithContainers<'a> {
+    parts: &'a FilledPolicy<'a>,
     sources: Sources<'a>,
-    originals: &'a Originals<'a>,
+    originals: &'a OriginalContainers<'a>,
     unfit: Vec<&'a str>,
 }
 
@@ -39,8 +39,8 @@ pub fn with_layers<T>(
     sources: Sources<'_>,
     merge: impl FnOnce(Vec<Layer<'_>>, Vec<Note>) -> T,
 ) -> T {
-    let parts = Vec::from_iter(policies.iter().map(|(policy, effect)| Parts::new(policy, effect, sources)));
-    let mut originals = Originals::new();
+    let parts = Vec::from_iter(policies.iter().map(|(policy, effect)| FilledPolicy::new(policy, effect, sources)));
+    let mut originals = OriginalContainers::new();
     if policies.iter().any(|(policy, _)| policy.reads_the_pod()) {
         let templates = parts.iter().map(|it| &*it.template).chain(parts.iter().map(|it| &*it.overlay));
         let entries = templates.flat_map(|template| ContainerList::all_in(&template["spec"]));
@@ -49,11 +49,14 @@ pub fn with_layers<T>(
             originals.entry(name_of(container)).or_insert(container);
         }
     }
-    let reaches = Vec::from_iter(parts.iter().map(|parts| Reach::new(parts, sources, &originals)));
-    merge(reaches.iter().map(Reach::layer).collect(), parts.iter().flat_map(Parts::notes).collect())
+    let reaches = Vec::from_iter(parts.iter().map(|parts| PolicyWithContainers::new(parts, sources, &originals)));
+    merge(
+        reaches.iter().map(PolicyWithContainers::layer).collect(),
+        parts.iter().flat_map(FilledPolicy::notes).collect(),
+    )
 }
 
-impl<'a> Parts<'a> {
+impl<'a> FilledPolicy<'a> {
     fn new(policy: &'a AcceptedPolicy, effect: &'a Effect, sources: Sources<'a>) -> Self {
         let filler = Filler { variables: &policy.rules().variables, sources: Some(sources) };
         let [(template, mut omitted), (overlay, of_overlay)] = [&effect.template, &effect.overlay].map(|part| {
@@ -73,8 +76,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl<'a> Reach<'a> {
-    fn new(parts: &'a Parts<'a>, sources: Sources<'a>, originals: &'a Originals<'a>) -> Self {
+impl<'a> PolicyWithContainers<'a> {
+    fn new(parts: &'a FilledPolicy<'a>, sources: Sources<'a>, originals: &'a OriginalContainers<'a>) -> Self {
         let unfit = parts.policy.rules().match_containers.iter().flat_map(|fragments| {
             originals
                 .iter()
@@ -84,7 +87,7 @@ impl<'a> Reach<'a> {
     }
 
     fn layer(&self) -> Layer<'_> {
-        let Parts { policy, effect, template, overlay, .. } = self.parts;
+        let FilledPolicy { policy, effect, template, overlay, .. } = self.parts;
         let spec = policy.rules();
         Layer {
             tier: policy.tier(),
@@ -100,7 +103,7 @@ impl<'a> Reach<'a> {
     }
 }
 
-impl ContainerVariables for Reach<'_> {
+impl ContainerVariables for PolicyWithContainers<'_> {
     fn fill_in(&self, entry: &Value, container: &str) -> (Value, Vec<Omission>) {
         let sources = Some(Sources { container: self.originals.get(container).copied(), ..self.sources });
         Filler { variables: &self.parts.policy.rules().variables, sources }.container(entry, &self.parts.omitted)

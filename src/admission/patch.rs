@@ -23,7 +23,7 @@ struct Operation<'a> {
 
 /// What is being compared. All but a `Whole` value may lack fields that were not parsed, and are never replaced.
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum PodLevel {
     Pod,
     MetadataOrSpec,
     Containers,
@@ -33,8 +33,8 @@ enum Level {
 
 /// None if the two are equal.
 pub fn between(pod: &Value, tailored: &Value) -> Option<String> {
-    let mut diff = Diff { pointer: String::with_capacity(128), operations: Vec::new() };
-    diff.compare(pod, tailored, Level::Pod);
+    let mut diff = PatchBuilder { pointer: String::with_capacity(128), operations: Vec::new() };
+    diff.compare(pod, tailored, PodLevel::Pod);
     if diff.operations.is_empty() { None } else { serde_json::to_string(&diff.operations).ok() }
 }
 
@@ -47,38 +47,38 @@ pub fn applied(pod: &Value, patch: Option<&str>) -> Value {
     patched
 }
 
-struct Diff<'a> {
+struct PatchBuilder<'a> {
     /// The JSON pointer of what is being compared.
     pointer: String,
     operations: Vec<Operation<'a>>,
 }
 
-impl<'a> Diff<'a> {
-    fn compare(&mut self, old: &Value, new: &'a Value, level: Level) {
+impl<'a> PatchBuilder<'a> {
+    fn compare(&mut self, old: &Value, new: &'a Value, level: PodLevel) {
         let start = self.operations.len();
         match (old, new) {
-            _ if level == Level::Whole && old == new => return,
+            _ if level == PodLevel::Whole && old == new => return,
             (Value::Object(old), Value::Object(new)) => self.compare_fields(old, new, level),
             (Value::Array(old), Value::Array(new)) => self.compare_entries(old, new, level),
             _ if old == new => {}
             _ => self.push("replace", Some(new)),
         }
         let count = self.operations.len() - start;
-        if level == Level::Whole && count >= MANY_OPERATIONS && size_of_json(new) < count * BYTES_PER_OPERATION {
+        if level == PodLevel::Whole && count >= MANY_OPERATIONS && size_of_json(new) < count * BYTES_PER_OPERATION {
             self.operations.truncate(start);
             self.push("replace", Some(new));
         }
     }
 
-    fn compare_fields(&mut self, old: &Object, new: &'a Object, level: Level) {
+    fn compare_fields(&mut self, old: &Object, new: &'a Object, level: PodLevel) {
         for (name, value) in new {
             let below = match level {
-                Level::Pod => Level::MetadataOrSpec,
-                Level::MetadataOrSpec if ContainerList::is_named(name) => Level::Containers,
-                _ => Level::Whole,
+                PodLevel::Pod => PodLevel::MetadataOrSpec,
+                PodLevel::MetadataOrSpec if ContainerList::is_named(name) => PodLevel::Containers,
+                _ => PodLevel::Whole,
             };
             match old.get(name) {
-                Some(before) if below == Level::Whole && before == value => {}
+                Some(before) if below == PodLevel::Whole && before == value => {}
                 Some(before) => self.at(name, |diff| diff.compare(before, value, below)),
                 None => self.at(name, |diff| diff.push("add", Some(value))),
             }
@@ -89,12 +89,12 @@ impl<'a> Diff<'a> {
     }
 
     /// Where two entries differ, the longer list is taken to have one more. Containers are told apart by name.
-    fn compare_entries(&mut self, mut old: &[Value], mut new: &'a [Value], level: Level) {
+    fn compare_entries(&mut self, mut old: &[Value], mut new: &'a [Value], level: PodLevel) {
         let is_same = |one: &Value, other: &Value| match level {
-            Level::Containers => one["name"] == other["name"],
+            PodLevel::Containers => one["name"] == other["name"],
             _ => one == other,
         };
-        let below = if level == Level::Containers { Level::Container } else { Level::Whole };
+        let below = if level == PodLevel::Containers { PodLevel::Container } else { PodLevel::Whole };
         let mut position = 0;
         loop {
             let step = position.to_string();

@@ -31,7 +31,8 @@ pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Opt
     drop_default_tolerations(spec, layers);
     let automount = |step| specs(layers, step).find_map(|spec| spec["automountServiceAccountToken"].as_bool());
     let is_open = spec.get("automountServiceAccountToken").is_none_or(Value::is_null);
-    if automount(Step::Override).or(automount(Step::Template).filter(|_| is_open)) == Some(false) {
+    let default = if is_open { automount(Step::Template) } else { None };
+    if automount(Step::Override).or(default) == Some(false) {
         drop_token(spec);
     }
     pod

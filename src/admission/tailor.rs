@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::layers::with_layers;
 use super::reinvocation::Reinvocation;
-use super::validity::{self, Effort, Merged, ProtectedFields, ValidationContext};
+use super::validity::{self, Effort, MergeResult, ProtectedFields, ValidationContext};
 use super::{NamespaceFacts, set_aside};
 use crate::inventory::controller_of;
 use crate::inventory::record::{Added, AppliedPolicies, CONTAINERS, VOLUMES};
@@ -103,7 +103,7 @@ impl Tailoring<'_> {
         if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
             merged = self.merge(effects, &reinvocation.in_full(), effort);
         }
-        let Merged { pod, mut notes } = merged;
+        let MergeResult { pod, mut notes } = merged;
         let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
         let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).collect();
         if effort.detail == Detail::Full {
@@ -118,7 +118,7 @@ impl Tailoring<'_> {
         effects: &[(&AcceptedPolicy, &Effect)],
         reinvocation: &Reinvocation<'_>,
         effort: &mut Effort,
-    ) -> Merged {
+    ) -> MergeResult {
         let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
         let sources = Sources::new(self.facts.namespace, is_read.then(|| &**self.defaulted));
         with_layers(effects, sources, |mut layers, mut omitted| {
@@ -134,7 +134,7 @@ impl Tailoring<'_> {
                 if again.pod == merged.pod {
                     break;
                 }
-                merged = Merged { pod: again.pod, notes: joined(merged.notes, again.notes) };
+                merged = MergeResult { pod: again.pod, notes: joined(merged.notes, again.notes) };
             }
             merged.notes.append(&mut omitted);
             merged
@@ -162,7 +162,7 @@ impl Tailoring<'_> {
         layers: &[Layer<'_>],
         reinvocation: &Reinvocation<'_>,
         effort: &mut Effort,
-    ) -> Merged {
+    ) -> MergeResult {
         let may_have_added = AppliedPolicies::of(pod).may_have_added();
         let origins = Origins::new(layers, pod, reinvocation.late_containers(), |layer, kind, name| {
             let list = if kind == PartKind::Container { CONTAINERS } else { VOLUMES };

@@ -49,9 +49,9 @@ struct Cli {
 // Each command's summary is the doc comment on the struct of its arguments.
 #[derive(Subcommand)]
 enum Command {
-    Render(render::Args),
-    Explain(explain::Args),
-    Diff(diff::Args),
+    Render(render::RenderArgs),
+    Explain(explain::ExplainArgs),
+    Diff(diff::DiffArgs),
     Status(status::StatusArgs),
     Wait(wait::WaitArgs),
     Convert(convert::ConvertArgs),

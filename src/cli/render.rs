@@ -8,7 +8,7 @@ use console::Style;
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem, PolicyContext, Sources};
+use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem, PolicyContext, PreviewFlags};
 use super::target::Target;
 use super::{CommandError, Exit, connection, output};
 use crate::api::labels;
@@ -27,7 +27,7 @@ Examples:
 /// Preview policies, Environments, and pods under policies, with no cluster
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("filename", |files| files.required(true)))]
-pub struct Args {
+pub struct RenderArgs {
     /// Print only what the policies change in pods and workloads, as a unified diff
     #[arg(long, conflicts_with = "output")]
     diff: bool,
@@ -35,10 +35,10 @@ pub struct Args {
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: ManifestFormat,
     #[command(flatten)]
-    sources: Sources,
+    sources: PreviewFlags,
 }
 
-pub fn run(args: Args) -> Result<Exit, CommandError> {
+pub fn run(args: RenderArgs) -> Result<Exit, CommandError> {
     let (items, context) = connection::block_on(args.sources.load(false))?;
     if items.is_empty() {
         let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::pod::MergedPod;
+use super::pod::OverlaidPod;
 use super::role::RoleSpec;
 use super::{Role, object_name, progress_deadline, serving, strategy};
 use crate::api::environment::REVISION;
@@ -29,7 +29,7 @@ impl RoleObjects {
     }
 }
 
-pub(super) fn part(environment: &Environment, wanted: RoleSpec, pod: MergedPod) -> RoleObjects {
+pub(super) fn part(environment: &Environment, wanted: RoleSpec, pod: OverlaidPod) -> RoleObjects {
     let role = wanted.role;
     let selector = json!(role.selector(super::name(environment)));
     let mut metadata = json!({"name": object_name(super::name(environment), role), "labels": selector});

@@ -18,7 +18,7 @@ const STAND_IN: &str = "podtailor-main";
 /// Kubernetes' default for `terminationGracePeriodSeconds`.
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
-pub(super) struct MergedPod {
+pub(super) struct OverlaidPod {
     /// The pod template, with `metadata` and `spec`.
     pub template: Value,
     pub endpoint: Option<ServedPort>,
@@ -60,7 +60,7 @@ impl<'a> Overlays<'a> {
     }
 }
 
-pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> MergedPod {
+pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> OverlaidPod {
     let Overlays { main, container, podspec } = Overlays::new(environment, wanted);
     let mut template = generate(environment, wanted, main);
     let mut served = http_ports(&template).next().cloned();
@@ -89,7 +89,7 @@ pub(super) fn assemble(environment: &Environment, wanted: RoleSpec) -> MergedPod
         main_container(&mut template)["name"] = own_name.into();
         notes.iter_mut().for_each(|note| note.path = note.path.replacen(main, own_name, 1).as_str().into());
     }
-    MergedPod { template, endpoint, notes }
+    OverlaidPod { template, endpoint, notes }
 }
 
 fn generate(environment: &Environment, wanted: RoleSpec, main: &str) -> Value {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::fields::Merger;
 use super::{
-    Edit, Layer, MergeOptions, Names, Omission, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes, Winner,
-    glob, resources,
+    ChangeKind, Layer, MergeOptions, Names, Omission, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes,
+    Winner, glob, resources,
 };
 use crate::api::poddefaults::InitContainerPosition;
 use crate::pod::{
@@ -36,14 +36,14 @@ struct Entry<'a> {
     layer: &'a Layer<'a>,
     origins: &'a Origins<'a>,
     fields: &'a Value,
-    reach: Reach,
+    reach: EntryTarget,
     /// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
     only_adds: bool,
 }
 
 /// The more specific first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum EntryTarget {
     Named,
     Main,
     Every,
@@ -55,15 +55,15 @@ impl<'a> Entry<'a> {
     }
 
     fn can_add(&self) -> bool {
-        self.reach == Reach::Named && (self.layer.names == Names::Literal || !is_unset(&self.fields["image"]))
+        self.reach == EntryTarget::Named && (self.layer.names == Names::Literal || !is_unset(&self.fields["image"]))
     }
 
     /// `mains` has each layer's main container.
     fn reaches(&self, container: &str, mains: &[Option<String>]) -> bool {
         let is_meant = match self.reach {
-            Reach::Named => self.name() == container,
-            Reach::Main => mains[self.rank].as_deref() == Some(container),
-            Reach::Every => self.layer.reaches(container, self.origins),
+            EntryTarget::Named => self.name() == container,
+            EntryTarget::Main => mains[self.rank].as_deref() == Some(container),
+            EntryTarget::Every => self.layer.reaches(container, self.origins),
         };
         is_meant && !self.only_adds && self.layer.is_open_to(container, self.origins)
     }
@@ -103,7 +103,7 @@ pub fn merge(
                 edit_list(slot, |containers| {
                     let adders = add_containers(merger, containers, &entries, list);
                     let mut mains = vec![None; layers.len()];
-                    for entry in entries.iter().filter(|entry| entry.reach == Reach::Main) {
+                    for entry in entries.iter().filter(|entry| entry.reach == EntryTarget::Main) {
                         mains[entry.rank] = entry.main(containers, list, layers, primary, pod_wide).map(str::to_owned);
                     }
                     note_unused(merger, containers, &entries, &mains);
@@ -129,7 +129,7 @@ pub fn reached_by(
     primary: &[String],
     origins: &Origins<'_>,
 ) -> Vec<usize> {
-    let entry = Entry { rank: 0, layer, origins, fields: &Value::Null, reach: Reach::Main, only_adds: false };
+    let entry = Entry { rank: 0, layer, origins, fields: &Value::Null, reach: EntryTarget::Main, only_adds: false };
     let main = (key == list.main).then(|| entry.main(containers, list, layers, primary, &BTreeSet::new()));
     let is_meant = |name: &str| match main {
         Some(main) => main == Some(name),
@@ -153,13 +153,13 @@ fn entries_of<'a>(
         for (part, only_adds) in [(layer.part(step), false)].into_iter().chain(adding) {
             for fields in items(&part["spec"][list.field]) {
                 let reach = match (layer.names, name_of(fields)) {
-                    (Names::Reserved, name) if name == list.every => Reach::Every,
+                    (Names::Reserved, name) if name == list.every => EntryTarget::Every,
                     // Whoever reads a copy lets a named entry beat `default`, which an override's must not allow.
-                    (Names::Literal, name) if name == list.every && step == Step::Override => Reach::Every,
-                    (Names::Reserved, name) if name == list.main => Reach::Main,
-                    _ => Reach::Named,
+                    (Names::Literal, name) if name == list.every && step == Step::Override => EntryTarget::Every,
+                    (Names::Reserved, name) if name == list.main => EntryTarget::Main,
+                    _ => EntryTarget::Named,
                 };
-                if !only_adds || reach == Reach::Named {
+                if !only_adds || reach == EntryTarget::Named {
                     entries.push(Entry { rank, layer, origins, fields, reach, only_adds });
                 }
             }
@@ -180,7 +180,8 @@ fn add_containers<'a>(
     let (mut adders, mut in_front, step) = (Vec::new(), 0, merger.step);
     for entry in entries.iter().filter(|entry| entry.can_add() && step == Step::Template && !entry.layer.only_late) {
         merger.step = if entry.only_adds { Step::Override } else { step };
-        let (name, image) = (entry.name(), &entry.fields["image"]);
+        let name = entry.name();
+        let image = &entry.fields["image"];
         merger.source = entry.layer.source.clone();
         if is_there(containers, name) || !merger.at_key(name, |merger| merger.set(image)) {
             continue;
@@ -277,15 +278,15 @@ fn merge_container<'a>(
     if let Some(rank) = adder_rank
         && merger.step == Step::Template
     {
-        reaching.sort_by_key(|entry| !(entry.reach == Reach::Named && entry.rank <= rank));
+        reaching.sort_by_key(|entry| !(entry.reach == EntryTarget::Named && entry.rank <= rank));
     }
     edit_object(container, |container| {
         let mut amounts = Vec::new();
         for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
-            if let Some(skip) = merger.objection(Edit::Enter(&Value::Null)) {
+            if let Some(skip) = merger.objection(ChangeKind::Enter(&Value::Null)) {
                 // `default` passes it over, and an entry that could add it was noted when it tried to.
-                if entry.reach != Reach::Every && !entry.can_add() {
+                if entry.reach != EntryTarget::Every && !entry.can_add() {
                     merger.note(entry.fields, Outcome::Skipped(skip));
                 }
                 continue;
@@ -310,7 +311,7 @@ fn merge_entry(
     pod_wide: &BTreeSet<String>,
 ) {
     let gives_image =
-        entry.reach == Reach::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
+        entry.reach == EntryTarget::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
     let may_not_restart = merger.step == Step::Override
         && !merger.added.iter().any(|name| own.get("name").is_some_and(|own| own == name));
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();
@@ -326,7 +327,7 @@ fn merge_entry(
     for (field, value) in entries(entry.fields).filter(|(_, value)| !is_unset(value)) {
         match (field.as_str(), entry_point_decider) {
             ("name", _) => {}
-            ("image", _) if entry.reach != Reach::Named => {
+            ("image", _) if entry.reach != EntryTarget::Named => {
                 merger.at_field(field, |merger| merger.keep(own.get(field).unwrap_or(&Value::Null), value));
             }
             ("image", _) if !gives_image => {}
@@ -353,7 +354,7 @@ fn merge_entry(
 fn entry_point_decider(own: &Object, entry: &Entry<'_>, winner: Winner) -> Option<&'static str> {
     let image = text(&entry.fields["image"]);
     let is_another_image =
-        entry.reach == Reach::Named && !image.is_empty() && own.get("image").is_some_and(|own| own != image);
+        entry.reach == EntryTarget::Named && !image.is_empty() && own.get("image").is_some_and(|own| own != image);
     match winner {
         Winner::Own if has(own, "command") => Some("command"),
         Winner::Own if is_another_image => Some("image"),

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{
-    Attempt, Detail, Edit, Layer, MergeOptions, Note, Outcome, Skip, Step, Tier, Winner, lists, resources, variables,
+    ChangeKind, Detail, Layer, MergeOptions, Note, Outcome, ProposedChange, Skip, Step, Tier, Winner, lists, resources,
+    variables,
 };
 use crate::pod::{
     Object, PROBES, PodPath, covers, edit_field, edit_object, entries, identity_of, is_map_field, is_unset,
@@ -58,8 +59,8 @@ impl<'a> Merger<'a> {
     }
 
     /// Why the layer being merged must not make this edit here.
-    pub fn objection(&self, edit: Edit<'_>) -> Option<Skip> {
-        let attempt = Attempt { source: &self.source, step: self.step, path: &self.path, edit };
+    pub fn objection(&self, edit: ChangeKind<'_>) -> Option<Skip> {
+        let attempt = ProposedChange { source: &self.source, step: self.step, path: &self.path, edit };
         self.options.guards.iter().find_map(|guard| guard.objection(&attempt))
     }
 
@@ -150,7 +151,7 @@ impl<'a> Merger<'a> {
     }
 
     fn change(&mut self, before: &Value, after: Option<&Value>) -> bool {
-        let edit = if after.is_some() { Edit::Set(before) } else { Edit::Remove(before) };
+        let edit = if after.is_some() { ChangeKind::Set(before) } else { ChangeKind::Remove(before) };
         let veto =
             self.options.vetoes.find(&self.source, self.step, &self.path).cloned().or_else(|| self.objection(edit));
         let is_made = veto.is_none();

@@ -13,7 +13,7 @@ pub fn is_glob(pattern: &str) -> bool {
 
 /// Says what is wrong with a pattern in a policy, and what to do.
 pub fn problem(pattern: &str) -> Option<String> {
-    if symbols(pattern).any(|symbol| symbol == Symbol::BadEscape) {
+    if symbols(pattern).any(|symbol| symbol == GlobSymbol::BadEscape) {
         return Some(RULE.to_owned());
     }
     let advice = "match a shorter part of the text, with * for the rest";
@@ -22,7 +22,8 @@ pub fn problem(pattern: &str) -> Option<String> {
 
 /// A string without a wildcard is only compared, so it may have any length.
 pub fn is_too_long(pattern: &str) -> bool {
-    pattern.len() > LONGEST && symbols(pattern).any(|symbol| matches!(symbol, Symbol::AnyText | Symbol::AnyCharacter))
+    pattern.len() > LONGEST
+        && symbols(pattern).any(|symbol| matches!(symbol, GlobSymbol::AnyText | GlobSymbol::AnyCharacter))
 }
 
 /// How many passes over a text it can take to match the pattern.
@@ -46,23 +47,24 @@ pub fn fits(pattern: &str, text: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Symbol {
+enum GlobSymbol {
     Literal(char),
     AnyCharacter,
     AnyText,
     BadEscape,
 }
 
-fn symbols(pattern: &str) -> impl Iterator<Item = Symbol> {
+fn symbols(pattern: &str) -> impl Iterator<Item = GlobSymbol> {
     let mut characters = pattern.chars();
     std::iter::from_fn(move || {
         Some(match characters.next()? {
-            '*' => Symbol::AnyText,
-            '?' => Symbol::AnyCharacter,
-            '\\' => {
-                characters.next().filter(|it| matches!(it, '*' | '?' | '\\')).map_or(Symbol::BadEscape, Symbol::Literal)
-            }
-            literal => Symbol::Literal(literal),
+            '*' => GlobSymbol::AnyText,
+            '?' => GlobSymbol::AnyCharacter,
+            '\\' => characters
+                .next()
+                .filter(|it| matches!(it, '*' | '?' | '\\'))
+                .map_or(GlobSymbol::BadEscape, GlobSymbol::Literal),
+            literal => GlobSymbol::Literal(literal),
         })
     })
 }
@@ -81,9 +83,9 @@ fn split_at_star(pattern: &str) -> (&str, Option<&str>) {
 /// What is left of a text that starts with the piece.
 fn strip_piece<'t>(piece: &str, text: &'t str) -> Option<&'t str> {
     symbols(piece).try_fold(text, |rest, symbol| match symbol {
-        Symbol::Literal(character) => rest.strip_prefix(character),
-        Symbol::AnyCharacter => rest.strip_prefix(|_: char| true),
-        Symbol::AnyText | Symbol::BadEscape => None,
+        GlobSymbol::Literal(character) => rest.strip_prefix(character),
+        GlobSymbol::AnyCharacter => rest.strip_prefix(|_: char| true),
+        GlobSymbol::AnyText | GlobSymbol::BadEscape => None,
     })
 }
 

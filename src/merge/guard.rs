@@ -9,15 +9,15 @@ use super::{Note, Skip, Step};
 use crate::pod::PodPath;
 
 /// What a layer is about to do to a pod.
-pub struct Attempt<'a> {
+pub struct ProposedChange<'a> {
     pub source: &'a str,
     pub step: Step,
     pub path: &'a PodPath,
-    pub edit: Edit<'a>,
+    pub edit: ChangeKind<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Edit<'a> {
+pub enum ChangeKind<'a> {
     /// It would replace this value, which is null if the pod has none.
     Set(&'a Value),
     /// It would remove this value.
@@ -28,7 +28,7 @@ pub enum Edit<'a> {
 
 pub trait Guard {
     /// Why the change must not be made.
-    fn objection(&self, attempt: &Attempt<'_>) -> Option<Skip>;
+    fn objection(&self, attempt: &ProposedChange<'_>) -> Option<Skip>;
 }
 
 /// The changes that earlier merges of the same pod have shown to be invalid.

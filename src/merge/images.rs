@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::{Edit, Layer, Outcome, Skip, SkipReason};
+use super::{ChangeKind, Layer, Outcome, Skip, SkipReason};
 use crate::api::tailoring::ImageRule;
 use crate::pod::image::{ANY_HOST, Image, rest_under};
 use crate::pod::{ContainerList, name_of};
@@ -14,7 +14,8 @@ pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer
     let origins = merger.options.origins;
     for list in [ContainerList::INIT.field, ContainerList::PLAIN.field, "volumes"] {
         for entry in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            let (name, is_volume) = (name_of(entry).to_owned(), list == "volumes");
+            let name = name_of(entry).to_owned();
+            let is_volume = list == "volumes";
             let (pointer, field) =
                 if is_volume { ("/image/reference", "image.reference") } else { ("/image", "image") };
             let reaches = |layer: &Layer<'_>| if is_volume { !layer.only_late } else { layer.reaches(&name, origins) };
@@ -33,10 +34,11 @@ fn rewrite_one(merger: &mut Merger<'_>, slot: &mut Value, layers: &[Layer<'_>], 
     if binding().flat_map(|layer| layer.images).any(|rule| rest_under(&name, &rule.to).is_some()) {
         return;
     }
-    let rules = binding().filter_map(|layer| Some((layer, longest(layer.images, &name).filter(|_| reaches(layer))?)));
+    let rules =
+        binding().filter_map(|layer| Some((layer, longest(layer.images, &name)?))).filter(|(layer, _)| reaches(layer));
     let Some((layer, (rule, rest))) = rules.min_by_key(|(layer, _)| Reverse(layer.tier)) else { return };
     merger.source = layer.source.clone();
-    if !merger.takes(layer) || merger.objection(Edit::Enter(slot)).is_some() {
+    if !merger.takes(layer) || merger.objection(ChangeKind::Enter(slot)).is_some() {
         return;
     }
     let moved = format!("{}{rest}{version}", rule.to);

@@ -92,7 +92,7 @@ pub fn merge_capabilities(merger: &mut Merger<'_>, slot: &mut Value, template: &
                         let opposed = Capabilities::of(&template[opposite]);
                         let kept = HashSet::<_>::from_iter(wanted.iter().map(|entry| text(entry)));
                         own.retain(|entry| {
-                            let clash = opposed.find(entry).filter(|_| !kept.contains(text(entry)));
+                            let clash = if kept.contains(text(entry)) { None } else { opposed.find(entry) };
                             clash.is_none_or(|clash| merger.is_vetoed(&opposite_path.key(clash)))
                                 || !merger.at_key(text(entry), |merger| merger.remove(entry))
                         });

@@ -28,11 +28,11 @@ use serde_json::Value;
 use self::fields::Merger;
 use crate::pod::{Object, edit_object};
 
-pub use guard::{Attempt, Edit, Guard, Vetoes};
+pub use guard::{ChangeKind, Guard, ProposedChange, Vetoes};
 pub use layer::{ContainerVariables, Layer, Names, Omission};
 pub use notes::{Detail, Note, Outcome, Skip, SkipReason, Step, credit_strongest_overrides, source_of};
 pub use origins::{Origins, PartKind};
-pub use removal::{Removal, Segment};
+pub use removal::{Removal, RemovalSegment};
 pub use tiers::{Fence, Tier};
 pub use variables::references_in as env_references;
 

@@ -69,7 +69,7 @@ fn fill(merger: &mut Merger<'_>, spec: &mut Value, template: NodeSelection<'_>) 
     let own = NodeSelection::of(spec);
     let labels = entries(template.selector).filter(|(_, value)| !value.is_null());
     let labels =
-        Vec::from_iter(labels.map(|(key, value)| (key, value, own.decides(key).filter(|_| !own.selects(key)))));
+        Vec::from_iter(labels.map(|(key, value)| (key, value, if own.selects(key) { None } else { own.decides(key) })));
     let added = template.terms_beside(own);
     let left_out = Vec::from_iter(template.rules().filter_map(|rule| match own.decides(text(&rule["key"])) {
         _ if own.rules().any(|own| covers(own, rule)) => Some((rule, Outcome::Present)),
@@ -116,11 +116,14 @@ fn replace(merger: &mut Merger<'_>, spec: &mut Value, template: NodeSelection<'_
         entries(template.selector).filter(|(key, _)| !merger.is_vetoed(&PodPath::spec("nodeSelector").key(key)));
     let selector = &labels.map(|(key, value)| (key, value.clone())).collect();
     let kept = NodeSelection::of(spec).terms_beside(NodeSelection { selector, terms: template.terms });
-    if let Some(message) = excess(&kept, template.terms).filter(|_| merger.step == Step::Override) {
+    if merger.step == Step::Override
+        && let Some(message) = excess(&kept, template.terms)
+    {
         let skip = Outcome::Skipped(Skip::new(SkipReason::TooManyNodeTerms, message));
         return merger.at_field(&TERMS.join("."), |merger| merger.note(&json!(template.terms), skip));
     }
-    let (merged, are_terms_vetoed) = (combine(template.terms.to_vec(), &kept), merger.is_vetoed(&terms_path()));
+    let merged = combine(template.terms.to_vec(), &kept);
+    let are_terms_vetoed = merger.is_vetoed(&terms_path());
     edit_object(spec, |spec| {
         merge_selector(merger, spec, |merger, selector| {
             selector.retain(|key, value| {

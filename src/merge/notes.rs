@@ -155,9 +155,10 @@ pub fn credit_strongest_overrides(notes: &mut [Note]) {
         if note.step != Step::Override || !matches!(note.outcome, Outcome::Set | Outcome::Present) {
             continue;
         }
-        let (path, has_replaced) = (note.path.clone(), note.outcome == Outcome::Set);
+        let path = note.path.clone();
+        let has_replaced = note.outcome == Outcome::Set;
         let beaten: &mut Vec<usize> = latest.entry(path.clone()).or_default();
-        if let Some(&first) = beaten.first().filter(|_| has_replaced) {
+        if has_replaced && let Some(&first) = beaten.first() {
             let was_own = notes[first].outcome == Outcome::Present;
             let own = if was_own { Some(notes[first].value.clone().into()) } else { notes[first].before.take() };
             beaten.drain(..).for_each(|loser| notes[loser].outcome = Outcome::Lost { to: path.clone() });

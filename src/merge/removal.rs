@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::fields::Merger;
-use super::{Edit, Layer, containers, glob};
+use super::{ChangeKind, Layer, containers, glob};
 use crate::api::labels;
 use crate::pod::{
     ContainerList, FieldSet, Holder, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of,
@@ -14,11 +14,11 @@ use crate::pod::{
 
 /// From the pod's root, so that it starts with `metadata` or `spec`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Removal(pub Vec<Segment>);
+pub struct Removal(pub Vec<RemovalSegment>);
 
 /// `field`, or `field[key]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Segment {
+pub struct RemovalSegment {
     pub field: String,
     pub key: Option<String>,
 }
@@ -36,7 +36,7 @@ impl Removal {
                 None => (None, after),
             };
             let field = if field == "serviceAccount" { "serviceAccountName" } else { field };
-            segments.push((!field.is_empty()).then(|| Segment { field: field.to_owned(), key })?);
+            segments.push((!field.is_empty()).then(|| RemovalSegment { field: field.to_owned(), key })?);
             let Some(next) = after.strip_prefix('.') else { break };
             rest = next;
         }
@@ -45,7 +45,7 @@ impl Removal {
             "labels" | "annotations" => Some("metadata"),
             _ => Some("spec"),
         };
-        segments.splice(..0, root.map(|root| Segment { field: root.to_owned(), key: None }));
+        segments.splice(..0, root.map(|root| RemovalSegment { field: root.to_owned(), key: None }));
         Some(Self(segments))
     }
 
@@ -68,7 +68,7 @@ impl Removal {
 
     pub fn takes_label(&self, label: &str) -> bool {
         let takes = |key: &Option<String>| key.as_ref().is_none_or(|key| glob::fits(key, label));
-        matches!(&self.0[..], [_, Segment { field, key }] if field == "labels" && takes(key))
+        matches!(&self.0[..], [_, RemovalSegment { field, key }] if field == "labels" && takes(key))
             && !label.starts_with(labels::PREFIX)
     }
 }
@@ -82,12 +82,13 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, laye
                 let Some(Value::Array(own)) = pod.get_mut("spec").and_then(|spec| spec.get_mut(list.field)) else {
                     continue;
                 };
-                let (key, rest) = (removal.0[1].key.as_deref().unwrap_or_default(), &removal.0[2..]);
+                let key = removal.0[1].key.as_deref().unwrap_or_default();
+                let rest = &removal.0[2..];
                 for index in containers::reached_by(own, list, key, layer, layers, &primary, merger.options.origins) {
                     let path = format!("spec.{}[{}]", list.field, name_of(&own[index]));
                     let Value::Object(container) = &mut own[index] else { continue };
                     merger.at_field(&path, |merger| {
-                        if key != list.every || merger.objection(Edit::Enter(&Value::Null)).is_none() {
+                        if key != list.every || merger.objection(ChangeKind::Enter(&Value::Null)).is_none() {
                             follow(merger, container, "container", rest);
                         }
                     });
@@ -104,10 +105,11 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, laye
 }
 
 /// Removes what `path` names in an object that is called `parent`, and what is empty without it.
-fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Segment]) {
-    let [Segment { field, key }, rest @ ..] = path else { return };
+fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[RemovalSegment]) {
+    let [RemovalSegment { field, key }, rest @ ..] = path else { return };
     let Some(slot) = object.get_mut(field).filter(|slot| !slot.is_null()) else { return };
-    let (was_unset, identity) = (is_unset(slot), identity_of(parent, field));
+    let was_unset = is_unset(slot);
+    let identity = identity_of(parent, field);
     let is_collection = !parent.is_empty() && (identity.is_some() || is_map_field(field) || has_loose_fields(field));
     let is_gone = merger.at_field(field, |merger| {
         match (&mut *slot, identity) {
@@ -127,7 +129,7 @@ fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Se
             // Field by field, so that one which must stay does not keep the others.
             (Value::Object(fields), _) if has_loose_fields(field) => {
                 for name in Vec::from_iter(fields.keys().cloned()) {
-                    follow(merger, fields, field, &[Segment { field: name, key: None }]);
+                    follow(merger, fields, field, &[RemovalSegment { field: name, key: None }]);
                 }
             }
             (value, _) => return rest.is_empty() && merger.remove(value),
@@ -140,10 +142,10 @@ fn follow(merger: &mut Merger<'_>, object: &mut Object, parent: &str, path: &[Se
 }
 
 /// Says whether the entry itself goes.
-fn remove_entry(merger: &mut Merger<'_>, entry: &mut Value, rest: &[Segment]) -> bool {
+fn remove_entry(merger: &mut Merger<'_>, entry: &mut Value, rest: &[RemovalSegment]) -> bool {
     match entry {
         // What the API server gives every pod is passed over. Any other objection is noted for each field inside.
-        _ if !rest.is_empty() && merger.objection(Edit::Enter(entry)).is_some_and(|skip| skip.is_quiet()) => {}
+        _ if !rest.is_empty() && merger.objection(ChangeKind::Enter(entry)).is_some_and(|skip| skip.is_quiet()) => {}
         Value::Object(fields) if !rest.is_empty() => follow(merger, fields, "entry", rest),
         entry => return rest.is_empty() && merger.remove(entry),
     }

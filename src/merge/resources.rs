@@ -37,7 +37,7 @@ pub fn force(merger: &mut Merger<'_>, owner: &mut Object, overrides: impl IntoIt
         merger.descend(owner, "resources", |merger, slot| {
             for (side, opposite) in SIDES {
                 let Some(Value::Object(amounts)) = wanted.get_mut(side) else { continue };
-                let rival = Rival { side, amounts: &held[opposite], path: merger.path.field(opposite) };
+                let rival = OppositeAmounts { side, amounts: &held[opposite], path: merger.path.field(opposite) };
                 merger.at_field(side, |merger| {
                     amounts.retain(|resource, amount| {
                         merger.at_key(resource, |merger| rival.admits(merger, resource, amount, &held[side][resource]))
@@ -68,7 +68,7 @@ fn merge_amounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
             let path = merger.path.field(opposite);
             merger.descend(own, side, |merger, slot| {
                 edit_object(slot, |own| match merger.winner {
-                    Winner::Own => fill(merger, own, &template[side], &Rival { side, amounts, path }),
+                    Winner::Own => fill(merger, own, &template[side], &OppositeAmounts { side, amounts, path }),
                     Winner::Template => replace(merger, own, side, &template[side], &template[opposite], &path),
                 });
             });
@@ -77,13 +77,13 @@ fn merge_amounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
 }
 
 /// The winner's amounts opposite to `side`, and their path.
-struct Rival<'a> {
+struct OppositeAmounts<'a> {
     side: &'a str,
     amounts: &'a Value,
     path: PodPath,
 }
 
-impl Rival<'_> {
+impl OppositeAmounts<'_> {
     /// Whether a loser's amount may go where the winner has `present`. Notes why not.
     fn admits(&self, merger: &mut Merger<'_>, resource: &str, amount: &Value, present: &Value) -> bool {
         if is_unset(amount) {
@@ -103,7 +103,7 @@ impl Rival<'_> {
 }
 
 /// Adds the template's amounts of one side, where the own side has none and the own opposite allows it.
-fn fill(merger: &mut Merger<'_>, own: &mut Object, template: &Value, rival: &Rival<'_>) {
+fn fill(merger: &mut Merger<'_>, own: &mut Object, template: &Value, rival: &OppositeAmounts<'_>) {
     for (resource, amount) in entries(template) {
         merger.at_key(resource, |merger| {
             if rival.admits(merger, resource, amount, own.get(resource).unwrap_or(&Value::Null)) && merger.set(amount) {

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::containers::PRIMARY_ANNOTATIONS;
 use super::origins::{offered_in, offered_parts};
-use super::{Attempt, Edit, Guard, Layer, Note, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes};
+use super::{
+    ChangeKind, Guard, Layer, Note, Origins, Outcome, PartKind, ProposedChange, Skip, SkipReason, Step, Vetoes,
+};
 use crate::pod::{ContainerList, PodPath, items, name_of};
 
 /// In the order in which they act: the first template to fill a field wins, and the last override.
@@ -97,12 +99,12 @@ impl Fence {
 }
 
 impl Guard for Fence {
-    fn objection(&self, attempt: &Attempt<'_>) -> Option<Skip> {
+    fn objection(&self, attempt: &ProposedChange<'_>) -> Option<Skip> {
         if !self.teams.contains(attempt.source) {
             return None;
         }
         let entry = attempt.path.first_entry()?;
-        let is_removal = attempt.step == Step::Remove && !matches!(attempt.edit, Edit::Enter(_));
+        let is_removal = attempt.step == Step::Remove && !matches!(attempt.edit, ChangeKind::Enter(_));
         let namesake = if is_removal { self.namesakes.get(entry) } else { None };
         let claims =
             [(self.adders.get(entry), "adds"), (self.reliers.get(entry), "relies on"), (namesake, "also gives")];

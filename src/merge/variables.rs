@@ -39,7 +39,7 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, list: 
 
 /// A name that losers refer to.
 #[derive(Default)]
-struct Awaited {
+struct AwaitedVariable {
     /// How many variables of that name have no place yet.
     unplaced: usize,
     losers: BTreeSet<usize>,
@@ -48,7 +48,7 @@ struct Awaited {
 /// Kubernetes expands `$(NAME)` only from earlier variables, so a loser's that uses a later one moves to just after the
 /// last of that name. Gives indices into `variables`, of which the losers are first.
 fn expansion_order(variables: &[Value], loser_count: usize) -> Vec<usize> {
-    let mut awaited: BTreeMap<&str, Awaited> = BTreeMap::new();
+    let mut awaited: BTreeMap<&str, AwaitedVariable> = BTreeMap::new();
     for (index, loser) in variables[..loser_count].iter().enumerate() {
         for name in references(loser).filter(|name| *name != name_of(loser)) {
             awaited.entry(name).or_default().losers.insert(index);

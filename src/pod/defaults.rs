@@ -60,7 +60,7 @@ pub fn containers(spec: &mut Object) -> impl Iterator<Item = &mut Object> {
 /// `serviceAccount` is the old name of `serviceAccountName`.
 pub fn implied_account(spec: &Object) -> Option<Value> {
     let alias = spec.get("serviceAccount").filter(|alias| !is_unset(alias));
-    alias.filter(|_| spec.get("serviceAccountName").is_none_or(is_unset)).cloned()
+    if spec.get("serviceAccountName").is_none_or(is_unset) { alias.cloned() } else { None }
 }
 
 pub fn is_default_toleration(toleration: &Value) -> bool {
@@ -103,7 +103,8 @@ fn fill_container(container: &mut Object, is_on_the_host: bool) {
     fill(container, &CONTAINER_DEFAULTS);
     Derived::for_container(&container["resources"]).add_to(container);
     for port in listed(container, "ports") {
-        fill(port, &json!({"protocol": "TCP", "hostPort": port.get("containerPort").filter(|_| is_on_the_host)}));
+        let host_port = if is_on_the_host { port.get("containerPort") } else { None };
+        fill(port, &json!({"protocol": "TCP", "hostPort": host_port}));
     }
     for probe in PROBES {
         let Some(probe) = inner(container, probe) else { continue };

@@ -32,7 +32,8 @@ impl Derived {
     /// A pod with resources of its own has its containers' huge pages as a limit. With any limit, it requests what its
     /// containers do, or else that limit.
     pub fn for_pod(spec: &Value) -> Self {
-        let (limits, requests) = (&spec["resources"]["limits"], &spec["resources"]["requests"]);
+        let limits = &spec["resources"]["limits"];
+        let requests = &spec["resources"]["requests"];
         if is_unset(limits) && is_unset(requests) {
             return Self::default();
         }
@@ -61,7 +62,7 @@ impl Derived {
                 return Self::default();
             }
             let limit = |name: &str| Quantity::of(&spec["resources"]["limits"][name]);
-            let sum = |name: &str| total(name).filter(|_| SUMMED.contains(&name));
+            let sum = |name: &str| if SUMMED.contains(&name) { total(name) } else { None };
             self.requests.retain(|name, amount| sum(name).or_else(|| limit(name)) == Quantity::of(amount));
         }
         self
@@ -78,7 +79,8 @@ impl Derived {
 
     /// Without the requests whose limit a policy has changed or removed, which the API server would not derive again.
     pub fn beside(mut self, before: &Value, after: Option<&Value>) -> Self {
-        let (before, after) = (&before["limits"], &after.unwrap_or(&Value::Null)["limits"]);
+        let before = &before["limits"];
+        let after = &after.unwrap_or(&Value::Null)["limits"];
         let has_lost_all = !is_unset(before) && is_unset(after);
         self.requests.retain(|name, _| !has_lost_all && (before[name].is_null() || before[name] == after[name]));
         self

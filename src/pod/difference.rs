@@ -33,7 +33,8 @@ fn compare(path: &PodPath, [parent, name]: [&str; 2], [old, new]: [&Value; 2], f
     if let Some(identity) = identity_of(parent, name) {
         let by_key = [old, new].map(|list| BTreeMap::from_iter(items(list).iter().map(|it| (identity.key(it), it))));
         for key in BTreeSet::from_iter(by_key.iter().flat_map(BTreeMap::keys)) {
-            let (path, pair) = (path.key(key), by_key.each_ref().map(|list| *list.get(key).unwrap_or(&&Value::Null)));
+            let path = path.key(key);
+            let pair = by_key.each_ref().map(|list| *list.get(key).unwrap_or(&&Value::Null));
             match pair {
                 [Value::Object(_), Value::Object(_)] if ContainerList::is_named(name) => {
                     compare(&path, [name, "container"], pair, found)

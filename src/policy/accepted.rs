@@ -98,7 +98,8 @@ impl AcceptedPolicy {
 
     /// [`Self::in_force`], of an object whose spec need not parse.
     pub fn stored(mut object: Value) -> Option<Self> {
-        let (enabled, suspend) = (object["spec"]["webhook"]["enabled"] != false, object["spec"]["suspend"] == true);
+        let enabled = object["spec"]["webhook"]["enabled"] != false;
+        let suspend = object["spec"]["suspend"] == true;
         let spec = json!({"webhook": {"enabled": enabled}, "suspend": suspend});
         object.as_object_mut()?.insert("spec".into(), spec);
         Self::in_force(&serde_json::from_value(object).ok()?)

@@ -16,7 +16,7 @@ pub struct PodToMatch<'a> {
 
 /// A value's field, and the field that holds that.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct FieldPosition<'a> {
     parent: &'a str,
     field: &'a str,
 }
@@ -36,7 +36,7 @@ impl<'a> PodToMatch<'a> {
         parts.find_map(|(place, wanted, value)| Some(format!("{}{}", place.field, misfit(wanted, value, place)?)))
     }
 
-    fn parts<'f>(&'f self, fragment: &'f Value) -> impl Iterator<Item = (Place<'f>, &'f Value, &'f Value)> {
+    fn parts<'f>(&'f self, fragment: &'f Value) -> impl Iterator<Item = (FieldPosition<'f>, &'f Value, &'f Value)> {
         let fields = entries(fragment).flat_map(|(parent, fields)| entries(fields).map(move |field| (parent, field)));
         fields.map(|(parent, (field, wanted))| {
             let value = match (parent.as_str(), field.as_str(), &self.pod[parent][field]) {
@@ -44,24 +44,24 @@ impl<'a> PodToMatch<'a> {
                 ("metadata", "name", name) if is_unset(name) => &self.pod[parent]["generateName"],
                 (.., value) => value,
             };
-            (Place { parent, field }, wanted, value)
+            (FieldPosition { parent, field }, wanted, value)
         })
     }
 }
 
 pub fn container_fits(fragment: &Value, container: &Value) -> bool {
-    fits(fragment, container, Place { parent: "spec", field: "containers" })
+    fits(fragment, container, FieldPosition { parent: "spec", field: "containers" })
 }
 
 /// The glob of a fragment that names nothing but the namespace.
 pub fn only_namespace(fragment: &Value) -> Option<&str> {
     let fields = entries(fragment).flat_map(|(_, fields)| entries(fields));
-    fragment["metadata"]["namespace"].as_str().filter(|_| fields.count() == 1)
+    if fields.count() == 1 { fragment["metadata"]["namespace"].as_str() } else { None }
 }
 
-impl Place<'_> {
-    fn at<'p>(&'p self, field: &'p str) -> Place<'p> {
-        Place { parent: self.field, field }
+impl FieldPosition<'_> {
+    fn at<'p>(&'p self, field: &'p str) -> FieldPosition<'p> {
+        FieldPosition { parent: self.field, field }
     }
 
     fn is_quantity(self) -> bool {
@@ -73,7 +73,7 @@ impl Place<'_> {
     }
 }
 
-fn fits(wanted: &Value, value: &Value, place: Place<'_>) -> bool {
+fn fits(wanted: &Value, value: &Value, place: FieldPosition<'_>) -> bool {
     match (wanted, value) {
         _ if !is_stored(place.parent, place.field, value) => wanted == false && drops_false(place.field),
         (Value::String(pattern), _) if pattern == ANYTHING => true,
@@ -94,7 +94,7 @@ fn fits(wanted: &Value, value: &Value, place: Place<'_>) -> bool {
 }
 
 /// The path below `place`. In a list it goes through the entry that fits the furthest.
-fn misfit(wanted: &Value, value: &Value, place: Place<'_>) -> Option<String> {
+fn misfit(wanted: &Value, value: &Value, place: FieldPosition<'_>) -> Option<String> {
     if fits(wanted, value, place) {
         return None;
     }

@@ -19,7 +19,7 @@ pub struct Index {
 type ByLabel = HashMap<String, HashMap<String, Vec<usize>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Side {
+enum LabelHolder {
     Namespace,
     Pod,
 }
@@ -41,7 +41,7 @@ impl Index {
                 continue;
             };
             for (side, key, value) in labels_of(rarest) {
-                let file = if side == Side::Pod { &mut index.by_pod } else { &mut index.by_namespace };
+                let file = if side == LabelHolder::Pod { &mut index.by_pod } else { &mut index.by_namespace };
                 file.entry(key.to_owned()).or_default().entry(value.to_owned()).or_default().push(rank);
             }
         }
@@ -58,12 +58,12 @@ fn filed<'a>(file: &'a ByLabel, labels: &dyn HasLabels) -> impl Iterator<Item = 
 }
 
 /// The policy's `In` rules. A list of namespaces is one too.
-fn demands_of(policy: &AcceptedPolicy) -> Vec<(Side, Requirement)> {
-    let of_namespace = policy.namespace_rules().map(|rule| (Side::Namespace, rule));
-    let all = of_namespace.chain(policy.pod_rules().map(|rule| (Side::Pod, rule)));
+fn demands_of(policy: &AcceptedPolicy) -> Vec<(LabelHolder, Requirement)> {
+    let of_namespace = policy.namespace_rules().map(|rule| (LabelHolder::Namespace, rule));
+    let all = of_namespace.chain(policy.pod_rules().map(|rule| (LabelHolder::Pod, rule)));
     all.filter(|(_, rule)| rule.operator == Operator::In).collect()
 }
 
-fn labels_of((side, rule): &(Side, Requirement)) -> impl Iterator<Item = (Side, &str, &str)> {
+fn labels_of((side, rule): &(LabelHolder, Requirement)) -> impl Iterator<Item = (LabelHolder, &str, &str)> {
     rule.values.iter().map(|value| (*side, rule.key.as_str(), value.as_str()))
 }

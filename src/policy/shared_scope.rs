@@ -121,7 +121,8 @@ fn size_of(rule: &Requirement) -> usize {
 
 /// Keys and values are valid labels, so they hold no quote, and none is `/`.
 fn cel(Requirement { key, operator, values }: &Requirement) -> String {
-    let (label, values) = (format!("object.metadata.?labels[?'{key}']"), values.join("','"));
+    let label = format!("object.metadata.?labels[?'{key}']");
+    let values = values.join("','");
     match operator {
         Operator::In => format!("{label}.orValue('/') in ['{values}']"),
         Operator::NotIn => format!("!({label}.orValue('/') in ['{values}'])"),

@@ -9,7 +9,7 @@ use crate::merge::{Fence, Layer, Note, Skip, Step, Vetoes};
 use crate::pod::PodPath;
 
 /// The indices of the notes behind one suspect.
-type Choice = Vec<usize>;
+type SuspectNotes = Vec<usize>;
 
 /// The violations for which one merge's changes are to blame. A pod can bring any number of its own, so those are not kept.
 pub struct Blame<'a> {
@@ -20,13 +20,13 @@ pub struct Blame<'a> {
     changes: Option<ChangesByPath<'a>>,
     cases: Vec<BlamedViolation>,
     /// What mends a case mends any other with the same choices.
-    seen: HashSet<Vec<Choice>>,
+    seen: HashSet<Vec<SuspectNotes>>,
 }
 
 struct BlamedViolation {
     skip: Skip,
     /// Those to give up first come first.
-    choices: Vec<Choice>,
+    choices: Vec<SuspectNotes>,
 }
 
 impl<'a> Blame<'a> {
@@ -79,12 +79,12 @@ impl<'a> Blame<'a> {
     }
 
     /// That of the strongest step and layer in it: the lower is the stronger.
-    fn rank(&self, choice: &Choice) -> (bool, Option<(Step, usize)>) {
+    fn rank(&self, choice: &SuspectNotes) -> (bool, Option<(Step, usize)>) {
         let rank = |note: &Note| Some((note.step, self.layers.iter().position(|layer| layer.source == note.source)?));
         (!self.is_upheld(choice), choice.iter().filter_map(|&index| rank(&self.notes[index])).min())
     }
 
-    fn is_upheld(&self, choice: &Choice) -> bool {
+    fn is_upheld(&self, choice: &SuspectNotes) -> bool {
         choice.iter().any(|&index| self.fence.upholds(&self.notes[index]))
     }
 }
@@ -98,7 +98,7 @@ impl<'a> ChangesByPath<'a> {
     }
 
     /// The change at the path; else those below it; else the nearest that holds it.
-    fn behind(&self, path: &PodPath) -> Choice {
+    fn behind(&self, path: &PodPath) -> SuspectNotes {
         if let Some(exact) = self.0.get(path) {
             return vec![*exact];
         }

@@ -47,7 +47,8 @@ pub fn runtime_class_that_selects_other_nodes(pod: &MergedPod<'_>, found: &mut V
 
 /// Mirrors `validateHostUsers` in Kubernetes.
 pub fn namespaces_that_exclude_each_other(pod: &MergedPod<'_>, found: &mut Violations) {
-    let (own_users, own_name) = (pod.spec["hostUsers"] == false, !pod.spec["hostnameOverride"].is_null());
+    let own_users = pod.spec["hostUsers"] == false;
+    let own_name = !pod.spec["hostnameOverride"].is_null();
     let pairs = [
         ("hostNetwork", "hostUsers", own_users),
         ("hostPID", "hostUsers", own_users),

@@ -41,11 +41,11 @@ struct Violation {
     message: String,
     /// Leaving out any one of these mends it. Between equals, the first goes.
     suspects: Vec<PodPath>,
-    nature: Nature,
+    nature: ViolationKind,
 }
 
 #[derive(Debug, PartialEq)]
-enum Nature {
+enum ViolationKind {
     Clash,
     /// Between containers, which in a template may be two entries for one.
     AcrossContainers,
@@ -60,16 +60,16 @@ struct Violations<'a> {
 }
 
 impl Violations<'_> {
-    fn add(&mut self, nature: Nature, suspects: impl Into<Vec<PodPath>>, message: impl Into<String>) {
+    fn add(&mut self, nature: ViolationKind, suspects: impl Into<Vec<PodPath>>, message: impl Into<String>) {
         (self.report)(Violation { reason: self.reason, message: message.into(), suspects: suspects.into(), nature });
     }
 
     fn clash(&mut self, suspects: impl Into<Vec<PodPath>>, message: impl Into<String>) {
-        self.add(Nature::Clash, suspects, message);
+        self.add(ViolationKind::Clash, suspects, message);
     }
 
     fn lack(&mut self, suspect: PodPath, message: impl Into<String>, remedy: Value) {
-        self.add(Nature::Lack(remedy), [suspect], message);
+        self.add(ViolationKind::Lack(remedy), [suspect], message);
     }
 }
 
@@ -87,7 +87,7 @@ fn check(pod: &MergedPod<'_>, changes: &[Note], report: &mut dyn FnMut(Violation
     }
 }
 
-pub struct Merged {
+pub struct MergeResult {
     pub pod: Value,
     pub notes: Vec<Note>,
 }
@@ -100,7 +100,7 @@ pub fn merge_valid(
     guard: Option<&dyn Guard>,
     skipped: &[Note],
     effort: &mut Effort,
-) -> Merged {
+) -> MergeResult {
     let mut vetoes = Vetoes::default();
     skipped.iter().for_each(|note| note.skip().into_iter().for_each(|skip| vetoes.add(note, skip.clone())));
     let guards = Vec::from_iter([&context.fence as &dyn Guard].into_iter().chain(guard));
@@ -110,7 +110,7 @@ pub fn merge_valid(
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
 /// mounts, where [`merge_valid`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
-    let across_containers = |found: &Violation| found.nature == Nature::AcrossContainers;
+    let across_containers = |found: &Violation| found.nature == ViolationKind::AcrossContainers;
     let layers = std::slice::from_ref(&layer);
     let context = &ValidationContext::default();
     let mut pod =
@@ -119,7 +119,7 @@ pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     let mut violations = Vec::new();
     check(&MergedPod::new(&pod, context, &[], &[]), &[], &mut |found| violations.push(found));
     for violation in violations {
-        if let Nature::Lack(spec) = violation.nature {
+        if let ViolationKind::Lack(spec) = violation.nature {
             let template = serde_json::json!({"spec": spec});
             merge(&mut pod, &[Layer { template: &template, ..layer.clone() }], Winner::Own);
         }
@@ -136,7 +136,7 @@ fn merge_until(
     mut vetoes: Vetoes,
     effort: &mut Effort,
     counts: impl Fn(&Violation) -> bool,
-) -> Merged {
+) -> MergeResult {
     let mut round = 0;
     // This ends, since each round vetoes a change that was made, and the layers hold only so many.
     loop {
@@ -150,7 +150,7 @@ fn merge_until(
         };
         let notes = merge_with(&mut pod, layers, Winner::Own, options);
         if effort.is_exhausted() {
-            return Merged { pod, notes };
+            return MergeResult { pod, notes };
         }
         if context.fence.veto_what_is_removed(&notes, &mut vetoes) {
             effort.affords(&pod);
@@ -163,7 +163,7 @@ fn merge_until(
         if !blame.is_empty() {
             blame.veto(effort.allows_care(round, &pod), &mut vetoes);
         } else if !has_unblamed || !culprit::veto(&own, &merged, round, effort, guards, &mut vetoes) {
-            return Merged { pod, notes };
+            return MergeResult { pod, notes };
         }
         round += 1;
     }

@@ -19,14 +19,14 @@ const HOST_FILES: [&str; 5] = ["File", "FileOrCreate", "Socket", "CharDevice", "
 const LONGEST_PATH: usize = 512;
 
 /// Something that is mounted in a container.
-struct Point<'a> {
+struct MountPoint<'a> {
     steps: Vec<&'a str>,
-    origin: Origin<'a>,
-    content: Content,
+    origin: MountSource<'a>,
+    content: MountedContent,
 }
 
 #[derive(Clone, Copy)]
-enum Origin<'a> {
+enum MountSource<'a> {
     Mount(&'a Value),
     /// The API server adds it afterwards, to each container that lacks it.
     Token,
@@ -35,7 +35,7 @@ enum Origin<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Content {
+enum MountedContent {
     File,
     Writable,
     /// A whole ConfigMap or its like.
@@ -53,7 +53,7 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
     let volumes = Volumes::of(pod);
     for container in pod.containers.iter().filter(|container| !container.entries("volumeMounts").is_empty()) {
         let points = points_of(&volumes, container);
-        let mut around: Vec<&Point<'_>> = Vec::new();
+        let mut around: Vec<&MountPoint<'_>> = Vec::new();
         for inner in &points {
             while around.pop_if(|outer| !inner.steps.starts_with(&outer.steps)).is_some() {}
             if let Some(outer) = around.last()
@@ -70,14 +70,15 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
 }
 
 /// Each before those inside it.
-fn points_of<'a>(volumes: &Volumes<'_>, container: &MergedContainer<'a>) -> Vec<Point<'a>> {
+fn points_of<'a>(volumes: &Volumes<'_>, container: &MergedContainer<'a>) -> Vec<MountPoint<'a>> {
     let log = Some(text(&container.fields["terminationMessagePath"])).filter(|path| !path.is_empty());
     let mounts = container.entries("volumeMounts").iter().filter(|it| name_of(it).len() <= LONGEST_PATH);
-    let mounts = mounts.map(|it| (text(&it["mountPath"]), Origin::Mount(it)));
-    let token = (volumes.pod.spec["automountServiceAccountToken"] != false).then_some((TOKEN_PATH, Origin::Token));
-    let files = [(log.unwrap_or("/dev/termination-log"), Origin::TerminationLog), ("/etc/hosts", Origin::HostsFile)];
+    let mounts = mounts.map(|it| (text(&it["mountPath"]), MountSource::Mount(it)));
+    let token = (volumes.pod.spec["automountServiceAccountToken"] != false).then_some((TOKEN_PATH, MountSource::Token));
+    let files =
+        [(log.unwrap_or("/dev/termination-log"), MountSource::TerminationLog), ("/etc/hosts", MountSource::HostsFile)];
     let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
-    let mut points = Vec::from_iter(all.map(|(path, origin)| Point {
+    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint {
         steps: steps(path).collect(),
         origin,
         content: volumes.content(origin),
@@ -91,12 +92,12 @@ fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|step| !matches!(*step, "" | "."))
 }
 
-impl Point<'_> {
+impl MountPoint<'_> {
     fn suspect(&self, container: &MergedContainer<'_>) -> Option<PodPath> {
         match self.origin {
-            Origin::Mount(mount) => Some(container.entry_path("volumeMounts", mount)),
-            Origin::TerminationLog => Some(container.path("terminationMessagePath")),
-            Origin::Token | Origin::HostsFile => None,
+            MountSource::Mount(mount) => Some(container.entry_path("volumeMounts", mount)),
+            MountSource::TerminationLog => Some(container.path("terminationMessagePath")),
+            MountSource::Token | MountSource::HostsFile => None,
         }
     }
 }
@@ -122,32 +123,38 @@ impl<'a> Volumes<'a> {
         Self { pod, files: items(&pod.spec["volumes"]).iter().filter_map(files_of).collect(), written }
     }
 
-    fn obstacle(&self, container: &MergedContainer<'_>, outer: &Point<'_>, inner: &Point<'_>) -> Option<&'static str> {
-        let is_file = inner.content == Content::File;
+    fn obstacle(
+        &self,
+        container: &MergedContainer<'_>,
+        outer: &MountPoint<'_>,
+        inner: &MountPoint<'_>,
+    ) -> Option<&'static str> {
+        let is_file = inner.content == MountedContent::File;
         let below = &inner.steps[outer.steps.len()..];
         let read_only = "which is read-only and may lack the mount point";
         match outer.content {
-            Content::Writable => None,
-            Content::File => Some("which is a file"),
-            Content::Projection => is_file.then_some("where no file can be mounted; use a projected volume"),
-            Content::Listed | Content::Unknown if self.holds(outer, below, inner, is_file) => None,
-            Content::Listed => Some(read_only),
-            Content::Unknown => {
+            MountedContent::Writable => None,
+            MountedContent::File => Some("which is a file"),
+            MountedContent::Projection => is_file.then_some("where no file can be mounted; use a projected volume"),
+            MountedContent::Listed | MountedContent::Unknown if self.holds(outer, below, inner, is_file) => None,
+            MountedContent::Listed => Some(read_only),
+            MountedContent::Unknown => {
                 // One author who brings both knows what the volume holds, and the node's own /etc has a hosts file.
                 let paths = inner.suspect(container).zip(outer.suspect(container));
                 let is_meant = paths.is_some_and(|(inner, outer)| self.pod.has_one_author([&inner, &outer]));
-                (!is_meant && !matches!(inner.origin, Origin::HostsFile)).then_some(read_only)
+                (!is_meant && !matches!(inner.origin, MountSource::HostsFile)).then_some(read_only)
             }
         }
     }
 
-    fn content(&self, origin: Origin<'_>) -> Content {
+    fn content(&self, origin: MountSource<'_>) -> MountedContent {
         let mount = match origin {
-            Origin::Mount(mount) => mount,
-            Origin::Token => return Content::Projection,
-            Origin::TerminationLog | Origin::HostsFile => return Content::File,
+            MountSource::Mount(mount) => mount,
+            MountSource::Token => return MountedContent::Projection,
+            MountSource::TerminationLog | MountSource::HostsFile => return MountedContent::File,
         };
-        let (name, sub_path) = (name_of(mount), text(&mount["subPath"]));
+        let name = name_of(mount);
+        let sub_path = text(&mount["subPath"]);
         let is_whole = matches!(sub_path, "" | ".") && is_unset(&mount["subPathExpr"]);
         let volume = self.pod.volume(name).unwrap_or(&Value::Null);
         let is_read_only = || {
@@ -156,20 +163,20 @@ impl<'a> Volumes<'a> {
             mount["readOnly"] == true || sources.any(|(kind, source)| kind == "image" || source["readOnly"] == true)
         };
         match self.files.get(name) {
-            Some(_) if is_whole => Content::Projection,
-            Some(files) if has_folder(files, sub_path) => Content::Listed,
-            Some(_) => Content::File,
-            None if HOST_FILES.contains(&text(&volume["hostPath"]["type"])) => Content::File,
-            None if !is_read_only() => Content::Writable,
-            None if !volume["emptyDir"].is_null() && !self.written.contains(name) => Content::Listed,
-            None => Content::Unknown,
+            Some(_) if is_whole => MountedContent::Projection,
+            Some(files) if has_folder(files, sub_path) => MountedContent::Listed,
+            Some(_) => MountedContent::File,
+            None if HOST_FILES.contains(&text(&volume["hostPath"]["type"])) => MountedContent::File,
+            None if !is_read_only() => MountedContent::Writable,
+            None if !volume["emptyDir"].is_null() && !self.written.contains(name) => MountedContent::Listed,
+            None => MountedContent::Unknown,
         }
     }
 
     /// Whether the pod's spec shows that the mount point is there: the projection lists it, or it is the very place
     /// that the inner mount comes from.
-    fn holds(&self, outer: &Point<'_>, below: &[&str], inner: &Point<'_>, is_file: bool) -> bool {
-        let (Origin::Mount(outer), Origin::Mount(inner)) = (outer.origin, inner.origin) else { return false };
+    fn holds(&self, outer: &MountPoint<'_>, below: &[&str], inner: &MountPoint<'_>, is_file: bool) -> bool {
+        let (MountSource::Mount(outer), MountSource::Mount(inner)) = (outer.origin, inner.origin) else { return false };
         let (Some((disk, mut place)), Some(source)) = (self.place(outer), self.place(inner)) else { return false };
         place.extend(below);
         match self.files.get(name_of(outer)) {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::pod::{MergedContainer, MergedPod};
-use super::{Nature, Violations};
+use super::{ViolationKind, Violations};
 use crate::pod::{PROBES, PodPath, is_reserved, name_of, text};
 
 /// Mirrors `validateInitContainers` in Kubernetes.
@@ -27,14 +27,15 @@ pub fn port_named_twice(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         let mut in_container = HashMap::new();
         for port in named_ports(container) {
-            let (path, name) = (|| container.entry_path("ports", port), name_of(port));
+            let path = || container.entry_path("ports", port);
+            let name = name_of(port);
             let (owner, first) = *in_pod.entry(name).or_insert((container, port));
             if let Some(earlier) = in_container.insert(name, port) {
                 let suspects = [path(), container.entry_path("ports", earlier)];
                 found.clash(suspects, format!("the container has another port named {name:?}"));
             } else if !std::ptr::eq(first, port) {
                 let message = format!("another container has a port named {name:?}, and a Service follows only one");
-                found.add(Nature::AcrossContainers, [path(), owner.entry_path("ports", first)], message);
+                found.add(ViolationKind::AcrossContainers, [path(), owner.entry_path("ports", first)], message);
             }
         }
     }
@@ -53,7 +54,7 @@ pub fn probe_of_another_containers_port(pod: &MergedPod<'_>, found: &mut Violati
     for container in pod.containers.iter().filter(|container| !in_pod.is_empty() && !is_reserved(container.name)) {
         for (field, name) in unresolved_ports(container).filter(|(_, name)| in_pod.contains(name)) {
             let message = format!("the port named {name:?} is another container's; give its number");
-            found.add(Nature::AcrossContainers, [container.path(field)], message);
+            found.add(ViolationKind::AcrossContainers, [container.path(field)], message);
         }
     }
 }
@@ -86,8 +87,8 @@ pub fn host_port_used_twice(pod: &MergedPod<'_>, found: &mut Violations) {
         // An init container has the node's ports to itself.
         let turn = container.is_init().then_some(index);
         for port in container.entries("ports") {
-            let Some(number) =
-                host_port(port).or_else(|| port["containerPort"].as_i64().filter(|_| pod.is_on("hostNetwork")))
+            let Some(number) = host_port(port)
+                .or_else(|| if pod.is_on("hostNetwork") { port["containerPort"].as_i64() } else { None })
             else {
                 continue;
             };
@@ -99,7 +100,7 @@ pub fn host_port_used_twice(pod: &MergedPod<'_>, found: &mut Violations) {
                 if host_port(port).and(host_port(first)).is_none() {
                     suspects.push(PodPath::spec("hostNetwork"));
                 }
-                found.add(Nature::AcrossContainers, suspects, format!("host port {number} would be used twice"));
+                found.add(ViolationKind::AcrossContainers, suspects, format!("host port {number} would be used twice"));
             }
         }
     }

@@ -3,17 +3,17 @@
 use serde_json::json;
 
 use super::pod::{MergedContainer, MergedPod};
-use super::{Nature, Violations};
+use super::{ViolationKind, Violations};
 use crate::pod::{PodPath, is_stored, text};
 
 /// The fields that one operating system refuses.
-struct Refused {
+struct RefusedFields {
     in_spec: &'static [&'static str],
     in_security_context: &'static [&'static str],
 }
 
-const ON_LINUX: Refused = Refused { in_spec: &[], in_security_context: &["windowsOptions"] };
-const ON_WINDOWS: Refused = Refused {
+const ON_LINUX: RefusedFields = RefusedFields { in_spec: &[], in_security_context: &["windowsOptions"] };
+const ON_WINDOWS: RefusedFields = RefusedFields {
     in_spec: &["hostPID", "hostIPC", "hostUsers", "shareProcessNamespace", "resources"],
     in_security_context: &[
         "allowPrivilegeEscalation",
@@ -96,6 +96,6 @@ pub fn mixed_host_processes(pod: &MergedPod<'_>, found: &mut Violations) {
     let pairs = ordinary.iter().map(|ordinary| (first_host_process, ordinary));
     for (host_process, ordinary) in pairs.chain(others.iter().map(|other| (other, first_ordinary))) {
         let other = if own(ordinary).is_some() { ordinary.path(HOST_PROCESS) } else { ordinary.existence() };
-        found.add(Nature::AcrossContainers, [path(host_process), other], message);
+        found.add(ViolationKind::AcrossContainers, [path(host_process), other], message);
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::ValidationContext;
 use crate::inventory::controller_of;
-use crate::merge::{Attempt, Edit, Guard, Skip, SkipReason, Step};
+use crate::merge::{ChangeKind, Guard, ProposedChange, Skip, SkipReason, Step};
 use crate::pod::defaults::is_added_entry;
 use crate::pod::{PodPath, Quantity, items, name_of, text};
 
@@ -71,17 +71,17 @@ impl<'a> ProtectedFields<'a> {
 }
 
 impl Guard for ProtectedFields<'_> {
-    fn objection(&self, &Attempt { step, path, edit, .. }: &Attempt<'_>) -> Option<Skip> {
+    fn objection(&self, &ProposedChange { step, path, edit, .. }: &ProposedChange<'_>) -> Option<Skip> {
         let controlled = |before| self.controlled(path, before).map(|why| Skip::new(SkipReason::Controlled, why));
         match edit {
             // A template replaces and removes nothing.
             _ if step == Step::Template => None,
-            Edit::Remove(entry) | Edit::Enter(entry) if is_added_entry(path, entry) => {
+            ChangeKind::Remove(entry) | ChangeKind::Enter(entry) if is_added_entry(path, entry) => {
                 Some(Skip::new(SkipReason::ServerDefault, "the API server gives it to every pod"))
             }
-            Edit::Enter(_) => None,
-            Edit::Set(before) => controlled(before),
-            Edit::Remove(before) => {
+            ChangeKind::Enter(_) => None,
+            ChangeKind::Set(before) => controlled(before),
+            ChangeKind::Remove(before) => {
                 controlled(before).or_else(|| Some(Skip::new(SkipReason::Refilled, self.refilled(path, before)?)))
             }
         }

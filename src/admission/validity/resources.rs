@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::pod::{MergedContainer, MergedPod};
-use super::{Nature, Violations};
+use super::{ViolationKind, Violations};
 use crate::api::names::MAX_LABEL;
 use crate::merge::Step;
 use crate::pod::derived::Derived;
@@ -18,12 +18,12 @@ const BLAMED_WITH_SIDECARS: usize = 8;
 
 /// One of the two maps of a `resources` field.
 #[derive(Clone, Copy)]
-enum Side {
+enum AmountKind {
     Requests,
     Limits,
 }
 
-impl Side {
+impl AmountKind {
     fn field(self) -> &'static str {
         match self {
             Self::Requests => "requests",
@@ -40,15 +40,16 @@ impl Side {
     }
 }
 
-fn resources_of(holder: &Value) -> impl Iterator<Item = (Side, &str)> {
-    let of = move |side: Side| entries(&holder["resources"][side.field()]).map(move |(name, _)| (side, name.as_str()));
-    of(Side::Requests).chain(of(Side::Limits))
+fn resources_of(holder: &Value) -> impl Iterator<Item = (AmountKind, &str)> {
+    let of =
+        move |side: AmountKind| entries(&holder["resources"][side.field()]).map(move |(name, _)| (side, name.as_str()));
+    of(AmountKind::Requests).chain(of(AmountKind::Limits))
 }
 
 /// Each resource once, since a limit with no request is also the request.
-fn requests_of(holder: &Value) -> impl Iterator<Item = (Side, &str)> {
+fn requests_of(holder: &Value) -> impl Iterator<Item = (AmountKind, &str)> {
     resources_of(holder).filter(|(side, resource)| {
-        matches!(side, Side::Requests) || holder["resources"]["requests"][resource].is_null()
+        matches!(side, AmountKind::Requests) || holder["resources"]["requests"][resource].is_null()
     })
 }
 
@@ -72,9 +73,9 @@ fn check_amounts(
             let remedy = with(json!({"resources": {"requests": {"cpu": "1m"}}}));
             found.lack(path(&side.path(resource)), "huge pages need a request or limit of cpu or memory", remedy);
         }
-        let (Side::Requests, Some(request)) = (side, side.amount(holder, resource)) else { continue };
-        let both = || [side, Side::Limits].map(|side| path(&side.path(resource)));
-        match Side::Limits.amount(holder, resource) {
+        let (AmountKind::Requests, Some(request)) = (side, side.amount(holder, resource)) else { continue };
+        let both = || [side, AmountKind::Limits].map(|side| path(&side.path(resource)));
+        match AmountKind::Limits.amount(holder, resource) {
             None if is_indivisible(resource) => {
                 found.clash([path(&side.path(resource))], format!("a request of {resource} needs an equal limit"));
             }
@@ -92,14 +93,14 @@ pub fn request_above_the_default_limit(pod: &MergedPod<'_>, found: &mut Violatio
     for container in &pod.containers {
         for (resource, _) in entries(&container.fields["resources"]["requests"]) {
             if let Some(limit) = pod.context.plugins.limit_range.of(resource).and_then(|it| it.lowest_limit.as_ref())
-                && Side::Limits.amount(container.fields, resource).is_none()
-                && Side::Requests.amount(container.fields, resource) > Some(limit.quantity)
+                && AmountKind::Limits.amount(container.fields, resource).is_none()
+                && AmountKind::Requests.amount(container.fields, resource) > Some(limit.quantity)
             {
                 let message = format!(
                     "the request would be above the limit of {} that a LimitRange gives the container; set a limit too",
                     limit.written
                 );
-                found.clash([container.path(&Side::Requests.path(resource))], message);
+                found.clash([container.path(&AmountKind::Requests.path(resource))], message);
             }
         }
     }
@@ -132,7 +133,7 @@ pub fn removed_request_that_comes_back(pod: &MergedPod<'_>, found: &mut Violatio
         return;
     }
     let mut check = |derived: Derived, path: &dyn Fn(&str) -> PodPath| {
-        let paths = derived.requested().map(|resource| path(&Side::Requests.path(resource)));
+        let paths = derived.requested().map(|resource| path(&AmountKind::Requests.path(resource)));
         for path in paths.filter(|path| removed.contains(&**path)) {
             found.clash([path], "the API server derives a missing request from the limit; remove the limit too");
         }
@@ -144,25 +145,25 @@ pub fn removed_request_that_comes_back(pod: &MergedPod<'_>, found: &mut Violatio
 }
 
 /// What one container asks for of one resource.
-struct Share<'a> {
+struct ContainerAmount<'a> {
     container: &'a MergedContainer<'a>,
     amount: Quantity,
     /// None for a LimitRange's default.
-    side: Option<Side>,
+    side: Option<AmountKind>,
 }
 
 /// The containers that ask for one resource, in the order in which they start.
 #[derive(Default)]
 struct Demand<'a> {
     /// Native sidecars and containers.
-    staying: Vec<Share<'a>>,
+    staying: Vec<ContainerAmount<'a>>,
     of_staying: Quantity,
     /// Each plain init container, with how many sidecars run beside it and what they all ask for.
-    passing: Vec<(Share<'a>, usize, Quantity)>,
+    passing: Vec<(ContainerAmount<'a>, usize, Quantity)>,
 }
 
 impl<'a> Demand<'a> {
-    fn add(&mut self, share: Share<'a>) {
+    fn add(&mut self, share: ContainerAmount<'a>) {
         let total = self.of_staying + share.amount;
         if share.container.runs_alone() {
             self.passing.push((share, self.staying.len(), total));
@@ -173,7 +174,7 @@ impl<'a> Demand<'a> {
     }
 
     /// The groups that run together and ask for more than `allowed`, each with its last container first.
-    fn beyond(&self, allowed: Quantity) -> Vec<Vec<&Share<'a>>> {
+    fn beyond(&self, allowed: Quantity) -> Vec<Vec<&ContainerAmount<'a>>> {
         let mut passing = Vec::from_iter(self.passing.iter().filter(|(.., total)| *total > allowed));
         passing.sort_by_key(|(.., total)| Reverse(*total));
         let groups = passing.into_iter().enumerate().map(|(rank, (share, sidecars, _))| {
@@ -194,12 +195,18 @@ pub fn containers_beyond_the_pod(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
         for (side, resource) in requests_of(container.fields) {
             let Some(amount) = side.amount(container.fields, resource) else { continue };
-            demands.entry(resource).or_default().add(Share { container, amount, side: Some(side) });
+            demands.entry(resource).or_default().add(ContainerAmount { container, amount, side: Some(side) });
         }
-        let says = |resource: &str| [Side::Requests, Side::Limits].map(|side| side.amount(container.fields, resource));
+        let says = |resource: &str| {
+            [AmountKind::Requests, AmountKind::Limits].map(|side| side.amount(container.fields, resource))
+        };
         for resource in range.resources().filter(|resource| says(resource) == [None; 2]) {
             let Some(default) = range.of(resource).and_then(|it| it.highest_request.as_ref()) else { continue };
-            demands.entry(resource).or_default().add(Share { container, amount: default.quantity, side: None });
+            demands.entry(resource).or_default().add(ContainerAmount {
+                container,
+                amount: default.quantity,
+                side: None,
+            });
         }
     }
     for (side, resource) in resources_of(pod.spec) {
@@ -215,10 +222,10 @@ pub fn containers_beyond_the_pod(pod: &MergedPod<'_>, found: &mut Violations) {
             let asked = group.iter().filter_map(|share| Some(share.container.path(&share.side?.path(resource))));
             let given = group.iter().filter(|share| share.side.is_none()).map(|share| share.container.existence());
             let message = format!("the containers would ask for more {resource} than the pod's own resources allow");
-            found.add(Nature::AcrossContainers, Vec::from_iter(asked.chain([of_pod()]).chain(given)), message);
+            found.add(ViolationKind::AcrossContainers, Vec::from_iter(asked.chain([of_pod()]).chain(given)), message);
         }
         let default = range.of(resource).and_then(|it| Some(it.highest_limit.as_ref()?.quantity));
-        for Share { container, .. } in demand.staying.iter().filter(|_| matches!(side, Side::Limits)) {
+        for ContainerAmount { container, .. } in demand.staying.iter().filter(|_| matches!(side, AmountKind::Limits)) {
             let own = side.amount(container.fields, resource);
             if !container.is_init() && own.or(default) > Some(allowed) {
                 let suspects = match own {

@@ -31,7 +31,8 @@ pub fn privilege_without_escalation(pod: &MergedPod<'_>, found: &mut Violations)
 /// The API server takes this, and the kubelet then never starts the container.
 pub fn non_root_as_user_zero(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in &pod.containers {
-        let (user, non_root) = (pod.security(container, "runAsUser"), pod.security(container, "runAsNonRoot"));
+        let user = pod.security(container, "runAsUser");
+        let non_root = pod.security(container, "runAsNonRoot");
         if user.value == 0 && non_root.value == true {
             let message = format!("container {:?} cannot start as user 0 with runAsNonRoot", container.name);
             found.clash([user.path(), non_root.path()], message);

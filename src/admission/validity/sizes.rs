@@ -40,7 +40,8 @@ pub fn dns(pod: &MergedPod<'_>, found: &mut Violations) {
     }
     if pod.spec["dnsPolicy"] == "None" && items(&config["nameservers"]).is_empty() {
         let remedy = json!({"dnsConfig": {"nameservers": ["192.0.2.1"]}});
-        let (policy, servers) = (PodPath::spec("dnsPolicy"), PodPath::spec("dnsConfig.nameservers"));
+        let policy = PodPath::spec("dnsPolicy");
+        let servers = PodPath::spec("dnsConfig.nameservers");
         // Of removed ones the first stays, or a template's would take turns from one merge to the next.
         let removed = pod.notes.iter().find(|note| note.outcome == Outcome::Removed && note.path.is_within(&servers));
         let suspect = removed.filter(|_| pod.author_of(&policy).is_none()).map_or(policy, |note| note.path.clone());

@@ -76,7 +76,8 @@ pub fn sub_path_of_a_missing_variable(pod: &MergedPod<'_>, found: &mut Violation
 /// Mirrors `ValidateVolumeDevices` in Kubernetes.
 pub fn misused_device(pod: &MergedPod<'_>, found: &mut Violations) {
     for container in pod.containers.iter().filter(|container| !container.entries("volumeDevices").is_empty()) {
-        let (devices, mounts) = (container.entries("volumeDevices"), container.entries("volumeMounts"));
+        let devices = container.entries("volumeDevices");
+        let mounts = container.entries("volumeMounts");
         // One violation for all that share something, the last first: pair by pair there can be millions.
         let paths = |list: &str, users: &[&Value]| {
             Vec::from_iter(users.iter().rev().map(|user| container.entry_path(list, user)))

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
 use super::scene::Scene;
-use super::{Outcome, Problem};
+use super::{Problem, WorkloadChange};
 use crate::api::{Kind, labels};
 use crate::cli::{CommandError, output};
 use crate::cluster::{Api, Failure};
@@ -17,14 +17,14 @@ use crate::inventory::Key;
 const AT_ONCE: usize = 8;
 
 #[derive(PartialEq)]
-enum Answer {
+enum DryRunAnswer {
     Admitted,
     Refused(String),
     /// The user may not create pods there.
     Unasked,
 }
 
-pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome]) -> Result<(), CommandError> {
+pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [WorkloadChange]) -> Result<(), CommandError> {
     let mut changed = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.changes.is_empty()));
     let (terminal, total) = (Term::stderr(), changed.len());
     let mut answers = stream::iter(&changed).map(|outcome| newly_refused(api, outcome)).buffered(AT_ONCE);
@@ -42,9 +42,9 @@ pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome])
     let mut unasked = BTreeSet::new();
     for (outcome, answer) in changed.iter_mut().zip(all) {
         match answer {
-            Answer::Admitted => {}
-            Answer::Refused(words) => outcome.problems.push(Problem::Refused(words)),
-            Answer::Unasked => _ = unasked.insert(outcome.key.namespace.clone()),
+            DryRunAnswer::Admitted => {}
+            DryRunAnswer::Refused(words) => outcome.problems.push(Problem::Refused(words)),
+            DryRunAnswer::Unasked => _ = unasked.insert(outcome.key.namespace.clone()),
         }
     }
     if !unasked.is_empty() {
@@ -58,17 +58,17 @@ pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [Outcome])
 }
 
 /// A pod that is refused today is no fault of the edit's.
-async fn newly_refused(api: &Api, outcome: &Outcome) -> Result<Answer, CommandError> {
+async fn newly_refused(api: &Api, outcome: &WorkloadChange) -> Result<DryRunAnswer, CommandError> {
     match dry_run(api, &outcome.key, &outcome.pods.new).await? {
-        Answer::Refused(_) if dry_run(api, &outcome.key, &outcome.pods.old).await? != Answer::Admitted => {
-            Ok(Answer::Admitted)
+        DryRunAnswer::Refused(_) if dry_run(api, &outcome.key, &outcome.pods.old).await? != DryRunAnswer::Admitted => {
+            Ok(DryRunAnswer::Admitted)
         }
         answer => Ok(answer),
     }
 }
 
 /// The pod has its changes already, so it opts out of the webhook.
-async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, CommandError> {
+async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<DryRunAnswer, CommandError> {
     let mut pod = pod.clone();
     let metadata = json!({
         "namespace": workload.namespace,
@@ -78,19 +78,19 @@ async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<Answer, Comma
         "labels": {labels::SKIP: "true"},
     });
     json_patch::merge(&mut pod, &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}));
-    let Err(error) = api.dry_run_known_fields(Kind::POD, &pod).await.answer else { return Ok(Answer::Admitted) };
+    let Err(error) = api.dry_run_known_fields(Kind::POD, &pod).await.answer else { return Ok(DryRunAnswer::Admitted) };
     let Failure::Refused(status) = &error.failure else { return Err(error.into()) };
     let words = [" is forbidden: ", " is invalid: "].iter().find_map(|start| status.message.split_once(start));
     Ok(match words.map_or(&*status.message, |(_, words)| words) {
         _ if matches!(status.code, 401 | 429) => return Err(error.into()),
-        words if words.contains("cannot create resource") => Answer::Unasked,
+        words if words.contains("cannot create resource") => DryRunAnswer::Unasked,
         // Quotas are asked last, and are worked out for all replicas instead: the old pod would go.
-        words if words.starts_with("exceeded quota: ") || words.starts_with("failed quota: ") => Answer::Admitted,
-        words => Answer::Refused(words.to_owned()),
+        words if words.starts_with("exceeded quota: ") || words.starts_with("failed quota: ") => DryRunAnswer::Admitted,
+        words => DryRunAnswer::Refused(words.to_owned()),
     })
 }
 
-fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut Outcome]) {
+fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut WorkloadChange]) {
     let namespaces = Vec::from_iter(
         BTreeSet::from_iter(changed.iter().map(|it| &it.key.namespace)).into_iter().map(|it| before.namespace(it)),
     );
@@ -104,9 +104,9 @@ fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut Outcome]) 
     }
 }
 
-async fn find_missing_objects(api: &Api, changed: &mut [&mut Outcome]) -> Result<(), CommandError> {
+async fn find_missing_objects(api: &Api, changed: &mut [&mut WorkloadChange]) -> Result<(), CommandError> {
     let mut users = BTreeMap::<_, Vec<_>>::new();
-    for (index, Outcome { key, pods, .. }) in changed.iter().map(|outcome| &**outcome).enumerate() {
+    for (index, WorkloadChange { key, pods, .. }) in changed.iter().map(|outcome| &**outcome).enumerate() {
         for (kind, name) in newly_needed(&pods.old, &pods.new) {
             users.entry((kind, Key::new(&key.namespace, name))).or_default().push(index);
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use console::style;
 use serde_json::{Value, json};
 
-use super::{Outcome, Problem};
+use super::{Problem, WorkloadChange};
 use crate::cli::output::{clean, table};
 use crate::cli::wording::{self, count};
 use crate::pod::{Difference, InContainer, PodPath, items as entries_of, name_of};
@@ -13,11 +13,11 @@ use crate::pod::{Difference, InContainer, PodPath, items as entries_of, name_of}
 /// How many workloads of a group are named.
 const NAMED: usize = 2;
 
-fn changed(outcomes: &[Outcome]) -> impl Iterator<Item = &Outcome> {
+fn changed(outcomes: &[WorkloadChange]) -> impl Iterator<Item = &WorkloadChange> {
     outcomes.iter().filter(|outcome| !outcome.changes.is_empty())
 }
 
-pub fn items(outcomes: &[Outcome]) -> Vec<Value> {
+pub fn items(outcomes: &[WorkloadChange]) -> Vec<Value> {
     let change = |Difference { path, old, new }: &Difference| {
         let fields = [("path", path.short().to_string().into()), ("old", old.clone()), ("new", new.clone())];
         Value::from_iter(fields.into_iter().filter(|(_, value)| !value.is_null()))
@@ -26,7 +26,7 @@ pub fn items(outcomes: &[Outcome]) -> Vec<Value> {
         Problem::Refused(words) => format!("it could not make a pod: {}", clean(words)),
         Problem::Lack(sentence) => clean(sentence).into_owned(),
     };
-    let item = |Outcome { key, target, changes, problems, .. }: &Outcome| {
+    let item = |WorkloadChange { key, target, changes, problems, .. }: &WorkloadChange| {
         json!({
             "kind": target.kind.name,
             "namespace": key.namespace,
@@ -38,7 +38,7 @@ pub fn items(outcomes: &[Outcome]) -> Vec<Value> {
     changed(outcomes).map(item).collect()
 }
 
-pub fn text(outcomes: &[Outcome]) -> String {
+pub fn text(outcomes: &[WorkloadChange]) -> String {
     let (mut groups, mut problems) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, usize>::new());
     for outcome in changed(outcomes) {
         groups.entry(lines(outcome)).or_default().push(format!("{}/{}", outcome.key.namespace, outcome.target));
@@ -86,7 +86,7 @@ struct Line {
 }
 
 /// A change that all of a list's containers share stands once, with `*` for their names.
-fn lines(Outcome { changes, pods, .. }: &Outcome) -> BTreeSet<Line> {
+fn lines(WorkloadChange { changes, pods, .. }: &WorkloadChange) -> BTreeSet<Line> {
     let all = std::collections::HashSet::<_>::from_iter(changes);
     let generalised = |change: &Difference| {
         let InContainer { list, rest, .. } = change.path.in_container().filter(|place| !place.rest.is_empty())?;

@@ -32,7 +32,7 @@ Exit codes: 0 no problem is foreseen, 1 one is, 2 an error.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("filename", |files| files.required_unless_present("delete")))]
 #[command(mut_arg("namespace", |flag| flag.help("Only this namespace [default: every one that the edit concerns]")))]
-pub struct Args {
+pub struct DiffArgs {
     #[command(flatten)]
     files: Files,
     /// A policy to go without, such as pdef/proxy; may be repeated
@@ -60,7 +60,7 @@ fn policy(text: &str) -> Result<Target, String> {
 }
 
 /// A workload in a namespace that the edit concerns.
-struct Outcome {
+struct WorkloadChange {
     key: Key,
     target: Target,
     pods: Pods,
@@ -76,7 +76,7 @@ enum Problem {
     Lack(String),
 }
 
-pub fn run(args: Args) -> Result<Exit, CommandError> {
+pub fn run(args: DiffArgs) -> Result<Exit, CommandError> {
     let outcomes = match &args.against {
         Some(file) => compare(&Scene::saved(file, &Edit::read(&args, args.namespace.offline())?, &args)?),
         None => connection::block_on(async {
@@ -97,7 +97,7 @@ pub fn run(args: Args) -> Result<Exit, CommandError> {
 }
 
 /// In the order of namespace, kind and name.
-fn compare(scene: &Scene) -> Vec<Outcome> {
+fn compare(scene: &Scene) -> Vec<WorkloadChange> {
     let mut outcomes = Vec::from_iter(scene.workloads.iter().map(|workload| outcome(scene, workload)));
     outcomes.sort_by(|one, other| (&one.key.namespace, &one.target).cmp(&(&other.key.namespace, &other.target)));
     for quota in &scene.quotas {
@@ -110,10 +110,10 @@ fn compare(scene: &Scene) -> Vec<Outcome> {
     outcomes
 }
 
-fn outcome(scene: &Scene, workload: &PodSource) -> Outcome {
+fn outcome(scene: &Scene, workload: &PodSource) -> WorkloadChange {
     let [old, new]: [Value; 2] = [&scene.before, &scene.after]
         .map(|context| context.received(&context.tailor_next_pod(workload).tailored.pod, workload.namespace()));
-    Outcome {
+    WorkloadChange {
         key: Key::new(workload.namespace(), workload.name()),
         target: Target::of(workload),
         changes: differences(&old, &new),

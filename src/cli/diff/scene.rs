@@ -8,7 +8,7 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Args;
+use super::DiffArgs;
 use crate::api::Kind;
 use crate::cli::input::Files;
 use crate::cli::preview::{Contents, Extent, Item, PackedItem, PolicyContext, if_allowed};
@@ -36,7 +36,7 @@ pub struct Scene {
 
 impl Edit {
     /// `namespace` is for a team policy that names none.
-    pub fn read(args: &Args, namespace: &str) -> Result<Self, CommandError> {
+    pub fn read(args: &DiffArgs, namespace: &str) -> Result<Self, CommandError> {
         let contents =
             args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
         if contents.policies.is_empty() && args.delete.is_empty() {
@@ -89,7 +89,7 @@ impl Edit {
 }
 
 impl Scene {
-    pub fn saved(file: &Path, edit: &Edit, args: &Args) -> Result<Self, CommandError> {
+    pub fn saved(file: &Path, edit: &Edit, args: &DiffArgs) -> Result<Self, CommandError> {
         let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
         let mut in_force = Vec::new();
         let mut contents = files.read(|objects, findings| {

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use self::display::Explanation;
 use self::topic::Topic;
 use super::preview::{
-    BuiltEnvironment, Contents, Extent, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, Sources, if_allowed,
+    BuiltEnvironment, Contents, Extent, Item, KINDS_IN_WORDS, PackedItem, PolicyContext, PreviewFlags, if_allowed,
 };
 use super::target::Target;
 use super::{CommandError, Exit, connection, output};
@@ -39,7 +39,7 @@ Examples:
 /// Say what each policy does to a pod, or why it does nothing
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct ExplainArgs {
     /// A pod, a workload or an Environment, such as pod/web-0, deploy/web or penv/python; with -f, one of the input's, or with --live the cluster's
     #[arg(value_name = "KIND/NAME", value_parser = has_pods, required_unless_present = "filename")]
     targets: Vec<Target>,
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(short, long, value_enum, value_name = "FORMAT")]
     output: Option<ManifestFormat>,
     #[command(flatten)]
-    sources: Sources,
+    sources: PreviewFlags,
 }
 
 fn has_pods(text: &str) -> Result<Target, String> {
@@ -61,7 +61,7 @@ fn has_pods(text: &str) -> Result<Target, String> {
     Ok(target)
 }
 
-pub fn run(args: Args) -> Result<Exit, CommandError> {
+pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
     if args.sources.files.is_empty() {
         let (topics, context) = connection::block_on(async {
             let (api, namespace) = connect(&args.sources).await?;
@@ -129,7 +129,7 @@ fn topics_of<'a>(
     Ok((topics, absent))
 }
 
-async fn connect(sources: &Sources) -> Result<(Api, String), CommandError> {
+async fn connect(sources: &PreviewFlags) -> Result<(Api, String), CommandError> {
     let client = sources.connection.client().await?;
     let namespace = sources.namespace.in_cluster(&client).to_owned();
     Ok((Api::new(client), namespace))

@@ -22,7 +22,7 @@ use crate::cluster::Api;
 /// The flags that say what to read, to be flattened into a command's arguments.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-pub struct Sources {
+pub struct PreviewFlags {
     #[command(flatten)]
     pub files: Files,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct Sources {
     pub connection: Connection,
 }
 
-impl Sources {
+impl PreviewFlags {
     /// Reads the files, and with `--live` the cluster. `has_targets` is for pods that are in that, and not in the files.
     pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), CommandError> {
         if !self.live && self.connection.is_given() {

@@ -38,7 +38,7 @@ struct Webhook {
 }
 
 /// What one pod is judged by.
-struct Inputs {
+struct PodInputs {
     caller: WebhookPath,
     policies: Arc<PolicySet>,
     namespace: Arc<Namespace>,
@@ -90,7 +90,7 @@ async fn answer(
     let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
     let of_team: usize =
         policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
-    let inputs = Inputs { caller, policies, namespace };
+    let inputs = PodInputs { caller, policies, namespace };
     if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
         return Ok(lanes.fast(name, || decide(context, &inputs, request)));
     }
@@ -101,7 +101,7 @@ async fn answer(
     lanes.slow(name, work).await.ok_or(PolicyLookupError::Stopping)
 }
 
-fn decide(context: &Context, Inputs { caller, policies, namespace }: &Inputs, request: &Request<'_>) -> Answer {
+fn decide(context: &Context, PodInputs { caller, policies, namespace }: &PodInputs, request: &Request<'_>) -> Answer {
     let purpose = request.debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
     let decide = || context.cache.within(namespace, |facts| admit(policies, &request.object, facts, purpose));
     // Where no policy could be matched, the one whose configuration called decides whether to refuse the pod.

@@ -29,19 +29,19 @@ pub struct Request<'a> {
 
 fn ephemeral_names<'de, D: Deserializer<'de>>(object: D) -> Result<Option<HashSet<String>>, D::Error> {
     #[derive(Deserialize)]
-    struct Pod {
-        spec: Spec,
+    struct OldPod {
+        spec: OldSpec,
     }
     #[derive(Deserialize)]
-    struct Spec {
+    struct OldSpec {
         #[serde(default, rename = "ephemeralContainers")]
-        containers: Vec<Container>,
+        containers: Vec<DebugContainer>,
     }
     #[derive(Deserialize)]
-    struct Container {
+    struct DebugContainer {
         name: String,
     }
-    let pod = Option::<Pod>::deserialize(object)?;
+    let pod = Option::<OldPod>::deserialize(object)?;
     Ok(pod.map(|pod| pod.spec.containers.into_iter().map(|container| container.name).collect()))
 }
 
@@ -57,13 +57,13 @@ impl<'a> Request<'a> {
     /// The error says what is wrong without quoting the body, which can hold a pod's variables.
     pub fn read(body: &'a [u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
-        struct Review<'a> {
+        struct IncomingReview<'a> {
             #[serde(borrow)]
             request: Request<'a>,
         }
         // Checked here once, or the parser would check each piece of text that it keeps.
         let body = str::from_utf8(body).map_err(|_| "this is not an AdmissionReview: it is not UTF-8")?;
-        let Review { request } = serde_json::from_str(body).map_err(|error| {
+        let IncomingReview { request } = serde_json::from_str(body).map_err(|error| {
             format!(
                 "this is not an AdmissionReview with a request and an object: see line {} column {}",
                 error.line(),
@@ -104,12 +104,12 @@ struct Reply<'a> {
 fn reply(response: Reply<'_>) -> Response {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct Review<'a> {
+    struct OutgoingReview<'a> {
         api_version: &'static str,
         kind: &'static str,
         response: Reply<'a>,
     }
-    let review = Review { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response };
+    let review = OutgoingReview { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response };
     ([(header::CONTENT_TYPE, "application/json")], serde_json::to_vec(&review).unwrap_or_default()).into_response()
 }
 

@@ -12,7 +12,8 @@ use crate::pod::{Quantity, entries, is_quantity_field, is_unset, items};
 use crate::policy::fragment::ANYTHING;
 
 static METADATA: LazyLock<Value> = LazyLock::new(|| {
-    let (text, flag) = (json!({"type": "string"}), json!({"type": "boolean"}));
+    let text = json!({"type": "string"});
+    let flag = json!({"type": "boolean"});
     let map = json!({"type": "object", "additionalProperties": text});
     let owner = json!({"type": "object", "properties": {
         "apiVersion": text, "kind": text, "name": text, "uid": text, "controller": flag, "blockOwnerDeletion": flag,
@@ -35,7 +36,8 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
             problems.push(FieldProblem::new(format!("spec.{field}"), message));
         }
         for (index, fragment) in fragments.into_iter().flatten().enumerate() {
-            let (path, of_container) = (format!("spec.{field}[{index}]"), field == "matchContainers");
+            let path = format!("spec.{field}[{index}]");
+            let of_container = field == "matchContainers";
             if entries(fragment).all(|(_, part)| !of_container && is_unset(part)) {
                 problems
                     .push(FieldProblem::new(path, "the fragment is empty, so everything would fit; give it a field"));
@@ -61,7 +63,8 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
         }
         (Value::Object(fields), Some("object")) => {
             for (name, field) in fields {
-                let (known, path) = (&schema["properties"], format!("{path}.{name}"));
+                let known = &schema["properties"];
+                let path = format!("{path}.{name}");
                 match (known.get(name), schema.get("additionalProperties")) {
                     (Some(schema), _) => check(field, schema, is_quantity_field(name), &path, problems),
                     (None, Some(schema)) => check(field, schema, is_amount, &path, problems),

@@ -6,7 +6,7 @@ use super::unknown_field;
 use crate::api::embedded::pod_spec_fields;
 use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, WRONG_LIST};
 use crate::api::{FieldProblem, labels};
-use crate::merge::{Removal, Segment, glob};
+use crate::merge::{Removal, RemovalSegment, glob};
 use crate::pod::{
     ContainerList, EPHEMERAL, abridged, entries, has_loose_fields, identity_of, is_map_field, is_reserved,
 };
@@ -60,8 +60,8 @@ fn check(path: &str) -> Result<(), String> {
         }
     }
     match &segments[..] {
-        [Segment { field, key: None }, rest @ ..] if field == "metadata" => in_metadata(rest),
-        [Segment { key: None, .. }, first, ..] => {
+        [RemovalSegment { field, key: None }, rest @ ..] if field == "metadata" => in_metadata(rest),
+        [RemovalSegment { key: None, .. }, first, ..] => {
             if let Some((.., advice)) = FORBIDDEN_FIELDS.iter().find(|(field, ..)| *field == first.field) {
                 return Err(format!("a policy cannot change this; {advice}"));
             }
@@ -71,12 +71,12 @@ fn check(path: &str) -> Result<(), String> {
     }
 }
 
-fn in_metadata(path: &[Segment]) -> Result<(), String> {
+fn in_metadata(path: &[RemovalSegment]) -> Result<(), String> {
     match path {
-        [Segment { key: Some(key), .. }] if key.starts_with(labels::PREFIX) => {
+        [RemovalSegment { key: Some(key), .. }] if key.starts_with(labels::PREFIX) => {
             Err("that key is for podtailor to read; to overrule an opt-out, set allowOptOut: false".into())
         }
-        [Segment { field, .. }] if field == "labels" || field == "annotations" => Ok(()),
+        [RemovalSegment { field, .. }] if field == "labels" || field == "annotations" => Ok(()),
         _ => {
             Err("of the metadata only labels and annotations can be removed; write labels[KEY] or annotations[KEY]"
                 .into())
@@ -85,14 +85,15 @@ fn in_metadata(path: &[Segment]) -> Result<(), String> {
 }
 
 /// `is_loose` says whether every object on the way is valid without any one of its fields.
-fn in_object(path: &[Segment], schema: &Value, parent: &str, is_loose: bool) -> Result<(), String> {
-    let [segment @ Segment { field, key }, rest @ ..] = path else { return Ok(()) };
+fn in_object(path: &[RemovalSegment], schema: &Value, parent: &str, is_loose: bool) -> Result<(), String> {
+    let [segment @ RemovalSegment { field, key }, rest @ ..] = path else { return Ok(()) };
     let known = &schema["properties"];
     let schema = known.get(field).ok_or_else(|| unknown_field(field, entries(known).map(|(name, _)| &**name)))?;
     if parent == "spec" && ["containers", "initContainers", EPHEMERAL].contains(&field.as_str()) {
         return of_containers(segment, rest).and_then(|()| in_object(rest, &schema["items"], "container", true));
     }
-    let (is_list, is_map) = (identity_of(parent, field).is_some(), is_map_field(field));
+    let is_list = identity_of(parent, field).is_some();
+    let is_map = is_map_field(field);
     match (key, rest) {
         (Some(_), _) if !is_list && !is_map => Err(format!("{field} has no keys; leave the bracket out")),
         (None, [next, ..]) if is_map => Err(format!("a key stands in a bracket; write {field}[{}]", next.field)),
@@ -114,7 +115,7 @@ fn in_object(path: &[Segment], schema: &Value, parent: &str, is_loose: bool) -> 
     }
 }
 
-fn of_containers(Segment { field, key }: &Segment, rest: &[Segment]) -> Result<(), String> {
+fn of_containers(RemovalSegment { field, key }: &RemovalSegment, rest: &[RemovalSegment]) -> Result<(), String> {
     let list = ContainerList::BOTH.into_iter().find(|list| list.field == field);
     match (key.as_deref(), list) {
         _ if rest.is_empty() => Err("a policy never removes a container; name one of its fields".into()),

@@ -28,7 +28,8 @@ const NOT_EPHEMERAL: [&str; 8] = [
 pub fn problems(template: &PolicyTemplate, variables: &[Variable], root: &str) -> Vec<FieldProblem> {
     let written = json!(template);
     let filled = with_stand_ins(variables, &written);
-    let (metadata, spec) = (PodMetadata::deserialize(&filled["metadata"]).unwrap_or_default(), &filled["spec"]);
+    let metadata = PodMetadata::deserialize(&filled["metadata"]).unwrap_or_default();
+    let spec = &filled["spec"];
     let mut problems = lint::metadata(&metadata, &format!("{root}.metadata"));
     for (field, map) in [("labels", &metadata.labels), ("annotations", &metadata.annotations)] {
         for key in map.keys().filter(|key| key.starts_with(labels::PREFIX) || *key == labels::MIRROR_POD) {
@@ -53,7 +54,8 @@ fn spec_problems(spec: &Value, root: &str) -> Vec<FieldProblem> {
         let message = format!("a policy cannot set this; {advice}");
         problems.push(FieldProblem::new(format!("{root}.{field}"), message));
     }
-    let (account, alias) = (text(&spec["serviceAccountName"]), text(&spec["serviceAccount"]));
+    let account = text(&spec["serviceAccountName"]);
+    let alias = text(&spec["serviceAccount"]);
     if !account.is_empty() && !alias.is_empty() && account != alias {
         let message = "it is an old name for serviceAccountName, and the two differ; remove it";
         problems.push(FieldProblem::new(format!("{root}.serviceAccount"), message));

@@ -11,16 +11,17 @@ use crate::pod::{EPHEMERAL, entries, is_reserved, items, name_of};
 use crate::policy::variables::{Slot, references};
 
 pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
-    let mut uses = Uses { variables: &spec.variables, used: HashSet::new(), problems: Vec::new() };
+    let mut uses = VariableUses { variables: &spec.variables, used: HashSet::new(), problems: Vec::new() };
     let whole = if spec.variables.is_empty() { Value::Null } else { json!(spec) };
     for (field, part) in entries(&whole).filter(|(field, _)| *field != "variables") {
         // No place outside the two templates has a slot.
         let mut trail = Vec::from_iter((!matches!(field.as_str(), "template" | "override")).then_some(field.as_str()));
         uses.walk(part, &mut trail, &format!("spec.{field}"), "");
     }
-    let Uses { used, mut problems, .. } = uses;
+    let VariableUses { used, mut problems, .. } = uses;
     for (index, variable) in spec.variables.iter().enumerate() {
-        let (name, path) = (&variable.name, format!("spec.variables[{index}]"));
+        let name = &variable.name;
+        let path = format!("spec.variables[{index}]");
         let is_a_name = name.starts_with(|it: char| !it.is_ascii_digit())
             && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
         let fault = if !is_a_name {
@@ -51,13 +52,13 @@ fn source_fault(source: &VariableSource) -> Option<String> {
     (!key.as_str().is_some_and(is_key)).then(|| format!("{key} is not a valid key; {}", names::LABEL_KEY_RULE))
 }
 
-struct Uses<'a> {
+struct VariableUses<'a> {
     variables: &'a [Variable],
     used: HashSet<&'a str>,
     problems: Vec<FieldProblem>,
 }
 
-impl Uses<'_> {
+impl VariableUses<'_> {
     /// `container` is the name of the entry that holds the value.
     fn walk<'v>(&mut self, value: &'v Value, trail: &mut Vec<&'v str>, path: &str, container: &str) {
         for (name, field) in entries(value) {

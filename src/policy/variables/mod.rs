@@ -51,13 +51,13 @@ impl Filler<'_> {
     /// A template, but for its container entries, which have [`Self::container`]. Their images are filled in here, since
     /// those decide which containers there are.
     pub fn pod(self, template: &Value) -> (Value, Vec<Omission>) {
-        let mut walk = Walk { filler: self, trail: Vec::new(), omitted: Vec::new() };
+        let mut walk = TemplateWalk { filler: self, trail: Vec::new(), omitted: Vec::new() };
         (walk.value(template, &PodPath::default()).unwrap_or_default(), walk.omitted)
     }
 
     /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
     pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
-        let mut walk = Walk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
+        let mut walk = TemplateWalk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
         let (mut filled, mut gone) = (walk.value(entry, &PodPath::default()).unwrap_or_default(), walk.omitted);
         let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
         for (list, expanded) in lists {
@@ -104,20 +104,21 @@ impl Filler<'_> {
             (None, _) => Ok(slot.stand_in_amount().map_or(filled.into(), Cow::from)),
             (Some(_), None) => Ok(filled.into()),
             (Some(_), Some(what)) => {
-                let (name, filled) = (&first.name, abridged(&filled, 64));
+                let name = &first.name;
+                let filled = abridged(&filled, 64);
                 Err(Skip::new(SkipReason::BadValue, format!("$({name}) gives {filled:?}, which is not {what}")))
             }
         }
     }
 }
 
-struct Walk<'f, 'v> {
+struct TemplateWalk<'f, 'v> {
     filler: Filler<'f>,
     trail: Vec<&'v str>,
     omitted: Vec<Omission>,
 }
 
-impl<'v> Walk<'_, 'v> {
+impl<'v> TemplateWalk<'_, 'v> {
     /// Outside lists, where the smallest part that can be left out is one text or one whole entry.
     fn value(&mut self, value: &'v Value, path: &PodPath) -> Option<Value> {
         match (value, &self.trail[..]) {
