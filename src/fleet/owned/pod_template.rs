@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::admission::validity::{self, Effort, Merged, ValidationContext};
+use crate::admission::validity::{self, Effort, MergeResult, ValidationContext};
 use crate::admission::with_layers;
 use crate::inventory::{Namespace, fingerprint};
 use crate::merge::{Detail, Fence, Layer, Names, Note, Origins};
@@ -32,7 +32,7 @@ impl<'a> PublishedTemplate<'a> {
                 init_container_position: Default::default(),
                 ..layer
             };
-            let Merged { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
+            let MergeResult { pod, notes } = made_valid(&Vec::from_iter(layers.into_iter().map(literal)));
             let skipped = notes.into_iter().chain(omitted).filter(|note| note.skip().is_some()).collect();
             Self { policies: policies.to_vec(), valid: pod, skipped }
         })
@@ -103,13 +103,13 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
     trials
 }
 
-fn made_valid(layers: &[Layer<'_>]) -> Merged {
+fn made_valid(layers: &[Layer<'_>]) -> MergeResult {
     let effort = &mut Effort::new(Detail::Brief);
     let origins = Origins::new(layers, &Value::Null, &[], |_, _, _| false);
     let context =
         ValidationContext { fence: Fence::new(layers, &Value::Null, &origins), origins, ..Default::default() };
-    let Merged { pod, notes } = validity::merge_valid(|| blank(layers), layers, &context, None, &[], effort);
-    Merged { pod: with_images(pod), notes }
+    let MergeResult { pod, notes } = validity::merge_valid(|| blank(layers), layers, &context, None, &[], effort);
+    MergeResult { pod: with_images(pod), notes }
 }
 
 /// The template to merge into. It has a container if no layer brings one, since a PodTemplate needs one.
