@@ -4,6 +4,7 @@ mod attribution;
 pub mod census;
 pub mod edit;
 pub mod findings;
+pub mod healing;
 pub mod owned;
 pub mod publishing;
 pub mod rollout;

@@ -2,6 +2,7 @@ mod attribution;
 mod census;
 mod edits;
 mod findings;
+mod healing;
 mod owned;
 mod publishing;
 mod restarts;
