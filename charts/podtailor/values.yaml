@@ -74,6 +74,10 @@ cleanupHook:
   # After `helm uninstall`, a Job deletes podtailor's webhook configurations.
   enabled: true
 
+healing:
+  # Lets the operator delete a pod that is held up and has a revision of a policy that new pods do not get.
+  enabled: true
+
 restarts:
   # Lets the operator restart workloads for a policy's spec.rollout.restart.
   enabled: false

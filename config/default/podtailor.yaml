@@ -150,6 +150,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  # It deletes a pod that a withdrawn revision has stranded. An eviction would be refused while a budget is short.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -346,6 +350,7 @@ spec:
             - --log-format=json
             - --concurrency=16
             - --certificate-lifetime=8760h
+            - --healing
             - --dependency-kinds=persistentvolumeclaims,services
           env:
             - name: POD_NAME

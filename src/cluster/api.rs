@@ -12,7 +12,7 @@ use kube::core::{Request, request};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Error, Failure};
+use super::{Error, Failure, Version};
 use crate::api::{Kind, labels};
 use crate::inventory::Key;
 use crate::pod::{JsonSize, text};
@@ -191,6 +191,22 @@ impl Api {
     /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
     pub async fn delete(&self, kind: Kind, key: &Key, uid: &str) -> Result<bool, Error> {
         unless_overtaken(self.send("delete", kind, key, at(kind, key).delete(&key.name, &only(uid))).await)
+    }
+
+    /// Deletes the object only if it still has this version, and gives it as text. None if it has changed or gone.
+    pub async fn delete_unchanged(
+        &self,
+        kind: Kind,
+        key: &Key,
+        uid: &str,
+        version: Version,
+    ) -> Result<Option<String>, Error> {
+        let unchanged = Preconditions { uid: Some(uid.to_owned()), resource_version: Some(version.0.to_string()) };
+        let request = at(kind, key).delete(&key.name, &DeleteParams::background().preconditions(unchanged));
+        match self.send_for_text("delete", kind, key, request).await {
+            Err(error) if error.is_overtaken() => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// [`Api::delete`] for a pod, within its disruption budget.

@@ -10,5 +10,7 @@ pub mod publishing;
 pub mod rollout;
 pub mod standing;
 pub mod status;
+pub mod stranded;
 #[cfg(test)]
 pub(crate) mod tests;
+pub mod withdrawals;

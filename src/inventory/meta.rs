@@ -120,7 +120,7 @@ pub(super) struct RawMeta {
     uid: Option<Box<str>>,
     pub generation: Option<i64>,
     creation_timestamp: Option<Timestamp>,
-    deletion_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
     owner_references: Option<Vec<RawReference>>,
     labels: Option<BTreeMap<String, Option<String>>>,
     annotations: Option<RawAnnotations>,
@@ -138,6 +138,8 @@ pub(super) struct RawAnnotations {
     pub environment_revision: Option<Box<str>>,
     #[serde(rename = "podtailor.dev/restart", default, deserialize_with = "name")]
     restart: Option<Box<str>>,
+    #[serde(rename = "podtailor.dev/restarted", default, deserialize_with = "name")]
+    pub restart_mark: Option<Box<str>>,
     #[serde(rename = "kubectl.kubernetes.io/default-container", default, deserialize_with = "name")]
     pub default_container: Option<Box<str>>,
     #[serde(rename = "kubernetes.io/config.mirror")]

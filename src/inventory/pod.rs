@@ -44,6 +44,7 @@ pub struct RareFields {
     skip_policies: Option<Box<str>>,
     /// Kept for a pod with no controller, because the pod had no other name when it was admitted.
     generate_name: Option<Box<str>>,
+    deletion_due: Option<Timestamp>,
     repels: Box<[Selector]>,
     host_ports: Box<[HostPort]>,
 }
@@ -60,6 +61,8 @@ pub struct NotReadyDetail {
     pub readiness_gate: Option<(Box<str>, Timestamp)>,
     /// The default container, or else the first.
     pub main_container: Option<Arc<str>>,
+    /// The annotation `podtailor.dev/restarted`, which the pod has from its template.
+    pub restart_mark: Option<Arc<str>>,
     /// The last time that any condition of the pod changed.
     pub last_change: Option<Timestamp>,
 }
@@ -153,8 +156,11 @@ enum Protocol {
 impl SlimPod {
     /// The texts that the pods of one workload have in common, and that are most of a record's size.
     pub fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
-        let not_ready =
-            self.not_ready.iter_mut().flat_map(|it| it.silent_scheduler.iter_mut().chain(&mut it.main_container));
+        let not_ready = self
+            .not_ready
+            .iter_mut()
+            .flat_map(|it| [&mut it.silent_scheduler, &mut it.main_container, &mut it.restart_mark])
+            .flatten();
         let containers = self.containers.iter_mut().flat_map(ContainerStatus::common_texts);
         let own = [&mut self.labels.0, &mut self.meta.namespace];
         own.into_iter().chain(&mut self.applied).chain(not_ready).chain(containers)
@@ -168,6 +174,11 @@ impl SlimPod {
     /// The selectors of its required anti-affinity, as far as that reaches its own namespace.
     pub fn anti_affinity(&self) -> &[Selector] {
         self.rare.as_ref().map_or(&[], |it| &it.repels)
+    }
+
+    /// For a pod that is being deleted, when its grace period ends.
+    pub fn deletion_due(&self) -> Option<Timestamp> {
+        self.rare.as_ref().and_then(|it| it.deletion_due)
     }
 
     pub fn host_ports(&self) -> &[HostPort] {

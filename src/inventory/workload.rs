@@ -139,6 +139,8 @@ pub struct TemplateHash(u64);
 pub struct ReplicaSet {
     pub meta: Meta,
     pub want: i32,
+    /// Whether the annotation `podtailor.dev/restart` is "false".
+    pub forbids_restarts: bool,
     pub revision: Option<Box<str>>,
     pub template: Option<TemplateHash>,
     pub replica_failure: Option<Box<Condition>>,
@@ -199,6 +201,14 @@ impl Workload {
             WorkloadDetail::Job(job) => job.ended,
             _ => None,
         }
+    }
+}
+
+impl ReplicaSet {
+    /// As much of a workload as its pods need to be judged, for a ReplicaSet that is no Deployment's.
+    pub fn as_workload(&self) -> Option<Workload> {
+        let blank = Workload::read(Kind::REPLICA_SET, json!({"spec": {"replicas": self.want}})).ok()?;
+        Some(Workload { meta: self.meta.clone(), forbids_restarts: self.forbids_restarts, ..blank })
     }
 }
 

@@ -26,6 +26,9 @@ pub struct OperatorSettings {
     /// Restart workloads for a policy's spec.rollout.restart, which takes the rights to patch them and to delete pods
     #[arg(long)]
     pub restarts: bool,
+    /// Delete the pods that a withdrawn revision of a policy has stranded, which takes the right to delete pods
+    #[arg(long)]
+    pub healing: bool,
     /// The kinds besides workloads that an Environment may depend on, such as clusters.postgresql.cnpg.io
     #[arg(long, value_name = "PLURAL.GROUP,...", value_delimiter = ',', default_value = "persistentvolumeclaims,services", value_parser = dependency_kind)]
     pub dependency_kinds: Vec<String>,

@@ -7,6 +7,7 @@
 mod cause;
 mod finality;
 mod kinds;
+mod pod_causes;
 mod rule;
 mod state;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
 pub use cause::{Cause, Site, SiteContainer, Suspect};
 
 pub use kinds::{Backends, NewestJob, RelatedObjects, is_built_in, judge_object, reads_only_metadata};
+pub use pod_causes::PodCauses;
 pub use rule::{ReadyRule, judge_by_rules, judge_ended_job_by_rules};
 pub use verdict::{Culprit, Finding, ReadyState, Verdict};
 

@@ -85,6 +85,9 @@ spec:
             {{- if dig "restarts" "enabled" false .Values.AsMap }}
             - --restarts
             {{- end }}
+            {{- if dig "healing" "enabled" true .Values.AsMap }}
+            - --healing
+            {{- end }}
             - --dependency-kinds={{ include "podtailor.dependencyKinds" . }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}

@@ -103,10 +103,13 @@ rules:
     resources: [pods/eviction]
     verbs: [create]
   {{- if dig "restarts" "enabled" false .Values.AsMap }}
-  # A policy's rollout restarts workloads, and after a halt deletes the pod that a StatefulSet is stuck on.
+  # A policy's rollout restarts workloads.
   - apiGroups: [apps]
     resources: [statefulsets, daemonsets]
     verbs: [patch]
+  {{- end }}
+  {{- if or (dig "healing" "enabled" true .Values.AsMap) (dig "restarts" "enabled" false .Values.AsMap) }}
+  # It deletes a pod that a withdrawn revision has stranded. An eviction would be refused while a budget is short.
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]

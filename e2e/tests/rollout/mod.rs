@@ -2,6 +2,7 @@
 
 mod after;
 mod diff;
+mod healing;
 mod restarts;
 
 use crate::harness::*;
@@ -15,6 +16,11 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(restarts::audit_changes_no_pod_and_a_share_only_its_own),
         Test::parallel(restarts::bad_sidecar_halts_and_every_workload_heals),
         Test::parallel(restarts::wider_scope_that_breaks_a_stateful_set_heals),
+        Test::parallel(healing::stranded_pod_goes_after_a_revert_a_deletion_and_a_switch_off),
+        Test::parallel(healing::stranded_pod_goes_when_a_rollout_is_cut_short_in_those_ways),
+        Test::parallel(healing::stranded_pod_goes_and_no_edit_replaces_one_that_its_owner_broke),
+        Test::parallel(healing::stranded_pod_that_got_a_halted_edit_by_scaling_goes),
+        Test::serial(healing::stranded_pod_stays_without_the_right_and_goes_under_a_leader_that_saw_nothing).slow(),
         Test::parallel(after::deleted_policy_leaves_its_pods_outdated_and_explain_shows_what_they_lose),
         Test::parallel(after::skipped_part_is_one_event_on_the_workload_for_a_revision),
         Test::serial(restarts::killed_leader_restarts_nothing_twice_and_loses_no_halt),

@@ -166,7 +166,7 @@ pub async fn killed_leader_restarts_nothing_twice_and_loses_no_halt(t: &Sandbox)
 }
 
 pub async fn without_the_rights_the_policy_is_in_force_and_stalled(t: &Sandbox) -> Result<()> {
-    t.install_operator(&["--set=restarts.enabled=false"]).await?;
+    t.install_operator(&["--set=restarts.enabled=false", "--set=healing.enabled=false"]).await?;
     run(t, &[healthy("Deployment", "web")]).await?;
     let policy = t.apply(t.policy("fleet", paced(edition("1"), 1))?).await?;
     t.wait_condition(KIND, policy.name(), "Stalled", "RestartsDisabled").await?;

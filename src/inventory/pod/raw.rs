@@ -169,11 +169,18 @@ impl From<RawPod> for SlimPod {
         let labels = metadata.bounded_labels();
         let annotations = metadata.take_annotations();
         let generate_name = metadata.generate_name.take();
+        let deletion_due = metadata.deletion_timestamp;
         let meta = Meta::from(metadata);
         let ready = status.conditions.find("Ready", "True").is_some();
         let is_held_up = !ready && status.phase != Some(PodPhase::Succeeded);
-        let not_ready =
-            is_held_up.then(|| Box::new(spec.not_ready_detail(&meta.name, &status, annotations.default_container)));
+        let not_ready = is_held_up.then(|| {
+            Box::new(spec.not_ready_detail(
+                &meta.name,
+                &status,
+                annotations.default_container,
+                annotations.restart_mark,
+            ))
+        });
         let not_scheduled = status.conditions.find("PodScheduled", "False");
         let refusal = not_scheduled.filter(|it| it.reason.as_deref() != Some("SchedulingGated"));
         let sidecars = BTreeSet::from_iter(spec.sidecars().map(|sidecar| &sidecar.name));
@@ -187,6 +194,7 @@ impl From<RawPod> for SlimPod {
         let rare = RareFields {
             skip_policies: annotations.skip_policies,
             generate_name: if meta.owner.is_none() { generate_name } else { None },
+            deletion_due,
             repels: spec.take_anti_affinity(&meta.namespace),
             host_ports: spec.host_ports(),
         };
@@ -219,6 +227,7 @@ impl RawPodSpec {
         pod: &str,
         status: &RawPodStatus,
         default_container: Option<Box<str>>,
+        restart_mark: Option<Box<str>>,
     ) -> NotReadyDetail {
         let conditions = &status.conditions;
         let is_unseen =
@@ -238,6 +247,7 @@ impl RawPodSpec {
             readiness_gate: closed
                 .zip(conditions.find("ContainersReady", "True").and_then(|it| it.last_transition_time)),
             main_container: default_container.map(Arc::from).or_else(first_container),
+            restart_mark: restart_mark.map(Arc::from),
             last_change: conditions.last_change(),
         }
     }

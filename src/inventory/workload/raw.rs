@@ -111,7 +111,7 @@ impl RawWorkload {
         let template = spec.template.take().unwrap_or_default();
         // A manifest written by hand may have counts and no generations.
         let observed_generation = status.observed_generation.or(status.replicas.filter(|&pods| pods > 0).map(|_| 0));
-        let forbids_restarts = metadata.forbids_restarts() || template.annotation(labels::RESTART) == Some("false");
+        let forbids_restarts = metadata.forbids_restarts() || template.forbids_restarts();
         let detail = match kind {
             Kind::DEPLOYMENT => WorkloadDetail::Deployment(deployment(&mut metadata, &spec, &template, &status)),
             Kind::STATEFUL_SET => WorkloadDetail::StatefulSet(stateful_set(&metadata, &spec, status)),
@@ -162,6 +162,8 @@ impl From<RawWorkload> for ReplicaSet {
         let mut metadata = raw.metadata.unwrap_or_default();
         let spec = raw.spec.unwrap_or_default();
         Self {
+            forbids_restarts: metadata.forbids_restarts()
+                || spec.template.as_ref().is_some_and(RawTemplate::forbids_restarts),
             revision: metadata.take_annotations().revision,
             meta: metadata.into(),
             want: spec.replicas.unwrap_or(1),
@@ -307,6 +309,10 @@ impl TemplateHash {
 }
 
 impl RawTemplate {
+    fn forbids_restarts(&self) -> bool {
+        self.annotation(labels::RESTART) == Some("false")
+    }
+
     fn entries(&self, map: &str) -> impl Iterator<Item = (&str, &str)> {
         let map = self.metadata.as_ref().and_then(|metadata| metadata.get(map)?.as_object());
         map.into_iter().flatten().map(|(key, value)| (key.as_str(), value.as_str().unwrap_or_default()))

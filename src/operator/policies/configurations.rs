@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
@@ -39,6 +39,8 @@ pub struct Configurations {
     pub reports: Reports<Publication>,
     /// The policies whose pods may not be reaching the webhook.
     to_probe: Mutex<HashSet<String>>,
+    /// Each is dropped when the next round has ended.
+    awaiting_a_round: Mutex<Vec<oneshot::Sender<()>>>,
     wake: Arc<Notify>,
     /// The times in a [`Round`] count from here.
     epoch: Instant,
@@ -67,7 +69,14 @@ impl Configurations {
         context.cache.webhook_configurations.wake(wake.clone());
         context.cache.namespaces.wake(wake.clone());
         let reports = Reports::new(statuses);
-        Arc::new(Self { context: context.clone(), reports, to_probe: Mutex::default(), wake, epoch: Instant::now() })
+        Arc::new(Self {
+            context: context.clone(),
+            reports,
+            to_probe: Mutex::default(),
+            awaiting_a_round: Mutex::default(),
+            wake,
+            epoch: Instant::now(),
+        })
     }
 
     /// Has the policy's configuration probed in the next round, even if it is unchanged.
@@ -76,13 +85,24 @@ impl Configurations {
         self.wake.notify_one();
     }
 
+    /// Returns once the reports on these policies rest on a probe that was sent after this call.
+    pub async fn probe_now(&self, policies: impl IntoIterator<Item = String>) {
+        let (round, has_ended) = oneshot::channel();
+        self.to_probe.lock().extend(policies);
+        self.awaiting_a_round.lock().push(round);
+        self.wake.notify_one();
+        _ = has_ended.await;
+    }
+
     pub async fn run(self: Arc<Self>) {
         let mut edits = self.context.policies.changes();
         let mut bundles = self.context.ca_bundle.subscribe();
         let mut history = RoundHistory::default();
         loop {
             let started = Instant::now();
+            let awaiting = std::mem::take(&mut *self.awaiting_a_round.lock());
             let again = self.round(&mut history).await;
+            drop(awaiting);
             // A large configuration is costly to write, so while policies pour in, each round waits for more of them.
             sleep((started.elapsed() * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
             tokio::select! {

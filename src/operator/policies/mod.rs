@@ -1,15 +1,17 @@
-//! The leader's work on policies, in four parts of which none waits for another.
+//! The leader's work on policies, in five parts of which none waits for another.
 //!
 //! - `status` accepts a generation, which puts it in force on every replica, and steps its rollout.
 //! - `configurations` has the API server send its pods to the webhook.
 //! - `templates` publishes its PodTemplates.
 //! - `counting` counts the pods and workloads in its scope.
+//! - `healing` deletes the pods that a withdrawn revision has stranded.
 //!
-//! The last three report to `status`, which alone writes the policy's status.
+//! The three in the middle report to `status`, which alone writes the policy's status.
 
 mod accept;
 mod configurations;
 mod counting;
+mod healing;
 mod missed;
 mod probe;
 mod reports;
@@ -85,6 +87,10 @@ impl PolicyControllers {
         tasks.spawn(self.configurations.clone().run());
         tasks.spawn_on(self.counting.clone().run(), &self.context.background);
         tasks.spawn_on(self.counting.clone().judge_content(), &self.context.background);
+        if self.context.settings.healing {
+            let healer = healing::Healer::run(self.context.clone(), self.configurations.clone());
+            tasks.spawn_on(healer, &self.context.background);
+        }
         tokio::select! {
             _ = async { tokio::join!(self.status.run(), self.templates.run()) } => {}
             _ = tasks.join_next() => {}

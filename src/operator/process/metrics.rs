@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use prometheus_client::collector::Collector;
@@ -26,6 +26,9 @@ use crate::operator::reconcile::resource::{Managed, Owner};
 const ADMISSION_BUCKETS: [f64; 15] =
     [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
 const RECONCILE_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
+
+/// How long a deleted policy keeps a series after its last pod was healed.
+const HEALED_MEMORY: Duration = Duration::from_secs(3600);
 
 type MetricLabels<const N: usize> = [(&'static str, &'static str); N];
 type CountsByState = Vec<(&'static str, i32)>;
@@ -121,6 +124,17 @@ impl Metrics {
         self.policies.0.lock().get_mut(policy).into_iter().for_each(|counts| counts.restarts += 1);
     }
 
+    /// A pod that this policy had stranded was deleted. The policy itself may be gone.
+    pub fn policy_healed(&self, policy: &str) {
+        let mut policies = self.policies.0.lock();
+        let now = Instant::now();
+        policies.retain(|_, counts| !counts.has_expired(now));
+        let deleted = || PolicyCounts { expires: Some(now), ..PolicyCounts::default() };
+        let counts = policies.entry(policy.to_owned()).or_insert_with(deleted);
+        counts.healed += 1;
+        counts.expires = counts.expires.map(|_| now + HEALED_MEMORY);
+    }
+
     /// A part of this policy was left out of a pod.
     pub fn policy_skipped(&self, policy: &str, reason: SkipReason) {
         if let Some(counts) = self.policies.0.lock().get_mut(policy) {
@@ -149,7 +163,16 @@ struct PolicyCounts {
     applied: u64,
     missed: u64,
     restarts: u64,
+    healed: u64,
     skipped: BTreeMap<SkipReason, u64>,
+    /// Set only for a policy that was deleted before its pods were healed.
+    expires: Option<Instant>,
+}
+
+impl PolicyCounts {
+    fn has_expired(&self, now: Instant) -> bool {
+        self.expires.is_some_and(|expires| expires <= now)
+    }
 }
 
 impl PolicyCounters {
@@ -171,18 +194,20 @@ impl PolicyCounters {
 
 impl Collector for PolicyCounters {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let policies = self.0.lock().clone();
+        let mut policies = self.0.lock().clone();
+        policies.retain(|_, counts| !counts.has_expired(Instant::now()));
         let counters = [
             ("policy_applied", "Pods that got a policy."),
             ("policy_missed", "Pods that were created without a policy that was in force for them."),
             ("policy_restarts", "Workloads that a policy's rollout restarted."),
+            ("policy_healed", "Pods that were deleted because a withdrawn revision of a policy had stranded them."),
         ];
         for (index, (name, help)) in counters.into_iter().enumerate() {
             let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
-            for (policy, PolicyCounts { applied, missed, restarts, .. }) in &policies {
+            for (policy, PolicyCounts { applied, missed, restarts, healed, .. }) in &policies {
                 counter
                     .encode_family(&[("policy", policy)])?
-                    .encode_counter::<NoLabelSet, _, u64>([applied, missed, restarts][index], None)?;
+                    .encode_counter::<NoLabelSet, _, u64>([applied, missed, restarts, healed][index], None)?;
             }
         }
         let help = "Parts of a policy that were left out of a pod.";

@@ -104,6 +104,14 @@ pub(super) fn search(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
     })
 }
 
+/// The first cause that lies in one pod, whichever template it is of.
+pub(super) fn search_pod(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<(Cause, Clue)> {
+    CAUSES.into_iter().find_map(|(cause, search)| match search {
+        Search::EachPod(find) => Some((cause, find(view, pod)?.in_pod(pod))),
+        Search::Workload(_) => None,
+    })
+}
+
 /// A crash loop is the one cause that overrules a workload's own counts, because a container with no probe counts as
 /// available after each restart.
 pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
@@ -123,10 +131,7 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
         return None;
     }
     view.old_pods.iter().filter(|pod| pod.is_active()).find_map(|pod| {
-        let (cause, clue) = CAUSES.into_iter().find_map(|(cause, search)| match search {
-            Search::EachPod(find) => Some((cause, find(view, pod)?.in_pod(pod))),
-            Search::Workload(_) => None,
-        })?;
+        let (cause, clue) = search_pod(view, pod)?;
         let name = &pod.meta.name;
         let message = format!("delete pod {name}: it has an older revision and holds the rollout ({})", clue.message);
         Some(Clue { message, site: clue.site.reading(cause, &clue.message), ..clue })
