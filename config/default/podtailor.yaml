@@ -88,6 +88,10 @@ rules:
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
     verbs: [list, watch]
+  # A quota refuses a container that lacks an amount which it counts, so a policy must leave none.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
   # A policy owns a webhook configuration.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]

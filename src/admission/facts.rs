@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use crate::inventory::Namespace;
-use crate::pod::{FieldSet, Holder, LimitRange, Plugins, RuntimeClass};
+use crate::pod::{FieldSet, Holder, LimitRange, Plugins, ResourceQuota, RuntimeClass};
 
 /// The pod's namespace, and the objects from which the API server fills in a pod there.
 #[derive(Clone, Copy, Debug)]
@@ -15,13 +15,24 @@ pub struct NamespaceFacts<'a> {
     pub default_priority_class: Option<&'a str>,
     pub limit_ranges: &'a [Arc<LimitRange>],
     pub runtime_classes: &'a [Arc<RuntimeClass>],
+    /// Only those that require an amount of each container.
+    pub quotas: &'a [Arc<ResourceQuota>],
+    /// The 34 of Kubernetes 1.34. Without it, the newest version that podtailor knows is assumed.
+    pub kubernetes_minor: Option<u32>,
 }
 
 /// A namespace with no name and nothing in it.
 impl Default for NamespaceFacts<'_> {
     fn default() -> Self {
         static NAMELESS: LazyLock<Namespace> = LazyLock::new(Namespace::default);
-        Self { namespace: &NAMELESS, default_priority_class: None, limit_ranges: &[], runtime_classes: &[] }
+        Self {
+            namespace: &NAMELESS,
+            default_priority_class: None,
+            limit_ranges: &[],
+            runtime_classes: &[],
+            quotas: &[],
+            kubernetes_minor: None,
+        }
     }
 }
 

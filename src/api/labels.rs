@@ -42,6 +42,9 @@ pub const ROLE: &str = "podtailor.dev/role";
 
 /// Label that the API server puts on every namespace.
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+/// A namespace's enforced Pod Security level, and the version of Kubernetes whose standard it means.
+pub const POD_SECURITY: &str = "pod-security.kubernetes.io/enforce";
+pub const POD_SECURITY_VERSION: &str = "pod-security.kubernetes.io/enforce-version";
 /// Annotation on the API's copy of a static pod.
 pub const MIRROR_POD: &str = "kubernetes.io/config.mirror";
 /// Annotation in which `kubectl apply` keeps the object as it was written.

@@ -64,6 +64,12 @@ impl Api {
         &self.client
     }
 
+    /// The 34 of Kubernetes 1.34, which some providers write as `34+`. None if the API server does not say.
+    pub async fn minor_version(&self) -> Option<u32> {
+        let version = tokio::time::timeout(std::time::Duration::from_secs(10), self.client().apiserver_version());
+        version.await.ok()?.ok()?.minor.trim_end_matches('+').parse().ok()
+    }
+
     pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Error> {
         self.get_text(kind, key).await?.map(|text| self.parse("get", kind, key, &text)).transpose()
     }

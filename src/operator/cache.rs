@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::jiff::SignedDuration;
+use parking_lot::RwLock;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
@@ -12,13 +13,17 @@ use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::NamespaceFacts;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
+use crate::cluster::{Api, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
-use crate::pod::{LimitRange, RuntimeClass};
+use crate::pod::{LimitRange, ResourceQuota, RuntimeClass};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
-const REFINING_ADMISSION: [Kind; 4] = [Kind::TEAM_POLICY, Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS];
+const REFINING_ADMISSION: [Kind; 5] =
+    [Kind::TEAM_POLICY, Kind::PRIORITY_CLASS, Kind::LIMIT_RANGE, Kind::RUNTIME_CLASS, Kind::QUOTA];
+/// The API server can be upgraded under a running replica.
+const VERSION_REFRESH: Duration = Duration::from_secs(300);
+const VERSION_RETRY: Duration = Duration::from_secs(2);
 
 pub struct Cache {
     pub policies: Arc<Store<Cached<PodDefaults>>>,
@@ -28,6 +33,8 @@ pub struct Cache {
     pub priority_classes: Arc<Store<PriorityClass>>,
     pub limit_ranges: Arc<Store<LimitRange>>,
     pub runtime_classes: Arc<Store<RuntimeClass>>,
+    pub quotas: Arc<Store<ResourceQuota>>,
+    kubernetes_minor: Arc<RwLock<Option<u32>>>,
     /// These five hold only objects with podtailor's `managed-by` label, indexed by their resource.
     pub webhook_configurations: Arc<Store<Owned>>,
     pub pod_templates: Arc<Store<Owned>>,
@@ -49,6 +56,8 @@ impl Default for Cache {
             priority_classes: Store::new(|it| Ok(it.parse()?.map(|it| PriorityClass::read(&it)))),
             limit_ranges: Store::new(|it| Ok(Some(LimitRange::read(&serde_json::from_str(it.json)?)))),
             runtime_classes: Store::new(|it| Ok(Some(RuntimeClass::read(&serde_json::from_str(it.json)?)))),
+            quotas: Store::new(|it| Ok(ResourceQuota::read_for_admission(&serde_json::from_str(it.json)?))),
+            kubernetes_minor: Arc::default(),
             webhook_configurations: owned(),
             pod_templates: owned(),
             owned_deployments: owned(),
@@ -73,6 +82,17 @@ fn is_awaited_by_admission(kind: Kind, sink: &dyn Sink) -> bool {
     }
 }
 
+async fn follow_version(api: Api, known: Arc<RwLock<Option<u32>>>) {
+    loop {
+        let Some(minor) = api.minor_version().await else {
+            tokio::time::sleep(VERSION_RETRY).await;
+            continue;
+        };
+        *known.write() = Some(minor);
+        tokio::time::sleep(VERSION_REFRESH).await;
+    }
+}
+
 impl Cache {
     fn plan_watches(&self) -> Vec<Watch> {
         let ours = || labels::OURS.to_owned();
@@ -90,6 +110,7 @@ impl Cache {
             Watch::new(Kind::PRIORITY_CLASS, self.priority_classes.clone()),
             Watch::new(Kind::LIMIT_RANGE, self.limit_ranges.clone()),
             Watch::new(Kind::RUNTIME_CLASS, self.runtime_classes.clone()),
+            Watch::new(Kind::QUOTA, self.quotas.clone()),
             Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
             Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
@@ -103,6 +124,7 @@ impl Cache {
             let (runtime, client) = context.place_to_read(watch.kind);
             tasks.spawn_on(async move { watch.run(&client).await }, &runtime);
         }
+        tasks.spawn(follow_version(Api::new(context.urgent_api.client().clone()), self.kubernetes_minor.clone()));
     }
 
     /// The names of those `kinds` that have not been listed once yet.
@@ -137,11 +159,14 @@ impl Cache {
 
     /// Calls `work` with what the cluster holds for a pod of that namespace.
     pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
+        let kubernetes_minor = *self.kubernetes_minor.read();
         work(NamespaceFacts {
             default_priority_class: PriorityClass::default_among(&self.priority_classes.all()),
             namespace,
             limit_ranges: &self.limit_ranges.in_namespace(&namespace.name),
             runtime_classes: &self.runtime_classes.all(),
+            quotas: &self.quotas.in_namespace(&namespace.name),
+            kubernetes_minor,
         })
     }
 
@@ -231,8 +256,13 @@ mod tests {
     fn admission_waits_until_each_kind_is_listed_or_a_refining_one_is_refused() {
         let cache = Cache::default();
         let mut ready = std::pin::pin!(cache.ready_for_admission());
-        let refining: [&dyn Sink; 4] =
-            [&*cache.team_policies, &*cache.priority_classes, &*cache.limit_ranges, &*cache.runtime_classes];
+        let refining: [&dyn Sink; 5] = [
+            &*cache.team_policies,
+            &*cache.priority_classes,
+            &*cache.limit_ranges,
+            &*cache.runtime_classes,
+            &*cache.quotas,
+        ];
         for sink in [&*cache.policies as &dyn Sink, &*cache.namespaces] {
             assert!(ready.as_mut().now_or_never().is_none());
             sink.finish_list(Version(1));

@@ -23,11 +23,11 @@ const KNOWN: [(&str, &str); 3] = [
     ("metadata", "labels annotations"),
     (
         "spec",
-        "affinity automountServiceAccountToken dnsConfig dnsPolicy evictionResponders hostIPC hostNetwork hostPID hostUsers \
-         hostnameOverride nodeName nodeSelector os overhead preemptionPolicy priority priorityClassName resourceClaims \
-         resources restartPolicy runtimeClassName schedulingGates schedulingGroup securityContext serviceAccount \
-         serviceAccountName setHostnameAsFQDN shareProcessNamespace terminationGracePeriodSeconds tolerations \
-         topologySpreadConstraints volumes",
+        "activeDeadlineSeconds affinity automountServiceAccountToken dnsConfig dnsPolicy evictionResponders hostIPC \
+         hostNetwork hostPID hostUsers hostnameOverride nodeName nodeSelector os overhead preemptionPolicy priority \
+         priorityClassName resourceClaims resources restartPolicy runtimeClassName schedulingGates schedulingGroup \
+         securityContext serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace \
+         terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes",
     ),
     (
         "container",

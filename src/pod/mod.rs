@@ -15,6 +15,7 @@ mod json;
 mod path;
 mod plugins;
 mod quantity;
+pub mod quota;
 mod requests;
 mod size;
 mod text;
@@ -33,6 +34,7 @@ pub use self::json::{
 pub use self::path::{InContainer, PodPath};
 pub use self::plugins::{LimitRange, Plugins, RuntimeClass};
 pub use self::quantity::{Quantity, is_indivisible};
+pub use self::quota::ResourceQuota;
 pub use self::requests::{runs_alone, total_requests};
 pub use self::size::{JsonSize, size_of_json};
 pub use self::text::{LazyPod, MOST_POD_VALUES, PodText, pod_content};

@@ -115,6 +115,7 @@ impl Contents {
                     let mut quota = object.value.clone();
                     json_patch::merge(&mut quota, &serde_json::json!({"metadata": {"namespace": namespace}}));
                     contents.quotas.push(Quota(quota));
+                    contents.plugin_objects.add(&object, namespace, findings);
                 }
                 None if contents.plugin_objects.add(&object, namespace, findings) => {}
                 None => contents.add_other(&object, findings),

@@ -1,4 +1,4 @@
-//! The LimitRanges and RuntimeClasses that a preview knows, from the input and from a cluster.
+//! The LimitRanges, quotas and RuntimeClasses that a preview knows, from the input and from a cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::cli::CommandError;
 use crate::cluster::Api;
 use crate::manifest::schema::{self, Strictness, UnknownFields, known};
 use crate::manifest::{Findings, Manifest};
-use crate::pod::{LimitRange, Quantity, RuntimeClass, entries, items, name_of, text};
+use crate::pod::{LimitRange, Quantity, ResourceQuota, RuntimeClass, entries, items, name_of, text};
 
 const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
 const LISTS_AT_ONCE: usize = 8;
@@ -22,11 +22,13 @@ const LISTS_AT_ONCE: usize = 8;
 pub struct PluginObjects {
     /// By namespace and name.
     limit_ranges: BTreeMap<String, BTreeMap<String, Arc<LimitRange>>>,
+    /// By namespace and name.
+    quotas: BTreeMap<String, BTreeMap<String, Arc<ResourceQuota>>>,
     runtime_classes: BTreeMap<String, Arc<RuntimeClass>>,
 }
 
 impl PluginObjects {
-    /// Says whether the object is of one of the two kinds. Of two with one name the later stands.
+    /// Says whether the object is of one of the three kinds. Of two with one name the later stands.
     pub fn add(&mut self, object: &Manifest, namespace: &str, findings: &mut Findings) -> bool {
         let mut check = |schema: Value| {
             let checked =
@@ -43,6 +45,16 @@ impl PluginObjects {
                 }));
                 let in_namespace = self.limit_ranges.entry(namespace.to_owned()).or_default();
                 in_namespace.insert(object.name().to_owned(), LimitRange::read(&range).into());
+            }
+            ("", "ResourceQuota") => {
+                let list = json!({"type": "array", "items": {"type": "string"}});
+                let rule = known::object([("values", list.clone())]);
+                let selector = known::object([("matchExpressions", json!({"type": "array", "items": rule}))]);
+                let fields = [("hard", json!({"type": "object"})), ("scopes", list), ("scopeSelector", selector)];
+                let mut schema = known::resource("spec", known::object(fields));
+                schema["required"] = json!(["metadata"]);
+                let named = check(schema).map(|quota| (object.name().to_owned(), ResourceQuota::read(&quota).into()));
+                self.quotas.entry(namespace.to_owned()).or_default().extend(named);
             }
             ("node.k8s.io", "RuntimeClass") => {
                 let mut schema = known::named_object().clone();
@@ -64,12 +76,20 @@ impl PluginObjects {
         matters: &dyn Fn(&str) -> bool,
     ) -> Result<(), CommandError> {
         let is_set = |fields: &[&str]| fields.iter().any(|field| matters(field));
-        if is_set(&["containers", "initContainers", "resources"]) {
-            let list = async |namespace: &String| {
-                if_allowed(api.list(Kind::LIMIT_RANGE, namespace, ListParams::default()).await)
-            };
-            let lists = stream::iter(namespaces).map(list).buffered(LISTS_AT_ONCE);
-            for range in lists.try_concat().await? {
+        let list = async |kind: Kind| {
+            let list_one =
+                async |namespace: &String| if_allowed(api.list(kind, namespace, ListParams::default()).await);
+            stream::iter(namespaces).map(list_one).buffered(LISTS_AT_ONCE).try_concat().await
+        };
+        let changes_amounts = is_set(&["containers", "initContainers", "resources"]);
+        if changes_amounts || is_set(&["activeDeadlineSeconds", "affinity", "priorityClassName"]) {
+            for quota in list(Kind::QUOTA).await? {
+                let in_namespace = self.quotas.entry(text(&quota["metadata"]["namespace"]).into()).or_default();
+                in_namespace.entry(name_of(&quota["metadata"]).into()).or_insert(ResourceQuota::read(&quota).into());
+            }
+        }
+        if changes_amounts || self.has_scoped_quotas() {
+            for range in list(Kind::LIMIT_RANGE).await? {
                 let in_namespace = self.limit_ranges.entry(text(&range["metadata"]["namespace"]).into()).or_default();
                 in_namespace.entry(name_of(&range["metadata"]).into()).or_insert(LimitRange::read(&range).into());
             }
@@ -85,6 +105,16 @@ impl PluginObjects {
 
     pub fn limit_ranges(&self, namespace: &str) -> Vec<Arc<LimitRange>> {
         self.limit_ranges.get(namespace).into_iter().flat_map(BTreeMap::values).cloned().collect()
+    }
+
+    /// Those that require an amount.
+    pub fn quotas(&self, namespace: &str) -> Vec<Arc<ResourceQuota>> {
+        let all = self.quotas.get(namespace).into_iter().flat_map(BTreeMap::values);
+        all.filter(|quota| !quota.required.is_empty()).cloned().collect()
+    }
+
+    pub fn has_scoped_quotas(&self) -> bool {
+        self.quotas.values().flat_map(BTreeMap::values).any(|quota| !quota.scopes.is_empty())
     }
 
     pub fn runtime_classes(&self) -> Vec<Arc<RuntimeClass>> {

@@ -34,6 +34,7 @@ pub struct PolicyContext {
     namespaces: BTreeMap<String, Namespace>,
     priority_classes: Vec<Arc<PriorityClass>>,
     plugin_objects: PluginObjects,
+    kubernetes_minor: Option<u32>,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: Rc<RefCell<BTreeSet<String>>>,
 }
@@ -69,6 +70,7 @@ impl PolicyContext {
             stored: BTreeMap::new(),
             unread: Vec::new(),
             priority_classes: Vec::new(),
+            kubernetes_minor: None,
             unknown: Rc::default(),
         }
     }
@@ -109,18 +111,26 @@ impl PolicyContext {
         Ok(context)
     }
 
-    /// The classes, and those namespaces' LimitRanges, as far as a field of a pod `matters`.
+    /// The cluster's version and classes, and those namespaces' LimitRanges and quotas, as far as a field of a pod `matters`.
     pub async fn read_what_fills_pods(
         &mut self,
         api: &Api,
         namespaces: &BTreeSet<String>,
         matters: &dyn Fn(&str) -> bool,
     ) -> Result<(), CommandError> {
-        if !namespaces.is_empty() && matters("priorityClassName") {
+        self.plugin_objects.add_stored(api, namespaces, matters).await?;
+        let is_demanding = |name: &String| {
+            let has_level = self.namespaces.get(name).is_some_and(|it| it.labels.get(labels::POD_SECURITY).is_some());
+            has_level || !self.plugin_objects.quotas(name).is_empty()
+        };
+        if namespaces.iter().any(is_demanding) {
+            self.kubernetes_minor = api.minor_version().await;
+        }
+        if !namespaces.is_empty() && (matters("priorityClassName") || self.plugin_objects.has_scoped_quotas()) {
             let classes = if_allowed(api.list(Kind::PRIORITY_CLASS, "", ListParams::default()).await)?;
             self.priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
         }
-        self.plugin_objects.add_stored(api, namespaces, matters).await
+        Ok(())
     }
 
     /// The same cluster under other policies.
@@ -224,6 +234,8 @@ impl PolicyContext {
             namespace: &self.namespace(namespace),
             limit_ranges: &self.plugin_objects.limit_ranges(namespace),
             runtime_classes: &self.plugin_objects.runtime_classes(),
+            quotas: &self.plugin_objects.quotas(namespace),
+            kubernetes_minor: self.kubernetes_minor,
         })
     }
 }

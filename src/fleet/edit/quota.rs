@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::pod::{ContainerList, Quantity, entries, is_unset, items, name_of, text, total_requests};
+use crate::pod::quota::ScopedPod;
+use crate::pod::{ContainerList, Quantity, ResourceQuota, entries, items, name_of, text, total_requests};
 
 pub struct Quota(pub Value);
 
@@ -23,6 +24,7 @@ impl Quota {
     /// Each problem, with the position of a workload that brings it. `all` are the workloads of the quota's namespace.
     pub fn problems(&self, all: &[&Pods]) -> Vec<(usize, String)> {
         let mut problems = Vec::new();
+        let scoped = ResourceQuota::read(&self.0);
         let quota = format!("the quota {:?} of {}", name_of(&self.0["metadata"]), self.namespace());
         for (key, hard) in entries(&self.0["spec"]["hard"]).filter_map(|(key, hard)| Some((key, Quantity::of(hard)?))) {
             let (side, resource) = match key.split_once('.') {
@@ -31,7 +33,7 @@ impl Quota {
             };
             let usage = |pod: &Value, replicas| {
                 let each = match key.as_str() {
-                    _ if !self.covers(pod) => None,
+                    _ if !covers(&scoped, pod) => None,
                     "pods" | "count/pods" => Quantity::of(&json!(1)),
                     _ => Some(amount(&pod["spec"], side, resource)),
                 };
@@ -45,7 +47,7 @@ impl Quota {
             let lasting = all.iter().zip(&new).filter(|(pods, _)| pods.always_run).map(|(_, usage)| *usage).sum();
             let needed = (used + after + before.times(-1)).max(lasting);
             let is_unstated = |pod: &Value| {
-                self.covers(pod) && matches!(resource, "cpu" | "memory") && leaves_out(&pod["spec"], side, resource)
+                covers(&scoped, pod) && matches!(resource, "cpu" | "memory") && leaves_out(&pod["spec"], side, resource)
             };
             for (index, pods) in all.iter().enumerate() {
                 if needed > hard && needed > used && new[index] > old[index] {
@@ -57,28 +59,13 @@ impl Quota {
         }
         problems
     }
+}
 
-    /// A scope that is not known here is taken to leave the pod out.
-    fn covers(&self, pod: &Value) -> bool {
-        let spec = &self.0["spec"];
-        let class = &pod["spec"]["priorityClassName"];
-        let is_best_effort =
-            || ["cpu", "memory"].iter().all(|it| amount(&pod["spec"], "requests", it) == Quantity::default());
-        let holds = |scope: &str, rule: &Value| match (scope, text(&rule["operator"])) {
-            ("Terminating" | "NotTerminating", _) => {
-                pod["spec"]["activeDeadlineSeconds"].is_null() == scope.starts_with("Not")
-            }
-            ("BestEffort" | "NotBestEffort", _) => is_best_effort() != scope.starts_with("Not"),
-            ("PriorityClass", operator @ ("In" | "NotIn")) => {
-                items(&rule["values"]).contains(class) == (operator == "In")
-            }
-            ("PriorityClass", operator) => is_unset(class) == (operator == "DoesNotExist"),
-            _ => false,
-        };
-        items(&spec["scopes"]).iter().all(|scope| holds(text(scope), &Value::Null))
-            && items(&spec["scopeSelector"]["matchExpressions"])
-                .iter()
-                .all(|rule| holds(text(&rule["scopeName"]), rule))
+fn covers(quota: &ResourceQuota, pod: &Value) -> bool {
+    let spec = &pod["spec"];
+    quota.scopes.is_empty() || {
+        let is_best_effort = ["cpu", "memory"].iter().all(|it| amount(spec, "requests", it) == Quantity::default());
+        quota.covers(&ScopedPod { spec, priority_class: text(&spec["priorityClassName"]), is_best_effort })
     }
 }
 
