@@ -1,7 +1,7 @@
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 
-use crate::fleet::healing::{HealingPod, HealingWorkload, MOST_AT_ONCE, WithdrawnRevision, plan};
+use crate::fleet::healing::{HealingPod, HealingWorkload, WithdrawnRevision, plan};
 use crate::test_support::{noon, seeded};
 
 fn at(second: i64) -> Timestamp {
@@ -94,7 +94,7 @@ fn any_pod() -> impl Strategy<Value = HealingPod> {
     let often = || prop::bool::weighted(0.8);
     let seldom = || prop::bool::weighted(0.3);
     let revision =
-        (0..20i64, seldom(), seldom(), seldom()).prop_map(|(since, added, restarted, halted)| WithdrawnRevision {
+        (0..5i64, seldom(), seldom(), seldom()).prop_map(|(since, added, restarted, halted)| WithdrawnRevision {
             policy: "logs".into(),
             since: at(since),
             added_failing_container: added,
@@ -119,13 +119,21 @@ fn any_workload() -> impl Strategy<Value = HealingWorkload> {
         .prop_map(|(is_exempt, pods)| HealingWorkload { is_exempt, pods })
 }
 
+/// For a pod that is held up.
+fn is_stranded(pod: &HealingPod) -> bool {
+    pod.withdrawn.iter().any(|it| {
+        let is_to_blame = it.added_failing_container || it.was_restarted_for || it.was_halted;
+        pod.created < it.since && (pod.is_pending || is_to_blame)
+    })
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 
     /// This is the worst cluster: each successor is as broken as the pod before it, and has the same revisions.
     #[test]
     fn healing_is_safe_and_comes_to_an_end(
-        mut workloads in prop::collection::vec(any_workload(), 1..8),
+        mut workloads in prop::collection::vec(any_workload(), 1..40),
         grace_seconds in 1..5i64,
     ) {
         let mut deletions = std::collections::HashMap::new();
@@ -136,11 +144,12 @@ proptest! {
                 }
             }
             let planned = plan(&workloads, at(second));
-            prop_assert!(planned.len() <= MOST_AT_ONCE);
+            prop_assert!(planned.len() <= 10);
             for replacement in planned {
                 let workload = &mut workloads[replacement.workload];
                 let pod = &mut workload.pods[replacement.pod];
                 prop_assert!(!pod.is_ready && pod.has_cause && pod.is_successor_served && !workload.is_exempt);
+                prop_assert!(is_stranded(pod), "{pod:?}");
                 prop_assert!(pod.deletion_due.replace(at(second + grace_seconds)).is_none());
                 let count = deletions.entry((replacement.workload, replacement.pod)).or_insert(0);
                 *count += 1;
@@ -151,11 +160,7 @@ proptest! {
         }
         for workload in workloads.iter().filter(|workload| !workload.is_exempt) {
             for pod in workload.pods.iter().filter(|pod| !pod.is_ready && pod.has_cause && pod.is_successor_served) {
-                let strands = |it: &WithdrawnRevision| {
-                    let is_to_blame = it.added_failing_container || it.was_restarted_for || it.was_halted;
-                    pod.created < it.since && (pod.is_pending || is_to_blame)
-                };
-                prop_assert!(!pod.withdrawn.iter().any(strands), "a stranded pod is left: {pod:?}");
+                prop_assert!(!is_stranded(pod), "a stranded pod is left: {pod:?}");
             }
         }
     }
