@@ -18,3 +18,7 @@ pub mod policy;
 pub mod readiness;
 #[cfg(test)]
 mod test_support;
+
+/// With glibc's allocator, a quarter of a request's instructions go to allocating and freeing JSON values.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

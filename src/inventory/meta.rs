@@ -76,8 +76,14 @@ const SEPARATOR: char = '\0';
 
 impl PackedLabels {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
-        let mut parts = self.0.split_terminator(SEPARATOR);
-        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
+        // The parts are so short that `str::split` would spend most of its time on setting up each search.
+        let mut rest = &*self.0;
+        let mut next_part = move || {
+            let (part, after) = rest.split_at(rest.bytes().position(|byte| char::from(byte) == SEPARATOR)?);
+            rest = &after[1..];
+            Some(part)
+        };
+        std::iter::from_fn(move || Some((next_part()?, next_part()?)))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

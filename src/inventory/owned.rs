@@ -94,17 +94,19 @@ const NOT_CONTENT: [(&str, &[&str]); 3] = [
 /// This is more than an Environment's spec can have, even with the defaults that the API server adds.
 const MOST_VALUES: usize = MOST_POD_VALUES;
 
-/// Parses JSON, and puts a hash in the place of each part that is too large. It looks `depth` levels down for such
-/// parts.
+/// Parses JSON without `managedFields`, and puts a hash in the place of each part that is too large. It looks `depth`
+/// levels down for such parts.
 fn parse_bounded(json: &str, depth: usize) -> serde_json::Result<Value> {
+    if depth > 0 && json.starts_with('{') {
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(json)?;
+        fields.remove("managedFields");
+        return fields.into_iter().map(|(name, field)| Ok((name, parse_bounded(field.get(), depth - 1)?))).collect();
+    }
     if JsonSize::of_text(json).values <= MOST_VALUES {
-        return serde_json::from_str(json);
+        serde_json::from_str(json)
+    } else {
+        Ok(super::fingerprint(&json).into())
     }
-    if depth == 0 || !json.starts_with('{') {
-        return Ok(super::fingerprint(&json).into());
-    }
-    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json)?;
-    fields.into_iter().map(|(name, field)| Ok((name, parse_bounded(field.get(), depth - 1)?))).collect()
 }
 
 impl Owned {

@@ -22,6 +22,8 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, list: 
             merged.rotate_left(own_count);
             merged.len() - own_count
         }
+        // Every entry was new, so they stand at the end and in their order.
+        Winner::Template if merged.len() == own_count + items(template).len() => own_count,
         Winner::Template => {
             let ranked = items(template).iter().enumerate().rev();
             let ranks = BTreeMap::from_iter(ranked.map(|(rank, entry)| (identity.key(entry), rank)));

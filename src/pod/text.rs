@@ -1,12 +1,13 @@
 //! A pod that is still JSON text, of which only the fields that are needed get parsed.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
-use serde::Deserialize;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{ContainerList, FieldSet, Holder, JsonSize};
+use super::{ContainerList, FieldSet, Holder, JsonSize, Object};
 
 /// The most fields and list entries that are parsed for one pod, which then takes up to 7 MiB. An ordinary pod has a
 /// hundredth of that.
@@ -79,7 +80,10 @@ impl<'a> PodText<'a> {
     /// only those in `fields`.
     pub fn add_spec(&self, pod: &mut Value, fields: FieldSet) {
         if let Some(spec) = self.spec {
-            pod["spec"] = if fields == FieldSet::ALL { parse(spec) } else { parse_part(spec, Holder::Spec, fields) };
+            let wanted = WantedFields { holder: Holder::Spec, wanted: fields };
+            // What is not shaped like a spec is parsed whole.
+            let parsed = wanted.deserialize(&mut serde_json::Deserializer::from_str(spec.get()));
+            pod["spec"] = parsed.unwrap_or_else(|_| parse(spec));
         }
     }
 
@@ -96,19 +100,45 @@ fn parse(text: &RawValue) -> Value {
     serde_json::from_str(text.get()).unwrap_or_default()
 }
 
-/// Parses a spec or a container without the fields that are not wanted. What is not shaped like one is parsed whole.
-fn parse_part(text: &RawValue, holder: Holder, wanted: FieldSet) -> Value {
-    let Ok(fields) = serde_json::from_str::<BTreeMap<&str, &RawValue>>(text.get()) else { return parse(text) };
-    let containers = |list: &RawValue| match serde_json::from_str::<Vec<&RawValue>>(list.get()) {
-        Ok(containers) => containers.into_iter().map(|text| parse_part(text, Holder::Container, wanted)).collect(),
-        Err(_) => parse(list),
-    };
-    let parsed = fields.into_iter().filter_map(|(name, text)| match holder {
-        Holder::Spec if ContainerList::is_named(name) => Some((name, containers(text))),
-        _ if name == "name" || wanted.has(holder, name) => Some((name, parse(text))),
-        _ => None,
-    });
-    parsed.collect()
+/// Parses a spec or a container in one pass, without the fields that are not wanted.
+#[derive(Clone, Copy)]
+struct WantedFields {
+    holder: Holder,
+    wanted: FieldSet,
+}
+
+impl<'de> Visitor<'de> for WantedFields {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a spec, a container or a list of containers")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
+        let mut parsed = Object::new();
+        while let Some(name) = fields.next_key::<&str>()? {
+            if self.holder == Holder::Spec && ContainerList::is_named(name) {
+                parsed.insert(name.into(), fields.next_value_seed(Self { holder: Holder::Container, ..self })?);
+            } else if name == "name" || self.wanted.has(self.holder, name) {
+                parsed.insert(name.into(), fields.next_value()?);
+            } else {
+                fields.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(parsed.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut containers: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| containers.next_element_seed(self).transpose()).collect()
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for WantedFields {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
 }
 
 /// `{metadata, spec}` of a stored pod or workload. None if it is too large to be given policies.

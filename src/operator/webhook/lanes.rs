@@ -13,14 +13,16 @@ use super::turns::Turns;
 
 /// An ordinary pod takes a tenth of a millisecond. One that takes this long is costly in a way that its size did not show.
 const SLOW: Duration = Duration::from_millis(20);
-/// For so long afterwards, every pod of that namespace is treated as costly.
+/// A replica that is throttled or has just started makes any pod slow, so a namespace is allowed so many.
+const SLOW_PODS_ALLOWED: usize = 2;
+/// After one more, every pod of that namespace is treated as costly for so long.
 const SLOW_LANE_FOR: Duration = Duration::from_secs(60);
 
 pub struct Lanes {
     slow_thread: Handle,
     turns: Turns,
-    /// When each namespace last had a pod that was slow.
-    slow_namespaces: RwLock<HashMap<String, Instant>>,
+    /// When each namespace last had a pod that was slow, and how many it has had without a pause of [`SLOW_LANE_FOR`].
+    slow_namespaces: RwLock<HashMap<String, (Instant, usize)>>,
 }
 
 impl Lanes {
@@ -29,18 +31,24 @@ impl Lanes {
     }
 
     pub fn was_slow(&self, namespace: &str) -> bool {
-        self.slow_namespaces.read().get(namespace).is_some_and(|when| when.elapsed() < SLOW_LANE_FOR)
+        let slow = self.slow_namespaces.read();
+        slow.get(namespace).is_some_and(|(when, count)| *count > SLOW_PODS_ALLOWED && when.elapsed() < SLOW_LANE_FOR)
     }
 
     pub fn fast<T>(&self, namespace: &str, decide: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let decision = decide();
         if started.elapsed() > SLOW {
-            let mut slow = self.slow_namespaces.write();
-            slow.retain(|_, when| when.elapsed() < SLOW_LANE_FOR);
-            slow.insert(namespace.to_owned(), Instant::now());
+            self.count_slow_pod(namespace);
         }
         decision
+    }
+
+    fn count_slow_pod(&self, namespace: &str) {
+        let mut slow = self.slow_namespaces.write();
+        slow.retain(|_, (when, _)| when.elapsed() < SLOW_LANE_FOR);
+        let count = slow.get(namespace).map_or(0, |(_, count)| *count);
+        slow.insert(namespace.to_owned(), (Instant::now(), count + 1));
     }
 
     /// None if the process is stopping.
@@ -56,5 +64,20 @@ impl Lanes {
             decide()
         };
         self.slow_thread.spawn(work).await.ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn third_slow_pod_moves_only_its_own_namespace_to_the_slow_lane() {
+        let lanes = Lanes::new(Handle::current());
+        let after_each = [(); 3].map(|()| {
+            lanes.count_slow_pod("shop");
+            lanes.was_slow("shop")
+        });
+        assert_eq!((after_each, lanes.was_slow("other")), ([false, false, true], false));
     }
 }
