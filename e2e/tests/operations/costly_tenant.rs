@@ -48,7 +48,7 @@ pub async fn measure(t: &Sandbox, victim: Value, copies: usize) -> Result<Harm> 
     let (mut before, failures_before) = (Vec::new(), failures(t).await?);
     for replica in &replicas {
         replica.forget_peak_memory(t).await?;
-        before.push(replica.peak_memory(t).await?);
+        before.push(replica.peak_memory_without_code(t).await?);
     }
     let (waits, lost_pods) = (RefCell::default(), Cell::new(0));
     tokio::select! {
@@ -57,7 +57,7 @@ pub async fn measure(t: &Sandbox, victim: Value, copies: usize) -> Result<Harm> 
     }
     let mut added = 0.0_f64;
     for (replica, before) in replicas.iter().zip(before) {
-        added = added.max(replica.peak_memory(t).await? - before);
+        added = added.max(replica.peak_memory_without_code(t).await? - before);
     }
     let has_new_leader = replica::lease_holder(t).await? != leader;
     Ok(Harm {

@@ -57,7 +57,11 @@ pub async fn settled(t: &Sandbox) -> Result<()> {
 
 /// The most memory that a process has had resident, in KiB, from its `/proc/PID/status`.
 pub fn peak_memory(status: &str) -> Option<f64> {
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()
+    kibibytes(status, "VmHWM:")
+}
+
+fn kibibytes(status: &str, field: &str) -> Option<f64> {
+    status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()
 }
 
 impl Replica {
@@ -99,6 +103,13 @@ impl Replica {
     pub async fn peak_memory(&self, t: &Sandbox) -> Result<f64> {
         let status = on_node(t, &["cat", &format!("/proc/{}/status", self.process(t).await?)]).await?;
         peak_memory(&status).context(status)
+    }
+
+    /// The same without the program's own code, which the kernel reads in as it first runs and can drop at any time. A
+    /// debug build has tens of MiB of that.
+    pub async fn peak_memory_without_code(&self, t: &Sandbox) -> Result<f64> {
+        let status = on_node(t, &["cat", &format!("/proc/{}/status", self.process(t).await?)]).await?;
+        peak_memory(&status).zip(kibibytes(&status, "RssFile:")).map(|(peak, code)| peak - code).context(status)
     }
 
     /// Has the kernel count the peak anew, from what is resident now.
