@@ -336,7 +336,13 @@ impl<'a> Planner<'a> {
 
     /// Differs from every earlier one of that workload.
     fn mark(&self, restart: &Restart) -> String {
-        format!("{} at {}, after generation {}", self.policy.name(), restart.since.0, restart.generation)
+        format!(
+            "{}={} at {}, after generation {}",
+            self.policy.name(),
+            self.policy.revision(),
+            restart.since.0,
+            restart.generation
+        )
     }
 
     /// Repeats what a leader recorded and may not have done, and frees what is stuck.

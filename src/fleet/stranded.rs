@@ -23,12 +23,13 @@ pub fn describe(
     let detail = pod.not_ready.as_deref();
     let has_lasted = detail.and_then(|it| it.last_change).is_none_or(|last| now.duration_since(last) >= PROBE_PATIENCE);
     let has_cause = |pod: &SlimPod| causes.of(pod).is_some_and(|cause| cause != Cause::ProbeFailed || has_lasted);
-    let mark = detail.and_then(|it| it.restart_mark.as_deref()).unwrap_or_default();
+    // A pod from before the restart lacks the mark, and a later restart or an undo takes it off the workload.
+    let marks = [detail.and_then(|it| it.restart_mark.as_deref()), workload.restart_mark.as_deref()];
     let revisions = withdrawn.iter().map(|Withdrawal { policy, revision, since, was_halted }| WithdrawnRevision {
         policy: policy.clone(),
         since: *since,
         added_failing_container: with_only_containers_of(pod, policy).is_some_and(|part| has_cause(&part)),
-        was_restarted_for: mark.split(|it: char| !it.is_ascii_alphanumeric()).any(|word| word == revision),
+        was_restarted_for: marks.into_iter().flatten().any(|mark| names_revision(mark, revision)),
         was_halted: *was_halted,
     });
     HealingPod {
@@ -40,6 +41,10 @@ pub fn describe(
         is_successor_served,
         withdrawn: if would_roll_out_a_held_template(workload, causes, pod) { Vec::new() } else { revisions.collect() },
     }
+}
+
+fn names_revision(mark: &str, revision: &str) -> bool {
+    mark.split(|it: char| !it.is_ascii_alphanumeric()).any(|word| !word.is_empty() && word == revision)
 }
 
 /// A search names only a pod's first cause, and an application often fails because its sidecar does. So the containers

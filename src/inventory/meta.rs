@@ -20,7 +20,7 @@ const ADDED_LIMIT: usize = 2 * 1024;
 /// The most bytes that a record keeps of a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
 /// The most bytes that a record keeps of a name, a UID, a reason or a revision.
-const NAME_LIMIT: usize = 253;
+pub(super) const NAME_LIMIT: usize = 253;
 
 /// An object's identity. A field that a saved manifest lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

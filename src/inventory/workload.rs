@@ -27,6 +27,8 @@ pub struct Workload {
     pub content_rules: Arc<[u64]>,
     /// Whether the annotation `podtailor.dev/restart` is "false".
     pub forbids_restarts: bool,
+    /// Its pod template's annotation `podtailor.dev/restarted`.
+    pub restart_mark: Option<Box<str>>,
     pub own_settings: OwnSettings,
     pub detail: WorkloadDetail,
 }

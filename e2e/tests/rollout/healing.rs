@@ -27,7 +27,7 @@ fn fragile(name: &str) -> Value {
     workload("StatefulSet", name, json!({}), script("[ \"$EDIT\" != bad ] && exec sleep 3600"))
 }
 
-/// Waits until a container of the pod has failed to be pulled or has crashed twice, and returns the pod's UID.
+/// Waits until a container of the pod has failed to be pulled or is down after a crash, and returns the pod's UID.
 async fn broken(t: &Sandbox, pod: &str) -> Result<Value> {
     let is_broken = |container: &Value| {
         container["restartCount"].as_u64() >= Some(1) && container["ready"] == false
@@ -92,8 +92,9 @@ pub async fn stranded_pod_goes_after_a_revert_a_deletion_and_a_switch_off(t: &Sa
     heals_each_way(t, &unpullable()).await
 }
 
+/// Nothing but the restart's mark says that the edit is to blame: the cause lies in the pod's own container.
 pub async fn stranded_pod_goes_when_a_rollout_is_cut_short_in_those_ways(t: &Sandbox) -> Result<()> {
-    heals_each_way(t, &unpullable().with(json!({"rollout": {"restart": {"patienceSeconds": 3600}}}))).await
+    heals_each_way(t, &edition("bad").with(json!({"rollout": {"restart": {"patienceSeconds": 3600}}}))).await
 }
 
 pub async fn stranded_pod_goes_and_no_edit_replaces_one_that_its_owner_broke(t: &Sandbox) -> Result<()> {

@@ -11,10 +11,10 @@ use super::{
     DaemonSet, Deployment, Job, ReplicaSet, Replicas, StatefulSet, Strategy, TemplateHash, Workload, WorkloadDetail,
 };
 use crate::api::{Kind, labels};
-use crate::inventory::meta::{RawConditions, RawMeta};
+use crate::inventory::meta::{NAME_LIMIT, RawConditions, RawMeta};
 use crate::inventory::pod_source::{controller_labels, is_added_to_copies};
 use crate::inventory::{Condition, Meta, OwnSettings, Timestamp};
-use crate::pod::{items, name_of};
+use crate::pod::{abridged, items, name_of};
 
 const NO_WORKLOAD: &str = "its kind is not a workload's";
 
@@ -142,6 +142,7 @@ impl RawWorkload {
             skip_policies: template.annotation(labels::SKIP_POLICIES).map(Box::from),
             content_rules: Arc::default(),
             forbids_restarts,
+            restart_mark: template.annotation(labels::RESTARTED).map(|mark| abridged(mark, NAME_LIMIT).into()),
             own_settings: template.spec.as_ref().map(OwnSettings::of).unwrap_or_default(),
             detail,
         })

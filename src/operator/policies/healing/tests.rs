@@ -234,6 +234,17 @@ async fn pod_is_judged_by_its_cause_and_its_controller() {
 }
 
 #[tokio::test]
+async fn mark_on_the_workload_counts_for_a_pod_of_its_earlier_template() {
+    let heals = [bad_revision(), "0123456789".to_owned()].map(|revision| {
+        let mark =
+            json!({"metadata": {"annotations": {"podtailor.dev/restarted": format!("logs={revision} at noon")}}});
+        let db = patched(named("db"), spec(json!({"template": mark})));
+        heals_after_a_deletion(crashing(&["app"]), &[(Kind::STATEFUL_SET, db)])
+    });
+    assert_eq!(heals, [true, false]);
+}
+
+#[tokio::test]
 async fn workload_decides_whether_its_pod_may_go() {
     let exempt = || json!({"metadata": {"annotations": {"podtailor.dev/restart": "false"}}});
     let db = |patch| vec![(Kind::STATEFUL_SET, patched(named("db"), patch))];
