@@ -3,12 +3,15 @@
 //! kube builds and sends them. Its typed `Api` is not used, since that drops the fields of a pod spec that it does not
 //! know, and logs a whole answer that it cannot parse, Secrets included.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use futures::AsyncReadExt;
 use kube::api::LogParams;
 use kube::api::{DeleteParams, EvictParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::{Request, request};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -252,7 +255,7 @@ impl Api {
             let why = format!("it has over {} fields and list entries; make it smaller", self.most_values);
             return Err(failed(Failure::Unreadable(serde::de::Error::custom(why))));
         }
-        serde_json::from_str(text).map_err(|error| failed(error.into()))
+        serde_json::from_str(&without_our_own_managed_fields(text)).map_err(|error| failed(error.into()))
     }
 
     async fn send_for_text(&self, verb: &str, kind: Kind, key: &Key, request: BuiltRequest) -> Result<String, Error> {
@@ -260,6 +263,30 @@ impl Api {
             Ok(timeout(TIMEOUT, self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await??)
         };
         answer.await.map_err(|failure| Error { action: action(verb, kind, key), failure })
+    }
+}
+
+/// `managedFields` is a larger tree than the object itself, and tells something only when there is another manager.
+fn without_our_own_managed_fields(object: &str) -> Cow<'_, str> {
+    #[derive(Deserialize)]
+    struct ManagedObject<'a> {
+        #[serde(borrow)]
+        metadata: ManagedMetadata<'a>,
+    }
+    #[derive(Deserialize)]
+    struct ManagedMetadata<'a> {
+        #[serde(borrow, rename = "managedFields")]
+        only_entry: [ManagerEntry<'a>; 1],
+    }
+    #[derive(Deserialize)]
+    struct ManagerEntry<'a> {
+        manager: &'a str,
+        #[serde(rename = "fieldsV1")]
+        fields: &'a RawValue,
+    }
+    match serde_json::from_str::<ManagedObject<'_>>(object).map(|object| object.metadata.only_entry) {
+        Ok([entry]) if entry.manager == labels::MANAGER => object.replacen(entry.fields.get(), "{}", 1).into(),
+        _ => object.into(),
     }
 }
 

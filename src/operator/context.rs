@@ -11,9 +11,13 @@ use super::process::metrics::Metrics;
 use super::reconcile::apply::AppliedObjects;
 use super::reconcile::events::EventRecorder;
 use super::settings::OperatorSettings;
+use super::turns::{Turn, Turns};
 use super::webhook::fresh::Listing;
-use crate::api::Kind;
+use crate::api::{Kind, PodDefaults};
 use crate::cluster::Api;
+
+/// How many namespaces can have their own policies accepted or published at once.
+const TEAMS_AT_ONCE: usize = 16;
 
 pub struct Context {
     pub settings: OperatorSettings,
@@ -27,6 +31,7 @@ pub struct Context {
     pub events: EventRecorder,
     /// The thread for what tenants can make slow and no pod waits for: most watches, and the reconciles.
     pub background: Handle,
+    team_turns: Turns,
     pub(super) ca_bundle: watch::Sender<String>,
     pub(super) applied: Arc<AppliedObjects>,
 }
@@ -49,6 +54,7 @@ impl Context {
             metrics: Metrics::new(&cache),
             events,
             background,
+            team_turns: Turns::new(TEAMS_AT_ONCE),
             ca_bundle: watch::Sender::default(),
             applied: AppliedObjects::new(&cache),
             cache,
@@ -63,6 +69,12 @@ impl Context {
         } else {
             (Handle::current(), self.urgent_api.client().clone())
         }
+    }
+
+    /// Accepting a policy and publishing it each take several parsed copies of it. So that those do not add up, a team's
+    /// policies take turns.
+    pub(super) async fn turn_to_unpack(&self, policy: &PodDefaults) -> Option<Turn> {
+        Some(self.team_turns.wait(policy.team()?).await)
     }
 
     /// What every `caBundle` must hold, in base64. It is set before any controller runs.

@@ -10,4 +10,5 @@ pub mod process;
 mod reconcile;
 pub mod run;
 mod settings;
+mod turns;
 pub mod webhook;

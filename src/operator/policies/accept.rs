@@ -46,6 +46,7 @@ pub async fn accept(
     if let Some((_, why)) = memory.refused.as_ref().filter(|(refused, _)| *refused == generation) {
         return Ok(Acceptance::Refused(why.clone()));
     }
+    let _turn = context.turn_to_unpack(cached).await;
     let Some(policy) = cached.whole(&context.api).await? else { return Ok(Acceptance::Overtaken) };
     let acceptance = try_to_accept(context, &policy).await?;
     // A policy with a generation in force is reconciled whenever its counts change. Any other comes seldom, and a

@@ -102,6 +102,7 @@ impl Reconciler for Templates {
             return Ok(Next::AwaitChange);
         }
         self.context.adopt_orphans(&resource.owner()).await?;
+        let _turn = self.context.turn_to_unpack(&resource).await;
         // A bad edit leaves the last accepted generation in force, and its objects are still looked after.
         let Some(policy) = self.context.policies.get(&resource.key()) else {
             return self.withdraw(&resource).await.map(|()| Next::AwaitChange);

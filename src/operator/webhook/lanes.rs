@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::RwLock;
 use tokio::runtime::Handle;
 
-use super::turns::Turns;
+use crate::operator::turns::Turns;
 
 /// An ordinary pod takes a tenth of a millisecond. One that takes this long is costly in a way that its size did not show.
 const SLOW: Duration = Duration::from_millis(20);

@@ -6,4 +6,3 @@ pub(super) mod fresh;
 mod lanes;
 mod review;
 pub mod server;
-mod turns;

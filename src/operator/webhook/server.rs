@@ -24,8 +24,8 @@ use tokio::time::timeout;
 
 use super::certificates::{self, Serving};
 use super::review;
-use super::turns::{Turn, Turns};
 use crate::operator::process::listener;
+use crate::operator::turns::{Turn, Turns};
 
 /// A pod can be 3 MiB, and more as JSON.
 const MAX_BODY: usize = 8 << 20;

@@ -1,5 +1,4 @@
-//! Makes costly requests take turns by namespace, so that one namespace's flood delays another's by one request at
-//! most.
+//! Makes costly work take turns by namespace, so that one namespace's flood delays another by one piece of work at most.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
