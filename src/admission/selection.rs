@@ -13,6 +13,7 @@ use crate::api::selector::Requirement;
 use crate::inventory::Namespace;
 use crate::merge::Tier;
 use crate::pod::JsonSize;
+use crate::pod::defaults::with_server_defaults;
 use crate::policy::{AcceptedPolicy, OutOfScope, PolicySet};
 
 /// The first rule that keeps a policy from a pod.
@@ -94,9 +95,10 @@ impl PolicySet {
     }
 
     /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
-    pub fn content_rules_met(&self, pod: &Value, namespace: &str) -> Arc<[u64]> {
-        let can_ask_teams = team_work::check_matching(self.of_team(namespace), || JsonSize::of(pod)).is_ok();
-        let pod = Candidate::existing_pod(pod);
+    pub fn content_rules_met(&self, pod: Value, namespace: &str) -> Arc<[u64]> {
+        let can_ask_teams = team_work::check_matching(self.of_team(namespace), || JsonSize::of(&pod)).is_ok();
+        let defaulted = &with_server_defaults(pod);
+        let pod = Candidate::existing_pod(defaulted).with_content(&defaulted);
         let mut met = BTreeSet::new();
         for version in self.known_in(namespace).flat_map(AcceptedPolicy::versions) {
             let Some(rule) = version.content_rule() else { continue };

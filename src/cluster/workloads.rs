@@ -33,7 +33,7 @@ pub struct Workloads {
 }
 
 /// Gives the [`SlimPod::content_rules`] of a pod in a namespace.
-pub type ContentJudge = Arc<dyn Fn(&Value, &str) -> Arc<[u64]> + Send + Sync>;
+pub type ContentJudge = Arc<dyn Fn(Value, &str) -> Arc<[u64]> + Send + Sync>;
 
 /// Makes the records of pods and workloads. Only while it has a judge does it parse their whole specs.
 #[derive(Default)]
@@ -238,7 +238,7 @@ impl RecordReader {
         if let Some(judge) = &*self.judge.read()
             && let Some(content) = pod_content(object.json)?
         {
-            pod.content_rules = judge(&content, &pod.meta.namespace);
+            pod.content_rules = judge(content, &pod.meta.namespace);
             self.rules.share(&mut pod.content_rules);
         }
         Ok(Some(pod))
@@ -249,7 +249,7 @@ impl RecordReader {
         if let Some(judge) = &*self.judge.read()
             && let Some(source) = pod_content(object.json)?.and_then(|content| PodSource::new(kind, content))
         {
-            workload.content_rules = judge(&source.next_pod(), &workload.meta.namespace);
+            workload.content_rules = judge(source.next_pod(), &workload.meta.namespace);
             self.rules.share(&mut workload.content_rules);
         }
         Ok(Some(workload))

@@ -222,8 +222,10 @@ impl PolicyContext {
 
     /// The record of a whole pod, for those two.
     pub fn slim(&self, pod: &Value, namespace: &str) -> SlimPod {
-        let mut slim =
-            SlimPod { content_rules: self.policies.content_rules_met(pod, namespace), ..SlimPod::of_manifest(pod) };
+        let mut slim = SlimPod {
+            content_rules: self.policies.content_rules_met(pod.clone(), namespace),
+            ..SlimPod::of_manifest(pod)
+        };
         slim.meta.namespace = namespace.into();
         slim
     }
