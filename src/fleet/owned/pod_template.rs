@@ -74,7 +74,7 @@ impl<'a> PublishedTemplate<'a> {
 
     fn object(&self, mut metadata: Value) -> Value {
         metadata["labels"] = json!(super::owner_labels(self.policies[0].name()));
-        object(metadata, &self.valid)
+        object(metadata, self.valid.clone())
     }
 }
 
@@ -98,7 +98,7 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
         let mut templates = vec![whole, made_valid(&layers).pod];
         templates.dedup();
         let metadata = || json!({"generateName": "trial-", "namespace": namespace});
-        trials.extend(templates.iter().map(|template| Trial { field, object: object(metadata(), template) }));
+        trials.extend(templates.into_iter().map(|template| Trial { field, object: object(metadata(), template) }));
     }
     trials
 }
@@ -120,8 +120,10 @@ fn blank(layers: &[Layer<'_>]) -> Value {
     if has_one { json!({}) } else { json!({"spec": {plain.field: [{"name": plain.every}]}}) }
 }
 
-fn object(metadata: Value, template: &Value) -> Value {
-    json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": template})
+fn object(metadata: Value, template: Value) -> Value {
+    let mut object = json!({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata});
+    object["template"] = template;
+    object
 }
 
 fn with_images(mut template: Value) -> Value {
