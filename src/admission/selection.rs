@@ -147,6 +147,7 @@ impl PolicySet {
                 selected.extend(more);
                 let matched = strongest_first(&selected, true).into_iter();
                 // A pod that exists has the labels of the policies that it was given, apart from those that were skipped.
+                // While the cluster's policies are selected, only their labels count: `Team` is the lower tier.
                 let matched =
                     matched.filter(|policy| policy.tier() >= tier && (pod.is_new || !pod.record.was_given(policy)));
                 let relabelled = Relabelled::by(matched, namespace, pod);

@@ -13,7 +13,8 @@ use crate::pod::defaults::{
 use crate::pod::derived::Derived;
 use crate::pod::{Object, entries, is_unset, items, name_of, text};
 
-/// The pod as its author meant it, for `layers` to be merged onto.
+/// The pod as its author meant it, for `layers` to be merged onto: without the API server's defaults, and with the
+/// requests that follow from its own limits.
 pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Option<&str>) -> Value {
     let mut pod = pod.clone();
     let of_pod = Derived::for_pod(&pod["spec"]);

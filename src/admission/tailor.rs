@@ -1,7 +1,11 @@
 //! Merges the selected policies onto a pod.
 //!
-//! There are two loops. The inner one, in `validity`, merges without the parts that turn out to break the pod. The outer
-//! one, here, merges again onto the result, since a skip, a removal or an override can make room for a template.
+//! Most pods are merged once. These can make it more, each within the one before:
+//!
+//! 1. `admit` selects again after a label was skipped, or without a team's policies that cost too much.
+//! 2. `with_effects` merges in full after a second call that was narrowed to new containers proves too narrow.
+//! 3. `merge` merges again onto the result, since a skip, a removal or an override can make room for a template.
+//! 4. `validity::merge_valid` merges again without the parts that turn out to break the pod.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;

@@ -310,8 +310,10 @@ fn merge_entry(
     adder: Option<&Entry<'_>>,
     pod_wide: &BTreeSet<String>,
 ) {
+    // The entry that added this container has set its image already, and that has its note.
     let gives_image =
         entry.reach == EntryTarget::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
+    // An override may not turn one of the pod's own init containers into a sidecar, or the reverse.
     let may_not_restart = merger.step == Step::Override
         && !merger.added.iter().any(|name| own.get("name").is_some_and(|own| own == name));
     let is_pods_own = merger.winner == Winner::Own && adder.is_none();

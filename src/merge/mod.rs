@@ -1,7 +1,7 @@
 //! Lays templates on a pod's own spec, on raw JSON, so that fields from a newer Kubernetes survive.
 //!
-//! The merge knows nothing of what makes a pod valid. It notes each change, and a caller that dislikes one
-//! merges again with a [`Vetoes`] entry for it.
+//! Beyond keeping a request within its limit, the merge does not judge whether a pod is valid. It notes each change, and a
+//! caller that dislikes one merges again with a [`Vetoes`] entry for it.
 
 mod containers;
 mod fields;

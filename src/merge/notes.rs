@@ -14,7 +14,7 @@ const MESSAGE_LIMIT: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     Full,
-    /// Only what was set, skipped or warned of, and no values: all that admission reads.
+    /// Only what was set, skipped or warned of, and no values. That is enough for a pod that the API server has defaulted.
     Brief,
 }
 

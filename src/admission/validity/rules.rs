@@ -20,7 +20,7 @@ const AMOUNTS: &str = "spec.resources container.resources";
 const ANY_CHANGE: &str = "";
 
 /// The reason for skipping a part that breaks the rule, the rule, and every field that it reads. It runs only after a
-/// change to one of those, and sees no others. A property test finds a field that is missing here.
+/// change to one of those, and may rely on no others. A property test finds a field that is missing here.
 #[rustfmt::skip]
 const TABLE: [(SkipReason, Check, &str); 41] = [
     (NodeChosen, host::node_selection_on_a_pod_with_a_node,
