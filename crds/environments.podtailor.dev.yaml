@@ -3944,7 +3944,7 @@ spec:
                   x-kubernetes-validations:
                   - fieldPath: .kind
                     message: this kind needs its apiVersion; give that, or write Deployment, StatefulSet, DaemonSet, Job, PersistentVolumeClaim or Service
-                    rule: has(self.apiVersion) || self.kind in ["Pod","Deployment","StatefulSet","DaemonSet","ReplicaSet","Job","CronJob","Environment","NamespacedPodDefaults","PersistentVolumeClaim","ConfigMap","ResourceQuota","Event","LimitRange","PodTemplate","Secret","Service","Lease","EndpointSlice","Ingress","PodDisruptionBudget","HorizontalPodAutoscaler"]
+                    rule: has(self.apiVersion) || self.kind in ["Pod","Deployment","StatefulSet","DaemonSet","ReplicaSet","Job","CronJob","Environment","NamespacedPodDefaults","PersistentVolumeClaim","ConfigMap","ResourceQuota","Event","LimitRange","PodTemplate","Secret","ServiceAccount","Service","Lease","EndpointSlice","Ingress","PodDisruptionBudget","HorizontalPodAutoscaler"]
                 maxItems: 32
                 type: array
               imagepullsecret:

@@ -6755,7 +6755,7 @@ spec:
                 nullable: true
                 type: string
               conditions:
-                description: Ready, Reconciling, Stalled, Suspended and WorkloadsHealthy.
+                description: Ready, Reconciling, Stalled, Suspended, WorkloadsHealthy and DependenciesReady.
                 items:
                   properties:
                     lastTransitionTime:
@@ -6793,6 +6793,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              dependencyWait:
+                description: Set while the newest generation waits for objects that it needs.
+                nullable: true
+                properties:
+                  generation:
+                    description: The generation that waits.
+                    format: int64
+                    type: integer
+                  retry:
+                    description: The value of the annotation podtailor.dev/retry. A new one ends the wait.
+                    nullable: true
+                    type: string
+                  since:
+                    description: When it began to wait.
+                    format: date-time
+                    type: string
+                required:
+                - generation
+                - since
+                type: object
               lastMissedTime:
                 description: When the newest pod was created that has been counted as missed.
                 format: date-time

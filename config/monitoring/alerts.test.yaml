@@ -156,6 +156,22 @@ tests:
               description: Their cause lies in something that policy proxy gave their pods.
               runbook: docs/operations.md#podtailorworkloadsunhealthy
 
+  - name: an object that stays missing, but not one that cannot be read
+    interval: 1m
+    input_series:
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="proxy", type="DependenciesReady", status="False", reason="Missing"}', values: 1x20}
+      - {series: 'podtailor_resource_condition{kind="PodDefaults", name="gpu", type="DependenciesReady", status="Unknown", reason="Unreadable"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: PodtailorDependenciesMissing, eval_time: 9m}
+      - alertname: PodtailorDependenciesMissing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, name: proxy}
+            exp_annotations:
+              summary: An object that a podtailor policy needs is missing.
+              description: New pods that get policy proxy cannot start where it is missing.
+              runbook: docs/operations.md#podtailordependenciesmissing
+
   - name: pods that stay outdated
     interval: 1m
     input_series:

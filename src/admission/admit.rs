@@ -160,9 +160,7 @@ impl PodToAdmit<'_> {
             effort.limit_for_teams(team_work::check_merging(&of_team, &pod, self.facts.namespace)?);
         }
         let mut tailored = match self.purpose {
-            Purpose::Debugging(existing) => {
-                tailor_debug_containers(&pod, existing, policies, self.facts.namespace, &mut effort)
-            }
+            Purpose::Debugging(existing) => tailor_debug_containers(&pod, existing, policies, self.facts, &mut effort),
             Purpose::Creation | Purpose::Preview(_) => {
                 let tailoring = Tailoring {
                     pod: &pod,
@@ -178,7 +176,7 @@ impl PodToAdmit<'_> {
             return Err(TooCostly::ToMend);
         }
         if matches!(self.purpose, Purpose::Creation) {
-            record::write(&mut tailored.pod, selection, &tailored.notes);
+            record::write(&mut tailored.pod, selection, &tailored.notes, self.facts.namespace, self.defaulted);
         }
         Ok(Admitted::Tailored { patch: patch::between(&pod, &tailored.pod), before: pod, tailored })
     }

@@ -8,7 +8,6 @@ use super::tailor::tailor_whole;
 use super::validity::Effort;
 use super::{NamespaceFacts, Tailored};
 use crate::api::labels;
-use crate::inventory::Namespace;
 use crate::pod::{ContainerList, EPHEMERAL, items, name_of};
 use crate::policy::AcceptedPolicy;
 
@@ -18,7 +17,7 @@ pub fn tailor_debug_containers(
     pod: &Value,
     existing: &HashSet<String>,
     policies: &[&AcceptedPolicy],
-    namespace: &Namespace,
+    facts: NamespaceFacts<'_>,
     effort: &mut Effort,
 ) -> Tailored {
     let is_new = |container: &Value| !existing.contains(name_of(container));
@@ -31,7 +30,8 @@ pub fn tailor_debug_containers(
         annotations.remove(labels::APPLIED);
     }
     let effects = Vec::from_iter(policies.iter().filter_map(|policy| Some((*policy, policy.debug_effect()?))));
-    let facts = NamespaceFacts { namespace, ..NamespaceFacts::default() };
+    let facts =
+        NamespaceFacts { namespace: facts.namespace, config_maps: facts.config_maps, ..NamespaceFacts::default() };
     let Tailored { pod: merged, mut notes, warnings } = tailor_whole(&copy, &effects, facts, effort);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use crate::inventory::Namespace;
-use crate::pod::{FieldSet, Holder, LimitRange, Plugins, ResourceQuota, RuntimeClass};
+use crate::pod::{ConfigMapLookup, FieldSet, Holder, LimitRange, Plugins, ResourceQuota, RuntimeClass};
 
 /// The pod's namespace, and the objects from which the API server fills in a pod there.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct NamespaceFacts<'a> {
     pub namespace: &'a Namespace,
     /// The class that the cluster gives a pod which names none.
@@ -19,6 +19,8 @@ pub struct NamespaceFacts<'a> {
     pub quotas: &'a [Arc<ResourceQuota>],
     /// The 34 of Kubernetes 1.34. Without it, the newest version that podtailor knows is assumed.
     pub kubernetes_minor: Option<u32>,
+    /// It is asked only for a ConfigMap on which the result depends.
+    pub config_maps: ConfigMapLookup<'a>,
 }
 
 /// A namespace with no name and nothing in it.
@@ -32,6 +34,7 @@ impl Default for NamespaceFacts<'_> {
             runtime_classes: &[],
             quotas: &[],
             kubernetes_minor: None,
+            config_maps: &|_| None,
         }
     }
 }

@@ -1,15 +1,20 @@
 //! Writes a pod's record, and says what an earlier record means for a policy. `inventory/record.rs` has the format.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
 
 use serde_json::Value;
 
 use super::{Selection, validity};
 use crate::api::labels;
-use crate::inventory::record::{ADDED, Added, AppliedPolicies, CONTAINERS, INIT_CONTAINERS, Mark, VOLUMES};
+use crate::inventory::Namespace;
+use crate::inventory::record::{
+    ADDED, Added, AppliedPolicies, CONTAINERS, INIT_CONTAINERS, Mark, VALUES, VOLUMES, ValuesHash,
+};
 use crate::merge::{Note, Outcome};
-use crate::pod::{ContainerList, FieldSet, Holder, edit_field, edit_object, items, name_of};
+use crate::pod::{ContainerList, FieldSet, Holder, LazyPod, edit_field, edit_object, items, name_of};
 use crate::policy::AcceptedPolicy;
+use crate::policy::variables::{Sources, hash_of_values_read};
 
 /// Of the containers and volumes in `added=`. It keeps the record within the room that a pod has for it.
 const MOST_ADDED: usize = 16;
@@ -50,7 +55,8 @@ impl<'a> AppliedPolicies<'a> {
 /// Whether the pod has been given these policies with the containers that it has now, so that there is nothing to do.
 pub fn is_up_to_date(pod: &Value, selection: &Selection<'_>) -> bool {
     let record = AppliedPolicies::of(pod);
-    selection.matching.iter().all(|policy| record.excuses_from(policy)) && record.0 == text(selection, pod, &[])
+    selection.matching.iter().all(|policy| record.excuses_from(policy))
+        && record.0 == text(selection, pod, &[], |_| None)
 }
 
 /// What must be parsed of a pod with this metadata to write its record. An earlier record may name volumes.
@@ -59,8 +65,12 @@ pub fn fields_read(metadata: &Value) -> FieldSet {
 }
 
 /// Puts the new record on the pod, unless the pod's own annotations leave no room for it.
-pub fn write(pod: &mut Value, selection: &Selection<'_>, notes: &[Note]) {
-    let record = text(selection, pod, notes);
+/// `as_sent` is the pod that the policies' variables have read.
+pub fn write(pod: &mut Value, selection: &Selection<'_>, notes: &[Note], namespace: &Namespace, as_sent: LazyPod<'_>) {
+    let read_now = |policy: &AcceptedPolicy| {
+        hash_of_values_read(&policy.rules().variables, Sources::new(namespace, Some(&**as_sent)))
+    };
+    let record = text(selection, pod, notes, read_now);
     if validity::has_room_for(&pod["metadata"]["annotations"], labels::APPLIED, &record) {
         let annotate =
             |slot: &mut Value| edit_object(slot, |all| _ = all.insert(labels::APPLIED.into(), record.into()));
@@ -70,7 +80,12 @@ pub fn write(pod: &mut Value, selection: &Selection<'_>, notes: &[Note]) {
     }
 }
 
-fn text(selection: &Selection<'_>, pod: &Value, notes: &[Note]) -> String {
+fn text(
+    selection: &Selection<'_>,
+    pod: &Value,
+    notes: &[Note],
+    read_now: impl Fn(&AcceptedPolicy) -> Option<ValuesHash>,
+) -> String {
     let before = AppliedPolicies::of(pod);
     let entry = |policy: &AcceptedPolicy, mark: Mark| [policy.name(), "=", policy.revision(), mark.text()].concat();
     let given = selection.matching.iter().map(|policy| {
@@ -82,7 +97,29 @@ fn text(selection: &Selection<'_>, pod: &Value, notes: &[Note]) -> String {
     let policies = Vec::from_iter(given.chain(passed_over).chain(too_costly)).join(",");
     let [init, plain] =
         ContainerList::BOTH.map(|list| Vec::from_iter(items(&pod["spec"][list.field]).iter().map(name_of)).join(","));
-    format!("{policies}{};{INIT_CONTAINERS}={init};{CONTAINERS}={plain}", added_section(pod, notes))
+    let sections = added_section(pod, notes) + &values_section(selection, before, read_now);
+    format!("{policies}{sections};{INIT_CONTAINERS}={init};{CONTAINERS}={plain}")
+}
+
+/// A pod that was given a policy earlier keeps the values of that time, so its record keeps their hash too.
+fn values_section(
+    selection: &Selection<'_>,
+    before: AppliedPolicies<'_>,
+    read_now: impl Fn(&AcceptedPolicy) -> Option<ValuesHash>,
+) -> String {
+    let mut section = String::new();
+    for policy in selection.matching.iter().filter(|policy| policy.reads_namespace_metadata()) {
+        let hash = if before.was_given(policy) { before.values_of(policy.name()) } else { read_now(policy) };
+        let Some(hash) = hash else { continue };
+        if section.is_empty() {
+            section.extend([";", VALUES, "="]);
+        } else {
+            section.push(',');
+        }
+        // Writing to a string cannot fail.
+        _ = write!(section, "{}:{hash}", policy.name());
+    }
+    section
 }
 
 /// What this merge added, and what the pod still has of the parts in its earlier record.

@@ -125,7 +125,9 @@ impl Tailoring<'_> {
     ) -> MergeResult {
         let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
         let sources = Sources::new(self.facts.namespace, is_read.then(|| &**self.defaulted));
-        with_layers(effects, sources, |mut layers, mut omitted| {
+        with_layers(effects, sources, |layers, mut omitted| {
+            let config_maps = self.facts.config_maps;
+            let mut layers = Vec::from_iter(layers.into_iter().map(|layer| Layer { config_maps, ..layer }));
             layers.iter_mut().zip(effects).for_each(|(layer, (policy, _))| reinvocation.narrow(layer, policy));
             omitted.retain(|note| !layers.iter().any(|layer| layer.only_late && layer.source == note.source));
             let merge_onto = |pod: &Value, effort: &mut Effort| self.merge_once(pod, &layers, reinvocation, effort);

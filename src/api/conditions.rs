@@ -65,8 +65,16 @@ impl<'a> Conditions<'a> {
     }
 
     #[must_use]
-    pub fn with(mut self, type_: &str, holds: bool, reason: &str, message: &str) -> Self {
-        let status = if holds { "True" } else { "False" };
+    pub fn with(self, type_: &str, holds: bool, reason: &str, message: &str) -> Self {
+        self.with_status(type_, if holds { "True" } else { "False" }, reason, message)
+    }
+
+    #[must_use]
+    pub fn with_unknown(self, type_: &str, reason: &str, message: &str) -> Self {
+        self.with_status(type_, "Unknown", reason, message)
+    }
+
+    fn with_status(mut self, type_: &str, status: &str, reason: &str, message: &str) -> Self {
         let unchanged = find(self.previous, type_).filter(|condition| condition.status == status);
         let now = || stored_time(self.now);
         self.list.push(Condition {

@@ -66,6 +66,7 @@ known_kinds! {
     NODE = cluster("v1", "Node", "nodes", "no");
     POD_TEMPLATE = names("v1", "PodTemplate", "podtemplates", "");
     SECRET = names("v1", "Secret", "secrets", "");
+    SERVICE_ACCOUNT = names("v1", "ServiceAccount", "serviceaccounts", "sa");
     SERVICE = names("v1", "Service", "services", "svc");
     LEASE = names("coordination.k8s.io/v1", "Lease", "leases", "");
     ENDPOINT_SLICE = names("discovery.k8s.io/v1", "EndpointSlice", "endpointslices", "");

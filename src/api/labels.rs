@@ -26,7 +26,7 @@ pub const SHARED: &str = "Shared";
 /// Label on the dry-run PodTemplate that tests a policy's webhook: the policy's name.
 pub const PROBE: &str = "podtailor.dev/probe";
 
-/// Annotation on a policy: a new value ends a halt.
+/// Annotation on a policy: a new value ends a halt, or an edit's wait for the objects that it needs.
 pub const RETRY: &str = "podtailor.dev/retry";
 /// Annotation on a workload or its pod template: `"false"` keeps every rollout from restarting it.
 pub const RESTART: &str = "podtailor.dev/restart";

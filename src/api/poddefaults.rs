@@ -15,6 +15,7 @@ use super::tailoring::{self, ImageRule, Variable};
 use super::{PodMetadata, Selector, embedded};
 
 pub const WORKLOADS_HEALTHY: &str = "WorkloadsHealthy";
+pub const DEPENDENCIES_READY: &str = "DependenciesReady";
 
 /// No policy ever reaches these: the cluster cannot recover without their pods.
 pub const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
@@ -249,7 +250,7 @@ pub struct PodDefaultsStatus {
     /// The generation that this status is about; -1 until the operator has seen one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Reconciling, Stalled, Suspended and WorkloadsHealthy.
+    /// Ready, Reconciling, Stalled, Suspended, WorkloadsHealthy and DependenciesReady.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions::schema")]
     pub conditions: Vec<Condition>,
@@ -272,6 +273,9 @@ pub struct PodDefaultsStatus {
     /// When the newest pod was created that has been counted as missed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_missed_time: Option<Time>,
+    /// Set while the newest generation waits for objects that it needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dependency_wait: Option<DependencyWait>,
     /// How far spec.rollout has come.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollout: Option<RolloutStatus>,
@@ -284,6 +288,17 @@ pub struct PodDefaultsStatus {
     /// Deployments, StatefulSets, DaemonSets and Jobs whose pods are in scope.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workloads: Option<WorkloadCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DependencyWait {
+    /// The generation that waits.
+    pub generation: i64,
+    /// When it began to wait.
+    pub since: Time,
+    /// The value of the annotation podtailor.dev/retry. A new one ends the wait.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

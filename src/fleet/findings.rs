@@ -5,6 +5,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 
 use super::census::Tally;
+use super::dependencies::Availability;
 use super::rollout::{RolloutPlan, remark};
 use super::status::{self, Publication};
 use crate::api::conditions::{self, Phase, READY, Summary};
@@ -28,6 +29,7 @@ pub struct PolicyFindings<'a> {
     pub webhook: Option<Publication>,
     pub templates: Option<Publication>,
     pub tally: Option<Tally>,
+    pub dependencies: Availability,
 }
 
 impl PolicyFindings<'_> {
@@ -49,6 +51,15 @@ impl PolicyFindings<'_> {
     /// The status to write. It stays as it is while there is nothing new to say, as when a new leader has not looked
     /// yet.
     pub fn status(&self, policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
+        status::with_dependencies(self.readiness_and_counts(policy, in_force, now), policy, &self.dependencies, now)
+    }
+
+    fn readiness_and_counts(
+        &self,
+        policy: &PodDefaults,
+        in_force: &AcceptedPolicy,
+        now: Timestamp,
+    ) -> PodDefaultsStatus {
         let of_rollout = self.rollout.and_then(|plan| plan.summary.clone());
         let setback = self.setback.clone().or(of_rollout.clone().filter(|summary| summary.phase == Phase::Stalled));
         let Some((webhook, templates, tally)) = self.reports() else {

@@ -6,6 +6,7 @@ use crate::admission::Candidate;
 use crate::api::PolicyName;
 use crate::inventory::record::{Mark, mark_in};
 use crate::inventory::{Namespace, SlimPod, Timestamp};
+use crate::policy::variables::have_values_changed;
 use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// What a pod has of one policy.
@@ -15,6 +16,8 @@ pub enum Standing {
     Current,
     /// It has this revision, but is a copy that may still hold what another revision gave it.
     Copy,
+    /// It has this revision, but a label or annotation that the policy read of its namespace has changed since.
+    ValuesChanged,
     /// It has another revision, or none.
     Lacking,
     /// The policy is gone or no longer matches, and the pod may still hold what it gave.
@@ -35,9 +38,28 @@ impl PolicySet {
     /// Each policy that a pod should have or has, by name. None for a pod that has ended or is being deleted, which
     /// needs no restart.
     pub fn standings<'a>(&'a self, namespace: &Namespace, pod: &'a SlimPod) -> Vec<(&'a str, Standing)> {
-        if pod.is_active() { self.standings_of(namespace, &Candidate::from(pod)) } else { Vec::new() }
+        if !pod.is_active() {
+            return Vec::new();
+        }
+        let mut standings = self.standings_of(namespace, &Candidate::from(pod));
+        for (name, standing) in &mut standings {
+            if *standing == Standing::Current && self.have_values_changed(name, namespace, pod) {
+                *standing = Standing::ValuesChanged;
+            }
+        }
+        standings
     }
 
+    fn have_values_changed(&self, policy: &str, namespace: &Namespace, pod: &SlimPod) -> bool {
+        let record = pod.record();
+        let Some(recorded) = record.values_of(policy) else { return false };
+        let mut versions = self.get(policy).into_iter().flat_map(AcceptedPolicy::versions);
+        let given = versions.find(|version| record.is_current(version));
+        given.is_some_and(|given| have_values_changed(&given.rules().variables, namespace, recorded))
+    }
+
+    /// Judges by revisions alone, and so never gives [`Standing::ValuesChanged`]. Restarts go by this, because an edit
+    /// of a namespace must not set them off.
     pub fn standings_of<'a>(&'a self, namespace: &Namespace, pod: &Candidate<'a>) -> Vec<(&'a str, Standing)> {
         // Read once, since a record can name hundreds.
         let mut revisions = BTreeMap::from_iter(pod.record.policies().rev());

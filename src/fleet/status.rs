@@ -3,8 +3,9 @@
 use k8s_openapi::jiff::Timestamp;
 
 use super::census::Tally;
+use super::dependencies::Availability;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
-use crate::api::poddefaults::WORKLOADS_HEALTHY;
+use crate::api::poddefaults::{DEPENDENCIES_READY, WORKLOADS_HEALTHY};
 use crate::api::rollout::RolloutStatus;
 use crate::api::{FieldProblem, PodDefaults, PodDefaultsStatus};
 use crate::policy::{AcceptedPolicy, staging};
@@ -89,11 +90,15 @@ pub fn failed(why: String) -> Summary {
 }
 
 pub fn refused(policy: &PodDefaults, why: &str) -> Summary {
-    let message = match AcceptedPolicy::in_force(policy).map(|in_force| in_force.generation()) {
+    Summary::new(Phase::Stalled, conditions::INVALID_SPEC, with_what_stays_in_force(policy, why))
+}
+
+/// The message for a generation that is not accepted.
+pub fn with_what_stays_in_force(policy: &PodDefaults, why: &str) -> String {
+    match AcceptedPolicy::in_force(policy).map(|in_force| in_force.generation()) {
         Some(generation) => format!("{why}. Generation {generation} stays in force"),
         None => why.to_owned(),
-    };
-    Summary::new(Phase::Stalled, conditions::INVALID_SPEC, message)
+    }
 }
 
 /// Takes a team policy out of force.
@@ -116,6 +121,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
         accepted_generation: Some(accepted.generation()),
         accepted_time: Some(conditions::stored_time(now)),
         served_time: None,
+        dependency_wait: None,
         rollout: staging::status_for(policy, accepted),
         accepted_spec: Some(accepted.spec().clone()),
         revision: Some(accepted.revision().to_owned()),
@@ -154,8 +160,33 @@ pub fn suspended(policy: &PodDefaults, now: Timestamp) -> PodDefaultsStatus {
 pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> PodDefaultsStatus {
     let before = policy.status.clone().unwrap_or_default();
     let mut conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary).finish();
-    conditions.extend(conditions::find(&before.conditions, WORKLOADS_HEALTHY).cloned());
+    let others = [WORKLOADS_HEALTHY, DEPENDENCIES_READY].into_iter();
+    conditions.extend(others.filter_map(|type_| conditions::find(&before.conditions, type_)).cloned());
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
+}
+
+/// Sets the condition `DependenciesReady` in `status`, which is the next status of `policy`.
+pub fn with_dependencies(
+    mut status: PodDefaultsStatus,
+    policy: &PodDefaults,
+    Availability { missing, unreadable }: &Availability,
+    now: Timestamp,
+) -> PodDefaultsStatus {
+    let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
+    let builder = Conditions::new(before, status.observed_generation.unwrap_or(generation(policy)), now);
+    let builder = if !missing.is_empty() {
+        let message = format!("it needs {missing}; new pods there cannot start until that exists");
+        builder.with(DEPENDENCIES_READY, false, "Missing", &message)
+    } else if !unreadable.is_empty() {
+        let kinds = Vec::from_iter(unreadable.iter().map(|kind| kind.plural)).join(" or ");
+        let message = format!("the operator cannot list {kinds}; give it the chart's ClusterRole, and see its log");
+        builder.with_unknown(DEPENDENCIES_READY, "Unreadable", &message)
+    } else {
+        builder.with(DEPENDENCIES_READY, true, "Found", "nothing that it needs is missing")
+    };
+    status.conditions.retain(|condition| condition.type_ != DEPENDENCIES_READY);
+    status.conditions.extend(builder.finish());
+    status
 }
 
 /// Adds the rollout's status and two times. `served` is the present time, if the API server is known to send the

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-use super::record::{ADDED, AppliedPolicies};
+use super::record::{ADDED, AppliedPolicies, VALUES};
 use super::{Key, Timestamp, message};
 use crate::api::Kind;
 use crate::pod::abridged;
@@ -17,6 +17,8 @@ const APPLIED_LIMIT: usize = 16 * 1024;
 const SKIPPED_LIMIT: usize = 8 * 1024;
 /// The most bytes that a record keeps of the list of containers and volumes that policies added.
 const ADDED_LIMIT: usize = 2 * 1024;
+/// The most bytes that a record keeps of the hashes of a namespace's values.
+const VALUES_LIMIT: usize = 4 * 1024;
 /// The most bytes that a record keeps of a pod's labels.
 const LABELS_LIMIT: usize = 16 * 1024;
 /// The most bytes that a record keeps of a name, a UID, a reason or a revision.
@@ -163,11 +165,13 @@ pub(super) fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
 fn applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<str>>, D::Error> {
     Ok(Option::<String>::deserialize(deserializer)?.map(|text| {
         let whole = AppliedPolicies::new(&text);
-        let applied = policies(APPLIED_LIMIT, whole.policy_entries());
-        match whole.section(ADDED) {
-            Some(parts) => format!("{applied};{ADDED}={}", policies(ADDED_LIMIT, parts)).into(),
-            None => applied,
+        let mut applied = String::from(policies(APPLIED_LIMIT, whole.policy_entries()));
+        for (section, limit) in [(ADDED, ADDED_LIMIT), (VALUES, VALUES_LIMIT)] {
+            if let Some(entries) = whole.section(section) {
+                applied += &format!(";{section}={}", policies(limit, entries));
+            }
         }
+        applied.into()
     }))
 }
 

@@ -15,7 +15,7 @@ use crate::api::Selector;
 pub struct SlimPod {
     pub meta: Meta,
     pub labels: PackedLabels,
-    /// The policies in the annotation `podtailor.dev/applied`, and what they added.
+    /// The policies in the annotation `podtailor.dev/applied`, what they added, and the hashes of what they read.
     pub applied: Option<Arc<str>>,
     /// The policies whose `match` and `exclude` the pod passes. The record keeps no spec, so the code that reads the
     /// pod's JSON has to fill this in.

@@ -4,6 +4,7 @@
 //!
 //! - First come the policies, the strongest first, each with its revision and perhaps a [`Mark`].
 //! - `added=` says which policy added which container or volume.
+//! - `values=` has a [`ValuesHash`] for each policy that read a label or annotation of the pod's namespace.
 //! - `init=` and `containers=` list the containers that the pod had then.
 
 use std::fmt;
@@ -16,6 +17,7 @@ use crate::pod::text;
 pub const ADDED: &str = "added";
 pub const CONTAINERS: &str = "containers";
 pub const INIT_CONTAINERS: &str = "init";
+pub const VALUES: &str = "values";
 pub const VOLUMES: &str = "volumes";
 
 /// What follows a revision in the record.
@@ -54,6 +56,29 @@ pub struct Added<'a> {
 impl fmt::Display for Added<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}:{}", self.list, self.name, self.policy)
+    }
+}
+
+/// What a policy read of the namespace's labels and annotations for one pod: `1a2b3c4d`, or `1a2b3c4d.2` with `unread`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ValuesHash {
+    pub hash: u32,
+    /// A bit for each of the policy's namespace sources, in their order. It is set if an earlier source gave the
+    /// variable its value, so that this one was not read.
+    pub unread: u64,
+}
+
+impl ValuesHash {
+    fn parse(text: &str) -> Option<Self> {
+        let (hash, unread) = text.split_once('.').unwrap_or((text, "0"));
+        Some(Self { hash: u32::from_str_radix(hash, 16).ok()?, unread: u64::from_str_radix(unread, 16).ok()? })
+    }
+}
+
+impl fmt::Display for ValuesHash {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:08x}", self.hash)?;
+        if self.unread == 0 { Ok(()) } else { write!(formatter, ".{:x}", self.unread) }
     }
 }
 
@@ -102,6 +127,11 @@ impl<'a> AppliedPolicies<'a> {
     /// The names of the init containers and containers that the pod had when the record was written.
     pub fn containers(self) -> impl Iterator<Item = &'a str> {
         [INIT_CONTAINERS, CONTAINERS].into_iter().filter_map(move |list| self.section(list)).flatten()
+    }
+
+    /// None if the policy read nothing of the namespace, or an earlier release wrote the record.
+    pub fn values_of(self, policy: &str) -> Option<ValuesHash> {
+        ValuesHash::parse(self.section(VALUES)?.find_map(|entry| entry.strip_prefix(policy)?.strip_prefix(':'))?)
     }
 
     pub fn added(self) -> impl Iterator<Item = Added<'a>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::env_from::OwnEnvFrom;
 use super::fields::Merger;
 use super::{
     ChangeKind, Layer, MergeOptions, Names, Omission, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes,
@@ -280,6 +281,8 @@ fn merge_container<'a>(
     {
         reaching.sort_by_key(|entry| !(entry.reach == EntryTarget::Named && entry.rank <= rank));
     }
+    let env_from = OwnEnvFrom::list_of(merger, container);
+    let env_from = env_from.as_ref().map(OwnEnvFrom::new);
     edit_object(container, |container| {
         let mut amounts = Vec::new();
         for entry in merger.winner.in_merge_order(reaching) {
@@ -296,6 +299,8 @@ fn merge_container<'a>(
                 merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
             }
             let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
+            let reduced = env_from.as_ref().and_then(|own| own.without_losers(merger, entry.layer, fields, container));
+            let fields = reduced.as_ref().unwrap_or(fields);
             merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
             amounts.extend(resources::to_force(merger, entry.layer, fields));
         }

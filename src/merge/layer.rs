@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Origins, Removal, Skip, Step, Tier, glob};
 use crate::api::poddefaults::InitContainerPosition;
 use crate::api::tailoring::ImageRule;
-use crate::pod::PodPath;
+use crate::pod::{ConfigMapLookup, PodPath};
 
 /// A part for each step, and how its containers are read.
 #[derive(Clone)]
@@ -22,6 +22,8 @@ pub struct Layer<'a> {
     pub overlay: &'a Value,
     pub images: &'a [ImageRule],
     pub variables: Option<&'a dyn ContainerVariables>,
+    /// A variable of the template gives way to one that a container takes from these through `envFrom`.
+    pub config_maps: ConfigMapLookup<'a>,
     /// Globs of the names that `default`, `default-init` and `images` pass over.
     pub exclude_containers: &'a [String],
     /// They pass over these too. Sorted.
@@ -66,6 +68,7 @@ impl<'a> Layer<'a> {
             overlay: &Value::Null,
             images: &[],
             variables: None,
+            config_maps: &|_| None,
             exclude_containers: &[],
             unfit_containers: &[],
             trusts_the_record: true,

@@ -4,6 +4,7 @@
 //! caller that dislikes one merges again with a [`Vetoes`] entry for it.
 
 mod containers;
+mod env_from;
 mod fields;
 pub mod glob;
 mod guard;

@@ -9,13 +9,14 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 
 use super::context::Context;
+use super::names::ObjectNames;
 use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::NamespaceFacts;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Api, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
-use crate::pod::{LimitRange, ResourceQuota, RuntimeClass};
+use crate::pod::{ConfigMapKeys, LimitRange, ResourceQuota, RuntimeClass};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
@@ -24,6 +25,8 @@ const REFINING_ADMISSION: [Kind; 5] =
 /// The API server can be upgraded under a running replica.
 const VERSION_REFRESH: Duration = Duration::from_secs(300);
 const VERSION_RETRY: Duration = Duration::from_secs(2);
+/// A tenant can give a ConfigMap a hundred thousand keys. One with more than this is fetched for each pod that needs it.
+const MOST_CACHED_KEYS: usize = 512;
 
 pub struct Cache {
     pub policies: Arc<Store<Cached<PodDefaults>>>,
@@ -35,6 +38,8 @@ pub struct Cache {
     pub runtime_classes: Arc<Store<RuntimeClass>>,
     pub quotas: Arc<Store<ResourceQuota>>,
     kubernetes_minor: Arc<RwLock<Option<u32>>>,
+    pub config_maps: Arc<Store<ConfigMapKeys>>,
+    pub names: ObjectNames,
     /// These five hold only objects with podtailor's `managed-by` label, indexed by their resource.
     pub webhook_configurations: Arc<Store<Owned>>,
     pub pod_templates: Arc<Store<Owned>>,
@@ -58,6 +63,10 @@ impl Default for Cache {
             runtime_classes: Store::new(|it| Ok(Some(RuntimeClass::read(&serde_json::from_str(it.json)?)))),
             quotas: Store::new(|it| Ok(ResourceQuota::read_for_admission(&serde_json::from_str(it.json)?))),
             kubernetes_minor: Arc::default(),
+            config_maps: Store::new(|it| {
+                Ok(Some(ConfigMapKeys::read(it.json)?).filter(|keys| keys.count() <= MOST_CACHED_KEYS))
+            }),
+            names: ObjectNames::default(),
             webhook_configurations: owned(),
             pod_templates: owned(),
             owned_deployments: owned(),
@@ -111,11 +120,13 @@ impl Cache {
             Watch::new(Kind::LIMIT_RANGE, self.limit_ranges.clone()),
             Watch::new(Kind::RUNTIME_CLASS, self.runtime_classes.clone()),
             Watch::new(Kind::QUOTA, self.quotas.clone()),
+            Watch::new(Kind::CONFIG_MAP, self.config_maps.clone()),
             Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
             Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
             Watch::new(Kind::DISRUPTION_BUDGET, self.budgets.clone()).labels(ours()),
         ]);
+        self.names.join(&mut watches);
         watches
     }
 
@@ -167,6 +178,7 @@ impl Cache {
             runtime_classes: &self.runtime_classes.all(),
             quotas: &self.quotas.in_namespace(&namespace.name),
             kubernetes_minor,
+            config_maps: &|name| self.config_maps.get(&namespace.name, name),
         })
     }
 
@@ -251,6 +263,25 @@ mod tests {
 
     use super::*;
     use crate::cluster::Version;
+
+    #[test]
+    fn config_map_with_very_many_keys_is_known_only_by_name() {
+        let cache = Cache::default();
+        let watch = cache.watches.iter().find(|watch| watch.kind == Kind::CONFIG_MAP).unwrap();
+        assert_eq!(cache.names.exists(Kind::CONFIG_MAP, "shop", "small"), None);
+        for (name, keys) in [("small", MOST_CACHED_KEYS), ("large", MOST_CACHED_KEYS + 1)] {
+            let data = Value::from_iter((0..keys).map(|key| (format!("KEY_{key}"), "value")));
+            let json = serde_json::json!({"metadata": {"namespace": "shop", "name": name}, "data": data}).to_string();
+            watch.each(|sink| sink.listed(&RawObject::read(&json).unwrap()));
+        }
+        watch.each(|sink| sink.finish_list(Version(1)));
+        assert!(cache.config_maps.get("shop", "small").unwrap().contains("KEY_7"));
+        assert_eq!(cache.config_maps.get("shop", "large"), None);
+        let exists = |name| cache.names.exists(Kind::CONFIG_MAP, "shop", name);
+        assert_eq!(["small", "large", "other"].map(exists), [Some(true), Some(true), Some(false)]);
+        watch.each(|sink| sink.set_state(WatchState::Forbidden("no right".into())));
+        assert_eq!(exists("other"), None);
+    }
 
     #[test]
     fn admission_waits_until_each_kind_is_listed_or_a_refining_one_is_refused() {

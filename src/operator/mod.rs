@@ -5,6 +5,7 @@ mod context;
 
 mod environment;
 mod in_force;
+mod names;
 mod policies;
 pub mod process;
 mod reconcile;

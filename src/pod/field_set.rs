@@ -40,7 +40,7 @@ const BITS_PER_HOLDER: usize = 42;
 
 /// When one of the fields on the left is read or changed, so may be those on the right. The API server derives one from
 /// the other, or the merge looks at one to decide about the other. A row may rest on those above it.
-const ENTANGLED: [(&str, &str); 10] = [
+const ENTANGLED: [(&str, &str); 11] = [
     ("spec.resources container.resources", "spec.resources container.resources container.restartPolicy"),
     ("container.image", "container.imagePullPolicy container.command container.args"),
     ("container.command container.args", "container.command container.args"),
@@ -51,6 +51,7 @@ const ENTANGLED: [(&str, &str); 10] = [
         "spec.runtimeClassName spec.nodeSelector spec.affinity",
         "spec.runtimeClassName spec.nodeSelector spec.affinity spec.overhead",
     ),
+    ("container.env container.envFrom", "container.env container.envFrom"),
     ("spec.hostNetwork container.ports", "spec.hostNetwork container.ports"),
     ("spec.automountServiceAccountToken", "spec.volumes"),
     ("spec.volumes", "container.volumeMounts container.volumeDevices"),

@@ -7,6 +7,7 @@ pub mod defaults;
 pub mod derived;
 mod difference;
 pub mod dropped;
+mod env_from;
 mod field_set;
 mod fields;
 mod identity;
@@ -22,6 +23,7 @@ mod text;
 
 pub use self::containers::{ContainerList, EPHEMERAL, is_reserved};
 pub use self::difference::{Difference, differences};
+pub use self::env_from::{ConfigMapKeys, ConfigMapLookup, ConfigMapSource, config_map_sources};
 pub use self::field_set::{FieldSet, Holder};
 pub use self::fields::{
     PROBES, drops_false, has_loose_fields, is_map_field, is_quantity_field, is_stored, object_kind,

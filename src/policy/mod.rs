@@ -5,6 +5,7 @@ mod effect;
 pub mod fragment;
 mod index;
 mod installation;
+pub mod needs;
 mod revision;
 mod rules;
 mod set;

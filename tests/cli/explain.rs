@@ -38,3 +38,28 @@ fn a_name_picks_among_the_input() {
 fn policies_alone_leave_nothing_to_explain() {
     shell::run("podtailor explain -f docs/examples/policies.yaml").assert_refused("nothing to explain");
 }
+
+/// With the namespace `shop`, which has these annotations.
+fn explain_billing(pod: &str, annotations: &str) -> String {
+    let namespace =
+        format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: shop, annotations: {annotations}}}}}");
+    shell::feed(&format!("podtailor explain pod/{pod} -f tests/cli/fixtures/billing.yaml -f -"), namespace).stdout
+}
+
+#[test]
+fn a_pod_whose_namespace_has_another_value_is_outdated_and_shows_its_own() {
+    for annotations in ["{example.com/centre: retail}", "{}"] {
+        let text = explain_billing("web", annotations);
+        assert!(text.contains("outdated; its namespace has other values for billing"), "{text}");
+        assert!(text.contains("differs") && text.contains("the pod has wholesale"), "{text}");
+    }
+    assert!(explain_billing("web", "{example.com/centre: wholesale}").contains("up to date"));
+    let without_the_namespace = shell::run("podtailor explain pod/web -f tests/cli/fixtures/billing.yaml");
+    assert!(without_the_namespace.stdout.contains("up to date"), "{without_the_namespace}");
+}
+
+#[test]
+fn a_default_that_loses_to_env_from_names_the_config_map() {
+    let text = explain_billing("task", "{example.com/centre: retail}");
+    assert!(text.contains("lost") && text.contains("the pod takes it from the ConfigMap settings"), "{text}");
+}

@@ -85,6 +85,15 @@ groups:
           summary: A podtailor policy keeps workloads from running.
           description: Their cause lies in something that policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} gave their pods.
           runbook: docs/operations.md#podtailorworkloadsunhealthy
+      - alert: PodtailorDependenciesMissing
+        expr: max by (resource_namespace, name) (podtailor_resource_condition{type="DependenciesReady", status="False"})
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: An object that a podtailor policy needs is missing.
+          description: New pods that get policy {{ with $labels.resource_namespace }}{{ . }}/{{ end }}{{ $labels.name }} cannot start where it is missing.
+          runbook: docs/operations.md#podtailordependenciesmissing
       - alert: PodtailorPodsOutdated
         expr: max by (policy) (podtailor_policy_pods{state="outdated"}) > 0
         for: 1d

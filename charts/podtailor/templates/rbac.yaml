@@ -37,6 +37,14 @@ rules:
   - apiGroups: [""]
     resources: [resourcequotas]
     verbs: [list, watch]
+  # A policy's default must not hide a variable that a pod takes from a ConfigMap. Only the keys are kept.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  # An edit of a policy waits for the service accounts, ConfigMaps, claims and classes that it names.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [list, watch]
   # A policy owns a webhook configuration.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]

@@ -11,6 +11,7 @@ mod generations;
 mod injector;
 #[path = "../../../src/admission/tests/layouts.rs"]
 mod layouts;
+mod needs;
 mod newer_fields;
 mod overriding;
 mod ownership;
@@ -47,6 +48,10 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(unapplied::restored_pod_gets_what_it_lacks_and_stays_outdated),
         Test::parallel(unapplied::image_of_a_reserved_name_is_in_the_status),
         Test::parallel(unapplied::dropped_host_users_is_an_event),
+        Test::parallel(needs::config_map_made_a_moment_before_its_pod_beats_a_default),
+        Test::parallel(needs::edit_waits_for_a_config_map_an_account_and_a_class_and_goes_on),
+        Test::parallel(needs::edit_waits_only_for_pods_that_fit_its_match_and_a_retry_ends_the_wait),
+        Test::parallel(needs::namespaces_changed_annotation_outdates_a_pod),
         Test::parallel(newer_fields::unknown_field_is_ignored_and_the_rest_reaches_pods_and_templates),
         Test::parallel(newer_fields::unknown_field_hides_no_fault_of_the_template),
         Test::parallel(newer_fields::diff_takes_an_unknown_field_for_no_refusal),

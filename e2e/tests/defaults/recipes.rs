@@ -13,9 +13,9 @@ async fn apply_recipes(t: &Sandbox, names: &[&str], namespace_labels: Value) -> 
 
 pub async fn proxy_hardening_and_logging_work_together_in_a_running_pod(t: &Sandbox) -> Result<()> {
     let labels = json!({"egress": "proxy", "pod-security.kubernetes.io/enforce": "restricted"});
-    apply_recipes(t, &["corporate-proxy", "hardening", "logging-sidecar"], labels).await?;
     let authorities = json!({"ca-certificates.crt": "authorities"});
     t.create(json!({"kind": "ConfigMap", "metadata": {"name": "corporate-ca"}, "data": authorities})).await?;
+    apply_recipes(t, &["corporate-proxy", "hardening", "logging-sidecar"], labels).await?;
     let script = "echo $(id -u) $HTTP_PROXY $(cat $SSL_CERT_FILE) >> /var/log/app/app.log
         until [ -e /var/log/app/seen ]; do sleep 0.1; done";
     let main = json!({"name": "main", "image": BUSYBOX, "command": ["sh", "-c", script]});

@@ -167,6 +167,32 @@ pub async fn replicas_serve_and_reconcile_without_the_environment_crd_or_the_nod
     t.wait_ready("Environment", "late").await.map(drop)
 }
 
+/// As in the middle of an upgrade, when the new replicas run under the old ClusterRole.
+pub async fn replicas_serve_and_no_edit_waits_without_rights_on_config_maps_and_accounts(t: &Sandbox) -> Result<()> {
+    t.create(pod("old").with(json!({"spec": {"schedulerName": "none"}}))).await?;
+    t.create(json!({"kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"LEVEL": "debug"}})).await?;
+    let without_rights = async {
+        t.operator().kubectl(&["rollout", "restart", "deployment/podtailor"]).await?;
+        replica::settled(t).await?;
+        let containers = json!([{"name": "default", "env": [{"name": "LEVEL", "value": "info"}]}]);
+        let volumes = json!([{"name": "ca", "configMap": {"name": "absent"}}]);
+        let spec = json!({"serviceAccountName": "absent", "containers": containers, "volumes": volumes});
+        let policy = t.apply_policy("needs", json!({"template": {"spec": spec}})).await?;
+        t.wait_condition("PodDefaults", &policy, "DependenciesReady=Unknown", "Unreadable").await?;
+
+        t.create(json!({"kind": "ServiceAccount", "metadata": {"name": "own"}})).await?;
+        let main = json!({"name": "main", "image": BUSYBOX, "envFrom": [{"configMapRef": {"name": "settings"}}]});
+        let web = pod("web").with(json!({"spec": {"serviceAccountName": "own", "containers": [main]}}));
+        let admitted = t.dry_run(web).await?.object;
+        ensure!(admitted["spec"]["containers"][0]["env"].named("LEVEL")["value"] == "info", "{admitted}");
+        Ok(())
+    };
+    // A rule must have a verb, and `proxy` means nothing for these kinds.
+    let none = || json!(["proxy"]);
+    with_rights(t, "configmaps", none(), with_rights(t, "serviceaccounts", none(), without_rights)).await?;
+    t.wait_condition("PodDefaults", &t.name("needs"), "DependenciesReady=False", "Missing").await.map(drop)
+}
+
 /// As after a rollback, which leaves the status of a later release, and prunes the spec.
 pub async fn accepted_spec_with_an_unknown_field_is_not_served(t: &Sandbox) -> Result<()> {
     let guard = Guard::install(t).await?;

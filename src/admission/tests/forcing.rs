@@ -199,7 +199,7 @@ fn only_new_debug_containers_change() {
         &own,
         &HashSet::from(["old".to_owned()]),
         &[&policy("p", &spec)],
-        shop(),
+        in_shop(),
         &mut validity::Effort::new(merge::Detail::Brief),
     );
     let shaped = "{name: new, image: b.io/library/a, targetContainerName: app, tty: true}";

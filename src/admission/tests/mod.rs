@@ -1,12 +1,14 @@
 mod afterwards;
 mod clashes;
 mod costly;
+mod env_from;
 mod forcing;
 mod fragments;
 pub mod generate;
 mod hostile;
 mod large;
 mod layouts;
+mod namespace_values;
 mod newer_fields;
 mod properties;
 pub mod scope;

@@ -107,7 +107,7 @@ proptest! {
         let skipped = &restrictions.skipped_labels;
         let everything = Tailoring { pod: &pod, defaulted: &&defaulted, facts, coverage: Coverage::Everything, skipped };
         let mut whole = everything.with_policies(&selection.matching, &mut validity::Effort::new(merge::Detail::Brief));
-        record::write(&mut whole.pod, &selection, &whole.notes);
+        record::write(&mut whole.pod, &selection, &whole.notes, shop(), &&defaulted);
         let specs = json!(Vec::from_iter(selection.matching.iter().map(|policy| policy.spec())));
         let difference = json_patch::diff(&whole.pod, &selective.pod);
         prop_assert!(difference.is_empty(), "{difference}\npod: {pod}\npolicies: {specs}");

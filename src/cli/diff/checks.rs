@@ -11,8 +11,8 @@ use super::{Problem, WorkloadChange};
 use crate::api::{Kind, labels};
 use crate::cli::{CommandError, output};
 use crate::cluster::{Api, Failure};
-use crate::fleet::edit::newly_needed;
 use crate::inventory::Key;
+use crate::policy::needs::newly_needed;
 
 const AT_ONCE: usize = 8;
 

@@ -141,7 +141,7 @@ impl Scene {
         let after = edit.applied_to(&before)?;
         let namespaces = edit.concerned([&before, &after], before.namespace_names().chain(only));
         before.read_what_fills_pods(api, &namespaces, &|_| true).await?;
-        let after = before.under(after.policies.all().map(|policy| (**policy).clone()).collect());
+        let mut after = before.under(after.policies.all().map(|policy| (**policy).clone()).collect());
         let mut workloads = Vec::new();
         for kind in WITH_PODS {
             workloads.extend(
@@ -152,6 +152,8 @@ impl Scene {
                     .filter(has_a_next_pod),
             );
         }
+        before.read_config_maps(api, &workloads).await?;
+        after.read_config_maps(api, &workloads).await?;
         let quotas = list(api, Kind::QUOTA, &namespaces).await?.into_iter().map(Quota).collect();
         Ok(Self { before, after, workloads, quotas })
     }

@@ -80,6 +80,10 @@ impl<'a> Account<'a> {
 
     /// Such as "the pod has debug", or "platform sets resources.requests[memory] 1Gi".
     fn winner(self, loser: &Note, to: &PodPath) -> String {
+        let inside = |path: &PodPath| path.in_container().map(|place| PodPath::from(place.rest)).unwrap_or_default();
+        if let (Some(_), Some(config_map)) = (inside(&loser.path).key_in("env"), inside(to).key_in("envFrom")) {
+            return format!("the pod takes it from the ConfigMap {config_map}");
+        }
         let insists =
             |note: &&Note| note.step == Step::Override && note.outcome == Outcome::Present && note.path == *to;
         let insisting = || self.notes.iter().find(insists).filter(|_| loser.step == Step::Override);

@@ -67,17 +67,21 @@ pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
             let (api, namespace) = connect(&args.sources).await?;
             let topics = of_cluster(&api, &namespace, args.targets.iter()).await?;
             let input = Contents::of_pods_in(&namespace);
-            Ok((topics, PolicyContext::of_cluster(&api, Extent::Namespace(&namespace), input).await?))
+            let mut context = PolicyContext::of_cluster(&api, Extent::Namespace(&namespace), input).await?;
+            context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
+            Ok((topics, context))
         })?;
         return print(topics.iter().map(|topic| topic.explain(&context)), args.output);
     }
-    let (items, context) = connection::block_on(args.sources.load(!args.targets.is_empty()))?;
+    let (items, mut context) = connection::block_on(args.sources.load(!args.targets.is_empty()))?;
     let (topics, absent) = topics_of(&items, &args.targets)?;
     let live = match absent.first() {
         None => Vec::new(),
         Some(_) if args.sources.live => connection::block_on(async {
             let (api, namespace) = connect(&args.sources).await?;
-            of_cluster(&api, &namespace, absent.iter().copied()).await
+            let topics = of_cluster(&api, &namespace, absent.iter().copied()).await?;
+            context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
+            Ok(topics)
         })?,
         Some(absent) => {
             return Err(CommandError::message(format!(

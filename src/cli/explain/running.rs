@@ -13,7 +13,7 @@ use crate::cli::preview::PolicyContext;
 use crate::cli::target::Target;
 use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{PodSource, controller_of};
-use crate::merge::{Note, Outcome};
+use crate::merge::{Note, Outcome, SkipReason};
 use crate::pod::{PodPath, covers, items, text};
 use crate::policy::AcceptedPolicy;
 
@@ -33,12 +33,23 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
     let (pod, namespace) = (topic.workload.pod(), &context.namespace(topic.workload.namespace()));
     let (existing, record) = (Candidate::existing_pod(pod), AppliedPolicies::of(pod));
     let policies = context.policies.matching(namespace, &existing);
-    let comparison = Comparison::new(topic, &policies, context);
+    let comparison = Comparison::new(topic, pod, &policies, context);
     let slim = context.slim(pod, &namespace.name);
     let (outdated, missed) = (context.outdated(&slim), context.missed(&slim));
+    let with_changed_values = context.with_changed_values(&slim);
 
     let mut sections = Vec::from_iter(policies.iter().map(|policy| {
         let (is_current, trouble) = (record.is_current(policy), trouble(policy, context));
+        if with_changed_values.iter().any(|name| name == policy.name()) {
+            let standing = "applied, but a label or annotation that it read of the namespace has changed since";
+            return Section {
+                name: policy.name().to_owned(),
+                tone: Tone::Attention,
+                standing: standing.to_owned() + &trouble.unwrap_or_default(),
+                rows: Comparison::new(topic, &without_record(pod), &policies, context)
+                    .rows_for_changed_values(policy, record, pod),
+            };
+        }
         Section {
             name: policy.name().to_owned(),
             tone: if is_current && trouble.is_none() { Tone::Good } else { Tone::Attention },
@@ -46,10 +57,17 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
             rows: comparison.rows(policy, record),
         }
     }));
-    let (lacking, unwanted): (Vec<_>, Vec<_>) =
-        outdated.iter().cloned().partition(|name| policies.iter().any(|it| it.name() == name));
+    let (lacking, unwanted): (Vec<_>, Vec<_>) = outdated
+        .iter()
+        .filter(|name| !with_changed_values.contains(name))
+        .cloned()
+        .partition(|name| policies.iter().any(|it| it.name() == name));
     let (tone, answer) = if !outdated.is_empty() {
-        let parts = [("it lacks the current revision of", &lacking), ("a new pod would not get", &unwanted)];
+        let parts = [
+            ("it lacks the current revision of", &lacking),
+            ("its namespace has other values for", &with_changed_values),
+            ("a new pod would not get", &unwanted),
+        ];
         let parts = parts
             .iter()
             .filter(|(_, names)| !names.is_empty())
@@ -137,6 +155,13 @@ fn before_scheduling(pod: &Value) -> Value {
     pod
 }
 
+/// A policy with variables passes over a pod whose record names it. This copy gets today's values.
+fn without_record(pod: &Value) -> Value {
+    let mut pod = pod.clone();
+    json_patch::merge(&mut pod, &json!({"metadata": {"annotations": {labels::APPLIED: null}}}));
+    pod
+}
+
 /// Today's policies laid on the pod as it was written, and on the pod as it is.
 struct Comparison {
     fresh: Option<Tailored>,
@@ -144,8 +169,7 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn new(topic: &Topic, policies: &[&AcceptedPolicy], context: &PolicyContext) -> Self {
-        let pod = topic.workload.pod();
+    fn new(topic: &Topic, pod: &Value, policies: &[&AcceptedPolicy], context: &PolicyContext) -> Self {
         let tailor = |pod: Value| context.tailor(&pod, topic.workload.namespace(), policies);
         let mut again = tailor(before_scheduling(pod));
         // What one step does and a later one undoes, and what differs only by the API server's defaults, is not lacking.
@@ -166,6 +190,28 @@ impl Comparison {
             Some(fresh) => self.checked_rows(fresh, policy.name(), record.is_current(policy)),
             None => self.inferred_rows(policy, record),
         };
+        fields::arrange(rows)
+    }
+
+    /// The policy's rows, in which each value that a new pod would not share stands beside the one that this pod has.
+    fn rows_for_changed_values(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>, pod: &Value) -> Vec<Row> {
+        let running = Account { notes: &[], pod };
+        let is_the_pods_own = |note: &Note| {
+            let mut of_new = self.fresh.iter().flat_map(|fresh| Account::of(fresh).notes_of(policy.name()));
+            of_new.any(|new| new.path == note.path && matches!(new.outcome, Outcome::Lost { .. }))
+        };
+        let mut rows = self.rows(policy, record);
+        for note in Account::of(&self.again).notes_of(policy.name()) {
+            let is_other = matches!(note.outcome, Outcome::Set | Outcome::Lost { .. })
+                || note.skip().is_some_and(|skip| matches!(skip.reason, SkipReason::NoValue | SkipReason::BadValue));
+            if !is_other || note.path.value_in(pod).is_none() || is_the_pods_own(note) {
+                continue;
+            }
+            for row in rows.iter_mut().filter(|row| row.path == note.path.short()) {
+                row.fate = Fate::Differs;
+                row.reason = Some(format!("the pod has {}", running.value_at(&note.path)));
+            }
+        }
         fields::arrange(rows)
     }
 

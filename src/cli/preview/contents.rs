@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::config_maps::ConfigMaps;
 use super::plugins::PluginObjects;
 use super::workload;
 use crate::api::{self, Environment, FieldProblem, Kind, PodDefaults};
@@ -25,6 +26,19 @@ pub enum Item {
     Policy(String),
     Environment(BuiltEnvironment),
     Workload(PodSource),
+}
+
+impl Item {
+    /// The objects that make its pods.
+    pub fn into_workloads(self) -> Vec<PodSource> {
+        match self {
+            Self::Policy(_) => Vec::new(),
+            Self::Workload(workload) => vec![workload],
+            Self::Environment(BuiltEnvironment { parts, .. }) => {
+                parts.into_iter().filter_map(|part| PodSource::new(Kind::DEPLOYMENT, part.deployment)).collect()
+            }
+        }
+    }
 }
 
 /// An [`Item`] while the rest of the input is read.
@@ -68,6 +82,7 @@ pub struct Contents {
     pub policies: Vec<AcceptedPolicy>,
     pub namespaces: BTreeMap<String, Namespace>,
     pub plugin_objects: PluginObjects,
+    pub config_maps: ConfigMaps,
     pub quotas: Vec<Quota>,
     /// Where the pods to be previewed are.
     pub pod_namespaces: BTreeSet<String>,
@@ -116,6 +131,9 @@ impl Contents {
                     json_patch::merge(&mut quota, &serde_json::json!({"metadata": {"namespace": namespace}}));
                     contents.quotas.push(Quota(quota));
                     contents.plugin_objects.add(&object, namespace, findings);
+                }
+                None if (object.group(), object.kind()) == ("", Kind::CONFIG_MAP.name) => {
+                    contents.config_maps.add(&object, namespace, findings);
                 }
                 None if contents.plugin_objects.add(&object, namespace, findings) => {}
                 None => contents.add_other(&object, findings),

@@ -1,5 +1,6 @@
 //! What `render` and `explain` share: the objects of the input, and the policies and namespaces that they meet.
 
+mod config_maps;
 mod contents;
 
 mod live;
@@ -30,7 +31,7 @@ pub struct PreviewFlags {
     /// What to do with an unknown field in a policy or an Environment
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
     validate: Validate,
-    /// Also read the cluster's policies, namespaces, LimitRanges and RuntimeClasses; the input's take their place by name
+    /// Also read the cluster's policies, namespaces, LimitRanges, RuntimeClasses and ConfigMaps; the input's take their place by name
     #[arg(long, help_heading = "Cluster")]
     pub live: bool,
     #[command(flatten)]
@@ -58,7 +59,12 @@ impl PreviewFlags {
             return Err(CommandError::Message(message));
         }
         let context = match client {
-            Some(client) => PolicyContext::of_cluster(&Api::new(client), Extent::Input, contents).await?,
+            Some(client) => {
+                let api = Api::new(client);
+                let mut context = PolicyContext::of_cluster(&api, Extent::Input, contents).await?;
+                context.read_config_maps(&api, items.iter().flat_map(|item| item.unpack().into_workloads())).await?;
+                context
+            }
             None => PolicyContext::of_input(contents),
         };
         Ok((items, context))

@@ -1,6 +1,6 @@
 //! The policies and namespaces that a pod meets, from the input, from a cluster, or from both.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Contents;
+use super::config_maps::ConfigMaps;
 use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
 use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Restrictions, Tailored, admit_parsed, tailor};
@@ -19,8 +20,9 @@ use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
+use crate::fleet::standing::Standing;
 use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass, SlimPod, Timestamp};
-use crate::pod::{items, text};
+use crate::pod::{Holder, items, text};
 use crate::policy::teams::{self, Places};
 use crate::policy::{AcceptedPolicy, Installation, PolicySet};
 
@@ -35,6 +37,7 @@ pub struct PolicyContext {
     priority_classes: Vec<Arc<PriorityClass>>,
     plugin_objects: PluginObjects,
     kubernetes_minor: Option<u32>,
+    config_maps: ConfigMaps,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: Rc<RefCell<BTreeSet<String>>>,
 }
@@ -61,12 +64,16 @@ impl PolicyContext {
         Self::new(contents, Installation::default())
     }
 
-    fn new(Contents { policies, namespaces, plugin_objects, .. }: Contents, installation: Installation) -> Self {
+    fn new(
+        Contents { policies, namespaces, plugin_objects, config_maps, .. }: Contents,
+        installation: Installation,
+    ) -> Self {
         let policies = Arc::new(PolicySet::new(without_barred(policies, &installation), installation));
         Self {
             policies,
             namespaces,
             plugin_objects,
+            config_maps,
             stored: BTreeMap::new(),
             unread: Vec::new(),
             priority_classes: Vec::new(),
@@ -131,6 +138,20 @@ impl PolicyContext {
             self.priority_classes = classes.iter().map(|class| PriorityClass::read(class).into()).collect();
         }
         Ok(())
+    }
+
+    /// Reads the ConfigMaps that these workloads take `envFrom`, where a policy has a default for a variable.
+    pub async fn read_config_maps(
+        &mut self,
+        api: &Api,
+        workloads: impl IntoIterator<Item = impl Borrow<PodSource>>,
+    ) -> Result<(), CommandError> {
+        let mut wanted = BTreeSet::from_iter(workloads.into_iter().flat_map(|it| ConfigMaps::named_by(it.borrow())));
+        wanted.retain(|key| {
+            let mut versions = self.policies.known_in(&key.namespace).flat_map(AcceptedPolicy::versions);
+            versions.any(|version| version.effect().filled_fields.has(Holder::Container, "env"))
+        });
+        self.config_maps.add_stored(api, wanted).await
     }
 
     /// The same cluster under other policies.
@@ -209,8 +230,22 @@ impl PolicyContext {
 
     /// The policies for which a running pod needs a restart.
     pub fn outdated(&self, pod: &SlimPod) -> Vec<String> {
-        let names = self.policies.outdated(&self.namespace(&pod.meta.namespace), pod).into_iter();
-        names.filter(|name| self.can_read(name)).map(str::to_owned).collect()
+        self.policies_where(pod, |standing| standing != Standing::Current)
+    }
+
+    /// Those of them that read a label or annotation of the namespace which has changed since.
+    pub fn with_changed_values(&self, pod: &SlimPod) -> Vec<String> {
+        self.policies_where(pod, |standing| standing == Standing::ValuesChanged)
+    }
+
+    fn policies_where(&self, pod: &SlimPod, holds: impl Fn(Standing) -> bool) -> Vec<String> {
+        let mut standings = self.policies.standings(&self.namespace(&pod.meta.namespace), pod);
+        // A namespace that was not read only seems to have lost its values.
+        if !self.namespaces.contains_key(&*pod.meta.namespace) {
+            standings.retain(|(_, standing)| *standing != Standing::ValuesChanged);
+        }
+        standings.retain(|(name, standing)| holds(*standing) && self.can_read(name));
+        standings.into_iter().map(|(name, _)| name.to_owned()).collect()
     }
 
     /// The policies that were in force for a pod when it was created, and that it did not get.
@@ -238,6 +273,7 @@ impl PolicyContext {
             runtime_classes: &self.plugin_objects.runtime_classes(),
             quotas: &self.plugin_objects.quotas(namespace),
             kubernetes_minor: self.kubernetes_minor,
+            config_maps: &|name| self.config_maps.get(namespace, name),
         })
     }
 }

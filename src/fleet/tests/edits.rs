@@ -1,5 +1,6 @@
 use super::*;
-use crate::fleet::edit::{Pods, Quota, leftovers, newly_needed};
+use crate::fleet::edit::{Pods, Quota, leftovers};
+use crate::policy::needs::newly_needed;
 
 #[test]
 fn only_what_is_newly_needed_and_not_optional_is_looked_for() {

@@ -1,5 +1,6 @@
 mod attribution;
 mod census;
+mod dependencies;
 mod edits;
 mod findings;
 mod healing;

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
+use super::dependencies::Dependencies;
 use super::status::PolicyMemory;
 use crate::api::stored::{self, StoredSpec};
 use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, conditions};
 use crate::cluster::{Error, Failure};
+use crate::fleet::dependencies::WaitingEdit;
 use crate::fleet::owned::{Trial, trials};
 use crate::fleet::status;
 use crate::operator::context::Context;
@@ -25,7 +27,9 @@ pub enum Acceptance {
     /// The generation is in force. This is the policy with the status that says so.
     InForce(Arc<Cached<PodDefaults>>),
     Refused(String),
-    /// The API server could not be asked about the template.
+    /// The generation is valid, but an object that it needs is missing.
+    Waiting(WaitingEdit),
+    /// The API server could not be asked about the template or the pods.
     Undecided(Error),
     /// The policy changed meanwhile, which brings another reconcile.
     Overtaken,
@@ -33,6 +37,7 @@ pub enum Acceptance {
 
 pub async fn accept(
     context: &Context,
+    dependencies: &Dependencies,
     cached: &Arc<Cached<PodDefaults>>,
     memory: &mut PolicyMemory,
 ) -> Result<Acceptance, Error> {
@@ -48,7 +53,7 @@ pub async fn accept(
     }
     let _turn = context.turn_to_unpack(cached).await;
     let Some(policy) = cached.whole(&context.api).await? else { return Ok(Acceptance::Overtaken) };
-    let acceptance = try_to_accept(context, &policy).await?;
+    let acceptance = try_to_accept(context, dependencies, &policy, memory).await?;
     // A policy with a generation in force is reconciled whenever its counts change. Any other comes seldom, and a
     // namespace can hold any number of those, so their refusals are not kept.
     if let Acceptance::Refused(why) = &acceptance
@@ -63,7 +68,12 @@ fn is_accepted(policy: &Cached<PodDefaults>) -> bool {
     accepted_spec(policy).and_then(StoredSpec::read::<PodDefaultsSpec>).is_some_and(|spec| policy.has_spec(&spec))
 }
 
-async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Acceptance, Error> {
+async fn try_to_accept(
+    context: &Context,
+    dependencies: &Dependencies,
+    policy: &PodDefaults,
+    memory: &mut PolicyMemory,
+) -> Result<Acceptance, Error> {
     if let Some(why) = pruned(policy) {
         return Ok(Acceptance::Refused(why));
     }
@@ -71,12 +81,27 @@ async fn try_to_accept(context: &Context, policy: &PodDefaults) -> Result<Accept
         Ok(candidate) => candidate,
         Err(problems) => return Ok(Acceptance::Refused(FieldProblem::join(&problems))),
     };
-    let ignored = match try_template(context, &candidate).await {
-        Ok(ignored) => ignored,
-        Err((field, error)) => {
-            return Ok(rejection(field, &error).map_or(Acceptance::Undecided(error), Acceptance::Refused));
-        }
+    let ignored = match memory.tried.take().filter(|(generation, _)| *generation == candidate.generation()) {
+        Some((_, ignored)) => ignored,
+        None => match try_template(context, &candidate).await {
+            Ok(ignored) => ignored,
+            Err((field, error)) => {
+                return Ok(rejection(field, &error).map_or(Acceptance::Undecided(error), Acceptance::Refused));
+            }
+        },
     };
+    // A suspended policy is accepted only if it was in force before a restore.
+    if !policy.spec.suspend {
+        let missing = match dependencies.awaited_by(&candidate, &mut memory.fitting_pods).await {
+            Ok(missing) => missing,
+            Err(error) => return Ok(Acceptance::Undecided(error)),
+        };
+        if let Some(waiting) = WaitingEdit::of(policy, &missing, Timestamp::now()) {
+            memory.tried = Some((candidate.generation(), ignored));
+            return Ok(Acceptance::Waiting(waiting));
+        }
+        memory.fitting_pods = Default::default();
+    }
     let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
     if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == StatusWrite::Stale {
         return Ok(Acceptance::Overtaken);

@@ -11,6 +11,7 @@
 mod accept;
 mod configurations;
 mod counting;
+mod dependencies;
 mod healing;
 mod missed;
 mod probe;
@@ -67,6 +68,7 @@ impl PolicyControllers {
             configurations: configurations.clone(),
             templates: published.clone(),
             counting: counting.clone(),
+            dependencies: dependencies::Dependencies::new(context, &queue),
             memories: Default::default(),
             turns: Default::default(),
         };

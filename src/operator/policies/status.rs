@@ -1,6 +1,6 @@
 //! Accepts a policy's generations, and sums up in its status what the other parts report.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use tracing::warn;
 use super::accept::{self, Acceptance};
 use super::configurations::Configurations;
 use super::counting::Counting;
+use super::dependencies::{Dependencies, FittingPods, LOOK_AGAIN};
 use super::reports::Reports;
 use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
 use crate::api::conditions::Summary;
@@ -37,6 +38,7 @@ pub struct Reporter {
     pub configurations: Arc<Configurations>,
     pub templates: Arc<Reports<Publication>>,
     pub counting: Arc<Counting>,
+    pub dependencies: Arc<Dependencies>,
     pub memories: Mutex<HashMap<Key, PolicyMemory>>,
     pub turns: rollouts::RolloutTurns,
 }
@@ -47,6 +49,9 @@ pub struct PolicyMemory {
     uid: String,
     /// A generation that was refused, and why.
     pub refused: Option<(i64, String)>,
+    /// A generation that waits for what it needs, and the fields that the API server dropped in its dry runs.
+    pub tried: Option<(i64, BTreeSet<String>)>,
+    pub fitting_pods: FittingPods,
     /// When the newest outdated pod was made that has led to a probe.
     newest_outdated: Option<Timestamp>,
     counts_written: Option<Instant>,
@@ -62,6 +67,7 @@ impl Reconciler for Reporter {
     const AT_ONCE_IN_A_NAMESPACE: usize = 1;
 
     async fn reconcile(&self, policy: Arc<Cached<PodDefaults>>) -> Result<Next, Error> {
+        self.dependencies.forget(&policy.key());
         if let Some(obstacle) = self.obstacle(&policy) {
             self.context.report(&**policy, &status::barred(&policy, &obstacle, Timestamp::now())).await?;
             return Ok(Next::AwaitChange);
@@ -79,6 +85,7 @@ impl Reconciler for Reporter {
 
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
+        self.dependencies.forget(key);
         self.counting.tallies.forget(key);
         self.counting.missed.forget(key);
     }
@@ -101,20 +108,30 @@ impl Reporter {
         policy: Arc<Cached<PodDefaults>>,
         memory: &mut PolicyMemory,
     ) -> Result<Option<Duration>, Error> {
-        let acceptance = accept::accept(&self.context, &policy, memory).await?;
+        let acceptance = accept::accept(&self.context, &self.dependencies, &policy, memory).await?;
         memory.setbacks = if matches!(acceptance, Acceptance::Undecided(_)) { memory.setbacks + 1 } else { 0 };
-        let retry = (memory.setbacks > 0).then(|| backoff::delay(memory.setbacks, LONGEST_RETRY));
+        let mut retry = (memory.setbacks > 0).then(|| backoff::delay(memory.setbacks, LONGEST_RETRY));
+        let mut dependency_wait = None;
         let (policy, setback) = match acceptance {
             Acceptance::Overtaken => return Ok(None),
             Acceptance::InForce(policy) => (policy, None),
             Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why))),
-            Acceptance::Undecided(error) => (policy, Some(status::failed(error.to_string()))),
+            Acceptance::Waiting(waiting) => {
+                retry = Some(waiting.stalls_in.map_or(LOOK_AGAIN, |left| left.min(LOOK_AGAIN)));
+                dependency_wait = Some(waiting.record);
+                (policy, Some(waiting.summary))
+            }
+            Acceptance::Undecided(error) => {
+                dependency_wait = policy.status.as_ref().and_then(|status| status.dependency_wait.clone());
+                (policy, Some(status::failed(error.to_string())))
+            }
         };
         let context = &*self.context;
         let now = Timestamp::now();
         let Some(in_force) = AcceptedPolicy::in_force(&policy) else {
             if let Some(setback) = setback {
-                context.report(&**policy, &status::with_summary(&policy, &setback, now)).await?;
+                let status = PodDefaultsStatus { dependency_wait, ..status::with_summary(&policy, &setback, now) };
+                context.report(&**policy, &status).await?;
             }
             return Ok(retry);
         };
@@ -123,6 +140,7 @@ impl Reporter {
         let step = self.turns.step(context, &policy, &in_force, reported, &mut memory.rollout).await?;
         let plan = step.as_ref().map(|step| &step.plan);
         let (status, counts_due) = self.sum_up(&policy, &in_force, setback, plan, memory);
+        let status = PodDefaultsStatus { dependency_wait, ..status };
 
         let rollout = plan.map(|plan| plan.status.clone());
         let missed = self.counting.missed.newest(&policy.key());
@@ -141,7 +159,7 @@ impl Reporter {
         Ok([retry, counts_due, again].into_iter().flatten().min())
     }
 
-    /// Returns the status that the reports add up to, and how soon its counts are due again.
+    /// Returns the status that the reports add up to, and how soon it is to be summed up again.
     fn sum_up(
         &self,
         policy: &PodDefaults,
@@ -160,6 +178,7 @@ impl Reporter {
             webhook: self.configurations.reports.on(in_force),
             templates: self.templates.on(in_force),
             tally: self.counting.tallies.on(in_force),
+            dependencies: self.dependencies.availability(in_force),
         };
         if let Some(tally) = findings.calls_for_a_probe(memory.newest_outdated) {
             memory.newest_outdated = tally.newest_outdated;
@@ -171,7 +190,9 @@ impl Reporter {
             CountUpdate::Written => memory.counts_written = Some(Instant::now()),
             CountUpdate::Unchanged => {}
         }
-        (status, (is_rereading && findings.reports().is_some()).then_some(WHILE_REREADING))
+        let for_counts = (is_rereading && findings.reports().is_some()).then_some(WHILE_REREADING);
+        let for_rights = (!findings.dependencies.unreadable.is_empty()).then_some(LOOK_AGAIN);
+        (status, for_counts.or(for_rights))
     }
 
     /// Reconciles a suspended policy. Objects with no accepted spec were restored from a backup that left out the
@@ -185,10 +206,10 @@ impl Reporter {
         let has_objects =
             objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid));
         if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
-            match accept::accept(context, &policy, memory).await? {
+            match accept::accept(context, &self.dependencies, &policy, memory).await? {
                 Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(()),
                 Acceptance::Undecided(error) => return Err(error),
-                Acceptance::Refused(_) => {}
+                Acceptance::Refused(_) | Acceptance::Waiting(_) => {}
             }
         }
         // Whoever sees `Suspended` may edit the policy's own configuration, so it must have moved there.

@@ -1,5 +1,6 @@
 //! The webhook's handlers: one gives a pod all of its policies, and one answers the probe.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -15,11 +16,12 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tracing::error;
 
+use super::config_maps::{ConfigMapFetcher, Fetched, Uncached};
 use super::fresh::{self, PolicyLookupError};
 use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
-use crate::admission::{Admitted, Decision, Purpose, Tailored, admit, patch};
+use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Tailored, admit, patch};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
 use crate::fleet::owned::WebhookPath;
@@ -35,13 +37,17 @@ const LARGEST_ORDINARY: usize = 16 << 10;
 struct Webhook {
     context: Arc<Context>,
     lanes: Lanes,
+    config_maps: ConfigMapFetcher,
 }
 
 /// What one pod is judged by.
+#[derive(Clone)]
 struct PodInputs {
     caller: WebhookPath,
     policies: Arc<PolicySet>,
     namespace: Arc<Namespace>,
+    /// The ConfigMaps that the cache lacked. None until they have been asked for.
+    fetched: Option<Fetched>,
 }
 
 type Answer = (Admission, Response);
@@ -51,7 +57,11 @@ pub fn router(context: Arc<Context>, slow_lane: Handle, drain: Drain) -> Router 
     Router::new()
         .route(WebhookPath::ROUTE, post(pods))
         .route("/probe/{config_hash}", post(probe).with_state(drain))
-        .with_state(Arc::new(Webhook { context, lanes: Lanes::new(slow_lane) }))
+        .with_state(Arc::new(Webhook {
+            context,
+            lanes: Lanes::new(slow_lane),
+            config_maps: ConfigMapFetcher::default(),
+        }))
 }
 
 async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<WebhookPath>, body: Bytes) -> Response {
@@ -82,7 +92,7 @@ async fn answer(
     request: &Request<'_>,
     body: &Bytes,
 ) -> Result<Answer, PolicyLookupError> {
-    let Webhook { context, lanes } = webhook;
+    let Webhook { context, lanes, config_maps } = webhook;
     let name = &request.namespace;
     let policies = fresh::policies(context, &caller).await?;
     let namespace = fresh::namespace(context, name, &policies, &caller).await?;
@@ -90,23 +100,54 @@ async fn answer(
     let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
     let of_team: usize =
         policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
-    let inputs = PodInputs { caller, policies, namespace };
-    if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
-        return Ok(lanes.fast(name, || decide(context, &inputs, request)));
+    let mut inputs = PodInputs { caller, policies, namespace, fetched: None };
+    // There is a second round only if the cache lacked a ConfigMap, and never a third.
+    loop {
+        let outcome = if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
+            lanes.fast(name, || decide(context, &inputs, request))
+        } else {
+            // The request borrows from the body, so the other thread reads it anew.
+            let context = context.clone();
+            let inputs = inputs.clone();
+            let body = body.clone();
+            let work = move || match Request::read(&body) {
+                Ok(request) => decide(&context, &inputs, &request),
+                Err(why) => Ok(malformed(why)),
+            };
+            lanes.slow(name, work).await.ok_or(PolicyLookupError::Stopping)?
+        };
+        match outcome {
+            Ok(answer) => return Ok(answer),
+            Err(uncached) => inputs.fetched = Some(config_maps.fetch(context, lanes, name, uncached).await),
+        }
     }
-    // The request borrows from the body, so the other thread reads it anew.
-    let context = context.clone();
-    let body = body.clone();
-    let work = move || Request::read(&body).map_or_else(malformed, |request| decide(&context, &inputs, &request));
-    lanes.slow(name, work).await.ok_or(PolicyLookupError::Stopping)
 }
 
-fn decide(context: &Context, PodInputs { caller, policies, namespace }: &PodInputs, request: &Request<'_>) -> Answer {
+/// Gives no answer if that depends on ConfigMaps which are still to be fetched.
+fn decide(context: &Context, inputs: &PodInputs, request: &Request<'_>) -> Result<Answer, Uncached> {
+    let PodInputs { policies, namespace, fetched, .. } = inputs;
     let purpose = request.debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
-    let decide = || context.cache.within(namespace, |facts| admit(policies, &request.object, facts, purpose));
+    let uncached = RefCell::new(Uncached::default());
+    let with_facts = |facts: NamespaceFacts<'_>| {
+        let config_maps = |name: &str| {
+            let keys = (facts.config_maps)(name).or_else(|| fetched.as_ref()?.get(name).cloned());
+            if keys.is_none() && fetched.is_none() {
+                uncached.borrow_mut().add(name);
+            }
+            keys
+        };
+        admit(policies, &request.object, NamespaceFacts { config_maps: &config_maps, ..facts }, purpose)
+    };
+    let decision = catch_unwind(AssertUnwindSafe(|| context.cache.within(namespace, with_facts))).ok();
+    let uncached = uncached.into_inner();
+    if uncached.is_empty() { Ok(respond(context, inputs, request, decision)) } else { Err(uncached) }
+}
+
+/// There is no decision if `admit` has panicked.
+fn respond(context: &Context, inputs: &PodInputs, request: &Request<'_>, decision: Option<Decision<'_>>) -> Answer {
     // Where no policy could be matched, the one whose configuration called decides whether to refuse the pod.
-    let calling = || Vec::from_iter(caller.policy_in(policies));
-    let Ok(Decision { selection, restrictions, result }) = catch_unwind(AssertUnwindSafe(decide)) else {
+    let calling = || Vec::from_iter(inputs.caller.policy_in(&inputs.policies));
+    let Some(Decision { selection, restrictions, result }) = decision else {
         return fail(request, &calling(), &"an internal error, which is worth reporting");
     };
     let too_costly = restrictions.too_costly.map(|why| why.to_string());

@@ -2,6 +2,7 @@
 
 pub(super) mod admission;
 pub mod certificates;
+mod config_maps;
 pub(super) mod fresh;
 mod lanes;
 mod review;

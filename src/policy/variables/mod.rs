@@ -1,5 +1,6 @@
 //! Fills in `$(NAME)` in a policy's templates. An entry whose variable has no value, or a bad one, is left out.
 
+mod namespace_values;
 mod slots;
 mod sources;
 
@@ -12,6 +13,7 @@ use crate::api::tailoring::Variable;
 use crate::merge::{Omission, Skip, SkipReason, env_references};
 use crate::pod::{ContainerList, Object, PodPath, abridged, identity_of, is_map_field, items, name_of};
 
+pub use namespace_values::{hash_of_values_read, have_values_changed};
 pub use slots::{LONGEST_TEXT, Slot};
 pub use sources::Sources;
 

@@ -42,7 +42,7 @@ impl<'a> Sources<'a> {
         values.chain(variable.default.as_ref().map(String::len)).max().unwrap_or_default()
     }
 
-    fn read(self, source: &VariableSource) -> Option<Cow<'a, str>> {
+    pub(super) fn read(self, source: &VariableSource) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
             let amount = &self.pod.and(self.container)?["resources"][side][resource];
             // So that a manifest's preview gives what admission does.
