@@ -18,17 +18,22 @@ pub struct Arm {
     namespace: Sandbox,
     changes: usize,
     image: &'static str,
+    pod: Value,
 }
 
 impl Arm {
     pub fn new(name: impl Into<String>, namespace: Sandbox, changes: usize) -> Self {
-        Self { name: name.into(), namespace, changes, image: BUSYBOX }
+        Self { name: name.into(), namespace, changes, image: BUSYBOX, pod: subject::web_pod("web") }
+    }
+
+    pub fn creating(self, pod: Value) -> Self {
+        Self { pod, ..self }
     }
 
     /// In milliseconds.
     async fn create_pod(&self) -> Result<f64> {
-        let (pod, started) = (subject::web_pod("web"), Instant::now());
-        let stored = self.namespace.dry_run(pod).await?.object;
+        let started = Instant::now();
+        let stored = self.namespace.dry_run(&self.pod).await?.object;
         let took = started.elapsed();
         subject::expect_changes(&stored, self.changes).context(self.name.clone())?;
         ensure!(
@@ -97,7 +102,7 @@ pub async fn race(arms: &[Arm], size: Size) -> Result<Vec<Vec<f64>>> {
     figure::interleave(arms.len(), ROUNDS, size.of(SAMPLES), sample).await
 }
 
-fn times<'a>(arms: &'a [Arm], rounds: &'a [Vec<f64>]) -> impl Iterator<Item = Figure> + 'a {
+pub fn times<'a>(arms: &'a [Arm], rounds: &'a [Vec<f64>]) -> impl Iterator<Item = Figure> + 'a {
     arms.iter().zip(rounds).map(|(arm, rounds)| Figure::new(format!("  {}", arm.name), "ms", rounds.clone()))
 }
 

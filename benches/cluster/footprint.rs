@@ -32,7 +32,7 @@ const WRITABLE: [&str; 10] = [
 const WRITES: [&str; 5] = ["POST", "PUT", "PATCH", "APPLY", "DELETE"];
 
 /// What each replica has resident now, in KiB.
-async fn resident(t: &Sandbox) -> Result<Vec<f64>> {
+pub async fn resident(t: &Sandbox) -> Result<Vec<f64>> {
     let mut each = Vec::new();
     for replica in Replica::all(t).await? {
         each.push(machine::sum(&replica.metrics(t).await?, "process_resident_memory_bytes", |_| true) / 1024.0);

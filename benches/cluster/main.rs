@@ -22,6 +22,7 @@ mod footprint;
 mod instructions;
 mod leader;
 mod machine;
+mod namespaces;
 mod previews;
 mod reactions;
 mod render;
@@ -45,7 +46,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all but leader, teams and scale]
+    /// The rows to run [default: all but leader, teams, scale and objects]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -78,11 +79,12 @@ impl Size {
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
-const LARGE: [&str; 3] = ["leader", "teams", "scale"];
-const ROWS: [(&str, Row); 19] = [
+const LARGE: [&str; 4] = ["leader", "teams", "scale", "objects"];
+const ROWS: [(&str, Row); 21] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
+    ("guarded", |t, size| namespaces::guarded(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
     ("previews", |t, size| previews::measure(t, size).boxed_local()),
     ("engine", |t, size| engine::measure(t, size).boxed_local()),
@@ -98,6 +100,7 @@ const ROWS: [(&str, Row); 19] = [
     ("tenant", |t, size| tenant::measure(t, size).boxed_local()),
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
+    ("objects", |t, size| namespaces::objects(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
 ];
 
