@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::debug::tailor_debug_containers;
 use super::tailor::{Coverage, Tailoring};
-use super::validity::{self, Effort};
+use super::validity::{self, Demands, Effort};
 use super::{
     Candidate, NamespaceFacts, Pin, Restrictions, Selection, Tailored, TooCostly, TooLarge, patch, record, team_work,
 };
@@ -162,7 +162,9 @@ impl PodToAdmit<'_> {
         let mut tailored = match self.purpose {
             Purpose::Debugging(existing) => tailor_debug_containers(&pod, existing, policies, self.facts, &mut effort),
             Purpose::Creation | Purpose::Preview(_) => {
+                let whole = LazyCell::new(|| self.text.parse(FieldSet::ALL));
                 let tailoring = Tailoring {
+                    whole: &whole,
                     pod: &pod,
                     defaulted: self.defaulted,
                     facts: self.facts.for_fields(fields),
@@ -188,7 +190,7 @@ impl PodToAdmit<'_> {
         }
         let written: FieldSet = selection.matching.iter().map(|policy| policy.effect().fields).collect();
         let needed = written
-            | validity::fields_read_to_check(written.and_entangled())
+            | validity::fields_read_to_check(written.and_entangled(), Demands::of(self.facts))
             | Tailoring::fields_read(&selection.matching)
             | record::fields_read(metadata)
             | TooLarge::fields_read(self.text);

@@ -29,9 +29,13 @@ pub fn tailor_debug_containers(
     if let Some(Value::Object(annotations)) = copy.pointer_mut("/metadata/annotations") {
         annotations.remove(labels::APPLIED);
     }
+    // No operator compares a debug container's image. Without their API group, owners do not protect it.
+    let owners = copy.pointer_mut("/metadata/ownerReferences").and_then(Value::as_array_mut).into_iter().flatten();
+    owners.filter_map(Value::as_object_mut).for_each(|owner| _ = owner.remove("apiVersion"));
     let effects = Vec::from_iter(policies.iter().filter_map(|policy| Some((*policy, policy.debug_effect()?))));
+    // A debug container has no resources, so neither LimitRanges nor quotas concern it.
     let facts =
-        NamespaceFacts { namespace: facts.namespace, config_maps: facts.config_maps, ..NamespaceFacts::default() };
+        NamespaceFacts { limit_ranges: &[], quotas: &[], runtime_classes: &[], default_priority_class: None, ..facts };
     let Tailored { pod: merged, mut notes, warnings } = tailor_whole(&copy, &effects, facts, effort);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::layers::with_layers;
 use super::reinvocation::Reinvocation;
-use super::validity::{self, Effort, MergeResult, ProtectedFields, ValidationContext};
+use super::validity::{self, Demands, Effort, MergeResult, ProtectedFields, ValidationContext};
 use super::{NamespaceFacts, set_aside};
 use crate::inventory::controller_of;
 use crate::inventory::record::{Added, AppliedPolicies, CONTAINERS, VOLUMES};
@@ -55,6 +55,8 @@ pub(super) struct Tailoring<'a> {
     pub pod: &'a Value,
     /// Gives the pod with those defaults, for variables and `matchContainers`.
     pub defaulted: LazyPod<'a>,
+    /// Gives the pod with every field, which only a pod that its Pod Security level objects to needs.
+    pub whole: LazyPod<'a>,
     pub facts: NamespaceFacts<'a>,
     pub coverage: Coverage,
     /// The changes that an earlier round of `admit` has skipped. They stay skipped.
@@ -74,7 +76,7 @@ pub(super) fn tailor_whole(
     effort: &mut Effort,
 ) -> Tailored {
     let defaulted = LazyCell::new(|| with_server_defaults(facts.fill_in(pod.clone())));
-    Tailoring { pod, defaulted: &defaulted, facts, coverage: Coverage::Everything, skipped: &[] }
+    Tailoring { pod, defaulted: &defaulted, whole: &pod, facts, coverage: Coverage::Everything, skipped: &[] }
         .with_effects(effects, effort)
 }
 
@@ -102,12 +104,20 @@ impl Tailoring<'_> {
                 "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
             return Tailored { pod: self.pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
         }
-        let reinvocation = Reinvocation::of(self.pod, effects);
-        let mut merged = self.merge(effects, &reinvocation, effort);
-        if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
-            merged = self.merge(effects, &reinvocation.in_full(), effort);
-        }
-        let MergeResult { pod, mut notes } = merged;
+        let written = || match self.coverage {
+            Coverage::Everything => FieldSet::ALL,
+            Coverage::TouchedFields { .. } => {
+                effects.iter().map(|(_, effect)| effect.fields).collect::<FieldSet>().and_entangled()
+            }
+        };
+        let MergeResult { pod, mut notes } = validity::meet_demands(self.facts, written, self.whole, |demands| {
+            let reinvocation = Reinvocation::of(self.pod, effects);
+            let merged = self.merge(effects, &reinvocation, demands, effort);
+            if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
+                return self.merge(effects, &reinvocation.in_full(), demands, effort);
+            }
+            merged
+        });
         let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
         let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).collect();
         if effort.detail == Detail::Full {
@@ -121,6 +131,7 @@ impl Tailoring<'_> {
         &self,
         effects: &[(&AcceptedPolicy, &Effect)],
         reinvocation: &Reinvocation<'_>,
+        demands: Demands<'_>,
         effort: &mut Effort,
     ) -> MergeResult {
         let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
@@ -130,7 +141,9 @@ impl Tailoring<'_> {
             let mut layers = Vec::from_iter(layers.into_iter().map(|layer| Layer { config_maps, ..layer }));
             layers.iter_mut().zip(effects).for_each(|(layer, (policy, _))| reinvocation.narrow(layer, policy));
             omitted.retain(|note| !layers.iter().any(|layer| layer.only_late && layer.source == note.source));
-            let merge_onto = |pod: &Value, effort: &mut Effort| self.merge_once(pod, &layers, reinvocation, effort);
+            let merge_onto = |pod: &Value, effort: &mut Effort| {
+                self.merge_once(pod, effects, &layers, reinvocation, demands, effort)
+            };
             let mut merged = merge_onto(self.pod, effort);
             for _ in 0..MOST_REPEATS {
                 if !self.may_change_again(&merged.notes, effects) || !effort.affords(&merged.pod) {
@@ -165,8 +178,10 @@ impl Tailoring<'_> {
     fn merge_once(
         &self,
         pod: &Value,
+        effects: &[(&AcceptedPolicy, &Effect)],
         layers: &[Layer<'_>],
         reinvocation: &Reinvocation<'_>,
+        demands: Demands<'_>,
         effort: &mut Effort,
     ) -> MergeResult {
         let may_have_added = AppliedPolicies::of(pod).may_have_added();
@@ -181,6 +196,8 @@ impl Tailoring<'_> {
             coverage: self.coverage,
             fence: Fence::new(layers, pod, &origins),
             origins,
+            demands,
+            mandatory: effects.iter().filter(|(it, _)| it.is_mandatory()).map(|(it, _)| &**it.shared_name()).collect(),
         };
         let filled = context.plugins.fill_in(pod);
         let received = filled.as_ref().unwrap_or(pod);

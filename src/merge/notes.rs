@@ -78,8 +78,11 @@ pub enum SkipReason {
     NestedMount,
     NoValue,
     NodeChosen,
+    NotPulled,
     OperatingSystem,
     OwnRestartPolicy,
+    PodSecurity,
+    Quota,
     Refilled,
     RequestAboveLimit,
     ResourceClash,
@@ -91,6 +94,13 @@ pub enum SkipReason {
     TooManyNodeTerms,
     Undefined,
     VolumeClash,
+}
+
+impl SkipReason {
+    /// Whether a pod had better fail than go without a part of a mandatory policy.
+    pub fn spares_mandatory_policies(self) -> bool {
+        matches!(self, Self::NotPulled | Self::PodSecurity | Self::Quota)
+    }
 }
 
 impl std::fmt::Display for SkipReason {

@@ -34,7 +34,7 @@ pub use self::json::{
     name_of, set_field, text,
 };
 pub use self::path::{InContainer, PodPath};
-pub use self::plugins::{LimitRange, Plugins, RuntimeClass};
+pub use self::plugins::{Amount, LimitRange, Plugins, RuntimeClass};
 pub use self::quantity::{Quantity, is_indivisible};
 pub use self::quota::ResourceQuota;
 pub use self::requests::{runs_alone, total_requests};

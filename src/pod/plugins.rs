@@ -53,19 +53,46 @@ impl<'a> Plugins<'a> {
     }
 }
 
-/// What a LimitRange gives a container that asks for nothing. With it, the least and the most that
-/// a container may ask for. Its other bounds are the namespace's to enforce, like a quota.
+/// What a LimitRange gives a container that asks for nothing, and its bounds. Both maps are by resource.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LimitRange(BTreeMap<String, Defaults>);
+pub struct LimitRange {
+    of_containers: BTreeMap<String, Defaults>,
+    of_pods: BTreeMap<String, Bounds>,
+}
 
 /// For one resource. The API server takes a namespace's LimitRanges in no fixed order, so any of them may give it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Defaults {
+    pub lowest_request: Option<Amount>,
     pub highest_request: Option<Amount>,
     pub lowest_limit: Option<Amount>,
     pub highest_limit: Option<Amount>,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bounds {
     pub min: Option<Amount>,
     pub max: Option<Amount>,
+    /// How many times its request a limit may be.
+    pub ratio: Option<Amount>,
+}
+
+impl Bounds {
+    fn read(item: &Value, resource: &str) -> Self {
+        let [min, max, ratio] = ["min", "max", "maxLimitRequestRatio"].map(|field| Amount::of(&item[field][resource]));
+        Self { min, max, ratio }
+    }
+
+    fn tighten(&mut self, other: Self) {
+        self.min = self.min.take().max(other.min);
+        keep_lower(&mut self.max, other.max);
+        keep_lower(&mut self.ratio, other.ratio);
+    }
+}
+
+fn keep_lower(one: &mut Option<Amount>, other: Option<Amount>) {
+    *one = one.take().into_iter().chain(other).min();
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,55 +111,70 @@ impl Amount {
 impl LimitRange {
     /// As stored or as written: `max` stands in for a missing default limit, and that or `min` for a missing request.
     pub fn read(object: &Value) -> Self {
-        let mut defaults = BTreeMap::new();
-        for item in items(&object["spec"]["limits"]).iter().filter(|item| item["type"] == "Container") {
+        let mut range = Self::default();
+        for item in items(&object["spec"]["limits"]) {
             let sources = ["defaultRequest", "default", "max", "min"];
-            for (resource, _) in sources.iter().flat_map(|field| entries(&item[field])) {
+            for (resource, _) in sources.iter().chain(&["maxLimitRequestRatio"]).flat_map(|field| entries(&item[field]))
+            {
                 let first = |fields: &[&str]| fields.iter().find_map(|field| Amount::of(&item[field][resource]));
-                let limit = first(&["default", "max"]);
-                let of_resource = Defaults {
-                    highest_request: first(&sources),
-                    lowest_limit: limit.clone(),
-                    highest_limit: limit,
-                    min: first(&["min"]),
-                    max: first(&["max"]),
-                };
-                defaults.insert(resource.clone(), of_resource);
+                let bounds = Bounds::read(item, resource);
+                if item["type"] == "Container" {
+                    let defaults = Defaults {
+                        lowest_request: first(&sources),
+                        highest_request: first(&sources),
+                        lowest_limit: first(&["default", "max"]),
+                        highest_limit: first(&["default", "max"]),
+                        bounds,
+                    };
+                    range.of_containers.insert(resource.clone(), defaults);
+                } else if item["type"] == "Pod" {
+                    range.of_pods.insert(resource.clone(), bounds);
+                }
             }
         }
-        Self(defaults)
+        range
     }
 
     /// All of a namespace's as one.
     fn joined(ranges: &[Arc<Self>]) -> Self {
-        let mut joined = BTreeMap::<String, Defaults>::new();
-        for (resource, other) in ranges.iter().flat_map(|range| range.0.clone()) {
-            let one = joined.entry(resource).or_default();
+        let mut joined = Self::default();
+        for (resource, other) in ranges.iter().flat_map(|range| range.of_containers.clone()) {
+            let one = joined.of_containers.entry(resource).or_default();
             one.highest_request = one.highest_request.take().max(other.highest_request);
             one.highest_limit = one.highest_limit.take().max(other.highest_limit);
-            one.lowest_limit = one.lowest_limit.take().into_iter().chain(other.lowest_limit).min();
-            one.min = one.min.take().max(other.min);
-            one.max = one.max.take().into_iter().chain(other.max).min();
+            keep_lower(&mut one.lowest_request, other.lowest_request);
+            keep_lower(&mut one.lowest_limit, other.lowest_limit);
+            one.bounds.tighten(other.bounds);
         }
-        Self(joined)
+        for (resource, other) in ranges.iter().flat_map(|range| range.of_pods.clone()) {
+            joined.of_pods.entry(resource).or_default().tighten(other);
+        }
+        joined
     }
 
+    /// Whether it says nothing of containers.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.of_containers.is_empty()
     }
 
     pub fn of(&self, resource: &str) -> Option<&Defaults> {
-        self.0.get(resource)
+        self.of_containers.get(resource)
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.of_containers.keys().map(String::as_str)
+    }
+
+    pub fn pod_bounds(&self) -> impl Iterator<Item = (&str, &Bounds)> {
+        self.of_pods.iter().map(|(resource, bounds)| (resource.as_str(), bounds))
     }
 
     /// The requests and limits that a container with these `resources` gets. Its own limit is its request by then.
     pub fn missing_from(&self, resources: &Value) -> (Object, Object) {
         let (mut requests, mut limits) = (Object::new(), Object::new());
-        for (resource, defaults) in self.0.iter().filter(|(resource, _)| resources["limits"][resource].is_null()) {
+        for (resource, defaults) in
+            self.of_containers.iter().filter(|(resource, _)| resources["limits"][resource].is_null())
+        {
             let entry = |amount: &Amount| (resource.clone(), Value::from(amount.written.as_str()));
             limits.extend(defaults.highest_limit.iter().map(entry));
             if resources["requests"][resource].is_null() {

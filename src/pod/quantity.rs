@@ -78,6 +78,11 @@ impl Quantity {
         Self(self.0.saturating_mul(factor.into()))
     }
 
+    /// Rounded up, for a ratio of two amounts.
+    pub fn thousandths(self) -> f64 {
+        (self.as_stored().0 / 1_000_000) as f64
+    }
+
     pub fn is_negative(self) -> bool {
         self.0 < 0
     }

@@ -345,6 +345,11 @@ impl AcceptedPolicy {
         self.settings.allow_opt_out == Some(false)
     }
 
+    /// Whether it is meant to reach every pod in its scope, even at the price of the pod.
+    pub fn is_mandatory(&self) -> bool {
+        self.forbids_opting_out() && self.settings.webhook.failure_policy == FailurePolicy::Fail
+    }
+
     /// Whether what it gives depends on values that are gone once policies have been applied.
     pub fn reads_the_pod(&self) -> bool {
         !self.rules().variables.is_empty() || self.rules().match_containers.is_some()

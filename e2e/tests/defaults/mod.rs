@@ -71,6 +71,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(tables::each_clash_would_be_refused_and_is_not_once_tailored),
         Test::parallel(tables::every_keyed_list_of_the_api_server_has_an_identity),
         Test::parallel(recipes::proxy_hardening_and_logging_work_together_in_a_running_pod),
+        Test::parallel(recipes::every_sample_works_in_a_restricted_namespace_with_a_quota),
         Test::parallel(recipes::hardening_leaves_a_pod_the_token_of_its_service_account),
         Test::parallel(recipes::logging_ships_the_last_lines_of_a_short_job),
         Test::parallel(recipes::scheduling_pull_and_flyte_defaults_arrive),
@@ -126,6 +127,12 @@ fn with_variable(name: &str, value: &str) -> Value {
 /// The spec of a policy in `config/samples/policies`.
 fn recipe(name: &str) -> Result<Value> {
     Ok(sample(&format!("policies/{name}.yaml"))?.objects("")?.pop().context("it is empty")?["spec"].take())
+}
+
+/// Creates a quota, and waits until it is in force.
+async fn create_quota(t: &Sandbox, spec: &Value) -> Result<()> {
+    t.create(json!({"kind": "ResourceQuota", "metadata": {"name": "budget"}, "spec": spec})).await?;
+    t.wait_for("ResourceQuota", "budget", "be counted", |quota| !quota["status"]["used"].is_null()).await.map(drop)
 }
 
 /// Its pods have the label `app`, with its name.

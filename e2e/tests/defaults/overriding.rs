@@ -106,7 +106,6 @@ pub async fn late_sidecar_loses_its_limit_and_a_limit_put_back_alone_stays(t: &S
     let proxy = json!({
         "name": "proxy",
         "image": "quay.io/busybox:2",
-        "imagePullPolicy": "Never",
         "resources": {"limits": {"cpu": "5m"}},
     });
     let later = injector::asking_for(json!([

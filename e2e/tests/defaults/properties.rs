@@ -1,5 +1,6 @@
-//! Random pods under one to three random policies and a LimitRange or none, with the API server as the judge. Half of
-//! the policies only fill in, and half also override, remove, move images and use variables.
+//! Random pods under one to three random policies, with the API server as the judge. Half of the policies only fill in,
+//! and half also override, remove, move images and use variables. The namespaces have a random Pod Security level,
+//! LimitRange and quota.
 //! `PROPERTY_CASES` and `PROPERTY_SEED` choose a longer run, or another one.
 
 use std::collections::BTreeMap;
@@ -16,6 +17,14 @@ const POLICIES_PER_ROUND: usize = 8;
 /// So many of them are team policies.
 const OF_TEAMS: usize = 2;
 const PODS_PER_ROUND: usize = 50;
+/// So many namespaces are drawn, and replaced after so many rounds.
+const NAMESPACES: usize = 7;
+const ROUNDS_PER_NAMESPACE: usize = 4;
+/// Few random pods suit a strict namespace. After so many that do not, another namespace gets its turn.
+const TRIES_PER_NAMESPACE: usize = 8;
+const LEVEL: &str = "pod-security.kubernetes.io/enforce";
+const VERSION: &str = "pod-security.kubernetes.io/enforce-version";
+const FORBIDDEN_BY_LEVEL: &str = "violates PodSecurity";
 /// Set by the API server alone, or for all containers by the generator.
 const NOT_GENERATED: [&str; 8] = [
     "containers",
@@ -39,59 +48,132 @@ fn setting(name: &str, default: u64) -> Result<u64> {
     std::env::var(name).map_or(Ok(default), |value| value.parse().with_context(|| format!("{name} is no number")))
 }
 
+/// The namespaces of a few rounds.
+struct Places {
+    names: Vec<String>,
+    /// What a preview needs to know of them.
+    objects: Vec<Value>,
+}
+
 pub async fn random_pods_stay_valid_and_whole_and_match_their_preview(t: &Sandbox) -> Result<()> {
     let fields = fields_of_this_kubernetes(t).await?;
-    let (namespaces, objects) = prepare_namespaces(t, fields["limitRanges"].items()).await?;
-    let (pods, policies) = (generate::pod(&fields), [generate::policy(&fields), generate::forcing_policy(&fields)]);
+    let minor = t.server_minor_version().await?;
+    let runtime_class = create_what_policies_name(t).await?;
+    let pods = generate::pod_for_any_namespace(&fields);
+    let policies = [generate::policy(&fields), generate::forcing_policy(&fields)];
     let rng_seed = RngSeed::Fixed(setting("PROPERTY_SEED", 7)?);
     let mut random = Random(TestRunner::new(Config { rng_seed, ..Config::default() }));
 
-    let (mut checked, mut with_skips, mut failures) = (0, 0, Vec::new());
-    while checked < setting("PROPERTY_CASES", 100)? {
-        let in_force = put_in_force(t, &policies, &namespaces, &mut random).await?;
-        let of_teams = hand_to_teams(t, &in_force[POLICIES_PER_ROUND - OF_TEAMS..], &namespaces).await?;
-        let cases = valid_cases(t, &pods, &in_force, &namespaces, &mut random).await?;
-        for (case, preview) in cases
-            .iter()
-            .zip(render(t, &[&objects, &in_force[..POLICIES_PER_ROUND - OF_TEAMS], &of_teams].concat(), &cases).await?)
-        {
-            match check(t, case, preview).await {
-                Ok(warnings) => with_skips += usize::from(warnings.concat().contains(": skipped ")),
+    let mut places = Places { names: Vec::new(), objects: Vec::new() };
+    let mut warnings_by_case = Vec::new();
+    let mut failures = Vec::new();
+    for round in 0..usize::try_from(setting("PROPERTY_CASES", 100)?)?.div_ceil(PODS_PER_ROUND) {
+        if round.is_multiple_of(ROUNDS_PER_NAMESPACE) {
+            places = create_namespaces(t, round, &generate::namespace(&fields), minor, &mut random).await?;
+        }
+        let in_force = put_in_force(t, &policies, &places.names, &mut random).await?;
+        let (of_cluster, for_teams) = in_force.split_at(POLICIES_PER_ROUND - OF_TEAMS);
+        let of_teams = hand_to_teams(t, for_teams, &places.names).await?;
+        let cases = valid_cases(t, &pods, &in_force, &places.names, &mut random).await?;
+        let mut objects = [std::slice::from_ref(&runtime_class), &places.objects, of_cluster, &of_teams].concat();
+        let previews = render(t, &objects, &cases).await?;
+        objects.retain(|object| !matches!(object["kind"].text(), "Namespace" | "ResourceQuota"));
+        let unchecked_previews = render(t, &objects, &cases).await?;
+        for ((case, preview), unchecked) in cases.iter().zip(previews).zip(unchecked_previews) {
+            let outcome = async {
+                let warnings = check(t, case, preview).await?.concat();
+                // An older API server drops an unmasked /proc before it judges the pod.
+                if warnings.contains("Pod Security level") && (minor >= 33 || !warnings.contains("procMount")) {
+                    ensure_the_level_forbids(t, &unchecked).await.with_context(|| warnings.clone())?;
+                }
+                anyhow::Ok(warnings)
+            };
+            match outcome.await {
+                Ok(warnings) => warnings_by_case.push(warnings),
                 Err(error) => {
-                    failures.push(format!("{error:#}\npod: {}\npolicies: {}", case.pod, json!(case.policies)))
+                    let namespace = case.pod["metadata"]["namespace"].text();
+                    let is_its = |it: &&Value| it.name() == namespace || it["metadata"]["namespace"] == namespace;
+                    let place = json!(Vec::from_iter(places.objects.iter().filter(is_its)));
+                    failures.push(format!(
+                        "{error:#}\nnamespace: {place}\npod: {}\npolicies: {}",
+                        case.pod,
+                        json!(case.policies)
+                    ));
                 }
             }
-            checked += 1;
         }
     }
+    let checked = warnings_by_case.len() + failures.len();
     ensure!(failures.is_empty(), "{} of {checked} failed:\n{}", failures.len(), failures.join("\n\n"));
-    eprintln!("note: {checked} random pods, {with_skips} of them with a part skipped");
-    ensure!(with_skips > 0, "no case had a clash");
+    let [any, level, quota, range] = [": skipped ", "Pod Security level", "ResourceQuota", "a LimitRange needs"]
+        .map(|words| warnings_by_case.iter().filter(|warnings| warnings.contains(words)).count());
+    eprintln!(
+        "note: {checked} random pods, {any} of them with a part skipped: {level} for Pod Security, {quota} for a quota, \
+         {range} for a ratio or a pod's bounds"
+    );
+    ensure!(any > 0, "no case had a clash");
     Ok(())
 }
 
-/// One namespace with no LimitRange and one for each. Gives their names, and the objects that a preview needs.
-async fn prepare_namespaces(t: &Sandbox, ranges: &[Value]) -> Result<(Vec<String>, Vec<Value>)> {
-    let named = |kind: &str| json!({"kind": kind, "metadata": {"name": t.namespace}});
-    t.create(json!([named("ServiceAccount"), named("PriorityClass").with(json!({"value": 7}))])).await?;
+fn named(t: &Sandbox, kind: &str) -> Value {
+    json!({"kind": kind, "metadata": {"name": t.namespace}})
+}
+
+/// Gives the RuntimeClass.
+async fn create_what_policies_name(t: &Sandbox) -> Result<Value> {
+    t.create(json!([named(t, "ServiceAccount"), named(t, "PriorityClass").with(json!({"value": 7}))])).await?;
     let runtime = json!({"handler": "runc", "scheduling": {"nodeSelector": {"pool": "a"}}});
-    let mut objects = vec![t.create(named("RuntimeClass").with(runtime)).await?];
-    let mut namespaces = vec![t.namespace.clone()];
-    for (index, range) in ranges.iter().enumerate() {
-        let other = t.another_namespace(&format!("n{index}"), json!({})).await?;
-        let spec = json!({"spec": {"limits": [range.with(json!({"type": "Container"}))]}});
-        other.create(json!([named("ServiceAccount"), named("LimitRange").with(spec.clone())])).await?;
-        // As written, without what the API server derives.
-        let place = json!({"apiVersion": "v1", "metadata": {"namespace": other.namespace}});
-        objects.push(named("LimitRange").with(spec).with(place));
-        namespaces.push(other.namespace);
+    t.create(named(t, "RuntimeClass").with(runtime)).await
+}
+
+/// The test's own namespace, which demands nothing, and new ones.
+async fn create_namespaces(
+    t: &Sandbox,
+    round: usize,
+    namespaces: &BoxedStrategy<Value>,
+    minor: u32,
+    random: &mut Random,
+) -> Result<Places> {
+    let mut places = Places { names: vec![t.namespace.clone()], objects: Vec::new() };
+    for index in 0..NAMESPACES {
+        let drawn = random.draw(namespaces)?;
+        let other = t.another_namespace(&format!("n{round}-{index}"), drawn["labels"].clone()).await?;
+        other.create(named(t, "ServiceAccount")).await?;
+        for object in drawn["objects"].items() {
+            let object = object.with(json!({"metadata": {"name": "budget", "namespace": other.namespace}}));
+            if object["kind"] == "ResourceQuota" {
+                create_quota(&other, &object["spec"]).await?;
+            } else {
+                other.create(&object).await?;
+            }
+            // As written, without what the API server derives.
+            places.objects.push(object);
+        }
+        // A preview from files cannot know the cluster's version, so its label says what the API server makes of it.
+        let pinned = drawn["labels"][VERSION].text().trim_start_matches("v1.").parse().unwrap_or(minor).min(minor);
+        let labels =
+            json!({LEVEL: drawn["labels"][LEVEL].as_str().unwrap_or("privileged"), VERSION: format!("v1.{pinned}")});
+        let metadata = json!({"name": other.namespace, "labels": labels});
+        places.objects.push(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}));
+        places.names.push(other.namespace);
     }
-    Ok((namespaces, objects))
+    Ok(places)
+}
+
+/// `unchecked` is a pod with what its policies would give it in a namespace with no level and no quota.
+async fn ensure_the_level_forbids(t: &Sandbox, unchecked: &Value) -> Result<()> {
+    let refusal = t.dry_run(opted_out(unchecked)).await.err().context("a part was skipped needlessly")?;
+    ensure!(format!("{refusal:#}").contains(FORBIDDEN_BY_LEVEL), "a part was skipped needlessly: {refusal:#}");
+    Ok(())
 }
 
 /// Gives the warnings.
 async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> {
-    let Reply { object: admitted, warnings, .. } = t.dry_run(&case.pod).await.context("a valid pod was refused")?;
+    let Reply { object: admitted, warnings, .. } = match t.dry_run(&case.pod).await {
+        // A variable can ask for exabytes. The API server looks for room last, and podtailor does not judge that.
+        Err(error) if format!("{error:#}").contains("exceeded quota") => return Ok(Vec::new()),
+        reply => reply.context("a valid pod was refused")?,
+    };
     let record = admitted["metadata"]["annotations"][RECORD].text();
     ensure!(case.policies.iter().all(|policy| record.contains(&format!("{}=", policy.name()))), "record: {record}");
 
@@ -228,18 +310,30 @@ async fn valid_cases(
         let policies = random.draw(proptest::sample::subsequence(all.to_vec(), 1..=3))?;
         let labels = BTreeMap::from_iter(policies.iter().map(|policy| (policy.name(), "yes")));
         let namespace = random.draw(proptest::sample::select(namespaces.to_vec()))?;
-        let pod = random.draw(pods)?.with(json!({"metadata": {"labels": labels, "namespace": namespace}}));
-        match t.dry_run(opted_out(&pod)).await {
-            Ok(reply) => cases.push(Case { pod, untailored: reply.object, policies }),
-            Err(error) if error.downcast_ref::<Refusal>().is_some_and(is_invalid) => {}
-            Err(error) => return Err(error),
+        for _ in 0..TRIES_PER_NAMESPACE {
+            let pod = random.draw(pods)?.with(json!({"metadata": {"labels": labels, "namespace": namespace}}));
+            match t.dry_run(opted_out(&pod)).await {
+                Ok(reply) => {
+                    cases.push(Case { pod, untailored: reply.object, policies: policies.clone() });
+                    break;
+                }
+                Err(error) if error.downcast_ref::<Refusal>().is_some_and(is_the_pods_fault) => {}
+                Err(error) => return Err(error),
+            }
         }
     }
     Ok(cases)
 }
 
-fn is_invalid(refusal: &Refusal) -> bool {
-    refusal.code == 422 || refusal.message.contains("conflict: runtimeClass.scheduling.nodeSelector")
+fn is_the_pods_fault(refusal: &Refusal) -> bool {
+    let objections = [
+        "conflict: runtimeClass.scheduling.nodeSelector",
+        FORBIDDEN_BY_LEVEL,
+        "failed quota",
+        "usage per",
+        "ratio per",
+    ];
+    refusal.code == 422 || objections.iter().any(|words| refusal.message.contains(words))
 }
 
 async fn render(t: &Sandbox, objects: &[Value], cases: &[Case]) -> Result<Vec<Value>> {

@@ -34,6 +34,59 @@ pub async fn proxy_hardening_and_logging_work_together_in_a_running_pod(t: &Sand
     t.wait_for("Pod", "task", "succeed", |pod| pod["status"]["phase"] == "Succeeded").await.map(drop)
 }
 
+pub async fn every_sample_works_in_a_restricted_namespace_with_a_quota(t: &Sandbox) -> Result<()> {
+    let labels = json!({"egress": "proxy", "stage": "production", "registry": "private", "platform": "flyte"});
+    t.label_namespace(labels.with(json!({"pod-security.kubernetes.io/enforce": "restricted"}))).await?;
+    let authorities = json!({"ca-certificates.crt": "authorities"});
+    t.create(json!({"kind": "ConfigMap", "metadata": {"name": "corporate-ca"}, "data": authorities})).await?;
+    create_quota(t, &json!({"hard": {"limits.cpu": "4", "limits.memory": "4Gi"}})).await?;
+    let mut policies = Vec::new();
+    for file in std::fs::read_dir(repository("config/samples/policies"))? {
+        let name = file?.file_name().to_string_lossy().replace(".yaml", "");
+        let mut spec = recipe(&name)?;
+        if name == "registry-mirror" {
+            // The cluster has no registry, so the node's own images play the mirror.
+            spec["images"][0] = json!({"from": "docker.io/library", "to": "docker.io/local"});
+        }
+        policies.push(t.apply(t.policy(&name, spec)?).await?.name().to_owned());
+    }
+    for policy in &policies {
+        t.wait_ready(KIND, policy).await?;
+    }
+    let script =
+        "echo $(id -u) $TZ $(cat $SSL_CERT_FILE) $(touch /file 2>/dev/null || echo read-only) >> /var/log/app/app.log";
+    let limits = json!({"cpu": "200m", "memory": "64Mi"});
+    let main =
+        json!({"name": "main", "image": BUSYBOX, "command": ["sh", "-c", script], "resources": {"limits": limits}});
+    let template = json!({
+        "metadata": {
+            "labels": {"logs": "file", "app.kubernetes.io/name": "report", "execution-id": "a1"},
+            "annotations": {"example.com/time-zone": "UTC"},
+        },
+        "spec": {"restartPolicy": "Never", "containers": [main]},
+    });
+
+    t.create(json!({"kind": "Job", "metadata": {"name": "report"}, "spec": {"template": template}})).await?;
+    // The node has neither a GPU nor Java, so this one is only admitted.
+    let trainer = main.with(json!({"image": "temurin:21", "resources": {"limits": {"nvidia.com/gpu": "1"}}}));
+    let on_a_gpu = json!({"metadata": {"labels": {"accelerator": "gpu"}}, "spec": {"containers": [trainer]}});
+    let Reply { object: admitted, warnings, .. } = t.dry_run(pod("train").with(template).with(on_a_gpu)).await?;
+
+    t.wait_ready("Job", "report").await?;
+    let ran = t.pods("").await?.pop().context("the Job has no pod")?;
+    assert_eq!(t.logs(ran.name(), "log-shipper").await?, "65532 UTC authorities read-only\n");
+    assert_eq!(ran["spec"]["initContainers"][0]["image"], "docker.io/local/busybox:1");
+    // That sample says in its first lines that it cannot work under such a quota.
+    let is_expected =
+        |warning: &String| warning.contains("no-cpu-limits: skipped") && warning.contains("ResourceQuota");
+    ensure!(warnings.len() == 2 && warnings.iter().all(is_expected), "{warnings:?}");
+    let records = [&ran, &admitted].map(|pod| pod["metadata"]["annotations"][RECORD].text()).concat();
+    // The sample for debug containers has its own test in such a namespace, and no quota counts those.
+    policies.retain(|policy| !records.contains(&format!("{policy}=")) && !policy.ends_with("debug-restricted"));
+    ensure!(policies.is_empty(), "no pod got {policies:?}");
+    Ok(())
+}
+
 pub async fn hardening_leaves_a_pod_the_token_of_its_service_account(t: &Sandbox) -> Result<()> {
     apply_recipes(t, &["hardening"], json!({"pod-security.kubernetes.io/enforce": "restricted"})).await?;
     t.create(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "reader"}})).await?;

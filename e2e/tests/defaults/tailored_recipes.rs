@@ -63,8 +63,7 @@ pub async fn only_java_containers_get_java_options(t: &Sandbox) -> Result<()> {
     let (java, script) = ("registry.example.com/openjdk:1", "echo options: $JAVA_TOOL_OPTIONS");
     let own = json!({"env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx1g"}]});
     let containers =
-        [running("main", java, script), running("tuned", java, script).with(own), running("proxy", BUSYBOX, script)]
-            .map(|container| container.with(json!({"imagePullPolicy": "Never"})));
+        [running("main", java, script), running("tuned", java, script).with(own), running("proxy", BUSYBOX, script)];
 
     let main = printed_by(t, task("shop", "").with(json!({"spec": {"containers": containers}}))).await?;
 
@@ -125,7 +124,7 @@ pub async fn rewritten_image_runs(t: &Sandbox) -> Result<()> {
     let mut spec = recipe("registry-mirror")?;
     spec["images"][1]["to"] = json!("docker.io/local");
     t.apply_policy("mirror", spec).await?;
-    let main = running("main", "quay.io/busybox:2", "echo mirrored").with(json!({"imagePullPolicy": "Never"}));
+    let main = running("main", "quay.io/busybox:2", "echo mirrored");
 
     assert_eq!(printed_by(t, task("web", "").with(json!({"spec": {"containers": [main]}}))).await?, "mirrored");
     assert_eq!(t.get("Pod", "web").await?["spec"]["containers"][0]["image"], "docker.io/local/busybox:2");

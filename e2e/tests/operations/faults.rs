@@ -168,7 +168,9 @@ pub async fn replicas_serve_and_reconcile_without_the_environment_crd_or_the_nod
 }
 
 /// As in the middle of an upgrade, when the new replicas run under the old ClusterRole.
-pub async fn replicas_serve_and_no_edit_waits_without_rights_on_config_maps_and_accounts(t: &Sandbox) -> Result<()> {
+pub async fn replicas_serve_and_no_edit_waits_without_rights_on_config_maps_accounts_and_quotas(
+    t: &Sandbox,
+) -> Result<()> {
     t.create(pod("old").with(json!({"spec": {"schedulerName": "none"}}))).await?;
     t.create(json!({"kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"LEVEL": "debug"}})).await?;
     let without_rights = async {
@@ -189,7 +191,8 @@ pub async fn replicas_serve_and_no_edit_waits_without_rights_on_config_maps_and_
     };
     // A rule must have a verb, and `proxy` means nothing for these kinds.
     let none = || json!(["proxy"]);
-    with_rights(t, "configmaps", none(), with_rights(t, "serviceaccounts", none(), without_rights)).await?;
+    let without_quotas = with_rights(t, "resourcequotas", none(), without_rights);
+    with_rights(t, "configmaps", none(), with_rights(t, "serviceaccounts", none(), without_quotas)).await?;
     t.wait_condition("PodDefaults", &t.name("needs"), "DependenciesReady=False", "Missing").await.map(drop)
 }
 

@@ -38,7 +38,7 @@ pub fn tests() -> Vec<Test> {
         Test::serial(restore::restored_objects_are_adopted_and_trust_the_new_certificate),
         Test::serial(faults::replica_that_cannot_tell_which_policies_apply_leaves_it_to_the_failure_policy),
         Test::serial(faults::replicas_serve_and_reconcile_without_the_environment_crd_or_the_nodes),
-        Test::serial(faults::replicas_serve_and_no_edit_waits_without_rights_on_config_maps_and_accounts),
+        Test::serial(faults::replicas_serve_and_no_edit_waits_without_rights_on_config_maps_accounts_and_quotas),
         Test::serial(faults::stored_resources_that_do_not_parse_stop_nothing),
         Test::serial(certificates::renewed_deleted_and_corrupt_secrets_fail_no_request),
         Test::serial(certificates::helm_upgrade_to_an_existing_secret_and_its_reload_fail_no_request),

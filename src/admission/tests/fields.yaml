@@ -87,7 +87,7 @@ spec:
       some:
         - [{name: net.core.somaxconn, value: "1024"}, {name: net/core/somaxconn, value: "64"}]
         - {name: kernel.shm_rmid_forced, value: "1"}
-        - {name: vm.swappiness, value: "1"}
+        - [{name: vm.swappiness, value: "1"}, {name: net.ipv4.tcp_keepalive_time, value: "60"}, {name: net.ipv4.tcp_rmem, value: "4096 8192 16384"}]
     windowsOptions: &windows [{hostProcess: true}, {hostProcess: false}, {runAsUserName: guest}]
   serviceAccount: [$NAMESPACE]
   serviceAccountName: [default, $NAMESPACE]
@@ -110,18 +110,41 @@ spec:
   volumes:
     some:
       - [{name: data, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: data}}, {name: data, hostPath: {path: /data}}]
-      - [{name: config, configMap: {name: one}}, {name: config, secret: {secretName: two}}]
+      - [{name: config, configMap: {name: one}}, {name: config, secret: {secretName: two}}, {name: config, nfs: {server: localhost, path: /}}]
       - - {name: disk, persistentVolumeClaim: {claimName: pod-scratch}}
         - {name: disk, persistentVolumeClaim: {claimName: disk}}
       - name: scratch
         ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}}
 
-# The bounds give defaults too. No amount above breaks one, since that is the namespace's to refuse.
-limitRanges:
-  - {default: {memory: 200Mi}}
-  - {default: {cpu: 500m, memory: 512Mi}, defaultRequest: {cpu: 150m, memory: 64Mi}}
-  - {defaultRequest: {cpu: 50m}, min: {memory: 100Mi}}
-  - {max: {cpu: "3"}, defaultRequest: {cpu: 100m}, default: {ephemeral-storage: 512Mi}}
+# Each of these is a list of alternatives.
+namespace:
+  level: [privileged, baseline, baseline, restricted, restricted, restricted]
+  version: [latest, v1.7, v1.18, v1.21, v1.22, v1.24, v1.25, v1.29, v1.31, v1.33, v1.34, v1.35]
+  # A LimitRange's entries. The bounds for a container give defaults too.
+  container:
+    - {default: {memory: 200Mi}}
+    - {default: {cpu: 500m, memory: 512Mi}, defaultRequest: {cpu: 150m, memory: 64Mi}}
+    - {defaultRequest: {cpu: 50m}, min: {memory: 100Mi}}
+    - {max: {cpu: "3"}, defaultRequest: {cpu: 100m}, default: {ephemeral-storage: 512Mi}}
+    - {maxLimitRequestRatio: {cpu: "3"}}
+    - {maxLimitRequestRatio: {cpu: 2500m, memory: "2"}, default: {memory: 512Mi}, defaultRequest: {memory: 256Mi}}
+  pod:
+    - {max: {cpu: "1", memory: 1Gi}}
+    - {max: {memory: 3Gi}, min: {cpu: 100m}}
+    - {min: {memory: 200Mi}}
+    - {maxLimitRequestRatio: {cpu: "3"}}
+  # Whether a quota has room is not judged, so these have plenty.
+  hard: [{limits.cpu: 1k}, {limits.memory: 1Pi, cpu: 1k}, {requests.memory: 1Pi}, {limits.cpu: 1k, limits.memory: 1Pi, pods: 1k}]
+  scope:
+    - {scopes: [Terminating]}
+    - {scopes: [NotTerminating]}
+    - {scopes: [NotBestEffort]}
+    - {scopes: [NotBestEffort, NotTerminating]}
+    - {scopes: [CrossNamespacePodAffinity]}
+    - {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [$NAMESPACE]}]}}
+    - {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [$NAMESPACE]}]}}
+    - {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: Exists}]}}
+    - {scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: DoesNotExist}]}}
 
 initOnly:
   restartPolicy: [Always]
@@ -132,7 +155,7 @@ container:
   env:
     some:
       - [{name: A, value: one}, {name: A, value: $(B)}, {name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
-      - [{name: B, value: two}, {name: B, value: $(C)}, {name: B}]
+      - [{name: B, value: two}, {name: B, value: $(C)}, {name: B}, {name: B, value: /data/file}]
       - [{name: C, valueFrom: {secretKeyRef: {name: one, key: c}}}, {name: C, value: $(A)}]
   envFrom: {some: [{configMapRef: {name: one}}, {secretRef: {name: two}, prefix: X_}]}
   imagePullPolicy: [Always, IfNotPresent, Never]
@@ -140,7 +163,7 @@ container:
     postStart: [{exec: {command: [warm]}}, {sleep: {seconds: 10}}]
     preStop: [{httpGet: {port: 80}}, {sleep: {seconds: 10}}, {sleep: {seconds: 60}}]
     stopSignal: [SIGTERM, SIGUSR1]
-  livenessProbe: &probes [{exec: {command: [ok]}}, {tcpSocket: {port: 80}, periodSeconds: 5}, {grpc: {port: 81}}]
+  livenessProbe: &probes [{exec: {command: [ok]}}, {tcpSocket: {port: 80}, periodSeconds: 5}, {grpc: {port: 81}}, {tcpSocket: {port: 80, host: localhost}}]
   ports:
     some:
       - [{containerPort: 80}, {containerPort: 80, name: http}, {containerPort: 80, hostPort: 8080}]
@@ -156,7 +179,7 @@ container:
     allowPrivilegeEscalation: [true, false, false]
     appArmorProfile: *profiles
     capabilities:
-      add: {some: [NET_RAW, CAP_SYS_ADMIN]}
+      add: {some: [[NET_RAW, CHOWN], [CAP_SYS_ADMIN, NET_BIND_SERVICE]]}
       drop: {some: [NET_RAW, ALL]}
     privileged: [true, true, false]
     procMount: [Default, Unmasked]
@@ -164,7 +187,7 @@ container:
     runAsGroup: [0, 3000]
     runAsNonRoot: [true, false]
     runAsUser: [0, 1000]
-    seLinuxOptions: {type: [spc_t]}
+    seLinuxOptions: {type: [spc_t, container_t, container_engine_t]}
     seccompProfile: *profiles
     windowsOptions: *windows
   startupProbe: *probes

@@ -33,6 +33,74 @@ pub fn pod(fields: &Value) -> BoxedStrategy<Value> {
     })
 }
 
+/// `{labels, objects}`: a namespace's labels, and its LimitRange and ResourceQuota without their metadata.
+pub fn namespace(fields: &Value) -> BoxedStrategy<Value> {
+    let one_of = |name: &str, chance: f64| part(&fields["namespace"][name], chance);
+    let labels = object(vec![
+        ("pod-security.kubernetes.io/enforce".into(), one_of("level", 0.7)),
+        ("pod-security.kubernetes.io/enforce-version".into(), one_of("version", 0.6)),
+    ]);
+    let build = |(labels, container, pod, hard, mut quota): (Value, Value, Value, Value, Value)| {
+        let mut limits = Vec::new();
+        for (kind, mut entry) in [("Container", container), ("Pod", pod)].into_iter().filter(|(_, it)| !it.is_null()) {
+            entry["type"] = kind.into();
+            limits.push(entry);
+        }
+        let mut objects = Vec::new();
+        if !limits.is_empty() {
+            objects.push(json!({"apiVersion": "v1", "kind": "LimitRange", "spec": {"limits": limits}}));
+        }
+        if !hard.is_null() {
+            quota["hard"] = hard;
+            objects.push(json!({"apiVersion": "v1", "kind": "ResourceQuota", "spec": quota}));
+        }
+        json!({"labels": if labels.is_null() { json!({}) } else { labels }, "objects": objects})
+    };
+    (labels, one_of("container", 0.55), one_of("pod", 0.3), one_of("hard", 0.6), one_of("scope", 0.5))
+        .prop_map(build)
+        .boxed()
+}
+
+/// [`pod`], of which some say all that `restricted` wants, and some have every amount. Few others suit a strict namespace.
+pub fn pod_for_any_namespace(fields: &Value) -> BoxedStrategy<Value> {
+    let complete = |(mut pod, is_confined, has_amounts): (Value, bool, bool)| {
+        if is_confined {
+            let of_pod =
+                json!({"securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}});
+            lay_under(&mut pod["spec"], of_pod);
+        }
+        complete_containers(&mut pod, is_confined, has_amounts);
+        pod
+    };
+    (pod(fields), prop::bool::weighted(0.5), prop::bool::weighted(0.5)).prop_map(complete).boxed()
+}
+
+/// Completes the containers that have an image.
+fn complete_containers(pod: &mut Value, is_confined: bool, has_amounts: bool) {
+    for list in ["/spec/containers", "/spec/initContainers"] {
+        let containers = pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for container in containers.filter(|container| container["image"].is_string()) {
+            if is_confined && container["securityContext"]["privileged"] != true {
+                let confined = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}});
+                lay_under(container, json!({"securityContext": confined}));
+            }
+            for (resource, amount) in [("cpu", "250m"), ("memory", "256Mi")] {
+                let request = &container["resources"]["requests"][resource];
+                let limit = if request.is_null() { amount.into() } else { request.clone() };
+                if has_amounts {
+                    lay_under(container, json!({"resources": {"limits": {resource: limit}}}));
+                }
+            }
+        }
+    }
+}
+
+/// Fills in what `target` does not say.
+fn lay_under(target: &mut Value, mut defaults: Value) {
+    json_patch::merge(&mut defaults, target);
+    *target = defaults;
+}
+
 /// A policy's spec, without a scope. Some are not valid.
 pub fn policy(fields: &Value) -> BoxedStrategy<Value> {
     at_any_density(|density| {
@@ -42,6 +110,12 @@ pub fn policy(fields: &Value) -> BoxedStrategy<Value> {
         let init = [&init[..], &[("fetch", 0.2, true), ("logs", 0.05, true)]].concat();
         let (containers, init) = (entries(fields, &plain, false, density), entries(fields, &init, true, density));
         let template = template(part(&fields["metadata"], density), part(&fields["spec"], density), containers, init);
+        let template = (template, prop::bool::weighted(0.4), prop::bool::weighted(0.4)).prop_map(
+            |(mut template, is_confined, has_amounts)| {
+                complete_containers(&mut template, is_confined, has_amounts);
+                template
+            },
+        );
         let excluded = sample::subsequence(vec!["helper", "logs", "setup"], 0..=1);
         (template, 0..2, excluded, sample::select(vec!["First", "Last"])).prop_map(|(template, priority, excluded, at)| {
             json!({"template": template, "priority": priority, "excludeContainers": excluded, "initContainerPosition": at})

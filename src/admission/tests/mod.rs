@@ -9,6 +9,7 @@ mod hostile;
 mod large;
 mod layouts;
 mod namespace_values;
+mod namespaces;
 mod newer_fields;
 mod properties;
 pub mod scope;

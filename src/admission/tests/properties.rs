@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
+use super::namespaces::TestNamespace;
 use super::*;
 use crate::admission::tailor::{Coverage, Tailoring};
 use crate::pod::defaults::with_server_defaults;
@@ -47,14 +48,16 @@ proptest! {
 
     #[test]
     fn merging_twice_changes_nothing(
-        pod in generate::pod(&generate::fields("shop")),
+        pod in generate::pod_for_any_namespace(&generate::fields("shop")),
+        drawn_namespace in generate::namespace(&generate::fields("shop")),
         specs in prop_oneof![policies(), forcing_policies(), overriding_policies()],
     ) {
         let policies = in_force(specs);
         let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
-        let once = apply(&pod, &matching).pod;
-        let changes = json_patch::diff(&once, &apply(&once, &matching).pod);
-        prop_assert!(changes.is_empty(), "{changes}\npod: {pod}\npolicies: {}", json!(Vec::from_iter(matching.iter().map(|it| it.spec()))));
+        let namespace = TestNamespace::new(&drawn_namespace);
+        let once = tailor(&pod, &matching, namespace.facts()).pod;
+        let changes = json_patch::diff(&once, &tailor(&once, &matching, namespace.facts()).pod);
+        prop_assert!(changes.is_empty(), "{changes}\nnamespace: {drawn_namespace}\npod: {pod}\npolicies: {}", json!(Vec::from_iter(matching.iter().map(|it| it.spec()))));
     }
 
     #[test]
@@ -76,12 +79,12 @@ proptest! {
 
     #[test]
     fn parsing_and_checking_only_touched_fields_gives_what_the_whole_pod_and_all_rules_give(
-        pod in generate::pod(&generate::fields("shop")),
+        pod in generate::pod_for_any_namespace(&generate::fields("shop")),
         of_cluster in prop_oneof![policies(), forcing_policies(), overriding_policies()],
         of_team in prop::collection::vec(generate::forcing_policy(&generate::fields("shop")), 0..2),
         kept_fields in any::<[u64; 4]>(),
         has_defaults in any::<bool>(),
-        has_limit_range in any::<bool>(),
+        drawn_namespace in generate::namespace(&generate::fields("shop")),
     ) {
         // A policy that names few fields is what leaves fields unparsed and rules unrun.
         let narrow = |(spec, kept): (Value, u64)| if kept % 3 == 0 { spec } else { narrowed(spec, kept) };
@@ -91,27 +94,26 @@ proptest! {
         });
         let of_cluster = of_cluster.into_iter().zip(kept_fields).map(narrow).enumerate();
         let policies = policy_set(of_cluster.filter_map(|(index, spec)| try_policy(&format!("p{index}"), spec)).chain(of_team));
-        let limit_range = yaml("spec: {limits: [{type: Container, default: {cpu: 2}, defaultRequest: {memory: 64Mi}}]}");
-        let limit_ranges = Vec::from_iter(has_limit_range.then(|| LimitRange::read(&limit_range).into()));
-        let facts = NamespaceFacts { limit_ranges: &limit_ranges, ..in_shop() };
+        let namespace = TestNamespace::new(&drawn_namespace);
+        let facts = namespace.facts();
         let defaulted = with_server_defaults(facts.fill_in(pod.clone()));
         let pod = if has_defaults { defaulted.clone() } else { pod };
 
         let Decision { selection, restrictions, result } = admit_parsed(&policies, &pod, facts, Purpose::Creation);
         let candidate = Candidate::new_pod(&defaulted).restricted(&restrictions);
-        prop_assert!(selection == policies.select(shop(), &candidate));
+        prop_assert!(selection == policies.select(facts.namespace, &candidate));
         let Admitted::Tailored { tailored: selective, .. } = result else {
             prop_assert!(selection.matching.is_empty());
             return Ok(());
         };
         let skipped = &restrictions.skipped_labels;
-        let everything = Tailoring { pod: &pod, defaulted: &&defaulted, facts, coverage: Coverage::Everything, skipped };
+        let everything = Tailoring { pod: &pod, defaulted: &&defaulted, whole: &&pod, facts, coverage: Coverage::Everything, skipped };
         let mut whole = everything.with_policies(&selection.matching, &mut validity::Effort::new(merge::Detail::Brief));
         record::write(&mut whole.pod, &selection, &whole.notes, shop(), &&defaulted);
         let specs = json!(Vec::from_iter(selection.matching.iter().map(|policy| policy.spec())));
         let difference = json_patch::diff(&whole.pod, &selective.pod);
-        prop_assert!(difference.is_empty(), "{difference}\npod: {pod}\npolicies: {specs}");
-        prop_assert_eq!(selective.warnings, whole.warnings, "\npod: {}\npolicies: {}", pod, specs);
+        prop_assert!(difference.is_empty(), "{difference}\nnamespace: {drawn_namespace}\npod: {pod}\npolicies: {specs}");
+        prop_assert_eq!(selective.warnings, whole.warnings, "\nnamespace: {}\npod: {}\npolicies: {}", drawn_namespace, pod, specs);
     }
 }
 

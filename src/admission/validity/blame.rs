@@ -89,16 +89,21 @@ impl<'a> Blame<'a> {
     }
 }
 
-struct ChangesByPath<'a>(BTreeMap<&'a PodPath, usize>);
+/// The index of the last change at each path.
+pub struct ChangesByPath<'a>(BTreeMap<&'a PodPath, usize>);
 
 impl<'a> ChangesByPath<'a> {
-    fn of(notes: &'a [Note]) -> Self {
+    pub fn of(notes: &'a [Note]) -> Self {
         let made = notes.iter().enumerate().filter(|(_, note)| note.is_change());
         Self(made.map(|(index, note)| (&note.path, index)).collect())
     }
 
+    pub fn at(&self, path: &PodPath) -> Option<usize> {
+        self.0.get(path).copied()
+    }
+
     /// The change at the path; else those below it; else the nearest that holds it.
-    fn behind(&self, path: &PodPath) -> SuspectNotes {
+    pub fn behind(&self, path: &PodPath) -> SuspectNotes {
         if let Some(exact) = self.0.get(path) {
             return vec![*exact];
         }

@@ -2,28 +2,38 @@
 //!
 //! Rules look at the merged pod and name the paths that cannot stand together. The weakest policy that set one of them
 //! is blamed, and the merge runs again without that change. A fault of the pod's own is for the API server to report.
+//!
+//! A pod that is valid must also meet its namespace's [`Demands`].
 
 mod blame;
+mod bounds;
 mod culprit;
+mod demands;
 mod effort;
 mod growth;
 mod host;
+mod injection;
 mod lifecycle;
 mod mounts;
 mod names;
 mod operating_system;
 mod pod;
+mod pod_security;
 mod protected;
+mod pulls;
+mod quotas;
 mod resources;
 mod rules;
 mod security;
 mod selectors;
 mod sizes;
+mod suspects;
 mod volumes;
 
 use serde_json::Value;
 
 use self::blame::Blame;
+pub use self::demands::{Demands, meet_demands};
 pub use self::effort::Effort;
 use self::pod::MergedPod;
 pub use self::pod::ValidationContext;
@@ -79,10 +89,19 @@ pub fn changed_fields(notes: &[Note]) -> FieldSet {
     changes.map(|note| note.path.touched_fields()).collect::<FieldSet>().and_entangled()
 }
 
-/// Runs the rules that these changes can have broken.
+/// Runs the validity rules that these changes can have broken.
 fn check(pod: &MergedPod<'_>, changes: &[Note], report: &mut dyn FnMut(Violation)) {
+    run(rules::of_validity(), pod, changes, report);
+}
+
+fn run(
+    rules: impl Iterator<Item = &'static rules::ValidityRule>,
+    pod: &MergedPod<'_>,
+    changes: &[Note],
+    report: &mut dyn FnMut(Violation),
+) {
     let changed = if pod.context.coverage == Coverage::Everything { FieldSet::ALL } else { changed_fields(changes) };
-    for rule in rules::concerning(changed) {
+    for rule in rules.filter(|rule| rule.concerns(changed)) {
         (rule.check)(pod, &mut Violations { reason: rule.reason, report });
     }
 }
@@ -157,13 +176,25 @@ fn merge_until(
             continue;
         }
         let merged = MergedPod::new(&pod, context, &notes, layers);
+        let has_demands = !context.demands.is_empty();
+        if has_demands && injection::veto_leftovers(&merged, &mut vetoes) {
+            effort.affords(&pod);
+            continue;
+        }
         let mut blame = Blame::new(&notes, layers, &context.fence);
         let mut has_unblamed = false;
         check(&merged, &notes, &mut |found| has_unblamed |= counts(&found) && !blame.add(&found));
         if !blame.is_empty() {
             blame.veto(effort.allows_care(round, &pod), &mut vetoes);
         } else if !has_unblamed || !culprit::veto(&own, &merged, round, effort, guards, &mut vetoes) {
-            return MergeResult { pod, notes };
+            // The namespace judges the pod as it ends up, so its demands come last.
+            if has_demands {
+                run(rules::demanded(context.demands), &merged, &notes, &mut |found| _ = blame.add(&found));
+            }
+            if blame.is_empty() {
+                return MergeResult { pod, notes };
+            }
+            blame.veto(effort.allows_care(round, &pod), &mut vetoes);
         }
         round += 1;
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::Demands;
 use crate::admission::tailor::Coverage;
 use crate::merge::{Fence, Layer, Note, Origins, Outcome};
 use crate::pod::{ContainerList, Plugins, PodPath, identity_of, items, name_of, runs_alone};
@@ -20,6 +21,9 @@ pub struct ValidationContext<'a> {
     pub coverage: Coverage,
     pub origins: Origins<'a>,
     pub fence: Fence,
+    pub demands: Demands<'a>,
+    /// The names of the policies that a pod must get whole, or be refused.
+    pub mandatory: Vec<&'a str>,
 }
 
 /// The layer behind a change. The lower is the stronger.

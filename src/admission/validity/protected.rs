@@ -10,6 +10,10 @@ use crate::merge::{ChangeKind, Guard, ProposedChange, Skip, SkipReason, Step};
 use crate::pod::defaults::is_added_entry;
 use crate::pod::{PodPath, Quantity, items, name_of, text};
 
+/// The API groups and kinds of the owners whose operator compares a pod's images with those that it asked for, and
+/// replaces the pod for ever if they differ.
+const COMPARING_IMAGES: [(&str, &str); 1] = [("postgresql.cnpg.io", "Cluster")];
+
 pub struct ProtectedFields<'a> {
     pod: &'a Value,
     /// The kind of its controller.
@@ -48,6 +52,18 @@ impl<'a> ProtectedFields<'a> {
         relies.then(|| format!("the pod's {kind} relies on it; change it in the workload"))
     }
 
+    /// Why the pod's images must not be moved to another registry.
+    fn fixed_images(&self) -> Option<Skip> {
+        let owner = controller_of(self.pod)?;
+        let (group, _) = text(&owner["apiVersion"]).split_once('/')?;
+        let kind = text(&owner["kind"]);
+        COMPARING_IMAGES.contains(&(group, kind)).then(|| {
+            let why =
+                format!("its operator would replace a pod with another image for ever; change the image in the {kind}");
+            Skip::new(SkipReason::Controlled, why)
+        })
+    }
+
     /// Why removing the value at `path` would be in vain.
     fn refilled(&self, path: &PodPath, before: &Value) -> Option<&'static str> {
         let spec = &self.pod["spec"];
@@ -80,6 +96,7 @@ impl Guard for ProtectedFields<'_> {
                 Some(Skip::new(SkipReason::ServerDefault, "the API server gives it to every pod"))
             }
             ChangeKind::Enter(_) => None,
+            ChangeKind::Set(_) if step == Step::Images => self.fixed_images(),
             ChangeKind::Set(before) => controlled(before),
             ChangeKind::Remove(before) => {
                 controlled(before).or_else(|| Some(Skip::new(SkipReason::Refilled, self.refilled(path, before)?)))

@@ -11,19 +11,21 @@ use super::{ViolationKind, Violations};
 use crate::api::names::MAX_LABEL;
 use crate::merge::Step;
 use crate::pod::derived::Derived;
-use crate::pod::{PodPath, Quantity, entries, is_indivisible, is_unset};
+use crate::pod::{LimitRange, PodPath, Quantity, entries, is_indivisible, is_unset};
 
 /// For so many init containers that ask for too much, the sidecars beside each are suspects too.
 const BLAMED_WITH_SIDECARS: usize = 8;
 
 /// One of the two maps of a `resources` field.
-#[derive(Clone, Copy)]
-enum AmountKind {
+#[derive(Clone, Copy, PartialEq)]
+pub enum AmountKind {
     Requests,
     Limits,
 }
 
 impl AmountKind {
+    pub const BOTH: [Self; 2] = [Self::Requests, Self::Limits];
+
     fn field(self) -> &'static str {
         match self {
             Self::Requests => "requests",
@@ -31,16 +33,34 @@ impl AmountKind {
         }
     }
 
-    fn amount(self, holder: &Value, resource: &str) -> Option<Quantity> {
+    pub fn amount(self, holder: &Value, resource: &str) -> Option<Quantity> {
         Quantity::of(&holder["resources"][self.field()][resource]).map(Quantity::as_stored)
     }
 
-    fn path(self, resource: &str) -> String {
+    /// The most that a container ends up with, whichever of the namespace's LimitRanges fills it in.
+    pub fn highest_after_defaults(self, container: &Value, resource: &str, range: &LimitRange) -> Option<Quantity> {
+        let default =
+            range.of(resource).map(|it| if self == Self::Limits { &it.highest_limit } else { &it.highest_request });
+        self.stated(container, resource).or_else(|| Some(default?.as_ref()?.quantity))
+    }
+
+    pub fn lowest_after_defaults(self, container: &Value, resource: &str, range: &LimitRange) -> Option<Quantity> {
+        let default =
+            range.of(resource).map(|it| if self == Self::Limits { &it.lowest_limit } else { &it.lowest_request });
+        self.stated(container, resource).or_else(|| Some(default?.as_ref()?.quantity))
+    }
+
+    /// A limit with no request is also the request.
+    fn stated(self, container: &Value, resource: &str) -> Option<Quantity> {
+        self.amount(container, resource).or_else(|| Self::Limits.amount(container, resource))
+    }
+
+    pub fn path(self, resource: &str) -> String {
         format!("resources.{}[{resource}]", self.field())
     }
 }
 
-fn resources_of(holder: &Value) -> impl Iterator<Item = (AmountKind, &str)> {
+pub fn resources_of(holder: &Value) -> impl Iterator<Item = (AmountKind, &str)> {
     let of =
         move |side: AmountKind| entries(&holder["resources"][side.field()]).map(move |(name, _)| (side, name.as_str()));
     of(AmountKind::Requests).chain(of(AmountKind::Limits))
@@ -111,7 +131,9 @@ pub fn amount_outside_a_limit_range(pod: &MergedPod<'_>, found: &mut Violations)
     let range = &pod.context.plugins.limit_range;
     for container in &pod.containers {
         for (side, resource) in resources_of(container.fields) {
-            let (Some(bounds), Some(amount)) = (range.of(resource), side.amount(container.fields, resource)) else {
+            let (Some(bounds), Some(amount)) =
+                (range.of(resource).map(|it| &it.bounds), side.amount(container.fields, resource))
+            else {
                 continue;
             };
             let below = bounds.min.as_ref().filter(|min| amount < min.quantity).map(|min| ("least", min));

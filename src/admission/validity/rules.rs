@@ -1,11 +1,11 @@
-//! The table of validity rules. A new rule is a row here, and one in `tests/clashes.yaml`.
+//! The table of validity rules. A new rule is a row here, and one in `tests/clashes.yaml` or `tests/namespaces.yaml`.
 
 use std::sync::LazyLock;
 
 use super::pod::MergedPod;
 use super::{
-    Violations, growth, host, lifecycle, mounts, names, operating_system, resources, security, selectors, sizes,
-    volumes,
+    Demands, Violations, bounds, growth, host, lifecycle, mounts, names, operating_system, pod_security, pulls, quotas,
+    resources, security, selectors, sizes, volumes,
 };
 use crate::merge::SkipReason::{self, *};
 use crate::pod::FieldSet;
@@ -22,7 +22,7 @@ const ANY_CHANGE: &str = "";
 /// The reason for skipping a part that breaks the rule, the rule, and every field that it reads. It runs only after a
 /// change to one of those, and may rely on no others. A property test finds a field that is missing here.
 #[rustfmt::skip]
-const TABLE: [(SkipReason, Check, &str); 41] = [
+const TABLE: [(SkipReason, Check, &str); 44] = [
     (NodeChosen, host::node_selection_on_a_pod_with_a_node,
         "spec.nodeName spec.nodeSelector spec.affinity spec.topologySpreadConstraints spec.schedulingGates"),
     (RuntimeClassClash, host::runtime_class_that_selects_other_nodes, "spec.runtimeClassName spec.nodeSelector"),
@@ -63,6 +63,8 @@ const TABLE: [(SkipReason, Check, &str); 41] = [
     (RequestAboveLimit, resources::request_above_the_default_limit, AMOUNTS),
     (ResourceClash, resources::containers_beyond_the_pod, "spec.resources container.resources container.restartPolicy"),
     (ResourceClash, resources::amount_outside_a_limit_range, AMOUNTS),
+    (ResourceClash, bounds::container_beyond_a_ratio, AMOUNTS),
+    (ResourceClash, bounds::pod_outside_a_limit_range, "spec.resources container.resources container.restartPolicy"),
     (Refilled, resources::removed_request_that_comes_back, AMOUNTS),
     (LifecycleClash, lifecycle::restart_that_cannot_happen,
         "spec.restartPolicy container.resizePolicy container.restartPolicy container.restartPolicyRules"),
@@ -77,7 +79,34 @@ const TABLE: [(SkipReason, Check, &str); 41] = [
     (SizeLimit, sizes::dns, "spec.dnsConfig spec.dnsPolicy"),
     (SizeLimit, sizes::eviction_responders, "spec.evictionResponders"),
     (SizeLimit, sizes::annotations, "metadata.annotations"),
+    // A policy with `images` has the fields parsed that this one reads.
+    (NotPulled, pulls::rewrite_of_an_image_that_is_not_pulled, ANY_CHANGE),
     (SizeLimit, growth::pod_past_its_size, ANY_CHANGE),
+];
+
+/// What a namespace must have for a rule to hold there.
+#[derive(Clone, Copy)]
+pub(super) enum DemandKind {
+    Level,
+    /// One that counts every pod.
+    Quota,
+    ScopedQuota,
+}
+
+/// The rules that only some namespaces have. Elsewhere they do not run, and no field is parsed for them.
+#[rustfmt::skip]
+const OF_NAMESPACES: [(DemandKind, SkipReason, Check, &str); 7] = [
+    (DemandKind::Level, PodSecurity, pod_security::security_contexts,
+        "spec.os spec.hostUsers spec.securityContext container.securityContext"),
+    (DemandKind::Level, PodSecurity, pod_security::host_namespaces_and_ports,
+        "spec.hostNetwork spec.hostPID spec.hostIPC container.ports"),
+    (DemandKind::Level, PodSecurity, pod_security::volume_types, "spec.volumes"),
+    (DemandKind::Level, PodSecurity, pod_security::hosts_of_probes_and_hooks,
+        "container.startupProbe container.livenessProbe container.readinessProbe container.lifecycle"),
+    (DemandKind::Level, PodSecurity, pod_security::profile_annotations, "metadata.annotations container.name"),
+    (DemandKind::Quota, Quota, quotas::amount_missing_for_a_quota, AMOUNTS),
+    (DemandKind::ScopedQuota, Quota, quotas::amount_missing_for_a_scoped_quota,
+        "spec.resources container.resources spec.activeDeadlineSeconds spec.priorityClassName spec.affinity"),
 ];
 
 pub(super) struct ValidityRule {
@@ -86,17 +115,33 @@ pub(super) struct ValidityRule {
     reads: FieldSet,
 }
 
-/// The rules that a change to these fields can break.
-pub(super) fn concerning(changed: FieldSet) -> impl Iterator<Item = &'static ValidityRule> {
-    static RULES: LazyLock<[ValidityRule; TABLE.len()]> = LazyLock::new(|| {
-        TABLE.map(|(reason, check, reads)| ValidityRule { reason, check, reads: FieldSet::named(reads) })
+impl ValidityRule {
+    fn new(reason: SkipReason, check: Check, reads: &str) -> Self {
+        Self { reason, check, reads: FieldSet::named(reads) }
+    }
+
+    /// Whether a change to these fields can break it.
+    pub fn concerns(&self, changed: FieldSet) -> bool {
+        changed.overlaps(if self.reads == FieldSet::NONE { FieldSet::ALL } else { self.reads })
+    }
+}
+
+/// The rules that hold everywhere.
+pub(super) fn of_validity() -> impl Iterator<Item = &'static ValidityRule> {
+    static RULES: LazyLock<[ValidityRule; TABLE.len()]> =
+        LazyLock::new(|| TABLE.map(|(reason, check, reads)| ValidityRule::new(reason, check, reads)));
+    RULES.iter()
+}
+
+/// The further rules of a namespace with these demands.
+pub(super) fn demanded(demands: Demands<'_>) -> impl Iterator<Item = &'static ValidityRule> {
+    static RULES: LazyLock<[(DemandKind, ValidityRule); OF_NAMESPACES.len()]> = LazyLock::new(|| {
+        OF_NAMESPACES.map(|(demand, reason, check, reads)| (demand, ValidityRule::new(reason, check, reads)))
     });
-    RULES
-        .iter()
-        .filter(move |rule| changed.overlaps(if rule.reads == FieldSet::NONE { FieldSet::ALL } else { rule.reads }))
+    RULES.iter().filter(move |(demand, _)| demands.include(*demand)).map(|(_, rule)| rule)
 }
 
 /// The fields that must be parsed to check a change to these.
-pub fn fields_read_to_check(changed: FieldSet) -> FieldSet {
-    concerning(changed).map(|rule| rule.reads).collect()
+pub fn fields_read_to_check(changed: FieldSet, demands: Demands<'_>) -> FieldSet {
+    of_validity().chain(demanded(demands)).filter(|rule| rule.concerns(changed)).map(|rule| rule.reads).collect()
 }

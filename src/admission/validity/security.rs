@@ -9,9 +9,9 @@ use super::Violations;
 use super::pod::MergedPod;
 use crate::pod::{PodPath, entries, items, text};
 
-const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
-const SECCOMP_OF_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
-const APP_ARMOR_OF_CONTAINER: &str = "container.apparmor.security.beta.kubernetes.io/";
+pub const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
+pub const SECCOMP_OF_CONTAINER: &str = "container.seccomp.security.alpha.kubernetes.io/";
+pub const APP_ARMOR_OF_CONTAINER: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 /// Mirrors `ValidateSecurityContext` in Kubernetes.
 pub fn privilege_without_escalation(pod: &MergedPod<'_>, found: &mut Violations) {

@@ -15,7 +15,7 @@ use crate::manifest::schema::{self, Strictness, UnknownFields, known};
 use crate::manifest::{Findings, Manifest};
 use crate::pod::{LimitRange, Quantity, ResourceQuota, RuntimeClass, entries, items, name_of, text};
 
-const AMOUNTS: [&str; 4] = ["default", "defaultRequest", "max", "min"];
+const AMOUNTS: [&str; 5] = ["default", "defaultRequest", "max", "maxLimitRequestRatio", "min"];
 const LISTS_AT_ONCE: usize = 8;
 
 #[derive(Clone, Default)]
