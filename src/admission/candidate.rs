@@ -154,8 +154,8 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// With the API server's defaults. None for a slim record.
-    pub fn whole(&self) -> Option<&Value> {
+    /// The fields that fragments and variables can read, with the API server's defaults. None for a slim record.
+    pub fn with_defaults(&self) -> Option<&Value> {
         match &self.content {
             CandidateContent::Whole(pod, defaulted) => {
                 Some(defaulted.get_or_init(|| with_server_defaults((*pod).clone())))
@@ -179,7 +179,7 @@ impl<'a> Candidate<'a> {
         if let CandidateContent::Met(rules) = self.content {
             return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
         }
-        let pod = PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace);
+        let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), namespace);
         let spec = policy.rules();
         let fits_one = |fragments: &Vec<Value>| fragments.iter().any(|fragment| pod.fits(fragment));
         spec.r#match.as_ref().is_none_or(fits_one) && !fits_one(&spec.exclude)
@@ -187,7 +187,7 @@ impl<'a> Candidate<'a> {
 
     /// Why it does not [fit](Self::fits).
     pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-        let pod = PodToMatch::new(self.whole().unwrap_or(&Value::Null), namespace);
+        let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), namespace);
         let spec = policy.rules();
         let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);

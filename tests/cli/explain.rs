@@ -63,3 +63,24 @@ fn a_default_that_loses_to_env_from_names_the_config_map() {
     let text = explain_billing("task", "{example.com/centre: retail}");
     assert!(text.contains("lost") && text.contains("the pod takes it from the ConfigMap settings"), "{text}");
 }
+
+#[test]
+fn field_that_the_cluster_dropped_is_not_taken_for_the_pods_own() {
+    use serde_json::json;
+
+    let volumes = json!([{"name": "scratch", "emptyDir": {"mode": 448}}]);
+    let spec = json!({"namespaces": ["shop"], "template": {"spec": {"volumes": volumes}}});
+    let policy = json!({"apiVersion": "podtailor.dev/v1alpha1", "kind": "PodDefaults", "metadata": {"name": "new"}, "spec": spec});
+    let accepted = podtailor::policy::AcceptedPolicy::accept(&serde_json::from_value(policy.clone()).unwrap()).unwrap();
+    let spec = json!({"containers": [{"name": "app", "image": "app:1"}]});
+    let mut pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"}, "spec": spec});
+    pod["metadata"]["annotations"] = json!({
+        "kubectl.kubernetes.io/last-applied-configuration": pod.to_string(),
+        "podtailor.dev/applied": format!("new={};init=;containers=app", accepted.revision()),
+    });
+    pod["metadata"]["uid"] = "1".into();
+    pod["spec"]["volumes"] = json!([{"name": "scratch", "emptyDir": {}}]);
+    let outcome = shell::feed("podtailor explain pod/web -f -", format!("{policy}\n---\n{pod}"));
+    assert!(outcome.stdout.contains("the cluster ignores a field") && !outcome.stdout.contains("lost"), "{outcome}");
+}

@@ -231,7 +231,11 @@ impl Comparison {
             Some(image) => Row { value: of_this.value_at(&image.path), ..of_new.row(note) },
             None => of_new.row(note),
         });
+        // What is left of an entry without a field that the API server dropped would pass for the pod's own.
+        let is_left_of = |note: &Note| note.path.value_in(of_this.pod).is_some_and(|own| covers(&note.value, own));
         let lacking = lacking.iter().map(|note| match note.outcome {
+            Outcome::Set if is_current => dropped(of_this.row(note)),
+            Outcome::Lost { .. } if is_current && is_left_of(note) => dropped(of_this.row(note)),
             // Something before the webhook filled the field in, as a LimitRange does.
             Outcome::Lost { .. } | Outcome::Skipped(_) if is_current => of_this.row(note),
             Outcome::Removed => still_there(of_this.row(note)),
@@ -257,6 +261,11 @@ impl Comparison {
         });
         rows.collect()
     }
+}
+
+fn dropped(row: Row) -> Row {
+    let reason = "it was given, but the cluster ignores a field of it, or a later webhook took that out";
+    Row { fate: Fate::Missing, reason: Some(reason.to_owned()), ..row }
 }
 
 fn still_there(row: Row) -> Row {

@@ -96,7 +96,7 @@ async fn answer(
     let name = &request.namespace;
     let policies = fresh::policies(context, &caller).await?;
     let namespace = fresh::namespace(context, name, &policies, &caller).await?;
-    let Some(namespace) = namespace else { return Ok((Admission::Unchanged, request.admit(None, &[]))) };
+    let Some(namespace) = namespace else { return Ok((Admission::Unchanged, request.allow(None, &[]))) };
     let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
     let of_team: usize =
         policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
@@ -126,7 +126,7 @@ async fn answer(
 /// Gives no answer if that depends on ConfigMaps which are still to be fetched.
 fn decide(context: &Context, inputs: &PodInputs, request: &Request<'_>) -> Result<Answer, Uncached> {
     let PodInputs { policies, namespace, fetched, .. } = inputs;
-    let purpose = request.debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
+    let purpose = request.existing_debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
     let uncached = RefCell::new(Uncached::default());
     let with_facts = |facts: NamespaceFacts<'_>| {
         let config_maps = |name: &str| {
@@ -152,11 +152,11 @@ fn respond(context: &Context, inputs: &PodInputs, request: &Request<'_>, decisio
     };
     let too_costly = restrictions.too_costly.map(|why| why.to_string());
     match result {
-        Admitted::Unchanged => (Admission::Unchanged, request.admit(None, too_costly.as_slice())),
+        Admitted::Unchanged => (Admission::Unchanged, request.allow(None, too_costly.as_slice())),
         Admitted::TooLarge(why) if selection.matching.is_empty() => fail(request, &calling(), &why),
         Admitted::TooLarge(why) => fail(request, &selection.matching, &why),
         Admitted::Tailored { before, tailored, patch } => {
-            if request.debug_containers.is_none() {
+            if request.existing_debug_containers.is_none() {
                 let earlier = AppliedPolicies::of(&before);
                 let given_now = selection.matching.iter().filter(|policy| !earlier.was_given(policy));
                 given_now.for_each(|policy| context.metrics.policy_applied(policy.name()));
@@ -169,7 +169,7 @@ fn respond(context: &Context, inputs: &PodInputs, request: &Request<'_>, decisio
             }
             let warnings = tailored.warnings.iter().map(|warning| format!("PodDefaults {warning}")).chain(too_costly);
             let result = if patch.is_some() { Admission::Patched } else { Admission::Unchanged };
-            (result, request.admit(patch.as_deref(), &Vec::from_iter(warnings)))
+            (result, request.allow(patch.as_deref(), &Vec::from_iter(warnings)))
         }
     }
 }
@@ -202,7 +202,7 @@ fn fail(request: &Request<'_>, policies: &[&AcceptedPolicy], why: &dyn Display) 
     let refused = policies.iter().any(|policy| policy.settings().webhook.failure_policy == FailurePolicy::Fail);
     error!(namespace = request.namespace, refused, "a pod did not get its policies: {why}");
     let message = format!("podtailor could not apply this pod's policies: {why}");
-    (Admission::Error, if refused { request.refuse(&message) } else { request.admit(None, &[message]) })
+    (Admission::Error, if refused { request.refuse(&message) } else { request.allow(None, &[message]) })
 }
 
 /// Hands back the hash in its path, which tells the controller what configuration the API server is using.
@@ -218,7 +218,7 @@ async fn probe(State(drain): State<Drain>, Path(config_hash): Path<String>, body
         let object = request.object.parse_metadata();
         let mut answered = object.clone();
         json_patch::merge(&mut answered, &json!({"metadata": {"annotations": {labels::PROBE: config_hash}}}));
-        Ok(request.admit(patch::between(&object, &answered).as_deref(), &[]))
+        Ok(request.allow(patch::between(&object, &answered).as_deref(), &[]))
     });
     answer.unwrap_or_else(review::malformed)
 }

@@ -24,7 +24,7 @@ pub struct Request<'a> {
     pub object: PodText<'a>,
     /// On an update, the names of the ephemeral containers that the pod has already.
     #[serde(default, rename = "oldObject", deserialize_with = "ephemeral_names")]
-    pub debug_containers: Option<HashSet<String>>,
+    pub existing_debug_containers: Option<HashSet<String>>,
 }
 
 fn ephemeral_names<'de, D: Deserializer<'de>>(object: D) -> Result<Option<HashSet<String>>, D::Error> {
@@ -73,8 +73,8 @@ impl<'a> Request<'a> {
         Ok(request)
     }
 
-    /// Admits the object with that patch, or unchanged.
-    pub fn admit(&self, patch: Option<&str>, warnings: &[String]) -> Response {
+    /// Allows the object with that patch, or unchanged.
+    pub fn allow(&self, patch: Option<&str>, warnings: &[String]) -> Response {
         let patch = patch.map(|patch| STANDARD.encode(patch));
         let patch_type = patch.as_ref().map(|_| "JSONPatch");
         reply(Reply { uid: &self.uid, allowed: true, patch, patch_type, warnings, status: None })
