@@ -109,7 +109,7 @@ impl Replica {
     /// debug build has tens of MiB of that.
     pub async fn peak_memory_without_code(&self, t: &Sandbox) -> Result<f64> {
         let status = on_node(t, &["cat", &format!("/proc/{}/status", self.process(t).await?)]).await?;
-        peak_memory(&status).zip(kibibytes(&status, "RssFile:")).map(|(peak, code)| peak - code).context(status)
+        Ok(self.peak_memory(t).await? - kibibytes(&status, "RssFile:").context(status)?)
     }
 
     /// Has the kernel count the peak anew, from what is resident now.
