@@ -7,15 +7,15 @@ use crate::cluster::{RawObject, Sink, Store, Watch};
 use crate::inventory::Key;
 use crate::policy::needs::NEEDED_KINDS;
 
-pub struct ObjectNames([(Kind, Arc<Store<Key>>); NEEDED_KINDS.len()]);
+pub struct ObjectNames(Vec<(Kind, Arc<Store<Key>>)>);
 
 impl Default for ObjectNames {
     fn default() -> Self {
-        Self(NEEDED_KINDS.map(|kind| {
+        Self(Vec::from(NEEDED_KINDS.map(|kind| {
             let store = Store::new(|it: &RawObject| Ok(Some(Key::new(&it.metadata.namespace, &it.metadata.name))));
             store.require_watch();
             (kind, store)
-        }))
+        })))
     }
 }
 
