@@ -76,7 +76,7 @@ pub async fn every_pod_value_reaches_a_valid_deployment(t: &Sandbox) -> Result<(
     assert_eq!(container["image"], format!("example.com/podtailor@{digest}"));
     assert_eq!(container["imagePullPolicy"], "Always");
     assert_eq!(container["resources"], values["resources"]);
-    assert_eq!(container["env"].names(), ["POD_NAME", "POD_NAMESPACE", "RUST_LOG", "EXTRA"]);
+    assert_eq!(container["env"].names(), ["POD_NAME", "POD_NAMESPACE", "MIMALLOC_PURGE_DELAY", "RUST_LOG", "EXTRA"]);
     let arguments: Vec<&str> = container["args"].items().iter().map(Value::text).collect();
     assert_eq!(
         arguments.join(" "),
