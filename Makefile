@@ -68,13 +68,13 @@ image: ## pack the image into target/podtailor.tar; IMAGE=NAME:TAG names it
 e2e: cluster-up ## run the e2e tests, or FILTER's, on the local cluster, which stays up
 	@e2e/run $(FILTER)
 
-e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such as kustomize and Helm 3
+e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such as long rollouts, kustomize and Helm 3
 	@e2e/run --ignored $(FILTER)
 
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
 	@status=0; KYVERNO="$$(scripts/kyverno)" && VALGRIND="$$(scripts/valgrind)" || exit; export KYVERNO VALGRIND; \
-	for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale objects); do \
+	for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale objects rollout); do \
 		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
 	done; exit $$status
 

@@ -3396,6 +3396,54 @@ spec:
                 description: "Stages an edit: a share of the workloads first, and restarts that halt and heal."
                 nullable: true
                 properties:
+                  namespaceSelector:
+                    description: Narrows the share to these namespaces. The spec cannot settle while this leaves out a namespace of its scope.
+                    nullable: true
+                    properties:
+                      matchExpressions:
+                        description: Rules that must all hold.
+                        items:
+                          description: A rule on one label.
+                          properties:
+                            key:
+                              description: The label's key.
+                              maxLength: 317
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: For In and NotIn.
+                              items:
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values, and Exists and DoesNotExist take none
+                            rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                        maxItems: 64
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels that must have these values.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a key is not a valid label key; use a name such as "team" or "example.com/team"
+                          rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                    type: object
                   percent:
                     default: 100
                     description: The share of workloads whose new pods get this spec. The rest get the settled one. 0 is an audit.
@@ -3415,9 +3463,15 @@ spec:
                         type: integer
                       patienceSeconds:
                         default: 60
-                        description: How long a restarted workload may have a cause before the rollout halts.
+                        description: How long a pod that has the edit may have a cause before the rollout halts.
                         format: int32
                         minimum: 1.0
+                        type: integer
+                      soakSeconds:
+                        description: How long a workload's pods must run the edit, Ready and with no container restart, to prove it. 60 if left out.
+                        format: int32
+                        minimum: 0.0
+                        nullable: true
                         type: integer
                     type: object
                 type: object
@@ -6860,6 +6914,15 @@ spec:
                     default: ""
                     description: The revision, and a hash of the scope and the annotation podtailor.dev/retry. A change of it ends a halt.
                     type: string
+                  canary:
+                    description: While this is set, only that workload's new pods get the edit.
+                    nullable: true
+                    properties:
+                      workload:
+                        description: Its kind, namespace and name. It is absent until one is chosen, and until then no new pod gets the edit.
+                        nullable: true
+                        type: string
+                    type: object
                   ending:
                     description: Set once this attempt has no restart left to do.
                     enum:
@@ -6868,42 +6931,148 @@ spec:
                     - null
                     nullable: true
                     type: string
+                  failing:
+                    description: Up to ten workloads that were not restarted, and have a cause that counts against the edit.
+                    items:
+                      properties:
+                        causeSince:
+                          description: Since when it has had the cause.
+                          format: date-time
+                          type: string
+                        workload:
+                          description: Its kind, namespace and name.
+                          type: string
+                      required:
+                      - causeSince
+                      - workload
+                      type: object
+                    type: array
                   halt:
                     description: Why the rollout has halted.
                     nullable: true
                     type: string
                   left:
                     default: 0
-                    description: Those that are not restarted for it.
+                    description: Those that are passed over, and the other controllers whose pods lack it.
                     format: int32
                     type: integer
+                  passedOver:
+                    description: Up to ten of those.
+                    items:
+                      properties:
+                        reason:
+                          description: Why it is not restarted, or not waited for.
+                          enum:
+                          - Exempt
+                          - Paused
+                          - OnDelete
+                          - OtherController
+                          - NoReplicas
+                          - Partition
+                          - LostNode
+                          - DisruptionBudget
+                          - NotReady
+                          - Unchanged
+                          - Undone
+                          - NoRoom
+                          - Deadline
+                          - Outdated
+                          type: string
+                        workload:
+                          description: Its kind, namespace and name.
+                          type: string
+                      required:
+                      - reason
+                      - workload
+                      type: object
+                    type: array
                   pending:
                     default: 0
                     description: Those that it would change, and has not yet.
                     format: int32
                     type: integer
+                  provedBy:
+                    description: The first workload that ran the edit for soakSeconds.
+                    nullable: true
+                    type: string
                   restarts:
                     description: The restarts of this attempt, each recorded before it is made.
                     items:
                       properties:
                         causeSince:
-                          description: Since when it has had a cause.
+                          description: Since when it has had a cause that counts against the edit.
                           format: date-time
+                          nullable: true
+                          type: string
+                        earlierMark:
+                          description: The annotation podtailor.dev/restarted before this step. Putting it back undoes the restart.
                           nullable: true
                           type: string
                         generation:
                           description: The workload's generation before this step.
                           format: int64
                           type: integer
+                        hindered:
+                          description: Whether something other than the edit has held it up since that progress.
+                          type: boolean
+                        noRoomSince:
+                          description: Since when a quota or the nodes have had no room for its new pod.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        passedOver:
+                          description: Why the rollout has stopped waiting for it.
+                          enum:
+                          - Exempt
+                          - Paused
+                          - OnDelete
+                          - OtherController
+                          - NoReplicas
+                          - Partition
+                          - LostNode
+                          - DisruptionBudget
+                          - NotReady
+                          - Unchanged
+                          - Undone
+                          - NoRoom
+                          - Deadline
+                          - Outdated
+                          - null
+                          nullable: true
+                          type: string
+                        progress:
+                          description: The furthest that its new pods have come.
+                          nullable: true
+                          properties:
+                            readyPods:
+                              description: The most new pods that have been Ready at once.
+                              format: int32
+                              type: integer
+                            time:
+                              description: When that number was reached.
+                              format: date-time
+                              type: string
+                          required:
+                          - readyPods
+                          - time
+                          type: object
+                        proved:
+                          description: Whether it has run the edit for soakSeconds.
+                          type: boolean
                         readySince:
-                          description: Since when it has been Ready.
+                          description: Since when it has been Ready with the pods that this step is for.
                           format: date-time
                           nullable: true
                           type: string
                         since:
-                          description: When this step began.
+                          description: When this step began, or when the workload proved the edit.
                           format: date-time
                           type: string
+                        startupSeconds:
+                          description: How long its earlier pods needed to become Ready.
+                          format: int32
+                          nullable: true
+                          type: integer
                         step:
                           description: |-
                             Restarting and Restarted are for the new spec, and Restoring and Restored for the settled one. Interrupted was
@@ -6914,6 +7083,10 @@ spec:
                           - Restoring
                           - Restored
                           - Interrupted
+                          type: string
+                        template:
+                          description: A hash of its pod template without the mark, which shows whether its owner has changed that since.
+                          nullable: true
                           type: string
                         uid:
                           description: Its UID.

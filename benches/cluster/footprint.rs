@@ -10,9 +10,9 @@ use crate::harness::*;
 use crate::replica::{self, Replica};
 use crate::{Size, machine, subject};
 
-const WORKLOADS: usize = 1000;
+pub const WORKLOADS: usize = 1000;
 const POLICIES: usize = 30;
-const PODS_EACH: usize = 10;
+pub const PODS_EACH: usize = 10;
 /// Longer than a watch lasts, and than any periodic check of the operator's.
 const REST: usize = 65;
 
@@ -95,7 +95,7 @@ pub fn deployment(n: usize) -> Value {
 }
 
 /// What a kubelet would write of a pod that has restarted once.
-fn running() -> Value {
+pub fn running() -> Value {
     let (earlier, time) = ("2026-01-01T00:00:00Z", "2026-01-01T01:00:00Z");
     let conditions = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"]
         .map(|name| json!({"type": name, "status": "True", "lastTransitionTime": time}));

@@ -27,6 +27,7 @@ mod previews;
 mod reactions;
 mod render;
 mod replicas;
+mod rollout;
 mod saved;
 mod stand_in;
 mod subject;
@@ -46,7 +47,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all but leader, teams, scale and objects]
+    /// The rows to run [default: all but leader, teams, scale, objects and rollout]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -79,8 +80,8 @@ impl Size {
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
-const LARGE: [&str; 4] = ["leader", "teams", "scale", "objects"];
-const ROWS: [(&str, Row); 21] = [
+const LARGE: [&str; 5] = ["leader", "teams", "scale", "objects", "rollout"];
+const ROWS: [(&str, Row); 22] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -102,6 +103,7 @@ const ROWS: [(&str, Row); 21] = [
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("objects", |t, size| namespaces::objects(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
+    ("rollout", |t, size| rollout::measure(t, size).boxed_local()),
 ];
 
 /// Prints a row's figures, and says whether they meet their targets.

@@ -10,13 +10,12 @@ use super::team_work::TooCostly;
 use crate::api::labels;
 use crate::api::selector::HasLabels;
 use crate::inventory::record::{AppliedPolicies, Mark};
-use crate::inventory::{SlimPod, Workload, controller_of, workload_name, workload_of};
+use crate::inventory::{Namespace, SlimPod, Workload, controller_of, workload_name, workload_of};
 use crate::merge::{Note, Step};
 use crate::pod::defaults::with_server_defaults;
 use crate::pod::{LazyPod, PodPath, text};
 use crate::policy::AcceptedPolicy;
 use crate::policy::fragment::PodToMatch;
-use crate::policy::staging::is_in_share;
 
 pub struct Candidate<'a> {
     pub labels: &'a dyn HasLabels,
@@ -127,14 +126,12 @@ impl<'a> Candidate<'a> {
     }
 
     /// The one that the pod gets, if it matches. None outside a new policy's share.
-    pub fn version_of<'p>(&self, policy: &'p AcceptedPolicy, namespace: &str) -> Option<&'p AcceptedPolicy> {
+    pub fn version_of<'p>(&self, policy: &'p AcceptedPolicy, namespace: &Namespace) -> Option<&'p AcceptedPolicy> {
         let pin = self.pin.filter(|(name, _)| *name == policy.name()).map(|(_, pin)| pin);
         match (pin, policy.staging()) {
             (Some(Pin::Neither), _) => None,
             (Some(Pin::New), _) | (_, None) => Some(policy),
-            (None, Some(staging)) if is_in_share(policy.name(), namespace, self.workload, staging.percent) => {
-                Some(policy)
-            }
+            (None, Some(staging)) if staging.gives_edit(policy, namespace, self.workload, self.labels) => Some(policy),
             (_, Some(staging)) => staging.settled.as_ref(),
         }
     }

@@ -70,7 +70,7 @@ impl PolicySet {
 
     pub fn select(&self, namespace: &Namespace, pod: &Candidate<'_>) -> Selection<'_> {
         let (selected, _) = self.select_until_stable(namespace, pod);
-        let too_costly = self.of_team(&namespace.name).filter_map(|policy| pod.version_of(policy, &namespace.name));
+        let too_costly = self.of_team(&namespace.name).filter_map(|policy| pod.version_of(policy, namespace));
         Selection {
             matching: strongest_first(&selected, true),
             passed_over: strongest_first(&selected, false),
@@ -85,7 +85,7 @@ impl PolicySet {
             if let Some((policy, fits)) = selected.get(&rank) {
                 return (*policy, (!fits).then(|| pod.misfit(policy, &namespace.name)));
             }
-            let version = pod.version_of(self.at(rank), &namespace.name);
+            let version = pod.version_of(self.at(rank), namespace);
             let policy = version.unwrap_or(self.at(rank));
             let failing = || policy.rules().selector.as_ref()?.first_failing(&labels).map(Mismatch::Selector);
             let last = if version.is_some() { Mismatch::TeamLabels } else { Mismatch::OutsideShare };
@@ -118,7 +118,7 @@ impl PolicySet {
         namespace: &'p Namespace,
         pod: &'p Candidate<'p>,
     ) -> (Selected<'s>, Relabelled<'p>) {
-        let version = |rank: usize| Some((rank, pod.version_of(self.at(rank), &namespace.name)?));
+        let version = |rank: usize| Some((rank, pod.version_of(self.at(rank), namespace)?));
         let may_match = |(_, policy): &(usize, &AcceptedPolicy)| self.bar(policy, namespace, pod).is_none();
         let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, &namespace.name)));
         let recorded = Vec::from_iter(self.recorded(namespace, pod).filter_map(version));

@@ -6,8 +6,14 @@ use serde_json::{Value, json};
 use super::{Kind, PodDefaults};
 
 /// The paths in a spec that only a cluster policy has.
-pub const CLUSTER_ONLY: [&str; 5] =
-    ["namespaces", "namespaceSelector", "webhook.failurePolicy", "webhook.timeoutSeconds", "webhook.dedicated"];
+pub const CLUSTER_ONLY: [&str; 6] = [
+    "namespaces",
+    "namespaceSelector",
+    "rollout.namespaceSelector",
+    "webhook.failurePolicy",
+    "webhook.timeoutSeconds",
+    "webhook.dedicated",
+];
 
 /// The cluster policy's definition, without what is not a team's to decide.
 pub(super) fn crd() -> Value {

@@ -30,6 +30,36 @@ pub fn policies_behind<'a>(site: &Site, own: &OwnSettings, matching: &[&'a Accep
     applied.iter().copied().filter(is_behind).map(AcceptedPolicy::name).collect()
 }
 
+/// Whether a cause lies in what an `edit` changes. `after` are the workload's policies with the edit, and `before` are
+/// those with its settled spec.
+pub fn lies_in_edit(
+    site: &Site,
+    own: &OwnSettings,
+    edit: &AcceptedPolicy,
+    [before, after]: [&[&AcceptedPolicy]; 2],
+) -> bool {
+    if !policies_behind(site, own, after).contains(&edit.name()) {
+        return false;
+    }
+    let Some(settled) = before.iter().find(|policy| policy.name() == edit.name()) else { return true };
+    let is_edited = |suspect: &Suspect| entries_named(settled, suspect) != entries_named(edit, suspect);
+    // The pod's record tells what the edit added, and nothing of what the settled spec would have.
+    let without_record = Site { pod: None, ..site.clone() };
+    site.suspects.iter().any(is_edited) || !policies_behind(&without_record, own, before).contains(&edit.name())
+}
+
+/// A policy's entries for the container or the volume that a suspect names.
+fn entries_named<'a>(policy: &'a AcceptedPolicy, suspect: &Suspect) -> Vec<&'a Value> {
+    let specs = specs(policy).into_iter();
+    match suspect {
+        Suspect::Container(name) => specs.flat_map(ContainerList::all_in).filter(|it| name_of(it) == name).collect(),
+        Suspect::Volume(name) => {
+            specs.flat_map(|spec| items(&spec["volumes"])).filter(|it| name_of(it) == name).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// What is known of the pod in which a cause lies.
 struct TailoredPod<'a> {
     own: &'a OwnSettings,

@@ -122,7 +122,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
         accepted_time: Some(conditions::stored_time(now)),
         served_time: None,
         dependency_wait: None,
-        rollout: staging::status_for(policy, accepted),
+        rollout: staging::opening_status(policy, accepted),
         accepted_spec: Some(accepted.spec().clone()),
         revision: Some(accepted.revision().to_owned()),
         ..status
@@ -197,9 +197,11 @@ pub fn with_progress(
     served: Option<Timestamp>,
     missed: Option<Timestamp>,
 ) -> PodDefaultsStatus {
-    let is_halted = |rollout: &Option<RolloutStatus>| rollout.as_ref().is_some_and(|rollout| rollout.halt.is_some());
-    // A halt and its end change what is in force.
-    let is_unchanged = is_halted(&status.rollout) == is_halted(&rollout);
+    let stage = |rollout: &Option<RolloutStatus>| {
+        rollout.as_ref().map_or((false, None), |rollout| (rollout.halt.is_some(), rollout.canary.clone()))
+    };
+    // A halt and a canary change what is in force.
+    let is_unchanged = stage(&status.rollout) == stage(&rollout);
     status.served_time = if is_unchanged { status.served_time.or(served.map(conditions::stored_time)) } else { None };
     status.last_missed_time = status.last_missed_time.max(missed.map(conditions::stored_time));
     PodDefaultsStatus { rollout, ..status }

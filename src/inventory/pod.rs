@@ -24,6 +24,8 @@ pub struct SlimPod {
     pub mirror: bool,
     pub phase: PodPhase,
     pub ready: bool,
+    /// When it last became Ready, while it is.
+    pub ready_since: Option<Timestamp>,
     /// Whether it has a node.
     pub scheduled: bool,
     /// `PodReadyToStartContainers`, which is absent until the kubelet has seen the pod.
@@ -207,6 +209,19 @@ impl SlimPod {
         matches!(self.phase, PodPhase::Succeeded | PodPhase::Failed)
     }
 
+    /// When the last of its running containers started.
+    pub fn last_start(&self) -> Option<Timestamp> {
+        self.containers.iter().filter_map(ContainerStatus::running_since).max()
+    }
+
+    /// The node controller marks the pods of a silent node as not Ready, and leaves their containers' statuses alone. A
+    /// kubelet never reports that, except behind a readiness gate.
+    pub fn is_on_a_lost_node(&self) -> bool {
+        let is_ungated = self.not_ready.as_ref().is_some_and(|it| it.readiness_gate.is_none());
+        let mut lasting = self.containers.iter().filter(|container| container.role != ContainerRole::Init).peekable();
+        self.phase == PodPhase::Running && is_ungated && lasting.peek().is_some() && lasting.all(|it| it.ready)
+    }
+
     /// Whether only the nodes can tell why it is not scheduled.
     pub fn is_kept_out_by_a_taint(&self) -> bool {
         self.unscheduled.as_deref().is_some_and(Unscheduled::blames_unnamed_taints)
@@ -235,6 +250,10 @@ impl SlimPod {
 }
 
 impl ContainerStatus {
+    pub fn running_since(&self) -> Option<Timestamp> {
+        if let ContainerState::Running { since } = self.state { since } else { None }
+    }
+
     fn common_texts(&mut self) -> impl Iterator<Item = &mut Arc<str>> {
         let exit = if let ContainerState::Terminated(exit) = &mut self.state { Some(exit) } else { None };
         exit.into_iter().chain(&mut self.last_exit).map(|exit| &mut exit.reason).chain([&mut self.name])

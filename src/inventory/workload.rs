@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Condition, Event, EventReason, Meta, OwnSettings, PackedLabels, Timestamp};
+use super::{Condition, Event, EventReason, Meta, OwnSettings, PackedLabels, SlimPod, Timestamp};
 use crate::api::Kind;
 
 /// A Deployment, StatefulSet, DaemonSet or Job; or a ReplicaSet or a Pod that is judged by itself.
@@ -211,6 +211,14 @@ impl ReplicaSet {
     pub fn as_workload(&self) -> Option<Workload> {
         let blank = Workload::read(Kind::REPLICA_SET, json!({"spec": {"replicas": self.want}})).ok()?;
         Some(Workload { meta: self.meta.clone(), forbids_restarts: self.forbids_restarts, ..blank })
+    }
+}
+
+impl StatefulSet {
+    /// Whether its partition keeps a pod at the earlier template.
+    pub fn holds_back(&self, pod: &SlimPod) -> bool {
+        let ordinal = pod.meta.name.rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse::<i32>().ok());
+        self.partition > 0 && ordinal.is_some_and(|ordinal| ordinal.saturating_sub(self.first_ordinal) < self.partition)
     }
 }
 

@@ -80,7 +80,10 @@ impl AcceptedPolicy {
         let mut accepted = Self::new(policy, generation, json!(policy.spec).into(), policy.spec.clone());
         accepted.stage(policy, staging::status_for(policy, &accepted).as_ref());
         // With nothing settled, a preview shows where the rollout ends.
-        accepted.staging.take_if(|staging| staging.percent == EVERY_WORKLOAD && staging.settled.is_none());
+        let is_for_all = policy.spec.rollout.as_ref().is_none_or(|rollout| rollout.namespace_selector.is_none());
+        accepted.staging.take_if(|staging| {
+            is_for_all && **staging == Staging { percent: EVERY_WORKLOAD, canary: None, settled: None }
+        });
         Ok(accepted)
     }
 
@@ -130,7 +133,7 @@ impl AcceptedPolicy {
             priority: spec.priority,
             webhook: spec.webhook.clone(),
             pod_template: spec.pod_template.clone(),
-            rollout: spec.rollout,
+            rollout: spec.rollout.clone(),
             suspend: spec.suspend,
         };
         let revision = revision(&spec);
@@ -182,11 +185,15 @@ impl AcceptedPolicy {
     }
 
     fn stage(&mut self, resource: &PodDefaults, status: Option<&RolloutStatus>) {
-        let Some((Rollout { percent, restart }, status)) = self.settings.rollout.zip(status) else { return };
+        let Some((Rollout { percent, namespace_selector, restart }, status)) =
+            self.settings.rollout.clone().zip(status)
+        else {
+            return;
+        };
         let settled = status.settled_spec.as_ref().and_then(|spec| Self::read(resource, self.generation, spec));
         let settled = settled.map(|mut settled| {
             settled.settings.webhook.enabled &= self.settings.webhook.enabled;
-            settled.settings.rollout = self.settings.rollout;
+            settled.settings.rollout.clone_from(&self.settings.rollout);
             settled.settings.suspend = self.settings.suspend;
             Self { accepted: self.accepted, is_settled_version: true, ..settled }
         });
@@ -195,8 +202,10 @@ impl AcceptedPolicy {
                 == (&self.revision, &self.settings, &self.rules().selector)
         };
         let percent = if status.halt.is_some() { 0 } else { percent };
-        if !settled.as_ref().is_some_and(is_the_same) && (percent < EVERY_WORKLOAD || restart.is_some()) {
-            self.staging = Some(Box::new(Staging { percent, settled }));
+        let is_gradual = percent < EVERY_WORKLOAD || namespace_selector.is_some() || restart.is_some();
+        if is_gradual && !settled.as_ref().is_some_and(is_the_same) {
+            let canary = restart.and(status.canary.clone());
+            self.staging = Some(Box::new(Staging { percent, canary, settled }));
         }
     }
 

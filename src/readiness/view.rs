@@ -8,8 +8,8 @@ use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
 use crate::inventory::{
-    ContainerStatus, Deployment, Event, EventReason, Evidence, Meta, ReplicaSet, SlimPod, StatefulSet, Timestamp,
-    Workload, WorkloadDetail,
+    ContainerStatus, Deployment, Event, EventReason, Evidence, Meta, ReplicaSet, SlimPod, Timestamp, Workload,
+    WorkloadDetail,
 };
 
 pub(super) struct WorkloadView<'a> {
@@ -46,7 +46,7 @@ impl<'a> WorkloadView<'a> {
         let (current_pods, old_pods) = pods.into_iter().partition(|pod| match &workload.detail {
             WorkloadDetail::Deployment(_) => current_replica_set.is_some_and(|set| made_by(pod, set)),
             WorkloadDetail::StatefulSet(set) => {
-                is_below_partition(pod, set) || has_revision(pod, "controller-revision-hash", &set.update_revision)
+                set.holds_back(pod) || has_revision(pod, "controller-revision-hash", &set.update_revision)
             }
             WorkloadDetail::DaemonSet(set) => has_revision(pod, "pod-template-generation", &set.template_generation),
             WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => true,
@@ -151,9 +151,4 @@ fn is_current(deployment: &Deployment, set: &ReplicaSet) -> Option<bool> {
 
 fn has_revision(pod: &SlimPod, label: &str, revision: &Option<Box<str>>) -> bool {
     revision.as_deref().is_none_or(|revision| pod.labels.get(label) == Some(revision))
-}
-
-fn is_below_partition(pod: &SlimPod, set: &StatefulSet) -> bool {
-    let ordinal = pod.meta.name.rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse::<i32>().ok());
-    set.partition > 0 && ordinal.is_some_and(|ordinal| ordinal.saturating_sub(set.first_ordinal) < set.partition)
 }

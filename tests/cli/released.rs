@@ -135,6 +135,7 @@ fn rollouts_stay_in_their_attempt_with_their_settled_spec() {
         assert_eq!(policy.settled().unwrap().revision(), was["settledRevision"], "{}", name(&stored));
         let percent = if was["halt"].is_string() { 0 } else { 100 };
         assert_eq!(policy.staging().unwrap().percent, percent, "{}", name(&stored));
+        assert_eq!(policy.staging().unwrap().canary, None, "{}", name(&stored));
     }
 }
 

@@ -4,15 +4,15 @@ use super::*;
 use crate::operations::replica::Replica;
 use crate::readiness::fixtures::{MISSING_IMAGE, Waiter, healthy, workload};
 
-fn paced(spec: Value, most: u32) -> Value {
-    spec.with(json!({"rollout": {"restart": {"maxConcurrent": most, "patienceSeconds": 15}}}))
+pub fn paced(spec: Value, most: u32) -> Value {
+    spec.with(json!({"rollout": {"restart": {"maxConcurrent": most, "patienceSeconds": 15, "soakSeconds": 2}}}))
 }
 
-fn with_bad_sidecar(spec: Value) -> Value {
+pub fn with_bad_sidecar(spec: Value) -> Value {
     spec.with(json!({"template": {"spec": {"initContainers": [{"name": "ship", "image": MISSING_IMAGE, "restartPolicy": "Always"}]}}}))
 }
 
-async fn run(t: &Sandbox, workloads: &[Value]) -> Result<()> {
+pub async fn run(t: &Sandbox, workloads: &[Value]) -> Result<()> {
     t.apply(json!(workloads)).await?;
     for workload in workloads {
         t.wait_ready(workload["kind"].text(), workload.name()).await?;
@@ -21,17 +21,17 @@ async fn run(t: &Sandbox, workloads: &[Value]) -> Result<()> {
 }
 
 /// How often each Deployment's template has changed, by name.
-async fn restarts(t: &Sandbox) -> Result<Vec<i64>> {
+pub async fn restarts(t: &Sandbox) -> Result<Vec<i64>> {
     let revision =
         |it: &Value| it["metadata"]["annotations"]["deployment.kubernetes.io/revision"].text().parse::<i64>();
     t.list("Deployment", "").await?.iter().map(|it| Ok(revision(it)? - 1)).collect()
 }
 
-async fn editions(t: &Sandbox) -> Result<Vec<String>> {
+pub async fn editions(t: &Sandbox) -> Result<Vec<String>> {
     Ok(t.pods("").await?.iter().map(|pod| edition_of(pod).to_owned()).collect())
 }
 
-async fn healed(t: &Sandbox, policy: &str) -> Result<Value> {
+pub async fn healed(t: &Sandbox, policy: &str) -> Result<Value> {
     let is_healed = |it: &Value| {
         let restarts = it["status"]["rollout"]["restarts"].items();
         it.condition("Stalled")["reason"] == "RolloutHalted"
@@ -75,6 +75,12 @@ pub async fn good_edit_reaches_ten_workloads_at_its_pace(t: &Sandbox) -> Result<
     assert_eq!(restarts(t).await?, [&[1; 9][..], &[0, 0]].concat());
     let status = t.get(KIND, &policy).await?["status"].take();
     assert_eq!(["updated", "pending", "left"].map(|count| status["rollout"][count].clone()), [10, 0, 2]);
+    let passed_over =
+        |name, reason| json!({"workload": format!("Deployment {}/{name}", t.namespace), "reason": reason});
+    assert_eq!(
+        status["rollout"]["passedOver"],
+        json!([passed_over("exempt", "Exempt"), passed_over("own", "Unchanged")])
+    );
     assert_eq!(status["rollout"]["settledRevision"], status["revision"]);
     assert_eq!(edition_of(&t.get("PodTemplate", &policy).await?["template"]), "2");
     Ok(())
@@ -122,7 +128,7 @@ pub async fn bad_sidecar_halts_and_every_workload_heals(t: &Sandbox) -> Result<(
         "{halted}"
     );
     let status = healed(t, &policy).await?["status"].take();
-    assert_eq!(status["rollout"]["restarts"].items().len(), 3);
+    assert_eq!(status["rollout"]["restarts"].items().len(), 1, "only the canary is restarted");
     Waiter::start(t, &[])?.exits_with(0).await?;
     assert_eq!(editions(t).await?, ["1"; 4]);
     assert_eq!(edition_of(&t.dry_run(pod("new")).await?.object), "1");
@@ -132,7 +138,8 @@ pub async fn bad_sidecar_halts_and_every_workload_heals(t: &Sandbox) -> Result<(
 
     t.patch(KIND, &policy, json!({"metadata": {"annotations": {"podtailor.dev/retry": "1"}}})).await?;
     t.wait_condition(KIND, &policy, "Reconciling", "RollingOut").await?;
-    t.wait_for("StatefulSet", "db", "break again", |it| it["status"]["readyReplicas"].is_null()).await?;
+    t.wait_for(KIND, &policy, "break again", |it| it["status"]["rollout"]["restarts"][0]["causeSince"].is_string())
+        .await?;
     t.apply_policy("fleet", paced(edition("3"), 4)).await?;
     assert_eq!(editions(t).await?, ["3"; 4]);
     Ok(())

@@ -62,6 +62,8 @@ async fn halt(t: &Sandbox) -> Result<()> {
 pub async fn finish(t: &Sandbox) -> Result<()> {
     let (moving, halted) = (t.within(&t.name(MOVING)), t.within(&t.name(HALTED)));
     make_ready(&moving, GIVEN).await?;
+    // The last workload's soak takes a minute by itself.
+    t.wait_for(KIND, &t.name(MOVING), "restart its last workload", |policy| steps(policy) == ["Restarted"; 3]).await?;
     let status = t.wait_ready(KIND, &t.name(MOVING)).await?["status"].take();
     let rollout = &status["rollout"];
     ensure!(rollout["ending"] == "Done" && rollout["settledRevision"] == status["revision"], "not settled: {rollout}");
@@ -77,13 +79,15 @@ pub async fn finish(t: &Sandbox) -> Result<()> {
     t.wait_condition(KIND, &t.name(HALTED), "Stalled", "RolloutHalted").await.map(drop)
 }
 
-/// Where a policy's rollout stands, without the clocks that follow its workloads' health. Null if it has none.
+/// Where a policy's rollout stands, without the clocks and the evidence that a leader adds as it follows the workloads.
+/// A rollout that began before the upgrade must get no canary.
 pub fn position(policy: &Value) -> Value {
-    let mut rollout = policy["status"]["rollout"].clone();
-    for restart in rollout.get_mut("restarts").and_then(Value::as_array_mut).into_iter().flatten() {
-        *restart = restart.with(json!({"readySince": null, "causeSince": null}));
-    }
-    rollout
+    let only = |object: &Value, fields: &[&str]| Value::from_iter(fields.iter().map(|it| (*it, object[it].clone())));
+    let rollout = &policy["status"]["rollout"];
+    let restarts = rollout["restarts"].items().iter().map(|it| only(it, &["workload", "uid", "step", "generation"]));
+    let fields =
+        ["settledSpec", "settledRevision", "updated", "pending", "left", "attempt", "ending", "halt", "canary"];
+    json!({"rollout": only(rollout, &fields), "restarts": Value::from_iter(restarts)})
 }
 
 fn giving(label: &str, value: &str) -> Value {

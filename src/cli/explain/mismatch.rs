@@ -82,7 +82,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         }
         Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
         Mismatch::TeamLabels => "selector holds only by labels that a team policy decides".to_owned(),
-        Mismatch::OutsideShare => "it is staged, and the workload is outside its share".to_owned(),
+        Mismatch::OutsideShare => "it is staged, and has not reached this workload".to_owned(),
         Mismatch::TooCostly(why) => why.to_string(),
         Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
     }

@@ -94,9 +94,15 @@ impl Stamp {
         if generations.is_empty() {
             return None;
         }
-        // A halted rollout changes what pods get, with no new generation.
+        // A halt and a canary change what pods get, with no new generation.
         let stages = BTreeSet::from_iter(policies.iter().filter_map(|it| Some((it.uid(), it.staging()?.percent))));
-        let content = if stages.is_empty() { json!(generations) } else { json!([generations, stages]) };
+        let canaries = policies.iter().filter_map(|it| Some((it.uid(), &it.staging()?.canary.as_ref()?.workload)));
+        let canaries = BTreeSet::from_iter(canaries);
+        let content = match (stages.is_empty(), canaries.is_empty()) {
+            (true, _) => json!(generations),
+            (false, true) => json!([generations, stages]),
+            (false, false) => json!([generations, stages, canaries]),
+        };
         let hash = names::short_hash(content.to_string(), 10);
         let client = &live["webhooks"][0]["clientConfig"];
         let live_path = client["url"].as_str().unwrap_or(text(&client["service"]["path"]));

@@ -6,9 +6,8 @@ mod findings;
 mod healing;
 mod owned;
 mod publishing;
-mod restarts;
 mod sharing;
-mod staging;
+pub mod staging;
 mod status;
 
 use crate::test_support::*;

@@ -53,7 +53,13 @@ fn edit_in_mid_rollout_keeps_the_settled_spec_and_a_halt_serves_it_until_a_retry
     let mut resource = after_edits(&[OLD, HALF, &HALF.replace("new", "newer").replace("50", "100, restart: {}")]);
     let served =
         |resource: &PodDefaults| stored(&in_force(resource), &pod_of("web", "5d4f"))["spec"]["subdomain"].take();
-    assert_eq!(served(&resource), "newer");
+    for (canary, expected) in
+        [(None, "old"), (Some("StatefulSet shop/web"), "old"), (Some("Deployment shop/web"), "newer")]
+    {
+        let rollout = resource.status.as_mut().unwrap().rollout.as_mut().unwrap();
+        rollout.canary.as_mut().unwrap().workload = canary.map(str::to_owned);
+        assert_eq!(served(&resource), expected, "{canary:?}");
+    }
     resource.status.as_mut().unwrap().rollout.as_mut().unwrap().halt = Some("broken".into());
     assert_eq!(served(&resource), "old");
 
@@ -64,6 +70,16 @@ fn edit_in_mid_rollout_keeps_the_settled_spec_and_a_halt_serves_it_until_a_retry
     assert!(halt(&resource).is_some(), "a new percent is no new attempt");
     resource.metadata.annotations = Some([("podtailor.dev/retry".to_owned(), "1".to_owned())].into());
     assert!(halt(&resource).is_none());
+}
+
+#[test]
+fn edit_reaches_only_the_namespaces_that_its_rollout_selects() {
+    let edit = HALF.replace("percent: 50", "namespaceSelector: {matchLabels: {stage: dev}}");
+    let policy = AcceptedPolicy::in_force(&after_edits(&[OLD, &edit])).unwrap();
+    let pod = pod_of("web", "5d4f");
+    let version =
+        |stage| Candidate::new_pod(&pod).version_of(&policy, &Namespace::new("shop", &json!({"stage": stage})));
+    assert_eq!(["dev", "live"].map(|stage| version(stage).unwrap().is_settled_version()), [false, true]);
 }
 
 #[test]

@@ -171,7 +171,9 @@ impl From<RawPod> for SlimPod {
         let generate_name = metadata.generate_name.take();
         let deletion_due = metadata.deletion_timestamp;
         let meta = Meta::from(metadata);
-        let ready = status.conditions.find("Ready", "True").is_some();
+        let ready_condition = status.conditions.find("Ready", "True");
+        let ready = ready_condition.is_some();
+        let ready_since = ready_condition.and_then(|condition| condition.last_transition_time);
         let is_held_up = !ready && status.phase != Some(PodPhase::Succeeded);
         let not_ready = is_held_up.then(|| {
             Box::new(spec.not_ready_detail(
@@ -206,6 +208,7 @@ impl From<RawPod> for SlimPod {
             mirror: annotations.mirror.is_some(),
             phase: status.phase.unwrap_or_default(),
             ready,
+            ready_since,
             not_ready,
             scheduled: spec.node_name.as_ref().is_some_and(|node| !node.is_empty()),
             has_sandbox: status.conditions.holds("PodReadyToStartContainers"),

@@ -1,9 +1,8 @@
 //! Carries out a rollout's plan, once the status holds it.
 
 use serde_json::json;
-use tracing::info;
 
-use crate::api::{Kind, labels};
+use crate::api::labels;
 use crate::cluster::Error;
 use crate::fleet::rollout::{RolloutAction, RolloutWorkload};
 use crate::operator::context::Context;
@@ -17,48 +16,39 @@ const MANAGER: &str = "podtailor-rollout";
 pub async fn carry_out(
     context: &Context,
     policy: &str,
-    subjects: &[RolloutWorkload],
+    workloads: &[RolloutWorkload],
     actions: &[RolloutAction],
 ) -> Result<(), Error> {
     let mut outcome = Ok(());
     for action in actions {
-        let done = match action {
-            RolloutAction::Restart { subject, mark, only_at } => {
-                restart(context, policy, &subjects[*subject], mark, *only_at).await
-            }
-            RolloutAction::Delete { pod, uid } => context
-                .api
-                .delete(Kind::POD, pod, uid)
-                .await
-                .map(|_| info!(%pod, "deleted a pod that held its StatefulSet")),
-        };
+        let done = write_mark(context, policy, &workloads[action.workload], action).await;
         outcome = outcome.and(done.or_else(|error| if error.is_overtaken() { Ok(()) } else { Err(error) }));
     }
     outcome
 }
 
-async fn restart(
+async fn write_mark(
     context: &Context,
     policy: &str,
-    subject: &RolloutWorkload,
-    mark: &str,
-    only_at: Option<i64>,
+    RolloutWorkload { kind, key, uid, generation, .. }: &RolloutWorkload,
+    action: &RolloutAction,
 ) -> Result<(), Error> {
-    let RolloutWorkload { kind, key, uid, .. } = subject;
-    let mut patch = json!({"metadata": {"uid": uid}, "spec": {"template": {"metadata": {"annotations": {labels::RESTARTED: mark}}}}});
-    if let Some(generation) = only_at {
-        let live = context.api.get(*kind, key).await?.filter(|live| live["metadata"]["generation"] == generation);
-        let Some(live) = live else { return Ok(()) };
-        patch["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-    }
+    // The cache may not show yet that an earlier leader wrote the mark, or that the owner changed the workload.
+    let live = context.api.get(*kind, key).await?.filter(|live| live["metadata"]["generation"] == *generation);
+    let Some(live) = live else { return Ok(()) };
+    let patch = json!({
+        "metadata": {"uid": uid, "resourceVersion": live["metadata"]["resourceVersion"]},
+        "spec": {"template": {"metadata": {"annotations": {labels::RESTARTED: action.mark}}}},
+    });
     context.cache.absorb(*kind, &context.api.merge_patch_as(MANAGER, *kind, key, &patch).await?);
-    context.metrics.policy_restarted(policy);
     let about = Owner { kind: *kind, key: key.clone(), uid: uid.clone() };
-    context.events.publish(
-        &about,
-        Severity::Normal,
-        "RestartedForPolicy",
-        &format!("restarted by the rollout of the policy {policy}"),
-    );
+    if action.is_undo {
+        let message = format!("the restart for the policy {policy} is undone, since there is no room for a new pod");
+        context.events.publish(&about, Severity::Warning, "RestartUndone", &message);
+    } else {
+        context.metrics.policy_restarted(policy);
+        let message = format!("restarted by the rollout of the policy {policy}");
+        context.events.publish(&about, Severity::Normal, "RestartedForPolicy", &message);
+    }
     Ok(())
 }

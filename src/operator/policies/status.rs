@@ -147,12 +147,12 @@ impl Reporter {
         let written = context
             .report(&**policy, &status::with_progress(status, rollout, is_served.then_some(now), missed))
             .await?;
-        let Some(rollouts::RolloutStep { plan, subjects, again, turn }) = step else {
+        let Some(rollouts::RolloutStep { plan, workloads, again, turn }) = step else {
             return Ok(retry.into_iter().chain(counts_due).min());
         };
         drop(turn);
         if written != StatusWrite::Stale {
-            restarts::carry_out(context, in_force.name(), &subjects, &plan.actions)
+            restarts::carry_out(context, in_force.name(), &workloads, &plan.actions)
                 .await
                 .unwrap_or_else(|error| warn!("{error}"));
         }

@@ -1,199 +1,220 @@
-//! Gathers the workloads that a policy's rollout is about.
+//! Gathers what a policy's rollout is about, from the cache and from the API server.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::admission::{Admitted, Candidate, Pin, Purpose, admit_parsed};
-use crate::api::rollout::EVERY_WORKLOAD;
+use kube::api::ListParams;
+use tokio::time::Instant;
+
+use crate::api::rollout::{Restart, RolloutStatus, parts_of_label, workload_label};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
-use crate::fleet::rollout::RolloutWorkload;
-use crate::fleet::standing::Standing;
-use crate::inventory::record::AppliedPolicies;
-use crate::inventory::{Namespace, PodSource, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::fleet::rollout::{BudgetAllowance, RolloutObserver, RolloutScope, RolloutWorkload, TemplateFacts};
+use crate::inventory::{Namespace, PodSource, SlimPod, Timestamp, Workload};
 use crate::operator::context::Context;
 use crate::operator::reconcile::resource::Managed;
-use crate::pod::{differences, pod_content};
-use crate::policy::staging::is_in_share;
-use crate::policy::{AcceptedPolicy, PolicySet};
+use crate::pod::pod_content;
+use crate::policy::AcceptedPolicy;
 
 const RESTARTABLE: [Kind; 3] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET];
-/// Kubernetes' own default for a Deployment.
-const DEFAULT_DEADLINE: i32 = 600;
-/// In one look, so that a large scope cannot delay a halt.
+/// The most templates that one look fetches, so that a large scope cannot delay a halt.
 const MOST_FETCHED: usize = 50;
+/// For each budget in it, a list is used for this much longer. A short list is made anew for every look.
+const BUDGET_LIFE: Duration = Duration::from_millis(20);
 
-/// Whether the new spec changes a workload's pods, by its UID. A record keeps no template, so each costs a request.
+/// The answers of the API server that one look leaves to the next.
 #[derive(Default)]
-pub struct Effects {
-    generation: i64,
-    by_uid: HashMap<Box<str>, (i64, bool)>,
+pub struct RolloutFetches {
+    /// The policy's generation and settled revision that the templates were judged by.
+    judged_by: (i64, Option<String>),
+    /// By a workload's UID, its generation and what that template showed.
+    templates: HashMap<String, (i64, TemplateFacts)>,
+    /// The budgets by their namespace, and until when they may be used.
+    budgets: HashMap<String, Vec<BudgetAllowance>>,
+    budgets_expire: Option<Instant>,
 }
 
-struct WorkloadScan<'a> {
-    context: &'a Context,
-    /// Those for the namespace that is being looked at.
-    policies: Arc<PolicySet>,
-    policy: &'a AcceptedPolicy,
-    /// The UIDs of the workloads that this policy has restarted.
-    recorded: HashSet<String>,
-    /// By UID, since when another policy has been restarting a workload.
-    busy: HashMap<String, Timestamp>,
+pub struct RolloutLook {
+    pub scope: RolloutScope,
+    /// Whether some templates are still to be fetched.
+    pub is_partial: bool,
+    /// How long the scan of the cache took.
+    pub cost: Duration,
 }
 
-/// In the order of namespace, kind and name.
 pub async fn gather(
     context: &Context,
-    resource: &PodDefaults,
     policy: &AcceptedPolicy,
-    effects: &mut Effects,
-) -> Result<Vec<RolloutWorkload>, Error> {
-    let (cache, status) = (&context.cache, resource.status.as_ref().and_then(|status| status.rollout.as_ref()));
-    let mut busy = HashMap::new();
-    for other in PodDefaults::all(cache).iter().filter(|other| {
-        other.metadata.uid != resource.metadata.uid && !other.spec.suspend && other.spec.webhook.enabled
-    }) {
-        let restarts = other.status.iter().flat_map(|status| &status.rollout).flat_map(|rollout| &rollout.restarts);
-        busy.extend(
-            restarts.filter(|restart| restart.is_under_way()).map(|restart| (restart.uid.clone(), restart.since.0)),
-        );
+    status: &RolloutStatus,
+    fetched: &mut RolloutFetches,
+) -> Result<RolloutLook, Error> {
+    let is_restarting = policy.pace().is_some() && status.ending.is_none();
+    if is_restarting && (status.halt.is_none() || status.restarts.iter().any(Restart::is_for_the_edit)) {
+        fetched.list_budgets(context, policy).await?;
+    } else {
+        fetched.budgets.clear();
     }
-    let policies = context.policies.set();
-    let mut look = WorkloadScan {
-        context,
-        policies: policies.clone(),
-        policy,
-        recorded: status.iter().flat_map(|status| &status.restarts).map(|restart| restart.uid.clone()).collect(),
-        busy,
-    };
-    if std::mem::replace(&mut effects.generation, policy.generation()) != policy.generation() {
-        effects.by_uid.clear();
+    let started = Instant::now();
+    let mut scope = scan(context, policy, status, &fetched.budgets).await;
+    let cost = started.elapsed();
+    let mut is_partial = false;
+    if is_restarting || policy.staging().is_some() || !status.restarts.is_empty() {
+        fetched.fill_in_templates(context, policy, status, &mut scope.workloads).await?;
+        is_partial = scope.workloads.iter().any(|workload| workload.template.is_none());
+    } else {
+        fetched.templates = HashMap::new();
     }
-    let has_restarts =
-        policy.settings().rollout.is_some_and(|it| it.restart.is_some()) && status.is_none_or(|it| it.ending.is_none());
-    // An edit can have taken a namespace out of both scopes since one of its workloads was restarted.
-    let touched = HashSet::<_>::from_iter(
-        status.iter().flat_map(|it| &it.restarts).filter_map(|it| it.workload.split([' ', '/']).nth(1)),
-    );
-    let namespaces =
-        policy.team().map_or_else(|| cache.namespaces.all(), |team| Vec::from_iter(cache.namespaces.get("", team)));
-    let (mut subjects, mut fetched) = (Vec::new(), 0);
-    for namespace in
-        namespaces.iter().filter(|it| policies.installation().reaches(policy, it) || touched.contains(&*it.name))
-    {
-        look.policies = policies.unpacked_for(&namespace.name);
-        let stores = RESTARTABLE.into_iter().filter_map(|kind| cache.workloads.of(kind));
-        for workload in Vec::from_iter(stores.flat_map(|store| store.in_namespace(&namespace.name))) {
-            let Some((mut subject, pods)) = look.subject(namespace, &workload) else { continue };
-            let known =
-                effects.by_uid.get(&workload.meta.uid).filter(|(generation, _)| *generation == workload.generation);
-            subject.would_change = match known {
-                _ if subject.is_updated || !has_restarts && policy.staging().is_none() => Some(true),
-                Some((_, would_change)) => Some(*would_change),
-                None if fetched == MOST_FETCHED => None,
-                None => {
-                    fetched += 1;
-                    let would_change = look.would_change(namespace, &workload, &pods).await?;
-                    effects.by_uid.insert(workload.meta.uid.clone(), (workload.generation, would_change));
-                    Some(would_change)
-                }
-            };
-            subjects.push(subject);
-            tokio::task::consume_budget().await;
-        }
-    }
-    Ok(subjects)
+    Ok(RolloutLook { scope, is_partial, cost })
 }
 
-impl WorkloadScan<'_> {
-    fn revision_of<'p>(&self, pod: &'p SlimPod) -> Option<&'p str> {
-        AppliedPolicies::new(pod.applied.as_deref()?).revision_of(self.policy.name())
-    }
-
-    /// With its active pods. None if neither spec concerns it.
-    fn subject(&self, namespace: &Namespace, workload: &Workload) -> Option<(RolloutWorkload, Vec<Arc<SlimPod>>)> {
-        let (name, workloads) = (self.policy.name(), &self.context.cache.workloads);
-        let standing = |pod: Candidate<'_>| {
-            self.policies
-                .standings_of(namespace, &pod)
-                .into_iter()
-                .find_map(|(of, standing)| (of == name).then_some(standing))
-        };
-        let is_behind = |pod: Candidate<'_>| standing(pod).is_some_and(|standing| standing != Standing::Current);
-        let evidence = workloads.evidence(workload);
-        let pods = Vec::from_iter(evidence.pods.iter().filter(|pod| pod.is_active()).cloned());
-        let lacks_new = pods.iter().any(|pod| is_behind(Candidate::from(&**pod).pinned(name, Pin::New)));
-        let is_in_scope = [Pin::New, Pin::Settled]
-            .into_iter()
-            .any(|pin| standing(Candidate::from(workload).pinned(name, pin)).is_some());
-        if workload.meta.deleting || !(lacks_new || is_in_scope || self.recorded.contains(&*workload.meta.uid)) {
-            return None;
+async fn scan(
+    context: &Context,
+    policy: &AcceptedPolicy,
+    status: &RolloutStatus,
+    budgets: &HashMap<String, Vec<BudgetAllowance>>,
+) -> RolloutScope {
+    let cache = &context.cache;
+    let policies = context.policies.set();
+    let mut other_restarts = restarts_of_others(context, policy);
+    let recorded = HashSet::<_>::from_iter(status.restarts.iter().map(|restart| &*restart.uid));
+    // An edit can have taken a namespace out of both scopes since one of its workloads was restarted.
+    let touched =
+        HashSet::<_>::from_iter(status.restarts.iter().filter_map(|it| Some(parts_of_label(&it.workload)?.1)));
+    let namespaces =
+        policy.team().map_or_else(|| cache.namespaces.all(), |team| Vec::from_iter(cache.namespaces.get("", team)));
+    let mut scope = RolloutScope::default();
+    for namespace in &namespaces {
+        let is_reached = policies.installation().reaches(policy, namespace);
+        if !is_reached && !touched.contains(&*namespace.name) {
+            continue;
         }
-        let percent = self.policy.settings().rollout.map_or(EVERY_WORKLOAD, |rollout| rollout.percent);
-        let is_in_share = is_in_share(name, &namespace.name, &workload.meta.name, percent);
-        let (is_held, deadline, wanted_hash) = match &workload.detail {
-            WorkloadDetail::Deployment(deployment) => (deployment.paused, deployment.progress_deadline, None),
-            WorkloadDetail::StatefulSet(set) => {
-                (set.strategy == Strategy::OnDelete, None, set.update_revision.as_deref())
+        scope.leaves_out_a_namespace |= is_reached && !namespace.terminating && !policy.rollout_selects(namespace);
+        let observer = RolloutObserver {
+            policies: &policies.unpacked_for(&namespace.name),
+            policy,
+            namespace,
+            budgets: budgets.get(&namespace.name).map_or(&[], Vec::as_slice),
+            now: Timestamp::now(),
+        };
+        let stores = RESTARTABLE.into_iter().filter_map(|kind| cache.workloads.of(kind));
+        for workload in Vec::from_iter(stores.flat_map(|store| store.in_namespace(&namespace.name))) {
+            let uid = &*workload.meta.uid;
+            if let Some(observed) =
+                observer.workload(&workload, &cache.workloads.evidence(&workload), recorded.contains(uid))
+            {
+                let other_restarts = other_restarts.remove(uid).unwrap_or_default();
+                scope.workloads.push(RolloutWorkload { other_restarts, ..observed });
             }
-            WorkloadDetail::DaemonSet(set) => (set.strategy == Strategy::OnDelete, None, None),
-            WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => return None,
-        };
-        let is_stuck = |pod: &&Arc<SlimPod>| {
-            wanted_hash.is_some_and(|hash| {
-                workload.is_observed() && !pod.ready && pod.labels.get("controller-revision-hash") != Some(hash)
-            }) && is_behind(Candidate::from(&***pod).pinned(name, Pin::Settled))
-                && is_behind(Candidate::from(&***pod))
-        };
-        let (now, deadline_seconds) = (Timestamp::now(), deadline.unwrap_or(DEFAULT_DEADLINE));
-        // Past its deadline it is simply not Ready, or one policy's stuck restore would hold up all others.
-        let is_recent = |since: &Timestamp| now.duration_since(*since).as_secs() <= i64::from(deadline_seconds);
-        let subject = RolloutWorkload {
-            kind: workload.kind(),
-            key: workload.meta.key(),
-            uid: workload.meta.uid.to_string(),
-            generation: workload.generation,
-            verdict: crate::readiness::judge(workload, &evidence, now),
-            deadline_seconds,
-            is_in_share,
-            is_updated: !lacks_new && (is_in_share || !pods.is_empty() || self.policy.staging().is_none()),
-            is_outdated: pods.iter().any(|pod| is_behind(Candidate::from(&**pod))),
-            is_exempt: is_held || workload.forbids_restarts,
-            would_change: None,
-            is_busy: self.busy.get(&*workload.meta.uid).is_some_and(is_recent),
-            stuck_pods: pods.iter().filter(is_stuck).map(|pod| (pod.meta.key(), pod.meta.uid.to_string())).collect(),
-        };
-        Some((subject, pods))
+            tokio::task::consume_budget().await;
+        }
+        scope.foreign_pods.extend(foreign_pods(context, &observer, namespace));
+    }
+    // The sort is stable, so those of one risk stay in the order of namespace, kind and name.
+    scope.workloads.sort_by_key(|workload| workload.risk);
+    scope
+}
+
+/// By a workload's UID, what the other policies have recorded of it.
+fn restarts_of_others(context: &Context, policy: &AcceptedPolicy) -> HashMap<String, Vec<Restart>> {
+    let mut by_uid = HashMap::<_, Vec<_>>::new();
+    for other in PodDefaults::all(&context.cache) {
+        let is_paused = other.spec.suspend || !other.spec.webhook.enabled;
+        if !is_paused && other.metadata.uid.as_deref() != Some(policy.uid()) {
+            let restarts = other.status.iter().flat_map(|status| &status.rollout).flat_map(|rollout| &rollout.restarts);
+            restarts.for_each(|restart| by_uid.entry(restart.uid.clone()).or_default().push(restart.clone()));
+        }
+    }
+    by_uid
+}
+
+/// Names one pod that lacks the edit for each controller that keeps pods running and cannot be restarted, such as an
+/// Argo Rollout's ReplicaSet.
+fn foreign_pods(context: &Context, observer: &RolloutObserver<'_>, namespace: &Namespace) -> Vec<String> {
+    let workloads = &context.cache.workloads;
+    let sets = workloads.replica_sets.in_namespace(&namespace.name);
+    let is_foreign_set = |owner: Option<Kind>| owner != Some(Kind::DEPLOYMENT);
+    let foreign_sets = sets.iter().filter(|set| is_foreign_set(set.meta.owner.as_ref().and_then(|owner| owner.kind)));
+    let foreign_sets = HashSet::<_>::from_iter(foreign_sets.map(|set| &set.meta.uid));
+    let is_foreign = |pod: &Arc<SlimPod>| {
+        pod.meta.owner.as_ref().is_some_and(|owner| owner.kind.is_none() || foreign_sets.contains(&owner.uid))
+    };
+    let mut by_controller = BTreeMap::new();
+    for pod in workloads.pods.in_namespace(&namespace.name).into_iter().filter(is_foreign) {
+        let controller = pod.workload().to_owned();
+        if pod.is_active() && !by_controller.contains_key(&controller) && observer.lacks_edit(&pod) {
+            by_controller.insert(controller, workload_label(Kind::POD, &namespace.name, &pod.meta.name));
+        }
+    }
+    by_controller.into_values().collect()
+}
+
+impl RolloutFetches {
+    /// Only the budgets that podtailor makes are watched, since nothing else needs the others.
+    async fn list_budgets(&mut self, context: &Context, policy: &AcceptedPolicy) -> Result<(), Error> {
+        if self.budgets_expire.is_some_and(|time| Instant::now() < time) {
+            return Ok(());
+        }
+        let namespace = policy.team().unwrap_or_default();
+        let listed = context.api.list(Kind::DISRUPTION_BUDGET, namespace, ListParams::default()).await?;
+        self.budgets_expire = Some(Instant::now() + BUDGET_LIFE * u32::try_from(listed.len()).unwrap_or(u32::MAX));
+        self.budgets.clear();
+        for budget in listed.iter().filter_map(BudgetAllowance::read) {
+            self.budgets.entry(budget.key.namespace.clone()).or_default().push(budget);
+        }
+        Ok(())
     }
 
-    /// True also where its pods have a revision whose spec is no longer known.
-    async fn would_change(
-        &self,
-        namespace: &Namespace,
-        workload: &Workload,
-        pods: &[Arc<SlimPod>],
-    ) -> Result<bool, Error> {
-        let (name, settled) = (self.policy.name(), self.policy.settled().map(AcceptedPolicy::revision));
-        let pin_of = |pod: &Arc<SlimPod>| match self.revision_of(pod) {
-            None => Some(Pin::Neither),
-            revision => (revision == settled).then_some(Pin::Settled),
+    async fn fill_in_templates(
+        &mut self,
+        context: &Context,
+        policy: &AcceptedPolicy,
+        status: &RolloutStatus,
+        workloads: &mut [RolloutWorkload],
+    ) -> Result<(), Error> {
+        let judged_by = (policy.generation(), status.settled_revision.clone());
+        if self.judged_by != judged_by {
+            self.templates.clear();
+            self.judged_by = judged_by;
+        }
+        let present = HashSet::<_>::from_iter(workloads.iter().map(|workload| &workload.uid));
+        self.templates.retain(|uid, _| present.contains(uid));
+        let known = |templates: &HashMap<String, (i64, TemplateFacts)>, workload: &RolloutWorkload| {
+            let (generation, facts) = templates.get(&workload.uid)?;
+            (*generation == workload.generation).then(|| facts.clone())
         };
-        let Some(mut pins) = pods.iter().map(pin_of).collect::<Option<Vec<_>>>() else { return Ok(true) };
-        pins.extend(pods.is_empty().then_some(Pin::Settled));
-        pins.dedup();
-        let live = self.context.api.get_text(workload.kind(), &workload.meta.key()).await?;
-        let live = live.and_then(|json| pod_content(&json).ok()?);
-        let Some(pod) = live.and_then(|live| PodSource::new(workload.kind(), live)).map(|it| it.next_pod()) else {
-            return Ok(false);
-        };
-        Ok(self.context.cache.within(namespace, |facts| {
-            let under =
-                |pin| match admit_parsed(&self.policies, &pod, facts, Purpose::Preview(Some((name, pin)))).result {
-                    Admitted::Tailored { tailored, .. } => tailored.pod,
-                    Admitted::Unchanged | Admitted::TooLarge(_) => pod.clone(),
-                };
-            let new = under(Pin::New);
-            pins.into_iter().any(|pin| !differences(&under(pin), &new).is_empty())
-        }))
+        workloads.iter_mut().for_each(|workload| workload.template = known(&self.templates, workload));
+
+        // Those that can halt the rollout come first.
+        let open = status.restarts.iter().filter(|restart| restart.is_under_way() || restart.awaits_proof());
+        let open = HashSet::<_>::from_iter(open.map(|restart| &restart.uid));
+        let mut unknown = Vec::from_iter(workloads.iter_mut().filter(|workload| workload.template.is_none()));
+        unknown.sort_by_key(|it| (!open.contains(&it.uid) && it.symptom.is_none(), !it.is_in_share));
+        for workload in unknown.into_iter().take(MOST_FETCHED) {
+            self.templates
+                .extend(fetch_template(context, policy, workload).await?.map(|it| (workload.uid.clone(), it)));
+            workload.template = known(&self.templates, workload);
+        }
+        Ok(())
     }
+}
+
+/// With the generation that it is of. None for a workload that has gone.
+async fn fetch_template(
+    context: &Context,
+    policy: &AcceptedPolicy,
+    workload: &RolloutWorkload,
+) -> Result<Option<(i64, TemplateFacts)>, Error> {
+    let Some(json) = context.api.get_text(workload.kind, &workload.key).await? else { return Ok(None) };
+    let live = pod_content(&json).ok().flatten();
+    let source = live.and_then(|live| PodSource::new(workload.kind, live));
+    let Some((source, namespace)) = source.zip(context.cache.namespaces.get("", &workload.key.namespace)) else {
+        // No policy changes a pod that is too large to be read.
+        return Ok(Some((workload.generation, TemplateFacts::default())));
+    };
+    let policies = context.policies.set().unpacked_for(&namespace.name);
+    let facts = context.cache.within(&namespace, |facts| TemplateFacts::of(&source, &policies, policy.name(), facts));
+    // What is read of a pod's metadata leaves out the generation.
+    let record = Workload::read(workload.kind, &mut serde_json::Deserializer::from_str(&json));
+    Ok(record.ok().map(|record| (record.generation, facts)))
 }

@@ -87,7 +87,8 @@ impl Reconciler for Templates {
     fn minds(old: &PodDefaults, new: &PodDefaults) -> bool {
         let in_force = |policy: &PodDefaults| {
             policy.status.as_ref().map(|it| {
-                let rollout = it.rollout.as_ref().map(|rollout| (&rollout.settled_spec, rollout.halt.is_some()));
+                let rollout =
+                    it.rollout.as_ref().map(|rollout| (&rollout.settled_spec, rollout.halt.is_some(), &rollout.canary));
                 let accepted = it.accepted_time.as_ref().map(|time| time.0);
                 fingerprint(&(it.accepted_generation, accepted, &it.accepted_spec, rollout))
             })

@@ -100,3 +100,7 @@
   spec: {namespaces: [$NAMESPACE], variables: [{name: A, default: a}], override: {spec: {containers: [{name: a, command: [$(A)]}]}}}
 - {path: spec.override.spec.nodeName, says: nodeSelector, atApply: true, spec: {namespaces: [$NAMESPACE], override: {spec: {nodeName: a}}}}
 - {path: "spec.remove[0]", says: cannot stand here, spec: {namespaces: [$NAMESPACE], variables: [{name: A, default: a}], remove: ["labels[$(A)]"]}}
+- path: spec.rollout.namespaceSelector.matchExpressions[0]
+  says: values
+  atApply: true
+  spec: {namespaces: [$NAMESPACE], rollout: {namespaceSelector: {matchExpressions: [{key: stage, operator: In}]}}}

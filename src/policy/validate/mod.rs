@@ -27,7 +27,7 @@ pub fn validate(policy: &PodDefaults) -> Vec<FieldProblem> {
         spec.selector.iter().flat_map(|selector| selector.problems("spec.selector")).collect(),
         fragments::problems(spec),
         webhook_problems(spec),
-        spec.rollout.map(staging::problems).unwrap_or_default(),
+        spec.rollout.as_ref().map(staging::problems).unwrap_or_default(),
         variables::problems(spec),
         template::problems(&spec.template, &spec.variables, "spec.template"),
         removals::problems(&spec.remove),

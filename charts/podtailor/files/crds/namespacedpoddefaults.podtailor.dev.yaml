@@ -3352,9 +3352,15 @@ spec:
                         type: integer
                       patienceSeconds:
                         default: 60
-                        description: How long a restarted workload may have a cause before the rollout halts.
+                        description: How long a pod that has the edit may have a cause before the rollout halts.
                         format: int32
                         minimum: 1.0
+                        type: integer
+                      soakSeconds:
+                        description: How long a workload's pods must run the edit, Ready and with no container restart, to prove it. 60 if left out.
+                        format: int32
+                        minimum: 0.0
+                        nullable: true
                         type: integer
                     type: object
                 type: object
@@ -6770,6 +6776,15 @@ spec:
                     default: ""
                     description: The revision, and a hash of the scope and the annotation podtailor.dev/retry. A change of it ends a halt.
                     type: string
+                  canary:
+                    description: While this is set, only that workload's new pods get the edit.
+                    nullable: true
+                    properties:
+                      workload:
+                        description: Its kind, namespace and name. It is absent until one is chosen, and until then no new pod gets the edit.
+                        nullable: true
+                        type: string
+                    type: object
                   ending:
                     description: Set once this attempt has no restart left to do.
                     enum:
@@ -6778,42 +6793,148 @@ spec:
                     - null
                     nullable: true
                     type: string
+                  failing:
+                    description: Up to ten workloads that were not restarted, and have a cause that counts against the edit.
+                    items:
+                      properties:
+                        causeSince:
+                          description: Since when it has had the cause.
+                          format: date-time
+                          type: string
+                        workload:
+                          description: Its kind, namespace and name.
+                          type: string
+                      required:
+                      - causeSince
+                      - workload
+                      type: object
+                    type: array
                   halt:
                     description: Why the rollout has halted.
                     nullable: true
                     type: string
                   left:
                     default: 0
-                    description: Those that are not restarted for it.
+                    description: Those that are passed over, and the other controllers whose pods lack it.
                     format: int32
                     type: integer
+                  passedOver:
+                    description: Up to ten of those.
+                    items:
+                      properties:
+                        reason:
+                          description: Why it is not restarted, or not waited for.
+                          enum:
+                          - Exempt
+                          - Paused
+                          - OnDelete
+                          - OtherController
+                          - NoReplicas
+                          - Partition
+                          - LostNode
+                          - DisruptionBudget
+                          - NotReady
+                          - Unchanged
+                          - Undone
+                          - NoRoom
+                          - Deadline
+                          - Outdated
+                          type: string
+                        workload:
+                          description: Its kind, namespace and name.
+                          type: string
+                      required:
+                      - reason
+                      - workload
+                      type: object
+                    type: array
                   pending:
                     default: 0
                     description: Those that it would change, and has not yet.
                     format: int32
                     type: integer
+                  provedBy:
+                    description: The first workload that ran the edit for soakSeconds.
+                    nullable: true
+                    type: string
                   restarts:
                     description: The restarts of this attempt, each recorded before it is made.
                     items:
                       properties:
                         causeSince:
-                          description: Since when it has had a cause.
+                          description: Since when it has had a cause that counts against the edit.
                           format: date-time
+                          nullable: true
+                          type: string
+                        earlierMark:
+                          description: The annotation podtailor.dev/restarted before this step. Putting it back undoes the restart.
                           nullable: true
                           type: string
                         generation:
                           description: The workload's generation before this step.
                           format: int64
                           type: integer
+                        hindered:
+                          description: Whether something other than the edit has held it up since that progress.
+                          type: boolean
+                        noRoomSince:
+                          description: Since when a quota or the nodes have had no room for its new pod.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        passedOver:
+                          description: Why the rollout has stopped waiting for it.
+                          enum:
+                          - Exempt
+                          - Paused
+                          - OnDelete
+                          - OtherController
+                          - NoReplicas
+                          - Partition
+                          - LostNode
+                          - DisruptionBudget
+                          - NotReady
+                          - Unchanged
+                          - Undone
+                          - NoRoom
+                          - Deadline
+                          - Outdated
+                          - null
+                          nullable: true
+                          type: string
+                        progress:
+                          description: The furthest that its new pods have come.
+                          nullable: true
+                          properties:
+                            readyPods:
+                              description: The most new pods that have been Ready at once.
+                              format: int32
+                              type: integer
+                            time:
+                              description: When that number was reached.
+                              format: date-time
+                              type: string
+                          required:
+                          - readyPods
+                          - time
+                          type: object
+                        proved:
+                          description: Whether it has run the edit for soakSeconds.
+                          type: boolean
                         readySince:
-                          description: Since when it has been Ready.
+                          description: Since when it has been Ready with the pods that this step is for.
                           format: date-time
                           nullable: true
                           type: string
                         since:
-                          description: When this step began.
+                          description: When this step began, or when the workload proved the edit.
                           format: date-time
                           type: string
+                        startupSeconds:
+                          description: How long its earlier pods needed to become Ready.
+                          format: int32
+                          nullable: true
+                          type: integer
                         step:
                           description: |-
                             Restarting and Restarted are for the new spec, and Restoring and Restored for the settled one. Interrupted was
@@ -6824,6 +6945,10 @@ spec:
                           - Restoring
                           - Restored
                           - Interrupted
+                          type: string
+                        template:
+                          description: A hash of its pod template without the mark, which shows whether its owner has changed that since.
+                          nullable: true
                           type: string
                         uid:
                           description: Its UID.

@@ -1,0 +1,153 @@
+//! Decides whether a workload's cause counts against the edit, and when that halts the rollout.
+
+use std::collections::HashMap;
+
+use super::Planner;
+use super::follow::MarkState;
+use super::workload::{RolloutWorkload, Symptom, SymptomOrigin};
+use crate::api::rollout::{FailingWorkload, PassReason, Restart};
+use crate::readiness::Cause;
+
+/// How long after its proof a restarted workload's cause is still put down to the edit.
+const WATCH_SECONDS: i32 = 600;
+/// The first of them halts the rollout, so the status need not list more.
+const MOST_FAILING: usize = 10;
+
+enum RolloutBlame<'a> {
+    /// There is no cause, or only the failing probe of an ordinary start.
+    Nobody,
+    Edit(&'a Symptom),
+    /// The workload's owner, another policy or the cluster.
+    Others,
+}
+
+impl<'a> Planner<'a> {
+    /// Keeps the clock of each cause that counts against the edit, and halts the rollout if there is a reason to.
+    pub(super) fn judge(&mut self) {
+        let earlier = std::mem::take(&mut self.status.failing).into_iter();
+        let mut clocks = HashMap::<_, _>::from_iter(earlier.map(|it| (it.workload, it.cause_since)));
+        let mut halt = None;
+        for (index, workload) in self.workloads.iter().enumerate() {
+            let mut clock = match self.restarts.get(&index) {
+                Some(restart) => restart.cause_since.clone(),
+                None if clocks.is_empty() => None,
+                None => clocks.remove(&workload.label()),
+            };
+            let had_a_cause = clock.is_some();
+            let blame = self.blame(index);
+            // Just after a change of the workload, nothing is known of its causes.
+            if !self.is_judged(index) || workload.is_observed && workload.template.is_some() {
+                self.keep_clock(&mut clock, matches!(blame, RolloutBlame::Edit(_)));
+            }
+            let fault = match blame {
+                RolloutBlame::Edit(Symptom { cause, message, .. })
+                    if self.has_run(clock.as_ref(), self.pace.patience_seconds) =>
+                {
+                    Some(format!("{cause}: {message}"))
+                }
+                _ => self.fault_of_restart(index, &blame, had_a_cause),
+            };
+            halt = halt.or(fault.map(|fault| format!("{}: {fault}", workload.label())));
+            match (self.restarts.get_mut(&index), clock) {
+                (Some(restart), clock) => {
+                    restart.cause_since = clock;
+                    restart.hindered |= restart.is_under_way() && is_hindered(workload, restart, &blame);
+                }
+                (None, Some(cause_since)) => {
+                    self.status.failing.push(FailingWorkload { workload: workload.label(), cause_since });
+                }
+                (None, None) => {}
+            }
+        }
+        self.status.failing.sort_by_key(|failing| failing.cause_since.0);
+        self.status.failing.truncate(if halt.is_some() { 0 } else { MOST_FAILING });
+        self.status.halt = halt;
+    }
+
+    /// Whether the workload can halt the rollout: its new pods get an edit that is still on trial.
+    fn is_judged(&self, index: usize) -> bool {
+        let workload = &self.workloads[index];
+        let is_canary_or_none = || self.status.canary.as_ref().is_none_or(|it| it.workload == Some(workload.label()));
+        self.is_restarting && workload.is_in_share && is_canary_or_none()
+    }
+
+    /// Whether a pod with the edit fails its probe, and has not had its usual time to start yet.
+    pub(super) fn is_within_its_start(&self, index: usize) -> bool {
+        self.workloads[index].symptom.is_some() && matches!(self.blame(index), RolloutBlame::Nobody)
+    }
+
+    fn blame(&self, index: usize) -> RolloutBlame<'a> {
+        let workload = &self.workloads[index];
+        let restart = self.restarts.get(&index);
+        let (Some(symptom), Some(template)) = (&workload.symptom, &workload.template) else {
+            return if workload.cause.is_some() { RolloutBlame::Others } else { RolloutBlame::Nobody };
+        };
+        let is_touched = template.differs_from_settled || restart.is_some_and(Restart::is_for_the_edit);
+        if !is_touched || !self.is_judged(index) || workload.lacks_room && !template.changes_room {
+            return RolloutBlame::Others;
+        }
+        if self.is_starting_as_usual(workload, symptom, restart) {
+            return RolloutBlame::Nobody;
+        }
+        let counts = match symptom.origin {
+            SymptomOrigin::ThisEdit => true,
+            SymptomOrigin::AnotherEdit => false,
+            // A pod of an earlier template says nothing about the present one.
+            SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => false,
+            SymptomOrigin::Unknown => {
+                let mut restarts = restart.into_iter().chain(&workload.other_restarts);
+                restarts.any(|restart| self.explains(restart, workload)) || workload.is_sound_without_edit()
+            }
+        };
+        if counts { RolloutBlame::Edit(symptom) } else { RolloutBlame::Others }
+    }
+
+    /// A probe fails during every start, for as long as the workload's earlier pods needed too.
+    fn is_starting_as_usual(&self, workload: &RolloutWorkload, symptom: &Symptom, restart: Option<&Restart>) -> bool {
+        let recorded = restart.into_iter().chain(&workload.other_restarts).filter_map(|it| it.startup_seconds);
+        let usual = recorded.chain(workload.startup_seconds()).max().unwrap_or_default();
+        symptom.cause == Cause::ProbeFailed && symptom.running_since.is_some_and(|since| !self.has_lasted(since, usual))
+    }
+
+    /// Whether a restart, by any policy, is the only recent change to the workload.
+    fn explains(&self, restart: &Restart, workload: &RolloutWorkload) -> bool {
+        let is_recent =
+            restart.is_under_way() || restart.awaits_proof() || !self.has_lasted(restart.since.0, WATCH_SECONDS);
+        is_recent && restart.passed_over.is_none() && workload.has_template_of(restart)
+    }
+
+    /// The reasons to halt that only a restarted workload can give.
+    fn fault_of_restart(&self, index: usize, blame: &RolloutBlame<'_>, had_a_cause: bool) -> Option<String> {
+        let workload = &self.workloads[index];
+        let restart = self.restarts.get(&index).filter(|it| it.is_for_the_edit() && it.is_under_way())?;
+        if !self.is_judged(index) {
+            return None;
+        }
+        match self.mark_state(workload, restart)? {
+            MarkState::NotWritten => None,
+            MarkState::Undone => had_a_cause.then(|| "its restart was undone while its new pod had a cause".to_owned()),
+            MarkState::Written | MarkState::Replaced => {
+                let deadline = self.deadline(workload, restart);
+                let is_stalled = !workload.is_ready
+                    && workload.is_observed
+                    && workload.taken_since().is_none()
+                    && self.has_lasted(restart.last_progress().0, deadline)
+                    && workload.ready_new_pods() <= restart.progress.as_ref().map_or(0, |it| it.ready_pods);
+                let cause = match blame {
+                    RolloutBlame::Edit(Symptom { cause, message, .. }) => format!("; {cause}: {message}"),
+                    RolloutBlame::Nobody | RolloutBlame::Others => String::new(),
+                };
+                let is_the_edits = !restart.hindered && !is_hindered(workload, restart, blame);
+                (is_stalled && is_the_edits).then(|| format!("no progress for {deadline} s{cause}"))
+            }
+        }
+    }
+}
+
+/// Whether something other than the edit keeps a restart from making progress.
+fn is_hindered(workload: &RolloutWorkload, restart: &Restart, blame: &RolloutBlame<'_>) -> bool {
+    // A budget is short during every restart, and does not hold one up.
+    let has_obstacle = workload.obstacle.is_some_and(|obstacle| obstacle != PassReason::DisruptionBudget);
+    let has_new_template = workload.template.is_some() && !workload.has_template_of(restart);
+    has_obstacle || has_new_template || workload.template.is_some() && matches!(blame, RolloutBlame::Others)
+}
