@@ -120,7 +120,7 @@ rules:
     resources: [statefulsets, daemonsets]
     verbs: [patch]
   {{- end }}
-  {{- if or (dig "healing" "enabled" true .Values.AsMap) (dig "restarts" "enabled" false .Values.AsMap) }}
+  {{- if dig "healing" "enabled" true .Values.AsMap }}
   # It deletes a pod that a withdrawn revision has stranded. An eviction would be refused while a budget is short.
   - apiGroups: [""]
     resources: [pods]

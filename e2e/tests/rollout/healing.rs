@@ -151,7 +151,7 @@ pub async fn stranded_pod_that_got_a_halted_edit_by_scaling_goes(t: &Sandbox) ->
 }
 
 pub async fn stranded_pod_stays_without_the_right_and_goes_under_a_leader_that_saw_nothing(t: &Sandbox) -> Result<()> {
-    t.install_operator(&["--set=healing.enabled=false", "--set=restarts.enabled=false"]).await?;
+    t.install_operator(&["--set=healing.enabled=false"]).await?;
     replica::settled(t).await?;
     let operator = "--as=system:serviceaccount:podtailor-system:podtailor";
     assert_eq!(t.run("kubectl", &["auth", "can-i", "delete", "pods", operator]).await?.stdout, "no\n");
