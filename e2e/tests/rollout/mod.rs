@@ -26,6 +26,8 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(after::skipped_part_is_one_event_on_the_workload_for_a_revision),
         Test::parallel(proof::evicted_pod_gets_the_settled_spec_during_the_canary_and_a_budget_is_kept),
         Test::parallel(proof::undo_of_a_failing_restart_halts_the_edit).slow(),
+        Test::parallel(proof::owners_restart_of_a_failing_deployment_does_not_excuse_the_edit).slow(),
+        Test::parallel(proof::owners_restart_of_a_failing_stateful_set_does_not_excuse_the_edit).slow(),
         Test::parallel(proof::replace_a_partition_and_zero_replicas_prove_nothing).slow(),
         Test::parallel(proof::only_the_policy_with_the_bad_sidecar_halts).slow(),
         Test::parallel(proof::evicted_pod_halts_the_edit_and_is_healed).slow(),

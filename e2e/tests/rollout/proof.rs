@@ -93,6 +93,28 @@ pub async fn undo_of_a_failing_restart_halts_the_edit(t: &Sandbox) -> Result<()>
     t.wait_ready("Deployment", "web").await.map(drop)
 }
 
+pub async fn owners_restart_of_a_failing_deployment_does_not_excuse_the_edit(t: &Sandbox) -> Result<()> {
+    halts_after_the_owners_restart(t, "Deployment").await
+}
+
+pub async fn owners_restart_of_a_failing_stateful_set_does_not_excuse_the_edit(t: &Sandbox) -> Result<()> {
+    halts_after_the_owners_restart(t, "StatefulSet").await
+}
+
+async fn halts_after_the_owners_restart(t: &Sandbox, kind: &str) -> Result<()> {
+    let probe = json!({"readinessProbe": {"exec": {"command": ["sh", "-c", "[ $EDIT = 1 ]"]}, "periodSeconds": 1}});
+    let policy = edit_over(t, &[workload(kind, "web", json!({}), probe)], judged(edition("2"), AN_HOUR, 1)).await?;
+    until(t, &policy, "see the cause", |it| it["restarts"][0]["causeSince"].is_string()).await?;
+    t.kubectl(&["rollout", "restart", &format!("{kind}/web")]).await?;
+    let is_observed = |it: &Value| it["status"]["observedGeneration"] == it["metadata"]["generation"];
+    t.wait_for(kind, "web", "see the restart", is_observed).await?;
+
+    t.apply(t.policy("fleet", judged(edition("2"), 5, 1))?).await?;
+    ensure!(halt_of(t, &policy).await?.starts_with(kind));
+    assert_eq!(editions(t).await?, ["1"]);
+    Ok(())
+}
+
 pub async fn replace_a_partition_and_zero_replicas_prove_nothing(t: &Sandbox) -> Result<()> {
     let [replaced, scaled] = ["a", "b"].map(|name| workload("Deployment", name, json!({}), never_starting()));
     let held =

@@ -92,8 +92,11 @@ impl<'a> Planner<'a> {
         let counts = match symptom.origin {
             SymptomOrigin::ThisEdit => true,
             SymptomOrigin::AnotherEdit => false,
-            // A pod of an earlier template says nothing about the present one.
-            SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => false,
+            // A pod of an earlier template says nothing about the present one, unless its cause counted already and the
+            // template was only restarted since.
+            SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => {
+                restart.is_some_and(|restart| restart.cause_since.is_some() && self.explains(restart, workload))
+            }
             SymptomOrigin::Unknown => {
                 let mut restarts = restart.into_iter().chain(&workload.other_restarts);
                 restarts.any(|restart| self.explains(restart, workload)) || workload.is_sound_without_edit()

@@ -121,8 +121,13 @@ fn awaits_restoration(restart: &Restart) -> bool {
     restart.step != RestartStep::Restored && restart.passed_over.is_none()
 }
 
+fn workloads_are(count: usize) -> String {
+    if count == 1 { "1 workload is".to_owned() } else { format!("{count} workloads are") }
+}
+
 fn counts(RolloutStatus { updated, pending, left, .. }: &RolloutStatus) -> String {
-    format!("{updated} workloads are updated, {pending} pending and {left} passed over")
+    let updated = workloads_are(usize::try_from(*updated).unwrap_or_default());
+    format!("{updated} updated, {pending} pending and {left} passed over")
 }
 
 fn progress(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
@@ -137,7 +142,7 @@ fn progress(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
 pub fn halted(halt: &str, status: &RolloutStatus) -> Summary {
     let restoring = match status.restarts.iter().filter(|restart| awaits_restoration(restart)).count() {
         0 => String::new(),
-        count => format!(", and {count} workloads are being restored"),
+        count => format!(", and {} being restored", workloads_are(count)),
     };
     let message = format!(
         "{halt}. New pods get the settled spec{restoring}; correct the policy, or give its annotation podtailor.dev/retry a new value"
@@ -157,10 +162,8 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
             format!("; it is staged at {} percent{place}: {}", staging.percent, counts(status))
         }
         (None, Some(RolloutEnding::Untried)) => {
-            format!(
-                "; it settled untried: no workload has run this revision to prove it, and {} are passed over",
-                status.left
-            )
+            let left = workloads_are(usize::try_from(status.left).unwrap_or_default());
+            format!("; it settled untried: no workload has run this revision to prove it, and {left} passed over")
         }
         (None, _) => String::new(),
     }

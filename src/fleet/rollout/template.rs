@@ -29,10 +29,12 @@ const ROOM_IN_POD: [&str; 13] = [
 ];
 const ROOM_IN_CONTAINER: [&str; 2] = ["ports", "resources"];
 const CLAIMING_VOLUMES: [&str; 2] = ["persistentVolumeClaim", "ephemeral"];
+/// The annotations of a restart by a rollout, and by `kubectl rollout restart`. Neither changes what a pod runs.
+const RESTART_MARKS: [&str; 2] = [labels::RESTARTED, "kubectl.kubernetes.io/restartedAt"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TemplateFacts {
-    /// A hash of the template without the mark.
+    /// A hash of the template without the marks of restarts.
     pub hash: String,
     /// The annotation `podtailor.dev/restarted`.
     pub mark: Option<String>,
@@ -63,7 +65,7 @@ impl TemplateFacts {
         let changes = differences(&settled, &edited);
         let template = workload.pod();
         Self {
-            hash: hash_without_mark(template),
+            hash: hash_without_marks(template),
             mark: template["metadata"]["annotations"][labels::RESTARTED].as_str().map(str::to_owned),
             differs_from_settled: !changes.is_empty(),
             differs_from_nothing: !differences(&under(Pin::Neither).0, &edited).is_empty(),
@@ -73,9 +75,10 @@ impl TemplateFacts {
     }
 }
 
-fn hash_without_mark(template: &Value) -> String {
+fn hash_without_marks(template: &Value) -> String {
     let metadata = &template["metadata"];
-    let annotations = Vec::from_iter(entries(&metadata["annotations"]).filter(|(key, _)| *key != labels::RESTARTED));
+    let annotations =
+        Vec::from_iter(entries(&metadata["annotations"]).filter(|(key, _)| !RESTART_MARKS.iter().any(|it| key == it)));
     names::short_hash(json!([metadata["labels"], annotations, template["spec"]]).to_string(), 8)
 }
 

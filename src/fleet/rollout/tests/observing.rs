@@ -105,5 +105,6 @@ fn template_shows_what_the_edit_does_to_it() {
     }
     let hash = |patch| facts("{subdomain: new}", patch).hash;
     assert_eq!(hash("{}"), hash("spec: {template: {metadata: {annotations: {podtailor.dev/restarted: a}}}}"));
+    assert_eq!(hash("{}"), hash("spec: {template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: a}}}}"));
     assert_ne!(hash("{}"), hash("spec: {template: {spec: {hostname: a}}}"));
 }
