@@ -225,8 +225,10 @@ pub async fn edit_reaches_the_selected_namespaces_first(t: &Sandbox) -> Result<(
 }
 
 pub async fn leader_may_be_killed_at_each_step(t: &Sandbox) -> Result<()> {
+    // Otherwise a pod whose call goes to the replica that was just killed would be created without the policy.
+    let fail_closed = |spec| judged(spec, 15, 15).with(json!({"webhook": {"failurePolicy": "Fail"}}));
     let policy =
-        edit_over(t, &[healthy("Deployment", "a"), healthy("Deployment", "b")], judged(edition("2"), 15, 15)).await?;
+        edit_over(t, &[healthy("Deployment", "a"), healthy("Deployment", "b")], fail_closed(edition("2"))).await?;
     let kill_after = async |steps: &[&str]| {
         for step in steps {
             until(t, &policy, step, |it| it.pointer(step).is_some() || it["ending"].is_string()).await?;
@@ -238,7 +240,7 @@ pub async fn leader_may_be_killed_at_each_step(t: &Sandbox) -> Result<()> {
     assert_eq!(settled(t, &policy).await?["ending"], "Done");
     assert_eq!(restarts(t).await?, [1, 1]);
 
-    t.apply(t.policy("fleet", judged(with_bad_sidecar(edition("3")), 15, 15))?).await?;
+    t.apply(t.policy("fleet", fail_closed(with_bad_sidecar(edition("3"))))?).await?;
     until(t, &policy, "begin", |it| it["ending"].is_null()).await?;
     kill_after(&["/restarts/0/causeSince", "/halt"]).await?;
     healed(t, &policy).await?;

@@ -122,6 +122,7 @@ impl Planner<'_> {
 
     fn follow_edit(&self, workload: &RolloutWorkload, restart: &mut Restart, mark: MarkState) {
         let is_taken = workload.taken_since().is_some();
+        let rest = self.pace.soak().max(STEADY_SECONDS);
         self.keep_clock(&mut restart.ready_since, is_taken);
         if self.has_run(restart.ready_since.as_ref(), STEADY_SECONDS) {
             restart.step = RestartStep::Restarted;
@@ -135,8 +136,13 @@ impl Planner<'_> {
             restart.passed_over = Some(PassReason::Undone);
         } else if workload.wanted_pods == 0 && workload.is_observed {
             restart.passed_over = workload.obstacle.or(Some(PassReason::NoReplicas));
-        } else if restart.cause_since.is_none() && self.is_late(workload, restart, self.pace.soak().max(STEADY_SECONDS))
+        } else if mark != MarkState::NotWritten
+            && workload.has_rolled_without_edit()
+            && self.has_lasted(restart.last_progress().0, rest)
         {
+            // Nothing will replace that pod, so waiting for the deadline would only hold up the other workloads.
+            restart.passed_over = Some(PassReason::Outdated);
+        } else if restart.cause_since.is_none() && self.is_late(workload, restart, rest) {
             restart.passed_over = Some(PassReason::Deadline);
         }
     }

@@ -162,6 +162,11 @@ impl RolloutWorkload {
             .any(|pod| pod.has_current_template && pod.steady_since.is_some() && pod.version != PodVersion::Edit)
     }
 
+    /// Whether it has replaced all of its pods, and one still lacks the edit, as after a failed call to the webhook.
+    pub(super) fn has_rolled_without_edit(&self) -> bool {
+        self.is_ready && self.replaceable_pods().all(|pod| pod.has_current_template) && self.is_sound_without_edit()
+    }
+
     /// How long its pods needed to become Ready. A pod that took longer than the deadline has in fact recovered from a
     /// later lapse, and says nothing.
     pub(super) fn startup_seconds(&self) -> Option<i32> {

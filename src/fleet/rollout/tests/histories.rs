@@ -43,7 +43,7 @@ fn until_canary_has_taken_it(world: &mut World) {
 #[test]
 fn each_history_ends_as_its_pods_say() {
     type Story = fn(&mut World);
-    let cases: [(&str, Spec, Story, End); 13] = [
+    let cases: [(&str, Spec, Story, End); 14] = [
         ("a good edit", Spec::Second, |_| {}, done(&[])),
         ("a bad sidecar", Spec::BadSidecar, |_| {}, halted("Deployment shop/a: ImagePullFailed")),
         ("a crash after a while", Spec::LateCrash, |_| {}, halted("Deployment shop/a: CrashLoop")),
@@ -101,6 +101,16 @@ fn each_history_ends_as_its_pods_say() {
                 world.owner(0).ship(true);
             },
             done(&[]),
+        ),
+        (
+            "a new pod that the webhook missed",
+            Spec::Second,
+            |world| {
+                until_restarted(world, 0);
+                world.tick(LeaderState::Working);
+                world.apps[0].pods[1].specs[0] = None;
+            },
+            done(&[PassReason::Outdated]),
         ),
         (
             "no workload to try",
