@@ -88,8 +88,9 @@ impl Availability {
         let mut missing = MissingObjects::default();
         missing.add(missing_from("", &all_needs, exists), "");
         for namespace in namespaces.iter().filter(|namespace| !namespace.terminating) {
-            let in_scope =
-                versions.iter().filter(|(version, _)| installation.out_of_scope(version, namespace).is_none());
+            let in_scope = versions
+                .iter()
+                .filter(|(version, needs)| !needs.is_empty() && installation.can_give(version, namespace));
             let lacked = in_scope.flat_map(|(_, needs)| missing_from(&namespace.name, needs, exists));
             missing.add(BTreeSet::from_iter(lacked), &namespace.name);
             if missing.is_full() {

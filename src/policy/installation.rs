@@ -71,15 +71,26 @@ impl Installation {
 
     /// Whether the namespace gets the policy's PodTemplate.
     pub fn publishes(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
-        if !policy.settings().pod_template.enabled || !self.reaches(policy, namespace) {
-            return false;
-        }
-        let rules = policy.rules();
-        let fits =
-            |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
-        let is_ruled_out =
-            rules.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
-                || rules.exclude.iter().any(|fragment| fits(fragment) == Some(true));
-        !rules.only_edits && !is_ruled_out
+        policy.settings().pod_template.enabled
+            && self.reaches(policy, namespace)
+            && !policy.rules().only_edits
+            && !fragments_rule_out(policy, namespace)
     }
+
+    /// Whether any pod in the namespace can get this version, from the webhook or through a PodTemplate.
+    pub fn can_give(&self, version: &AcceptedPolicy, namespace: &Namespace) -> bool {
+        let settings = version.settings();
+        (settings.webhook.enabled || settings.pod_template.enabled)
+            && self.out_of_scope(version, namespace).is_none()
+            && !fragments_rule_out(version, namespace)
+    }
+}
+
+/// Whether `match` or `exclude` keeps out every pod of the namespace, by its name alone.
+fn fragments_rule_out(policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
+    let rules = policy.rules();
+    let fits =
+        |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
+    rules.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
+        || rules.exclude.iter().any(|fragment| fits(fragment) == Some(true))
 }

@@ -138,6 +138,20 @@ rows:
   - {name: a removal leaves a default beyond the ratio, limits: [{type: Container, default: {cpu: 1}, maxLimitRequestRatio: {cpu: 4}}],
      policies: [*no-cpu-limit], skipped: {"containers[app].resources.limits[cpu]": ResourceClash}, says: at most 4 times its request}
   - {name: a ratio needs amounts, limits: [{type: Container, maxLimitRequestRatio: {cpu: 4}}], policies: [*bare], skipped: {"containers[logs]": ResourceClash}}
+  - name: a limit does not stand in for a skipped request
+    limits: [{type: Container, default: {cpu: 200m}, maxLimitRequestRatio: {cpu: 4}}]
+    policies: [{template: {spec: {containers: [{name: logs, image: logs, resources: {requests: {cpu: 50m}, limits: {cpu: 4}}}]}}}]
+    skipped: {"containers[logs].resources.requests[cpu]": ResourceClash, "containers[logs].resources.limits[cpu]": ResourceClash}
+    says: the limit would become the request
+  - name: a container that a ratio refuses takes its variables
+    limits: [{type: Container, maxLimitRequestRatio: {cpu: 4}}]
+    policies: [{template: {spec: {containers: [{name: logs, image: logs}, {name: app, env: [{name: LOGS, value: localhost}]}]}}}]
+    skipped: {"containers[logs]": ResourceClash, "containers[app].env[LOGS]": ResourceClash}
+  - name: the user stays with runAsNonRoot
+    level: restricted
+    pod: {spec: {securityContext: {runAsUser: 1000}}}
+    policies: [{remove: [securityContext]}]
+    skipped: {securityContext.runAsNonRoot: PodSecurity, securityContext.runAsUser: PodSecurity, securityContext.seccompProfile: PodSecurity}
   - {name: a default takes the pod past its bound, limits: [{type: Container, default: {cpu: 900m}}, {type: Pod, max: {cpu: 1}}],
      policies: [*bare], skipped: {"containers[logs]": ResourceClash}}
   - {name: an init container runs alone, limits: [{type: Container, default: {cpu: 900m}}, {type: Pod, max: {cpu: 1}}],

@@ -2,11 +2,13 @@
 //!
 //! Where a namespace's LimitRanges give different defaults, a container must fit whichever it gets.
 
+use std::collections::HashMap;
+
 use super::Violations;
 use super::pod::{MergedContainer, MergedPod};
 use super::resources::AmountKind::{self, Limits, Requests};
 use super::suspects::Suspects;
-use crate::merge::SkipReason;
+use crate::merge::{Outcome, SkipReason};
 use crate::pod::{Amount, PodPath, Quantity};
 
 /// The least and the most that an amount can turn out to be.
@@ -26,6 +28,30 @@ pub fn container_beyond_a_ratio(pod: &MergedPod<'_>, found: &mut Violations) {
             if !is_within(ratio, request, Limits.highest_after_defaults(container.fields, resource, range)) {
                 let blamed = blame(&suspects, &[container], Vec::new(), &AmountKind::BOTH, resource);
                 found.clash(blamed, ratio_message("a container", resource, ratio));
+            }
+        }
+    }
+}
+
+/// The API server takes a limit with no request for the request too. A policy that asked for little, and was refused
+/// that, would so reserve its whole limit, and the pod might fit no node.
+pub fn limit_in_place_of_a_skipped_request(pod: &MergedPod<'_>, found: &mut Violations) {
+    let clashed =
+        pod.notes.iter().filter(|note| note.skip().is_some_and(|skip| skip.reason == SkipReason::ResourceClash));
+    let clashed = HashMap::<_, _>::from_iter(clashed.map(|note| (&note.path, &note.source)));
+    if clashed.is_empty() {
+        return;
+    }
+    let suspects = Suspects::new(pod, SkipReason::ResourceClash);
+    for resource in pod.context.plugins.limit_range.resources() {
+        for container in pod.containers.iter().filter(|it| Requests.amount(it.fields, resource).is_none()) {
+            let [request, limit] = AmountKind::BOTH.map(|side| container.path(&side.path(resource)));
+            let giver_of_limit = suspects.change_at(&limit).filter(|note| note.outcome == Outcome::Set);
+            if giver_of_limit.is_some_and(|note| clashed.get(&request) == Some(&&note.source)) {
+                found.clash(
+                    [limit],
+                    format!("its request for {resource} is skipped, so the limit would become the request"),
+                );
             }
         }
     }

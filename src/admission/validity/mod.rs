@@ -177,7 +177,8 @@ fn merge_until(
         }
         let merged = MergedPod::new(&pod, context, &notes, layers);
         let has_demands = !context.demands.is_empty();
-        if has_demands && injection::veto_leftovers(&merged, &mut vetoes) {
+        let can_be_refused = has_demands || !context.plugins.limit_range.is_empty();
+        if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes) {
             effort.affords(&pod);
             continue;
         }

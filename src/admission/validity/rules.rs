@@ -22,7 +22,7 @@ const ANY_CHANGE: &str = "";
 /// The reason for skipping a part that breaks the rule, the rule, and every field that it reads. It runs only after a
 /// change to one of those, and may rely on no others. A property test finds a field that is missing here.
 #[rustfmt::skip]
-const TABLE: [(SkipReason, Check, &str); 44] = [
+const TABLE: [(SkipReason, Check, &str); 45] = [
     (NodeChosen, host::node_selection_on_a_pod_with_a_node,
         "spec.nodeName spec.nodeSelector spec.affinity spec.topologySpreadConstraints spec.schedulingGates"),
     (RuntimeClassClash, host::runtime_class_that_selects_other_nodes, "spec.runtimeClassName spec.nodeSelector"),
@@ -64,6 +64,7 @@ const TABLE: [(SkipReason, Check, &str); 44] = [
     (ResourceClash, resources::containers_beyond_the_pod, "spec.resources container.resources container.restartPolicy"),
     (ResourceClash, resources::amount_outside_a_limit_range, AMOUNTS),
     (ResourceClash, bounds::container_beyond_a_ratio, AMOUNTS),
+    (ResourceClash, bounds::limit_in_place_of_a_skipped_request, AMOUNTS),
     (ResourceClash, bounds::pod_outside_a_limit_range, "spec.resources container.resources container.restartPolicy"),
     (Refilled, resources::removed_request_that_comes_back, AMOUNTS),
     (LifecycleClash, lifecycle::restart_that_cannot_happen,

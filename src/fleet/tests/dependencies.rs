@@ -147,6 +147,8 @@ fn condition_names_up_to_five_missing_objects_in_scope() {
         (PLAIN.to_owned(), "True Found", "nothing"),
         (format!("{CA}\nnamespaces: [b, z]"), "True Found", "nothing"),
         (format!("{CA}\nnamespaces: [a, b]"), "False Missing", "needs ConfigMap ca in a;"),
+        (format!("{CA}\nnamespaces: [a, b]\nexclude: [{{metadata: {{namespace: a}}}}]"), "True Found", "nothing"),
+        (format!("{CA}\nwebhook: {{enabled: false}}\npodTemplate: {{enabled: false}}"), "True Found", "nothing"),
         (CA.to_owned(), "False Missing", "ca in e, ConfigMap ca in f, and more;"),
         (CLASS.to_owned(), "False Missing", "needs PriorityClass batch in the cluster;"),
         ("template: {spec: {serviceAccountName: robot}}".to_owned(), "Unknown Unreadable", "list serviceaccounts"),
