@@ -97,9 +97,9 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-            # The allocator gives freed memory back after 10 ms, so that the peaks of its threads do not add up.
+            # The allocator gives freed memory back at once, so that the peaks of its threads do not add up.
             - name: MIMALLOC_PURGE_DELAY
-              value: "10"
+              value: "0"
             {{- with .Values.log.level }}
             - name: RUST_LOG
               value: {{ quote . }}
