@@ -81,7 +81,7 @@ pub async fn every_pod_value_reaches_a_valid_deployment(t: &Sandbox) -> Result<(
     assert_eq!(
         arguments.join(" "),
         "run --webhook-port=10260 --metrics-port=10261 --log-format=text --concurrency=4 \
-         --tls-existing-secret=issued --exclude-namespaces=a,b \
+         --tls-existing-secret=issued --exclude-namespaces=a,b --healing \
          --dependency-kinds=persistentvolumeclaims,services --lease=podtailor"
     );
     t.podtailor(&[&arguments[..], &["--help"]].concat()).await?.success()?;
