@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::debug::tailor_debug_containers;
-use super::tailor::{Coverage, Tailoring};
+use super::tailor::{Coverage, Tailoring, effects_on_pods};
 use super::validity::{self, Demands, Effort};
 use super::{
     Candidate, NamespaceFacts, Pin, Restrictions, Selection, Tailored, TooCostly, TooLarge, patch, record, team_work,
@@ -165,13 +165,14 @@ impl PodToAdmit<'_> {
                 let whole = LazyCell::new(|| self.text.parse(FieldSet::ALL));
                 let tailoring = Tailoring {
                     whole: &whole,
+                    effects: &effects_on_pods(policies),
                     pod: &pod,
                     defaulted: self.defaulted,
                     facts: self.facts.for_fields(fields),
                     coverage: Coverage::TouchedFields { bytes_of_whole_pod: self.text.bytes() },
                     skipped: &restrictions.skipped_labels,
                 };
-                tailoring.with_policies(policies, &mut effort)
+                tailoring.run(&mut effort)
             }
         };
         if effort.is_exhausted() {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::merge::{ContainerVariables, Layer, Note, Omission, Outcome, Step};
-use crate::pod::{ContainerList, is_reserved, is_unset, name_of};
+use crate::pod::{ContainerList, adds_a_container, name_of};
 use crate::policy::fragment::container_fits;
 use crate::policy::variables::{Filler, Sources};
 use crate::policy::{AcceptedPolicy, Effect};
@@ -44,7 +44,7 @@ pub fn with_layers<T>(
     if policies.iter().any(|(policy, _)| policy.reads_the_pod()) {
         let templates = parts.iter().map(|it| &*it.template).chain(parts.iter().map(|it| &*it.overlay));
         let entries = templates.flat_map(|template| ContainerList::all_in(&template["spec"]));
-        let added = entries.filter(|entry| !is_unset(&entry["image"]) && !is_reserved(name_of(entry)));
+        let added = entries.filter(|entry| adds_a_container(entry));
         for container in sources.pod.into_iter().flat_map(|pod| ContainerList::all_in(&pod["spec"])).chain(added) {
             originals.entry(name_of(container)).or_insert(container);
         }

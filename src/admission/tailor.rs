@@ -3,9 +3,9 @@
 //! Most pods are merged once. These can make it more, each within the one before:
 //!
 //! 1. `admit` selects again after a label was skipped, or without a team's policies that cost too much.
-//! 2. `with_effects` merges in full after a second call that was narrowed to new containers proves too narrow.
+//! 2. `run` merges in full after a second call that was narrowed to new containers proves too narrow.
 //! 3. `merge` merges again onto the result, since a skip, a removal or an override can make room for a template.
-//! 4. `validity::merge_valid` merges again without the parts that turn out to break the pod.
+//! 4. `ValidMerge` merges again without the parts that turn out to break the pod.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::layers::with_layers;
 use super::reinvocation::Reinvocation;
-use super::validity::{self, Demands, Effort, MergeResult, ProtectedFields, ValidationContext};
+use super::validity::{self, Demands, Effort, MergeResult, ProtectedFields, ValidMerge, ValidationContext};
 use super::{NamespaceFacts, set_aside};
 use crate::inventory::controller_of;
 use crate::inventory::record::{Added, AppliedPolicies, CONTAINERS, VOLUMES};
@@ -57,6 +57,8 @@ pub(super) struct Tailoring<'a> {
     pub defaulted: LazyPod<'a>,
     /// Gives the pod with every field, which only a pod that its Pod Security level objects to needs.
     pub whole: LazyPod<'a>,
+    /// The strongest first.
+    pub effects: &'a [(&'a AcceptedPolicy, &'a Effect)],
     pub facts: NamespaceFacts<'a>,
     pub coverage: Coverage,
     /// The changes that an earlier round of `admit` has skipped. They stay skipped.
@@ -76,11 +78,11 @@ pub(super) fn tailor_whole(
     effort: &mut Effort,
 ) -> Tailored {
     let defaulted = LazyCell::new(|| with_server_defaults(facts.fill_in(pod.clone())));
-    Tailoring { pod, defaulted: &defaulted, whole: &pod, facts, coverage: Coverage::Everything, skipped: &[] }
-        .with_effects(effects, effort)
+    Tailoring { pod, defaulted: &defaulted, whole: &pod, effects, facts, coverage: Coverage::Everything, skipped: &[] }
+        .run(effort)
 }
 
-fn effects_on_pods<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a Effect)> {
+pub(super) fn effects_on_pods<'a>(policies: &[&'a AcceptedPolicy]) -> Vec<(&'a AcceptedPolicy, &'a Effect)> {
     policies.iter().map(|policy| (*policy, policy.effect())).collect()
 }
 
@@ -94,11 +96,8 @@ impl Tailoring<'_> {
         if policies.iter().any(|policy| policy.tier() == Tier::Team) { *ALWAYS | *BESIDE_TEAMS } else { *ALWAYS }
     }
 
-    pub fn with_policies(&self, policies: &[&AcceptedPolicy], effort: &mut Effort) -> Tailored {
-        self.with_effects(&effects_on_pods(policies), effort)
-    }
-
-    fn with_effects(&self, effects: &[(&AcceptedPolicy, &Effect)], effort: &mut Effort) -> Tailored {
+    pub fn run(&self, effort: &mut Effort) -> Tailored {
+        let effects = self.effects;
         if ContainerList::all_in(&self.pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
             let warning =
                 "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
@@ -112,9 +111,9 @@ impl Tailoring<'_> {
         };
         let MergeResult { pod, mut notes } = validity::meet_demands(self.facts, written, self.whole, |demands| {
             let reinvocation = Reinvocation::of(self.pod, effects);
-            let merged = self.merge(effects, &reinvocation, demands, effort);
+            let merged = self.merge(&reinvocation, demands, effort);
             if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
-                return self.merge(effects, &reinvocation.in_full(), demands, effort);
+                return self.merge(&reinvocation.in_full(), demands, effort);
             }
             merged
         });
@@ -127,13 +126,8 @@ impl Tailoring<'_> {
     }
 
     /// Fills in the policies' variables, and merges until the result stays the same.
-    fn merge(
-        &self,
-        effects: &[(&AcceptedPolicy, &Effect)],
-        reinvocation: &Reinvocation<'_>,
-        demands: Demands<'_>,
-        effort: &mut Effort,
-    ) -> MergeResult {
+    fn merge(&self, reinvocation: &Reinvocation<'_>, demands: Demands<'_>, effort: &mut Effort) -> MergeResult {
+        let effects = self.effects;
         let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
         let sources = Sources::new(self.facts.namespace, is_read.then(|| &**self.defaulted));
         with_layers(effects, sources, |layers, mut omitted| {
@@ -141,12 +135,11 @@ impl Tailoring<'_> {
             let mut layers = Vec::from_iter(layers.into_iter().map(|layer| Layer { config_maps, ..layer }));
             layers.iter_mut().zip(effects).for_each(|(layer, (policy, _))| reinvocation.narrow(layer, policy));
             omitted.retain(|note| !layers.iter().any(|layer| layer.only_late && layer.source == note.source));
-            let merge_onto = |pod: &Value, effort: &mut Effort| {
-                self.merge_once(pod, effects, &layers, reinvocation, demands, effort)
-            };
+            let merge_onto =
+                |pod: &Value, effort: &mut Effort| self.merge_once(pod, &layers, reinvocation, demands, effort);
             let mut merged = merge_onto(self.pod, effort);
             for _ in 0..MOST_REPEATS {
-                if !self.may_change_again(&merged.notes, effects) || !effort.affords(&merged.pod) {
+                if !self.may_change_again(&merged.notes) || !effort.affords(&merged.pod) {
                     break;
                 }
                 let again = merge_onto(&merged.pod, effort);
@@ -162,11 +155,11 @@ impl Tailoring<'_> {
 
     /// A part can have made way for another that then had to go too, and a removal or an override can make room for a
     /// template. What belongs to cluster policies, and is kept from teams, can change with any override.
-    fn may_change_again(&self, notes: &[Note], effects: &[(&AcceptedPolicy, &Effect)]) -> bool {
+    fn may_change_again(&self, notes: &[Note]) -> bool {
         let mut forced = notes.iter().filter(|note| note.is_forced());
         let is_contested = |forced: &Note| {
-            let is_fenced = || effects.iter().any(|(policy, _)| policy.tier() == Tier::Team);
-            let filled: FieldSet = effects.iter().map(|(_, effect)| effect.filled_fields).collect();
+            let is_fenced = || self.effects.iter().any(|(policy, _)| policy.tier() == Tier::Team);
+            let filled: FieldSet = self.effects.iter().map(|(_, effect)| effect.filled_fields).collect();
             self.coverage == Coverage::Everything
                 || is_fenced()
                 || filled != FieldSet::NONE && filled.overlaps(forced.path.touched_fields().and_entangled())
@@ -178,7 +171,6 @@ impl Tailoring<'_> {
     fn merge_once(
         &self,
         pod: &Value,
-        effects: &[(&AcceptedPolicy, &Effect)],
         layers: &[Layer<'_>],
         reinvocation: &Reinvocation<'_>,
         demands: Demands<'_>,
@@ -197,14 +189,15 @@ impl Tailoring<'_> {
             fence: Fence::new(layers, pod, &origins),
             origins,
             demands,
-            mandatory: effects.iter().filter(|(it, _)| it.is_mandatory()).map(|(it, _)| &**it.shared_name()).collect(),
+            mandatory: self.effects.iter().filter(|(it, _)| it.is_mandatory()).map(|(it, _)| it.name()).collect(),
         };
         let filled = context.plugins.fill_in(pod);
         let received = filled.as_ref().unwrap_or(pod);
         let default_class = self.facts.default_priority_class;
         let as_written = || set_aside::as_written(received, layers, default_class);
         let protected = ProtectedFields::of(received, &context);
-        let mut merged = validity::merge_valid(as_written, layers, &context, Some(&protected), self.skipped, effort);
+        let merge = ValidMerge { own: &as_written, layers, context: &context, guards: &[&context.fence, &protected] };
+        let mut merged = merge.run(self.skipped, effort);
         set_aside::restore(&mut merged.pod, received, &merged.notes, default_class);
         if filled.is_some() {
             context.plugins.take_out(&mut merged.pod, pod);

@@ -1,12 +1,12 @@
 //! The `Environment` resource. Its fields are spelt as Fission's are, so that a manifest needs only a new `apiVersion`.
 
-use std::fmt;
-
+use derive_more::Display;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
 
 use super::conditions::{self, Condition};
 use super::serving::{DisruptionBudget, ServiceSettings};
@@ -43,6 +43,7 @@ pub const NEEDS_API_VERSION: &str = "this kind needs its apiVersion; give that, 
 pub const NAME_RULE: &str = "it names a Service and a container, so use up to 63 lower-case letters, digits and '-', \
                              starting with a letter and ending with a letter or digit";
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "podtailor.dev",
@@ -80,13 +81,11 @@ pub const NAME_RULE: &str = "it names a Service and a container, so use up to 63
 pub struct EnvironmentSpec {
     /// 1 to 3 gives the pods the ports, volumes and builder command that Fission's images expect.
     /// Without it, any image runs as it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 3))]
     pub version: Option<i32>,
     /// The pods that serve.
     pub runtime: Runtime,
     /// The pods that build. There are none without builder.image.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub builder: Option<Builder>,
     /// How many runtime pods to run. kubectl scale and autoscalers set this.
     #[serde(default = "default_poolsize")]
@@ -97,21 +96,16 @@ pub struct EnvironmentSpec {
     #[schemars(schema_with = "embedded::resources")]
     pub resources: Value,
     /// How many seconds a runtime or builder pod gets to stop. 0 leaves it to Kubernetes, which gives 30.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub termination_grace_period: Option<i64>,
     /// The name of a Secret to pull the runtime's and the builder's images with.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imagepullsecret: Option<String>,
     /// True keeps Istio's sidecar out of the pods, with the annotation sidecar.istio.io/inject: "false".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allow_access_to_external_network: Option<bool>,
     /// For a client that sends functions. Published on the Deployments as the annotation podtailor.dev/keep-archive.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub keeparchive: Option<bool>,
     /// For a client that sends functions: Fission's values are single and infinite. Published on the Deployments as
     /// the annotation podtailor.dev/functions-per-container.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allowed_functions_per_container: Option<String>,
     /// Objects of this namespace that must be ready before the Deployments are created or changed. Scaling does
     /// not wait for them.
@@ -119,11 +113,9 @@ pub struct EnvironmentSpec {
     #[schemars(length(max = MAX_DEPENDENCIES), transform = with_kind_rule)]
     pub depends_on: Vec<Dependency>,
     /// How long a Deployment or a dependency may be not ready before the Environment is Stalled. 600 when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub progress_deadline_seconds: Option<i32>,
     /// Leave the owned objects as they are, hand edits included.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suspend: Option<bool>,
 }
 
@@ -146,17 +138,15 @@ pub struct Runtime {
     pub pod: PodSettings,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Builder {
     /// The image of the main container, which is named builder. Removing it deletes the builder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
     /// For a client that sends builds; the pod does not run it. Published on the Deployments as the annotation
     /// podtailor.dev/build-command.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     /// How many builder pods to run. 1 when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub replicas: Option<i32>,
     #[serde(flatten)]
@@ -164,12 +154,12 @@ pub struct Builder {
 }
 
 // What the runtime and the builder have in common.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodSettings {
     /// Gives the main container a port named http, a TCP readiness probe and a Service. 0 gives none of them.
     /// With version set, it is 8888 for the runtime and 8001 for the builder when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 65535))]
     pub port: Option<i32>,
     /// Any fields of a container, laid over the main container. Its name renames nothing, but a podspec entry of that
@@ -191,24 +181,22 @@ pub struct PodSettings {
     #[schemars(schema_with = "embedded::deployment_strategy")]
     pub strategy: Value,
     /// Settings for the Service. With ports, there is a Service even without port.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub service: Option<ServiceSettings>,
     /// Gives the pods a PodDisruptionBudget, which is named like their Deployment.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disruption_budget: Option<DisruptionBudget>,
     /// How long the main container goes on serving after its pod has left the Service, before it gets SIGTERM.
     /// It is added to the grace period. An overlay's own preStop hook takes its place.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub drain_seconds: Option<i32>,
 }
 
 /// An object of the Environment's namespace.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "camelCase")]
+#[display("{kind}/{name}")]
 pub struct Dependency {
     /// Such as postgresql.cnpg.io/v1. Workloads, claims and Services need none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 317))]
     pub api_version: Option<String>,
     /// Deployment, StatefulSet, DaemonSet, Job, or a kind that the chart's environments.dependencyKinds allows.
@@ -219,7 +207,6 @@ pub struct Dependency {
     pub name: String,
     /// Takes the place of the kind's rule for Ready. It is written like podtailor wait --for, such as
     /// jsonpath={.status.phase}=Running, with one rule on each line. A path must lie under .status.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready_when: Option<String>,
 }
 
@@ -244,18 +231,12 @@ fn with_kind_rule(list: &mut Schema) {
     }
 }
 
-impl fmt::Display for Dependency {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.kind, self.name)
-    }
-}
-
 /// What the operator last saw.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentStatus {
     /// The generation that this status is about; -1 until the operator has seen one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Ready, Reconciling, Stalled and Suspended; and RuntimeReady, BuilderReady and DependenciesReady, which Ready
     /// sums up.
@@ -263,19 +244,14 @@ pub struct EnvironmentStatus {
     #[schemars(schema_with = "conditions::schema")]
     pub conditions: Vec<Condition>,
     /// How many runtime pods there are.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replicas: Option<i32>,
     /// How many runtime pods are ready.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready_replicas: Option<i32>,
     /// The label selector of the runtime pods, for autoscalers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<String>,
     /// The runtime's Deployment.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runtime: Option<RoleStatus>,
     /// The builder's Deployment, when there is a builder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub builder: Option<RoleStatus>,
     /// Each entry of dependsOn, in its order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -293,13 +269,13 @@ pub struct RoleStatus {
     pub waiting: Option<Waiting>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DependencyStatus {
     #[serde(flatten)]
     pub dependency: Dependency,
     /// The UID of the object that was judged.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
     /// Ready, Progressing or Failed. A Job that ended keeps its state after it is deleted.
     pub state: String,
@@ -309,7 +285,6 @@ pub struct DependencyStatus {
     #[serde(default)]
     pub message: String,
     /// Set while it is Progressing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting: Option<Waiting>,
 }
 

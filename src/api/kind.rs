@@ -3,14 +3,15 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Deref;
 
+use derive_more::Deref;
 use parking_lot::Mutex;
 
 use super::API_VERSION;
 
 /// A kind of object. The list is open: [`Kind::served`] makes a value for whatever else a cluster has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deref)]
+#[deref(forward)]
 pub struct Kind(&'static KindNames);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -171,14 +172,6 @@ impl Kind {
 
 fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
-}
-
-impl Deref for Kind {
-    type Target = KindNames;
-
-    fn deref(&self) -> &KindNames {
-        self.0
-    }
 }
 
 impl Ord for Kind {

@@ -7,6 +7,7 @@ use kube::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
 
 use super::conditions::{self, Condition};
 use super::rollout::{Rollout, RolloutStatus};
@@ -44,6 +45,7 @@ pub const ONLY_DEFAULT_EPHEMERAL: &str = "no pod is created with ephemeral conta
 pub const EVERY_EPHEMERAL: &str = "default-ephemeral";
 
 /// Gives every matching pod a platform's defaults, and publishes them as a PodTemplate in each matching namespace.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "podtailor.dev",
@@ -82,7 +84,6 @@ pub const EVERY_EPHEMERAL: &str = "default-ephemeral";
 ]))]
 pub struct PodDefaultsSpec {
     /// The names of the namespaces in scope. This or namespaceSelector is required; given both, both must hold.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1), extend(
         "items" = {"type": "string", "maxLength": 63, "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"},
         "x-kubernetes-validations" = [{
@@ -92,13 +93,11 @@ pub struct PodDefaultsSpec {
     ))]
     pub namespaces: Option<Vec<String>>,
     /// The labels of the namespaces in scope. {} is every namespace but the system's and the operator's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespace_selector: Option<Selector>,
     /// The labels of the pods in scope. Every pod when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<Selector>,
     /// Pod fragments, of which a pod must fit one. Strings in them are globs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     #[schemars(schema_with = "tailoring::match_schema")]
     pub r#match: Option<Vec<Value>>,
 
@@ -109,12 +108,11 @@ pub struct PodDefaultsSpec {
 
     /// Container fragments. The entries named default, default-init and default-ephemeral, and images, reach only
     /// containers that fit one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     #[schemars(schema_with = "tailoring::match_containers_schema")]
     pub match_containers: Option<Vec<Value>>,
 
     /// False makes a pod's skip label and skip annotation count for nothing for this policy.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allow_opt_out: Option<bool>,
 
     /// Values from the pod and its namespace, for $(NAME) in template and override.
@@ -155,7 +153,6 @@ pub struct PodDefaultsSpec {
     #[serde(default)]
     pub pod_template: PodTemplate,
     /// Stages an edit: a share of the workloads first, and restarts that halt and heal.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
     /// Leave the owned objects as they are, hand edits included.
     #[serde(default)]
@@ -244,49 +241,39 @@ impl Default for PodTemplate {
 }
 
 /// What the operator last saw.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PodDefaultsStatus {
     /// The generation that this status is about; -1 until the operator has seen one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Ready, Reconciling, Stalled, Suspended, WorkloadsHealthy and DependenciesReady.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions::schema")]
     pub conditions: Vec<Condition>,
     /// The generation in force: the last that passed validation.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted_generation: Option<i64>,
     /// When that generation was accepted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted_time: Option<Time>,
     /// That generation's spec, which every replica serves from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     #[schemars(schema_with = "embedded::opaque_object")]
     pub accepted_spec: Option<StoredSpec>,
     /// A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// Since when the API server has sent pods for what is in force. A later pod without it was missed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served_time: Option<Time>,
     /// When the newest pod was created that has been counted as missed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_missed_time: Option<Time>,
     /// Set while the newest generation waits for objects that it needs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dependency_wait: Option<DependencyWait>,
     /// How far spec.rollout has come.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rollout: Option<RolloutStatus>,
     /// How many namespaces match.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespaces: Option<i32>,
     /// Unfinished pods in scope.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pods: Option<PodCounts>,
     /// Deployments, StatefulSets, DaemonSets and Jobs whose pods are in scope.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workloads: Option<WorkloadCounts>,
 }
 

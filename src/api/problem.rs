@@ -1,8 +1,9 @@
 //! What is wrong with one field of a resource.
 
-use std::fmt;
+use derive_more::Display;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Display)]
+#[display("{path}: {message}")]
 pub struct FieldProblem {
     /// From the object's root, such as `spec.template.spec.containers[0].name`.
     pub path: String,
@@ -18,12 +19,6 @@ impl FieldProblem {
     /// All of `problems` on one line, for a condition's message.
     pub fn join(problems: &[Self]) -> String {
         problems.iter().map(Self::to_string).collect::<Vec<_>>().join(". ")
-    }
-}
-
-impl fmt::Display for FieldProblem {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.path, self.message)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Not;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::stored::StoredSpec;
 use super::{Kind, Selector};
@@ -12,6 +13,7 @@ use super::{Kind, Selector};
 pub const EVERY_WORKLOAD: i32 = 100;
 const DEFAULT_SOAK_SECONDS: i32 = 60;
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Rollout {
@@ -19,10 +21,8 @@ pub struct Rollout {
     #[schemars(range(min = 0, max = 100))]
     pub percent: i32,
     /// Narrows the share to these namespaces. The spec cannot settle while this leaves out a namespace of its scope.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_selector: Option<Selector>,
     /// Restart the outdated workloads of that share, and take the edit back if one breaks.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub restart: Option<Pace>,
 }
 
@@ -61,15 +61,14 @@ impl Default for Pace {
 }
 
 /// What the pods cannot show, and a new leader needs to go on.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RolloutStatus {
     /// The last spec that reached every workload.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "super::embedded::opaque_object")]
     pub settled_spec: Option<StoredSpec>,
     /// That spec's revision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub settled_revision: Option<String>,
     /// Deployments, StatefulSets and DaemonSets whose pods all have the new spec.
     pub updated: i32,
@@ -81,18 +80,14 @@ pub struct RolloutStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<PassedOver>,
     /// While this is set, only that workload's new pods get the edit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub canary: Option<Canary>,
     /// The first workload that ran the edit for soakSeconds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub proved_by: Option<String>,
     /// The revision, and a hash of the scope and the annotation podtailor.dev/retry. A change of it ends a halt.
     pub attempt: String,
     /// Set once this attempt has no restart left to do.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ending: Option<RolloutEnding>,
     /// Why the rollout has halted.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<String>,
     /// The restarts of this attempt, each recorded before it is made.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -162,6 +157,7 @@ pub enum RolloutEnding {
     Untried,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Restart {
@@ -177,25 +173,18 @@ pub struct Restart {
     /// When this step began, or when the workload proved the edit.
     pub since: Time,
     /// Since when it has been Ready with the pods that this step is for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready_since: Option<Time>,
     /// Since when it has had a cause that counts against the edit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause_since: Option<Time>,
     /// Since when a quota or the nodes have had no room for its new pod.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub no_room_since: Option<Time>,
     /// A hash of its pod template without the mark, which shows whether its owner has changed that since.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
     /// The annotation podtailor.dev/restarted before this step. Putting it back undoes the restart.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_mark: Option<String>,
     /// How long its earlier pods needed to become Ready.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub startup_seconds: Option<i32>,
     /// The furthest that its new pods have come.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<RestartProgress>,
     /// Whether something other than the edit has held it up since that progress.
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -204,7 +193,6 @@ pub struct Restart {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub proved: bool,
     /// Why the rollout has stopped waiting for it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub passed_over: Option<PassReason>,
 }
 

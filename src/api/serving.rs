@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::PodMetadata;
 
@@ -16,11 +17,11 @@ pub const MAX_PORTS: usize = 64;
 /// A message that the CRD's rule and `environment::validate` both give.
 pub const ONE_BOUND: &str = "a budget takes minAvailable or maxUnavailable, not both; remove one of them";
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ServiceSettings {
     /// ClusterIP, NodePort or LoadBalancer. ClusterIP when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub r#type: Option<String>,
     /// The Service's own labels.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -29,7 +30,6 @@ pub struct ServiceSettings {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     /// ClientIP sends each client to one pod. None when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session_affinity: Option<String>,
     /// Further ports. An entry that is named http, or has that port's number, is laid over it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -43,39 +43,33 @@ impl ServiceSettings {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ServicePort {
     /// Such as tcp-9090 when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// The number that clients use.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 65535))]
     pub port: Option<i32>,
     /// The number or name of the pods' port. The same as port when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target_port: Option<IntOrString>,
     /// TCP, UDP or SCTP. TCP when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub protocol: Option<String>,
     /// The number on each node, for the types NodePort and LoadBalancer. Kubernetes chooses one when left out.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 65535))]
     pub node_port: Option<i32>,
     /// A hint for proxies, such as kubernetes.io/h2c.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub app_protocol: Option<String>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{"rule": "!has(self.minAvailable) || !has(self.maxUnavailable)", "message": ONE_BOUND}]))]
 pub struct DisruptionBudget {
     /// How many pods an eviction must leave ready, as a number or a percentage.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_available: Option<IntOrString>,
     /// How many pods may be not ready after an eviction, as a number or a percentage.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_unavailable: Option<IntOrString>,
 }

@@ -3,6 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
 
 /// The most entries in a list of fragments, of variables, or of a variable's sources.
 pub const MOST_ENTRIES: usize = 16;
@@ -25,31 +26,25 @@ pub struct Variable {
 }
 
 /// Exactly one of its fields.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("minProperties" = 1, "maxProperties" = 1))]
 pub struct VariableSource {
     /// The key of a label of the pod.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_label: Option<String>,
     /// The key of an annotation of the pod.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_annotation: Option<String>,
     /// The key of a label of the pod's namespace.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_label: Option<String>,
     /// The key of an annotation of the pod's namespace.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_annotation: Option<String>,
     /// Something that every pod or container has.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "Field::json_schema")]
     pub field: Option<Field>,
     /// A resource that the container requests, such as memory.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub container_request: Option<String>,
     /// A resource of which the container has a limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub container_limit: Option<String>,
 }
 

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Error, Failure, Version};
+use super::{Error, Failure};
 use crate::api::{Kind, labels};
 use crate::inventory::Key;
 use crate::pod::{JsonSize, text};
@@ -59,7 +59,7 @@ impl Api {
 
     /// A client that refuses very large objects. The operator uses it, so that a tenant cannot fill its memory by
     /// adding to an object that it reads or writes.
-    pub fn wary(client: kube::Client) -> Self {
+    pub fn with_size_limit(client: kube::Client) -> Self {
         Self { client, most_values: MOST_VALUES }
     }
 
@@ -69,8 +69,7 @@ impl Api {
 
     /// The 34 of Kubernetes 1.34, which some providers write as `34+`. None if the API server does not say.
     pub async fn minor_version(&self) -> Option<u32> {
-        let version = tokio::time::timeout(std::time::Duration::from_secs(10), self.client().apiserver_version());
-        version.await.ok()?.ok()?.minor.trim_end_matches('+').parse().ok()
+        timeout(TIMEOUT, self.client.apiserver_version()).await.ok()?.ok()?.minor.trim_end_matches('+').parse().ok()
     }
 
     pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Error> {
@@ -141,15 +140,6 @@ impl Api {
         self.send("update", kind, key, request).await
     }
 
-    /// Server-side apply, taking over any field that another manager changed. A pod spec goes without the fields
-    /// that the API server does not know.
-    pub async fn apply(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
-        match self.apply_whole(kind, object, write).await {
-            Err(error) => self.apply_known_fields(kind, object, write, error).await,
-            applied => applied,
-        }
-    }
-
     pub(super) async fn apply_whole(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
         let key = &Key::of(object);
         let request = at(kind, key).patch(&key.name, &write.patch().force(), &Patch::Apply(()));
@@ -176,41 +166,24 @@ impl Api {
             {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
             {"op": "add", "path": "/status", "value": status},
         ]);
-        self.write_status(kind, key, operations(&patch)).await
+        let request = operations(&patch).and_then(|patch| of_status(kind, key, &patch));
+        self.send_for_text("write the status of", kind, key, request).await
     }
 
     /// Sets some fields of the status, and leaves the rest, which a later release may have written. Fails with a
     /// conflict unless `version` is the current one.
     pub async fn patch_status(&self, kind: Kind, key: &Key, version: &str, status: &Value) -> Result<String, Error> {
         let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
-        self.write_status(kind, key, Ok(Patch::Merge(patch))).await
-    }
-
-    async fn write_status(
-        &self,
-        kind: Kind,
-        key: &Key,
-        patch: Result<Patch<Value>, request::Error>,
-    ) -> Result<String, Error> {
-        let request =
-            patch.and_then(|it| at(kind, key).patch_subresource("status", &key.name, &Write::Persist.patch(), &it));
-        self.send_for_text("write the status of", kind, key, request).await
+        self.send_for_text("write the status of", kind, key, of_status(kind, key, &Patch::Merge(patch))).await
     }
 
     /// Deletes the object with this UID, and never a successor of its name. Says whether it was still there.
     pub async fn delete(&self, kind: Kind, key: &Key, uid: &str) -> Result<bool, Error> {
-        unless_overtaken(self.send("delete", kind, key, at(kind, key).delete(&key.name, &only(uid))).await)
+        Ok(self.delete_if(kind, key, only(uid)).await?.is_some())
     }
 
-    /// Deletes the object only if it still has this version, and gives it as text. None if it has changed or gone.
-    pub async fn delete_unchanged(
-        &self,
-        kind: Kind,
-        key: &Key,
-        uid: &str,
-        version: Version,
-    ) -> Result<Option<String>, Error> {
-        let unchanged = Preconditions { uid: Some(uid.to_owned()), resource_version: Some(version.0.to_string()) };
+    /// Deletes the object only as it is described, and gives it as text. None if it has changed or gone.
+    pub async fn delete_if(&self, kind: Kind, key: &Key, unchanged: Preconditions) -> Result<Option<String>, Error> {
         let request = at(kind, key).delete(&key.name, &DeleteParams::background().preconditions(unchanged));
         match self.send_for_text("delete", kind, key, request).await {
             Err(error) if error.is_overtaken() => Ok(None),
@@ -220,7 +193,8 @@ impl Api {
 
     /// [`Api::delete`] for a pod, within its disruption budget.
     pub async fn evict(&self, key: &Key, uid: &str) -> Result<bool, Error> {
-        let eviction = EvictParams { delete_options: Some(only(uid)), ..EvictParams::default() };
+        let delete_options = Some(DeleteParams::background().preconditions(only(uid)));
+        let eviction = EvictParams { delete_options, ..EvictParams::default() };
         unless_overtaken(self.send("evict", Kind::POD, key, at(Kind::POD, key).evict(&key.name, &eviction)).await)
     }
 
@@ -302,12 +276,16 @@ fn at(kind: Kind, key: &Key) -> Request {
     Request::new(kind.path(&key.namespace))
 }
 
+fn of_status(kind: Kind, key: &Key, patch: &Patch<Value>) -> BuiltRequest {
+    at(kind, key).patch_subresource("status", &key.name, &Write::Persist.patch(), patch)
+}
+
 fn operations(patch: &Value) -> Result<Patch<Value>, request::Error> {
     serde_json::from_value(patch.clone()).map(Patch::Json).map_err(request::Error::SerializeBody)
 }
 
-fn only(uid: &str) -> DeleteParams {
-    DeleteParams::background().preconditions(Preconditions { uid: Some(uid.to_owned()), resource_version: None })
+fn only(uid: &str) -> Preconditions {
+    Preconditions { uid: Some(uid.to_owned()), resource_version: None }
 }
 
 /// Gives false in place of the error for an object that has changed or gone since it was read.

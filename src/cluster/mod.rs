@@ -20,6 +20,6 @@ pub use backends::BackendIndex;
 pub use error::{Error, Failure};
 pub use leases::Leases;
 pub use objects::{ObjectStores, VerdictInputs};
-pub use store::{RawObject, Sink, Store, StoreChange, Version, WatchState, wait_until};
+pub use store::{Delivery, RawObject, Sink, Store, StoreChange, Version, WatchState, wait_until};
 pub use watch::Watch;
 pub use workloads::{ContentJudge, WorkloadKey, Workloads};

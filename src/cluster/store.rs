@@ -74,15 +74,11 @@ pub enum WatchState {
 /// What a watch feeds.
 pub trait Sink: Send + Sync {
     fn begin_list(&self);
-    fn listed(&self, object: &RawObject);
+    fn put(&self, object: &RawObject, delivery: Delivery);
     /// Ends a list. The objects that it did not hold have been deleted.
     fn finish_list(&self, version: Version);
-    fn changed(&self, object: &RawObject);
+
     fn deleted(&self, object: &RawObject);
-    /// Takes the answer to one of our own requests, which may be ahead of the watch or behind it.
-    fn answered(&self, object: &RawObject);
-    /// Builds a record again after the rules for reading it have changed, if it is of this very version of the object.
-    fn reread(&self, object: &RawObject);
     fn state(&self) -> WatchState;
     fn set_state(&self, state: WatchState);
     fn is_filled(&self) -> bool;
@@ -172,10 +168,12 @@ struct StoreSlot<T> {
 
 /// How a copy of an object reached the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Delivery {
+pub enum Delivery {
     List,
     Watch,
+    /// The answer to one of our own requests, which may be ahead of the watch or behind it.
     Answer,
+    /// The rules for reading a record have changed. It is built again if it is of this very version of the object.
     Reread,
 }
 
@@ -280,7 +278,7 @@ impl<T: PartialEq> Store<T> {
         record.ok().flatten().map(Arc::new)
     }
 
-    fn put(&self, object: &RawObject, delivery: Delivery) {
+    fn replace(&self, object: &RawObject, delivery: Delivery) {
         let ObjectIdentity { namespace, name, uid, .. } = &object.metadata;
         let version = object.version();
         let incarnation = fingerprint(uid);
@@ -329,8 +327,11 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         records.listing = true;
     }
 
-    fn listed(&self, object: &RawObject) {
-        self.put(object, Delivery::List);
+    fn put(&self, object: &RawObject, delivery: Delivery) {
+        self.replace(object, delivery);
+        if delivery == Delivery::Watch {
+            self.delivered.send_replace(object.version());
+        }
     }
 
     fn finish_list(&self, version: Version) {
@@ -351,11 +352,6 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
         self.set_state(WatchState::Synced);
     }
 
-    fn changed(&self, object: &RawObject) {
-        self.put(object, Delivery::Watch);
-        self.delivered.send_replace(object.version());
-    }
-
     fn deleted(&self, object: &RawObject) {
         let last = self.record_of(object);
         let mut records = self.records.write();
@@ -369,14 +365,6 @@ impl<T: PartialEq + Send + Sync> Sink for Store<T> {
             last.iter().for_each(|new| self.notify(&StoreChange::Changed { old: &old, new }));
             self.notify(&StoreChange::Deleted(&last.unwrap_or(old)));
         }
-    }
-
-    fn answered(&self, object: &RawObject) {
-        self.put(object, Delivery::Answer);
-    }
-
-    fn reread(&self, object: &RawObject) {
-        self.put(object, Delivery::Reread);
     }
 
     fn state(&self) -> WatchState {

@@ -30,19 +30,15 @@ impl Api {
         }
     }
 
-    /// Repeats an apply that failed with `error`, if a field that the API server does not know was the reason.
-    pub(super) async fn apply_known_fields(
-        &self,
-        kind: Kind,
-        object: &Value,
-        write: Write,
-        error: Error,
-    ) -> Result<Value, Error> {
+    /// Server-side apply, taking over any field that another manager changed. A pod spec goes without the fields
+    /// that the API server does not know.
+    pub async fn apply(&self, kind: Kind, object: &Value, write: Write) -> Result<Value, Error> {
         // Only these hold a pod spec that a user wrote. Every field of the others is one that podtailor relies on.
         let holds_a_pod_spec = [Kind::POD_TEMPLATE, Kind::DEPLOYMENT].contains(&kind);
-        if !holds_a_pod_spec || !refusal_message(&error).contains("field not declared in schema") {
-            return Err(error);
-        }
+        let error = match self.apply_whole(kind, object, write).await {
+            Err(error) if holds_a_pod_spec && refusal_message(&error).contains("field not declared in schema") => error,
+            outcome => return outcome,
+        };
         let DryRun { sent, answer } = self.dry_run_known_fields(kind, object).await;
         if sent == *object {
             return Err(answer.err().unwrap_or(error));

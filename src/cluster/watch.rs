@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{AsyncBufReadExt, AsyncReadExt, FutureExt};
+use kube::Client;
 use kube::api::{ListParams, WatchParams};
 use kube::core::Request;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{info, warn};
 
-use super::store::{RawObject, Sink, Version, WatchState};
+use super::store::{Delivery, RawObject, Sink, Version, WatchState};
 use super::{Failure, backoff};
 use crate::api::Kind;
 
@@ -121,7 +122,7 @@ impl Watch {
     }
 
     /// Keeps the sinks current for as long as it is polled.
-    pub async fn run(&self, client: &kube::Client) {
+    pub async fn run(&self, client: &Client) {
         let mut version = None;
         let mut failures = 0;
         let mut relists = self.relists.subscribe();
@@ -178,25 +179,20 @@ impl Watch {
     }
 
     /// Reads the objects of one namespace again, beside the watch.
-    pub async fn reread(&self, client: &kube::Client, namespace: &str) -> Result<(), Failure> {
-        self.read_pages(client, namespace, |sink, object| sink.reread(object)).await.map(drop)
+    pub async fn reread(&self, client: &Client, namespace: &str) -> Result<(), Failure> {
+        self.read_pages(client, namespace, Delivery::Reread).await.map(drop)
     }
 
     /// Fills the sinks once, and gives the version of the list.
-    pub async fn list(&self, client: &kube::Client) -> Result<String, Failure> {
+    pub async fn list(&self, client: &Client) -> Result<String, Failure> {
         self.each(|sink| sink.begin_list());
-        let version = self.read_pages(client, &self.namespace, |sink, object| sink.listed(object)).await?;
+        let version = self.read_pages(client, &self.namespace, Delivery::List).await?;
         self.each(|sink| sink.finish_list(Version::parse(&version)));
         Ok(version)
     }
 
     /// Gives the list's version.
-    async fn read_pages(
-        &self,
-        client: &kube::Client,
-        namespace: &str,
-        take: fn(&dyn Sink, &RawObject),
-    ) -> Result<String, Failure> {
+    async fn read_pages(&self, client: &Client, namespace: &str, delivery: Delivery) -> Result<String, Failure> {
         let mut params = ListParams {
             label_selector: self.labels.clone(),
             field_selector: self.fields.clone(),
@@ -220,7 +216,7 @@ impl Watch {
             let page: Page = serde_json::from_slice(&body)?;
             for item in page.items.unwrap_or_default() {
                 let object = RawObject::read(item.get())?;
-                self.each(|sink| take(sink, &object));
+                self.each(|sink| sink.put(&object, delivery));
                 tokio::task::yield_now().await;
             }
             params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
@@ -230,7 +226,7 @@ impl Watch {
         }
     }
 
-    async fn follow(&self, client: &kube::Client, version: &mut String, failures: &mut u32) -> Result<(), Failure> {
+    async fn follow(&self, client: &Client, version: &mut String, failures: &mut u32) -> Result<(), Failure> {
         let params = WatchParams {
             label_selector: self.labels.clone(),
             field_selector: self.fields.clone(),
@@ -268,7 +264,7 @@ impl Watch {
         }
         let object = RawObject::read(line.object.get())?;
         match line.r#type {
-            "ADDED" | "MODIFIED" => self.each(|sink| sink.changed(&object)),
+            "ADDED" | "MODIFIED" => self.each(|sink| sink.put(&object, Delivery::Watch)),
             "DELETED" => self.each(|sink| sink.deleted(&object)),
             _ => {}
         }
@@ -282,7 +278,7 @@ impl Watch {
 
 /// Reads an answer into `body`. kube's `request_text` would copy it twice.
 async fn read_body(
-    client: &kube::Client,
+    client: &Client,
     request: http::Request<Vec<u8>>,
     most_bytes: u64,
     body: &mut Vec<u8>,

@@ -277,7 +277,7 @@ mod tests {
     }
 
     fn add(sink: &dyn Sink, name: &str, owner: Option<(&str, &str)>, rest: Value) {
-        sink.changed(&RawObject::read(&object(name, owner, rest)).unwrap());
+        sink.put(&RawObject::read(&object(name, owner, rest)).unwrap(), crate::cluster::Delivery::Watch);
     }
 
     fn warning(pod: &str) -> Value {

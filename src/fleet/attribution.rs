@@ -12,7 +12,7 @@ use crate::inventory::record::{self, AppliedPolicies};
 use crate::inventory::{OwnSettings, PodSetting, amounts_in, quotable_at};
 use crate::merge::{Removal, glob};
 use crate::pod::image::{Image, rest_under};
-use crate::pod::{ContainerList, Quantity, is_reserved, is_unset, items, name_of, text};
+use crate::pod::{ContainerList, Quantity, adds_a_container, items, name_of, text};
 use crate::policy::AcceptedPolicy;
 use crate::policy::variables::references;
 use crate::readiness::{Site, SiteContainer, Suspect};
@@ -95,7 +95,7 @@ impl TailoredPod<'_> {
     }
 
     fn is_added(&self, entry: &Value) -> bool {
-        !is_reserved(name_of(entry)) && !is_unset(&entry["image"]) && !self.own.has_container(name_of(entry))
+        adds_a_container(entry) && !self.own.has_container(name_of(entry))
     }
 
     fn got_volume(&self, policy: &AcceptedPolicy, name: &str) -> bool {

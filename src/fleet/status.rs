@@ -103,8 +103,7 @@ pub fn with_what_stays_in_force(policy: &PodDefaults, why: &str) -> String {
 
 /// Takes a team policy out of force.
 pub fn barred(policy: &PodDefaults, obstacle: &Summary, now: Timestamp) -> PodDefaultsStatus {
-    let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
-    let conditions = Conditions::new(before, generation(policy), now).summary(obstacle).finish();
+    let conditions = next_conditions(policy, now).summary(obstacle).finish();
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..PodDefaultsStatus::default() }
 }
 
@@ -152,14 +151,14 @@ pub fn restored(policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp)
 
 pub fn suspended(policy: &PodDefaults, now: Timestamp) -> PodDefaultsStatus {
     let before = policy.status.clone().unwrap_or_default();
-    let conditions = Conditions::new(&before.conditions, generation(policy), now).suspended();
+    let conditions = next_conditions(policy, now).suspended();
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
 }
 
 /// The status as it is, but for `Ready` and its companions.
 pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> PodDefaultsStatus {
     let before = policy.status.clone().unwrap_or_default();
-    let mut conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary).finish();
+    let mut conditions = next_conditions(policy, now).summary(summary).finish();
     let others = [WORKLOADS_HEALTHY, DEPENDENCIES_READY].into_iter();
     conditions.extend(others.filter_map(|type_| conditions::find(&before.conditions, type_)).cloned());
     PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
@@ -216,7 +215,7 @@ pub fn observed(
     now: Timestamp,
 ) -> PodDefaultsStatus {
     let before = policy.status.clone().unwrap_or_default();
-    let conditions = Conditions::new(&before.conditions, generation(policy), now).summary(summary);
+    let conditions = next_conditions(policy, now).summary(summary);
     let conditions = match tally.trouble() {
         Some(trouble) if tally.is_policy_to_blame() => {
             conditions.with(WORKLOADS_HEALTHY, false, "CausedByPolicy", &trouble)
@@ -236,4 +235,9 @@ pub fn observed(
 
 fn generation(policy: &PodDefaults) -> i64 {
     policy.metadata.generation.unwrap_or_default()
+}
+
+/// Starts the policy's next conditions.
+fn next_conditions(policy: &PodDefaults, now: Timestamp) -> Conditions<'_> {
+    Conditions::new(policy.status.as_ref().map_or(&[], |status| &status.conditions), generation(policy), now)
 }

@@ -1,9 +1,10 @@
 //! The record of a PersistentVolumeClaim, as evidence about a pod.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::Meta;
-use super::meta::RawMeta;
+use super::meta::RawParts;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "RawClaim")]
@@ -12,11 +13,7 @@ pub struct Claim {
     pub is_bound: bool,
 }
 
-#[derive(Deserialize)]
-struct RawClaim {
-    metadata: Option<RawMeta>,
-    status: Option<RawClaimStatus>,
-}
+type RawClaim = RawParts<IgnoredAny, RawClaimStatus>;
 
 #[derive(Deserialize)]
 struct RawClaimStatus {

@@ -333,3 +333,11 @@ impl RawCondition {
         Box::new(Condition { reason: self.reason.clone().unwrap_or_default(), message: message(self.message.clone()) })
     }
 }
+
+/// The three parts of an object, of which each record reads its own fields.
+#[derive(Deserialize)]
+pub(super) struct RawParts<Spec, Status> {
+    pub metadata: Option<RawMeta>,
+    pub spec: Option<Spec>,
+    pub status: Option<Status>,
+}

@@ -9,6 +9,7 @@
 
 use std::fmt;
 
+use derive_more::Display;
 use serde_json::Value;
 
 use crate::api::labels;
@@ -45,18 +46,13 @@ impl Mark {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[display("{list}/{name}:{policy}")]
 pub struct Added<'a> {
     /// [`CONTAINERS`], for init containers too, or [`VOLUMES`].
     pub list: &'a str,
     pub name: &'a str,
     pub policy: &'a str,
-}
-
-impl fmt::Display for Added<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}:{}", self.list, self.name, self.policy)
-    }
 }
 
 /// What a policy read of the namespace's labels and annotations for one pod: `1a2b3c4d`, or `1a2b3c4d.2` with `unread`.

@@ -1,8 +1,9 @@
 //! The record of an Environment or a PodDefaults, as a client of the operator sees it.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::meta::{RawConditions, RawMeta};
+use super::meta::{RawConditions, RawParts};
 use super::{Condition, Meta, PackedLabels};
 use crate::api::conditions::{READY, STALLED, SUSPENDED};
 
@@ -18,11 +19,7 @@ pub struct Resource {
     pub suspended: Option<Box<Condition>>,
 }
 
-#[derive(Deserialize)]
-struct RawResource {
-    metadata: Option<RawMeta>,
-    status: Option<RawResourceStatus>,
-}
+type RawResource = RawParts<IgnoredAny, RawResourceStatus>;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::env_from::OwnEnvFrom;
@@ -29,13 +30,23 @@ pub fn pod_wide_security(own: &Value, winner: Winner) -> BTreeSet<String> {
     set.map(|(field, _)| field.clone()).collect()
 }
 
+/// What decides which containers an entry reaches, beside the entry itself.
+pub struct ContainerContext<'a> {
+    pub layers: &'a [Layer<'a>],
+    pub origins: &'a Origins<'a>,
+    /// From [`annotated_primary`].
+    pub primary: Vec<String>,
+    /// From [`pod_wide_security`].
+    pub pod_wide: &'a BTreeSet<String>,
+}
+
 /// An entry of one layer's list.
 #[derive(Clone, Copy)]
 struct Entry<'a> {
     /// The layer's index: the lower is the stronger.
     rank: usize,
     layer: &'a Layer<'a>,
-    origins: &'a Origins<'a>,
+    context: &'a ContainerContext<'a>,
     fields: &'a Value,
     reach: EntryTarget,
     /// An override's entry in the step of the templates, which only adds its container so that `default` reaches it.
@@ -64,37 +75,21 @@ impl<'a> Entry<'a> {
         let is_meant = match self.reach {
             EntryTarget::Named => self.name() == container,
             EntryTarget::Main => mains[self.rank].as_deref() == Some(container),
-            EntryTarget::Every => self.layer.reaches(container, self.origins),
+            EntryTarget::Every => self.layer.reaches(container, self.context.origins),
         };
-        is_meant && !self.only_adds && self.layer.is_open_to(container, self.origins)
+        is_meant && !self.only_adds && self.layer.is_open_to(container, self.context.origins)
     }
 
     /// The container that `primary` or `primary-init` means.
-    fn main<'c>(
-        &self,
-        containers: &'c [Value],
-        list: ContainerList,
-        layers: &[Layer<'_>],
-        primary: &[String],
-        pod_wide: &BTreeSet<String>,
-    ) -> Option<&'c str> {
-        match list {
-            ContainerList::INIT => main_init_container(containers, self, layers),
-            _ => main_container(containers, self, primary, pod_wide),
-        }
-        .map(name_of)
+    fn main<'c>(&self, containers: &'c [Value], list: ContainerList) -> Option<&'c str> {
+        let find = if list == ContainerList::INIT { main_init_container } else { main_container };
+        find(containers, self).map(name_of)
     }
 }
 
-pub fn merge(
-    merger: &mut Merger<'_>,
-    spec: &mut Value,
-    layers: &[Layer<'_>],
-    primary: &[String],
-    pod_wide: &BTreeSet<String>,
-) {
+pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, context: &ContainerContext<'_>) {
     for list in ContainerList::BOTH {
-        let mut entries = entries_of(layers, merger.options.origins, list, merger.step);
+        let mut entries = entries_of(context, list, merger.step);
         entries.retain(|entry| merger.takes(entry.layer));
         if entries.is_empty() {
             continue;
@@ -103,16 +98,16 @@ pub fn merge(
             merger.descend(spec, list.field, |merger, slot| {
                 edit_list(slot, |containers| {
                     let adders = add_containers(merger, containers, &entries, list);
-                    let mut mains = vec![None; layers.len()];
+                    let mut mains = vec![None; context.layers.len()];
                     for entry in entries.iter().filter(|entry| entry.reach == EntryTarget::Main) {
-                        mains[entry.rank] = entry.main(containers, list, layers, primary, pod_wide).map(str::to_owned);
+                        mains[entry.rank] = entry.main(containers, list).map(str::to_owned);
                     }
                     note_unused(merger, containers, &entries, &mains);
                     for container in containers {
                         let name = name_of(container).to_owned();
                         let adder = adders.iter().find(|adder| adder.name() == name);
-                        let reaching = entries.iter().filter(|entry| entry.reaches(&name, &mains));
-                        merger.at_key(&name, |merger| merge_container(merger, container, reaching, adder, pod_wide));
+                        let reaching = entries.iter().filter(|entry| entry.reaches(&name, &mains)).collect();
+                        merger.at_key(&name, |merger| merge_container(merger, container, reaching, adder));
                     }
                 });
             });
@@ -120,36 +115,29 @@ pub fn merge(
     }
 }
 
-/// The positions of the containers that a path's bracket means.
-pub fn reached_by(
-    containers: &[Value],
-    list: ContainerList,
-    key: &str,
-    layer: &Layer<'_>,
-    layers: &[Layer<'_>],
-    primary: &[String],
-    origins: &Origins<'_>,
-) -> Vec<usize> {
-    let entry = Entry { rank: 0, layer, origins, fields: &Value::Null, reach: EntryTarget::Main, only_adds: false };
-    let main = (key == list.main).then(|| entry.main(containers, list, layers, primary, &BTreeSet::new()));
-    let is_meant = |name: &str| match main {
-        Some(main) => main == Some(name),
-        None if key == list.every => layer.reaches(name, origins),
-        None => glob::fits(key, name),
-    };
-    let names = containers.iter().map(name_of).enumerate();
-    names.filter(|(_, name)| is_meant(name) && layer.is_open_to(name, origins)).map(|(index, _)| index).collect()
+impl ContainerContext<'_> {
+    /// The positions of the containers that a path's bracket means.
+    pub fn reached_by(&self, containers: &[Value], list: ContainerList, key: &str, layer: &Layer<'_>) -> Vec<usize> {
+        let reach = EntryTarget::Main;
+        let entry = Entry { rank: 0, layer, context: self, fields: &Value::Null, reach, only_adds: false };
+        let main = (key == list.main).then(|| entry.main(containers, list));
+        let is_meant = |name: &str| match main {
+            Some(main) => main == Some(name),
+            None if key == list.every => layer.reaches(name, self.origins),
+            None => glob::fits(key, name),
+        };
+        containers
+            .iter()
+            .map(name_of)
+            .positions(|name| is_meant(name) && layer.is_open_to(name, self.origins))
+            .collect()
+    }
 }
 
 /// Every layer's entries for a step, the strongest first: priority counts before a specific name.
-fn entries_of<'a>(
-    layers: &'a [Layer<'a>],
-    origins: &'a Origins<'a>,
-    list: ContainerList,
-    step: Step,
-) -> Vec<Entry<'a>> {
+fn entries_of<'a>(context: &'a ContainerContext<'a>, list: ContainerList, step: Step) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
-    for (rank, layer) in layers.iter().enumerate() {
+    for (rank, layer) in context.layers.iter().enumerate() {
         let adding = (step == Step::Template).then_some((layer.overlay, true));
         for (part, only_adds) in [(layer.part(step), false)].into_iter().chain(adding) {
             for fields in items(&part["spec"][list.field]) {
@@ -161,7 +149,7 @@ fn entries_of<'a>(
                     _ => EntryTarget::Named,
                 };
                 if !only_adds || reach == EntryTarget::Named {
-                    entries.push(Entry { rank, layer, origins, fields, reach, only_adds });
+                    entries.push(Entry { rank, layer, context, fields, reach, only_adds });
                 }
             }
         }
@@ -211,39 +199,32 @@ fn note_unused(merger: &mut Merger<'_>, containers: &[Value], entries: &[Entry<'
     }
 }
 
-fn main_init_container<'c>(containers: &'c [Value], entry: &Entry<'_>, layers: &[Layer<'_>]) -> Option<&'c Value> {
-    let parts = || layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
+fn main_init_container<'c>(containers: &'c [Value], entry: &Entry<'_>) -> Option<&'c Value> {
+    let parts = || entry.context.layers.iter().flat_map(|layer| [layer.template, layer.overlay]);
     let entries = || parts().flat_map(|part| items(&part["spec"][ContainerList::INIT.field]));
     let is_named = |name: &str| !ContainerList::INIT.reserves(name) && entries().any(|entry| name_of(entry) == name);
-    containers
-        .iter()
-        .find(|container| !entry.layer.is_late(name_of(container), entry.origins) && !is_named(name_of(container)))
+    containers.iter().find(|container| {
+        !entry.layer.is_late(name_of(container), entry.context.origins) && !is_named(name_of(container))
+    })
 }
 
-fn main_container<'c>(
-    containers: &'c [Value],
-    entry: &Entry<'_>,
-    annotated: &[String],
-    pod_wide: &BTreeSet<String>,
-) -> Option<&'c Value> {
+fn main_container<'c>(containers: &'c [Value], entry: &Entry<'_>) -> Option<&'c Value> {
     let names = || containers.iter().map(name_of);
-    let mut wanted = annotated.iter().map(String::as_str).chain([ContainerList::PLAIN.main]);
+    let mut wanted = entry.context.primary.iter().map(String::as_str).chain([ContainerList::PLAIN.main]);
     let named = wanted.find_map(|wanted| names().position(|name| name == wanted));
-    let position =
-        named.or_else(|| names().position(|name| !entry.layer.is_late(name, entry.origins))).unwrap_or_default();
+    let position = named
+        .or_else(|| names().position(|name| !entry.layer.is_late(name, entry.context.origins)))
+        .unwrap_or_default();
     let (first, later) = containers[position..].split_first()?;
     if !entry.layer.excludes(name_of(first)) {
         return Some(first);
     }
     // A copy of a meshed pod has its proxy first, and no annotation or record to say so.
-    later
-        .iter()
-        .find(|later| !entry.layer.excludes(name_of(later)) && has_been_given(later, entry, pod_wide))
-        .or(Some(first))
+    later.iter().find(|later| !entry.layer.excludes(name_of(later)) && has_been_given(later, entry)).or(Some(first))
 }
 
 /// Whether a container has some of what the entry gives, and would gain nothing from it.
-fn has_been_given(container: &Value, entry: &Entry<'_>, pod_wide: &BTreeSet<String>) -> bool {
+fn has_been_given(container: &Value, entry: &Entry<'_>) -> bool {
     // Every container has these, and those at the API server's default were taken out for the merge.
     const NO_EVIDENCE: [&str; 4] = ["image", "imagePullPolicy", "terminationMessagePath", "terminationMessagePolicy"];
     let copy = |field: &str| match (identity_of("container", field), &container[field]) {
@@ -256,22 +237,15 @@ fn has_been_given(container: &Value, entry: &Entry<'_>, pod_wide: &BTreeSet<Stri
     let fields = entries(entry.fields).map(|(field, _)| field.as_str()).chain(["command"]);
     let mut trial: Object = fields.map(|field| (field.to_owned(), copy(field))).collect();
     let vetoes = Vetoes::default();
-    let mut merger = Merger::new(Winner::Own, MergeOptions::unguarded(entry.origins, &vetoes));
-    merge_entry(&mut merger, &mut trial, entry, None, pod_wide);
+    let mut merger = Merger::new(Winner::Own, MergeOptions::unguarded(entry.context.origins, &vetoes));
+    merge_entry(&mut merger, &mut trial, entry, None);
     let telling = || merger.notes.iter().filter(|note| !NO_EVIDENCE.contains(&&*note.path));
     let is_switched_off = |path: &str| entry.fields[path] == false;
     telling().any(|note| note.outcome == Outcome::Present)
         && telling().all(|note| note.outcome != Outcome::Set || is_switched_off(&note.path))
 }
 
-fn merge_container<'a>(
-    merger: &mut Merger<'_>,
-    container: &mut Value,
-    reaching: impl Iterator<Item = &'a Entry<'a>>,
-    adder: Option<&Entry<'_>>,
-    pod_wide: &BTreeSet<String>,
-) {
-    let mut reaching: Vec<&Entry<'_>> = reaching.collect();
+fn merge_container(merger: &mut Merger<'_>, container: &mut Value, mut reaching: Vec<&Entry>, adder: Option<&Entry>) {
     let name = name_of(container).to_owned();
     // The entry that adds a container beats every `default` and `primary`, also in a later merge.
     let adder_rank =
@@ -301,20 +275,14 @@ fn merge_container<'a>(
             let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
             let reduced = env_from.as_ref().and_then(|own| own.without_losers(merger, entry.layer, fields, container));
             let fields = reduced.as_ref().unwrap_or(fields);
-            merge_entry(merger, container, &Entry { fields, ..*entry }, adder, pod_wide);
+            merge_entry(merger, container, &Entry { fields, ..*entry }, adder);
             amounts.extend(resources::to_force(merger, entry.layer, fields));
         }
         resources::force(merger, container, amounts.into_iter().rev());
     });
 }
 
-fn merge_entry(
-    merger: &mut Merger<'_>,
-    own: &mut Object,
-    entry: &Entry<'_>,
-    adder: Option<&Entry<'_>>,
-    pod_wide: &BTreeSet<String>,
-) {
+fn merge_entry(merger: &mut Merger<'_>, own: &mut Object, entry: &Entry<'_>, adder: Option<&Entry<'_>>) {
     // The entry that added this container has set its image already, and that has its note.
     let gives_image =
         entry.reach == EntryTarget::Named && adder.is_none_or(|adder| adder.rank != entry.rank || adder.only_adds);
@@ -351,7 +319,7 @@ fn merge_entry(
                 );
                 merger.at_field(field, |merger| merger.note(value, Outcome::Skipped(skip)));
             }
-            ("securityContext", _) if is_pods_own => merge_security(merger, own, value, pod_wide),
+            ("securityContext", _) if is_pods_own => merge_security(merger, own, value, entry.context.pod_wide),
             _ => merger.field(own, "container", field, value),
         }
     }

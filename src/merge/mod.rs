@@ -26,6 +26,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
+use self::containers::ContainerContext;
 use self::fields::Merger;
 use crate::pod::{Object, edit_object};
 
@@ -116,13 +117,7 @@ pub fn merge_with(own: &mut Value, layers: &[Layer<'_>], winner: Winner, options
 }
 
 /// Lays on one half of each layer's template, or of each one's override.
-fn lay(
-    merger: &mut Merger<'_>,
-    pod: &mut Object,
-    half: &str,
-    layers: &[Layer<'_>],
-    pod_wide_security: &BTreeSet<String>,
-) {
+fn lay(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_>], pod_wide: &BTreeSet<String>) {
     let laid = Vec::from_iter(layers.iter().filter(|layer| merger.takes(layer) && !layer.only_late));
     for layer in merger.winner.in_merge_order(laid.clone()) {
         let part = &layer.part(merger.step)[half];
@@ -133,11 +128,12 @@ fn lay(
         }
     }
     if half == "spec" {
-        let wanted_primary = containers::annotated_primary(pod);
+        let primary = containers::annotated_primary(pod);
+        let context = ContainerContext { layers, origins: merger.options.origins, primary, pod_wide };
         let amounts = Vec::from_iter(laid.iter().filter_map(|it| resources::to_force(merger, it, &it.overlay[half])));
         merger.descend(pod, half, |merger, spec| {
             edit_object(spec, |spec| resources::force(merger, spec, amounts));
-            containers::merge(merger, spec, layers, &wanted_primary, pod_wide_security)
+            containers::merge(merger, spec, &context)
         });
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use derive_more::Display;
 use serde_json::Value;
 
 use crate::pod::{PodPath, abridged};
@@ -66,7 +67,7 @@ pub struct Skip {
 }
 
 /// The manual explains each. Its name is a label of the metric `podtailor_policy_skipped_total`, so it never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
 pub enum SkipReason {
     BadValue,
     ClusterPolicy,
@@ -100,12 +101,6 @@ impl SkipReason {
     /// Whether a pod had better fail than go without a part of a mandatory policy.
     pub fn spares_mandatory_policies(self) -> bool {
         matches!(self, Self::NotPulled | Self::PodSecurity | Self::Quota)
-    }
-}
-
-impl std::fmt::Display for SkipReason {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Debug::fmt(self, formatter)
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Layer;
-use crate::pod::{ContainerList, covers, is_reserved, items, name_of, text};
+use crate::pod::{ContainerList, adds_a_container, covers, items, name_of, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PartKind {
@@ -74,8 +74,7 @@ pub(super) fn offered_parts<'a>(layer: &Layer<'a>) -> impl Iterator<Item = (Part
 }
 
 pub(super) fn offered_in(spec: &Value) -> impl Iterator<Item = (PartKind, &Value)> {
-    parts_of(spec)
-        .filter(|(kind, entry)| *kind == PartKind::Volume || entry["image"].is_string() && !is_reserved(name_of(entry)))
+    parts_of(spec).filter(|(kind, entry)| *kind == PartKind::Volume || adds_a_container(entry))
 }
 
 fn parts_of(spec: &Value) -> impl Iterator<Item = (PartKind, &Value)> {

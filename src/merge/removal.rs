@@ -1,11 +1,12 @@
 //! The paths of `remove`, and the step that deletes what they name.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
+use super::containers::{self, ContainerContext};
 use super::fields::Merger;
-use super::{ChangeKind, Layer, containers, glob};
+use super::{ChangeKind, Layer, glob};
 use crate::api::labels;
 use crate::pod::{
     ContainerList, FieldSet, Holder, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of,
@@ -75,6 +76,7 @@ impl Removal {
 
 pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_>]) {
     let primary = containers::annotated_primary(pod);
+    let context = ContainerContext { layers, origins: merger.options.origins, primary, pod_wide: &BTreeSet::new() };
     for layer in Vec::from_iter(layers.iter().filter(|layer| merger.takes(layer))) {
         merger.source = layer.source.clone();
         for removal in layer.removals.iter().filter(|removal| removal.0[0].field == half) {
@@ -84,7 +86,7 @@ pub(super) fn remove(merger: &mut Merger<'_>, pod: &mut Object, half: &str, laye
                 };
                 let key = removal.0[1].key.as_deref().unwrap_or_default();
                 let rest = &removal.0[2..];
-                for index in containers::reached_by(own, list, key, layer, layers, &primary, merger.options.origins) {
+                for index in context.reached_by(own, list, key, layer) {
                     let path = format!("spec.{}[{}]", list.field, name_of(&own[index]));
                     let Value::Object(container) = &mut own[index] else { continue };
                     merger.at_field(&path, |merger| {

@@ -14,9 +14,10 @@ use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::NamespaceFacts;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Api, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
+use crate::cluster::{Api, Delivery, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
 use crate::pod::{ConfigMapKeys, LimitRange, ResourceQuota, RuntimeClass};
+use crate::policy::AcceptedPolicy;
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
@@ -168,6 +169,11 @@ impl Cache {
         [&self.policies, &self.team_policies]
     }
 
+    /// The namespaces that a policy of this kind can reach at all.
+    pub fn namespaces_of(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
+        policy.team().map_or_else(|| self.namespaces.all(), |team| Vec::from_iter(self.namespaces.get("", team)))
+    }
+
     /// Calls `work` with what the cluster holds for a pod of that namespace.
     pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
         let kubernetes_minor = *self.kubernetes_minor.read();
@@ -252,7 +258,7 @@ impl Cache {
     pub fn absorb_text(&self, kind: Kind, answer: &str) {
         let Ok(object) = RawObject::read(answer) else { return };
         for watch in self.watches.iter().filter(|watch| watch.kind == kind) {
-            watch.each(|sink| sink.answered(&object));
+            watch.each(|sink| sink.put(&object, Delivery::Answer));
         }
     }
 }
@@ -272,7 +278,7 @@ mod tests {
         for (name, keys) in [("small", MOST_CACHED_KEYS), ("large", MOST_CACHED_KEYS + 1)] {
             let data = Value::from_iter((0..keys).map(|key| (format!("KEY_{key}"), "value")));
             let json = serde_json::json!({"metadata": {"namespace": "shop", "name": name}, "data": data}).to_string();
-            watch.each(|sink| sink.listed(&RawObject::read(&json).unwrap()));
+            watch.each(|sink| sink.put(&RawObject::read(&json).unwrap(), Delivery::List));
         }
         watch.each(|sink| sink.finish_list(Version(1)));
         assert!(cache.config_maps.get("shop", "small").unwrap().contains("KEY_7"));

@@ -48,8 +48,8 @@ impl Context {
         Self {
             policies: InForce::new(&settings, &cache),
             settings,
-            api: Api::wary(client),
-            urgent_api: Api::wary(urgent_client),
+            api: Api::with_size_limit(client),
+            urgent_api: Api::with_size_limit(urgent_client),
             listing: Listing::default(),
             metrics: Metrics::new(&cache),
             events,
@@ -98,7 +98,9 @@ impl Context {
     /// As a list at `version` would.
     pub fn fill(&self, store: &dyn crate::cluster::Sink, version: u64, objects: &[serde_json::Value]) {
         store.begin_list();
-        objects.iter().for_each(|object| store.listed(&crate::cluster::RawObject::read(&object.to_string()).unwrap()));
+        objects.iter().for_each(|object| {
+            store.put(&crate::cluster::RawObject::read(&object.to_string()).unwrap(), crate::cluster::Delivery::List)
+        });
         store.finish_list(crate::cluster::Version(version));
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::json::items;
+use super::{is_unset, name_of};
 
 pub const EPHEMERAL: &str = "ephemeralContainers";
 
@@ -39,4 +40,9 @@ impl ContainerList {
 
 pub fn is_reserved(name: &str) -> bool {
     ContainerList::BOTH.iter().any(|list| list.reserves(name))
+}
+
+/// Whether a template's entry adds its container to a pod that has none of that name.
+pub fn adds_a_container(entry: &Value) -> bool {
+    !is_unset(&entry["image"]) && !is_reserved(name_of(entry))
 }

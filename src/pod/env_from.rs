@@ -1,11 +1,11 @@
 //! The variables that a container takes from ConfigMaps through `envFrom`.
 
-use std::fmt;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{items, text};
@@ -15,7 +15,8 @@ pub type ConfigMapLookup<'a> = &'a dyn Fn(&str) -> Option<Arc<ConfigMapKeys>>;
 
 /// The keys of a ConfigMap's `data`, as sorted hashes, so that a long key costs no more than a short one. The kubelet
 /// makes no variables of `binaryData`.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "BTreeMap<KeyHash, IgnoredAny>")]
 pub struct ConfigMapKeys(Box<[u64]>);
 
 fn hash(key: &str) -> u64 {
@@ -41,29 +42,20 @@ impl ConfigMapKeys {
     }
 }
 
-/// From the map in a ConfigMap's `data`.
-impl<'de> Deserialize<'de> for ConfigMapKeys {
-    fn deserialize<D: Deserializer<'de>>(data: D) -> Result<Self, D::Error> {
-        struct KeysOnly;
+/// A key is hashed as it is read, so that a ConfigMap's keys are never in memory together.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "String")]
+struct KeyHash(u64);
 
-        impl<'de> Visitor<'de> for KeysOnly {
-            type Value = ConfigMapKeys;
+impl From<String> for KeyHash {
+    fn from(key: String) -> Self {
+        Self(hash(&key))
+    }
+}
 
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a map of keys to texts")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut data: A) -> Result<ConfigMapKeys, A::Error> {
-                let mut hashes = Vec::new();
-                while let Some((key, IgnoredAny)) = data.next_entry::<String, _>()? {
-                    hashes.push(hash(&key));
-                }
-                hashes.sort_unstable();
-                Ok(ConfigMapKeys(hashes.into()))
-            }
-        }
-
-        data.deserialize_map(KeysOnly)
+impl From<BTreeMap<KeyHash, IgnoredAny>> for ConfigMapKeys {
+    fn from(data: BTreeMap<KeyHash, IgnoredAny>) -> Self {
+        Self(data.into_keys().map(|KeyHash(hash)| hash).collect())
     }
 }
 

@@ -2,9 +2,9 @@
 //!
 //! It goes one level deep: into the metadata, the spec and the containers. It does not tell containers apart.
 
-use std::ops::BitOr;
 use std::sync::LazyLock;
 
+use derive_more::BitOr;
 use serde_json::Value;
 
 use super::{ContainerList, entries, is_unset};
@@ -57,7 +57,7 @@ const ENTANGLED: [(&str, &str); 11] = [
     ("spec.volumes", "container.volumeMounts container.volumeDevices"),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BitOr)]
 pub struct FieldSet(u128);
 
 impl FieldSet {
@@ -120,17 +120,9 @@ impl FieldSet {
     }
 }
 
-impl BitOr for FieldSet {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
 impl FromIterator<Self> for FieldSet {
     fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
-        sets.into_iter().fold(Self::NONE, BitOr::bitor)
+        sets.into_iter().fold(Self::NONE, |all, set| all | set)
     }
 }
 

@@ -21,7 +21,7 @@ mod requests;
 mod size;
 mod text;
 
-pub use self::containers::{ContainerList, EPHEMERAL, is_reserved};
+pub use self::containers::{ContainerList, EPHEMERAL, adds_a_container, is_reserved};
 pub use self::difference::{Difference, differences};
 pub use self::env_from::{ConfigMapKeys, ConfigMapLookup, ConfigMapSource, config_map_sources};
 pub use self::field_set::{FieldSet, Holder};

@@ -1,9 +1,8 @@
 //! A place in a pod. This is the only file that takes such a path apart.
 
 use std::borrow::Borrow;
-use std::fmt;
-use std::ops::Deref;
 
+use derive_more::{Deref, Display, From};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,7 +10,9 @@ use super::{ContainerList, FieldSet, Holder, Identity, identity_of, items, objec
 
 /// Fields are joined by dots. A map's key, or a list entry's [`Identity`], stands in brackets:
 /// `spec.containers[app].env[REGION]`. Users see this text in `explain` and in warnings.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deref, Display, From)]
+#[deref(forward)]
+#[from(&str)]
 pub struct PodPath(String);
 
 /// A path that leads to a container, or into one.
@@ -182,35 +183,15 @@ fn entry_at_start<'a, 'p>(
     }
 }
 
-impl Deref for PodPath {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
 impl Borrow<str> for PodPath {
     fn borrow(&self) -> &str {
         self
     }
 }
 
-impl From<&str> for PodPath {
-    fn from(text: &str) -> Self {
-        Self(text.to_owned())
-    }
-}
-
 impl PartialEq<&str> for PodPath {
     fn eq(&self, text: &&str) -> bool {
         self.0 == *text
-    }
-}
-
-impl fmt::Display for PodPath {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self)
     }
 }
 

@@ -1,11 +1,10 @@
 //! How large a piece of JSON is. Its text can be measured without parsing it, which matters because a tree of small
 //! objects takes up to a hundred times the memory of its text.
 
-use std::io;
-
+use derive_more::{Add, Sum};
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Add, Sum)]
 pub struct JsonSize {
     pub bytes: usize,
     /// The fields of its objects and the entries of its lists, at any depth.
@@ -67,39 +66,9 @@ impl JsonSize {
     }
 }
 
-impl std::ops::Add for JsonSize {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            bytes: self.bytes + other.bytes,
-            values: self.values + other.values,
-            objects: self.objects + other.objects,
-        }
-    }
-}
-
-impl std::iter::Sum for JsonSize {
-    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
-        sizes.fold(Self::default(), std::ops::Add::add)
-    }
-}
-
-/// The length of a value's text, without making that text.
+/// The length of a value's text.
 pub fn size_of_json(value: &Value) -> usize {
-    struct Count(usize);
-    impl io::Write for Count {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut count = Count(0);
-    serde_json::to_writer(&mut count, value).map_or(0, |()| count.0)
+    serde_json::to_vec(value).map_or(0, |text| text.len())
 }
 
 #[cfg(test)]

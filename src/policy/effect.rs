@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::api::PodDefaultsSpec;
 use crate::api::poddefaults::PolicyTemplate;
 use crate::merge::Removal;
-use crate::pod::{ContainerList, EPHEMERAL, FieldSet, is_reserved, is_unset, items, name_of};
+use crate::pod::{ContainerList, EPHEMERAL, FieldSet, adds_a_container, is_unset, items};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Effect {
@@ -51,11 +51,9 @@ impl Effect {
     }
 
     fn new(spec: &PodDefaultsSpec, template: Value, removals: Vec<Removal>, overlay: Value) -> Self {
-        let can_add_a_container = [&template, &overlay]
-            .into_iter()
-            .flat_map(|part| ContainerList::all_in(&part["spec"]))
-            .any(|entry| !is_unset(&entry["image"]) && !is_reserved(name_of(entry)));
-        let added = if can_add_a_container { FieldSet::of_every_container_field() } else { FieldSet::NONE };
+        let parts = [&template, &overlay];
+        let adds_one = parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).any(adds_a_container);
+        let added = if adds_one { FieldSet::of_every_container_field() } else { FieldSet::NONE };
         let images =
             if spec.images.is_empty() { FieldSet::NONE } else { FieldSet::named("container.image spec.volumes") };
         let filled_fields = FieldSet::in_pod(&template) | added;

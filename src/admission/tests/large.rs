@@ -28,14 +28,9 @@ fn rounds(pod: &Value, policies: &[&AcceptedPolicy]) -> usize {
         rounds.set(rounds.get() + 1);
         pod.clone()
     };
-    validity::merge_valid(
-        own,
-        &layers,
-        &validity::ValidationContext::default(),
-        None,
-        &[],
-        &mut validity::Effort::new(Detail::Brief),
-    );
+    let context = &validity::ValidationContext::default();
+    validity::ValidMerge { own: &own, layers: &layers, context, guards: &[] }
+        .run(&[], &mut validity::Effort::new(Detail::Brief));
     rounds.get()
 }
 

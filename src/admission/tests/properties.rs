@@ -107,8 +107,9 @@ proptest! {
             return Ok(());
         };
         let skipped = &restrictions.skipped_labels;
-        let everything = Tailoring { pod: &pod, defaulted: &&defaulted, whole: &&pod, facts, coverage: Coverage::Everything, skipped };
-        let mut whole = everything.with_policies(&selection.matching, &mut validity::Effort::new(merge::Detail::Brief));
+        let effects = &crate::admission::tailor::effects_on_pods(&selection.matching);
+        let everything = Tailoring { effects, pod: &pod, defaulted: &&defaulted, whole: &&pod, facts, coverage: Coverage::Everything, skipped };
+        let mut whole = everything.run( &mut validity::Effort::new(merge::Detail::Brief));
         record::write(&mut whole.pod, &selection, &whole.notes, shop(), &&defaulted);
         let specs = json!(Vec::from_iter(selection.matching.iter().map(|policy| policy.spec())));
         let difference = json_patch::diff(&whole.pod, &selective.pod);

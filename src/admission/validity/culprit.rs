@@ -3,31 +3,19 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::pod::MergedPod;
-use super::{Effort, Violation, check};
+use super::{Effort, MergeResult, ValidMerge, Violation, check};
 use crate::inventory::fingerprint;
-use crate::merge::{Detail, Guard, MergeOptions, Skip, Vetoes, Winner, merge_with};
+use crate::merge::{Detail, Skip, Vetoes};
 
 /// Vetoes a forced change that brings a violation into `merged`, and says whether there was one.
-pub fn veto(
-    own: &impl Fn() -> Value,
-    merged: &MergedPod<'_>,
-    round: usize,
-    effort: &mut Effort,
-    guards: &[&dyn Guard],
-    vetoes: &mut Vetoes,
-) -> bool {
+pub fn veto(merge: &ValidMerge, merged: &MergedPod, round: usize, effort: &mut Effort, vetoes: &mut Vetoes) -> bool {
     let forced = Vec::from_iter(merged.notes.iter().filter(|note| note.is_forced()));
     if forced.is_empty() {
         return false;
     }
     let violations_after = |changes: usize| {
-        let mut pod = own();
-        let origins = &merged.context.origins;
-        let options = MergeOptions { origins, vetoes, guards, detail: Detail::Brief, most_forced: Some(changes) };
-        let notes = merge_with(&mut pod, merged.layers, Winner::Own, options);
+        let MergeResult { pod, notes } = merge.once(vetoes, Detail::Brief, Some(changes));
         let mut found = HashSet::new();
         let trial = MergedPod::new(&pod, merged.context, &notes, merged.layers);
         check(&trial, merged.notes, &mut |violation| _ = found.insert(dedup_key(&violation)));

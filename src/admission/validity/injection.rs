@@ -25,7 +25,7 @@ pub fn veto_leftovers(pod: &MergedPod<'_>, vetoes: &mut Vetoes) -> bool {
     let containers = HashSet::<_>::from_iter(pod.containers.iter().map(|container| container.name));
     let mut halved_policies = HashMap::new();
     let mut volumes = HashMap::new();
-    let mut kept_non_root = HashSet::new();
+
     for (note, reason) in refused {
         let skip =
             |kind: &str, name: &str| Skip::new(reason, format!("it goes with the {kind} {name}, which is skipped"));
@@ -33,8 +33,6 @@ pub fn veto_leftovers(pod: &MergedPod<'_>, vetoes: &mut Vetoes) -> bool {
             halved_policies.entry(&*note.source).or_insert_with(|| skip("container", name));
         } else if let Some(name) = volume_at(&note.path).filter(|name| pod.volume(name).is_none()) {
             volumes.entry(name).or_insert_with(|| (&*note.source, skip("volume", name)));
-        } else if note.step == Step::Remove && note.path.ends_with(".runAsNonRoot") {
-            kept_non_root.insert(&*note.source);
         }
     }
     let suspects = Suspects::new(pod, SkipReason::PodSecurity);
@@ -42,12 +40,7 @@ pub fn veto_leftovers(pod: &MergedPod<'_>, vetoes: &mut Vetoes) -> bool {
     let mut leftovers = Vec::from_iter(injected.filter(|(note, _)| is_injected(pod, note)));
     leftovers.extend(users_of(&volumes, pod, &suspects));
     leftovers.retain(|(change, _)| change.outcome == Outcome::Set && suspects.may_skip(change));
-    let user_stays =
-        Skip::new(SkipReason::PodSecurity, "runAsNonRoot stays, and without a user the image may not start");
-    let removes_the_user = |note: &&Note| {
-        note.outcome == Outcome::Removed && note.path.ends_with(".runAsUser") && kept_non_root.contains(&*note.source)
-    };
-    leftovers.extend(pod.notes.iter().filter(removes_the_user).map(|note| (note, &user_stays)));
+
     // The first reason that is given for a change is the one that is shown.
     leftovers.iter().for_each(|(change, skip)| vetoes.add(change, Skip::clone(skip)));
     !leftovers.is_empty()

@@ -111,30 +111,23 @@ pub struct MergeResult {
     pub notes: Vec<Note>,
 }
 
-/// Merges `layers` onto what `own` gives, without the parts that would make it invalid and those that are `skipped`.
-pub fn merge_valid(
-    own: impl Fn() -> Value,
-    layers: &[Layer<'_>],
-    context: &ValidationContext<'_>,
-    guard: Option<&dyn Guard>,
-    skipped: &[Note],
-    effort: &mut Effort,
-) -> MergeResult {
-    let mut vetoes = Vetoes::default();
-    skipped.iter().for_each(|note| note.skip().into_iter().for_each(|skip| vetoes.add(note, skip.clone())));
-    let guards = Vec::from_iter([&context.fence as &dyn Guard].into_iter().chain(guard));
-    merge_until(own, layers, context, &guards, vetoes, effort, |_| true)
+/// Lays layers on a pod, without the parts that would make it invalid.
+pub struct ValidMerge<'a> {
+    /// Gives the pod to merge onto, anew for each round.
+    pub own: &'a dyn Fn() -> Value,
+    pub layers: &'a [Layer<'a>],
+    pub context: &'a ValidationContext<'a>,
+    pub guards: &'a [&'a dyn Guard],
 }
 
 /// A template for the API server to judge whole: it gets stand-ins for what it leaves to a pod, such as a volume that it
-/// mounts, where [`merge_valid`] would take the mount out unjudged.
+/// mounts, where [`ValidMerge`] would take the mount out unjudged.
 pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     let across_containers = |found: &Violation| found.nature == ViolationKind::AcrossContainers;
     let layers = std::slice::from_ref(&layer);
     let context = &ValidationContext::default();
-    let mut pod =
-        merge_until(own, layers, context, &[], Vetoes::default(), &mut Effort::new(Detail::Brief), across_containers)
-            .pod;
+    let valid_merge = ValidMerge { own: &own, layers, context, guards: &[] };
+    let mut pod = valid_merge.until(Vetoes::default(), &mut Effort::new(Detail::Brief), across_containers).pod;
     let mut violations = Vec::new();
     check(&MergedPod::new(&pod, context, &[], &[]), &[], &mut |found| violations.push(found));
     for violation in violations {
@@ -146,57 +139,58 @@ pub fn with_stand_ins(own: impl Fn() -> Value, layer: Layer<'_>) -> Value {
     pod
 }
 
-/// Merges, checks the result, and vetoes a change for each violation that `counts`, until there is none.
-fn merge_until(
-    own: impl Fn() -> Value,
-    layers: &[Layer<'_>],
-    context: &ValidationContext<'_>,
-    guards: &[&dyn Guard],
-    mut vetoes: Vetoes,
-    effort: &mut Effort,
-    counts: impl Fn(&Violation) -> bool,
-) -> MergeResult {
-    let mut round = 0;
-    // This ends, since each round vetoes a change that was made, and the layers hold only so many.
-    loop {
-        let mut pod = own();
-        let options = MergeOptions {
-            origins: &context.origins,
-            vetoes: &vetoes,
-            guards,
-            detail: effort.detail,
-            most_forced: None,
-        };
-        let notes = merge_with(&mut pod, layers, Winner::Own, options);
-        if effort.is_exhausted() {
-            return MergeResult { pod, notes };
-        }
-        if context.fence.veto_what_is_removed(&notes, &mut vetoes) {
-            effort.affords(&pod);
-            continue;
-        }
-        let merged = MergedPod::new(&pod, context, &notes, layers);
-        let has_demands = !context.demands.is_empty();
-        let can_be_refused = has_demands || !context.plugins.limit_range.is_empty();
-        if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes) {
-            effort.affords(&pod);
-            continue;
-        }
-        let mut blame = Blame::new(&notes, layers, &context.fence);
-        let mut has_unblamed = false;
-        check(&merged, &notes, &mut |found| has_unblamed |= counts(&found) && !blame.add(&found));
-        if !blame.is_empty() {
-            blame.veto(effort.allows_care(round, &pod), &mut vetoes);
-        } else if !has_unblamed || !culprit::veto(&own, &merged, round, effort, guards, &mut vetoes) {
-            // The namespace judges the pod as it ends up, so its demands come last.
-            if has_demands {
-                run(rules::demanded(context.demands), &merged, &notes, &mut |found| _ = blame.add(&found));
-            }
-            if blame.is_empty() {
+impl ValidMerge<'_> {
+    /// The changes that were `skipped` earlier stay so.
+    pub fn run(&self, skipped: &[Note], effort: &mut Effort) -> MergeResult {
+        let mut vetoes = Vetoes::default();
+        skipped.iter().for_each(|note| note.skip().into_iter().for_each(|skip| vetoes.add(note, skip.clone())));
+        self.until(vetoes, effort, |_| true)
+    }
+
+    fn once(&self, vetoes: &Vetoes, detail: Detail, most_forced: Option<usize>) -> MergeResult {
+        let mut pod = (self.own)();
+        let options = MergeOptions { origins: &self.context.origins, vetoes, guards: self.guards, detail, most_forced };
+        let notes = merge_with(&mut pod, self.layers, Winner::Own, options);
+        MergeResult { pod, notes }
+    }
+
+    /// Merges, checks the result, and vetoes a change for each violation that `counts`, until there is none.
+    fn until(&self, mut vetoes: Vetoes, effort: &mut Effort, counts: impl Fn(&Violation) -> bool) -> MergeResult {
+        let Self { layers, context, .. } = *self;
+        let mut round = 0;
+        // This ends, since each round vetoes a change that was made, and the layers hold only so many.
+        loop {
+            let MergeResult { pod, notes } = self.once(&vetoes, effort.detail, None);
+            if effort.is_exhausted() {
                 return MergeResult { pod, notes };
             }
-            blame.veto(effort.allows_care(round, &pod), &mut vetoes);
+            if context.fence.veto_what_is_removed(&notes, &mut vetoes) {
+                effort.affords(&pod);
+                continue;
+            }
+            let merged = MergedPod::new(&pod, context, &notes, layers);
+            let has_demands = !context.demands.is_empty();
+            let can_be_refused = has_demands || !context.plugins.limit_range.is_empty();
+            if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes) {
+                effort.affords(&pod);
+                continue;
+            }
+            let mut blame = Blame::new(&notes, layers, &context.fence);
+            let mut has_unblamed = false;
+            check(&merged, &notes, &mut |found| has_unblamed |= counts(&found) && !blame.add(&found));
+            if !blame.is_empty() {
+                blame.veto(effort.allows_care(round, &pod), &mut vetoes);
+            } else if !has_unblamed || !culprit::veto(self, &merged, round, effort, &mut vetoes) {
+                // The namespace judges the pod as it ends up, so its demands come last.
+                if has_demands {
+                    run(rules::demanded(context.demands), &merged, &notes, &mut |found| _ = blame.add(&found));
+                }
+                if blame.is_empty() {
+                    return MergeResult { pod, notes };
+                }
+                blame.veto(effort.allows_care(round, &pod), &mut vetoes);
+            }
+            round += 1;
         }
-        round += 1;
     }
 }

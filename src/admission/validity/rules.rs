@@ -96,11 +96,12 @@ pub(super) enum DemandKind {
 
 /// The rules that only some namespaces have. Elsewhere they do not run, and no field is parsed for them.
 #[rustfmt::skip]
-const OF_NAMESPACES: [(DemandKind, SkipReason, Check, &str); 7] = [
+const OF_NAMESPACES: [(DemandKind, SkipReason, Check, &str); 8] = [
     (DemandKind::Level, PodSecurity, pod_security::security_contexts,
         "spec.os spec.hostUsers spec.securityContext container.securityContext"),
     (DemandKind::Level, PodSecurity, pod_security::host_namespaces_and_ports,
         "spec.hostNetwork spec.hostPID spec.hostIPC container.ports"),
+    (DemandKind::Level, PodSecurity, security::user_removed_while_non_root_stays, SECURITY),
     (DemandKind::Level, PodSecurity, pod_security::volume_types, "spec.volumes"),
     (DemandKind::Level, PodSecurity, pod_security::hosts_of_probes_and_hooks,
         "container.startupProbe container.livenessProbe container.readinessProbe container.lifecycle"),

@@ -1,12 +1,14 @@
 //! Security contexts. When one policy brings both halves of a clash, the half that grants more goes.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 use super::Violations;
 use super::pod::MergedPod;
+use super::suspects::Suspects;
+use crate::merge::{SkipReason, Step};
 use crate::pod::{PodPath, entries, items, text};
 
 pub const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
@@ -85,6 +87,20 @@ pub fn unmasked_proc_with_host_users(pod: &MergedPod<'_>, found: &mut Violations
         if pod.spec["hostUsers"] != false {
             let message = "procMount: Unmasked needs hostUsers: false";
             found.lack(container.path("securityContext.procMount"), message, json!({"hostUsers": false}));
+        }
+    }
+}
+
+/// A policy that removes both fields means the image to choose its user, which may be root. If the namespace makes
+/// `runAsNonRoot` stay, the kubelet would not start such a container.
+pub fn user_removed_while_non_root_stays(pod: &MergedPod<'_>, found: &mut Violations) {
+    let suspects = Suspects::new(pod, SkipReason::PodSecurity);
+    let kept = pod.notes.iter().filter(|note| note.step == Step::Remove && note.skip().is_some());
+    let kept: HashSet<&PodPath> = kept.map(|note| &note.path).collect();
+    for container in pod.containers.iter().filter(|container| pod.security(container, "runAsUser").value.is_null()) {
+        if kept.contains(&pod.security(container, "runAsNonRoot").path()) {
+            let users = [container.path("securityContext.runAsUser"), PodPath::spec("securityContext.runAsUser")];
+            found.clash(suspects.fields(&users), "runAsNonRoot stays, and without a user the image may not start");
         }
     }
 }

@@ -48,11 +48,23 @@ impl Fixture {
     }
 }
 
+fn changed(store: &Store<Toy>, object: &RawObject) {
+    store.put(object, Delivery::Watch);
+}
+
+fn listed(store: &Store<Toy>, object: &RawObject) {
+    store.put(object, Delivery::List);
+}
+
+fn answered(store: &Store<Toy>, object: &RawObject) {
+    store.put(object, Delivery::Answer);
+}
+
 #[test]
 fn change_outside_the_record_triggers_nobody() {
     let fixture = Fixture::new();
-    fixture.feed(Store::changed, "a", 11, 1);
-    fixture.feed(Store::changed, "a", 12, 1);
+    fixture.feed(changed, "a", 11, 1);
+    fixture.feed(changed, "a", 12, 1);
     assert_eq!(*fixture.heard.lock(), ["+1"]);
     assert_eq!(fixture.store.get_with_version("ns", "a").unwrap().1, Version(12));
 }
@@ -60,7 +72,7 @@ fn change_outside_the_record_triggers_nobody() {
 #[test]
 fn deletion_carries_the_last_state() {
     let fixture = Fixture::new();
-    fixture.feed(Store::changed, "a", 11, 1);
+    fixture.feed(changed, "a", 11, 1);
     fixture.feed(Store::deleted, "a", 12, 2);
     assert_eq!(*fixture.heard.lock(), ["+1", "1>2", "-2"]);
     assert!(fixture.values().is_empty());
@@ -70,12 +82,12 @@ fn deletion_carries_the_last_state() {
 fn relist_reports_only_what_was_missed() {
     let fixture = Fixture::new();
     for (uid, value) in [("a", 1), ("b", 2), ("c", 3), ("d", 4)] {
-        fixture.feed(Store::changed, uid, 11, value);
+        fixture.feed(changed, uid, 11, value);
     }
     fixture.heard.lock().clear();
     fixture.store.begin_list();
     for (uid, value) in [("a", 1), ("b", 5), ("c-again", 6)] {
-        fixture.feed(Store::listed, uid, 20, value);
+        fixture.feed(listed, uid, 20, value);
     }
     assert!(fixture.store.get("ns", "d").is_some(), "readers keep their view until the list is whole");
     fixture.store.finish_list(Version(20));
@@ -86,8 +98,8 @@ fn relist_reports_only_what_was_missed() {
 #[test]
 fn own_write_is_read_back_and_a_lagging_watch_does_not_undo_it() {
     let fixture = Fixture::new();
-    fixture.feed(Store::answered, "a-again", 15, 3);
-    fixture.feed(Store::changed, "a", 11, 1);
+    fixture.feed(answered, "a-again", 15, 3);
+    fixture.feed(changed, "a", 11, 1);
     fixture.feed(Store::deleted, "a", 12, 1);
     assert_eq!(fixture.values(), [3]);
 }
@@ -95,18 +107,18 @@ fn own_write_is_read_back_and_a_lagging_watch_does_not_undo_it() {
 #[test]
 fn late_answer_does_not_bring_back_a_deleted_object() {
     let fixture = Fixture::new();
-    fixture.feed(Store::changed, "a", 11, 1);
+    fixture.feed(changed, "a", 11, 1);
     fixture.feed(Store::deleted, "a", 12, 1);
-    fixture.feed(Store::answered, "a", 11, 1);
+    fixture.feed(answered, "a", 11, 1);
     assert!(fixture.values().is_empty());
 }
 
 #[test]
 fn list_from_a_restored_cluster_beats_newer_records() {
     let fixture = Fixture::new();
-    fixture.feed(Store::changed, "a", 99, 2);
+    fixture.feed(changed, "a", 99, 2);
     fixture.store.begin_list();
-    fixture.feed(Store::listed, "a", 5, 1);
+    fixture.feed(listed, "a", 5, 1);
     fixture.store.finish_list(Version(5));
     assert_eq!(fixture.values(), [1]);
 }
@@ -114,8 +126,8 @@ fn list_from_a_restored_cluster_beats_newer_records() {
 #[test]
 fn unreadable_object_does_not_stop_the_others() {
     let fixture = Fixture::new();
-    fixture.feed(Store::changed, "a", 11, "not a number");
-    fixture.feed(Store::changed, "b", 12, 2);
+    fixture.feed(changed, "a", 11, "not a number");
+    fixture.feed(changed, "b", 12, 2);
     assert_eq!(fixture.values(), [2]);
 }
 

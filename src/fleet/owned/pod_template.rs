@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::admission::validity::{self, Effort, MergeResult, ValidationContext};
+use crate::admission::validity::{self, Effort, MergeResult, ValidMerge, ValidationContext};
 use crate::admission::with_layers;
 use crate::inventory::{Namespace, fingerprint};
 use crate::merge::{Detail, Fence, Layer, Names, Note, Origins};
@@ -104,11 +104,11 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
 }
 
 fn made_valid(layers: &[Layer<'_>]) -> MergeResult {
-    let effort = &mut Effort::new(Detail::Brief);
     let origins = Origins::new(layers, &Value::Null, &[], |_, _, _| false);
     let context =
         ValidationContext { fence: Fence::new(layers, &Value::Null, &origins), origins, ..Default::default() };
-    let MergeResult { pod, notes } = validity::merge_valid(|| blank(layers), layers, &context, None, &[], effort);
+    let merge = ValidMerge { own: &|| blank(layers), layers, context: &context, guards: &[&context.fence] };
+    let MergeResult { pod, notes } = merge.run(&[], &mut Effort::new(Detail::Brief));
     MergeResult { pod: with_images(pod), notes }
 }
 

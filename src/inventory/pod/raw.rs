@@ -11,7 +11,7 @@ use super::{
     PodPhase, Protocol, RareFields, SlimPod, Unscheduled, is_start_failure,
 };
 use crate::api::Selector;
-use crate::inventory::meta::{RawConditions, RawMeta, name, within};
+use crate::inventory::meta::{RawConditions, RawMeta, RawParts, name, within};
 use crate::inventory::{Condition, Meta, Timestamp, Toleration, message};
 use crate::pod::abridged;
 
@@ -23,16 +23,11 @@ const MOST_HOST_PORTS: usize = 1024;
 /// The most keys and values that are kept of a pod's anti-affinity.
 const MOST_SELECTOR_WORDS: usize = 128;
 
-#[derive(Deserialize)]
-pub(super) struct RawPod {
-    metadata: Option<RawMeta>,
-    spec: Option<RawPodSpec>,
-    status: Option<RawPodStatus>,
-}
+pub(super) type RawPod = RawParts<RawPodSpec, RawPodStatus>;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawPodSpec {
+pub(super) struct RawPodSpec {
     node_name: Option<String>,
     host_network: Option<bool>,
     #[serde(default, deserialize_with = "name")]
@@ -99,7 +94,7 @@ struct RawPort {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct RawPodStatus {
+pub(super) struct RawPodStatus {
     phase: Option<PodPhase>,
     #[serde(default, deserialize_with = "name")]
     nominated_node_name: Option<Box<str>>,

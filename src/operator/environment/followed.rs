@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::api::conditions::INVALID_SPEC;
 use crate::api::environment::Dependency;
 use crate::api::{Catalog, Environment, Kind};
-use crate::cluster::{Error, ObjectStores, RawObject, Watch, WatchState, wait_until};
+use crate::cluster::{Delivery, Error, ObjectStores, RawObject, Watch, WatchState, wait_until};
 use crate::environment::dependencies;
 use crate::inventory::{AnyObject, Definition, Key};
 use crate::operator::context::Context;
@@ -130,7 +130,7 @@ impl Followed {
     pub fn absorb(&self, kind: Kind, namespace: &str, answer: &Value) {
         let json = answer.to_string();
         if let Some((watch, object)) = self.watch(kind, namespace).zip(RawObject::read(&json).ok()) {
-            watch.sink().answered(&object);
+            watch.sink().put(&object, Delivery::Answer);
         }
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::api::Kind;
 use crate::cluster::{Error, RawObject, Store, Watch};
 use crate::fleet::dependencies::{Availability, MissingObjects, PendingEdit};
-use crate::inventory::{Key, Namespace, SlimPod, fingerprint};
+use crate::inventory::{Key, SlimPod, fingerprint};
 use crate::operator::context::Context;
 use crate::operator::reconcile::controller::Queue;
 use crate::pod::pod_content;
@@ -72,18 +72,13 @@ impl Dependencies {
         self.followed.lock().remove(policy);
     }
 
-    fn namespaces_for(&self, policy: &AcceptedPolicy) -> Vec<Arc<Namespace>> {
-        let namespaces = &self.context.cache.namespaces;
-        policy.team().map_or_else(|| namespaces.all(), |team| Vec::from_iter(namespaces.get("", team)))
-    }
-
     pub fn availability(&self, in_force: &AcceptedPolicy) -> Availability {
         if !self.follow(in_force) {
             return Availability::default();
         }
         let Context { cache, policies, .. } = &*self.context;
         let exists = |kind, namespace: &str, name: &str| cache.names.exists(kind, namespace, name);
-        Availability::of(in_force, policies.installation(), &self.namespaces_for(in_force), &exists)
+        Availability::of(in_force, policies.installation(), &cache.namespaces_of(in_force), &exists)
     }
 
     /// What an edit has to wait for.
@@ -101,7 +96,7 @@ impl Dependencies {
         }
         awaited.add(pending.awaited_from_cluster(&exists), "");
         let judged_earlier = std::mem::take(fitting);
-        for namespace in self.namespaces_for(edit) {
+        for namespace in cache.namespaces_of(edit) {
             let missing = pending.missing_from(&namespace, &exists);
             if awaited.is_full() || missing.is_empty() {
                 continue;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use k8s_openapi::jiff::SignedDuration;
+use kube::api::Preconditions;
 use tokio::time::{Instant, sleep};
 use tracing::warn;
 
@@ -226,7 +227,9 @@ impl Healer {
         let key = pod.meta.key();
         let cached = cache.workloads.pods.get_with_version(&key.namespace, &key.name);
         let Some((_, version)) = cached.filter(|(cached, _)| cached == pod) else { return Ok(()) };
-        let Some(answer) = api.delete_unchanged(Kind::POD, &key, &pod.meta.uid, version).await? else { return Ok(()) };
+        let unchanged =
+            Preconditions { uid: Some(pod.meta.uid.to_string()), resource_version: Some(version.0.to_string()) };
+        let Some(answer) = api.delete_if(Kind::POD, &key, unchanged).await? else { return Ok(()) };
         // The next plan must see that this pod is leaving, however the watch lags.
         cache.absorb_text(Kind::POD, &answer);
         metrics.policy_healed(policy);

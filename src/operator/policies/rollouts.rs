@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
-use super::subjects::{self, RolloutFetches, RolloutLook};
+use super::subjects::{self, RolloutFetches, RolloutLook, RolloutSubject};
 use crate::api::conditions::{self, Phase, READY, Summary};
 use crate::api::{Kind, PodDefaults};
 use crate::cluster::Error;
@@ -86,8 +86,8 @@ impl RolloutTurns {
         }
         let has_restarts = policy.pace().is_some() || !status.restarts.is_empty();
         let turn = if has_restarts { Some(self.0.lock().await) } else { None };
-        let RolloutLook { scope, is_partial, cost } =
-            subjects::gather(context, policy, &status, &mut memory.fetched).await?;
+        let subject = RolloutSubject { context, policy, status: &status };
+        let RolloutLook { scope, is_partial, cost } = subjects::gather(&subject, &mut memory.fetched).await?;
         let situation = Situation { is_served, may_restart: context.settings.restarts, now: Timestamp::now() };
         let plan = plan(policy, status, &scope, situation);
         let is_idle = is_served && !is_partial && plan.actions.is_empty();

@@ -35,6 +35,13 @@ pub struct RolloutFetches {
     budgets_expire: Option<Instant>,
 }
 
+/// One policy's rollout, as its status has it.
+pub struct RolloutSubject<'a> {
+    pub context: &'a Context,
+    pub policy: &'a AcceptedPolicy,
+    pub status: &'a RolloutStatus,
+}
+
 pub struct RolloutLook {
     pub scope: RolloutScope,
     /// Whether some templates are still to be fetched.
@@ -43,12 +50,8 @@ pub struct RolloutLook {
     pub cost: Duration,
 }
 
-pub async fn gather(
-    context: &Context,
-    policy: &AcceptedPolicy,
-    status: &RolloutStatus,
-    fetched: &mut RolloutFetches,
-) -> Result<RolloutLook, Error> {
+pub async fn gather(subject: &RolloutSubject<'_>, fetched: &mut RolloutFetches) -> Result<RolloutLook, Error> {
+    let RolloutSubject { context, policy, status } = *subject;
     let is_restarting = policy.pace().is_some() && status.ending.is_none();
     if is_restarting && (status.halt.is_none() || status.restarts.iter().any(Restart::is_for_the_edit)) {
         fetched.list_budgets(context, policy).await?;
@@ -56,11 +59,11 @@ pub async fn gather(
         fetched.budgets.clear();
     }
     let started = Instant::now();
-    let mut scope = scan(context, policy, status, &fetched.budgets).await;
+    let mut scope = scan(subject, &fetched.budgets).await;
     let cost = started.elapsed();
     let mut is_partial = false;
     if is_restarting || policy.staging().is_some() || !status.restarts.is_empty() {
-        fetched.fill_in_templates(context, policy, status, &mut scope.workloads).await?;
+        fetched.fill_in_templates(subject, &mut scope.workloads).await?;
         is_partial = scope.workloads.iter().any(|workload| workload.template.is_none());
     } else {
         fetched.templates = HashMap::new();
@@ -68,12 +71,8 @@ pub async fn gather(
     Ok(RolloutLook { scope, is_partial, cost })
 }
 
-async fn scan(
-    context: &Context,
-    policy: &AcceptedPolicy,
-    status: &RolloutStatus,
-    budgets: &HashMap<String, Vec<BudgetAllowance>>,
-) -> RolloutScope {
+async fn scan(subject: &RolloutSubject<'_>, budgets: &HashMap<String, Vec<BudgetAllowance>>) -> RolloutScope {
+    let RolloutSubject { context, policy, status } = *subject;
     let cache = &context.cache;
     let policies = context.policies.set();
     let mut other_restarts = restarts_of_others(context, policy);
@@ -81,8 +80,7 @@ async fn scan(
     // An edit can have taken a namespace out of both scopes since one of its workloads was restarted.
     let touched =
         HashSet::<_>::from_iter(status.restarts.iter().filter_map(|it| Some(parts_of_label(&it.workload)?.1)));
-    let namespaces =
-        policy.team().map_or_else(|| cache.namespaces.all(), |team| Vec::from_iter(cache.namespaces.get("", team)));
+    let namespaces = cache.namespaces_of(policy);
     let mut scope = RolloutScope::default();
     for namespace in &namespaces {
         let is_reached = policies.installation().reaches(policy, namespace);
@@ -167,11 +165,10 @@ impl RolloutFetches {
 
     async fn fill_in_templates(
         &mut self,
-        context: &Context,
-        policy: &AcceptedPolicy,
-        status: &RolloutStatus,
+        subject: &RolloutSubject<'_>,
         workloads: &mut [RolloutWorkload],
     ) -> Result<(), Error> {
+        let RolloutSubject { context, policy, status } = *subject;
         let judged_by = (policy.generation(), status.settled_revision.clone());
         if self.judged_by != judged_by {
             self.templates.clear();

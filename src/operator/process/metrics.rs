@@ -223,15 +223,11 @@ impl Collector for PolicyCounters {
 }
 
 /// Gauges read from the resources' statuses at each scrape. Only the leader has them, or a sum would count twice.
+#[derive(derive_more::Debug)]
+#[debug("Resources")]
 struct Resources {
     cache: Arc<Cache>,
     leader: Gauge,
-}
-
-impl fmt::Debug for Resources {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Resources")
-    }
 }
 
 impl Collector for Resources {
@@ -337,7 +333,7 @@ mod tests {
     fn busy() -> (Arc<Cache>, Metrics) {
         let cache = Arc::new(Cache::default());
         let metrics = Metrics::new(&cache);
-        cache.policies.changed(&RawObject::read(&policy()).unwrap());
+        cache.policies.put(&RawObject::read(&policy()).unwrap(), crate::cluster::Delivery::Watch);
         metrics.policy_applied("proxy");
         metrics.policy_skipped("proxy", SkipReason::HostPortInUse);
         metrics.leader.set(1);

@@ -4,8 +4,8 @@
 //! it is parsed, and is left out of the cache: a reconciler that needs it fetches it.
 
 use std::borrow::Cow;
-use std::ops::Deref;
 
+use derive_more::Deref;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,10 @@ use crate::pod::{JsonSize, abridged};
 /// How much is kept of the annotation `podtailor.dev/retry`, and of the reason why a spec cannot be used.
 const LONGEST_TEXT: usize = 512;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deref)]
 pub struct Cached<K> {
     /// Its spec is whole only if `spec_state` says so.
+    #[deref]
     resource: K,
     spec_state: SpecState,
     spec_size: JsonSize,
@@ -128,9 +129,9 @@ impl<K: Managed> Cached<K> {
         let live = api.get_text(owner.kind, &owner.key).await?.and_then(|json| Self::read_whole(&json).ok());
         let is_the_same =
             |live: &Self| live.spec_state == SpecState::Whole && live.spec_fingerprint == self.spec_fingerprint;
-        Ok(live
-            .filter(is_the_same)
-            .map(|live| Cow::Owned(K::new(self.meta().clone(), live.resource.into_spec(), self.status().cloned()))))
+        let Some(mut live) = live.filter(is_the_same) else { return Ok(None) };
+        let spec = std::mem::take(live.resource.spec_mut());
+        Ok(Some(Cow::Owned(K::new(self.meta().clone(), spec, self.status().cloned()))))
     }
 }
 
@@ -148,14 +149,6 @@ fn read_spec<K: Managed>(key: &Key, json: &str) -> Result<K::Spec, SpecState> {
             "spec: this version of podtailor cannot read it ({why}); correct it, or upgrade podtailor"
         ))
     })
-}
-
-impl<K> Deref for Cached<K> {
-    type Target = K;
-
-    fn deref(&self) -> &K {
-        &self.resource
-    }
 }
 
 impl From<Metadata> for ObjectMeta {

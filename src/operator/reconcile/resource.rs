@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use kube::Resource;
+use kube::core::object::{HasSpec, HasStatus};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cached::Cached;
 use crate::api::conditions::Condition;
 use crate::api::poddefaults::WebhookSettings;
-use crate::api::{
-    Environment, EnvironmentSpec, EnvironmentStatus, FieldProblem, Kind, PodDefaults, PodDefaultsSpec,
-    PodDefaultsStatus,
-};
+use crate::api::{Environment, EnvironmentSpec, FieldProblem, Kind, PodDefaults, PodDefaultsSpec, PodDefaultsStatus};
 use crate::cluster::Store;
 use crate::environment;
 use crate::inventory::Key;
@@ -26,15 +24,20 @@ const LARGEST_CACHED_SPEC: usize = 64 << 10;
 /// How much of a condition's message the cache keeps, while the policy has nothing in force.
 const LONGEST_CACHED_MESSAGE: usize = 200;
 
-pub trait Managed: Resource<DynamicType = ()> + Clone + PartialEq + Send + Sync + 'static {
-    type Spec: Default + Serialize + DeserializeOwned;
-    type Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync;
-
+pub trait Managed:
+    Resource<DynamicType = ()>
+    + HasSpec<Spec: Default + Serialize + DeserializeOwned>
+    + HasStatus<Status: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync>
+    + Clone
+    + PartialEq
+    + Send
+    + Sync
+    + 'static
+{
     fn kind_at(key: &Key) -> Kind;
     fn stores(cache: &Cache) -> Vec<&Arc<Store<Cached<Self>>>>;
     fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self;
-    fn into_spec(self) -> Self::Spec;
-    fn status(&self) -> Option<&Self::Status>;
+
     fn conditions(&self) -> &[Condition];
 
     /// What is wrong with a spec of this size, which is then never parsed.
@@ -70,9 +73,6 @@ pub struct Owner {
 }
 
 impl Managed for PodDefaults {
-    type Spec = PodDefaultsSpec;
-    type Status = PodDefaultsStatus;
-
     fn kind_at(key: &Key) -> Kind {
         Kind::of_policy(&key.namespace)
     }
@@ -83,14 +83,6 @@ impl Managed for PodDefaults {
 
     fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self {
         Self { metadata, spec, status }
-    }
-
-    fn into_spec(self) -> Self::Spec {
-        self.spec
-    }
-
-    fn status(&self) -> Option<&Self::Status> {
-        self.status.as_ref()
     }
 
     fn conditions(&self) -> &[Condition] {
@@ -122,9 +114,6 @@ impl Managed for PodDefaults {
 }
 
 impl Managed for Environment {
-    type Spec = EnvironmentSpec;
-    type Status = EnvironmentStatus;
-
     fn kind_at(_: &Key) -> Kind {
         Kind::ENVIRONMENT
     }
@@ -135,14 +124,6 @@ impl Managed for Environment {
 
     fn new(metadata: kube::api::ObjectMeta, spec: Self::Spec, status: Option<Self::Status>) -> Self {
         Self { metadata, spec, status }
-    }
-
-    fn into_spec(self) -> Self::Spec {
-        self.spec
-    }
-
-    fn status(&self) -> Option<&Self::Status> {
-        self.status.as_ref()
     }
 
     fn conditions(&self) -> &[Condition] {

@@ -8,6 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use http::{StatusCode, header};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
 
 use crate::pod::PodText;
 
@@ -86,18 +87,16 @@ impl<'a> Request<'a> {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Reply<'a> {
     uid: &'a str,
     allowed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     patch: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     patch_type: Option<&'static str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [String],
-    #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Value>,
 }
 

@@ -1,10 +1,10 @@
 //! The HTTPS server in front of the admission handlers: TLS, limits on input, and draining.
 
+use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{fmt, io};
 
 use axum::Router;
 use axum::body::{Body, HttpBody};
@@ -123,16 +123,12 @@ async fn read(mut body: Body, turns: &Turns) -> Result<(Vec<u8>, Option<Turn>), 
     }
 }
 
+#[derive(derive_more::Debug)]
+#[debug("CurrentCertificate")]
 struct CurrentCertificate(watch::Receiver<Serving>);
 
 impl ResolvesServerCert for CurrentCertificate {
     fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
         self.0.borrow().key.clone()
-    }
-}
-
-impl fmt::Debug for CurrentCertificate {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("CurrentCertificate")
     }
 }

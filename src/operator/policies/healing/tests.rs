@@ -1,8 +1,8 @@
 //! What counts as stranded, from the objects as the API server sends them.
 
 use super::*;
-use crate::cluster::RawObject;
 use crate::cluster::fake::FakeServer;
+use crate::cluster::{Delivery, RawObject};
 use crate::fleet::status::{self, Publication};
 use crate::operator::reconcile::controller::Queue;
 use crate::test_support::{Value, json, noon};
@@ -108,7 +108,7 @@ impl Scene {
 
     fn add(&self, kind: Kind, object: Value) {
         let workloads = &self.healer.context.cache.workloads;
-        workloads.watch(kind).unwrap().sink().changed(&RawObject::read(&object.to_string()).unwrap());
+        workloads.watch(kind).unwrap().sink().put(&RawObject::read(&object.to_string()).unwrap(), Delivery::Watch);
     }
 
     fn plan(&self) -> Vec<Deletion> {

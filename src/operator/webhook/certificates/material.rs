@@ -1,6 +1,5 @@
 //! Makes a CA and a serving certificate, and checks those that a Secret holds.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,17 +24,13 @@ use x509_parser::parse_x509_certificate;
 const BACKDATING: Duration = Duration::from_secs(3600);
 
 /// A Secret's three entries, in cert-manager's layout.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
 pub struct Pem {
     pub certificate: String,
+    #[debug(skip)]
     pub key: String,
+    #[debug(skip)]
     pub authority: String,
-}
-
-impl fmt::Debug for Pem {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Pem").field("certificate", &self.certificate).finish_non_exhaustive()
-    }
 }
 
 /// No variant quotes the Secret, so that a key cannot reach a log.

@@ -20,7 +20,7 @@ use tracing::{error, info};
 use self::material::Unusable;
 use self::rotation::Rotation;
 use crate::api::{Kind, labels};
-use crate::cluster::{Error, RawObject, Sink, Store, Watch, Write, wait_until};
+use crate::cluster::{Delivery, Error, RawObject, Sink, Store, Watch, Write, wait_until};
 use crate::operator::context::Context;
 
 pub use self::material::Pem;
@@ -174,7 +174,7 @@ impl Keeper {
                 api.create(Kind::SECRET, &secret, Write::Persist).await?
             }
         };
-        RawObject::read(&answer.to_string()).iter().for_each(|object| self.secret.answered(object));
+        RawObject::read(&answer.to_string()).iter().for_each(|object| self.secret.put(object, Delivery::Answer));
         Ok(())
     }
 

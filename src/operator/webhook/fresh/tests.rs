@@ -2,7 +2,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::*;
-use crate::cluster::{RawObject, Sink};
+use crate::cluster::{Delivery, RawObject, Sink};
 
 fn policy(generation: i64, version: u64) -> Value {
     let status = json!({"acceptedGeneration": generation, "acceptedSpec": {"namespaceSelector": {}}});
@@ -21,7 +21,7 @@ async fn replica_whose_watch_is_a_moment_behind_waits_for_it() {
     context.fill(&*context.cache.policies, 10, &[policy(1, 10)]);
     let watch = async {
         sleep(WATCH_LAG / 2).await;
-        context.cache.policies.changed(&RawObject::read(&policy(2, 20).to_string()).unwrap());
+        context.cache.policies.put(&RawObject::read(&policy(2, 20).to_string()).unwrap(), Delivery::Watch);
     };
     assert_eq!(tokio::join!(served(&context, 20), watch).0.unwrap(), 2);
 }
@@ -50,6 +50,6 @@ async fn version_from_another_cluster_is_checked_once() {
     let list =
         async { server.next().await.reply(&json!({"metadata": {"resourceVersion": "10"}, "items": [policy(1, 10)]})) };
     tokio::join!(served(&context, 9999), list).0.unwrap();
-    context.cache.policies.changed(&RawObject::read(&policy(2, 20).to_string()).unwrap());
+    context.cache.policies.put(&RawObject::read(&policy(2, 20).to_string()).unwrap(), Delivery::Watch);
     assert_eq!(served(&context, 9999).await.unwrap(), 2);
 }
