@@ -11,6 +11,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::layers::with_layers;
@@ -109,16 +110,23 @@ impl Tailoring<'_> {
                 effects.iter().map(|(_, effect)| effect.fields).collect::<FieldSet>().and_entangled()
             }
         };
-        let MergeResult { pod, mut notes } = validity::meet_demands(self.facts, written, self.whole, |demands| {
-            let reinvocation = Reinvocation::of(self.pod, effects);
-            let merged = self.merge(&reinvocation, demands, effort);
-            if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
-                return self.merge(&reinvocation.in_full(), demands, effort);
-            }
-            merged
-        });
+        let (MergeResult { pod, mut notes }, refusal) =
+            validity::meet_demands(self.facts, written, self.whole, |demands| {
+                let reinvocation = Reinvocation::of(self.pod, effects);
+                let merged = self.merge(&reinvocation, demands, effort);
+                if reinvocation.must_be_repeated_in_full(self.pod, &merged.pod) {
+                    return self.merge(&reinvocation.in_full(), demands, effort);
+                }
+                merged
+            });
         let worth_a_warning = notes.iter().filter(|note| !note.skip().is_some_and(Skip::is_quiet));
-        let warnings = worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).collect();
+        let refusal = refusal.map(|why| {
+            let mandatory =
+                effects.iter().filter(|(policy, _)| policy.is_mandatory()).map(|(policy, _)| policy.name()).join(", ");
+            format!("{mandatory}: the pod will be refused, since nothing of a mandatory policy is skipped: {why}")
+        });
+        let warnings =
+            worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).chain(refusal).collect();
         if effort.detail == Detail::Full {
             credit_strongest_overrides(&mut notes);
         }
@@ -181,7 +189,9 @@ impl Tailoring<'_> {
             let list = if kind == PartKind::Container { CONTAINERS } else { VOLUMES };
             may_have_added(Added { list, name, policy: &layer.source })
         });
+        let is_sent_again = layers.iter().any(|layer| layer.only_late);
         let context = ValidationContext {
+            earlier_refusal: if is_sent_again { Demands::of(self.facts).refusal() } else { None },
             has_node: has_node(self.pod),
             plugins: self.facts.plugins(),
             original: Some(self.pod),

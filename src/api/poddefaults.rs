@@ -17,6 +17,9 @@ use super::{PodMetadata, Selector, embedded};
 
 pub const WORKLOADS_HEALTHY: &str = "WorkloadsHealthy";
 pub const DEPENDENCIES_READY: &str = "DependenciesReady";
+/// Two reasons of `Ready`.
+pub const ROLLOUT_HALTED: &str = "RolloutHalted";
+pub const WAITING_FOR_DEPENDENCIES: &str = "WaitingForDependencies";
 
 /// No policy ever reaches these: the cluster cannot recover without their pods.
 pub const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
@@ -160,6 +163,11 @@ pub struct PodDefaultsSpec {
 }
 
 impl PodDefaults {
+    /// The annotation `podtailor.dev/retry`.
+    pub fn retry(&self) -> Option<&String> {
+        self.metadata.annotations.as_ref()?.get(super::labels::RETRY)
+    }
+
     /// The namespace of a team policy.
     pub fn team(&self) -> Option<&str> {
         self.metadata.namespace.as_deref().filter(|namespace| !namespace.is_empty())
@@ -247,6 +255,8 @@ impl Default for PodTemplate {
 pub struct PodDefaultsStatus {
     /// The generation that this status is about; -1 until the operator has seen one.
     pub observed_generation: Option<i64>,
+    /// The value of the annotation podtailor.dev/retry that this status is about.
+    pub observed_retry: Option<String>,
     /// Ready, Reconciling, Stalled, Suspended, WorkloadsHealthy and DependenciesReady.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "conditions::schema")]

@@ -12,7 +12,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::status;
 use crate::admission::{Candidate, Pin};
 use crate::api::conditions::{self, Phase, Summary};
-use crate::api::poddefaults::DependencyWait;
+use crate::api::poddefaults::{DependencyWait, WAITING_FOR_DEPENDENCIES};
 use crate::api::{Kind, PodDefaults, labels};
 use crate::inventory::{Namespace, SlimPod};
 use crate::policy::needs::NeededObject;
@@ -215,7 +215,7 @@ impl WaitingEdit {
     /// None if nothing is missing, or if `podtailor.dev/retry` has got a new value during the wait.
     pub fn of(policy: &PodDefaults, missing: &MissingObjects, now: Timestamp) -> Option<Self> {
         let generation = policy.metadata.generation.unwrap_or_default();
-        let retry = policy.metadata.annotations.as_ref().and_then(|annotations| annotations.get(labels::RETRY));
+        let retry = policy.retry();
         let stored = policy.status.as_ref().and_then(|status| status.dependency_wait.as_ref());
         let is_overruled = retry.is_some() && stored.is_some_and(|stored| stored.retry.as_ref() != retry);
         if missing.is_empty() || is_overruled {
@@ -231,7 +231,7 @@ impl WaitingEdit {
         let phase = if stalls_in.is_some() { Phase::Reconciling } else { Phase::Stalled };
         Some(Self {
             record: DependencyWait { generation, since: conditions::stored_time(since), retry: retry.cloned() },
-            summary: Summary::new(phase, "WaitingForDependencies", status::with_what_stays_in_force(policy, &why)),
+            summary: Summary::new(phase, WAITING_FOR_DEPENDENCIES, status::with_what_stays_in_force(policy, &why)),
             stalls_in,
         })
     }

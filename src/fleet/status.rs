@@ -161,7 +161,12 @@ pub fn with_summary(policy: &PodDefaults, summary: &Summary, now: Timestamp) -> 
     let mut conditions = next_conditions(policy, now).summary(summary).finish();
     let others = [WORKLOADS_HEALTHY, DEPENDENCIES_READY].into_iter();
     conditions.extend(others.filter_map(|type_| conditions::find(&before.conditions, type_)).cloned());
-    PodDefaultsStatus { observed_generation: Some(generation(policy)), conditions, ..before }
+    PodDefaultsStatus {
+        observed_generation: Some(generation(policy)),
+        observed_retry: policy.retry().cloned(),
+        conditions,
+        ..before
+    }
 }
 
 /// Sets the condition `DependenciesReady` in `status`, which is the next status of `policy`.
@@ -225,6 +230,7 @@ pub fn observed(
     };
     PodDefaultsStatus {
         observed_generation: Some(generation(policy)),
+        observed_retry: policy.retry().cloned(),
         conditions: conditions.finish(),
         namespaces: i32::try_from(namespaces).ok(),
         pods: Some(tally.pods),

@@ -146,6 +146,8 @@ pub(super) struct RawAnnotations {
     pub environment_revision: Option<Box<str>>,
     #[serde(rename = "podtailor.dev/restart", default, deserialize_with = "name")]
     restart: Option<Box<str>>,
+    #[serde(rename = "podtailor.dev/retry", default, deserialize_with = "name")]
+    pub retry: Option<Box<str>>,
     #[serde(rename = "podtailor.dev/restarted", default, deserialize_with = "name")]
     pub restart_mark: Option<Box<str>>,
     #[serde(rename = "kubectl.kubernetes.io/default-container", default, deserialize_with = "name")]

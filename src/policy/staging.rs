@@ -5,7 +5,7 @@ use serde_json::json;
 use super::AcceptedPolicy;
 use crate::api::rollout::{Canary, EVERY_WORKLOAD, Pace, Restart, RestartStep, Rollout, RolloutStatus, parts_of_label};
 use crate::api::selector::HasLabels;
-use crate::api::{FieldProblem, Kind, PodDefaults, labels, names};
+use crate::api::{FieldProblem, Kind, PodDefaults, names};
 use crate::inventory::Namespace;
 
 /// An edit that has not reached every workload.
@@ -85,8 +85,8 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
         settled_revision: before.and_then(|status| status.revision.clone()),
         ..RolloutStatus::default()
     });
-    let retry = resource.metadata.annotations.as_ref().and_then(|annotations| annotations.get(labels::RETRY));
-    let scope = json!([spec.namespaces, spec.namespace_selector, accepted.rules().selector, retry]);
+
+    let scope = json!([spec.namespaces, spec.namespace_selector, accepted.rules().selector, resource.retry()]);
     let attempt = format!("{}-{}", accepted.revision(), names::short_hash(scope.to_string(), 6));
     if status.attempt != attempt {
         let is_same_revision = status.attempt.starts_with(accepted.revision());

@@ -127,3 +127,17 @@ fn debug_container_meets_the_level_but_no_quota_and_gets_its_mirror_under_any_ow
     let expected = yaml("[{name: debug, image: 'mirror.example.com/library/shell:1', tty: true}]");
     assert_eq!(debugged.pod["spec"]["ephemeralContainers"], expected);
 }
+
+#[test]
+fn later_webhooks_container_gets_nothing_of_a_skipped_injection() {
+    let spec = "{matchContainers: [{name: '*'}], template: {spec: {containers: [
+        {name: logs, image: logs}, {name: default, workingDir: /work, env: [{name: LOGS, value: 'localhost:5170'}]}]}}}";
+    let policies = policy_set([policy("logs", spec)]);
+    let namespace = TestNamespace::of_row(&yaml("{level: restricted}"));
+    let mut pod = tailored(&policies, &confined_pod(), &namespace, Purpose::Creation).pod;
+    let mut proxy = confined_pod()["spec"]["containers"][0].clone();
+    proxy["name"] = json!("proxy");
+    pod["spec"]["containers"].as_array_mut().unwrap().push(proxy);
+    let proxy = &tailored(&policies, &pod, &namespace, Purpose::Creation).pod["spec"]["containers"][1];
+    assert_eq!((&proxy["workingDir"], &proxy["env"]), (&json!("/work"), &Value::Null));
+}

@@ -170,3 +170,28 @@ rows:
      policies: [*mirror, {override: {spec: {containers: [{name: app, imagePullPolicy: Always}]}}}]}
   - {name: an operator that compares images keeps them, policies: [*mirror], skipped: {"containers[app].image": Controlled},
      pod: {metadata: {ownerReferences: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: db, controller: true}]}}}
+  - name: a command goes with the volume that holds its program, and its arguments with it
+    level: baseline
+    policies:
+      - template:
+          spec:
+            volumes: [{name: tools, hostPath: {path: /opt}}]
+            containers: [{name: default, command: [/tools/wrap], args: [serve], volumeMounts: [{name: tools, mountPath: /tools}]}]
+    skipped: {"volumes[tools]": PodSecurity, "containers[app].volumeMounts[/tools]": PodSecurity,
+              "containers[app].command": PodSecurity, "containers[app].args": PodSecurity}
+  - name: arguments go with the variable that they refer to
+    level: restricted
+    policies:
+      - template:
+          spec:
+            containers:
+              - {name: logs, image: logs}
+              - {name: app, args: ["--logs=$(LOGS)"], env: [{name: LOGS, value: "localhost:5170"}]}
+    skipped: {"containers[logs]": PodSecurity, "containers[app].env[LOGS]": PodSecurity, "containers[app].args": PodSecurity}
+  - {name: a request stays with the limit that a quota needs, quota: *on-limits, policies: [{remove: ["containers[default].resources"]}],
+     skipped: {"containers[app].resources.limits[cpu]": Quota, "containers[app].resources.requests[cpu]": Refilled}, says: "from the limit, which has to stay"}
+  - name: a mandatory policy says that the pod will be refused
+    level: baseline
+    policies: [{allowOptOut: false, webhook: {failurePolicy: Fail}, template: {spec: {volumes: [{name: node, hostPath: {path: /var/log}}]}}}]
+    skipped: {}
+    says: "p0: the pod will be refused, since nothing of a mandatory policy is skipped: the Pod Security level baseline forbids hostPath"

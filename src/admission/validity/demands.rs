@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::pod::{MergedPod, ValidationContext};
 use super::pod_security::SecurityLevel;
 use super::rules::{self, DemandKind, ValidityRule};
-use super::{MergeResult, Violations};
+use super::{MergeResult, Violation, Violations};
 use crate::admission::NamespaceFacts;
+use crate::merge::SkipReason;
 use crate::pod::{FieldSet, LazyPod, ResourceQuota};
 
 /// The newest Kubernetes whose rules are known here. A namespace's `latest` means the API server's own version.
@@ -37,6 +38,11 @@ impl<'a> Demands<'a> {
         }
     }
 
+    /// The reason for which a namespace with these demands refuses a container.
+    pub fn refusal(self) -> Option<SkipReason> {
+        self.level.map(|_| SkipReason::PodSecurity).or((!self.quotas.is_empty()).then_some(SkipReason::Quota))
+    }
+
     pub(super) fn is_empty(self) -> bool {
         self.level.is_none() && self.quotas.is_empty()
     }
@@ -51,6 +57,7 @@ impl<'a> Demands<'a> {
 }
 
 /// Gives what `merge` makes of a pod, under as many of the namespace's demands as it takes for the pod to be admitted.
+/// If a mandatory policy gets the pod refused all the same, it also gives the namespace's objection.
 ///
 /// `written` are the fields that the policies can change. `whole` is the pod before them, with every field.
 pub fn meet_demands<'a>(
@@ -58,46 +65,48 @@ pub fn meet_demands<'a>(
     written: impl FnOnce() -> FieldSet,
     whole: LazyPod<'_>,
     mut merge: impl FnMut(Demands<'a>) -> MergeResult,
-) -> MergeResult {
+) -> (MergeResult, Option<String>) {
     let unchecked = merge(Demands::default());
     let demands = Demands::of(facts);
     if demands.is_empty() {
-        return unchecked;
+        return (unchecked, None);
     }
     let written = written();
-    let is_written = |rule: &&ValidityRule| rule.concerns(written);
-    if !breaks_any(&unchecked.pod, facts, demands, rules::demanded(demands).filter(is_written)) {
-        return unchecked;
+    let is_written = |rule: &ValidityRule| rule.concerns(written);
+    if objection(&unchecked.pod, facts, demands, is_written).is_none() {
+        return (unchecked, None);
     }
     let checked = merge(demands);
     // The fields of the other rules may not have been parsed, but no policy has changed them.
     let only_level = Demands { quotas: &[], ..demands };
-    let is_forbidden = breaks_any(&checked.pod, facts, only_level, rules::demanded(only_level).filter(is_written))
-        || demands.level.is_some()
-            && breaks_any(whole, facts, only_level, rules::demanded(only_level).filter(|rule| !is_written(rule)));
-    match (is_forbidden, demands.quotas) {
+    let is_forbidden = objection(&checked.pod, facts, only_level, is_written).is_some()
+        || demands.level.is_some() && objection(whole, facts, only_level, |rule| !is_written(rule)).is_some();
+    let merged = match (is_forbidden, demands.quotas) {
         (false, _) => checked,
         // Such a pod is refused whatever is skipped, or else it is exempt from the level.
         (true, []) => unchecked,
         (true, _) => merge(Demands { level: None, ..demands }),
-    }
+    };
+    let refusal = objection(&merged.pod, facts, demands, is_written);
+    let is_the_policies_doing = refusal.is_some() && objection(whole, facts, demands, |_| true).is_none();
+    (merged, if is_the_policies_doing { refusal } else { None })
 }
 
-fn breaks_any(
+/// The first thing that the namespace has against the pod, by those of its rules that `count`.
+fn objection(
     pod: &Value,
-    facts: NamespaceFacts<'_>,
-    demands: Demands<'_>,
-    rules: impl Iterator<Item = &'static ValidityRule>,
-) -> bool {
-    let mut rules = rules.peekable();
-    if rules.peek().is_none() {
-        return false;
-    }
+    facts: NamespaceFacts,
+    demands: Demands,
+    count: impl Fn(&ValidityRule) -> bool,
+) -> Option<String> {
+    let mut rules = rules::demanded(demands).filter(|rule| count(rule)).peekable();
+    rules.peek()?;
     let context = ValidationContext { plugins: facts.plugins(), demands, ..ValidationContext::default() };
     let pod = MergedPod::new(pod, &context, &[], &[]);
-    rules.any(|rule| {
-        let mut is_broken = false;
-        (rule.check)(&pod, &mut Violations { reason: rule.reason, report: &mut |_| is_broken = true });
-        is_broken
+    rules.find_map(|rule| {
+        let mut first = None;
+        let report = &mut |found: Violation| _ = first.get_or_insert(found.message);
+        (rule.check)(&pod, &mut Violations { reason: rule.reason, report });
+        first
     })
 }

@@ -170,7 +170,8 @@ impl ValidMerge<'_> {
             }
             let merged = MergedPod::new(&pod, context, &notes, layers);
             let has_demands = !context.demands.is_empty();
-            let can_be_refused = has_demands || !context.plugins.limit_range.is_empty();
+            let can_be_refused =
+                has_demands || !context.plugins.limit_range.is_empty() || context.earlier_refusal.is_some();
             if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes) {
                 effort.affords(&pod);
                 continue;

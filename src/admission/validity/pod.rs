@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Demands;
 use crate::admission::tailor::Coverage;
-use crate::merge::{Fence, Layer, Note, Origins, Outcome};
+use crate::merge::{Fence, Layer, Note, Origins, Outcome, SkipReason};
 use crate::pod::{ContainerList, Plugins, PodPath, identity_of, items, name_of, runs_alone};
 
 /// What the rules need to know beside the pod. The default is for a template, which is no pod yet.
@@ -22,6 +22,8 @@ pub struct ValidationContext<'a> {
     pub origins: Origins<'a>,
     pub fence: Fence,
     pub demands: Demands<'a>,
+    /// For a pod that is sent again: the reason for which its namespace can have refused a container the first time.
+    pub earlier_refusal: Option<SkipReason>,
     /// The names of the policies that a pod must get whole, or be refused.
     pub mandatory: Vec<&'a str>,
 }

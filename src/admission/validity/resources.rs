@@ -154,10 +154,15 @@ pub fn removed_request_that_comes_back(pod: &MergedPod<'_>, found: &mut Violatio
     if removed.is_empty() {
         return;
     }
+    let kept: HashSet<&PodPath> =
+        pod.notes.iter().filter(|note| note.skip().is_some()).map(|note| &note.path).collect();
     let mut check = |derived: Derived, path: &dyn Fn(&str) -> PodPath| {
-        let paths = derived.requested().map(|resource| path(&AmountKind::Requests.path(resource)));
-        for path in paths.filter(|path| removed.contains(&**path)) {
-            found.clash([path], "the API server derives a missing request from the limit; remove the limit too");
+        for resource in derived.requested() {
+            let [request, limit] = AmountKind::BOTH.map(|side| path(&side.path(resource)));
+            let advice = if kept.contains(&limit) { ", which has to stay" } else { "; remove the limit too" };
+            if removed.contains(&*request) {
+                found.clash([request], format!("the API server derives a missing request from the limit{advice}"));
+            }
         }
     };
     check(Derived::for_pod(pod.spec), &PodPath::spec);

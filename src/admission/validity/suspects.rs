@@ -17,7 +17,7 @@ pub struct Fault {
 }
 
 pub struct Suspects<'a> {
-    pod: &'a MergedPod<'a>,
+    pub pod: &'a MergedPod<'a>,
     reason: SkipReason,
     changes: OnceCell<ChangesByPath<'a>>,
 }

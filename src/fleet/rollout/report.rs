@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Planner, RolloutAction, RolloutPlan, RolloutScope};
 use crate::api::conditions::{Phase, Summary};
+use crate::api::poddefaults::ROLLOUT_HALTED;
 use crate::api::rollout::{EVERY_WORKLOAD, PassReason, PassedOver, Restart, RestartStep, RolloutEnding, RolloutStatus};
 use crate::policy::AcceptedPolicy;
 
@@ -147,7 +148,7 @@ pub fn halted(halt: &str, status: &RolloutStatus) -> Summary {
     let message = format!(
         "{halt}. New pods get the settled spec{restoring}; correct the policy, or give its annotation podtailor.dev/retry a new value"
     );
-    Summary::new(Phase::Stalled, "RolloutHalted", message)
+    Summary::new(Phase::Stalled, ROLLOUT_HALTED, message)
 }
 
 /// To follow the message of a policy that is Ready.

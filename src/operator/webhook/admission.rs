@@ -156,13 +156,18 @@ fn respond(context: &Context, inputs: &PodInputs, request: &Request<'_>, decisio
         Admitted::TooLarge(why) if selection.matching.is_empty() => fail(request, &calling(), &why),
         Admitted::TooLarge(why) => fail(request, &selection.matching, &why),
         Admitted::Tailored { before, tailored, patch } => {
+            let earlier = AppliedPolicies::of(&before);
             if request.existing_debug_containers.is_none() {
-                let earlier = AppliedPolicies::of(&before);
                 let given_now = selection.matching.iter().filter(|policy| !earlier.was_given(policy));
                 given_now.for_each(|policy| context.metrics.policy_applied(policy.name()));
             }
             for (note, skip) in tailored.notes.iter().filter_map(|note| Some((note, note.skip()?))) {
-                context.metrics.policy_skipped(&note.source, skip.reason);
+                // A pod that is sent again has had its skips counted, except in the containers that came since.
+                let is_late =
+                    note.path.in_container().is_some_and(|place| earlier.containers().all(|it| it != place.name));
+                if earlier.revision_of(&note.source).is_none() || is_late && note.path.as_container().is_none() {
+                    context.metrics.policy_skipped(&note.source, skip.reason);
+                }
             }
             if !request.is_dry_run {
                 tell_the_workload(context, request, &tailored);
