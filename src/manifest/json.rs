@@ -30,16 +30,14 @@ impl<'a> JsonEvents<'a> {
 
     fn string(&mut self) -> SyntaxEvent<'a> {
         let mut escaped = false;
-        let mut has_escapes = false;
         let inner = self.rest.bytes().skip(1).take_while(|&byte| {
             let inside = escaped || byte != b'"';
             escaped = !escaped && byte == b'\\';
-            has_escapes |= escaped;
             inside
         });
         let length = inner.count();
         let token = self.take(length + 2);
-        if !has_escapes {
+        if !token.contains('\\') {
             return SyntaxEvent::Scalar(Cow::Borrowed(&token[1..=length]), Typing::String, None);
         }
         match serde_json::from_str(token) {

@@ -132,14 +132,10 @@ impl Iterator for Manifests<'_> {
         loop {
             let found = match self.lists.pop() {
                 Some((list, at)) => self.item(list, at),
-                None => match self.documents.next()? {
-                    Ok(root) if root.is_null() => None,
-                    Ok(root) => self.open(&root, None),
-                    Err(errors) => {
-                        self.findings.errors.extend(errors);
-                        None
-                    }
-                },
+                None => {
+                    let root = self.documents.next_root(&mut self.findings.errors)?;
+                    self.open(&root, None)
+                }
             };
             if found.is_some() {
                 return found;

@@ -121,26 +121,6 @@ pub struct Documents<'a> {
     errors: Vec<Diagnostic>,
 }
 
-impl Iterator for Documents<'_> {
-    type Item = Result<YamlNode, Vec<Diagnostic>>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some((event, line)) = self.events.next() {
-                let root = self.node(event, line);
-                self.anchored = HashMap::new();
-                return Some(match root {
-                    Some(root) if self.errors.is_empty() => Ok(root),
-                    _ => Err(std::mem::take(&mut self.errors)),
-                });
-            }
-            let source = self.sources.next()?;
-            self.file = source.name.clone();
-            self.events = events(&source.text);
-        }
-    }
-}
-
 struct MapEntry {
     key: Arc<str>,
     node: YamlNode,
@@ -159,6 +139,24 @@ impl<'a> Documents<'a> {
             path: String::new(),
             depth: 0,
             errors: Vec::new(),
+        }
+    }
+
+    /// The next document that is neither empty nor faulty. What is wrong with those before it is added to `errors`.
+    pub fn next_root(&mut self, errors: &mut Vec<Diagnostic>) -> Option<YamlNode> {
+        loop {
+            let Some((event, line)) = self.events.next() else {
+                let source = self.sources.next()?;
+                self.file = source.name.clone();
+                self.events = events(&source.text);
+                continue;
+            };
+            let root = self.node(event, line);
+            self.anchored = HashMap::new();
+            match root {
+                Some(root) if self.errors.is_empty() && !root.is_null() => return Some(root),
+                _ => errors.append(&mut self.errors),
+            }
         }
     }
 

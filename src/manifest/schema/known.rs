@@ -61,28 +61,24 @@ pub fn pod_spec() -> &'static Value {
 
 /// A whole object whose content is the required `field`. Its `status` is not looked at.
 pub fn resource(field: &str, content: Value) -> Value {
-    let mut schema = object([("apiVersion", json!({})), ("kind", json!({})), ("status", json!({}))]);
-    schema["properties"]["metadata"] = named_metadata();
-    schema["properties"][field] = content;
-    schema["required"] = json!(["metadata", field]);
+    let unchecked = ["apiVersion", "kind", "status"].map(|name| (name, json!({})));
+    let checked = [("metadata", named_metadata()), (field, content)];
+    requiring(&["metadata", field], object(unchecked.into_iter().chain(checked)))
+}
+
+fn requiring(fields: &[&str], mut schema: Value) -> Value {
+    schema["required"] = json!(fields);
     schema
 }
 
 /// An object that holds a pod's `metadata` and `spec` at `path`; an empty one for a Pod.
 pub fn holding_pod(path: &[&str]) -> Value {
-    let mut pod = object([("metadata", metadata()), ("spec", pod_spec().clone())]);
-    pod["required"] = json!(["spec"]);
-    path.iter().rev().fold(pod, |inner, step| {
-        let mut outer = object([("metadata", metadata()), (step, inner)]);
-        outer["required"] = json!([step]);
-        outer
-    })
+    let holding = |field: &str, content| requiring(&[field], object([("metadata", metadata()), (field, content)]));
+    path.iter().rev().fold(holding("spec", pod_spec().clone()), |inner, step| holding(step, inner))
 }
 
 fn named_metadata() -> Value {
-    let mut schema = metadata();
-    schema["required"] = json!(["name"]);
-    schema
+    requiring(&["name"], metadata())
 }
 
 pub fn metadata() -> Value {

@@ -11,13 +11,17 @@ use super::{Findings, Manifest};
 use crate::api::FieldProblem;
 use crate::pod::PodPath;
 
-/// What becomes of a field that the schema does not know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What becomes of a field that the schema does not know. These are also the values of `--validate`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum UnknownFields {
+    /// It is an error
+    #[value(name = "strict", alias = "true")]
     Refuse,
-    /// The field is dropped, with a note.
+    /// It is dropped, with a note
+    #[value(name = "warn")]
     Drop,
     /// The field is kept, and so are nulls. This is for Kubernetes' own kinds, which may come from a newer cluster.
+    #[value(skip)]
     Keep,
 }
 
@@ -58,6 +62,12 @@ pub fn check(object: &Manifest, schema: &Value, rules: Strictness, findings: &mu
     findings.errors[errors..].sort();
     findings.notes[notes..].sort();
     Checked { value, faults }
+}
+
+/// The value of an object of one of Kubernetes' own kinds, if the fields that `schema` knows have the right types.
+pub fn check_built_in(object: &Manifest, schema: &Value, findings: &mut Findings) -> Option<Value> {
+    let checked = check(object, schema, Strictness { unknown: UnknownFields::Keep, lenient: false }, findings);
+    checked.is_clean().then_some(checked.value)
 }
 
 struct SchemaWalk<'a> {

@@ -1,5 +1,6 @@
 //! Reads one of podtailor's own resources: its schema first, then the rules of its kind.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -71,9 +72,9 @@ pub fn read_policy<Accepted>(
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.
 pub fn unknown_kind(object: &Manifest) -> Diagnostic {
-    let advice = match crate::api::nearest(object.kind(), known::our_kinds()) {
+    let advice = match api::nearest(object.kind(), known::our_kinds()) {
         Some(kind) => format!("did you mean {kind:?}?"),
-        None => format!("use {}", Vec::from_iter(known::our_kinds()).join(" or ")),
+        None => format!("use {}", known::our_kinds().join(" or ")),
     };
     object.diagnose("kind", format!("{} has no such kind; {advice}", api::GROUP))
 }

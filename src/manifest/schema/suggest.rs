@@ -1,5 +1,6 @@
 //! Guesses what a mistaken name or value was meant to be.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::api::nearest;
@@ -21,7 +22,7 @@ pub(super) fn field(key: &str, schema: &Value) -> Option<String> {
 
 pub(super) fn choices(schema: &Value) -> String {
     match schema["properties"].as_object().filter(|fields| (1..=MAX_CHOICES).contains(&fields.len())) {
-        Some(fields) => format!("; the fields here are {}", Vec::from_iter(fields.keys().cloned()).join(", ")),
+        Some(fields) => format!("; the fields here are {}", fields.keys().join(", ")),
         None => "; remove it".to_owned(),
     }
 }
