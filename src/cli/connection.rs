@@ -38,9 +38,7 @@ impl Connection {
 
     async fn config(&self) -> Result<Config, CommandError> {
         let refusal = |why: &dyn Display| {
-            CommandError::message(format!(
-                "cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context"
-            ))
+            format!("cannot load the kubeconfig: {why}; check --kubeconfig, KUBECONFIG and --context")
         };
         let kubeconfig = self.read_kubeconfig().map_err(|why| refusal(&why))?;
         // The cluster that this pod runs in never stands in for another that was asked for.
@@ -92,8 +90,8 @@ impl Connection {
     /// The client has no read timeout of its own, because requests and watches each notice a silent server by
     /// themselves.
     pub async fn client(&self) -> Result<Client, CommandError> {
-        Client::try_from(self.config().await?)
-            .map_err(|error| CommandError::message(format!("cannot set up the connection to the cluster: {error}")))
+        let client = Client::try_from(self.config().await?);
+        Ok(client.map_err(|error| format!("cannot set up the connection to the cluster: {error}"))?)
     }
 }
 

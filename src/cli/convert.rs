@@ -1,9 +1,10 @@
 //! `podtailor convert`: other tools' manifests as podtailor's.
 
 use super::connection::NamespaceFlag;
-use super::input::{Files, Validate};
+use super::input::Files;
 use super::{CommandError, Exit, output};
 use crate::convert::{self, CONVERTIBLE, Conversion, Placing};
+use crate::manifest::schema::UnknownFields;
 use crate::manifest::{ManifestFormat, Packed};
 
 const EXAMPLES: &str = "\
@@ -26,7 +27,7 @@ pub struct ConvertArgs {
     output: ManifestFormat,
     /// What to do with a field that the other tool does not have
     #[arg(long, value_enum, default_value = "warn", value_name = "MODE")]
-    validate: Validate,
+    validate: UnknownFields,
 
     /// Print the Kyverno and Gatekeeper policies that convert whole although others do not; the exit code is still 2
     #[arg(long)]
@@ -38,21 +39,18 @@ pub struct ConvertArgs {
 
 pub fn run(args: ConvertArgs) -> Result<Exit, CommandError> {
     let placing = Placing { namespace: args.namespace.name.as_deref(), as_team_policies: args.namespaced };
-    let unknown = args.validate.into();
     let Conversion { resources, refusals, converted, refused } =
-        args.files.read(|objects, findings| convert::convert(objects, placing, unknown, findings))?;
+        args.files.read(|objects, findings| convert::convert(objects, placing, args.validate, findings))?;
     if resources.is_empty() && refusals.is_empty() {
-        return Err(CommandError::message(format!(
-            "nothing to convert in the input; only {CONVERTIBLE} are converted"
-        )));
+        return Err(format!("nothing to convert in the input; only {CONVERTIBLE} are converted").into());
     }
-    if refusals.is_empty() || args.partial {
+    let is_printed = refusals.is_empty() || args.partial;
+    if is_printed {
         output::print_all(args.output.print(resources.iter().map(Packed::unpack)))?;
     }
     refusals.iter().for_each(output::error);
     if converted + refused > 0 {
-        let advice =
-            if refusals.is_empty() || args.partial || converted == 0 { "" } else { "; --partial prints those" };
+        let advice = if is_printed || converted == 0 { "" } else { "; --partial prints those" };
         output::note(format!("{converted} of {} mutating policies convert{advice}", converted + refused));
     }
     Ok(if refusals.is_empty() { Exit::Done } else { Exit::Error })

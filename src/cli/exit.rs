@@ -1,7 +1,8 @@
 //! How a command ends: its exit code, or the error that stopped it.
 
-use std::fmt::Display;
 use std::process::ExitCode;
+
+use itertools::Itertools;
 
 use super::output;
 use crate::cluster::{self, Failure};
@@ -32,7 +33,7 @@ pub enum CommandError {
     /// Says what is wrong, where, and what to do.
     #[error("{0}")]
     Message(String),
-    #[error("{}", Vec::from_iter(.0.iter().map(Diagnostic::to_string)).join("\n"))]
+    #[error("{}", .0.iter().join("\n"))]
     Input(Vec<Diagnostic>),
     #[error("{0}{advice}", advice = advice(.0))]
     Cluster(#[from] cluster::Error),
@@ -42,11 +43,19 @@ pub enum CommandError {
     Output(std::io::Error),
 }
 
-impl CommandError {
-    pub fn message(message: impl Display) -> Self {
-        Self::Message(message.to_string())
+impl From<String> for CommandError {
+    fn from(message: String) -> Self {
+        Self::Message(message)
     }
+}
 
+impl From<&str> for CommandError {
+    fn from(message: &str) -> Self {
+        Self::Message(message.to_owned())
+    }
+}
+
+impl CommandError {
     pub(super) fn report(self) -> Exit {
         match self {
             Self::Input(errors) => errors.iter().for_each(output::error),

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::{CommandError, output};
-use crate::manifest::schema::UnknownFields;
 use crate::manifest::{self, Findings, Manifests};
 
 /// `-f` and `-R`, to be flattened into a command's arguments.
@@ -23,35 +22,12 @@ impl Files {
         self.paths.is_empty()
     }
 
-    /// What `consume` makes of the objects, or every error: its own, and those of reading.
+    /// What `consume` makes of the objects, or every error: its own, and those of reading, by file and line.
+    /// The notes are printed either way.
     pub fn read<T>(&self, consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T) -> Result<T, CommandError> {
-        let (result, findings) = manifest::read(&self.paths, self.recursive, consume);
-        report(findings).map(|()| result)
+        let (result, Findings { mut errors, notes }) = manifest::read(&self.paths, self.recursive, consume);
+        notes.iter().for_each(output::note);
+        errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+        if errors.is_empty() { Ok(result) } else { Err(CommandError::Input(errors)) }
     }
-}
-
-/// The values of `--validate`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Validate {
-    /// It is an error
-    #[value(alias = "true")]
-    Strict,
-    /// It is dropped, with a note
-    Warn,
-}
-
-impl From<Validate> for UnknownFields {
-    fn from(mode: Validate) -> Self {
-        match mode {
-            Validate::Strict => UnknownFields::Refuse,
-            Validate::Warn => UnknownFields::Drop,
-        }
-    }
-}
-
-/// Prints the notes, and stops the command if there is any error. Errors come by file and line, whoever found them.
-fn report(Findings { mut errors, notes }: Findings) -> Result<(), CommandError> {
-    errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
-    notes.iter().for_each(output::note);
-    if errors.is_empty() { Ok(()) } else { Err(CommandError::Input(errors)) }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use console::Style;
+use itertools::Itertools;
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -41,8 +42,7 @@ pub struct RenderArgs {
 pub fn run(args: RenderArgs) -> Result<Exit, CommandError> {
     let (items, context) = connection::block_on(args.sources.load(false))?;
     if items.is_empty() {
-        let message = format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}");
-        return Err(CommandError::Message(message));
+        return Err(format!("nothing to render; the input has no PodDefaults, Environment, {KINDS_IN_WORDS}").into());
     }
     let items = items.iter().map(PackedItem::unpack);
     if args.diff {
@@ -63,11 +63,8 @@ fn objects<'a>(
         Item::Policy(name) => {
             let policy = context.policies.get(&name);
             let configuration = policy.and_then(|policy| configuration(policy, &context.policies, is_shared_printed));
-            Box::new(
-                configuration.into_iter().chain(
-                    policy.and_then(AcceptedPolicy::settled).into_iter().flat_map(|it| pod_templates(it, context)),
-                ),
-            )
+            let settled = policy.and_then(AcceptedPolicy::settled);
+            Box::new(configuration.into_iter().chain(settled.into_iter().flat_map(|it| pod_templates(it, context))))
         }
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);
@@ -84,12 +81,10 @@ fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printe
         true => (!is_shared_printed.replace(true)).then(|| Configuration::Shared(policies.shared().collect()))?,
         false => policy.settings().webhook.enabled.then_some(Configuration::Own(policy))?,
     };
-    let (installation, endpoint) = (policies.installation(), &WebhookEndpoint::default());
-    Some(
-        configuration
-            .build(Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods: true })
-            .0,
-    )
+    let installation = policies.installation();
+    let endpoint = &WebhookEndpoint::default();
+    let route = Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods: true };
+    Some(configuration.build(route).0)
 }
 
 fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
@@ -107,7 +102,7 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
             Vec::from_iter(sharing.iter().copied().filter(|member| installation.publishes(member, &namespace)));
         let rank = members.iter().position(|member| member.name() == policy.name())?;
         let template = PublishedTemplate::new(&members, &namespace);
-        let parts = Vec::from_iter(template.left_out(policy)).join(", ");
+        let parts = template.left_out(policy).into_iter().join(", ");
         if !parts.is_empty() && noted.insert(parts.clone()) {
             let (kind, name) = (policy.kind().plural, policy.name());
             output::note(format!("{kind}/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));

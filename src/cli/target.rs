@@ -1,7 +1,8 @@
 //! `KIND/NAME` arguments, with the names that kubectl accepts for each kind.
 
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::Display;
 
 use crate::api::Kind;
 use crate::inventory::PodSource;
@@ -14,7 +15,8 @@ fn kind_named(text: &str) -> Result<Kind, String> {
 }
 
 /// One object, named on the command line.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{}/{name}", kind.name.to_ascii_lowercase())]
 pub struct Target {
     pub kind: Kind,
     pub name: String,
@@ -23,12 +25,6 @@ pub struct Target {
 impl Target {
     pub fn of(source: &PodSource) -> Self {
         Self { kind: source.kind, name: source.name().to_owned() }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.kind.name.to_ascii_lowercase(), self.name)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Paths and values as short as they can be while a person still knows them.
 
 use console::truncate_str;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::output::clean;
-use crate::pod::{PodPath, is_map_field, is_unset, text};
+use crate::pod::{PodPath, entries, is_map_field, is_unset, text};
 
 /// `render --diff` shows a longer value whole.
 const MAX_VALUE_WIDTH: usize = 60;
@@ -27,14 +28,14 @@ pub fn value(path: &PodPath, value: &Value) -> String {
 }
 
 fn fields(object: &Value, is_shown: impl Fn(&str, &Value) -> bool) -> String {
-    let shown = object.as_object().into_iter().flatten().filter(|(name, field)| is_shown(name, field));
-    Vec::from_iter(shown.map(|(name, field)| format!("{name}: {}", flow(field)))).join(", ")
+    let shown = entries(object).filter(|(name, field)| is_shown(name, field));
+    shown.map(|(name, field)| format!("{name}: {}", flow(field))).join(", ")
 }
 
 fn flow(value: &Value) -> String {
     match value {
         Value::Object(_) => format!("{{{}}}", fields(value, |_, _| true)),
-        Value::Array(entries) => format!("[{}]", Vec::from_iter(entries.iter().map(flow)).join(", ")),
+        Value::Array(list) => format!("[{}]", list.iter().map(flow).join(", ")),
         Value::String(text) => scalar(text),
         other => other.to_string(),
     }
@@ -43,6 +44,12 @@ fn flow(value: &Value) -> String {
 fn scalar(text: &str) -> String {
     let is_plain = !text.is_empty() && !text.contains(char::is_whitespace);
     if is_plain { text.to_owned() } else { format!("{text:?}") }
+}
+
+/// Such as "a, b, and 3 more".
+pub fn first_of(names: &[String], most: usize) -> String {
+    let more = (names.len() > most).then(|| format!("and {} more", names.len() - most));
+    names.iter().take(most).chain(&more).join(", ")
 }
 
 /// "1 policy", "2 policies".

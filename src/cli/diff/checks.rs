@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use console::Term;
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::scene::Scene;
 use super::{Problem, WorkloadChange};
 use crate::api::{Kind, labels};
+use crate::cli::verdicts::Address;
 use crate::cli::{CommandError, output};
 use crate::cluster::{Api, Failure};
 use crate::inventory::Key;
@@ -26,21 +28,21 @@ enum DryRunAnswer {
 
 pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [WorkloadChange]) -> Result<(), CommandError> {
     let mut changed = Vec::from_iter(outcomes.iter_mut().filter(|outcome| !outcome.changes.is_empty()));
-    let (terminal, total) = (Term::stderr(), changed.len());
-    let mut answers = stream::iter(&changed).map(|outcome| newly_refused(api, outcome)).buffered(AT_ONCE);
-    let mut all = Vec::new();
-    while let Some(answer) = answers.try_next().await? {
-        all.push(answer);
+    let terminal = Term::stderr();
+    let mut answered = 0;
+    let answers = stream::iter(&changed).map(|outcome| newly_refused(api, outcome)).buffered(AT_ONCE);
+    let show_progress = |_: &DryRunAnswer| {
+        answered += 1;
         if terminal.is_term() {
-            _ = terminal.write_str(&format!("\rasking the API server: {}/{total}", all.len()));
+            _ = terminal.write_str(&format!("\rasking the API server: {answered}/{}", changed.len()));
         }
-    }
-    drop(answers);
+    };
+    let answers: Vec<_> = answers.inspect_ok(show_progress).try_collect().await?;
     if terminal.is_term() {
         _ = terminal.clear_line();
     }
     let mut unasked = BTreeSet::new();
-    for (outcome, answer) in changed.iter_mut().zip(all) {
+    for (outcome, answer) in changed.iter_mut().zip(answers) {
         match answer {
             DryRunAnswer::Admitted => {}
             DryRunAnswer::Refused(words) => outcome.problems.push(Problem::Refused(words)),
@@ -48,10 +50,7 @@ pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [WorkloadC
         }
     }
     if !unasked.is_empty() {
-        output::note(format!(
-            "you may not create pods in {}, so no dry run was made there",
-            Vec::from_iter(unasked).join(", ")
-        ));
+        output::note(format!("you may not create pods in {}, so no dry run was made there", unasked.iter().join(", ")));
     }
     note_strict_policies(scene, &changed);
     find_missing_objects(api, &mut changed).await
@@ -68,7 +67,7 @@ async fn newly_refused(api: &Api, outcome: &WorkloadChange) -> Result<DryRunAnsw
 }
 
 /// The pod has its changes already, so it opts out of the webhook.
-async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<DryRunAnswer, CommandError> {
+async fn dry_run(api: &Api, workload: &Address, pod: &Value) -> Result<DryRunAnswer, CommandError> {
     let mut pod = pod.clone();
     let metadata = json!({
         "namespace": workload.namespace,
@@ -91,15 +90,14 @@ async fn dry_run(api: &Api, workload: &Key, pod: &Value) -> Result<DryRunAnswer,
 }
 
 fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut WorkloadChange]) {
-    let namespaces = Vec::from_iter(
-        BTreeSet::from_iter(changed.iter().map(|it| &it.key.namespace)).into_iter().map(|it| before.namespace(it)),
-    );
+    let names = changed.iter().map(|it| &it.key.namespace).sorted().dedup();
+    let namespaces = Vec::from_iter(names.map(|name| before.namespace(name)));
     let reaching = namespaces.iter().flat_map(|namespace| before.policies.reaching(namespace));
     let strict = BTreeSet::from_iter(reaching.filter(|policy| policy.forbids_opting_out()).map(|policy| policy.name()));
     if !strict.is_empty() {
         output::note(format!(
             "allowOptOut is false in {}, so the dry runs got what is in force too, and cannot vouch for a change of that",
-            Vec::from_iter(strict).join(", ")
+            strict.iter().join(", ")
         ));
     }
 }

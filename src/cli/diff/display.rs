@@ -1,8 +1,12 @@
 //! An edit's outcome: for people with equal changes grouped, and for programs one workload at a time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use console::style;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Problem, WorkloadChange};
@@ -26,9 +30,9 @@ pub fn items(outcomes: &[WorkloadChange]) -> Vec<Value> {
         Problem::Refused(words) => format!("it could not make a pod: {}", clean(words)),
         Problem::Lack(sentence) => clean(sentence).into_owned(),
     };
-    let item = |WorkloadChange { key, target, changes, problems, .. }: &WorkloadChange| {
+    let item = |WorkloadChange { key, changes, problems, .. }: &WorkloadChange| {
         json!({
-            "kind": target.kind.name,
+            "kind": key.kind.name,
             "namespace": key.namespace,
             "name": key.name,
             "changes": Value::from_iter(changes.iter().map(change)),
@@ -39,37 +43,29 @@ pub fn items(outcomes: &[WorkloadChange]) -> Vec<Value> {
 }
 
 pub fn text(outcomes: &[WorkloadChange]) -> String {
-    let (mut groups, mut problems) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, usize>::new());
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
     for outcome in changed(outcomes) {
-        groups.entry(lines(outcome)).or_default().push(format!("{}/{}", outcome.key.namespace, outcome.target));
-        outcome
-            .problems
-            .iter()
-            .for_each(|problem| *problems.entry((problem, &outcome.key.namespace)).or_default() += 1);
+        groups.entry(lines(outcome)).or_default().push(format!("{}/{}", outcome.key.namespace, outcome.key));
     }
-    let (number, all) = (changed(outcomes).count(), count(outcomes.len(), "workload", "workloads"));
-    let namespaces =
-        count(BTreeSet::from_iter(changed(outcomes).map(|it| &it.key.namespace)).len(), "namespace", "namespaces");
-    let heading = match number {
+    let problems =
+        changed(outcomes).flat_map(|it| it.problems.iter().map(|problem| (problem, &it.key.namespace))).counts();
+    let workloads = |number| count(number, "workload", "workloads");
+    let all = workloads(outcomes.len());
+    let namespaces = count(changed(outcomes).unique_by(|it| &it.key.namespace).count(), "namespace", "namespaces");
+    let heading = match changed(outcomes).count() {
         0 => format!("0 of {all} change"),
         1 => format!("1 of {all} changes, in {namespaces}"),
-        _ => format!("{number} of {all} change, in {namespaces}"),
+        number => format!("{number} of {all} change, in {namespaces}"),
     };
     let mut text = format!("{}\n", style(heading).bold());
-    let mut groups = Vec::from_iter(groups);
-    groups.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
-    for (lines, names) in groups {
-        let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
-        let named = Vec::from_iter(names.iter().take(NAMED).cloned().chain(more)).join(", ");
-        text += &format!("\n{}: {}\n", count(names.len(), "workload", "workloads"), clean(&named));
+    for (lines, names) in groups.into_iter().sorted_by_key(|(_, names)| Reverse(names.len())) {
+        text += &format!("\n{}: {}\n", workloads(names.len()), clean(&wording::first_of(&names, NAMED)));
         text += &table(&Vec::from_iter(lines.iter().map(Line::cells)));
     }
     text += if problems.is_empty() { "" } else { "\n" };
-    for ((problem, namespace), number) in problems {
+    for ((problem, namespace), number) in problems.into_iter().sorted() {
         let line = match problem {
-            Problem::Refused(words) => {
-                format!("{} in {namespace} could not make a pod: {words}", count(number, "workload", "workloads"))
-            }
+            Problem::Refused(words) => format!("{} in {namespace} could not make a pod: {words}", workloads(number)),
             Problem::Lack(sentence) => sentence.clone(),
         };
         text += &format!("{}\n", style(clean(&line)).red());

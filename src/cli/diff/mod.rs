@@ -10,14 +10,16 @@ use serde_json::Value;
 
 use self::scene::{Edit, Scene};
 use super::connection::{self, Connection, NamespaceFlag};
-use super::input::{Files, Validate};
+use super::input::Files;
 use super::target::Target;
+use super::verdicts::Address;
 use super::{CommandError, Exit, output};
 use crate::api::Kind;
 use crate::cluster::Api;
 use crate::fleet::edit::Pods;
-use crate::inventory::{Key, PodSource};
+use crate::inventory::PodSource;
 use crate::manifest::ManifestFormat;
+use crate::manifest::schema::UnknownFields;
 use crate::pod::{Difference, differences};
 
 const EXAMPLES: &str = "\
@@ -48,27 +50,25 @@ pub struct DiffArgs {
     output: Option<ManifestFormat>,
     /// What to do with an unknown field in a policy
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
-    validate: Validate,
+    validate: UnknownFields,
     #[command(flatten)]
     connection: Connection,
 }
 
 fn policy(text: &str) -> Result<Target, String> {
-    Some(text.parse::<Target>()?)
-        .filter(|it| it.kind.is_policy())
-        .ok_or_else(|| "name a policy, such as pdef/proxy".to_owned())
+    let target: Target = text.parse()?;
+    if target.kind.is_policy() { Ok(target) } else { Err("name a policy, such as pdef/proxy".to_owned()) }
 }
 
 /// A workload in a namespace that the edit concerns.
 struct WorkloadChange {
-    key: Key,
-    target: Target,
+    key: Address,
     pods: Pods,
     changes: Vec<Difference>,
     problems: Vec<Problem>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Problem {
     /// With the API server's words.
     Refused(String),
@@ -88,18 +88,17 @@ pub fn run(args: DiffArgs) -> Result<Exit, CommandError> {
             Ok(outcomes)
         })?,
     };
-    output::print(
-        &args
-            .output
-            .map_or_else(|| display::text(&outcomes), |format| output::items(format, display::items(&outcomes))),
-    )?;
+    match args.output {
+        Some(format) => output::print(&output::items(format, display::items(&outcomes)))?,
+        None => output::print(&display::text(&outcomes))?,
+    }
     Ok(if outcomes.iter().all(|outcome| outcome.problems.is_empty()) { Exit::Done } else { Exit::Failed })
 }
 
 /// In the order of namespace, kind and name.
 fn compare(scene: &Scene) -> Vec<WorkloadChange> {
     let mut outcomes = Vec::from_iter(scene.workloads.iter().map(|workload| outcome(scene, workload)));
-    outcomes.sort_by(|one, other| (&one.key.namespace, &one.target).cmp(&(&other.key.namespace, &other.target)));
+    outcomes.sort_by(|one, other| one.key.cmp(&other.key));
     for quota in &scene.quotas {
         let start = outcomes.partition_point(|outcome| *outcome.key.namespace < *quota.namespace());
         let of_namespace = outcomes[start..].iter().take_while(|outcome| outcome.key.namespace == quota.namespace());
@@ -113,16 +112,11 @@ fn compare(scene: &Scene) -> Vec<WorkloadChange> {
 fn outcome(scene: &Scene, workload: &PodSource) -> WorkloadChange {
     let [old, new]: [Value; 2] = [&scene.before, &scene.after]
         .map(|context| context.received(&context.tailor_next_pod(workload).tailored.pod, workload.namespace()));
+    let always_run = !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB);
     WorkloadChange {
-        key: Key::new(workload.namespace(), workload.name()),
-        target: Target::of(workload),
+        key: Address::new(workload.kind, workload.namespace(), workload.name()),
         changes: differences(&old, &new),
-        pods: Pods {
-            replicas: workload.replicas(),
-            always_run: !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB),
-            old,
-            new,
-        },
+        pods: Pods { replicas: workload.replicas(), always_run, old, new },
         problems: Vec::new(),
     }
 }

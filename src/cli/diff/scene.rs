@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::Itertools;
 use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +12,7 @@ use serde_json::Value;
 use super::DiffArgs;
 use crate::api::Kind;
 use crate::cli::input::Files;
-use crate::cli::preview::{Contents, Extent, Item, PackedItem, PolicyContext, if_allowed};
+use crate::cli::preview::{Contents, Extent, PackedItem, PolicyContext, if_allowed};
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::fleet::edit::Quota;
@@ -38,9 +39,9 @@ impl Edit {
     /// `namespace` is for a team policy that names none.
     pub fn read(args: &DiffArgs, namespace: &str) -> Result<Self, CommandError> {
         let contents =
-            args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate.into(), findings))?;
+            args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate, findings))?;
         if contents.policies.is_empty() && args.delete.is_empty() {
-            return Err(CommandError::message("the input has no policy; give the edited one with -f"));
+            return Err("the input has no policy; give the edited one with -f".into());
         }
         if contents.items.iter().any(|item| !matches!(item, PackedItem::Policy(_))) {
             output::note(
@@ -61,14 +62,10 @@ impl Edit {
 
     fn applied_to(&self, before: &PolicyContext) -> Result<PolicyContext, CommandError> {
         if let Some(name) = self.keys().map(|key| key.to_string()).find(|name| !before.can_read(name)) {
-            return Err(CommandError::message(format!(
-                "you may not read what {name} is today, so there is nothing to compare with"
-            )));
+            return Err(format!("you may not read what {name} is today, so there is nothing to compare with").into());
         }
         if let Some(absent) = self.deleted.iter().find(|key| before.policies.get(&key.to_string()).is_none()) {
-            return Err(CommandError::message(format!(
-                "no policy {absent} is in force; check the name, and -n for a team's"
-            )));
+            return Err(format!("no policy {absent} is in force; check the name, and -n for a team's").into());
         }
         let replaced = HashSet::<_>::from_iter(self.keys());
         let kept = before.policies.all().filter(|policy| !replaced.contains(&policy.key()));
@@ -99,33 +96,22 @@ impl Scene {
                 let accepted = is_policy.then(|| AcceptedPolicy::stored(object.value.clone())).flatten();
                 accepted.map(|policy| in_force.push(policy)).is_none()
             });
-            Contents::read(others, namespace, args.validate.into(), findings)
+            Contents::read(others, namespace, args.validate, findings)
         })?;
         contents.policies.append(&mut in_force);
-        let (items, quotas) = (std::mem::take(&mut contents.items), std::mem::take(&mut contents.quotas));
-        let (mut workloads, mut generated) = (Vec::new(), Vec::new());
-        for item in items.iter().map(PackedItem::unpack) {
-            match item {
-                Item::Workload(workload) => workloads.push(workload),
-                Item::Environment(it) => generated
-                    .extend(it.parts.into_iter().filter_map(|it| PodSource::new(Kind::DEPLOYMENT, it.deployment))),
-                Item::Policy(_) => {}
-            }
-        }
-        if workloads.is_empty() && generated.is_empty() {
+        let quotas = std::mem::take(&mut contents.quotas);
+        // Of an Environment that was saved with its Deployments, those count, so they come first.
+        let items = contents.items.drain(..).sorted_by_key(|item| matches!(item, PackedItem::Environment(..)));
+        let all = items.flat_map(|item| item.unpack().into_workloads());
+        let mut workloads = Vec::from_iter(all.unique_by(|it| (it.kind, Key::new(it.namespace(), it.name()))));
+        if workloads.is_empty() {
             let advice = "save them there too, as with `kubectl get pdef,ns,quota,deploy,sts,ds,cronjobs -A -o yaml`";
-            return Err(CommandError::message(format!("{} has no workload to compare; {advice}", file.display())));
+            return Err(format!("{} has no workload to compare; {advice}", file.display()).into());
         }
-        // Of an Environment that was saved with its Deployments, those count.
-        let mut seen = HashSet::new();
-        workloads.append(&mut generated);
-        workloads.retain(|workload| seen.insert((workload.kind, Key::new(workload.namespace(), workload.name()))));
         let before = PolicyContext::of_input(contents);
         let after = edit.applied_to(&before)?;
-        let names = workloads
-            .iter()
-            .map(PodSource::namespace)
-            .filter(|name| args.namespace.name.as_deref().is_none_or(|only| only == *name));
+        let is_chosen = |name: &&str| args.namespace.name.as_deref().is_none_or(|only| only == *name);
+        let names = workloads.iter().map(PodSource::namespace).filter(is_chosen);
         let namespaces = edit.concerned([&before, &after], names);
         workloads.retain(|workload| has_a_next_pod(workload) && namespaces.contains(workload.namespace()));
         Ok(Self { before, after, workloads, quotas })
@@ -144,13 +130,8 @@ impl Scene {
         let mut after = before.under(after.policies.all().map(|policy| (**policy).clone()).collect());
         let mut workloads = Vec::new();
         for kind in WITH_PODS {
-            workloads.extend(
-                list(api, kind, &namespaces)
-                    .await?
-                    .into_iter()
-                    .filter_map(|it| PodSource::new(kind, it))
-                    .filter(has_a_next_pod),
-            );
+            let listed = list(api, kind, &namespaces).await?;
+            workloads.extend(listed.into_iter().filter_map(|it| PodSource::new(kind, it)).filter(has_a_next_pod));
         }
         before.read_config_maps(api, &workloads).await?;
         after.read_config_maps(api, &workloads).await?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use console::{Alignment, Style, measure_text_width, pad_str, style, truncate_str};
+use derive_more::Display;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -80,8 +81,9 @@ pub struct Row {
 }
 
 /// What became of a field, in the order in which they are listed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub enum Fate {
     /// A running pod lacks it, and a new one would get it.
     Missing,
@@ -100,24 +102,13 @@ pub enum Fate {
 }
 
 impl Fate {
-    pub fn word(self) -> &'static str {
-        self.look().0
-    }
-
-    fn look(self) -> (&'static str, Style) {
-        let plain = Style::new();
+    fn style(self) -> Style {
         match self {
-            Fate::Missing => ("missing", plain.red()),
-            Fate::Leftover => ("leftover", plain.red()),
-            Fate::Differs => ("differs", plain.yellow()),
-            Fate::Skipped => ("skipped", plain.red()),
-            Fate::Lost => ("lost", plain.yellow()),
-            Fate::Replaced => ("replaced", plain.cyan()),
-            Fate::Removed => ("removed", plain.cyan()),
-            Fate::Added => ("added", plain.green()),
-            Fate::Set => ("set", plain.green()),
-            Fate::Same => ("same", plain.dim()),
-            Fate::Unused => ("unused", plain.dim()),
+            Fate::Missing | Fate::Leftover | Fate::Skipped => Style::new().red(),
+            Fate::Differs | Fate::Lost => Style::new().yellow(),
+            Fate::Replaced | Fate::Removed => Style::new().cyan(),
+            Fate::Added | Fate::Set => Style::new().green(),
+            Fate::Same | Fate::Unused => Style::new().dim(),
         }
     }
 }
@@ -156,6 +147,11 @@ impl Explanation {
 }
 
 impl Section {
+    /// A policy of which only one line is shown.
+    pub fn without_rows(name: &str, tone: Tone, standing: &str) -> Self {
+        Self { name: name.to_owned(), tone, standing: standing.to_owned(), rows: Vec::new() }
+    }
+
     fn heading(&self) -> Vec<String> {
         let (mark, colour) = self.tone.look();
         let name_style = if self.tone == Tone::Aside { Style::new() } else { Style::new().bold() };
@@ -173,7 +169,7 @@ struct Columns {
 
 impl Columns {
     fn of<'a>(rows: impl Iterator<Item = &'a Row> + Clone, line: usize) -> Self {
-        let fate = rows.clone().map(|row| row.fate.word().len()).max().unwrap_or(0);
+        let fate = rows.clone().map(|row| row.fate.to_string().len()).max().unwrap_or(0);
         let widest = line.saturating_sub(INDENT.len() + fate + 2 * GAP.len() + MIN_VALUE_COLUMN).min(MAX_PATH_COLUMN);
         let followed = rows.filter(|row| !row.value.is_empty() || row.reason.is_some());
         let paths = followed.map(|row| measure_text_width(&clean(&row.path)));
@@ -182,8 +178,8 @@ impl Columns {
 
     /// A value is cut to the room that is left. With too little it goes below, as does a reason that does not fit.
     fn lines(&self, Row { fate, path, value, reason, .. }: &Row) -> String {
-        let (word, colour) = fate.look();
-        let word = colour.apply_to(format!("{word:0$}", self.fate));
+        let colour = fate.style();
+        let word = colour.apply_to(format!("{:1$}", fate.to_string(), self.fate));
         let mut text = format!("{INDENT}{word}{GAP}{}{GAP}", pad_str(&clean(path), self.path, Alignment::Left, None));
         let room = |text: &str| self.line.saturating_sub(measure_text_width(text.lines().last().unwrap_or(text)));
         let go_below = |text: &str| format!("{}\n{INDENT}{}{GAP}{GAP}", text.trim_end(), " ".repeat(self.fate));

@@ -1,5 +1,6 @@
 //! A merge's notes as rows: what became of each field, and why.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::display::{Fate, Row};
@@ -111,9 +112,7 @@ pub fn arrange(mut rows: Vec<Row>) -> Vec<Row> {
         let fate = if container.fate == Fate::Added { Fate::Set } else { Fate::Missing };
         let parts = Vec::from_iter(rows.extract_if(.., |row| row.fate == fate && row.path.is_within(&container.path)));
         let field = |row: &Row| row.path.in_container().map(|place| place.field().to_owned());
-        let mut fields = Vec::from_iter(parts.iter().filter_map(field));
-        fields.sort();
-        fields.dedup();
+        let fields = Vec::from_iter(parts.iter().filter_map(field).sorted().dedup());
         if !fields.is_empty() {
             container.value = format!("{}, with {}", container.value, fields.join(", "));
         }

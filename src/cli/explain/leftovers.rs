@@ -56,12 +56,10 @@ pub fn add_leftovers(
         let row = Row { fate: Fate::Leftover, path: path.short(), value, whole: old, reason };
         match sections.iter_mut().find(|section| section.name == name) {
             Some(section) => section.rows.insert(section.rows.partition_point(|it| it.fate <= Fate::Leftover), row),
-            None => sections.push(Section {
-                name,
-                tone: Tone::Attention,
-                standing: "gave what a new pod would not get".to_owned(),
-                rows: vec![row],
-            }),
+            None => {
+                let standing = "gave what a new pod would not get".to_owned();
+                sections.push(Section { name, tone: Tone::Attention, standing, rows: vec![row] });
+            }
         }
     }
 }

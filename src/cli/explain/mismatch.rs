@@ -1,5 +1,6 @@
 //! Why a policy does not reach a pod, in words.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::display::{Section, Tone};
@@ -40,9 +41,7 @@ pub fn sections(
     failing.sort_by_key(|(_, mismatch)| {
         matches!(
             mismatch,
-            Mismatch::Disabled
-                | Mismatch::OutOfScope(OutOfScope::NotInNamespaces)
-                | Mismatch::OutOfScope(OutOfScope::NamespaceSelector(_))
+            Mismatch::Disabled | Mismatch::OutOfScope(OutOfScope::NotInNamespaces | OutOfScope::NamespaceSelector(_))
         )
     });
     let labels = &pod["metadata"]["labels"];
@@ -51,9 +50,7 @@ pub fn sections(
     let idle = context.idle(&namespace.name).map(|(name, stored)| {
         (name, format!("it is not in force ({})", stored.trouble.as_deref().unwrap_or("it is being deleted")))
     });
-    let section =
-        |(name, standing): (&str, _)| Section { name: name.into(), tone: Tone::Aside, standing, rows: Vec::new() };
-    idle.chain(failing).map(section).collect()
+    idle.chain(failing).map(|(name, standing)| Section::without_rows(name, Tone::Aside, &standing)).collect()
 }
 
 fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace, pod_labels: &Value) -> String {
@@ -76,9 +73,7 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),
         Mismatch::Selector(rule) => format!("selector {}", unmet(rule, "pod", pod_labels)),
         Mismatch::Match(paths) => {
-            let misfits =
-                paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}"));
-            Vec::from_iter(misfits).join("; ")
+            paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}")).join("; ")
         }
         Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
         Mismatch::TeamLabels => "selector holds only by labels that a team policy decides".to_owned(),

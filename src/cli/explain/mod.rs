@@ -64,10 +64,11 @@ fn has_pods(text: &str) -> Result<Target, String> {
 pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
     if args.sources.files.is_empty() {
         let (topics, context) = connection::block_on(async {
-            let (api, namespace) = connect(&args.sources).await?;
-            let topics = of_cluster(&api, &namespace, args.targets.iter()).await?;
-            let input = Contents::of_pods_in(&namespace);
-            let mut context = PolicyContext::of_cluster(&api, Extent::Namespace(&namespace), input).await?;
+            let api = Api::new(args.sources.connection.client().await?);
+            let namespace = args.sources.namespace.in_cluster(api.client());
+            let topics = of_cluster(&api, namespace, &args.targets).await?;
+            let input = Contents::of_pods_in(namespace);
+            let mut context = PolicyContext::of_cluster(&api, Extent::Namespace(namespace), input).await?;
             context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
             Ok((topics, context))
         })?;
@@ -78,15 +79,14 @@ pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
     let live = match absent.first() {
         None => Vec::new(),
         Some(_) if args.sources.live => connection::block_on(async {
-            let (api, namespace) = connect(&args.sources).await?;
-            let topics = of_cluster(&api, &namespace, absent.iter().copied()).await?;
+            let api = Api::new(args.sources.connection.client().await?);
+            let namespace = args.sources.namespace.in_cluster(api.client());
+            let topics = of_cluster(&api, namespace, &absent).await?;
             context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
             Ok(topics)
         })?,
         Some(absent) => {
-            return Err(CommandError::message(format!(
-                "the input has no {absent}; to explain the cluster's, add --live"
-            )));
+            return Err(format!("the input has no {absent}; to explain the cluster's, add --live").into());
         }
     };
     print(topics.chain(live).map(|topic| topic.explain(&context)), args.output)
@@ -111,20 +111,19 @@ fn print(
 fn topics_of<'a>(
     items: &'a [PackedItem],
     targets: &'a [Target],
-) -> Result<(impl Iterator<Item = Topic>, Vec<&'a Target>), CommandError> {
+) -> Result<(impl Iterator<Item = Topic>, Vec<Target>), CommandError> {
     let uid = |metadata: &Value| metadata["uid"].as_str().map(str::to_owned);
-    let is_named = |topic: &Topic, target: &Target| topic.title == *target;
     let all = || items.iter().flat_map(|item| Topic::all_of(item.unpack()).into_iter().map(move |it| (item, it)));
-    let (mut owners, mut absent) = (HashMap::new(), Vec::from_iter(targets));
+    let (mut owners, mut absent) = (HashMap::new(), targets.to_vec());
     for (item, topic) in all() {
-        absent.retain(|target| !is_named(&topic, target));
+        absent.retain(|target| *target != topic.title);
         let PodSource { kind, value, .. } = &topic.workload;
         owners.extend(uid(&value["metadata"]).filter(|_| *kind != Kind::POD).map(|uid| (uid, item)));
     }
     if targets.is_empty() && all().next().is_none() {
-        return Err(CommandError::message(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f")));
+        return Err(format!("nothing to explain; add an Environment, {KINDS_IN_WORDS} with -f").into());
     }
-    let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.iter().any(|target| is_named(it, target)));
+    let chosen = all().filter(move |(_, it)| targets.is_empty() || targets.contains(&it.title));
     let topics = chosen.map(move |(_, mut topic)| {
         let owner = running::owner_of(topic.workload.pod()).and_then(|(_, reference)| owners.get(&uid(reference)?));
         topic.owner = owner.and_then(|item| Topic::all_of(item.unpack()).pop()).map(|owner| owner.workload);
@@ -133,22 +132,10 @@ fn topics_of<'a>(
     Ok((topics, absent))
 }
 
-async fn connect(sources: &PreviewFlags) -> Result<(Api, String), CommandError> {
-    let client = sources.connection.client().await?;
-    let namespace = sources.namespace.in_cluster(&client).to_owned();
-    Ok((Api::new(client), namespace))
-}
-
-async fn of_cluster(
-    api: &Api,
-    namespace: &str,
-    targets: impl Iterator<Item = &Target>,
-) -> Result<Vec<Topic>, CommandError> {
+async fn of_cluster(api: &Api, namespace: &str, targets: &[Target]) -> Result<Vec<Topic>, CommandError> {
     let mut topics = Vec::new();
     for target in targets {
-        let absent = || {
-            CommandError::message(format!("there is no {target} in the namespace {namespace}; check the name and -n"))
-        };
+        let absent = || format!("there is no {target} in the namespace {namespace}; check the name and -n");
         let object = api.get(target.kind, &Key::new(namespace, &target.name)).await?.ok_or_else(absent)?;
         topics.extend(item_of(target, object, namespace)?.into_iter().flat_map(Topic::all_of));
     }
@@ -162,8 +149,7 @@ fn item_of(target: &Target, object: Value, namespace: &str) -> Result<Option<Ite
     if target.kind != Kind::ENVIRONMENT {
         return Ok(PodSource::new(target.kind, object).map(Item::Workload));
     }
-    let refused =
-        |why: String| CommandError::message(format!("{target} is not valid, so its spec has no effect: {why}"));
+    let refused = |why: String| format!("{target} is not valid, so its spec has no effect: {why}");
     let environment = Environment::deserialize(object).map_err(|error| refused(error.to_string()))?;
     let built =
         BuiltEnvironment::new(environment, namespace).map_err(|problems| refused(FieldProblem::join(&problems)))?;

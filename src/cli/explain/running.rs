@@ -6,7 +6,7 @@ use super::display::{Explanation, Fate, Outdated, Row, Section, Tone};
 use super::fields::{self, Account};
 use super::leftovers::add_leftovers;
 use super::mismatch;
-use super::topic::{Topic, losses, priority, reach, restart_advice, surprises, trouble, unread_sections};
+use super::topic::{Topic, losses, policy_section, priority, reach, restart_advice, surprises, unread_sections};
 use crate::admission::{Candidate, Tailored};
 use crate::api::{Kind, labels};
 use crate::cli::preview::PolicyContext;
@@ -39,29 +39,19 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
     let with_changed_values = context.with_changed_values(&slim);
 
     let mut sections = Vec::from_iter(policies.iter().map(|policy| {
-        let (is_current, trouble) = (record.is_current(policy), trouble(policy, context));
         if with_changed_values.iter().any(|name| name == policy.name()) {
             let standing = "applied, but a label or annotation that it read of the namespace has changed since";
-            return Section {
-                name: policy.name().to_owned(),
-                tone: Tone::Attention,
-                standing: standing.to_owned() + &trouble.unwrap_or_default(),
-                rows: Comparison::new(topic, &without_record(pod), &policies, context)
-                    .rows_for_changed_values(policy, record, pod),
-            };
+            let with_todays_values = Comparison::new(topic, &without_record(pod), &policies, context);
+            let rows = with_todays_values.rows_for_changed_values(policy, record, pod);
+            return Section { tone: Tone::Attention, ..policy_section(policy, standing.to_owned(), rows, context) };
         }
-        Section {
-            name: policy.name().to_owned(),
-            tone: if is_current && trouble.is_none() { Tone::Good } else { Tone::Attention },
-            standing: standing(policy, record, &missed) + &trouble.unwrap_or_default(),
-            rows: comparison.rows(policy, record),
-        }
+        let section =
+            policy_section(policy, standing(policy, record, &missed), comparison.rows(policy, record), context);
+        if record.is_current(policy) { section } else { Section { tone: Tone::Attention, ..section } }
     }));
-    let (lacking, unwanted): (Vec<_>, Vec<_>) = outdated
-        .iter()
-        .filter(|name| !with_changed_values.contains(name))
-        .cloned()
-        .partition(|name| policies.iter().any(|it| it.name() == name));
+    let by_revision = outdated.iter().filter(|name| !with_changed_values.contains(name)).cloned();
+    let (lacking, unwanted): (Vec<_>, Vec<_>) =
+        by_revision.partition(|name| policies.iter().any(|it| it.name() == name));
     let (tone, answer) = if !outdated.is_empty() {
         let parts = [
             ("it lacks the current revision of", &lacking),
@@ -94,7 +84,7 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
         let why = others.extract_if(.., |section| section.name == name).next().map(|section| section.standing);
         let why = why.unwrap_or_else(|| "there is no such policy".to_owned());
         let standing = format!("applied when the pod was created, but not to a new one: {why}");
-        sections.push(Section { name: name.to_owned(), tone: Tone::Attention, standing, rows: Vec::new() });
+        sections.push(Section::without_rows(name, Tone::Attention, &standing));
     }
     add_leftovers(&mut sections, topic, comparison.fresh.as_ref(), &outdated, context);
     sections.extend(unread_sections(std::slice::from_ref(pod), context));

@@ -1,10 +1,9 @@
 //! One pod, workload or half of an Environment, and the answer for the pod that it would make now.
 
-use std::collections::BTreeSet;
-
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::display::{Explanation, Fate, Outdated, Section, Subject, Tone};
+use super::display::{Explanation, Fate, Outdated, Row, Section, Subject, Tone};
 use super::fields::Account;
 use super::{mismatch, running};
 use crate::admission::{Candidate, Tailored};
@@ -61,7 +60,10 @@ impl Topic {
         let candidate = Candidate::new_pod(&received).restricted(&restrictions);
 
         let mut sections = self.overlay_sections();
-        sections.extend(policies.iter().map(|policy| policy_section(policy, &tailored, context)));
+        for policy in &policies {
+            let rows = Account::of(&tailored).rows(policy.name());
+            sections.push(policy_section(policy, format!("applies{}", priority(policy)), rows, context));
+        }
         let lacking = Vec::from_iter(self.pods.iter().map(|pod| context.outdated(&context.slim(pod, &namespace.name))));
         let outdated = lacking.iter().filter(|policies| !policies.is_empty()).count();
         let exemption = mismatch::exemption(context, namespace, &candidate);
@@ -74,10 +76,10 @@ impl Topic {
         sections.extend(unread_sections(&self.pods, context));
         sections.extend(mismatch::sections(context, namespace, &candidate, &tailored.pod));
         let calm = if policies.is_empty() { Tone::Aside } else { Tone::Good };
-        let tone = if outdated > 0 || has_fate(&sections, Fate::Skipped) { Tone::Attention } else { calm };
+        let tone = if outdated > 0 || rows_with(Fate::Skipped, &sections) > 0 { Tone::Attention } else { calm };
         let mut advice = surprises(&tailored);
         advice.extend((outdated > 0).then(|| restart_advice(&namespace.name, Some(Target::of(&self.workload)))));
-        let answer = Vec::from_iter(parts.into_iter().flatten()).join("; ");
+        let answer = parts.into_iter().flatten().join("; ");
         let outdated = Outdated { pods: outdated, policies: lacking.into_iter().flatten().collect() };
         Explanation { subject: self.subject(), outdated, answer, tone, sections, advice }
     }
@@ -117,13 +119,9 @@ impl Topic {
 /// A line for each policy that the pods' records name, and that the user may not read.
 pub fn unread_sections(pods: &[Value], context: &PolicyContext) -> Vec<Section> {
     let recorded = pods.iter().flat_map(|pod| AppliedPolicies::of(pod).policies()).map(|(name, _)| name);
-    let section = |name: &str| Section {
-        name: name.to_owned(),
-        tone: Tone::Aside,
-        standing: "applied, by the pod's record; you may not read it".to_owned(),
-        rows: Vec::new(),
-    };
-    BTreeSet::from_iter(recorded.filter(|name| !context.can_read(name))).into_iter().map(section).collect()
+    let unread = recorded.filter(|name| !context.can_read(name)).sorted().dedup();
+    let standing = "applied, by the pod's record; you may not read it";
+    unread.map(|name| Section::without_rows(name, Tone::Aside, standing)).collect()
 }
 
 pub fn restart_advice(namespace: &str, workload: Option<Target>) -> String {
@@ -133,15 +131,11 @@ pub fn restart_advice(namespace: &str, workload: Option<Target>) -> String {
     }
 }
 
-fn policy_section(policy: &AcceptedPolicy, tailored: &Tailored, context: &PolicyContext) -> Section {
-    let rows = Account::of(tailored).rows(policy.name());
+/// The section of a policy that reaches the pod. It needs attention if the cluster reports trouble with the policy.
+pub fn policy_section(policy: &AcceptedPolicy, standing: String, rows: Vec<Row>, context: &PolicyContext) -> Section {
     let trouble = trouble(policy, context);
-    Section {
-        name: policy.name().to_owned(),
-        tone: if trouble.is_some() { Tone::Attention } else { Tone::Good },
-        standing: format!("applies{}{}", priority(policy), trouble.unwrap_or_default()),
-        rows,
-    }
+    let tone = if trouble.is_some() { Tone::Attention } else { Tone::Good };
+    Section { name: policy.name().to_owned(), tone, standing: standing + &trouble.unwrap_or_default(), rows }
 }
 
 /// To follow a policy's standing.
@@ -154,7 +148,7 @@ pub fn priority(policy: &AcceptedPolicy) -> String {
 }
 
 /// To follow a policy's standing, when the cluster says that it is not Ready.
-pub fn trouble(policy: &AcceptedPolicy, context: &PolicyContext) -> Option<String> {
+fn trouble(policy: &AcceptedPolicy, context: &PolicyContext) -> Option<String> {
     let stored = context.stored.get(policy.name())?;
     let shown =
         if stored.is_behind { format!("; generation {} is in force", policy.generation()) } else { String::new() };
@@ -176,18 +170,19 @@ pub fn reach(applying: usize, namespace: &str, context: &PolicyContext) -> Strin
     }
 }
 
-fn has_fate(sections: &[Section], fate: Fate) -> bool {
-    sections.iter().flat_map(|section| &section.rows).any(|row| row.fate == fate)
+fn rows_with(fate: Fate, sections: &[Section]) -> usize {
+    sections.iter().flat_map(|section| &section.rows).filter(|row| row.fate == fate).count()
 }
 
 /// Such as "1 field skipped, 2 lost".
 pub fn losses(sections: &[Section]) -> Option<String> {
-    let rows = || sections.iter().flat_map(|section| &section.rows);
-    let counts = [Fate::Skipped, Fate::Lost].map(|fate| (rows().filter(|row| row.fate == fate).count(), fate.word()));
-    let mut counts = counts.into_iter().filter(|(number, _)| *number > 0);
-    let (number, word) = counts.next()?;
-    let rest: String = counts.map(|(number, word)| format!(", {number} {word}")).collect();
-    Some(format!("{} {word}{rest}", count(number, "field", "fields")))
+    let fields = |number| count(number, "field", "fields");
+    match (rows_with(Fate::Skipped, sections), rows_with(Fate::Lost, sections)) {
+        (0, 0) => None,
+        (skipped, 0) => Some(format!("{} skipped", fields(skipped))),
+        (0, lost) => Some(format!("{} lost", fields(lost))),
+        (skipped, lost) => Some(format!("{} skipped, {lost} lost", fields(skipped))),
+    }
 }
 
 /// The warnings that no row stands for.

@@ -12,7 +12,7 @@ use crate::convert;
 use crate::environment::{self, RoleObjects};
 use crate::fleet::edit::Quota;
 use crate::inventory::{Namespace, PodSource};
-use crate::manifest::schema::{self, Strictness, UnknownFields, known, resource};
+use crate::manifest::schema::{self, UnknownFields, known, resource};
 use crate::manifest::{Diagnostic, Findings, Manifest, Packed};
 use crate::merge::lint;
 use crate::policy::AcceptedPolicy;
@@ -160,14 +160,12 @@ impl Contents {
         if object.group() == api::GROUP {
             findings.errors.push(resource::unknown_kind(object));
         } else if (object.group(), object.kind()) == ("", "Namespace") {
-            let rules = Strictness { unknown: UnknownFields::Keep, lenient: false };
-            let checked = schema::check(object, known::named_object(), rules, findings);
-            if checked.is_clean() {
+            if let Some(namespace) = schema::check_built_in(object, known::named_object(), findings) {
                 findings.errors.extend(object.impossible_namespace());
                 self.is_first_of_its_name(object, object.name(), findings);
-                self.namespaces.insert(object.name().to_owned(), Namespace::of_manifest(&checked.value));
+                self.namespaces.insert(object.name().to_owned(), Namespace::of_manifest(&namespace));
             }
-        } else if let Some(meant) = meant_type(object).filter(|_| convert::tool_of(object).is_none()) {
+        } else if let Some(meant) = meant_type(object) {
             findings.notes.push(object.diagnose("", format!("passed over; did you mean {meant}?")));
         } else {
             self.other_tool = self.other_tool.or(convert::tool_of(object));
@@ -195,11 +193,14 @@ fn note_ignored(object: &Manifest, paths: &[&str], findings: &mut Findings) {
     }
 }
 
-/// The type that an object of another kind was probably meant to have, when a slip in it would hide the object.
+/// The type that an object of another kind was probably meant to have, when a slip in it would hide the object. What
+/// `convert` reads is no slip.
 pub fn meant_type(object: &Manifest) -> Option<String> {
+    if convert::tool_of(object).is_some() {
+        return None;
+    }
     Kind::NAMEABLE.into_iter().find_map(|known| {
-        let is_near =
-            |typed: &str, name: &str| crate::api::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;
+        let is_near = |typed: &str, name: &str| api::nearest(typed, [name]).is_some() && typed.len() <= name.len() + 1;
         let has_its_group = known.api_version == object.api_version();
         let lacks_its_group = object.group().is_empty() || is_near(object.group(), known.group());
         let is_slip =

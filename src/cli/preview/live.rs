@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use itertools::concat;
 use kube::api::ListParams;
 use serde_json::Value;
 
@@ -23,9 +24,10 @@ pub enum Extent<'a> {
 }
 
 pub struct Live {
-    /// None for whoever may not read them.
-    pub cluster_policies: Option<Vec<Value>>,
-    pub team_policies: Option<Vec<Value>>,
+    /// The cluster's policies, and then the teams'.
+    pub policies: Vec<Value>,
+    /// The kinds of policy that the user may not read.
+    pub unread: Vec<Kind>,
     pub namespaces: Vec<Value>,
     pub leases: Vec<Value>,
 }
@@ -35,16 +37,15 @@ impl Live {
     pub async fn read(api: &Api, extent: Extent<'_>, named: &BTreeSet<String>) -> Result<Self, CommandError> {
         let all = |kind| api.list(kind, "", ListParams::default());
         let namespaces = async {
-            let listed = if let Extent::Namespace(_) = extent { None } else { Some(all(Kind::NAMESPACE).await) };
-            match listed.filter(|listed| extent == Extent::Cluster || !is_forbidden(listed)) {
-                Some(listed) => listed,
-                // Those who may read their own namespace often may not list them.
-                None => {
-                    for_each(named, async |name| {
-                        api.get(Kind::NAMESPACE, &Key::cluster(name)).await.map(Vec::from_iter)
-                    })
-                    .await
-                }
+            let get = async |name: &str| api.get(Kind::NAMESPACE, &Key::cluster(name)).await.map(Vec::from_iter);
+            match extent {
+                Extent::Cluster => all(Kind::NAMESPACE).await,
+                Extent::Namespace(_) => for_each(named, get).await,
+                Extent::Input => match all(Kind::NAMESPACE).await {
+                    // Those who may read their own namespace often may not list them.
+                    refused if is_forbidden(&refused) => for_each(named, get).await,
+                    listed => listed,
+                },
             }
         };
         let of_teams = async {
@@ -67,18 +68,18 @@ impl Live {
         };
         let (of_cluster, of_teams, namespaces, leases) = tokio::join!(all(Kind::POLICY), of_teams, namespaces, leases);
         if of_cluster.as_ref().is_err_and(cluster::Error::is_not_found) {
-            return Err(CommandError::message(
-                "the cluster has no PodDefaults resource; install podtailor, or check --context",
-            ));
+            return Err("the cluster has no PodDefaults resource; install podtailor, or check --context".into());
         }
+        let of_kinds = Kind::POLICIES.into_iter().zip([&of_cluster, &of_teams]);
+        let unread = of_kinds.filter(|(_, listed)| is_forbidden(listed)).map(|(kind, _)| kind).collect();
         let mut refused = Vec::new();
-        let [cluster_policies, team_policies, namespaces, leases] =
+        let [of_cluster, of_teams, namespaces, leases] =
             [of_cluster, of_teams, namespaces, leases].map(|outcome| match outcome {
                 Err(error) if error.failure.code() == Some(403) => {
                     refused.push(error.action);
-                    Ok(None)
+                    Ok(Vec::new())
                 }
-                outcome => outcome.map(Some),
+                outcome => outcome,
             });
         if !refused.is_empty() {
             output::note(format!(
@@ -87,8 +88,7 @@ impl Live {
                 refused.join(" or ")
             ));
         }
-        let (namespaces, leases) = (namespaces?.unwrap_or_default(), leases?.unwrap_or_default());
-        Ok(Self { cluster_policies: cluster_policies?, team_policies: team_policies?, namespaces, leases })
+        Ok(Self { namespaces: namespaces?, leases: leases?, policies: concat([of_cluster?, of_teams?]), unread })
     }
 }
 

@@ -17,8 +17,9 @@ pub use workload::KINDS_IN_WORDS;
 
 use super::CommandError;
 use super::connection::{Connection, NamespaceFlag};
-use super::input::{Files, Validate};
+use super::input::Files;
 use crate::cluster::Api;
+use crate::manifest::schema::UnknownFields;
 
 /// The flags that say what to read, to be flattened into a command's arguments.
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct PreviewFlags {
     pub namespace: NamespaceFlag,
     /// What to do with an unknown field in a policy or an Environment
     #[arg(long, value_enum, default_value = "strict", value_name = "MODE")]
-    validate: Validate,
+    validate: UnknownFields,
     /// Also read the cluster's policies, namespaces, LimitRanges, RuntimeClasses and ConfigMaps; the input's take their place by name
     #[arg(long, help_heading = "Cluster")]
     pub live: bool,
@@ -42,21 +43,18 @@ impl PreviewFlags {
     /// Reads the files, and with `--live` the cluster. `has_targets` is for pods that are in that, and not in the files.
     pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), CommandError> {
         if !self.live && self.connection.is_given() {
-            return Err(CommandError::message(
-                "with -f, --as, --context and --kubeconfig are for --live; add it, or remove them",
-            ));
+            return Err("with -f, --as, --context and --kubeconfig are for --live; add it, or remove them".into());
         }
         let client = if self.live { Some(self.connection.client().await?) } else { None };
         let namespace = client.as_ref().map_or(self.namespace.offline(), |client| self.namespace.in_cluster(client));
-        let unknown = self.validate.into();
         let mut contents =
-            self.files.read(|objects, findings| Contents::read(objects, namespace, unknown, findings))?;
+            self.files.read(|objects, findings| Contents::read(objects, namespace, self.validate, findings))?;
         let items = std::mem::take(&mut contents.items);
         contents.pod_namespaces.extend(has_targets.then(|| namespace.to_owned()));
         if let Some(tool) = contents.other_tool.filter(|_| items.is_empty()) {
             let message =
                 format!("the input is written for {tool}; pipe `podtailor convert -f FILE` into this command");
-            return Err(CommandError::Message(message));
+            return Err(message.into());
         }
         let context = match client {
             Some(client) => {

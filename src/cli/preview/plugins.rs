@@ -11,7 +11,7 @@ use super::if_allowed;
 use crate::api::Kind;
 use crate::cli::CommandError;
 use crate::cluster::Api;
-use crate::manifest::schema::{self, Strictness, UnknownFields, known};
+use crate::manifest::schema::{self, known};
 use crate::manifest::{Findings, Manifest};
 use crate::pod::{LimitRange, Quantity, ResourceQuota, RuntimeClass, entries, items, name_of, text};
 
@@ -30,11 +30,7 @@ pub struct PluginObjects {
 impl PluginObjects {
     /// Says whether the object is of one of the three kinds. Of two with one name the later stands.
     pub fn add(&mut self, object: &Manifest, namespace: &str, findings: &mut Findings) -> bool {
-        let mut check = |schema: Value| {
-            let checked =
-                schema::check(object, &schema, Strictness { unknown: UnknownFields::Keep, lenient: false }, findings);
-            checked.is_clean().then_some(checked.value)
-        };
+        let mut check = |schema: Value| schema::check_built_in(object, &schema, findings);
         match (object.group(), object.kind()) {
             ("", "LimitRange") => {
                 let item = known::object(AMOUNTS.map(|field| (field, json!({"type": "object"}))));

@@ -2,7 +2,6 @@
 
 use std::borrow::{Borrow, Cow};
 use std::cell::RefCell;
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -64,10 +63,8 @@ impl PolicyContext {
         Self::new(contents, Installation::default())
     }
 
-    fn new(
-        Contents { policies, namespaces, plugin_objects, config_maps, .. }: Contents,
-        installation: Installation,
-    ) -> Self {
+    fn new(contents: Contents, installation: Installation) -> Self {
+        let Contents { policies, namespaces, plugin_objects, config_maps, .. } = contents;
         let policies = Arc::new(PolicySet::new(without_barred(policies, &installation), installation));
         Self {
             policies,
@@ -84,17 +81,12 @@ impl PolicyContext {
 
     /// What `input` has takes the place of the cluster's.
     pub async fn of_cluster(api: &Api, extent: Extent<'_>, mut input: Contents) -> Result<Self, CommandError> {
-        let named = if let Extent::Namespace(name) = extent {
-            BTreeSet::from([name.to_owned()])
-        } else {
-            input.pod_namespaces.clone()
-        };
-        let Live { cluster_policies, team_policies, namespaces, leases } = Live::read(api, extent, &named).await?;
-        let of_kinds = Kind::POLICIES.into_iter().zip([&cluster_policies, &team_policies]);
-        let unread = of_kinds.filter(|(_, policies)| policies.is_none()).map(|(kind, _)| kind).collect();
+        let places = std::mem::take(&mut input.pod_namespaces);
+        let named = if let Extent::Namespace(name) = extent { [name.to_owned()].into() } else { places.clone() };
+        let Live { policies, unread, namespaces, leases } = Live::read(api, extent, &named).await?;
         let replaced = BTreeMap::from_iter(input.policies.iter().map(AcceptedPolicy::key).zip(0_usize..));
         let (mut stored, mut in_force) = (BTreeMap::new(), Vec::new());
-        for object in cluster_policies.into_iter().chain(team_policies).flatten() {
+        for object in policies {
             match replaced.get(&Key::of(&object)).map(|index| &mut input.policies[*index]) {
                 Some(edited) => edited.take_the_place_of(object),
                 None => {
@@ -107,10 +99,7 @@ impl PolicyContext {
         for namespace in namespaces.iter().flat_map(Namespace::deserialize) {
             input.namespaces.entry(namespace.name.clone()).or_insert(namespace);
         }
-        let (installation, places) = (
-            Installation::among(leases.iter().flat_map(Lease::deserialize)),
-            std::mem::take(&mut input.pod_namespaces),
-        );
+        let installation = Installation::among(leases.iter().flat_map(Lease::deserialize));
         let mut context = Self { stored, unread, ..Self::new(input, installation) };
         let policies = context.policies.clone();
         let matters = |field: &str| policies.all().flat_map(|it| it.versions()).any(|it| it.concerns(field));
@@ -257,10 +246,8 @@ impl PolicyContext {
 
     /// The record of a whole pod, for those two.
     pub fn slim(&self, pod: &Value, namespace: &str) -> SlimPod {
-        let mut slim = SlimPod {
-            content_rules: self.policies.content_rules_met(pod.clone(), namespace),
-            ..SlimPod::of_manifest(pod)
-        };
+        let content_rules = self.policies.content_rules_met(pod.clone(), namespace);
+        let mut slim = SlimPod { content_rules, ..SlimPod::of_manifest(pod) };
         slim.meta.namespace = namespace.into();
         slim
     }
@@ -281,16 +268,9 @@ impl PolicyContext {
 /// A note says why each team policy is left out that the operator would not put in force.
 fn without_barred(policies: Vec<AcceptedPolicy>, installation: &Installation) -> Vec<AcceptedPolicy> {
     // As with `kubectl apply`, a later policy of the same name is an edit, and keeps the earlier one's age.
-    let (mut positions, mut oldest_first) = (HashMap::new(), Vec::new());
-    for policy in policies {
-        match positions.entry(policy.name().to_owned()) {
-            Entry::Occupied(position) => oldest_first[*position.get()] = policy,
-            Entry::Vacant(position) => {
-                position.insert(oldest_first.len());
-                oldest_first.push(policy);
-            }
-        }
-    }
+    let keys = Vec::from_iter(policies.iter().map(AcceptedPolicy::key));
+    let mut latest = HashMap::<_, _>::from_iter(keys.iter().zip(policies));
+    let mut oldest_first = Vec::from_iter(keys.iter().filter_map(|key| latest.remove(key)));
     let mut places = HashMap::<String, Places>::new();
     oldest_first.retain(|policy| {
         let Some(team) = policy.team() else { return true };

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::admission::Tailored;
 use crate::api::{Kind, Selector};
 use crate::inventory::PodSource;
-use crate::manifest::schema::{self, Strictness, UnknownFields, known};
+use crate::manifest::schema::{self, known};
 use crate::manifest::{Findings, Manifest};
 use crate::merge::source_of;
 use crate::pod::PodPath;
@@ -22,8 +22,7 @@ static SCHEMAS: LazyLock<[Value; 3]> = LazyLock::new(|| {
 /// From the input, if the fields that podtailor knows have the right types. Others pass through.
 pub fn read(kind: Kind, object: &Manifest, namespace: &str, findings: &mut Findings) -> Option<PodSource> {
     let schema = &SCHEMAS[PodSource::POD_PATHS.iter().position(|(kinds, _)| kinds.contains(&kind))?];
-    let checked = schema::check(object, schema, Strictness { unknown: UnknownFields::Keep, lenient: false }, findings);
-    let mut value = checked.is_clean().then_some(checked.value)?;
+    let mut value = schema::check_built_in(object, schema, findings)?;
     value["metadata"]["namespace"] = namespace.into();
     PodSource::new(kind, value)
 }

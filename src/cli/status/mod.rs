@@ -2,13 +2,9 @@
 
 mod outdated;
 
-use std::sync::Arc;
-
 use super::connection::{self, Connection};
-use super::preview::{Contents, Extent, PolicyContext};
 use super::verdicts::{self, Judge, ObjectSelection, ReportFormat, SelectionArgs, VerdictReport, Watches};
 use super::{CommandError, Exit, output};
-use crate::cluster::{Api, ContentJudge};
 use crate::inventory::Timestamp;
 
 const EXAMPLES: &str = "\
@@ -42,9 +38,7 @@ pub struct StatusArgs {
 
 pub fn run(mut args: StatusArgs) -> Result<Exit, CommandError> {
     if args.outdated && args.choice.all_kinds.replace(false) == Some(true) {
-        return Err(CommandError::message(
-            "--outdated lists only workloads, so it cannot be used with --all-kinds; leave that out",
-        ));
+        return Err("--outdated lists only workloads, so it cannot be used with --all-kinds; leave that out".into());
     }
     if args.local {
         let (judge, selection) = verdicts::read_saved(&args.choice)?;
@@ -55,10 +49,9 @@ pub fn run(mut args: StatusArgs) -> Result<Exit, CommandError> {
         let client = args.connection.client().await?;
         let selection = args.choice.selection(&input, &client).await?;
         if args.outdated {
-            return show_outdated(&args, &selection, client).await;
+            return outdated::show(args.output, &selection, client).await;
         }
-        let mut watches = Watches::start(client, &selection, None);
-        watches.load().await?;
+        let watches = Watches::start(client, &selection, None).await?;
         show(&args, &watches.judge, &selection)
     })
 }
@@ -70,24 +63,4 @@ fn show(args: &StatusArgs, judge: &Judge, selection: &ObjectSelection) -> Result
     }
     output::print(&VerdictReport::new(args.output, selection).of(&rows))?;
     Ok(verdicts::exit_for(&rows, selection))
-}
-
-async fn show_outdated(
-    args: &StatusArgs,
-    selection: &ObjectSelection,
-    client: kube::Client,
-) -> Result<Exit, CommandError> {
-    if args.output == ReportFormat::Name && selection.spans_namespaces() {
-        // kubectl would restart the workloads of those names in its own namespace.
-        return Err(CommandError::message("-o name gives no namespaces; take one at a time with -n, or use -o json"));
-    }
-    let extent = selection.only_namespace().map_or(Extent::Cluster, Extent::Namespace);
-    let context = PolicyContext::of_cluster(&Api::new(client.clone()), extent, Contents::default()).await?;
-    let policies = context.policies.clone();
-    let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
-    let mut watches = Watches::start(client, selection, Some(content));
-    watches.require_pods();
-    watches.load().await?;
-    outdated::show(VerdictReport::new(args.output, selection), &watches.judge, selection, &context)?;
-    Ok(Exit::Done)
 }

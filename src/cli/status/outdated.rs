@@ -3,12 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+use kube::Client;
 use serde_json::json;
 
 use crate::api::Kind;
-use crate::cli::preview::PolicyContext;
-use crate::cli::verdicts::{Judge, ObjectSelection, ReportFormat, SelectionScope, VerdictReport, VerdictRow};
-use crate::cli::{CommandError, output};
+use crate::cli::preview::{Contents, Extent, PolicyContext};
+use crate::cli::verdicts::{Judge, ObjectSelection, ReportFormat, SelectionScope, VerdictReport, VerdictRow, Watches};
+use crate::cli::{CommandError, Exit, output, wording};
+use crate::cluster::{Api, ContentJudge};
 use crate::inventory::record::AppliedPolicies;
 use crate::inventory::{SlimPod, Timestamp};
 use crate::readiness::Verdict;
@@ -25,12 +28,18 @@ struct OutdatedPods<'a> {
     missed: BTreeSet<&'a str>,
 }
 
-pub fn show(
-    report: VerdictReport,
-    judge: &Judge,
-    selection: &ObjectSelection,
-    context: &PolicyContext,
-) -> Result<(), CommandError> {
+pub async fn show(format: ReportFormat, selection: &ObjectSelection, client: Client) -> Result<Exit, CommandError> {
+    if format == ReportFormat::Name && selection.spans_namespaces() {
+        // kubectl would restart the workloads of those names in its own namespace.
+        return Err("-o name gives no namespaces; take one at a time with -n, or use -o json".into());
+    }
+    let extent = selection.only_namespace().map_or(Extent::Cluster, Extent::Namespace);
+    let context = &PolicyContext::of_cluster(&Api::new(client.clone()), extent, Contents::default()).await?;
+    let policies = context.policies.clone();
+    let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
+    let watches = Watches::start(client, selection, Some(content)).await?;
+    let judge = &watches.judge;
+
     let mut found = Vec::new();
     let mut examined = HashSet::new();
     for row in judge.rows(selection, Timestamp::now()) {
@@ -52,52 +61,47 @@ pub fn show(
         note_strays(judge.pods().filter(|pod| !examined.contains(&pod.meta.uid) && !context.outdated(pod).is_empty()));
     }
     note_unread(judge, context);
-    match report.format {
-        ReportFormat::Table if found.is_empty() => {
-            output::note("no workload has outdated pods");
-            Ok(())
-        }
-        ReportFormat::Table => output::print(&table(report, &found)),
+
+    let report = VerdictReport::new(format, selection);
+    match format {
+        ReportFormat::Table if found.is_empty() => output::note("no workload has outdated pods"),
+        ReportFormat::Table => output::print(&table(report, &found))?,
         ReportFormat::Json | ReportFormat::Yaml => {
-            output::print(&report.items(found.iter().map(OutdatedPods::item).collect()))
+            output::print(&report.items(found.iter().map(OutdatedPods::item).collect()))?
         }
         ReportFormat::Name => {
             let rows = found.into_iter().map(|outdated| outdated.row);
             let (jobs, restartable): (Vec<_>, Vec<_>) = rows.partition(|row| row.key.kind == Kind::JOB);
             jobs.iter().for_each(|job| output::note(format!("leaving out {}: a Job cannot be restarted", job.key)));
-            output::print(&report.of(&restartable))
+            output::print(&report.of(&restartable))?;
         }
     }
+    Ok(Exit::Done)
 }
 
 fn note_unread(judge: &Judge, context: &PolicyContext) {
     let records = BTreeSet::from_iter(judge.pods().filter_map(|pod| pod.applied.clone()));
     let names = records.iter().flat_map(|record| AppliedPolicies::new(record).policies()).map(|(name, _)| name);
-    let unread = Vec::from_iter(BTreeSet::from_iter(names.filter(|name| !context.can_read(name))));
+    let unread = names.filter(|name| !context.can_read(name)).sorted().dedup().join(", ");
     if !unread.is_empty() {
-        output::note(format!(
-            "the pods also have {}, which you may not read, and so are not judged by",
-            unread.join(", ")
-        ));
+        output::note(format!("the pods also have {unread}, which you may not read, and so are not judged by"));
     }
 }
 
 /// Notes the outdated pods that belong to no workload. A policy's own count includes them, so an empty list of
 /// workloads must not read as "none".
 fn note_strays(pods: impl Iterator<Item = Arc<SlimPod>>) {
-    let names: BTreeSet<_> = pods.map(|pod| format!("{}/{}", pod.meta.namespace, pod.meta.name)).collect();
-    let more = (names.len() > NAMED).then(|| format!("and {} more", names.len() - NAMED));
-    let named: Vec<_> = names.into_iter().take(NAMED).chain(more).collect();
-    if !named.is_empty() {
-        output::note(format!("these pods are outdated too, and belong to no such workload: {}", named.join(", ")));
+    let names = Vec::from_iter(pods.map(|pod| format!("{}/{}", pod.meta.namespace, pod.meta.name)).sorted().dedup());
+    if !names.is_empty() {
+        let named = wording::first_of(&names, NAMED);
+        output::note(format!("these pods are outdated too, and belong to no such workload: {named}"));
     }
 }
 
 fn table(report: VerdictReport, found: &[OutdatedPods<'_>]) -> String {
     let body = found.iter().map(|OutdatedPods { row, pods, of_pods, policies, missed }| {
-        let marked =
-            policies.iter().map(|name| format!("{name}{}", if missed.contains(&**name) { " (missed)" } else { "" }));
-        let policies = Vec::from_iter(marked).join(",");
+        let mark = |name: &str| if missed.contains(name) { " (missed)" } else { "" };
+        let policies = policies.iter().map(|name| format!("{name}{}", mark(name))).join(",");
         [report.cells(row), vec![format!("{pods}/{of_pods}"), output::clean(&policies).into_owned()]].concat()
     });
     output::table(&[report.header(&["OUTDATED", "POLICIES"])].into_iter().chain(body).collect::<Vec<_>>())

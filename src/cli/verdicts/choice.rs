@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use clap::builder::BoolishValueParser;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::operands::{Operands, impossible_name};
@@ -65,15 +66,15 @@ impl SelectionArgs {
         if let Some(word) =
             self.targets.iter().find(|word| self.all_kinds.is_some() && matches!(word.as_str(), "true" | "false"))
         {
-            return Err(CommandError::message(format!("write --all-kinds={word}, with the =")));
+            return Err(format!("write --all-kinds={word}, with the =").into());
         }
-        let operands = Operands::read(&self.targets).map_err(CommandError::Message)?;
+        let operands = Operands::read(&self.targets)?;
         let widens = self.selector.is_some() || self.all || self.all_namespaces;
         if widens && matches!(&operands, Operands::Named(named) if !named.is_empty()) {
-            return Err(CommandError::message("a name cannot be used with -l, -A or --all; give the KIND alone"));
+            return Err("a name cannot be used with -l, -A or --all; give the KIND alone".into());
         }
         if self.rules.len() > 1 && self.rules.iter().any(ReadyRule::is_deletion) {
-            return Err(CommandError::message("--for=delete cannot hold together with another --for; wait twice"));
+            return Err("--for=delete cannot hold together with another --for; wait twice".into());
         }
         Ok(operands)
     }
@@ -81,10 +82,8 @@ impl SelectionArgs {
     pub fn input(&self) -> Result<ParsedSelection<'_>, CommandError> {
         let operands = self.operands()?;
         if matches!(operands, Operands::Kinds(_)) && !self.files.is_empty() {
-            return Err(CommandError::message(format!(
-                "{:?} cannot be used with -f; write KIND/NAME, or give each file a -f of its own",
-                self.targets[0]
-            )));
+            let advice = "write KIND/NAME, or give each file a -f of its own";
+            return Err(format!("{:?} cannot be used with -f; {advice}", self.targets[0]).into());
         }
         let mut defined = Vec::new();
         let headings = self.files.read(|objects, _| {
@@ -113,18 +112,19 @@ impl SelectionArgs {
             catalog = Api::new(client.clone()).catalog().await?;
             defined.iter().for_each(|(kind, _)| catalog.add(*kind, Vec::new()));
         }
-        let called = |word| catalog.called(word).map_err(CommandError::Message);
-        let asked_kinds = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
+        let asked_kinds = operands.kinds().into_iter().map(|word| catalog.called(word)).try_collect()?;
         let named = match operands {
             Operands::Named(named) if !named.is_empty() || !self.files.is_empty() => named,
             _ => {
                 let namespace = if self.all_namespaces { "" } else { namespace }.to_owned();
-                return self
-                    .selecting(SelectionScope::Matching { namespace, selector: self.selector.clone() }, asked_kinds);
+                let scope = SelectionScope::Matching { namespace, selector: self.selector.clone() };
+                return self.selecting(scope, asked_kinds);
             }
         };
-        let named = named.iter().map(|(kind, name)| Ok(Address::new(called(kind)?, namespace, name)));
-        let mut keys = named.collect::<Result<BTreeSet<_>, CommandError>>()?;
+        let mut keys = BTreeSet::new();
+        for (kind, name) in named {
+            keys.insert(Address::new(catalog.called(kind)?, namespace, name));
+        }
         let mut errors = Vec::new();
         for object in objects {
             let kind = catalog.of(object.api_version(), object.kind());
@@ -139,14 +139,14 @@ impl SelectionArgs {
                 None => errors.push(unserved(object)),
             }
         }
-        match errors.is_empty() {
-            false => Err(CommandError::Input(errors)),
-            true if keys.is_empty() && objects.is_empty() => Err(self.nothing_in_the_input()),
-            true => {
-                let definitions = defined.iter().map(|(_, definition)| definition.clone()).collect();
-                Ok(ObjectSelection { definitions, ..self.selecting(SelectionScope::Named(keys), asked_kinds)? })
-            }
+        if !errors.is_empty() {
+            return Err(CommandError::Input(errors));
         }
+        if keys.is_empty() && objects.is_empty() {
+            return Err(self.nothing_in_the_input());
+        }
+        let definitions = defined.iter().map(|(_, definition)| definition.clone()).collect();
+        Ok(ObjectSelection { definitions, ..self.selecting(SelectionScope::Named(keys), asked_kinds)? })
     }
 
     pub(super) fn selecting(
@@ -157,9 +157,9 @@ impl SelectionArgs {
         let selection = ObjectSelection { scope, asked_kinds, rules: self.rules.clone(), definitions: Vec::new() };
         match self.rules.iter().find(|rule| !rule.stays_within("metadata")) {
             Some(rule) if selection.places().keys().any(|(_, kind)| *kind == Kind::SECRET) => {
-                Err(CommandError::message(format!(
-                    "--for={rule} cannot be used on a Secret, of which only the metadata is read; use --for=create, or leave the Secret out"
-                )))
+                let advice = "use --for=create, or leave the Secret out";
+                Err(format!("--for={rule} cannot be used on a Secret, of which only the metadata is read; {advice}")
+                    .into())
             }
             _ => Ok(selection),
         }
@@ -196,12 +196,9 @@ impl SelectionArgs {
             };
             has_row && self.admits(object)
         });
-        let counts = Vec::from_iter(passed_over.iter().map(|(kind, count)| format!("{count} {kind}")));
+        let counts = passed_over.iter().map(|(kind, count)| format!("{count} {kind}")).join(", ");
         if !counts.is_empty() {
-            output::note(format!(
-                "passing over {}; only workloads, Environments and policies are judged",
-                counts.join(", ")
-            ));
+            output::note(format!("passing over {counts}; only workloads, Environments and policies are judged"));
         }
         objects
     }
@@ -218,7 +215,7 @@ impl SelectionArgs {
         } else {
             "; with --all-kinds=false, only Deployments, StatefulSets, DaemonSets, Jobs, Environments and policies have a verdict"
         };
-        CommandError::message(format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())))
+        format!("nothing to judge in the input{}{advice}", with_labels(self.selector.as_ref())).into()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The records that a command holds, and the verdicts that they give.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ pub struct VerdictRow {
 /// How long before a wait a Job may have ended and gone, and still count.
 const JUST_BEFORE: SignedDuration = SignedDuration::from_secs(60);
 
+#[derive(Default)]
 pub struct Judge {
     /// The workloads are kept by namespace, since each is watched by itself. An empty namespace stands for all.
     workloads: BTreeMap<String, Workloads>,
@@ -33,30 +34,18 @@ pub struct Judge {
     pub(super) objects: ObjectStores,
     /// The UID with which each object was first seen, while its deletion is awaited.
     awaiting_deletion: RefCell<BTreeMap<Address, Box<str>>>,
-    nodes: Arc<Store<Node>>,
+    /// All namespaces share one store of nodes.
+    nodes: OnceCell<Arc<Store<Node>>>,
     pub(super) leases: Option<Leases>,
     pub(super) content: Option<ContentJudge>,
-}
-
-impl Default for Judge {
-    fn default() -> Self {
-        Self {
-            workloads: BTreeMap::new(),
-            resources: BTreeMap::new(),
-            nodes: Workloads::tainted_nodes(),
-            objects: ObjectStores::default(),
-            awaiting_deletion: RefCell::default(),
-            leases: None,
-            content: None,
-        }
-    }
 }
 
 impl Judge {
     pub(super) fn workloads_in(&mut self, namespace: &str) -> &Workloads {
         // A Job's outcome stands for as long as the wait does.
         let new = || {
-            let workloads = Workloads::new(self.nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX));
+            let nodes = self.nodes.get_or_init(Workloads::tainted_nodes);
+            let workloads = Workloads::new(nodes.clone(), EndedJobs::kept_for(SignedDuration::MAX));
             workloads.judge_content(self.content.clone());
             workloads
         };
@@ -86,11 +75,10 @@ impl Judge {
     pub fn recall_ended_jobs(&self, selection: &ObjectSelection, now: Timestamp) {
         let SelectionScope::Named(keys) = &selection.scope else { return };
         for Address { namespace, name, .. } in keys.iter().filter(|key| key.kind == Kind::JOB) {
-            let Some(workloads) =
-                self.workloads_of(namespace).filter(|it| it.get(Kind::JOB, namespace, name).is_none())
-            else {
+            let Some(workloads) = self.workloads_of(namespace) else { continue };
+            if workloads.get(Kind::JOB, namespace, name).is_some() {
                 continue;
-            };
+            }
             let endings =
                 workloads.events.owned_by(namespace, name).into_iter().filter_map(|event| Workload::ended_by(&event));
             let is_recent = |job: &Workload| job.ended().is_some_and(|ended| now.duration_since(ended) < JUST_BEFORE);

@@ -1,7 +1,9 @@
 //! Records from saved objects, for `status --local`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::choice::known_kind;
 use super::operands::Operands;
@@ -10,7 +12,6 @@ use super::{Address, Judge, ObjectSelection, SelectionArgs, SelectionScope};
 use crate::api::{Catalog, Kind};
 use crate::cli::CommandError;
 use crate::cli::preview::meant_type;
-use crate::convert;
 use crate::inventory::{
     AnyObject, Claim, Definition, Event, Meta, Node, ReplicaSet, Resource, SlimPod, Workload, fingerprint,
 };
@@ -52,8 +53,7 @@ pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), Co
         let kind = catalog.of(object.api_version(), object.kind())?;
         Some(Address::new(kind, object.namespace().unwrap_or(choice.namespace.offline()), object.name()))
     };
-    let called = |word| catalog.called(word).map_err(CommandError::Message);
-    let asked_kinds: BTreeSet<_> = operands.kinds().into_iter().map(called).collect::<Result<_, _>>()?;
+    let asked_kinds: BTreeSet<_> = operands.kinds().into_iter().map(|word| catalog.called(word)).try_collect()?;
     let keys: BTreeSet<_> = if asked_kinds.is_empty() {
         let is_evidence = |kind| matches!(kind, Kind::POD | Kind::REPLICA_SET);
         choice.with_a_row(headings, is_evidence).iter().filter_map(address).collect()
@@ -66,17 +66,13 @@ pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), Co
         match &operands {
             Operands::Kinds(_) => saved.into_iter().collect(),
             Operands::Named(named) => {
-                let named = named.iter().filter_map(|(kind, name)| {
-                    Some(Address::new(called(kind).ok()?, choice.namespace.offline(), name))
-                });
-                let mut namesakes = HashMap::<_, Vec<_>>::new();
-                for key in saved {
-                    namesakes.entry((key.kind, key.name.clone())).or_default().push(key);
+                let namesakes = saved.into_iter().into_group_map_by(|key| (key.kind, key.name.clone()));
+                let mut keys = BTreeSet::new();
+                for (kind, name) in named {
+                    let wanted = Address::new(catalog.called(kind)?, choice.namespace.offline(), name);
+                    keys.extend(namesakes.get(&(wanted.kind, wanted.name.clone())).cloned().unwrap_or(vec![wanted]));
                 }
-                let found = |wanted: Address| {
-                    namesakes.get(&(wanted.kind, wanted.name.clone())).cloned().unwrap_or(vec![wanted])
-                };
-                named.flat_map(found).collect()
+                keys
             }
         }
     };
@@ -90,9 +86,7 @@ pub fn read_saved(choice: &SelectionArgs) -> Result<(Judge, ObjectSelection), Co
 fn report_slip(object: &Manifest, findings: &mut Findings) {
     if object.name().is_empty() && object.value["items"].is_array() {
         findings.errors.push(object.diagnose("kind", "its items would not be judged; write kind: List"));
-    } else if let Some(meant) = meant_type(object)
-        && convert::tool_of(object).is_none()
-    {
+    } else if let Some(meant) = meant_type(object) {
         findings.notes.push(object.diagnose("kind", format!("podtailor does not know it; did you mean {meant}?")));
     }
 }

@@ -24,11 +24,12 @@ impl<'a> Operands<'a> {
             (false, names) => first.split(',').flat_map(|kind| names.iter().map(move |name| (kind, &**name))).collect(),
         };
         let known = Catalog::default();
-        let problem =
-            named.iter().find_map(|(kind, name)| Some((name, impossible_name(known.called(kind).ok(), name)?)));
-        problem
-            .map(|(name, rule)| format!("{name:?} is not an object's name; {rule}"))
-            .map_or(Ok(Self::Named(named)), Err)
+        for (kind, name) in &named {
+            if let Some(rule) = impossible_name(known.called(kind).ok(), name) {
+                return Err(format!("{name:?} is not an object's name; {rule}"));
+            }
+        }
+        Ok(Self::Named(named))
     }
 
     pub fn kinds(&self) -> Vec<&'a str> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{ObjectSelection, VerdictRow};
 use crate::cli::{Exit, output};
-use crate::manifest;
+use crate::manifest::ManifestFormat;
 use crate::readiness::{ReadyState, Verdict};
 
 const INDENT: &str = "    ";
@@ -106,14 +106,8 @@ impl VerdictReport {
     }
 
     pub fn items(self, items: Vec<Value>) -> String {
-        output::items(
-            if self.format == ReportFormat::Yaml {
-                manifest::ManifestFormat::Yaml
-            } else {
-                manifest::ManifestFormat::Json
-            },
-            items,
-        )
+        let format = if self.format == ReportFormat::Yaml { ManifestFormat::Yaml } else { ManifestFormat::Json };
+        output::items(format, items)
     }
 }
 

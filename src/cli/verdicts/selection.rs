@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::api::{Kind, Selector};
 use crate::cli::CommandError;
 use crate::inventory::{Definition, Meta, PackedLabels};
@@ -139,15 +141,13 @@ impl ObjectSelection {
     /// The error for a selection that turned out to hold nothing.
     pub fn nothing_found(&self) -> CommandError {
         let SelectionScope::Matching { selector, .. } = &self.scope else {
-            return CommandError::message("nothing to judge");
+            return CommandError::from("nothing to judge");
         };
-        let kinds = Vec::from_iter(self.asked_kinds.iter().map(|kind| kind.plural)).join(" or ");
+        let kinds = self.asked_kinds.iter().map(|kind| kind.plural).join(" or ");
         let kinds = if kinds.is_empty() { "workloads" } else { &kinds };
         let labelled = with_labels(selector.as_ref());
         let place = place(self.only_namespace().unwrap_or_default());
-        CommandError::message(format!(
-            "nothing to judge: no {kinds}{labelled} {place}; check -n, or name one as KIND/NAME"
-        ))
+        format!("nothing to judge: no {kinds}{labelled} {place}; check -n, or name one as KIND/NAME").into()
     }
 }
 

@@ -11,8 +11,7 @@ pub fn parse(text: &str) -> Result<Selector, String> {
         in_parentheses = character == '(' || (in_parentheses && character != ')');
         character == ',' && !in_parentheses
     });
-    let rules: Vec<_> = rules.collect();
-    let match_expressions = rules.into_iter().map(|rule| requirement(rule.trim())).collect::<Option<_>>();
+    let match_expressions = rules.map(|rule| requirement(rule.trim())).collect::<Option<_>>();
     let selector = Selector { match_expressions: match_expressions.ok_or(SYNTAX)?, ..Selector::default() };
     match selector.problems("").into_iter().next() {
         Some(problem) => Err(problem.message),
@@ -22,12 +21,12 @@ pub fn parse(text: &str) -> Result<Selector, String> {
 
 fn requirement(rule: &str) -> Option<Requirement> {
     if let Some((head, values)) = rule.split_once('(') {
-        let operator = match head.split_whitespace().collect::<Vec<_>>()[..] {
+        let (key, operator) = match head.split_whitespace().collect::<Vec<_>>()[..] {
             [key, "in"] => (key, Operator::In),
             [key, "notin"] => (key, Operator::NotIn),
             _ => return None,
         };
-        return Some(Requirement::new(operator.0, operator.1, values.strip_suffix(')')?.split(',').map(str::trim)));
+        return Some(Requirement::new(key, operator, values.strip_suffix(')')?.split(',').map(str::trim)));
     }
     for (sign, operator) in [("!=", Operator::NotIn), ("==", Operator::In), ("=", Operator::In)] {
         if let Some((key, value)) = rule.split_once(sign) {

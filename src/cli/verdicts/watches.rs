@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
+use kube::Client;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
@@ -24,10 +25,8 @@ const WARM_UP: Duration = Duration::from_secs(60);
 
 pub struct Watches {
     pub judge: Judge,
-    client: kube::Client,
+    client: Client,
     running: Vec<RunningWatch>,
-    /// For each chosen kind, a place where it is listed: with a name, since a role may be limited to that.
-    one_of_each_kind: BTreeMap<Kind, Key>,
     changed: Arc<Notify>,
     last_unreachable: Option<Instant>,
     /// Dropping these ends the watches.
@@ -42,7 +41,14 @@ struct RunningWatch {
 }
 
 impl Watches {
-    pub fn start(client: kube::Client, selection: &ObjectSelection, content: Option<ContentJudge>) -> Self {
+    /// Starts the watches, and waits for their first answers. A `content` judge is for an answer about the pods
+    /// themselves, which would be wrong without the watches of pods and ReplicaSets.
+    pub async fn start(
+        client: Client,
+        selection: &ObjectSelection,
+        content: Option<ContentJudge>,
+    ) -> Result<Self, CommandError> {
+        let requires_pods = content.is_some();
         let mut judge = Judge::default();
         judge.content = content;
         selection.definitions.iter().for_each(|definition| judge.objects.define(definition.clone()));
@@ -50,9 +56,6 @@ impl Watches {
             judge,
             client,
             running: Vec::new(),
-            one_of_each_kind: BTreeMap::from_iter(selection.places().into_iter().map(|((namespace, kind), names)| {
-                (kind, Key::new(namespace, names.first().copied().unwrap_or_default()))
-            })),
             changed: Arc::default(),
             last_unreachable: None,
             tasks: JoinSet::new(),
@@ -67,8 +70,12 @@ impl Watches {
         }
         for running in &mut watches.running {
             running.can_be_left_out = selection.merely_holds(running.watch.kind);
+            if requires_pods && matches!(running.watch.kind, Kind::POD | Kind::REPLICA_SET) {
+                running.need = Need::Required;
+            }
         }
-        watches
+        watches.load(selection).await?;
+        Ok(watches)
     }
 
     fn run(&mut self, watch: Watch, need: Need) {
@@ -79,15 +86,8 @@ impl Watches {
         self.tasks.spawn(async move { watch.run(&client).await });
     }
 
-    /// Makes the watches of pods and ReplicaSets required, for an answer that would be wrong without them.
-    pub fn require_pods(&mut self) {
-        let needed =
-            self.running.iter_mut().filter(|running| matches!(running.watch.kind, Kind::POD | Kind::REPLICA_SET));
-        needed.for_each(|running| running.need = Need::Required);
-    }
-
     /// Waits for the first answer about each kind, and says what could not be seen.
-    pub async fn load(&mut self) -> Result<(), CommandError> {
+    async fn load(&mut self, selection: &ObjectSelection) -> Result<(), CommandError> {
         loop {
             if let Some(error) = self.unlisted().find_map(|running| running.fatal("list")) {
                 return Err(error);
@@ -98,7 +98,7 @@ impl Watches {
             }
             self.changed.notified().await;
         }
-        self.read_definitions().await;
+        self.read_definitions(selection).await;
         if let Some(leases) = &self.judge.leases {
             leases.await_a_sign_of_life().await;
         }
@@ -132,11 +132,15 @@ impl Watches {
     }
 
     /// Reads the definitions of custom kinds.
-    async fn read_definitions(&self) {
+    async fn read_definitions(&self, selection: &ObjectSelection) {
         let api = Api::new(self.client.clone());
         let is_custom = |kind: Kind| Kind::known(kind.api_version, kind.name).is_none() && !is_built_in(kind);
-        let custom = self.one_of_each_kind.iter().filter(|(kind, _)| is_custom(**kind));
-        join_all(custom.map(|(kind, key)| self.read_definition(&api, *kind, key))).await;
+        // Each kind gets one place where it is listed, with a name, since a role may be limited to that.
+        let mut places = BTreeMap::new();
+        for ((namespace, kind), names) in selection.places().into_iter().filter(|((_, kind), _)| is_custom(*kind)) {
+            places.insert(kind, Key::new(namespace, names.first().copied().unwrap_or_default()));
+        }
+        join_all(places.iter().map(|(kind, key)| self.read_definition(&api, *kind, key))).await;
     }
 
     /// A user who may not read it still gets its printer columns, by asking for the objects at `key` as a table.
@@ -203,7 +207,7 @@ impl RunningWatch {
             WatchState::Loading | WatchState::Synced | WatchState::NotServed => return None,
         };
         let Watch { kind, namespace, .. } = &*self.watch;
-        Some(CommandError::message(format!("cannot {verb} {} {}: {advice}", kind.plural, place(namespace))))
+        Some(format!("cannot {verb} {} {}: {advice}", kind.plural, place(namespace)).into())
     }
 
     fn blind_spot(&self) -> Option<String> {

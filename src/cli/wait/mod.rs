@@ -73,9 +73,7 @@ fn refuse_detached_values(args: &WaitArgs) -> Result<(), CommandError> {
             _ if args.fail_fast.is_some() && duration(word).is_ok() => "--fail-fast",
             _ => continue,
         };
-        return Err(CommandError::message(format!(
-            "write {flag}={word}, with the =; or KIND/{word}, if that is a name"
-        )));
+        return Err(format!("write {flag}={word}, with the =; or KIND/{word}, if that is a name").into());
     }
     Ok(())
 }
@@ -84,20 +82,17 @@ pub fn run(args: WaitArgs) -> Result<Exit, CommandError> {
     if let Some(stable) = args.stable.filter(|stable| !stable.is_zero() && *stable >= args.timeout) {
         let stable = format_duration(stable);
         let timeout = format_duration(args.timeout);
-        return Err(CommandError::message(format!(
-            "--stable {stable} cannot pass within --timeout {timeout}; raise --timeout"
-        )));
+        return Err(format!("--stable {stable} cannot pass within --timeout {timeout}; raise --timeout").into());
     }
     refuse_detached_values(&args)?;
     let input = args.choice.input()?;
     connection::block_on(async {
         let started = Instant::now();
         let client = args.connection.client().await?;
-        let silent = |_| CommandError::message("the cluster did not answer in time; check --context and --kubeconfig");
+        let silent = |_| "the cluster did not answer in time; check --context and --kubeconfig";
         let first_look = async {
             let selection = args.choice.selection(&input, &client).await?;
-            let mut watches = Watches::start(client.clone(), &selection, None);
-            watches.load().await.map(|()| (selection, watches))
+            Watches::start(client.clone(), &selection, None).await.map(|watches| (selection, watches))
         };
         let (selection, mut watches) = timeout(args.timeout.max(FIRST_LOOK), first_look).await.map_err(silent)??;
         watches.judge.recall_ended_jobs(&selection, Timestamp::now());
