@@ -15,9 +15,12 @@ mod tests;
 mod verdict;
 mod view;
 
-use self::state::WorkloadProgress;
+use itertools::Itertools;
+
+use self::state::{Activity, WorkloadProgress};
+use self::verdict::one_line;
 use self::view::WorkloadView;
-use crate::inventory::{Evidence, Resource, Timestamp, Workload, WorkloadDetail};
+use crate::inventory::{Condition, Evidence, Resource, Timestamp, Workload, WorkloadDetail};
 pub use cause::{Cause, Site, SiteContainer, Suspect};
 
 pub use kinds::{Backends, NewestJob, RelatedObjects, is_built_in, judge_object, reads_only_metadata};
@@ -36,42 +39,43 @@ fn judge_view(view: &WorkloadView<'_>) -> Verdict {
     match state::progress(view) {
         WorkloadProgress::Terminating => Verdict::terminating(),
         WorkloadProgress::Complete(counts) => Verdict::new(ReadyState::Ready, "Complete", &counts),
-        WorkloadProgress::RolledOut(counts) => match cause::crash_loop(view) {
-            Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
-            None => Verdict::ready(&counts),
-        },
-        WorkloadProgress::Failed(condition) => {
-            let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
-            let last_failure = has_ended.then(|| cause::last_failure(view)).flatten();
-            // How the last pod failed already tells of a rejection.
-            let (finding, site) = cause::search(view)
-                .filter(|(found, _)| last_failure.is_none() || found.cause != Cause::PodRejected)
-                .unzip();
-            let parts = [
-                Some(&*condition.message),
-                finding.as_ref().map(|found| &*found.message),
-                last_failure.as_ref().map(|last| &*last.message),
-            ];
-            let reason = if condition.reason.is_empty() { "Failed" } else { &condition.reason };
-            let verdict = Verdict::new(ReadyState::Failed, reason, &sentences(parts)).with(finding);
-            let (culprit, last_site) = last_failure.map(|last| (last.culprit, last.site)).unzip();
-            Verdict { culprit: culprit.flatten().or(verdict.culprit), ..verdict }.at(site.or(last_site))
+        WorkloadProgress::RolledOut(counts) => cause::crash_loop(view).unwrap_or_else(|| Verdict::ready(&counts)),
+        WorkloadProgress::Failed(condition) => failed(view, &condition),
+        WorkloadProgress::Unfinished(activity, counts) => unfinished(view, activity, &counts),
+    }
+}
+
+fn failed(view: &WorkloadView<'_>, condition: &Condition) -> Verdict {
+    let has_ended = matches!(view.workload.detail, WorkloadDetail::Job(_) | WorkloadDetail::Pod { .. });
+    let last_failure = if has_ended { cause::last_failure(view) } else { None };
+    // How the last pod failed already tells of a rejection.
+    let found = cause::search(view).filter(|found| last_failure.is_none() || found.cause() != Some(Cause::PodRejected));
+    let cause_words = found.as_ref().map_or("", |found| &found.message);
+    let last_words = last_failure.as_ref().map_or("", |last| &last.message);
+    let message = sentences([&condition.message, cause_words, last_words]);
+    let reason = if condition.reason.is_empty() { "Failed" } else { &condition.reason };
+    let mut verdict = Verdict::new(ReadyState::Failed, reason, &message);
+    if let Some(Verdict { finding, culprit, site, .. }) = found {
+        verdict = Verdict { finding, culprit, site, ..verdict };
+    }
+    if let Some(last) = last_failure {
+        verdict.culprit = last.culprit.or(verdict.culprit);
+        verdict.site.get_or_insert(last.site.into());
+    }
+    verdict
+}
+
+fn unfinished(view: &WorkloadView<'_>, activity: Activity, counts: &str) -> Verdict {
+    let is_final = |finding: &Finding| finding.cause.is_final() && finality::is_certain(view, finding.from_event);
+    let reason = activity.to_string();
+    match cause::search(view) {
+        Some(found) if found.finding.as_ref().is_some_and(is_final) => Verdict { state: ReadyState::Failed, ..found },
+        Some(found) if activity.is_deliberate() => {
+            Verdict { reason, message: one_line(&sentences([counts, &found.message])), ..found }
         }
-        WorkloadProgress::Unfinished { reason, counts } => match cause::search(view) {
-            Some((finding, site)) if finding.cause.is_final() && finality::is_certain(view, finding.from_event) => {
-                Verdict::caused(ReadyState::Failed, finding).at(Some(site))
-            }
-            Some((finding, site)) if reason.is_deliberate() => {
-                let message = sentences([Some(&*counts), Some(&*finding.message)]);
-                Verdict::progressing(reason.as_str(), &message).with(Some(finding)).at(Some(site))
-            }
-            Some((finding, site)) => Verdict::caused(ReadyState::Progressing, finding).at(Some(site)),
-            None => {
-                let ordinary = if reason.is_deliberate() { None } else { cause::ordinary_wait(view) };
-                let (reason, message) = ordinary.unwrap_or((reason.as_str(), counts));
-                Verdict::progressing(reason, &message)
-            }
-        },
+        Some(found) => found,
+        None if activity.is_deliberate() => Verdict::progressing(&reason, counts),
+        None => cause::ordinary_wait(view).unwrap_or_else(|| Verdict::progressing(&reason, counts)),
     }
 }
 
@@ -86,15 +90,12 @@ pub fn judge_resource(resource: &Resource) -> Verdict {
         Resource { suspended: Some(condition), .. } | Resource { not_ready: Some(condition), .. } => {
             (ReadyState::Progressing, condition)
         }
-        _ => {
-            return Verdict::progressing("Reconciling", "waiting for the operator to see the latest spec");
-        }
+        _ => return Verdict::progressing("Reconciling", "waiting for the operator to see the latest spec"),
     };
     let finding = Cause::named(&condition.reason).map(|cause| Finding::new(cause, &condition.message));
     Verdict { finding, ..Verdict::new(state, &condition.reason, &condition.message) }
 }
 
-fn sentences<const N: usize>(parts: [Option<&str>; N]) -> String {
-    let parts = parts.into_iter().flatten().map(|part| part.trim_end_matches('.')).filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("; ")
+fn sentences<const N: usize>(parts: [&str; N]) -> String {
+    parts.into_iter().map(|part| part.trim_end_matches('.')).filter(|part| !part.is_empty()).join("; ")
 }

@@ -2,15 +2,17 @@
 
 mod path;
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
+use itertools::Itertools;
 use serde_json::Value;
 use serde_json::json;
 
 use self::path::RulePath;
 use super::kinds::staleness::{is_stale, is_unobserved};
 use super::kinds::status::{conditions, is_behind};
+use super::verdict::one_line;
 use super::{ReadyState, Verdict};
 use crate::pod::{abridged, text};
 
@@ -18,7 +20,8 @@ const SYNTAX: &str = "write condition=TYPE[=VALUE], jsonpath='{.status.FIELD}'[=
 const QUOTES: [char; 2] = ['\'', '"'];
 const STALE: &str = "the status is about an earlier spec";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Display)]
+#[display("{text}")]
 pub struct ReadyRule {
     text: String,
     test: RuleTest,
@@ -73,12 +76,6 @@ fn field(text: &str) -> Result<RuleTest, String> {
     // Outside a shell, as in an annotation, the quotes of kubectl's examples are still there.
     let path = path.trim_matches(QUOTES).parse()?;
     Ok(RuleTest::Field { path, value: value.map(|value| value.trim_matches(QUOTES).trim().to_owned()) })
-}
-
-impl fmt::Display for ReadyRule {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.text)
-    }
 }
 
 impl ReadyRule {
@@ -155,17 +152,15 @@ pub fn judge_by_rules(rules: &[ReadyRule], object: Option<&Value>, usual: Verdic
         return usual;
     }
     let Some((rule, found)) = rules.iter().find_map(|rule| Some((rule, rule.check(object).err()?))) else {
-        let all = Vec::from_iter(rules.iter().map(ReadyRule::to_string)).join(" and ");
-        return Verdict::ready(&format!("{all} holds"));
+        return Verdict::ready(&format!("{} holds", rules.iter().join(" and ")));
     };
     let waiting = format!("waiting for {rule}: {found}");
     match usual.state {
         _ if object.is_none() && usual.state != ReadyState::Ready => usual,
         // An object's own trouble does not keep it from being deleted, so a wait for deletion leaves it out.
-        ReadyState::Failed | ReadyState::Progressing if !rule.is_deletion() => Verdict {
-            message: Verdict::new(usual.state, "", &format!("{waiting}; {}", usual.message)).message,
-            ..usual
-        },
+        ReadyState::Failed | ReadyState::Progressing if !rule.is_deletion() => {
+            Verdict { message: one_line(&format!("{waiting}; {}", usual.message)), ..usual }
+        }
         _ => Verdict::progressing("Waiting", &waiting),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use derive_more::Display;
+
 use super::view::WorkloadView;
 use crate::inventory::{
     Condition, DaemonSet, Deployment, Job, PodPhase, SlimPod, StatefulSet, Strategy, WorkloadDetail,
@@ -14,14 +16,12 @@ pub(super) enum WorkloadProgress<'a> {
     /// The counts are as wanted.
     RolledOut(String),
     Failed(Cow<'a, Condition>),
-    Unfinished {
-        reason: Activity,
-        counts: String,
-    },
+    /// What it is doing, and how far it has got.
+    Unfinished(Activity, String),
 }
 
 /// The reason of an unfinished workload that has no cause.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Display)]
 pub(super) enum Activity {
     RollingOut,
     Running,
@@ -30,15 +30,6 @@ pub(super) enum Activity {
 }
 
 impl Activity {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Activity::RollingOut => "RollingOut",
-            Activity::Running => "Running",
-            Activity::Paused => "Paused",
-            Activity::Suspended => "Suspended",
-        }
-    }
-
     /// Someone stopped it on purpose, which matters more than any cause.
     pub fn is_deliberate(self) -> bool {
         matches!(self, Activity::Paused | Activity::Suspended)
@@ -54,26 +45,22 @@ pub(super) fn progress<'a>(view: &WorkloadView<'a>) -> WorkloadProgress<'a> {
         detail if !workload.is_observed() => {
             let is_paused = matches!(detail, WorkloadDetail::Deployment(deployment) if deployment.paused);
             let reason = if is_paused { Activity::Paused } else { Activity::RollingOut };
-            WorkloadProgress::Unfinished {
-                reason,
-                counts: "waiting for its controller to see the latest spec".to_owned(),
-            }
+            WorkloadProgress::Unfinished(reason, "waiting for its controller to see the latest spec".to_owned())
         }
         WorkloadDetail::Deployment(deployment) => of_deployment(deployment, view),
         WorkloadDetail::StatefulSet(set) => of_stateful_set(set),
         WorkloadDetail::DaemonSet(set) => of_daemon_set(set),
         WorkloadDetail::Job(job) => of_job(job),
         WorkloadDetail::ReplicaSet(set) if set.available >= set.want => rolled_out(set.available, set.want),
-        WorkloadDetail::ReplicaSet(set) => WorkloadProgress::Unfinished {
-            reason: Activity::RollingOut,
-            counts: format!("{}/{} available", set.available, set.want),
-        },
+        WorkloadDetail::ReplicaSet(set) => {
+            WorkloadProgress::Unfinished(Activity::RollingOut, format!("{}/{} available", set.available, set.want))
+        }
         WorkloadDetail::Pod { .. } => of_pod(view),
     }
 }
 
 fn of_pod(view: &WorkloadView<'_>) -> WorkloadProgress<'static> {
-    let unfinished = |words: &str| WorkloadProgress::Unfinished { reason: Activity::Running, counts: words.to_owned() };
+    let unfinished = |words: &str| WorkloadProgress::Unfinished(Activity::Running, words.to_owned());
     match view.pods().next() {
         Some(pod) if pod.phase == PodPhase::Succeeded => WorkloadProgress::Complete("it has succeeded".to_owned()),
         Some(pod) if pod.phase == PodPhase::Failed => {
@@ -101,9 +88,9 @@ fn of_deployment<'a>(deployment: &'a Deployment, view: &WorkloadView<'a>) -> Wor
     }
     let counts = counts(updated, available, want, replicas.saturating_sub(updated.min(want)));
     if deployment.paused {
-        WorkloadProgress::Unfinished { reason: Activity::Paused, counts: format!("paused at {counts}") }
+        WorkloadProgress::Unfinished(Activity::Paused, format!("paused at {counts}"))
     } else {
-        WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts }
+        WorkloadProgress::Unfinished(Activity::RollingOut, counts)
     }
 }
 
@@ -119,7 +106,7 @@ fn of_stateful_set(set: &StatefulSet) -> WorkloadProgress<'static> {
         return rolled_out(available, want);
     }
     let counts = counts(updated, available, want, replicas.saturating_sub(want));
-    WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts }
+    WorkloadProgress::Unfinished(Activity::RollingOut, counts)
 }
 
 fn of_daemon_set(set: &DaemonSet) -> WorkloadProgress<'static> {
@@ -127,7 +114,7 @@ fn of_daemon_set(set: &DaemonSet) -> WorkloadProgress<'static> {
     if available >= want && (strategy == Strategy::OnDelete || updated >= want) {
         return rolled_out(available, want);
     }
-    WorkloadProgress::Unfinished { reason: Activity::RollingOut, counts: counts(updated, available, want, 0) }
+    WorkloadProgress::Unfinished(Activity::RollingOut, counts(updated, available, want, 0))
 }
 
 fn of_job(job: &Job) -> WorkloadProgress<'_> {
@@ -141,10 +128,8 @@ fn of_job(job: &Job) -> WorkloadProgress<'_> {
     match &job.failure {
         _ if job.complete => WorkloadProgress::Complete(counts),
         Some(condition) => WorkloadProgress::Failed(Cow::Borrowed(condition)),
-        None if job.suspended => {
-            WorkloadProgress::Unfinished { reason: Activity::Suspended, counts: format!("suspended at {counts}") }
-        }
-        None => WorkloadProgress::Unfinished { reason: Activity::Running, counts },
+        None if job.suspended => WorkloadProgress::Unfinished(Activity::Suspended, format!("suspended at {counts}")),
+        None => WorkloadProgress::Unfinished(Activity::Running, counts),
     }
 }
 

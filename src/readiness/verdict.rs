@@ -1,15 +1,17 @@
 //! The answer that readiness gives.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_more::Display;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Cause, Site};
 use crate::inventory::Timestamp;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize)]
+#[display("{}", self.as_str())]
 pub enum ReadyState {
     Ready,
     Progressing,
@@ -26,12 +28,6 @@ impl ReadyState {
             ReadyState::Failed => "Failed",
             ReadyState::Unknown => "Unknown",
         }
-    }
-}
-
-impl fmt::Display for ReadyState {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.as_str())
     }
 }
 
@@ -112,16 +108,9 @@ impl Verdict {
         Self::progressing("Terminating", "it is being deleted")
     }
 
-    pub(super) fn caused(state: ReadyState, finding: Finding) -> Self {
-        Self::new(state, &finding.cause.to_string(), &finding.message).with(Some(finding))
-    }
-
-    pub(super) fn with(self, finding: Option<Finding>) -> Self {
-        Self { culprit: finding.as_ref().and_then(|finding| finding.culprit.clone()), finding, ..self }
-    }
-
-    pub(super) fn at(self, site: Option<Site>) -> Self {
-        Self { site: site.map(Arc::new), ..self }
+    pub(super) fn caused(finding: Finding) -> Self {
+        let plain = Self::progressing(&finding.cause.to_string(), &finding.message);
+        Self { culprit: finding.culprit.clone(), finding: Some(finding), ..plain }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -156,7 +145,7 @@ impl Finding {
 }
 
 /// A probe's output ends up in messages, with its line breaks and terminal escapes.
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words.filter(|word| !word.is_empty()).join(" ")
 }

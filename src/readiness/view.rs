@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
@@ -16,7 +17,7 @@ pub(super) struct WorkloadView<'a> {
     pub workload: &'a Workload,
     now: Timestamp,
     pub evidence: &'a Evidence,
-    pub replica_sets: Vec<&'a ReplicaSet>,
+
     pub current_replica_set: Option<&'a ReplicaSet>,
     /// Both lists are in name order, so that a message keeps naming the same pod.
     pub current_pods: Vec<&'a SlimPod>,
@@ -34,16 +35,14 @@ pub(super) struct WorkloadView<'a> {
 
 impl<'a> WorkloadView<'a> {
     pub fn new(workload: &'a Workload, evidence: &'a Evidence, now: Timestamp) -> Self {
-        let replica_sets = Vec::from_iter(evidence.replica_sets.iter().map(Arc::as_ref));
         let current_replica_set = match &workload.detail {
-            WorkloadDetail::Deployment(deployment) => current_replica_set(deployment, &replica_sets),
+            WorkloadDetail::Deployment(deployment) => current_replica_set(deployment, &evidence.replica_sets),
             _ => None,
         };
 
         let made_by = |pod: &SlimPod, set: &ReplicaSet| pod.meta.is_owned_by(Kind::REPLICA_SET, &set.meta);
-        let mut pods = Vec::from_iter(evidence.pods.iter().map(Arc::as_ref));
-        pods.sort_by(|left, right| left.meta.name.cmp(&right.meta.name));
-        let (current_pods, old_pods) = pods.into_iter().partition(|pod| match &workload.detail {
+        let pods = evidence.pods.iter().map(Arc::as_ref).sorted_by_key(|pod| &pod.meta.name);
+        let (current_pods, old_pods) = pods.partition(|pod| match &workload.detail {
             WorkloadDetail::Deployment(_) => current_replica_set.is_some_and(|set| made_by(pod, set)),
             WorkloadDetail::StatefulSet(set) => {
                 set.holds_back(pod) || has_revision(pod, "controller-revision-hash", &set.update_revision)
@@ -52,16 +51,12 @@ impl<'a> WorkloadView<'a> {
             WorkloadDetail::Job(_) | WorkloadDetail::ReplicaSet(_) | WorkloadDetail::Pod { .. } => true,
         });
 
-        let mut events: HashMap<_, Vec<_>> = HashMap::new();
-        for event in evidence.events.iter().map(Arc::as_ref) {
-            events.entry(&*event.about.name).or_default().push(event);
-        }
+        let events = evidence.events.iter().map(Arc::as_ref).into_group_map_by(|&event| &*event.about.name);
 
         Self {
             workload,
             now,
             evidence,
-            replica_sets,
             current_replica_set,
             current_pods,
             old_pods,
@@ -123,7 +118,7 @@ impl<'a> WorkloadView<'a> {
         match self.current_replica_set {
             Some(current) => *current.meta.name != *name,
             None => {
-                let mut named = self.replica_sets.iter().filter(|set| *set.meta.name == *name);
+                let mut named = self.evidence.replica_sets.iter().filter(|set| *set.meta.name == *name);
                 named.any(|set| is_current(deployment, set) == Some(false))
             }
         }
@@ -135,8 +130,8 @@ pub(super) fn newest<'a>(events: impl Iterator<Item = &'a Event>) -> Option<&'a 
     events.max_by_key(|event| (event.last_seen, &event.message))
 }
 
-fn current_replica_set<'a>(deployment: &Deployment, sets: &[&'a ReplicaSet]) -> Option<&'a ReplicaSet> {
-    let candidates = sets.iter().copied().filter(|set| is_current(deployment, set) == Some(true));
+fn current_replica_set<'a>(deployment: &Deployment, sets: &'a [Arc<ReplicaSet>]) -> Option<&'a ReplicaSet> {
+    let candidates = sets.iter().map(Arc::as_ref).filter(|set| is_current(deployment, set) == Some(true));
     candidates.max_by_key(|set| (set.revision == deployment.revision, &set.meta.name))
 }
 

@@ -69,15 +69,10 @@ pub(super) fn crash_loop(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue>
         let is_crash = |exit: &ContainerExit| exit.code != 0 || !(may_finish || is_routine(exit));
         let killer_of = |exit: &ContainerExit| killer(view, pod, container, exit);
         let last_exit = container.last_exit.as_deref();
+        let was_routine = last_exit.is_some_and(is_routine);
         let exit = match &container.state {
-            ContainerState::Waiting(waiting)
-                if &*waiting.reason == "CrashLoopBackOff" && !last_exit.is_some_and(is_routine) =>
-            {
-                last_exit
-            }
-            ContainerState::Terminated(exit)
-                if container.restarts >= 1 && is_crash(exit) && !last_exit.is_some_and(is_routine) =>
-            {
+            ContainerState::Waiting(waiting) if &*waiting.reason == "CrashLoopBackOff" && !was_routine => last_exit,
+            ContainerState::Terminated(exit) if container.restarts >= 1 && is_crash(exit) && !was_routine => {
                 Some(&**exit)
             }
             ContainerState::Running { since } if container.restarts >= 2 => {

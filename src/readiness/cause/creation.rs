@@ -15,7 +15,7 @@ pub(super) fn invalid_pod(view: &WorkloadView<'_>) -> Option<Clue> {
 pub(super) fn failed_create(view: &WorkloadView<'_>) -> Option<Clue> {
     refusal(view).or_else(|| match &view.workload.detail {
         // The Deployment's copy of the condition may be an old ReplicaSet's, so it is the last resort.
-        WorkloadDetail::Deployment(deployment) if view.replica_sets.is_empty() => {
+        WorkloadDetail::Deployment(deployment) if view.evidence.replica_sets.is_empty() => {
             Some(Clue::quoting(WHAT.to_owned(), &deployment.replica_failure.as_ref()?.message))
         }
         _ => None,

@@ -8,7 +8,9 @@ mod pod;
 mod suspects;
 mod volume;
 
-use super::verdict::{Culprit, Finding};
+use derive_more::Display;
+
+use super::verdict::{Culprit, Finding, Verdict};
 use super::view::WorkloadView;
 use crate::inventory::{ContainerState, ContainerStatus, Event, SlimPod, Strategy, WorkloadDetail};
 
@@ -16,7 +18,8 @@ pub(super) use container::last_failure;
 pub(super) use ordinary::ordinary_wait;
 pub use suspects::{Site, SiteContainer, Suspect};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The name of the variant is the reason that users see.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 pub enum Cause {
     InvalidPod,
     InvalidImageName,
@@ -68,13 +71,6 @@ pub(super) struct Clue {
     pub site: Site,
 }
 
-/// The name of the variant is the reason that users see.
-impl std::fmt::Display for Cause {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{self:?}")
-    }
-}
-
 impl Cause {
     pub fn all() -> impl Iterator<Item = Cause> {
         CAUSES.into_iter().map(|(cause, _)| cause)
@@ -90,7 +86,7 @@ impl Cause {
     }
 }
 
-pub(super) fn search(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
+pub(super) fn search(view: &WorkloadView<'_>) -> Option<Verdict> {
     // Until the controller has seen a changed spec, all the evidence is about an earlier one.
     if !view.workload.is_observed() && view.workload.generation > 1 {
         return None;
@@ -114,7 +110,7 @@ pub(super) fn search_pod(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<(Caus
 
 /// A crash loop is the one cause that overrules a workload's own counts, because a container with no probe counts as
 /// available after each restart.
-pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<(Finding, Site)> {
+pub(super) fn crash_loop(view: &WorkloadView<'_>) -> Option<Verdict> {
     view.suspects().find_map(|pod| container::crash_loop(view, pod)).map(|clue| clue.shows(Cause::CrashLoop))
 }
 
@@ -163,16 +159,15 @@ impl Clue {
     /// Names the container at fault, so that `wait --logs` can show its log.
     fn blaming(self, pod: &SlimPod, container: &ContainerStatus) -> Self {
         let has_restarted = container.last_exit.is_some() && !matches!(container.state, ContainerState::Terminated(_));
-        Self {
-            culprit: Some(Culprit { pod: pod.meta.name.clone(), container: container.name.clone(), has_restarted }),
-            site: Site::in_container(pod, container),
-            ..self
-        }
+        let culprit = Culprit { pod: pod.meta.name.clone(), container: container.name.clone(), has_restarted };
+        Self { culprit: Some(culprit), site: Site::in_container(pod, container), ..self }
     }
 
-    fn shows(self, cause: Cause) -> (Finding, Site) {
+    /// The verdict on a workload that this holds up.
+    fn shows(self, cause: Cause) -> Verdict {
+        let site = self.site.reading(cause, &self.message);
         let finding =
             Finding { from_event: self.from_event, culprit: self.culprit, ..Finding::new(cause, &self.message) };
-        (finding, self.site.reading(cause, &self.message))
+        Verdict { site: Some(site.into()), ..Verdict::caused(finding) }
     }
 }

@@ -4,19 +4,21 @@ use k8s_openapi::jiff::SignedDuration;
 
 use crate::api::Kind;
 use crate::inventory::{EventReason, SlimPod};
+use crate::readiness::Verdict;
 use crate::readiness::view::{WorkloadView, newest};
 
 /// The cluster autoscaler gives up on a node after this long.
 const NODE_PROVISIONING: SignedDuration = SignedDuration::from_mins(15);
 
-/// The reason and the message for a pod that waits for something ordinary.
-pub(in crate::readiness) fn ordinary_wait(view: &WorkloadView<'_>) -> Option<(&'static str, String)> {
+/// The verdict for a pod that waits for something ordinary.
+pub(in crate::readiness) fn ordinary_wait(view: &WorkloadView<'_>) -> Option<Verdict> {
     view.suspects().find_map(|pod| {
         let name = &pod.meta.name;
-        match &pod.not_ready.as_ref()?.scheduling_gate {
-            Some(gate) => Some(("Queued", format!("pod {name} waits behind the scheduling gate {gate}"))),
-            None => Some(("WaitingForNode", format!("pod {name} waits for a node: {}", coming_node(view, pod)?))),
-        }
+        let (reason, message) = match &pod.not_ready.as_ref()?.scheduling_gate {
+            Some(gate) => ("Queued", format!("pod {name} waits behind the scheduling gate {gate}")),
+            None => ("WaitingForNode", format!("pod {name} waits for a node: {}", coming_node(view, pod)?)),
+        };
+        Some(Verdict::progressing(reason, &message))
     })
 }
 

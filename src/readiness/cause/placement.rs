@@ -1,8 +1,9 @@
 //! Causes for pods that exist but have no place to run: no node or no sandbox.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fmt;
+use std::collections::BTreeSet;
 
+use derive_more::Display;
+use itertools::Itertools;
 use k8s_openapi::jiff::SignedDuration;
 
 use super::{Clue, ordinary, volume};
@@ -85,29 +86,21 @@ fn blocker<'a>(view: &WorkloadView<'a>, pod: &SlimPod) -> Option<(&'a SlimPod, O
 /// One pod for each template among the old pods that have a node. Pods of one template keep the same pods out, so
 /// checking one is enough.
 fn distinct_old_pods<'a>(view: &WorkloadView<'a>) -> Vec<&'a SlimPod> {
-    let mut seen = HashSet::new();
     let placed = view.old_pods.iter().copied().filter(|old| old.scheduled && old.is_active());
-    placed
-        .filter(|old| seen.insert((&old.labels, &old.applied, old.anti_affinity().len(), old.host_ports().len())))
-        .collect()
+    placed.unique_by(|old| (&old.labels, &old.applied, old.anti_affinity().len(), old.host_ports().len())).collect()
 }
 
+#[derive(Display)]
 enum Obstacle {
+    #[display("anti-affinity")]
     AntiAffinity,
     /// The new pod no longer has the rule.
+    #[display("anti-affinity")]
     OldPodsAntiAffinity,
+    #[display("host port {_0}")]
     HostPort(i32),
+    #[display("holding its volume on another node")]
     Volume,
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Obstacle::AntiAffinity | Obstacle::OldPodsAntiAffinity => formatter.write_str("anti-affinity"),
-            Obstacle::Volume => formatter.write_str("holding its volume on another node"),
-            Obstacle::HostPort(number) => write!(formatter, "host port {number}"),
-        }
-    }
 }
 
 pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
@@ -139,8 +132,8 @@ fn untolerated(view: &WorkloadView<'_>, pod: &Unscheduled) -> String {
         return format!("to see the taints, run `{LIST_TAINTS}`");
     }
     let more = (blamed.len() > NAMED_TAINTS).then(|| format!("and {} more", blamed.len() - NAMED_TAINTS));
-    let named = blamed.iter().take(NAMED_TAINTS).map(ToString::to_string).chain(more);
-    format!("it does not tolerate {}", Vec::from_iter(named).join(", "))
+    let named = blamed.iter().take(NAMED_TAINTS).map(ToString::to_string).chain(more).join(", ");
+    format!("it does not tolerate {named}")
 }
 
 pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {

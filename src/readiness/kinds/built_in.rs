@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::status::{StatusCondition, conditions, is_behind};
@@ -94,17 +95,13 @@ pub(super) fn judge(object: &AnyObject, related: &impl RelatedObjects) -> Option
         None => Verdict::progressing("Pending", &format!("it is not {} yet", r#type.to_lowercase())),
     };
     let is_false = |condition: &StatusCondition<'_>| condition.status() == "False";
-    // The API server gives a new budget counts of zero.
-    let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
     Some(match object.kind {
         kind if reads_only_metadata(kind) => exists(),
         Kind::CRON_JOB => cron_job::judge(object, related),
         Kind::CLAIM => claim(object, related),
         Kind::SERVICE => service(object, related),
         Kind::INGRESS => address(object, related),
-        Kind::DISRUPTION_BUDGET if is_blank(status) || is_behind(status, &object.content) || is_unseen => {
-            awaits_controller()
-        }
+
         Kind::DISRUPTION_BUDGET => budget(object, related),
         Kind::AUTOSCALER => autoscaler(object),
         Kind::DEFINITION => {
@@ -122,10 +119,8 @@ pub(super) fn judge(object: &AnyObject, related: &impl RelatedObjects) -> Option
 }
 
 fn quoting(condition: StatusCondition<'_>) -> Verdict {
-    Verdict::progressing(
-        Some(condition.reason()).filter(|reason| !reason.is_empty()).unwrap_or("NotReady"),
-        condition.message(),
-    )
+    let reason = if condition.reason().is_empty() { "NotReady" } else { condition.reason() };
+    Verdict::progressing(reason, condition.message())
 }
 
 fn claim(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
@@ -150,9 +145,7 @@ fn claim(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
         _ if binds_late && !has_consumer && text(&spec["volumeName"]).is_empty() => {
             Verdict::ready("it waits for its first consumer")
         }
-        Some(warning) => {
-            Verdict::caused(ReadyState::Progressing, Finding::new(Cause::VolumeNotReady, &warning.message))
-        }
+        Some(warning) => Verdict::caused(Finding::new(Cause::VolumeNotReady, &warning.message)),
         None => Verdict::progressing("Pending", "it is not bound yet"),
     }
 }
@@ -179,8 +172,8 @@ fn endpoints(service: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     if backends.want_no_pods() {
         return Verdict::ready(WANTS_NO_PODS);
     }
-    let labels = entries(&service.content["spec"]["selector"]).map(|(key, value)| format!("{key}={}", text(value)));
-    let labels = Vec::from_iter(labels).join(",");
+    let selector = entries(&service.content["spec"]["selector"]);
+    let labels = selector.map(|(key, value)| format!("{key}={}", text(value))).join(",");
     let message = match (backends.pods.as_deref(), slices) {
         (None, None) => return hidden("endpointslices"),
         (Some(pods), None) if pods.iter().any(|pod| pod.ready) => return Verdict::ready("it selects a ready pod"),
@@ -201,16 +194,12 @@ pub(super) fn hidden(plural: &str) -> Verdict {
 
 fn address(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     let entries = items(&object.status()["loadBalancer"]["ingress"]).iter();
-    match entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]).find(|address| !address.is_empty()) {
-        Some(address) => Verdict::ready(&format!("it has the address {address}")),
-        None => {
-            let why = newest_warning(&related.events(object)).map(|event| format!(": {}", event.message));
-            Verdict::progressing(
-                "NoAddress",
-                &format!("no controller has given it an address{}", why.unwrap_or_default()),
-            )
-        }
+    let mut addresses = entries.flat_map(|entry| [text(&entry["ip"]), text(&entry["hostname"])]);
+    if let Some(address) = addresses.find(|address| !address.is_empty()) {
+        return Verdict::ready(&format!("it has the address {address}"));
     }
+    let why = newest_warning(&related.events(object)).map(|event| format!(": {}", event.message));
+    Verdict::progressing("NoAddress", &format!("no controller has given it an address{}", why.unwrap_or_default()))
 }
 
 fn autoscaler(object: &AnyObject) -> Verdict {
@@ -229,6 +218,11 @@ fn autoscaler(object: &AnyObject) -> Verdict {
 
 fn budget(object: &AnyObject, related: &impl RelatedObjects) -> Verdict {
     let status = object.status();
+    // The API server gives a new budget counts of zero.
+    let is_unseen = status["observedGeneration"].is_null() && !object.content["metadata"]["generation"].is_null();
+    if is_blank(status) || is_behind(status, &object.content) || is_unseen {
+        return awaits_controller();
+    }
     // Pods that the budget counts may belong to a kind of workload that is not known here.
     let is_idle =
         || status["expectedPods"].as_i64().unwrap_or_default() == 0 && related.backends(object).want_no_pods();

@@ -108,9 +108,7 @@ impl<'a> ConditionWords<'a> {
 
     /// None for a condition that says nothing of health.
     fn weight(&self) -> Option<Weight> {
-        let Self { condition, name, reason, holds, is_false, is_task } = self;
-        let holds = *holds;
-        let is_false = *is_false;
+        let Self { condition, ref name, ref reason, holds, is_false, is_task } = *self;
         if self.is_final() {
             return Some(Weight::Final);
         }
@@ -123,7 +121,7 @@ impl<'a> ConditionWords<'a> {
         let has_a_bad_reason = tone(reason) == Some(WordMeaning::Trouble);
         Some(match (condition.r#type, tone(name)?) {
             // A pod that has run to its end is not ready any more, and some tasks say the same of themselves.
-            ("Ready", _) if is_false && *is_task && has_any(reason, "completed") && !has_a_bad_reason => Weight::Doubt,
+            ("Ready", _) if is_false && is_task && has_any(reason, "completed") && !has_a_bad_reason => Weight::Doubt,
             ("Ready", _) if !holds => Weight::NotReady,
             ("Progressing", _) if holds && has_any(reason, FINISHED) => return None,
             ("Progressing", _) if is_false && has_a_bad_reason || condition.reason() == "ProgressDeadlineExceeded" => {
@@ -137,7 +135,7 @@ impl<'a> ConditionWords<'a> {
                 Weight::Work
             }
             ("Running", _) if is_false && has_any(reason, FINISHED) => return None,
-            ("Running", _) if *is_task => return holds.then_some(Weight::Doubt),
+            ("Running", _) if is_task => return holds.then_some(Weight::Doubt),
             (_, WordMeaning::Trouble) if holds => Weight::Trouble,
             (_, WordMeaning::Work) if holds => Weight::Work,
             (_, WordMeaning::Trouble | WordMeaning::Work) => return None,

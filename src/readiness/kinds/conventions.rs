@@ -52,7 +52,7 @@ fn signs(kind: &str, object: &Value, counts_ready_replicas: bool) -> Vec<Sign> {
     if has_a_silent_parent(&object["status"]) {
         signs.push(Sign::new(Weight::Work, "Pending", "a parent has not answered"));
     }
-    signs.extend(counts::replicas(object, counts_ready_replicas).map(Sign::from));
+    signs.extend(counts::replicas(object, counts_ready_replicas));
 
     let has_ended = signs.iter().any(|sign| sign.role == SignRole::Ending);
     let summaries = signs.iter().filter(|sign| matches!(sign.role, SignRole::Ending | SignRole::Summary));

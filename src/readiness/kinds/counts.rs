@@ -29,33 +29,13 @@ const WANTED: [&str; 8] = [
     "/status/instances",
 ];
 
-pub(super) enum Count {
-    Ready {
-        have: i64,
-        want: i64,
-    },
-    Outdated {
-        updated: i64,
-        want: i64,
-    },
-    /// The kind counts its ready replicas, and this status has no such count. One of zero is often left out.
-    Untold {
-        want: i64,
-    },
+fn sign(weight: Weight, message: &str) -> Sign {
+    let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
+    Sign { role: SignRole::WhileRunning, ..Sign::new(weight, reason, message) }
 }
 
-impl From<Count> for Sign {
-    fn from(count: Count) -> Self {
-        let (weight, message) = match count {
-            Count::Ready { have, want } => {
-                (if have < want { Weight::Work } else { Weight::Well }, format!("{have}/{want} ready"))
-            }
-            Count::Outdated { updated, want } => (Weight::Work, format!("{updated}/{want} updated")),
-            Count::Untold { want } => (Weight::Doubt, format!("0/{want} ready")),
-        };
-        let reason = if weight == Weight::Well { "Ready" } else { "RollingOut" };
-        Self { role: SignRole::WhileRunning, ..Self::new(weight, reason, &message) }
-    }
+fn ready(have: i64, want: i64) -> Sign {
+    sign(if have < want { Weight::Work } else { Weight::Well }, &format!("{have}/{want} ready"))
 }
 
 pub(super) fn is_of_ready_replicas(field: &str) -> bool {
@@ -64,32 +44,33 @@ pub(super) fn is_of_ready_replicas(field: &str) -> bool {
 
 /// The object's own replicas, as a Deployment counts them. A kind that never counts the ready ones is not short of
 /// them.
-pub(super) fn replicas(object: &Value, counts_ready_replicas: bool) -> Option<Count> {
+pub(super) fn replicas(object: &Value, counts_ready_replicas: bool) -> Option<Sign> {
     let status = &object["status"];
     let least = |fields: &[&str]| fields.iter().filter_map(|field| number(&status[field])).min();
     let want = WANTED.iter().find_map(|pointer| number(object.pointer(pointer)?))?;
     let present = number(&status["replicas"]);
     let missing = least(&["unavailableReplicas", "numberUnavailable"]).unwrap_or_default();
     match (least(&READY), least(&UPDATED)) {
-        (Some(have), _) if have < want => Some(Count::Ready { have, want }),
-        _ if missing > 0 => Some(Count::Ready { have: want.saturating_sub(missing).max(0), want: want.max(missing) }),
+        (Some(have), _) if have < want => Some(ready(have, want)),
+        _ if missing > 0 => Some(ready(want.saturating_sub(missing).max(0), want.max(missing))),
         (_, Some(updated)) if updated < want.max(present.unwrap_or_default()) => {
-            Some(Count::Outdated { updated, want })
+            Some(sign(Weight::Work, &format!("{updated}/{want} updated")))
         }
-        (Some(have), _) => Some(Count::Ready { have, want }),
+        (Some(have), _) => Some(ready(have, want)),
         (None, _) if !counts_ready_replicas || present.is_none() => None,
-        (None, _) if want == 0 => Some(Count::Ready { have: 0, want }),
-        (None, _) => Some(Count::Untold { want }),
+        (None, _) if want == 0 => Some(ready(0, want)),
+        // The kind counts its ready replicas, and this status has no such count. One of zero is often left out.
+        (None, _) => Some(sign(Weight::Doubt, &format!("0/{want} ready"))),
     }
 }
 
 /// A field such as `readyMembers` beside `members`, or one that holds `2/3`.
-pub(super) fn in_field(holder: &Value, field: &str) -> Option<Count> {
+pub(super) fn in_field(holder: &Value, field: &str) -> Option<Sign> {
     if let Some((have, want)) = holder[field].as_str().and_then(|text| text.split_once('/')) {
         let counts_the_ready = has_any(&words(field), "ready replicas");
-        return counts_the_ready.then_some(Count::Ready { have: have.parse().ok()?, want: want.parse().ok()? });
+        return if counts_the_ready { Some(ready(have.parse().ok()?, want.parse().ok()?)) } else { None };
     }
     let noun = field.strip_prefix("ready")?;
     let totals = [format!("desired{noun}"), format!("total{noun}"), noun.to_lowercase()];
-    Some(Count::Ready { have: holder[field].as_i64()?, want: totals.iter().find_map(|total| holder[total].as_i64())? })
+    Some(ready(holder[field].as_i64()?, totals.iter().find_map(|total| holder[total].as_i64())?))
 }

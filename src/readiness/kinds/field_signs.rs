@@ -47,7 +47,7 @@ impl FieldReader {
     fn signs(&self, holder: &Value, place: StatusField) -> Vec<Sign> {
         let is_top = place.depth == 0;
         let mut signs = Vec::new();
-        for (field, value) in holder.as_object().into_iter().flatten() {
+        for (field, value) in entries(holder) {
             let name = words(field);
             let last = name.last().map_or("", String::as_str);
             let whole = name.concat();
@@ -58,7 +58,7 @@ impl FieldReader {
             if let Some(count) = counts::in_field(holder, field)
                 && !(is_top && field == "readyReplicas")
             {
-                signs.push(count.into());
+                signs.push(count);
                 continue;
             }
             let is_error = place.sums_up && is_among(&whole, "error errors errormessage failuremessage failurereason");

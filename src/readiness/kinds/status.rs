@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::pod::{entries, is_blank, items, text};
@@ -52,10 +53,9 @@ pub(in crate::readiness) fn conditions(holder: &Value) -> Vec<StatusCondition<'_
     let listed =
         items(&holder["conditions"]).iter().map(|fields| StatusCondition { r#type: text(&fields["type"]), fields });
     let keyed = entries(&holder["conditions"]).map(|(key, fields)| StatusCondition { r#type: key, fields });
-    let mut all = Vec::from_iter(listed.chain(keyed).enumerate());
-    all.sort_by_key(|(_, condition)| condition.time());
-    let newest = BTreeMap::from_iter(all.into_iter().map(|entry| (entry.1.r#type, entry)));
-    BTreeMap::from_iter(newest.into_values()).into_values().collect()
+    let oldest_first = listed.chain(keyed).enumerate().sorted_by_key(|(_, condition)| condition.time());
+    let newest = BTreeMap::from_iter(oldest_first.map(|(position, it)| (it.r#type, (position, it))));
+    newest.into_values().sorted_by_key(|(position, _)| *position).map(|(_, condition)| condition).collect()
 }
 
 /// The status's own, then those of each parent or listener.

@@ -9,7 +9,9 @@ use super::vocabulary::is_among;
 use crate::readiness::ReadyRule;
 
 /// What makes an object Ready.
+#[derive(Default)]
 pub(super) enum Ready {
+    #[default]
     ByConventions,
     /// It is configuration that needs no status, so it is Ready unless the conventions find fault with it.
     WithoutAStatus,
@@ -17,6 +19,7 @@ pub(super) enum Ready {
 }
 
 /// One row of the table.
+#[derive(Default)]
 pub(super) struct KindRules {
     group: &'static str,
     /// The names of the kinds, separated by spaces.
@@ -33,15 +36,7 @@ pub(super) struct KindRules {
 }
 
 fn entry(group: &'static str, kinds: &'static str, ready: Ready) -> KindRules {
-    KindRules {
-        group,
-        kinds,
-        ready,
-        failed_when: Vec::new(),
-        only_data_when: Vec::new(),
-        may_get_no_status: false,
-        second_generation: None,
-    }
+    KindRules { group, kinds, ready, ..KindRules::default() }
 }
 
 fn rules(texts: &[&str]) -> Vec<ReadyRule> {
@@ -157,10 +152,9 @@ impl KindRules {
     /// Whether the object has both second generations, and they differ. The one that was seen may be the greater, if
     /// what it counts was deleted and made again.
     pub fn misses_second_generation(&self, object: &Value) -> bool {
+        let Some((seen, wanted)) = self.second_generation else { return false };
         let at = |pointer| number(object.pointer(pointer)?);
-        self.second_generation
-            .and_then(|(seen, wanted)| at(seen).zip(at(wanted)))
-            .is_some_and(|(seen, wanted)| seen != wanted)
+        at(seen).zip(at(wanted)).is_some_and(|(seen, wanted)| seen != wanted)
     }
 }
 
