@@ -46,11 +46,8 @@ impl<'a> Draft<'a> {
     /// Adds an error about the field at `path` in the result, and points it to where that field came from in the
     /// original.
     pub fn refuse_result(&mut self, path: &str, message: String) {
-        let closest = self
-            .origins
-            .iter()
-            .filter(|(ours, _)| PodPath::from(path).is_within(ours))
-            .max_by_key(|(ours, _)| ours.len());
+        let around = self.origins.iter().filter(|(ours, _)| PodPath::from(path).is_within(ours));
+        let closest = around.max_by_key(|(ours, _)| ours.len());
         let path = closest.map_or_else(|| path.to_owned(), |(ours, theirs)| format!("{theirs}{}", &path[ours.len()..]));
         let error = self.original.diagnose(&path, message);
         // One field of the original can reach several of the result.
@@ -126,4 +123,16 @@ pub fn team_policy(mut metadata: Value, namespace: &str, mut spec: Value) -> Val
 /// Removes a field. Null when there was none.
 pub fn take(object: &mut Value, field: &str) -> Value {
     object.as_object_mut().and_then(|fields| fields.remove(field)).unwrap_or_default()
+}
+
+/// An object of the fields whose values are set. Null when none is.
+pub fn object_of<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let mut object = Value::Null;
+    fields.into_iter().for_each(|(field, value)| set_field(&mut object, field, value));
+    object
+}
+
+/// The labels and annotations of `holder`, as a pod template's metadata.
+pub fn pod_metadata(holder: &Value) -> Value {
+    object_of(["labels", "annotations"].map(|field| (field, holder[field].clone())))
 }

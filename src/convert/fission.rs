@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, take};
+use super::draft::{Draft, pod_metadata, take};
 use crate::api;
 use crate::manifest::schema::known;
 use crate::pod::{ContainerList, is_unset, name_of, set_field, text};
@@ -70,11 +70,7 @@ fn rewrite(mut theirs: Value, draft: &mut Draft<'_>) -> Value {
             convert_containers(settings, &format!("spec.{role}.podspec"), main, draft);
         }
     }
-    let mut of_pods = Value::Null;
-    for field in ["labels", "annotations"] {
-        set_field(&mut of_pods, field, metadata[field].clone());
-    }
-    set_field(&mut spec["runtime"], "metadata", of_pods);
+    set_field(&mut spec["runtime"], "metadata", pod_metadata(&metadata));
     draft.came_from("spec.runtime.metadata", "metadata");
     json!({"apiVersion": api::API_VERSION, "kind": TOOL.kind, "metadata": metadata, "spec": spec})
 }

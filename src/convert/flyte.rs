@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, take};
+use super::draft::{Draft, object_of, pod_metadata, take};
 use crate::api::poddefaults::FORBIDDEN_FIELDS;
 use crate::manifest::schema::known;
 use crate::pod::{ContainerList, is_reserved, is_unset, name_of, set_field, text};
@@ -24,20 +24,16 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
 
 fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
     let mut theirs = take(&mut original, "template");
-    let mut template = Value::Null;
-    let mut metadata = Value::Null;
+
     let mut pod = take(&mut theirs, "spec");
-    for field in ["labels", "annotations"] {
-        set_field(&mut metadata, field, theirs["metadata"][field].take());
-    }
+
     for (field, _, advice) in FORBIDDEN_FIELDS {
         if !is_unset(&take(&mut pod, field)) {
             draft.note(&format!("template.spec.{field}"), format!("dropped, since a policy cannot set it; {advice}"));
         }
     }
     ContainerList::BOTH.into_iter().for_each(|list| remove_images(&mut pod, list, draft));
-    set_field(&mut template, "metadata", metadata);
-    set_field(&mut template, "spec", pod);
+    let template = object_of([("metadata", pod_metadata(&theirs["metadata"])), ("spec", pod)]);
 
     let mut spec = json!({
         "selector": {"matchExpressions": [{"key": TASK_LABEL, "operator": "Exists"}]},
@@ -60,6 +56,7 @@ fn remove_images(pod: &mut Value, list: ContainerList, draft: &mut Draft<'_>) {
     let containers = pod.get_mut(list.field).and_then(Value::as_array_mut).into_iter().flatten();
     for (index, container) in containers.enumerate().filter(|(_, container)| !is_unset(&container["image"])) {
         let name = name_of(container);
+        let path = format!("template.spec.{}[{index}]", list.field);
         let message = if is_reserved(name) {
             format!("removed, since {name:?} only changes a pod's own containers")
         } else if list == ContainerList::PLAIN {
@@ -67,16 +64,14 @@ fn remove_images(pod: &mut Value, list: ContainerList, draft: &mut Draft<'_>) {
         } else if is_placeholder(text(&container["image"])) {
             format!("removed, since it is a placeholder; the entry changes a pod's own {name:?}")
         } else {
-            draft.note(
-                &format!("template.spec.{}[{index}]", list.field),
-                format!(
-                    "every task's pod now gets {name:?}, where Flyte since 1.14 only changed a task's own init \
-                     container of that name; remove its image to keep that"
-                ),
+            let message = format!(
+                "every task's pod now gets {name:?}, where Flyte since 1.14 only changed a task's own init \
+                 container of that name; remove its image to keep that"
             );
+            draft.note(&path, message);
             continue;
         };
-        draft.note(&format!("template.spec.{}[{index}].image", list.field), message);
+        draft.note(&format!("{path}.image"), message);
         take(container, "image");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Tool;
-use super::draft::{Draft, take};
+use super::draft::{Draft, object_of, pod_metadata, take};
 use crate::manifest::schema::known;
 use crate::pod::{ContainerList, is_unset, items, set_field};
 
@@ -14,7 +14,6 @@ pub const TOOL: Tool =
 
 const DESCRIPTION: &str = "kubernetes.io/description";
 
-const METADATA_FIELDS: [&str; 2] = ["labels", "annotations"];
 /// Fields that a pod spec has under the same name.
 const POD_FIELDS: [&str; 6] = [
     "volumes",
@@ -38,7 +37,8 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     for field in CONTAINER_FIELDS.into_iter().flat_map(|(_, fields)| fields) {
         fields[field] = containers["items"]["properties"][field].clone();
     }
-    METADATA_FIELDS.iter().for_each(|field| fields[field] = known::string_map());
+    fields["labels"] = known::string_map();
+    fields["annotations"] = known::string_map();
     fields["sidecars"] = containers.clone();
     fields["selector"] = policy["properties"]["spec"]["properties"]["selector"].clone();
     fields["desc"] = json!({"type": "string"});
@@ -56,12 +56,10 @@ fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
     if !is_unset(&theirs["initContainers"]) {
         spec["initContainerPosition"] = "Last".into();
     }
-    let mut template = Value::Null;
-    set_field(&mut template, "metadata", moved(&mut theirs, &METADATA_FIELDS));
-    let mut pod = moved(&mut theirs, &POD_FIELDS);
-    set_field(&mut pod, "containers", containers(&mut theirs, draft).into());
-    set_field(&mut template, "spec", pod);
-    set_field(&mut spec, "template", template);
+
+    let mut pod = object_of(POD_FIELDS.map(|field| (field, theirs[field].clone())));
+    set_field(&mut pod, "containers", containers(&theirs, draft).into());
+    set_field(&mut spec, "template", object_of([("metadata", pod_metadata(&theirs)), ("spec", pod)]));
     for ours in ["spec.template", "spec.template.metadata", "spec.template.spec"] {
         draft.came_from(ours, "spec");
     }
@@ -73,30 +71,23 @@ fn rewrite(mut original: Value, draft: &mut Draft<'_>) -> Value {
     policy
 }
 
-fn containers(theirs: &mut Value, draft: &mut Draft<'_>) -> Vec<Value> {
+fn containers(theirs: &Value, draft: &mut Draft<'_>) -> Vec<Value> {
     let mut entries = Vec::new();
+    let path = |index: usize| format!("spec.template.spec.containers[{index}]");
+    draft.came_from("spec.template.spec.containers", "spec.sidecars");
     for (name, fields) in CONTAINER_FIELDS {
-        let mut entry = moved(theirs, fields);
+        let mut entry = object_of(fields.iter().map(|field| (*field, theirs[field].clone())));
         if !entry.is_null() {
             entry["name"] = name.into();
-            entries.push((entry, "spec".to_owned()));
+            draft.came_from(path(entries.len()), "spec");
+            entries.push(entry);
         }
     }
-    let sidecars = items(&theirs["sidecars"]).iter().enumerate();
-    entries.extend(sidecars.map(|(index, sidecar)| (sidecar.clone(), format!("spec.sidecars[{index}]"))));
-    draft.came_from("spec.template.spec.containers", "spec.sidecars");
-    let placed = entries.into_iter().enumerate().map(|(index, (entry, origin))| {
-        draft.came_from(format!("spec.template.spec.containers[{index}]"), origin);
-        entry
-    });
-    placed.collect()
-}
-
-/// Those of `fields` that are set, taken out of `theirs`. Null when none is.
-fn moved(theirs: &mut Value, fields: &[&str]) -> Value {
-    let mut ours = Value::Null;
-    fields.iter().for_each(|field| set_field(&mut ours, field, take(theirs, field)));
-    ours
+    for (index, sidecar) in items(&theirs["sidecars"]).iter().enumerate() {
+        draft.came_from(path(entries.len()), format!("spec.sidecars[{index}]"));
+        entries.push(sidecar.clone());
+    }
+    entries
 }
 
 fn note_changes(theirs: &Value, draft: &mut Draft<'_>) {

@@ -133,13 +133,12 @@ fn claim_name(origins: &mut HashMap<String, String>, object: &Manifest, ours: &V
 }
 
 fn convert_one(tool: &Tool, draft: &mut Draft<'_>, unknown: UnknownFields, findings: &mut Findings) -> Option<Value> {
-    let mut own = Findings::default();
-    let checked = schema::check(draft.original, (tool.schema)(), Strictness { unknown, lenient: true }, &mut own);
+    let strictness = Strictness { unknown, lenient: true };
+    let checked = schema::check(draft.original, (tool.schema)(), strictness, &mut draft.findings);
     let ours = checked.is_clean().then(|| (tool.rewrite)(checked.value, draft));
     let refusals = ours.iter().flat_map(refusals_of);
     refusals.for_each(|refusal| draft.refuse_result(&refusal.path, refusal.message));
-    own.errors.append(&mut draft.findings.errors);
-    own.notes.append(&mut draft.findings.notes);
+    let own = &mut draft.findings;
     // The notes on a refused object are dropped, since its errors have to be fixed first.
     if !own.errors.is_empty() {
         findings.errors.append(&mut own.errors);

@@ -1,6 +1,7 @@
 //! Makes policies of a list of rules. The other tools run rules one after another and podtailor runs steps, so an order
 //! that would show in the result is refused.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::OrRefusal;
@@ -8,7 +9,7 @@ use super::change::{FieldAction, FieldChange, FieldPath, lay_into, nest};
 use super::condition::PodCondition;
 use super::scope::PeerScope;
 use crate::api::selector::{Operator, Requirement};
-use crate::api::tailoring::{Variable, VariableSource};
+use crate::api::tailoring::{Field, Variable, VariableSource};
 use crate::api::{Selector, labels};
 use crate::merge::glob;
 use crate::pod::{entries, is_unset, items, set_field};
@@ -46,23 +47,19 @@ pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Va
     let meeting = || earlier.iter().filter(|other| !other.scope.excludes(&part.scope));
     for change in meeting().filter(|other| other.rule != part.rule).flat_map(|other| &other.changes) {
         // Whether a pod has any containers of a kind changes only when one is added.
-        let is_read = |read: &&FieldPath| {
-            read.overlaps(&change.path)
-                && (read.0.len() > 2 || change.path.in_container().is_none() || change.added_container().is_some())
-        };
+        let spares_the_list = change.path.in_container().is_some() && change.added_container().is_none();
+        let is_read = |read: &&FieldPath| read.overlaps(&change.path) && (read.0.len() > 2 || !spares_the_list);
         if let Some(read) = reads.iter().find(is_read) {
             return Err(format!(
                 "it reads {read}, which an earlier rule changes, and a policy sees the pod as it was sent; join the rules"
             ));
         }
     }
-    for (before, after) in
-        meeting().flat_map(|other| &other.changes).flat_map(|before| part.changes.iter().map(move |it| (before, it)))
-    {
+    for (before, after) in meeting().flat_map(|other| &other.changes).cartesian_product(&part.changes) {
         check_order(before, after)?;
     }
     match earlier.last_mut().filter(|last| last.container == part.container) {
-        Some(last) if last.scope == part.scope && !(last.adds().count() > 0 && part.reaches_every()) => {
+        Some(last) if last.scope == part.scope && !(last.adds().next().is_some() && part.reaches_every()) => {
             last.changes.extend(part.changes)
         }
         Some(last)
@@ -109,11 +106,8 @@ pub fn specs(parts: &[ChangeGroup], variables: &[Variable]) -> Result<Vec<(usize
         let others = parts.iter().filter(|other| !std::ptr::eq(*other, part)).flat_map(|other| &other.changes);
         let competes = others.filter(is_fill).any(|other| fills.iter().any(|fill| fill.path.overlaps(&other.path)));
         let rank = i64::try_from(position).unwrap_or_default();
-        let groups = if competes {
-            [(fills, -rank), (rest, rank)]
-        } else {
-            [(part.changes.iter().collect(), rank), (Vec::new(), 0)]
-        };
+        let groups =
+            if competes { vec![(fills, -rank), (rest, rank)] } else { vec![(part.changes.iter().collect(), rank)] };
         for (changes, priority) in groups.into_iter().filter(|(changes, _)| !changes.is_empty()) {
             let later = if part.reaches_every() { &parts[position..] } else { &[] };
             let added_later = later.iter().flat_map(ChangeGroup::adds);
@@ -152,8 +146,7 @@ impl ChangeGroup {
             of_pod.extend(at(["metadata", "annotations"], pod_annotation));
             of_container.extend(at(["resources", "requests"], container_request));
             of_container.extend(at(["resources", "limits"], container_limit));
-            of_container
-                .extend((*field == Some(crate::api::tailoring::Field::ContainerImage)).then(|| json!({"image": true})));
+            of_container.extend((*field == Some(Field::ContainerImage)).then(|| json!({"image": true})));
         }
         let lists = self.changes.iter().filter(|change| change.path.reaches_every()).map(|change| &change.path.0[..2]);
         of_pod.extend(lists.map(|list| nest(list, of_container.clone().into())));
@@ -182,7 +175,7 @@ impl ChangeGroup {
         let mut template = Value::Null;
         let mut overlay = Value::Null;
         let mut remove = Vec::new();
-        let mut images = Vec::<Value>::new();
+        let mut images = Vec::new();
         // The earlier default stands, so those are laid last to first.
         for FieldChange { path, action, .. } in changes.iter().rev() {
             if let FieldAction::Fill(value) = action {
@@ -192,12 +185,8 @@ impl ChangeGroup {
         for FieldChange { path, action, .. } in changes {
             match action {
                 FieldAction::Set(value) => lay_into(&mut overlay, path.template(value.clone()), "", ""),
-                FieldAction::Remove(entry) => {
-                    remove.extend(Some(path.removal(entry.as_deref())).filter(|path| !remove.contains(path)))
-                }
-                FieldAction::Move(rules) => {
-                    images.extend(Vec::from_iter(rules.iter().filter(|rule| !images.contains(rule)).cloned()))
-                }
+                FieldAction::Remove(entry) => remove.push(path.removal(entry.as_deref())),
+                FieldAction::Move(rules) => images.extend(rules),
                 FieldAction::Fill(_) => {}
             }
         }
@@ -212,15 +201,11 @@ impl ChangeGroup {
         }
         let written = json!([template, overlay]).to_string();
         let used = variables.iter().filter(|variable| written.contains(&format!("$({})", variable.name)));
-        for (field, value) in [
-            ("variables", json!(Vec::from_iter(used))),
-            ("template", template),
-            ("remove", json!(remove)),
-            ("override", overlay),
-            ("images", images.into()),
-        ] {
-            set_field(&mut spec, field, value);
-        }
+        set_field(&mut spec, "variables", json!(Vec::from_iter(used)));
+        set_field(&mut spec, "template", template);
+        set_field(&mut spec, "remove", remove.into_iter().unique().collect());
+        set_field(&mut spec, "override", overlay);
+        set_field(&mut spec, "images", images.into_iter().unique().cloned().collect());
         Ok(spec)
     }
 }

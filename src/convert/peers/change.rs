@@ -1,5 +1,6 @@
 //! One thing that a rule does to a pod, in words that both tools can be put into.
 
+use derive_more::Display;
 use serde_json::{Value, json};
 
 use super::OrRefusal;
@@ -11,7 +12,8 @@ const REQUIRED_NODES: [&str; 4] =
     ["spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
 
 /// Fields and map keys from the pod's root. A container's name follows its list.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, Display, PartialEq)]
+#[display("{}", _0.join("."))]
 pub struct FieldPath(pub Vec<String>);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,13 +77,8 @@ impl FieldPath {
 
     /// If the path leads to a list of containers, the name of the entry that reaches all of them.
     pub fn entry_for_every(&self) -> Option<&'static str> {
-        if let [spec, list] = &self.0[..]
-            && spec == "spec"
-        {
-            every_in(list)
-        } else {
-            None
-        }
+        let [spec, list] = &self.0[..] else { return None };
+        if spec == "spec" { every_in(list) } else { None }
     }
 
     /// The container's name, and the steps within it.
@@ -133,12 +130,6 @@ impl FieldPath {
     }
 }
 
-impl std::fmt::Display for FieldPath {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0.join("."))
-    }
-}
-
 impl FieldChange {
     pub fn new(path: &FieldPath, action: FieldAction) -> Self {
         Self { path: path.clone(), action, pod: PodCondition::always(), container: PodCondition::always() }
@@ -175,6 +166,11 @@ impl FieldChange {
         }
     }
 
+    /// The list loses the entry with this key.
+    pub fn remove_entry(list: &FieldPath, key: &str) -> Self {
+        Self::new(list, FieldAction::Remove(Some(key.to_owned())))
+    }
+
     /// `value` is given where the field is absent.
     pub fn unless_present(path: &FieldPath, value: Value) -> OrRefusal<Self> {
         let pod = match &value {
@@ -195,6 +191,16 @@ impl FieldChange {
         Ok(Self { pod, ..Self::new(path, FieldAction::Fill(value)) })
     }
 
+    /// The same change, for only the pods that also meet `condition`.
+    pub fn for_pods(self, condition: &PodCondition) -> OrRefusal<Self> {
+        Ok(Self { pod: self.pod.and(condition.clone())?, ..self })
+    }
+
+    /// The same change, for only the containers that also meet `condition`.
+    pub fn for_containers(self, condition: &PodCondition) -> OrRefusal<Self> {
+        Ok(Self { container: self.container.and(condition.clone())?, ..self })
+    }
+
     /// The name of the container that it adds.
     pub fn added_container(&self) -> Option<&str> {
         let (name, rest) = self.path.in_container()?;
@@ -207,9 +213,9 @@ impl FieldChange {
 pub fn lay_into(target: &mut Value, part: Value, parent: &str, field: &str) {
     match (target, part, identity_of(parent, field)) {
         (Value::Object(target), Value::Object(fields), _) => {
-            fields
-                .into_iter()
-                .for_each(|(name, value)| lay_into(target.entry(&name).or_insert(Value::Null), value, field, &name));
+            for (name, value) in fields {
+                lay_into(target.entry(&name).or_insert(Value::Null), value, field, &name);
+            }
         }
         (Value::Array(target), part, identity) if identity.is_some() || every_in(field).is_some() => {
             let identity = identity.unwrap_or(Identity::Field("name"));

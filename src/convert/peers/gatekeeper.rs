@@ -1,5 +1,6 @@
 //! Gatekeeper's mutators. Each changes one location.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::change::{FieldAction, FieldChange, FieldPath, every_in, nest, plain_name};
@@ -12,6 +13,8 @@ use crate::convert::draft::Draft;
 use crate::pod::{Identity, items, text};
 
 const NAMESPACE: &str = "OWN_NAMESPACE";
+const MATCH_FIELDS: [&str; 8] =
+    ["scope", "source", "kinds", "namespaces", "excludedNamespaces", "labelSelector", "namespaceSelector", "name"];
 
 /// A place in the pod, and where that is one entry of a list: its key's field, its key, and the path within it.
 #[derive(PartialEq)]
@@ -38,8 +41,7 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
         let outcome = scope.and_then(|scope| {
             let changes = changes(kind, spec, subject).map_err(|why| ("parameters", why))?;
             let parts = assemble::parts(0, &scope, &changes).map_err(|why| ("match", why))?;
-            let follow = |part| assemble::follow(&mut parsed.parts, part, &[]);
-            parts.into_iter().try_for_each(follow).map_err(|why| ("", why))
+            parsed.follow(parts).map_err(|why| ("", why))
         });
         outcome.unwrap_or_else(|(field, why)| parsed.refuse(0, field, &why));
     }
@@ -49,10 +51,8 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
 /// The kinds that both `applyTo` and `match` name.
 fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&'a str>)> {
     only_fields(spec, &["applyTo", "match", "location", "parameters"])?;
-    let named = |lists: &'a Value| {
-        items(lists).iter().map(|it| texts(&it["kinds"])).collect::<OrRefusal<Vec<_>>>().map(|it| it.concat())
-    };
-    let applied = named(&spec["applyTo"])?;
+    let named = |lists: &'a Value| items(lists).iter().map(|it| texts(&it["kinds"])).flatten_ok().try_collect();
+    let applied: Vec<_> = named(&spec["applyTo"])?;
     let mut matched = named(&spec["match"]["kinds"])?;
     matched.extend(matched.is_empty().then_some("*"));
     let kinds = match kind {
@@ -68,10 +68,7 @@ fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec
 }
 
 fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
-    only_fields(
-        matching,
-        &["scope", "source", "kinds", "namespaces", "excludedNamespaces", "labelSelector", "namespaceSelector", "name"],
-    )?;
+    only_fields(matching, &MATCH_FIELDS)?;
     if matching["scope"] == "Cluster" || matching["source"] == "Generated" {
         return Err("its scope or source lets no real pod in; keep it with Gatekeeper".into());
     }
@@ -103,13 +100,9 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
     for test in items(&parameters["pathTests"]) {
         let tested = Location::parse(text(&test["subPath"]), subject)?;
         let present = |steps: &[String]| [nest(steps, "*".into())];
+        let is_a_whole_entry = tested.entry.as_ref().is_some_and(|(.., rest)| rest.is_empty());
         match (text(&test["condition"]), tested.path.in_container()) {
-            ("MustNotExist", _) if tested == location && kind == "Assign" => is_default = true,
-            ("MustNotExist", _)
-                if kind == "Assign" && tested.entry.as_ref().is_some_and(|(.., rest)| rest.is_empty()) =>
-            {
-                is_default = true
-            }
+            ("MustNotExist", _) if kind == "Assign" && (tested == location || is_a_whole_entry) => is_default = true,
             _ if tested.entry.is_some() => {
                 return Err("pathTests looks into a list's entry; write that as match".into());
             }
@@ -121,10 +114,8 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
             ("MustExist", None) => pod = pod.and(PodCondition::one_of(present(&tested.path.0)))?,
             ("MustNotExist", None) => pod = pod.and(PodCondition::none_of(present(&tested.path.0)))?,
             (condition, _) => {
-                return Err(format!(
-                    "pathTests has {condition} on {}; give the location itself a default",
-                    tested.path
-                ));
+                let path = &tested.path;
+                return Err(format!("pathTests has {condition} on {path}; give the location itself a default"));
             }
         }
     }
@@ -134,14 +125,7 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
         _ => assign(&location, value(&parameters["assign"])?, is_default)?,
     };
     kyverno::check_node_selection(subject, &changes)?;
-    let narrowed = |change: FieldChange| {
-        Ok(FieldChange {
-            pod: change.pod.and(pod.clone())?,
-            container: change.container.and(container.clone())?,
-            ..change
-        })
-    };
-    changes.into_iter().map(narrowed).collect()
+    changes.into_iter().map(|change| change.for_pods(&pod)?.for_containers(&container)).collect()
 }
 
 fn value(assign: &Value) -> OrRefusal<Value> {
@@ -177,8 +161,7 @@ fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -
             }
             let mut whole = nest(rest, value);
             json_patch::merge(&mut whole, &json!({field: key}));
-            let earlier = (path.identity() == Some(Identity::Toleration))
-                .then(|| FieldChange::new(path, FieldAction::Remove(Some(key.clone()))));
+            let earlier = (path.identity() == Some(Identity::Toleration)).then(|| FieldChange::remove_entry(path, key));
             Ok(earlier.into_iter().chain([or_default(FieldChange::append(path, whole)?)]).collect())
         }
     }
@@ -192,9 +175,9 @@ fn modify_set(Location { path, entry }: &Location, parameters: &Value) -> OrRefu
     let values = items(&parameters["values"]["fromList"]).iter();
     match text(&parameters["operation"]) {
         "" | "merge" => values.map(|value| FieldChange::append(path, value.clone())).collect(),
-        "prune" if identity == Identity::WholeEntry || identity == Identity::Toleration => Ok(values
-            .map(|value| FieldChange::new(path, FieldAction::Remove(Some(identity.key(value).into_owned()))))
-            .collect()),
+        "prune" if matches!(identity, Identity::WholeEntry | Identity::Toleration) => {
+            Ok(values.map(|value| FieldChange::remove_entry(path, &identity.key(value))).collect())
+        }
         "prune" => Err(format!(
             "prune takes an entry of {path} only if all its fields are equal; list it in remove, by its name"
         )),

@@ -97,6 +97,11 @@ pub fn rank_by_name(mut policies: Vec<&mut Value>) {
 }
 
 impl ParsedOriginal {
+    /// Adds a rule's parts to those of the rules before it.
+    fn follow(&mut self, parts: Vec<ChangeGroup>) -> OrRefusal<()> {
+        parts.into_iter().try_for_each(|part| assemble::follow(&mut self.parts, part, &self.variables))
+    }
+
     /// `field` is within the rule.
     fn refuse(&mut self, rule: usize, field: &str, why: &str) {
         let (name, path) = &self.rules[rule];
@@ -112,33 +117,21 @@ fn note_differences(parsed: &ParsedOriginal, draft: &mut Draft<'_>) {
     for (part, change) in parsed.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
         let steps = Vec::from_iter(change.path.0.iter().map(String::as_str));
         let is_fill = matches!(change.action, FieldAction::Fill(_));
+        let moves_images = matches!(change.action, FieldAction::Move(_));
+        let fills_the_spec = is_fill && steps.first() == Some(&"spec");
+        let changes_labels = !is_fill && steps.starts_with(&["metadata", "labels"]);
+        let is_placement = matches!(steps[..], [_, "nodeSelector" | "affinity" | "tolerations", ..]);
+        let changes_node_rules = !is_fill && matches!(steps[..], [_, "nodeSelector" | "affinity", ..]);
+        let replaces_entries = !is_fill && matches!(steps[..], [.., "volumes" | "volumeMounts" | "ports"]);
         let differences = [
             (change.added_container().is_some(), "the order of containers may differ"),
-            (
-                matches!(change.action, FieldAction::Move(_)),
-                "images reaches every kind of container, and keeps tags and digests as written",
-            ),
-            (
-                is_fill && steps.first() == Some(&"spec"),
-                "a default also takes the place of one of the API server's own",
-            ),
+            (moves_images, "images reaches every kind of container, and keeps tags and digests as written"),
+            (fills_the_spec, "a default also takes the place of one of the API server's own"),
             (is_fill && change.path.reaches_every(), "each container is judged by itself"),
-            (
-                !is_fill && steps.starts_with(&["metadata", "labels"]),
-                "a pod that has a controller keeps the labels that it has",
-            ),
-            (
-                matches!(steps[..], [_, "nodeSelector" | "affinity" | "tolerations", ..]),
-                "a pod that has its node keeps its node selection and tolerations",
-            ),
-            (
-                matches!(steps[..], [_, "nodeSelector" | "affinity", ..]) && !is_fill,
-                "a pod's own node rule on the same label gives way",
-            ),
-            (
-                matches!(steps[..], [.., "volumes" | "volumeMounts" | "ports"]) && !is_fill,
-                "an entry replaces the pod's own of that name, path or port whole",
-            ),
+            (changes_labels, "a pod that has a controller keeps the labels that it has"),
+            (is_placement, "a pod that has its node keeps its node selection and tolerations"),
+            (changes_node_rules, "a pod's own node rule on the same label gives way"),
+            (replaces_entries, "an entry replaces the pod's own of that name, path or port whole"),
         ];
         for (_, difference) in
             differences.into_iter().filter(|(arises, difference)| *arises && said.insert(*difference))

@@ -1,5 +1,6 @@
 //! The pods that a rule is for, and where it finds a pod in the objects that it was written for.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,6 +10,7 @@ use crate::api::selector::{Operator, Requirement};
 use crate::api::{Kind, Selector, labels};
 use crate::inventory::PodSource;
 use crate::merge::glob;
+use crate::pod::is_unset;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PeerScope {
@@ -37,13 +39,11 @@ impl MatchedKind {
         }
         let has_pods =
             |name: &&str| glob::is_glob(name) && *name != "*" || ["ReplicaSet", "ReplicationController"].contains(name);
-        if subjects.is_empty()
-            || others.iter().any(has_pods)
-            || !others.is_empty() && !subjects.contains(&Self(Kind::POD))
-        {
+        let is_only_for_workloads = !subjects.contains(&Self(Kind::POD));
+        if subjects.is_empty() || others.iter().any(has_pods) || !others.is_empty() && is_only_for_workloads {
+            let kinds = others.join(", ");
             return Err(format!(
-                "it is for the kind {}, and podtailor changes only pods; keep that with the old tool",
-                others.join(", ")
+                "it is for the kind {kinds}, and podtailor changes only pods; keep that with the old tool"
             ));
         }
         Ok((subjects, others))
@@ -63,7 +63,7 @@ impl MatchedKind {
     pub fn within_pod<S: AsRef<str>>(self, steps: &[S]) -> OrRefusal<&[S]> {
         let root = self.root();
         if steps.len() < root.len() || root.iter().zip(steps).any(|(root, step)| *root != step.as_ref()) {
-            return Err(self.own_field(&Vec::from_iter(steps.iter().map(S::as_ref)).join(".")));
+            return Err(self.own_field(&steps.iter().map(S::as_ref).join(".")));
         }
         Ok(&steps[root.len()..])
     }
@@ -166,23 +166,19 @@ pub fn only_fields(object: &Value, known: &[&str]) -> OrRefusal<()> {
     let Value::Object(fields) = object else {
         return if object.is_null() { Ok(()) } else { Err(format!("expected a map, found {object}; mend it")) };
     };
-    let unknown = fields.iter().find(|(name, value)| !known.contains(&name.as_str()) && !crate::pod::is_unset(value));
-    unknown.map_or(Ok(()), |(name, _)| {
-        Err(match name.as_str() {
-            "subjects" | "roles" | "clusterRoles" => {
-                format!("{name} asks who the requesting user is, which a policy cannot; select by namespace or label")
-            }
-            "targets" => {
-                "targets changes existing objects, and podtailor only new pods; keep that with Kyverno".to_owned()
-            }
-            "celPreconditions" | "matchConditions" => format!("{name} is CEL; write it as match and exclude"),
-            "assignTag" | "assignPath" => format!(
-                "{name} changes more than the registry; write images entries, or override a named container's image"
-            ),
-            "externalData" => {
-                "externalData is a look-up; put the value in a namespace label, and use variables".to_owned()
-            }
-            _ => format!("podtailor has nothing like {name}; remove it, or keep the rule with the old tool"),
-        })
-    })
+    let unknown = fields.iter().find(|(name, value)| !known.contains(&name.as_str()) && !is_unset(value));
+    let Some((name, _)) = unknown else { return Ok(()) };
+    let why = match name.as_str() {
+        "subjects" | "roles" | "clusterRoles" => {
+            "asks who the requesting user is, which a policy cannot; select by namespace or label"
+        }
+        "targets" => "changes existing objects, and podtailor only new pods; keep that with Kyverno",
+        "celPreconditions" | "matchConditions" => "is CEL; write it as match and exclude",
+        "assignTag" | "assignPath" => {
+            "changes more than the registry; write images entries, or override a named container's image"
+        }
+        "externalData" => "is a look-up; put the value in a namespace label, and use variables",
+        _ => return Err(format!("podtailor has nothing like {name}; remove it, or keep the rule with the old tool")),
+    };
+    Err(format!("{name} {why}"))
 }

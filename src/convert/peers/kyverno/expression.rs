@@ -179,12 +179,8 @@ impl<'a> RuleContext<'a> {
         // A Job that a CronJob made would give the CronJob's name.
         let has_its_name = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&self.subject.0);
         match (&steps[..], in_pod) {
-            (
-                ["request", "namespace"]
-                | ["request", "object", "metadata", "namespace"]
-                | [NAMESPACE, "metadata", "name"],
-                _,
-            ) => source.field = Some(Field::Namespace),
+            (["request", "namespace"] | ["request", "object", "metadata", "namespace"], _)
+            | ([NAMESPACE, "metadata", "name"], _) => source.field = Some(Field::Namespace),
             (["request", "name"] | ["request", "object", "metadata", "name"], _) if has_its_name => {
                 source.field = Some(Field::Workload)
             }

@@ -1,12 +1,13 @@
 //! `patchesJson6902`. Kyverno makes the parents that an `add` lacks, and lets a `remove` find nothing.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::expression::{RuleContext, plain_key, whole};
 use super::{OrRefusal, registry};
 use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath};
 use crate::manifest;
-use crate::pod::{items, text};
+use crate::pod::{is_map_field, items, text};
 
 pub fn read(patch: &str, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     // The manifests' reader takes only objects.
@@ -17,8 +18,7 @@ pub fn read(patch: &str, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldCh
     else {
         return Err("patchesJson6902 is not a list of operations in YAML; quote each value that starts with {{".into());
     };
-    let changes = items(&object.value["operations"]).iter().map(|operation| changes(operation, context));
-    Ok(changes.collect::<OrRefusal<Vec<_>>>()?.concat())
+    items(&object.value["operations"]).iter().map(|operation| changes(operation, context)).flatten_ok().collect()
 }
 
 fn changes(operation: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
@@ -28,17 +28,15 @@ fn changes(operation: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<Fi
     let mut path = FieldPath::default();
     for step in context.subject.within_pod(steps)? {
         let is_element = whole(step) == Some("elementIndex") && context.lists == [path.last()];
+        let is_a_position = path.identity().is_some() || step.parse::<i64>().is_ok() && !is_map_field(path.last());
         path = match path.entry_for_every() {
             Some(every) if is_element => path.join(every),
-            _ if path.identity().is_some()
-                || step.parse::<i64>().is_ok() && !crate::pod::is_map_field(path.last())
-                || path.is_container_list() =>
-            {
+            None if !is_a_position => path.join(plain_key(step)?),
+            _ => {
                 return Err(format!(
                     "{pointer} goes by a position in a list, and a policy by names; use patchStrategicMerge"
                 ));
             }
-            _ => path.join(plain_key(step)?),
         };
     }
     let written = &operation["value"];

@@ -1,5 +1,6 @@
 //! A rule's `match` and `exclude`.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{OrRefusal, Refusal};
@@ -40,7 +41,7 @@ fn kinds(resources: &Value) -> OrRefusal<Vec<&str>> {
 }
 
 pub fn subjects(clause: &Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&str>)> {
-    let named = groups(clause)?.into_iter().flatten().map(kinds).collect::<OrRefusal<Vec<_>>>()?.concat();
+    let named: Vec<_> = groups(clause)?.into_iter().flatten().map(kinds).flatten_ok().try_collect()?;
     if named.is_empty() {
         return Err("it names no kind; list Pod in kinds".into());
     }

@@ -62,8 +62,7 @@ pub fn read(mut patch: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<F
         has_element: false,
     };
     walk.object(&FieldPath::default(), patch)?;
-    let PatchWalk { changes, pod, .. } = walk;
-    changes.into_iter().map(|change| Ok(FieldChange { pod: change.pod.and(pod.clone())?, ..change })).collect()
+    walk.changes.into_iter().map(|change| change.for_pods(&walk.pod)).collect()
 }
 
 impl PatchWalk<'_, '_> {
@@ -86,6 +85,7 @@ impl PatchWalk<'_, '_> {
 
     fn field(&mut self, path: &FieldPath, value: &Value) -> OrRefusal<()> {
         let within = path.in_container().map(|(_, steps)| steps);
+        let merges_entries = path.is_container_list() || MERGED.contains(&path.last());
         match value {
             Value::Object(_) if within.is_some() && PROBES.contains(&path.last()) => {
                 return Err(format!(
@@ -94,9 +94,7 @@ impl PatchWalk<'_, '_> {
                 ));
             }
             Value::Object(_) => self.object(path, value)?,
-            Value::Array(list)
-                if path.is_container_list() || list.iter().any(has_global) || MERGED.contains(&path.last()) =>
-            {
+            Value::Array(list) if merges_entries || list.iter().any(has_global) => {
                 list.iter().try_for_each(|entry| self.entry(path, entry))?
             }
             Value::String(image) if within.is_some_and(|steps| steps == ["image"]) && path.reaches_every() => {
@@ -127,10 +125,9 @@ impl PatchWalk<'_, '_> {
             };
             let entry = self.context.value(&entries(entry).map(bare).collect(), self.has_element)?;
             // The host names of an alias have no merge key, so the patch replaces the whole entry.
-            self.changes.extend(
-                (list.last() == "hostAliases")
-                    .then(|| FieldChange::new(list, FieldAction::Remove(Some(text(&entry["ip"]).into())))),
-            );
+            if list.last() == "hostAliases" {
+                self.changes.push(FieldChange::remove_entry(list, text(&entry["ip"])));
+            }
             self.changes.push(if is_default {
                 FieldChange::new(list, FieldAction::Fill(json!([entry])))
             } else {

@@ -7,6 +7,7 @@ mod merge_patch;
 mod preconditions;
 mod registry;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use self::expression::RuleContext;
@@ -22,6 +23,8 @@ use crate::pod::{is_unset, items, name_of, text};
 pub use registry::to_registry;
 
 const PATCHES: [&str; 2] = ["patchStrategicMerge", "patchesJson6902"];
+const RULE_FIELDS: [&str; 8] =
+    ["name", "match", "exclude", "context", "preconditions", "mutate", "skipBackgroundRequests", "reportProperties"];
 const NOT_MUTATIONS: [&str; 3] = ["validate", "generate", "verifyImages"];
 /// The number of rules is limited, because each rule is compared with all those before it.
 const MOST_RULES: usize = 100;
@@ -59,8 +62,7 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
                     Kind::JOB => for_jobs.extend(parts.clone()),
                     _ => {}
                 }
-                let follow = |part| assemble::follow(&mut parsed.parts, part, &parsed.variables);
-                parts.into_iter().try_for_each(follow).map_err(|why| ("", why))
+                parsed.follow(parts).map_err(|why| ("", why))
             })
         });
         outcome.unwrap_or_else(|(field, why)| parsed.refuse(index, field, &why));
@@ -69,10 +71,8 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
         let why = "a CronJob's pods cannot be told from other Jobs'; add an equal rule for Jobs";
         parsed.refuse(lone.rule, "match", why);
     }
-    if !parsed.parts.is_empty()
-        && spec["failurePolicy"] != "Ignore"
-        && spec["webhookConfiguration"]["failurePolicy"] != "Ignore"
-    {
+    let fails_open = spec["failurePolicy"] == "Ignore" || spec["webhookConfiguration"]["failurePolicy"] == "Ignore";
+    if !parsed.parts.is_empty() && !fails_open {
         draft.note("spec.failurePolicy", "it was fail-closed, and the result is fail-open; see webhook.failurePolicy");
     }
     parsed
@@ -96,9 +96,9 @@ fn check_policy(kind: &str, spec: &Value) -> OrRefusal<()> {
 }
 
 pub fn note_kinds(draft: &mut Draft<'_>, path: &str, (subjects, others): &(Vec<MatchedKind>, Vec<&str>)) {
-    let workloads = Vec::from_iter(subjects.iter().filter(|subject| !subject.is_pod()).map(|subject| subject.0.name));
+    let workloads = subjects.iter().filter(|subject| !subject.is_pod()).map(|subject| subject.0.name).join(" or ");
     if !workloads.is_empty() {
-        draft.note(path, format!("the {} itself no longer changes, only its pods", workloads.join(" or ")));
+        draft.note(path, format!("the {workloads} itself no longer changes, only its pods"));
     }
     if !others.is_empty() {
         draft.note(path, format!("only pods get it now, and no other kind ({})", others.join(", ")));
@@ -123,17 +123,7 @@ fn read_rule(
     namespace: Option<&str>,
     variables: &mut Vec<Variable>,
 ) -> Result<Vec<assemble::ChangeGroup>, Refusal> {
-    let known = [
-        "name",
-        "match",
-        "exclude",
-        "context",
-        "preconditions",
-        "mutate",
-        "skipBackgroundRequests",
-        "reportProperties",
-    ];
-    only_fields(rule, &known).map_err(|why| ("", why))?;
+    only_fields(rule, &RULE_FIELDS).map_err(|why| ("", why))?;
     let scopes = matching::scopes(rule, subject)?;
     let mut context = RuleContext::new(subject, variables);
     context.add_context(&rule["context"]).map_err(|why| ("context", why))?;
@@ -202,11 +192,8 @@ fn for_each(each: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldC
         )),
     };
     let narrowed = |change: FieldChange| {
-        let pod = change.pod.and(asked.pod.clone())?;
-        Ok(match change.path.reaches_every() {
-            true => FieldChange { pod, container: change.container.and(asked.container.clone())?, ..change },
-            false => FieldChange { pod: pod.and(has_one()?)?, ..change },
-        })
+        let change = change.for_pods(&asked.pod)?;
+        if change.path.reaches_every() { change.for_containers(&asked.container) } else { change.for_pods(&has_one()?) }
     };
     changes.into_iter().map(narrowed).collect()
 }

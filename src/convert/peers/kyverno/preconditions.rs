@@ -21,11 +21,10 @@ pub struct Preconditions {
 type ParsedTest = (PodCondition, bool);
 
 pub fn read(preconditions: &Value, context: &RuleContext<'_>) -> OrRefusal<Preconditions> {
-    let all = if preconditions.is_array() {
-        preconditions
-    } else {
-        only_fields(preconditions, &["any", "all"]).map(|()| &preconditions["all"])?
-    };
+    if !preconditions.is_array() {
+        only_fields(preconditions, &["any", "all"])?;
+    }
+    let all = if preconditions.is_array() { preconditions } else { &preconditions["all"] };
     let tests =
         |list: &Value| items(list).iter().map(|entry| test(entry, context)).collect::<OrRefusal<Vec<ParsedTest>>>();
     let mut all = tests(all)?;
@@ -77,10 +76,8 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
     if expression.starts_with("request.operation")
         && context.terms(expression)?.first() == Some(&Term::Path(vec!["request".into(), "operation".into()]))
     {
-        return Ok((
-            PodCondition::constant(values.iter().any(|value| glob::fits(text(value), "CREATE")) != is_negated),
-            false,
-        ));
+        let lists_creation = values.iter().any(|value| glob::fits(text(value), "CREATE"));
+        return Ok((PodCondition::constant(lists_creation != is_negated), false));
     }
     let (steps, of_element, default) = field(expression, context)?;
     let equal = PodCondition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, context)))?;
