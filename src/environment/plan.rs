@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::dependencies::{self, JudgedDependency, Sighting};
 use super::strategy::{self, Neighbours};
 use super::{Role, RoleObjects};
@@ -115,14 +113,6 @@ impl RoleStep {
             RoleStep::Change(part) | RoleStep::Maintain(part) => Some(part),
             RoleStep::Hold | RoleStep::Remove => None,
         }
-    }
-
-    /// The objects that are written after the Deployment. None stands for an object that is not wanted.
-    pub fn companions(&self) -> [(Kind, Option<&Value>); 2] {
-        [
-            (Kind::SERVICE, self.part().and_then(|part| part.service.as_ref())),
-            (Kind::DISRUPTION_BUDGET, self.part().and_then(|part| part.budget.as_ref())),
-        ]
     }
 }
 

@@ -21,16 +21,9 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 pub(super) struct OverlaidPod {
     /// The pod template, with `metadata` and `spec`.
     pub template: Value,
-    pub endpoint: Option<ServedPort>,
+    /// The Service's port for the main container, as an entry of its `ports`.
+    pub endpoint: Option<Value>,
     pub notes: Vec<Note>,
-}
-
-/// The port that the Service leads to.
-pub(super) struct ServedPort {
-    pub number: Value,
-    /// The port's name where it has one, so that old pods keep serving on their own number during a rollout.
-    pub target: Value,
-    pub protocol: Value,
 }
 
 /// A role's overlays, with every name for the main container made the same.
@@ -154,13 +147,15 @@ fn port_key(port: &Value) -> String {
     identity_of("container", "ports").map(|identity| identity.key(port).to_string()).unwrap_or_default()
 }
 
-fn endpoint(template: &mut Value, port: &Value) -> ServedPort {
-    let number = port["containerPort"].clone();
+fn endpoint(template: &mut Value, port: &Value) -> Value {
+    let number = &port["containerPort"];
+    // The target is the port's name where it has one, so that old pods keep serving on their own number during a
+    // rollout.
     let target = if http_ports(template).next().is_some() { HTTP.into() } else { number.clone() };
     let probed = main_container(template).pointer_mut("/readinessProbe/tcpSocket/port");
     probed.filter(|port| *port == HTTP).into_iter().for_each(|port| port.clone_from(&target));
     let protocol = if is_unset(&port["protocol"]) { "TCP".into() } else { port["protocol"].clone() };
-    ServedPort { number, target, protocol }
+    json!({"name": HTTP, "port": number, "targetPort": target, "protocol": protocol})
 }
 
 /// Keeps the main container serving for a while. A pod leaves its Service at the moment that it is told to stop, but

@@ -1,12 +1,14 @@
 //! The two kinds of pod that an Environment runs, and what sets them apart.
 
 use std::collections::BTreeMap;
-use std::fmt;
+
+use derive_more::Display;
 
 use crate::api::environment::{BUILDER_READY, PodSettings, RUNTIME_READY};
 use crate::api::{EnvironmentSpec, labels, names};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
+#[display("{}", self.as_str())]
 pub enum Role {
     Runtime,
     Builder,
@@ -65,24 +67,16 @@ impl Role {
     /// What `spec` asks of this role. Nothing for a builder without an image.
     pub(super) fn wanted(self, spec: &EnvironmentSpec) -> Option<RoleSpec<'_>> {
         match self {
-            Role::Runtime => Some(RoleSpec {
-                role: self,
-                image: &spec.runtime.image,
-                replicas: spec.poolsize,
-                pod: &spec.runtime.pod,
-            }),
+            Role::Runtime => {
+                let runtime = &spec.runtime;
+                Some(RoleSpec { role: self, image: &runtime.image, replicas: spec.poolsize, pod: &runtime.pod })
+            }
             Role::Builder => {
                 let builder = spec.builder.as_ref()?;
                 let image = builder.image.as_deref().filter(|image| !image.is_empty())?;
                 Some(RoleSpec { role: self, image, replicas: builder.replicas.unwrap_or(1), pod: &builder.pod })
             }
         }
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.as_str())
     }
 }
 

@@ -3,7 +3,7 @@
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::{Value, json};
 
-use super::pod::{HTTP, ServedPort};
+use super::pod::HTTP;
 use super::role::RoleSpec;
 use crate::api::serving::{
     AFFINITIES, DisruptionBudget, ONE_BOUND, PROTOCOLS, SERVICE_TYPES, ServicePort, ServiceSettings,
@@ -13,12 +13,7 @@ use crate::merge::lint;
 use crate::pod::{name_of, text};
 
 /// None when there is no port to serve.
-pub(super) fn service(
-    metadata: &Value,
-    selector: &Value,
-    wanted: RoleSpec,
-    endpoint: Option<&ServedPort>,
-) -> Option<Value> {
+pub(super) fn service(metadata: &Value, selector: &Value, wanted: RoleSpec, endpoint: Option<&Value>) -> Option<Value> {
     let settings = wanted.pod.service.clone().unwrap_or_default();
     let ports = ports(&settings.ports, endpoint);
     if ports.is_empty() {
@@ -37,18 +32,18 @@ pub(super) fn service(
 }
 
 /// The Service's ports, each with the index of the entry of `service.ports` that it comes from.
-fn ports(given: &[ServicePort], endpoint: Option<&ServedPort>) -> Vec<(Option<usize>, Value)> {
+fn ports(given: &[ServicePort], endpoint: Option<&Value>) -> Vec<(Option<usize>, Value)> {
     let protocol = |port: &ServicePort| port.protocol.clone().unwrap_or_else(|| "TCP".to_owned());
     let mut ports = Vec::from_iter(given.iter().enumerate().map(|(index, port)| {
         let name = format!("{}-{}", protocol(port).to_lowercase(), port.port.unwrap_or_default());
         (Some(index), json!({"name": name, "protocol": protocol(port)}))
     }));
-    if let Some(ServedPort { number, target, protocol: served }) = endpoint {
+    if let Some(served) = endpoint {
         let named = given.iter().position(|port| port.name.as_deref() == Some(HTTP));
-        let over =
-            named.or_else(|| given.iter().position(|port| json!(port.port) == *number && *served == protocol(port)));
+        let is_served = |port: &ServicePort| served["port"] == json!(port.port) && served["protocol"] == protocol(port);
+        let over = named.or_else(|| given.iter().position(is_served));
         ports.retain(|(index, _)| *index != over);
-        ports.insert(0, (over, json!({"name": HTTP, "port": number, "targetPort": target, "protocol": served})));
+        ports.insert(0, (over, served.clone()));
     }
     for (index, port) in &mut ports {
         index.iter().for_each(|index| json_patch::merge(port, &json!(given[*index])));
@@ -62,7 +57,7 @@ pub(super) fn budget(metadata: &Value, selector: &Value, wanted: RoleSpec) -> Op
     Some(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": metadata, "spec": spec}))
 }
 
-pub(super) fn problems(wanted: RoleSpec, endpoint: Option<&ServedPort>) -> Vec<FieldProblem> {
+pub(super) fn problems(wanted: RoleSpec, endpoint: Option<&Value>) -> Vec<FieldProblem> {
     let path = |field: &str| format!("spec.{}.{field}", wanted.role);
     let service = wanted.pod.service.iter().flat_map(|it| service_problems(it, endpoint, &path("service")));
     service
@@ -70,7 +65,7 @@ pub(super) fn problems(wanted: RoleSpec, endpoint: Option<&ServedPort>) -> Vec<F
         .collect()
 }
 
-fn service_problems(settings: &ServiceSettings, endpoint: Option<&ServedPort>, path: &str) -> Vec<FieldProblem> {
+fn service_problems(settings: &ServiceSettings, endpoint: Option<&Value>, path: &str) -> Vec<FieldProblem> {
     let mut problems = lint::metadata(&settings.metadata(), path);
     let reserved = [labels::ENVIRONMENT, labels::ROLE, labels::MANAGED_BY];
     for label in reserved.into_iter().filter(|it| settings.labels.contains_key(*it)) {

@@ -1,5 +1,6 @@
 //! Sums up the runtime, the builder and the dependencies in an Environment's status.
 
+use itertools::Itertools;
 use k8s_openapi::jiff::SignedDuration;
 
 use super::dependencies::{self, JudgedDependency};
@@ -60,22 +61,24 @@ pub fn summarise(
         for (role, _, health) in roles.iter().flatten() {
             conditions = health.add_to(conditions, role.condition());
         }
-        if let Some(health) = dependencies_health {
-            conditions = health.or_all_ready(healths.len()).add_to(conditions, DEPENDENCIES_READY);
+        if let Some(mut health) = dependencies_health {
+            if health.urgency() == Urgency::Ready {
+                health.summary = Summary::new(Phase::Ready, "Ready", format!("{0}/{0} ready", healths.len()));
+            }
+            conditions = health.add_to(conditions, DEPENDENCIES_READY);
         }
         conditions.finish()
     };
 
     let deployment = observed.runtime.owned_by(environment);
-    let selector: Vec<_> =
-        Role::Runtime.selector(super::name(environment)).iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let selector = Role::Runtime.selector(super::name(environment));
     let [runtime, builder] = roles.map(|role| role.map(|(_, status, _)| status));
     let status = EnvironmentStatus {
         observed_generation: Some(generation),
         conditions,
         replicas: Some(deployment.map_or(0, |deployment| deployment.replicas)),
         ready_replicas: Some(deployment.map_or(0, |deployment| deployment.ready)),
-        selector: Some(selector.join(",")),
+        selector: Some(selector.iter().map(|(key, value)| format!("{key}={value}")).join(",")),
         runtime,
         builder,
         dependencies,
@@ -94,15 +97,12 @@ fn is_applied(environment: &Environment, plan: &EnvironmentPlan, role: Role, liv
 
 fn unapplied(obstacle: Option<&Summary>, plan: &EnvironmentPlan) -> ComponentHealth {
     let is_held = plan.dependencies.iter().any(|dependency| !dependency.verdict.is_ready());
-    let summary = match obstacle {
-        Some(obstacle) => obstacle.clone(),
-        None if is_held => Summary::new(
-            Phase::Reconciling,
-            WAITING_FOR_DEPENDENCIES,
-            "it is rolled out once all of dependsOn are ready",
-        ),
-        None => Summary::new(Phase::Reconciling, "RollingOut", "waiting to see its Deployment"),
+    let (reason, message) = if is_held {
+        (WAITING_FOR_DEPENDENCIES, "it is rolled out once all of dependsOn are ready")
+    } else {
+        ("RollingOut", "waiting to see its Deployment")
     };
+    let summary = obstacle.cloned().unwrap_or_else(|| Summary::new(Phase::Reconciling, reason, message));
     ComponentHealth { summary, has_cause: false }
 }
 
@@ -143,7 +143,7 @@ fn overall(obstacle: Option<&Summary>, dependencies: Option<&ComponentHealth>, r
     if let Some(health) = dependencies.as_mut().filter(|health| health.urgency() == Urgency::Working) {
         health.summary.reason = WAITING_FOR_DEPENDENCIES.into();
     }
-    let all_ready = roles.iter().map(|role| role.summary.message.as_str()).collect::<Vec<_>>().join("; ");
+    let all_ready = roles.iter().map(|role| &role.summary.message).join("; ");
     let all: Vec<_> = dependencies.into_iter().chain(roles).collect();
     match worst(&all) {
         Some(health) if health.urgency() > Urgency::Ready => health.summary.clone(),
@@ -178,13 +178,6 @@ impl ComponentHealth {
 
     fn about(mut self, subject: &str) -> Self {
         self.summary.message = format!("{subject}: {}", self.summary.message);
-        self
-    }
-
-    fn or_all_ready(mut self, count: usize) -> Self {
-        if self.urgency() == Urgency::Ready {
-            self.summary = Summary::new(Phase::Ready, "Ready", format!("{count}/{count} ready"));
-        }
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::pod::Overlays;
@@ -86,10 +87,9 @@ fn idle_builder_settings(Builder { command, replicas, pod, .. }: &Builder) -> Op
         ("disruptionBudget", json!(pod.disruption_budget)),
         ("drainSeconds", json!(pod.drain_seconds.filter(|seconds| *seconds != 0))),
     ];
-    let given: Vec<_> = settings.iter().filter(|(_, value)| !is_blank(value)).map(|(field, _)| *field).collect();
+    let given = settings.iter().filter(|(_, value)| !is_blank(value)).map(|(field, _)| field).join(", ");
     let message = format!(
-        "there is no builder without an image, so {} would do nothing; give builder.image, or remove the builder",
-        given.join(", ")
+        "there is no builder without an image, so {given} would do nothing; give builder.image, or remove the builder"
     );
     (!given.is_empty()).then(|| FieldProblem::new("spec.builder", message))
 }
@@ -159,10 +159,8 @@ impl Merged<'_> {
     fn entry(&self, entry: &Value, list: ContainerList, path: &str) -> Vec<FieldProblem> {
         let name = name_of(entry);
         if list == ContainerList::INIT && name == self.main {
-            return vec![FieldProblem::new(
-                path,
-                format!("{name:?} is the name of the main container; rename this one"),
-            )];
+            let message = format!("{name:?} is the name of the main container; rename this one");
+            return vec![FieldProblem::new(path, message)];
         }
         let reached = self.reached(name, list);
         if reached.is_empty() && !name.is_empty() && !is_reserved(name) {
@@ -192,8 +190,8 @@ impl Merged<'_> {
 
     fn no_such_container(&self, name: &str, list: ContainerList) -> String {
         let names = items(&self.spec[list.field]).iter().map(name_of).chain([list.every]);
-        let names: Vec<_> = names.map(|name| format!("{name:?}")).collect();
-        format!("no container is named {name:?}, and it has no image to add one with; use {}", names.join(" or "))
+        let names = names.map(|name| format!("{name:?}")).join(" or ");
+        format!("no container is named {name:?}, and it has no image to add one with; use {names}")
     }
 
     fn undefined_volumes(&self, entry: &Value, reached: &[&Value], path: &str) -> Vec<FieldProblem> {

@@ -83,7 +83,7 @@ impl<'a> Writer<'a> {
     pub async fn apply(mut self, plan: &EnvironmentPlan, observed: &Observed) -> Setbacks {
         let mut may_change = self.check(&plan.changes().collect::<Vec<_>>()).await.is_ok();
         for planned @ RolePlan { role, step, .. } in &plan.roles {
-            let done = match step {
+            let written = match step {
                 RoleStep::Change(part) if may_change => {
                     self.write(&part.deployment).await.inspect_err(|_| may_change = false)
                 }
@@ -92,24 +92,25 @@ impl<'a> Writer<'a> {
                 _ => Err(Stopped),
             };
             // A failure is in the setbacks, and holds up neither the nudge nor the other role.
-            let _ = match done {
-                Ok(()) => self.companions(*role, step).await,
-                Err(Stopped) => self.scale(planned, observed.of(*role)).await,
-            };
+            match written {
+                Ok(()) => self.companions(*role, step.part()).await,
+                Err(Stopped) => _ = self.scale(planned, observed.of(*role)).await,
+            }
             let _ = self.nudge(*role, observed.of(*role)).await;
         }
         self.setbacks
     }
 
-    async fn companions(&mut self, role: Role, step: &RoleStep) -> Result<(), Stopped> {
-        let mut outcome = Ok(());
-        for (kind, wanted) in step.companions() {
-            outcome = outcome.and(match wanted {
+    /// Writes the objects that go with a role's Deployment, and removes those that are not wanted.
+    async fn companions(&mut self, role: Role, part: Option<&RoleObjects>) {
+        let service = part.and_then(|part| part.service.as_ref());
+        let budget = part.and_then(|part| part.budget.as_ref());
+        for (kind, wanted) in [(Kind::SERVICE, service), (Kind::DISRUPTION_BUDGET, budget)] {
+            let _ = match wanted {
                 Some(object) => self.write(object).await,
                 None => self.remove(role, kind).await,
-            });
+            };
         }
-        outcome
     }
 
     /// Makes sure that the API server takes every changed Deployment, with each field that it knows, before any is
