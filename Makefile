@@ -74,7 +74,7 @@ e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
 	@status=0; KYVERNO="$$(scripts/kyverno)" && VALGRIND="$$(scripts/valgrind)" || exit; export KYVERNO VALGRIND; \
-	for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale objects rollout); do \
+	for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale objects rollout copies); do \
 		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
 	done; exit $$status
 

@@ -52,6 +52,49 @@ spec:
                 description: False makes a pod's skip label and skip annotation count for nothing for this policy.
                 nullable: true
                 type: boolean
+              copies:
+                description: ConfigMaps and Secrets that every namespace in scope gets a copy of.
+                items:
+                  properties:
+                    kind:
+                      description: ConfigMap or Secret. A Secret's name must be in the chart's copies.secrets.
+                      enum:
+                      - ConfigMap
+                      - Secret
+                      type: string
+                    name:
+                      description: The source's name, which its copies have too.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: The source's namespace.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    keys:
+                      description: Copy only these keys. All of them when left out.
+                      items:
+                        type: string
+                      minItems: 1
+                      nullable: true
+                      type: array
+                    tracked:
+                      description: |-
+                        Whether new content is an edit of the policy, which outdates pods and is rolled out. When left out, it is true
+                        if the policy reads the object through env, envFrom or a subPath.
+                      nullable: true
+                      type: boolean
+                  required:
+                  - kind
+                  - name
+                  - namespace
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-validations:
+                - message: two entries have one kind and name, and a namespace can hold only one; remove one
+                  rule: self.all(one, self.exists_one(other, other.kind == one.kind && other.name == one.name))
               exclude:
                 description: Pod fragments, of which a pod must fit none.
                 items:
@@ -6847,6 +6890,53 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              copies:
+                description: The content in force of each tracked copy. It counts in the revision.
+                items:
+                  properties:
+                    kind:
+                      description: ConfigMap or Secret.
+                      enum:
+                      - ConfigMap
+                      - Secret
+                      type: string
+                    name:
+                      description: The source's name.
+                      type: string
+                    contentHash:
+                      description: A ConfigMap's copies end in this. A Secret's is salted with the source's UID.
+                      type: string
+                  required:
+                  - contentHash
+                  - kind
+                  - name
+                  type: object
+                type: array
+              copyCounts:
+                description: The copies of all namespaces in scope, by their state.
+                nullable: true
+                properties:
+                  conflict:
+                    default: 0
+                    description: Those whose name belongs to someone else's object, or to a stronger policy's copy.
+                    format: int32
+                    type: integer
+                  current:
+                    default: 0
+                    description: Those that have the content which they should.
+                    format: int32
+                    type: integer
+                  refused:
+                    default: 0
+                    description: Those that a namespace has refused, as by a quota.
+                    format: int32
+                    type: integer
+                  withoutSource:
+                    default: 0
+                    description: Those that cannot be made or updated, since their source is missing.
+                    format: int32
+                    type: integer
+                type: object
               dependencyWait:
                 description: Set while the newest generation waits for objects that it needs.
                 nullable: true
@@ -6882,6 +6972,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              observedRetry:
+                description: The value of the annotation podtailor.dev/retry that this status is about.
+                nullable: true
+                type: string
               pods:
                 description: Unfinished pods in scope.
                 nullable: true
@@ -7100,6 +7194,28 @@ spec:
                       - step
                       - uid
                       - workload
+                      type: object
+                    type: array
+                  settledCopies:
+                    description: The content that its tracked copies had then.
+                    items:
+                      properties:
+                        kind:
+                          description: ConfigMap or Secret.
+                          enum:
+                          - ConfigMap
+                          - Secret
+                          type: string
+                        name:
+                          description: The source's name.
+                          type: string
+                        contentHash:
+                          description: A ConfigMap's copies end in this. A Secret's is salted with the source's UID.
+                          type: string
+                      required:
+                      - contentHash
+                      - kind
+                      - name
                       type: object
                     type: array
                   settledRevision:

@@ -2,6 +2,8 @@
 image:
   pullPolicy: Never
 excludeNamespaces: [e2e-excluded]
+copies:
+  secrets: [e2e-registry, e2e-key]
 restarts:
   enabled: true
 environments:

@@ -11,6 +11,7 @@ mod replica;
 
 mod caller;
 mod callgrind;
+mod copies;
 mod creation;
 mod diff;
 mod engine;
@@ -47,7 +48,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all but leader, teams, scale, objects and rollout]
+    /// The rows to run [default: all but copies, leader, teams, scale, objects and rollout]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -80,8 +81,8 @@ impl Size {
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
-const LARGE: [&str; 5] = ["leader", "teams", "scale", "objects", "rollout"];
-const ROWS: [(&str, Row); 22] = [
+const LARGE: [&str; 6] = ["copies", "leader", "teams", "scale", "objects", "rollout"];
+const ROWS: [(&str, Row); 23] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -102,6 +103,7 @@ const ROWS: [(&str, Row); 22] = [
     ("leader", |t, size| leader::measure(t, size).boxed_local()),
     ("teams", |t, size| teams::measure(t, size).boxed_local()),
     ("objects", |t, size| namespaces::objects(t, size).boxed_local()),
+    ("copies", |t, size| copies::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
     ("rollout", |t, size| rollout::measure(t, size).boxed_local()),
 ];

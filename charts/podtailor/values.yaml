@@ -74,6 +74,13 @@ cleanupHook:
   # After `helm uninstall`, a Job deletes podtailor's webhook configurations.
   enabled: true
 
+copies:
+  # Lets policies copy ConfigMaps, which gives the operator the right to write them in every namespace.
+  configMaps: true
+  # The names of the Secrets that policies may copy. The operator can read and write Secrets of these names in every
+  # namespace, and no others.
+  secrets: []
+
 healing:
   # Lets the operator delete a pod that is held up and has a revision of a policy that new pods do not get.
   enabled: true

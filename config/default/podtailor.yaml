@@ -162,6 +162,14 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  # A policy's copies of ConfigMaps.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, patch, delete]
+  # A copy is kept for as long as a workload names it.
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [list]
   # It deletes a pod that a withdrawn revision has stranded. An eviction would be refused while a budget is short.
   - apiGroups: [""]
     resources: [pods]

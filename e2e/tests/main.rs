@@ -3,6 +3,7 @@
 mod harness;
 
 mod cli;
+mod copies;
 mod defaults;
 mod environment;
 mod install;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
     }
     let areas = [
         rollout::tests(),
+        copies::tests(),
         readiness::tests(),
         environment::tests(),
         defaults::tests(),

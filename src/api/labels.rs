@@ -35,6 +35,12 @@ pub const RESTARTED: &str = "podtailor.dev/restarted";
 
 /// Annotation on the operator's Lease: its `--exclude-namespaces`, separated by commas.
 pub const EXCLUDE_NAMESPACES: &str = "podtailor.dev/exclude-namespaces";
+/// Label on a copy of a ConfigMap or a Secret, with the value `"true"`.
+pub const COPY: &str = "podtailor.dev/copy";
+/// Annotation on a copy: its source's namespace and name.
+pub const COPIED_FROM: &str = "podtailor.dev/copied-from";
+/// Annotation on a copy: its own namespace and name. Whoever duplicates a copy elsewhere keeps the duplicate.
+pub const COPIED_TO: &str = "podtailor.dev/copied-to";
 /// Pod label: the name of its Environment.
 pub const ENVIRONMENT: &str = "podtailor.dev/environment";
 /// Pod label: `runtime` or `builder`.

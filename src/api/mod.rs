@@ -2,6 +2,7 @@
 
 mod catalog;
 pub mod conditions;
+pub mod copies;
 pub mod embedded;
 pub mod environment;
 mod kind;

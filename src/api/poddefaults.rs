@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::conditions::{self, Condition};
+use super::copies::{CopyCounts, CopyEntry, MOST_COPIES, ONE_ENTRY_PER_NAME, TrackedContent};
 use super::rollout::{Rollout, RolloutStatus};
 use super::stored::StoredSpec;
 use super::tailoring::{self, ImageRule, Variable};
@@ -143,6 +144,13 @@ pub struct PodDefaultsSpec {
     #[schemars(length(max = tailoring::MOST_RULES))]
     pub images: Vec<ImageRule>,
 
+    /// ConfigMaps and Secrets that every namespace in scope gets a copy of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MOST_COPIES), extend("x-kubernetes-validations" = [{
+        "rule": "self.all(one, self.exists_one(other, other.kind == one.kind && other.name == one.name))",
+        "message": ONE_ENTRY_PER_NAME,
+    }]))]
+    pub copies: Vec<CopyEntry>,
     /// Containers that the default entries and images pass over, such as istio-proxy. Globs are allowed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude_containers: Vec<String>,
@@ -271,6 +279,11 @@ pub struct PodDefaultsStatus {
     pub accepted_spec: Option<StoredSpec>,
     /// A hash of what decides the effect on a pod. Pods record it in the annotation podtailor.dev/applied.
     pub revision: Option<String>,
+    /// The content in force of each tracked copy. It counts in the revision.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<TrackedContent>,
+    /// The copies of all namespaces in scope, by their state.
+    pub copy_counts: Option<CopyCounts>,
     /// Since when the API server has sent pods for what is in force. A later pod without it was missed.
     pub served_time: Option<Time>,
     /// When the newest pod was created that has been counted as missed.

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::copies::TrackedContent;
 use super::stored::StoredSpec;
 use super::{Kind, Selector};
 
@@ -70,6 +71,9 @@ pub struct RolloutStatus {
     pub settled_spec: Option<StoredSpec>,
     /// That spec's revision.
     pub settled_revision: Option<String>,
+    /// The content that its tracked copies had then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settled_copies: Vec<TrackedContent>,
     /// Deployments, StatefulSets and DaemonSets whose pods all have the new spec.
     pub updated: i32,
     /// Those that it would change, and has not yet.

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::{Kind, PodDefaults};
 
 /// The paths in a spec that only a cluster policy has.
-pub const CLUSTER_ONLY: [&str; 6] = [
+pub const CLUSTER_ONLY: [&str; 7] = [
+    "copies",
     "namespaces",
     "namespaceSelector",
     "rollout.namespaceSelector",

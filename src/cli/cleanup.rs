@@ -1,5 +1,6 @@
 //! `podtailor cleanup`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use kube::api::ListParams;
@@ -11,9 +12,10 @@ use super::connection::{self, Connection};
 use super::{CommandError, Exit, output};
 use crate::api::Kind;
 use crate::api::conditions::Condition;
-use crate::cluster::{self, Api, unless_overtaken};
+use crate::api::copies::CopyKind;
+use crate::cluster::{self, Api, Store, Watch, unless_overtaken};
 use crate::fleet::status;
-use crate::inventory::{Key, Lease, Owned, Timestamp};
+use crate::inventory::{Key, Lease, LiveCopy, Owned, Timestamp};
 use crate::pod::text;
 
 /// A leader that has not renewed its Lease for this long has stopped.
@@ -21,7 +23,7 @@ const RENEW_DEADLINE: Duration = Duration::from_secs(10);
 /// The Lease is watched for at least this long, because a live leader renews more often, whatever its clock says.
 const SHORTEST_LOOK: Duration = Duration::from_secs(3);
 
-/// Delete podtailor's webhook configurations, and no other object
+/// Delete podtailor's webhook configurations, and with --copies its copies
 ///
 /// Pods are then created without their defaults, so no policy says Ready any more. An operator that still runs puts each policy that is not suspended back
 /// in force, as soon as the API server reaches its webhook.
@@ -37,26 +39,41 @@ pub struct CleanupArgs {
     /// Only list them
     #[arg(long)]
     dry_run: bool,
+    /// Also delete the copies of ConfigMaps and Secrets, even those that pods still use
+    #[arg(long)]
+    copies: bool,
     #[command(flatten)]
     connection: Connection,
 }
 
-pub fn run(CleanupArgs { dry_run, connection }: CleanupArgs) -> Result<Exit, CommandError> {
+pub fn run(CleanupArgs { dry_run, copies, connection }: CleanupArgs) -> Result<Exit, CommandError> {
     connection::block_on(async {
         let api = Api::new(connection.client().await?);
         let kind = Kind::WEBHOOK_CONFIGURATION;
         let labelled = api.list_ours(kind).await?.into_iter().map(Owned::from_json);
-        let ours = Vec::from_iter(labelled.filter(|configuration| configuration.belongs_to(Kind::POLICY).is_some()));
+        let ours = labelled.filter(|configuration| configuration.belongs_to(Kind::POLICY).is_some());
+        let mut ours = Vec::from_iter(ours.map(|Owned { key, uid, .. }| (kind, key, uid)));
         if ours.is_empty() {
             output::note("podtailor has no webhook configurations in this cluster");
         }
         let mut exit = Exit::Done;
-        for Owned { key, uid, .. } in ours {
+        let copied_kinds: &[CopyKind] = if copies { &CopyKind::BOTH } else { &[] };
+        for &kind in copied_kinds {
+            match list_copies(&api, kind).await {
+                Ok(found) => ours.extend(found.iter().map(|copy| (kind.kind(), copy.key.clone(), copy.uid.clone()))),
+                Err(error) => {
+                    output::error(error);
+                    exit = Exit::Error;
+                }
+            }
+        }
+        for (kind, key, uid) in ours {
             // One that cannot be deleted must not keep the others in the way of pods.
             match if dry_run { Ok(true) } else { api.delete(kind, &key, &uid).await } {
                 Ok(true) => {
+                    let place = if kind.is_namespaced { format!(" from {}", key.namespace) } else { String::new() };
                     let suffix = if dry_run { " (dry run)" } else { "" };
-                    output::line(format!("mutatingwebhookconfiguration/{key} deleted{suffix}"))?;
+                    output::line(format!("{}/{} deleted{place}{suffix}", kind.name.to_ascii_lowercase(), key.name))?;
                 }
                 Ok(false) => output::note(format!("{key} was deleted meanwhile; a running operator makes it again")),
                 Err(error) => {
@@ -76,6 +93,13 @@ pub fn run(CleanupArgs { dry_run, connection }: CleanupArgs) -> Result<Exit, Com
         }
         Ok(exit)
     })
+}
+
+/// It keeps no content, since a cluster can hold thousands of large copies.
+async fn list_copies(api: &Api, kind: CopyKind) -> Result<Vec<Arc<LiveCopy>>, cluster::Error> {
+    let store = Store::new(move |object| Ok(Some(LiveCopy::read(kind, object.json)?).filter(|copy| copy.is_ours)));
+    Watch::new(kind.kind(), store.clone()).labels(LiveCopy::selector()).list_once(api).await?;
+    Ok(store.all())
 }
 
 /// A status outlives its operator, and whoever waits for a policy after a reinstall would believe it. A write that is

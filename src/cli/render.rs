@@ -1,7 +1,6 @@
 //! `podtailor render`: what the operator and its webhook would make of the input.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 
 use console::Style;
@@ -12,9 +11,11 @@ use similar::TextDiff;
 use super::preview::{BuiltEnvironment, Item, KINDS_IN_WORDS, NextPod, PackedItem, PolicyContext, PreviewFlags};
 use super::target::Target;
 use super::{CommandError, Exit, connection, output};
+use crate::api::copies::CopyKind;
 use crate::api::labels;
+use crate::fleet::copies::{CopyClaim, wanted_by};
 use crate::fleet::owned::{Configuration, PublishedTemplate, Route, WebhookEndpoint};
-use crate::inventory::PodSource;
+use crate::inventory::{Key, PodSource};
 use crate::manifest::{ManifestFormat, to_yaml};
 use crate::merge::{Note, Skip};
 use crate::policy::{AcceptedPolicy, PolicySet};
@@ -48,23 +49,36 @@ pub fn run(args: RenderArgs) -> Result<Exit, CommandError> {
     if args.diff {
         print_diff(items, &context)?;
     } else {
-        let is_shared_printed = &Cell::new(false);
-        output::print_all(args.output.print(items.flat_map(|item| objects(item, &context, is_shared_printed))))?;
+        let printed = &mut PrintedOnce::default();
+        output::print_all(args.output.print(items.flat_map(|item| objects(item, &context, printed))))?;
     }
     Ok(Exit::Done)
+}
+
+/// What several policies share stands with the first of them.
+#[derive(Default)]
+struct PrintedOnce {
+    has_shared_configuration: bool,
+    copies: HashSet<(CopyKind, Key)>,
 }
 
 fn objects<'a>(
     item: Item,
     context: &'a PolicyContext,
-    is_shared_printed: &Cell<bool>,
+    printed: &mut PrintedOnce,
 ) -> Box<dyn Iterator<Item = Value> + 'a> {
     match item {
         Item::Policy(name) => {
             let policy = context.policies.get(&name);
-            let configuration = policy.and_then(|policy| configuration(policy, &context.policies, is_shared_printed));
+            let configuration = policy.and_then(|policy| configuration(policy, &context.policies, printed));
+            let copies = policy.map(|policy| copies(policy, context, printed)).into_iter().flatten();
             let settled = policy.and_then(AcceptedPolicy::settled);
-            Box::new(configuration.into_iter().chain(settled.into_iter().flat_map(|it| pod_templates(it, context))))
+            Box::new(
+                configuration
+                    .into_iter()
+                    .chain(copies)
+                    .chain(settled.into_iter().flat_map(|it| pod_templates(it, context))),
+            )
         }
         Item::Environment(BuiltEnvironment { name, parts }) => Box::new(parts.into_iter().flat_map(move |part| {
             let skipped = part.notes.iter().filter_map(Note::warning);
@@ -75,10 +89,10 @@ fn objects<'a>(
     }
 }
 
-/// The shared one stands with the first of its policies.
-fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printed: &Cell<bool>) -> Option<Value> {
+fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, printed: &mut PrintedOnce) -> Option<Value> {
     let configuration = match policies.is_shared(policy) {
-        true => (!is_shared_printed.replace(true)).then(|| Configuration::Shared(policies.shared().collect()))?,
+        true => (!std::mem::replace(&mut printed.has_shared_configuration, true))
+            .then(|| Configuration::Shared(policies.shared().collect()))?,
         false => policy.settings().webhook.enabled.then_some(Configuration::Own(policy))?,
     };
     let installation = policies.installation();
@@ -87,13 +101,34 @@ fn configuration(policy: &AcceptedPolicy, policies: &PolicySet, is_shared_printe
     Some(configuration.build(route).0)
 }
 
+/// The namespaces that a preview knows of, and that the policy may reach.
+fn namespaces_for<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> BTreeSet<&'a str> {
+    policy
+        .namespaces()
+        .map_or_else(|| context.namespace_names().collect(), |names| names.iter().map(String::as_str).collect())
+}
+
+fn copies<'a>(
+    policy: &'a AcceptedPolicy,
+    context: &'a PolicyContext,
+    printed: &mut PrintedOnce,
+) -> impl Iterator<Item = Value> + use<'a> {
+    let mut names =
+        if policy.all_copies().next().is_some() { namespaces_for(policy, context) } else { BTreeSet::new() };
+    // What the operator keeps for itself is of no interest.
+    names.remove(&*context.policies.installation().namespace);
+    let mut wanted = Vec::from_iter(
+        names.into_iter().flat_map(|name| wanted_by(policy, &context.policies, &context.namespace(name))),
+    );
+    wanted.retain(|it| {
+        matches!(it.claim, CopyClaim::LostTo(_)) || printed.copies.insert((it.copy.entry.kind, it.key.clone()))
+    });
+    wanted.into_iter().filter_map(|wanted| context.sources.printable(&wanted))
+}
+
 fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> impl Iterator<Item = Value> + 'a {
     let (spec, installation) = (policy.settings(), context.policies.installation());
-    let candidates: BTreeSet<&str> = match policy.namespaces() {
-        _ if !spec.pod_template.enabled => BTreeSet::new(),
-        Some(names) => names.iter().map(String::as_str).collect(),
-        None => context.namespace_names().collect(),
-    };
+    let candidates = if spec.pod_template.enabled { namespaces_for(policy, context) } else { BTreeSet::new() };
     let sharing = Vec::from_iter(context.policies.sharing(policy.pod_template_name()));
     let mut noted = BTreeSet::new();
     candidates.into_iter().filter_map(move |name| {

@@ -264,7 +264,7 @@ fn without_our_own_managed_fields(object: &str) -> Cow<'_, str> {
     }
 }
 
-fn action(verb: &str, kind: Kind, key: &Key) -> String {
+pub(super) fn action(verb: &str, kind: Kind, key: &Key) -> String {
     match (&*key.namespace, &*key.name) {
         ("", "") => format!("{verb} {}", kind.plural),
         (namespace, "") => format!("{verb} {} in {namespace}", kind.plural),

@@ -45,7 +45,7 @@ impl<'a> RawObject<'a> {
         serde_json::from_str(self.json).map(Some)
     }
 
-    fn version(&self) -> Version {
+    pub fn version(&self) -> Version {
         Version::parse(&self.metadata.resource_version)
     }
 }

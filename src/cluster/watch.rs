@@ -18,8 +18,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{info, warn};
 
 use super::store::{Delivery, RawObject, Sink, Version, WatchState};
-use super::{Failure, backoff};
+use super::{Api, Error, Failure, api, backoff};
 use crate::api::Kind;
+use crate::inventory::Key;
 
 /// The server ends each watch after this many seconds, so a connection that stays silent for longer is dead.
 const WATCH_SECONDS: u32 = 30;
@@ -181,6 +182,12 @@ impl Watch {
     /// Reads the objects of one namespace again, beside the watch.
     pub async fn reread(&self, client: &Client, namespace: &str) -> Result<(), Failure> {
         self.read_pages(client, namespace, Delivery::Reread).await.map(drop)
+    }
+
+    /// [`Self::list`], for a caller that will not watch.
+    pub async fn list_once(&self, api: &Api) -> Result<(), Error> {
+        let action = || api::action("list", self.kind, &Key::new(&self.namespace, ""));
+        self.list(api.client()).await.map(drop).map_err(|failure| Error { action: action(), failure })
     }
 
     /// Fills the sinks once, and gives the version of the list.

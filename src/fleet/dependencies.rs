@@ -12,9 +12,10 @@ use k8s_openapi::jiff::Timestamp;
 use super::status;
 use crate::admission::{Candidate, Pin};
 use crate::api::conditions::{self, Phase, Summary};
+use crate::api::copies::CopyEntry;
 use crate::api::poddefaults::{DependencyWait, WAITING_FOR_DEPENDENCIES};
 use crate::api::{Kind, PodDefaults, labels};
-use crate::inventory::{Namespace, SlimPod};
+use crate::inventory::{Namespace, SlimPod, SourceFault};
 use crate::policy::needs::NeededObject;
 use crate::policy::{AcceptedPolicy, Installation, PolicySet};
 
@@ -36,6 +37,12 @@ impl MissingObjects {
         let place = if namespace.is_empty() { "the cluster" } else { namespace };
         let room = NAMED + 1 - self.0.len();
         self.0.extend(needs.into_iter().take(room).map(|(kind, name)| format!("{kind} {name} in {place}")));
+    }
+
+    pub fn add_source(&mut self, entry: &CopyEntry, fault: &SourceFault) {
+        if !self.is_full() {
+            self.0.push(format!("the source {entry}, which {fault}"));
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,7 +104,8 @@ impl Availability {
                 break;
             }
         }
-        let kinds = all_needs.iter().map(|(kind, _)| *kind);
+        // That a Secret cannot be read is the rule, and no fault.
+        let kinds = all_needs.iter().map(|(kind, _)| *kind).filter(|kind| *kind != Kind::SECRET);
         Self { missing, unreadable: kinds.filter(|kind| exists(*kind, "", "").is_none()).collect() }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use k8s_openapi::jiff::Timestamp;
 
 use super::census::Tally;
+use super::copies::CopyFindings;
 use super::dependencies::Availability;
 use super::rollout::{RolloutPlan, remark};
 use super::status::{self, Publication};
@@ -27,6 +28,7 @@ pub struct PolicyFindings<'a> {
     /// Whether the tally covers the policy's whole scope.
     pub is_counted: bool,
     pub webhook: Option<Publication>,
+    /// The report on its copies and PodTemplates.
     pub templates: Option<Publication>,
     pub tally: Option<Tally>,
     pub dependencies: Availability,
@@ -51,7 +53,15 @@ impl PolicyFindings<'_> {
     /// The status to write. It stays as it is while there is nothing new to say, as when a new leader has not looked
     /// yet.
     pub fn status(&self, policy: &PodDefaults, in_force: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
-        status::with_dependencies(self.readiness_and_counts(policy, in_force, now), policy, &self.dependencies, now)
+        let mut status = self.readiness_and_counts(policy, in_force, now);
+        let has_copies = in_force.all_copies().next().is_some();
+        let copies = match &self.templates {
+            Some(report) => report.copies.clone(),
+            None if has_copies => return status,
+            None => CopyFindings::default(),
+        };
+        status.copy_counts = has_copies.then_some(copies.counts);
+        status::with_dependencies(status, policy, &self.dependencies, &copies, now)
     }
 
     fn readiness_and_counts(

@@ -2,6 +2,7 @@
 
 mod attribution;
 pub mod census;
+pub mod copies;
 pub mod dependencies;
 pub mod edit;
 pub mod findings;

@@ -1,10 +1,14 @@
 //! What a policy's status says.
 
+use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 
 use super::census::Tally;
+use super::copies::CopyFindings;
+use super::copies::content::STILLNESS;
 use super::dependencies::Availability;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
+use crate::api::copies::TrackedContent;
 use crate::api::poddefaults::{DEPENDENCIES_READY, WORKLOADS_HEALTHY};
 use crate::api::rollout::RolloutStatus;
 use crate::api::{FieldProblem, PodDefaults, PodDefaultsStatus};
@@ -22,6 +26,7 @@ pub struct Publication {
     pub failures: Vec<String>,
     /// Why no probe came through.
     pub unreachable: Option<String>,
+    pub copies: CopyFindings,
 }
 
 impl Publication {
@@ -33,7 +38,7 @@ impl Publication {
     pub fn and(mut self, other: Self) -> Self {
         self.conflicts.extend(other.conflicts);
         self.failures.extend(other.failures);
-        Self { unreachable: self.unreachable.or(other.unreachable), ..self }
+        Self { unreachable: self.unreachable.or(other.unreachable), copies: self.copies.and(other.copies), ..self }
     }
 
     /// What a team may see of the shared configuration's faults. The API server's message can name any namespace.
@@ -64,7 +69,9 @@ impl Publication {
             1 => format!("revision {revision} is in force in 1 namespace"),
             count => format!("revision {revision} is in force in {count} namespaces"),
         };
-        if !spec.webhook.enabled {
+        if spec.only_copies {
+            message += "; it only copies, so no pod is changed";
+        } else if !spec.webhook.enabled {
             message += "; webhook.enabled is false, so no pod is changed";
         }
         if spec.pod_template.enabled && !self.left_out.is_empty() {
@@ -101,6 +108,18 @@ pub fn with_what_stays_in_force(policy: &PodDefaults, why: &str) -> String {
     }
 }
 
+/// The summary while new `contents` of tracked sources have not been still for long enough.
+pub fn source_changed(in_force: &AcceptedPolicy, contents: &[TrackedContent]) -> Summary {
+    let changed = in_force
+        .copies()
+        .iter()
+        .filter(|copy| copy.is_tracked && copy.tracked_content().is_none_or(|it| !contents.contains(&it)));
+    let sources = changed.map(|copy| &copy.entry).join(", ");
+    let message =
+        format!("{sources} has new content, which is rolled out once it has been still for {} s", STILLNESS.as_secs());
+    Summary::new(Phase::Reconciling, "SourceChanged", message)
+}
+
 /// Takes a team policy out of force.
 pub fn barred(policy: &PodDefaults, obstacle: &Summary, now: Timestamp) -> PodDefaultsStatus {
     let conditions = next_conditions(policy, now).summary(obstacle).finish();
@@ -124,6 +143,7 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
         rollout: staging::opening_status(policy, accepted),
         accepted_spec: Some(accepted.spec().clone()),
         revision: Some(accepted.revision().to_owned()),
+        copies: accepted.contents(),
         ..status
     }
 }
@@ -174,13 +194,29 @@ pub fn with_dependencies(
     mut status: PodDefaultsStatus,
     policy: &PodDefaults,
     Availability { missing, unreadable }: &Availability,
+    copies: &CopyFindings,
     now: Timestamp,
 ) -> PodDefaultsStatus {
     let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
     let builder = Conditions::new(before, status.observed_generation.unwrap_or(generation(policy)), now);
-    let builder = if !missing.is_empty() {
-        let message = format!("it needs {missing}; new pods there cannot start until that exists");
-        builder.with(DEPENDENCIES_READY, false, "Missing", &message)
+    let builder = if !missing.is_empty() || !copies.missing.is_empty() {
+        let of_needs =
+            (!missing.is_empty()).then(|| format!("it needs {missing}; new pods there cannot start until that exists"));
+        let of_copies = (!copies.missing.is_empty()).then(|| CopyFindings::in_words(&copies.missing));
+        builder.with(
+            DEPENDENCIES_READY,
+            false,
+            "Missing",
+            &Vec::from_iter(of_needs.into_iter().chain(of_copies)).join("; "),
+        )
+    } else if !copies.conflicts.is_empty() {
+        let advice = "pods there use what they find; delete that object, or give one of the sources another name";
+        builder.with(
+            DEPENDENCIES_READY,
+            false,
+            conditions::CONFLICT,
+            &format!("{}; {advice}", CopyFindings::in_words(&copies.conflicts)),
+        )
     } else if !unreadable.is_empty() {
         let kinds = Vec::from_iter(unreadable.iter().map(|kind| kind.plural)).join(" or ");
         let message = format!("the operator cannot list {kinds}; give it the chart's ClusterRole, and see its log");

@@ -6,6 +6,7 @@
 
 mod any_object;
 mod claim;
+mod copy;
 mod ended_jobs;
 mod event;
 mod evidence;
@@ -25,6 +26,7 @@ mod workload;
 
 pub use any_object::{AnyObject, Definition};
 pub use claim::Claim;
+pub use copy::{CONTENT_HASH_LENGTH, CopyContent, CopySource, LiveCopy, SourceFault};
 pub use ended_jobs::EndedJobs;
 pub use event::{Event, EventReason};
 pub use evidence::Evidence;

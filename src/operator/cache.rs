@@ -9,10 +9,12 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 
 use super::context::Context;
+use super::copy_stores::CopyStores;
 use super::names::ObjectNames;
 use super::reconcile::cached::Cached;
 use super::reconcile::resource::Owner;
 use crate::admission::NamespaceFacts;
+use crate::api::copies::CopyKind;
 use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{Api, Delivery, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
@@ -41,6 +43,7 @@ pub struct Cache {
     kubernetes_minor: Arc<RwLock<Option<u32>>>,
     pub config_maps: Arc<Store<ConfigMapKeys>>,
     pub names: ObjectNames,
+    pub copies: CopyStores,
     /// These five hold only objects with podtailor's `managed-by` label, indexed by their resource.
     pub webhook_configurations: Arc<Store<Owned>>,
     pub pod_templates: Arc<Store<Owned>>,
@@ -51,8 +54,9 @@ pub struct Cache {
     watches: Vec<Arc<Watch>>,
 }
 
-impl Default for Cache {
-    fn default() -> Self {
+impl Cache {
+    /// `secret_names` are those of the Secrets that the operator may see.
+    pub fn new(secret_names: &[String]) -> Self {
         let owned = || Store::indexed(|object| Owned::from_text(object.json), Owned::owner_place);
         let mut cache = Self {
             policies: Store::new(Cached::read),
@@ -68,6 +72,7 @@ impl Default for Cache {
                 Ok(Some(ConfigMapKeys::read(it.json)?).filter(|keys| keys.count() <= MOST_CACHED_KEYS))
             }),
             names: ObjectNames::default(),
+            copies: CopyStores::new(secret_names),
             webhook_configurations: owned(),
             pod_templates: owned(),
             owned_deployments: owned(),
@@ -128,6 +133,7 @@ impl Cache {
             Watch::new(Kind::DISRUPTION_BUDGET, self.budgets.clone()).labels(ours()),
         ]);
         self.names.join(&mut watches);
+        self.copies.join(&mut watches);
         watches
     }
 
@@ -167,6 +173,15 @@ impl Cache {
     /// The stores of policies, in the order of [`Kind::POLICIES`].
     pub fn policy_stores(&self) -> [&Arc<Store<Cached<PodDefaults>>>; 2] {
         [&self.policies, &self.team_policies]
+    }
+
+    /// None while that cannot be told, as for a Secret that the chart does not name.
+    pub fn exists(&self, kind: Kind, namespace: &str, name: &str) -> Option<bool> {
+        if kind != Kind::SECRET {
+            return self.names.exists(kind, namespace, name);
+        }
+        let store = self.copies.of(CopyKind::Secret, name).filter(|store| store.is_filled())?;
+        Some(store.get(namespace, name).is_some())
     }
 
     /// The namespaces that a policy of this kind can reach at all.
@@ -272,7 +287,7 @@ mod tests {
 
     #[test]
     fn config_map_with_very_many_keys_is_known_only_by_name() {
-        let cache = Cache::default();
+        let cache = Cache::new(&[]);
         let watch = cache.watches.iter().find(|watch| watch.kind == Kind::CONFIG_MAP).unwrap();
         assert_eq!(cache.names.exists(Kind::CONFIG_MAP, "shop", "small"), None);
         for (name, keys) in [("small", MOST_CACHED_KEYS), ("large", MOST_CACHED_KEYS + 1)] {
@@ -291,7 +306,7 @@ mod tests {
 
     #[test]
     fn admission_waits_until_each_kind_is_listed_or_a_refining_one_is_refused() {
-        let cache = Cache::default();
+        let cache = Cache::new(&[]);
         let mut ready = std::pin::pin!(cache.ready_for_admission());
         let refining: [&dyn Sink; 5] = [
             &*cache.team_policies,

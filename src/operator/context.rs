@@ -44,7 +44,7 @@ impl Context {
         events: EventRecorder,
         background: Handle,
     ) -> Self {
-        let cache = Arc::new(Cache::default());
+        let cache = Arc::new(Cache::new(&settings.copy_secrets));
         Self {
             policies: InForce::new(&settings, &cache),
             settings,

@@ -2,6 +2,7 @@
 
 mod cache;
 mod context;
+mod copy_stores;
 
 mod environment;
 mod in_force;

@@ -29,6 +29,12 @@ pub struct OperatorSettings {
     /// Delete the pods that a withdrawn revision of a policy has stranded, which takes the right to delete pods
     #[arg(long)]
     pub healing: bool,
+    /// The names of the Secrets that policies may copy, which takes the rights on Secrets of those names
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = subdomain)]
+    pub copy_secrets: Vec<String>,
+    /// Let no policy copy ConfigMaps
+    #[arg(long)]
+    pub no_config_map_copies: bool,
     /// The kinds besides workloads that an Environment may depend on, such as clusters.postgresql.cnpg.io
     #[arg(long, value_name = "PLURAL.GROUP,...", value_delimiter = ',', default_value = "persistentvolumeclaims,services", value_parser = dependency_kind)]
     pub dependency_kinds: Vec<String>,

@@ -6,12 +6,14 @@ use std::sync::{Arc, OnceLock};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::copies::{self, PolicyCopy};
 use super::effect::Effect;
 use super::revision::revision;
 use super::rules::Rules;
 use super::staging::{self, Staging};
 use super::teams;
 use super::validate::validate;
+use crate::api::copies::TrackedContent;
 use crate::api::poddefaults::{FailurePolicy, PodTemplate, WebhookSettings};
 use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
@@ -55,6 +57,9 @@ pub struct Settings {
     pub webhook: WebhookSettings,
     pub pod_template: PodTemplate,
     pub rollout: Option<Rollout>,
+    pub copies: Vec<PolicyCopy>,
+    /// Whether it only copies. No pod then needs to be sent to the webhook.
+    pub only_copies: bool,
     pub suspend: bool,
 }
 
@@ -72,12 +77,17 @@ impl PartialEq for ParsedRules {
 impl AcceptedPolicy {
     /// The policy's spec as it is written, staged beside what its status says is settled.
     pub fn accept(policy: &PodDefaults) -> Result<Self, Vec<FieldProblem>> {
+        Self::accept_with(policy, policy.status.as_ref().map_or(&[], |status| &status.copies))
+    }
+
+    /// [`Self::accept`], with this content of its tracked copies.
+    pub fn accept_with(policy: &PodDefaults, contents: &[TrackedContent]) -> Result<Self, Vec<FieldProblem>> {
         let problems = validate(policy);
         if !problems.is_empty() {
             return Err(problems);
         }
         let generation = policy.metadata.generation.unwrap_or(1);
-        let mut accepted = Self::new(policy, generation, json!(policy.spec).into(), policy.spec.clone());
+        let mut accepted = Self::new(policy, generation, json!(policy.spec).into(), policy.spec.clone(), contents);
         accepted.stage(policy, staging::status_for(policy, &accepted).as_ref());
         // With nothing settled, a preview shows where the rollout ends.
         let is_for_all = policy.spec.rollout.as_ref().is_none_or(|rollout| rollout.namespace_selector.is_none());
@@ -90,7 +100,8 @@ impl AcceptedPolicy {
     /// The generation that a live policy's status says is in force, if any is and this release can read all of it.
     pub fn in_force(policy: &PodDefaults) -> Option<Self> {
         let status = policy.status.as_ref().filter(|_| policy.metadata.deletion_timestamp.is_none())?;
-        let mut in_force = Self::read(policy, status.accepted_generation?, status.accepted_spec.as_ref()?)?;
+        let mut in_force =
+            Self::read(policy, status.accepted_generation?, status.accepted_spec.as_ref()?, &status.copies)?;
         // The switch for an emergency, which must also work on a policy that is suspended or has a bad edit.
         in_force.settings.webhook.enabled &= policy.spec.webhook.enabled;
         in_force.settings.suspend = policy.spec.suspend;
@@ -115,28 +126,40 @@ impl AcceptedPolicy {
     }
 
     /// None if this release cannot read all of the stored spec, or if it is a team's and past today's bounds.
-    fn read(policy: &PodDefaults, generation: i64, stored: &StoredSpec) -> Option<Self> {
+    fn read(policy: &PodDefaults, generation: i64, stored: &StoredSpec, contents: &[TrackedContent]) -> Option<Self> {
         if policy.team().is_some() && teams::exceeds_bounds(stored) {
             return None;
         }
-        Some(Self::new(policy, generation, stored.clone(), stored.read()?))
+        Some(Self::new(policy, generation, stored.clone(), stored.read()?, contents))
     }
 
     /// `stored` is the text of `spec`.
-    fn new(policy: &PodDefaults, generation: i64, stored: StoredSpec, spec: PodDefaultsSpec) -> Self {
+    fn new(
+        policy: &PodDefaults,
+        generation: i64,
+        stored: StoredSpec,
+        mut spec: PodDefaultsSpec,
+        contents: &[TrackedContent],
+    ) -> Self {
         let key = Key::new(policy.team().unwrap_or_default(), policy.metadata.name.as_deref().unwrap_or_default());
         let has_fragments = spec.r#match.is_some() || !spec.exclude.is_empty();
+        let copies = PolicyCopy::all_of(&spec, contents);
+        let revision = revision(&spec, &Vec::from_iter(copies.iter().filter_map(PolicyCopy::tracked_content)));
+        let only_copies = copies::is_all_that_it_does(&spec, &copies);
+        copies::refer_to_versions(&mut spec, &copies);
         let settings = Settings {
+            copies,
+            only_copies,
             namespaces: spec.namespaces.clone(),
             namespace_selector: spec.namespace_selector.clone(),
             allow_opt_out: spec.allow_opt_out,
             priority: spec.priority,
-            webhook: spec.webhook.clone(),
+            webhook: WebhookSettings { enabled: spec.webhook.enabled && !only_copies, ..spec.webhook.clone() },
             pod_template: spec.pod_template.clone(),
             rollout: spec.rollout.clone(),
             suspend: spec.suspend,
         };
-        let revision = revision(&spec);
+
         let rules = Rules::from(spec);
         let mut sources = rules.variables.iter().flat_map(|variable| &variable.from);
         Self {
@@ -156,6 +179,20 @@ impl AcceptedPolicy {
             rules: ParsedRules(Arc::new(rules).into()),
             staging: None,
             is_settled_version: false,
+        }
+    }
+
+    /// The same policy with other content of its tracked copies.
+    #[must_use]
+    pub fn with_contents(&self, contents: &[TrackedContent]) -> Self {
+        let resource = PodDefaults::new(&self.name, PodDefaultsSpec::default());
+        let Self { revision, rules, settings, .. } =
+            Self::new(&resource, self.generation, self.spec.clone(), self.spec.read_again(), contents);
+        Self {
+            revision,
+            rules,
+            settings: Settings { copies: settings.copies, ..self.settings.clone() },
+            ..self.clone()
         }
     }
 
@@ -179,7 +216,9 @@ impl AcceptedPolicy {
     /// Stages an edit as the operator would, beside what the `stored` policy has settled.
     pub fn take_the_place_of(&mut self, mut stored: Value) {
         stored["spec"] = self.spec.json();
-        if let Some(edited) = serde_json::from_value(stored).ok().and_then(|it| Self::accept(&it).ok()) {
+        if let Some(edited) =
+            serde_json::from_value(stored).ok().and_then(|it| Self::accept_with(&it, &self.contents()).ok())
+        {
             self.staging = edited.staging;
         }
     }
@@ -190,7 +229,10 @@ impl AcceptedPolicy {
         else {
             return;
         };
-        let settled = status.settled_spec.as_ref().and_then(|spec| Self::read(resource, self.generation, spec));
+        let settled = status
+            .settled_spec
+            .as_ref()
+            .and_then(|spec| Self::read(resource, self.generation, spec, &status.settled_copies));
         let settled = settled.map(|mut settled| {
             settled.settings.webhook.enabled &= self.settings.webhook.enabled;
             settled.settings.rollout.clone_from(&self.settings.rollout);
@@ -324,7 +366,11 @@ impl AcceptedPolicy {
     pub fn ignored(&self) -> Vec<FieldProblem> {
         let spec: PodDefaultsSpec = self.spec.read_again();
         let parts = [(&spec.template, "spec.template.spec"), (&spec.r#override, lint::OVERRIDE)];
-        parts.into_iter().flat_map(|(part, path)| lint::ignored(&part.spec, path)).collect()
+        parts
+            .into_iter()
+            .flat_map(|(part, path)| lint::ignored(&part.spec, path))
+            .chain(copies::unused(&spec))
+            .collect()
     }
 
     /// Sorts first the one whose template wins a clash. Each namespace's team policies stand together.

@@ -77,12 +77,15 @@ impl Installation {
             && !fragments_rule_out(policy, namespace)
     }
 
+    /// Whether the namespace gets this version's copies.
+    pub fn copies_to(&self, version: &AcceptedPolicy, namespace: &Namespace) -> bool {
+        self.out_of_scope(version, namespace).is_none() && !fragments_rule_out(version, namespace)
+    }
+
     /// Whether any pod in the namespace can get this version, from the webhook or through a PodTemplate.
     pub fn can_give(&self, version: &AcceptedPolicy, namespace: &Namespace) -> bool {
         let settings = version.settings();
-        (settings.webhook.enabled || settings.pod_template.enabled)
-            && self.out_of_scope(version, namespace).is_none()
-            && !fragments_rule_out(version, namespace)
+        (settings.webhook.enabled || settings.pod_template.enabled) && self.copies_to(version, namespace)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A policy by itself: whether it is valid, its revision, and which namespaces it reaches.
 
 mod accepted;
+mod copies;
 mod effect;
 pub mod fragment;
 mod index;
@@ -18,6 +19,7 @@ mod validate;
 pub mod variables;
 
 pub use self::accepted::AcceptedPolicy;
+pub use self::copies::PolicyCopy;
 pub use self::effect::Effect;
 pub use self::installation::{Installation, OutOfScope};
 pub use self::rules::Rules;

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::{AcceptedPolicy, variables};
 use crate::api::Kind;
-use crate::pod::{entries, items, name_of};
+use crate::pod::{Need, named_objects};
 
-/// The kinds that a policy can need. Secrets are not among them, since the operator may not see those.
+/// The kinds of which the operator knows every name. Of Secrets it knows only those that the chart names.
 pub const NEEDED_KINDS: [Kind; 5] =
     [Kind::PRIORITY_CLASS, Kind::RUNTIME_CLASS, Kind::SERVICE_ACCOUNT, Kind::CLAIM, Kind::CONFIG_MAP];
 
@@ -19,54 +19,36 @@ const NAMES: [(&str, Kind); 3] = [
     ("serviceAccountName", Kind::SERVICE_ACCOUNT),
 ];
 
-/// A field that refers to an object, and the field within that which has the name.
-const REFERENCES: [(&str, &str, Kind); 9] = [
-    ("configMap", "name", Kind::CONFIG_MAP),
-    ("configMapRef", "name", Kind::CONFIG_MAP),
-    ("configMapKeyRef", "name", Kind::CONFIG_MAP),
-    ("secret", "name", Kind::SECRET),
-    ("secret", "secretName", Kind::SECRET),
-    ("secretRef", "name", Kind::SECRET),
-    ("secretKeyRef", "name", Kind::SECRET),
-    ("nodePublishSecretRef", "name", Kind::SECRET),
-    ("persistentVolumeClaim", "claimName", Kind::CLAIM),
-];
-
 /// The kind and name of an object. A namespaced one is looked for in the pod's namespace.
 pub type NeededObject<'a> = (Kind, &'a str);
 
 impl AcceptedPolicy {
     /// What it names by a fixed name and does not mark `optional`. A name with a variable in it differs from pod to pod.
+    /// What it copies is left out, since that needs only its source.
     pub fn needs(&self) -> BTreeSet<NeededObject<'_>> {
         let mut needs = BTreeSet::new();
         for effect in [self.effect()].into_iter().chain(self.debug_effect()) {
             for spec in [&effect.template["spec"], &effect.overlay["spec"]] {
                 needs.extend(NAMES.iter().filter_map(|(field, kind)| Some((*kind, spec[field].as_str()?))));
-                collect_references(spec, &mut needs);
+                needs.extend(needed_for(spec, &[Need::Required]));
             }
         }
         let is_fixed = |name: &str| variables::references(name, &self.rules().variables).is_empty();
-        needs.retain(|(kind, name)| NEEDED_KINDS.contains(kind) && !name.is_empty() && is_fixed(name));
+        needs.retain(|(kind, name)| {
+            !self.copies().iter().any(|copy| copy.provides(*kind, name)) && !name.is_empty() && is_fixed(name)
+        });
         needs
     }
 }
 
 /// The ConfigMaps, Secrets and claims that the pod `new` needs, and `old` does not.
 pub fn newly_needed<'a>(old: &'a Value, new: &'a Value) -> Vec<NeededObject<'a>> {
-    let [old, new] = [old, new].map(|pod| {
-        let mut needs =
-            BTreeSet::from_iter(items(&pod["spec"]["imagePullSecrets"]).iter().map(|it| (Kind::SECRET, name_of(it))));
-        collect_references(&pod["spec"], &mut needs);
-        needs
-    });
+    let [old, new] =
+        [old, new].map(|pod| BTreeSet::from_iter(needed_for(&pod["spec"], &[Need::Required, Need::ToPull])));
     new.difference(&old).copied().collect()
 }
 
-fn collect_references<'a>(value: &'a Value, needs: &mut BTreeSet<NeededObject<'a>>) {
-    for (field, inner) in entries(value).filter(|(_, inner)| inner["optional"] != true) {
-        let references = REFERENCES.iter().filter(|(name, ..)| name == field);
-        needs.extend(references.filter_map(|(_, name, kind)| Some((*kind, inner[name].as_str()?))));
-        collect_references(inner, needs);
-    }
-    items(value).iter().for_each(|entry| collect_references(entry, needs));
+fn needed_for<'a>(spec: &'a Value, needs: &[Need]) -> impl Iterator<Item = NeededObject<'a>> {
+    let objects = named_objects(spec).into_iter().filter(|object| needs.contains(&object.need));
+    objects.filter_map(|object| Some((Kind::known("v1", object.kind)?, object.name)))
 }

@@ -22,7 +22,7 @@ pub struct Rules {
     pub init_container_position: InitContainerPosition,
     pub on_pods: Effect,
     pub on_debug_containers: Option<Effect>,
-    /// Whether it has `remove` or `images` and no template of either kind, which leaves nothing for a PodTemplate.
+    /// Whether it has `remove`, `images` or `copies` and no template of either kind, which leaves nothing for a PodTemplate.
     pub only_edits: bool,
 }
 
@@ -32,7 +32,8 @@ impl From<PodDefaultsSpec> for Rules {
         Self {
             on_pods: Effect::on_pods(&spec),
             on_debug_containers: Effect::on_debug_containers(&spec),
-            only_edits: !has_templates && (!spec.remove.is_empty() || !spec.images.is_empty()),
+            only_edits: !has_templates
+                && (!spec.remove.is_empty() || !spec.images.is_empty() || !spec.copies.is_empty()),
             selector: spec.selector,
             r#match: spec.r#match,
             exclude: spec.exclude,

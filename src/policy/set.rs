@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
+
 use super::index::Index;
 use super::shared_scope::{SharedScope, team_namespaces};
 use super::{AcceptedPolicy, Installation};
@@ -34,6 +36,8 @@ struct ClusterPolicies {
     positions: HashMap<String, usize>,
     index: Index,
     fields_read: FieldSet,
+    /// The positions of those that have copies.
+    copying: Vec<usize>,
 }
 
 impl PolicySet {
@@ -46,8 +50,15 @@ impl PolicySet {
         let policies = teams.split_off(teams.partition_point(|policy| policy.tier() == Tier::Team));
         let positions = policies.iter().enumerate().map(|(at, policy)| (policy.name().to_owned(), at)).collect();
         let fields_read = fields_read_by(policies.iter().map(Arc::as_ref));
-        let cluster =
-            Arc::new(ClusterPolicies { installation, index: Index::new(&policies), fields_read, positions, policies });
+        let copying = policies.iter().positions(|policy| policy.all_copies().next().is_some()).collect();
+        let cluster = Arc::new(ClusterPolicies {
+            installation,
+            copying,
+            index: Index::new(&policies),
+            fields_read,
+            positions,
+            policies,
+        });
         Self { teams, cluster, fail_open, shared_scope: OnceLock::new(), by_pod_template: OnceLock::new() }
     }
 
@@ -167,6 +178,11 @@ impl PolicySet {
     /// The policies that reach a namespace, whatever pods they select.
     pub fn reaching(&self, namespace: &Namespace) -> impl Iterator<Item = &AcceptedPolicy> {
         self.known_in(&namespace.name).filter(move |policy| self.installation().reaches(policy, namespace))
+    }
+
+    /// The policies that have copies, the strongest first.
+    pub fn copying(&self) -> impl Iterator<Item = &AcceptedPolicy> {
+        self.cluster.copying.iter().map(|position| &*self.cluster.policies[*position])
     }
 
     /// Each with the only namespace whose pods it judges.

@@ -83,6 +83,7 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
     let mut status = before.and_then(|status| status.rollout.clone()).unwrap_or_else(|| RolloutStatus {
         settled_spec: before.and_then(|status| status.accepted_spec.clone()),
         settled_revision: before.and_then(|status| status.revision.clone()),
+        settled_copies: before.map(|status| status.copies.clone()).unwrap_or_default(),
         ..RolloutStatus::default()
     });
 
@@ -101,10 +102,12 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
             }
             is_interrupted || still_counts(restart)
         });
-        let RolloutStatus { settled_spec, settled_revision, updated, pending, left, restarts, .. } = status;
+        let RolloutStatus { settled_spec, settled_revision, settled_copies, updated, pending, left, restarts, .. } =
+            status;
         status = RolloutStatus {
             settled_spec,
             settled_revision,
+            settled_copies,
             updated,
             pending,
             left,

@@ -88,6 +88,12 @@ spec:
             {{- if dig "healing" "enabled" true .Values.AsMap }}
             - --healing
             {{- end }}
+            {{- if not (dig "copies" "configMaps" true .Values.AsMap) }}
+            - --no-config-map-copies
+            {{- end }}
+            {{- with dig "copies" "secrets" list .Values.AsMap }}
+            - --copy-secrets={{ join "," . }}
+            {{- end }}
             - --dependency-kinds={{ include "podtailor.dependencyKinds" . }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}

@@ -114,6 +114,26 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  {{- if dig "copies" "configMaps" true .Values.AsMap }}
+  # A policy's copies of ConfigMaps.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, patch, delete]
+  {{- end }}
+  {{- with dig "copies" "secrets" list .Values.AsMap }}
+  {{- if has (include "podtailor.tlsSecret" $) . }}
+  {{- fail "copies.secrets names the Secret that holds podtailor's own certificate; remove that name" }}
+  {{- end }}
+  # A policy's copies of Secrets, and their sources. The names also limit `create`, since it is made by an apply.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: {{ toJson . }}
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
+  # A copy is kept for as long as a workload names it.
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [list]
   {{- if dig "restarts" "enabled" false .Values.AsMap }}
   # A policy's rollout restarts workloads.
   - apiGroups: [apps]

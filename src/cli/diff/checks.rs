@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 use super::scene::Scene;
 use super::{Problem, WorkloadChange};
 use crate::api::{Kind, labels};
+use crate::cli::preview::PolicyContext;
 use crate::cli::verdicts::Address;
 use crate::cli::{CommandError, output};
 use crate::cluster::{Api, Failure};
+use crate::fleet::copies::wanted_by;
 use crate::inventory::Key;
 use crate::policy::needs::newly_needed;
 
@@ -53,7 +55,7 @@ pub async fn ask_the_cluster(api: &Api, scene: &Scene, outcomes: &mut [WorkloadC
         output::note(format!("you may not create pods in {}, so no dry run was made there", unasked.iter().join(", ")));
     }
     note_strict_policies(scene, &changed);
-    find_missing_objects(api, &mut changed).await
+    find_missing_objects(api, &scene.after, &mut changed).await
 }
 
 /// A pod that is refused today is no fault of the edit's.
@@ -102,10 +104,21 @@ fn note_strict_policies(Scene { before, .. }: &Scene, changed: &[&mut WorkloadCh
     }
 }
 
-async fn find_missing_objects(api: &Api, changed: &mut [&mut WorkloadChange]) -> Result<(), CommandError> {
+async fn find_missing_objects(
+    api: &Api,
+    after: &PolicyContext,
+    changed: &mut [&mut WorkloadChange],
+) -> Result<(), CommandError> {
     let mut users = BTreeMap::<_, Vec<_>>::new();
     for (index, WorkloadChange { key, pods, .. }) in changed.iter().map(|outcome| &**outcome).enumerate() {
-        for (kind, name) in newly_needed(&pods.old, &pods.new) {
+        let namespace = after.namespace(&key.namespace);
+        let copies =
+            Vec::from_iter(after.policies.copying().flat_map(|policy| wanted_by(policy, &after.policies, &namespace)));
+        let is_copied =
+            |kind: Kind, name: &str| copies.iter().any(|it| it.copy.entry.kind.kind() == kind && it.key.name == name);
+        for (kind, name) in
+            newly_needed(&pods.old, &pods.new).into_iter().filter(|(kind, name)| !is_copied(*kind, name))
+        {
             users.entry((kind, Key::new(&key.namespace, name))).or_default().push(index);
         }
     }

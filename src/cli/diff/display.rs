@@ -111,7 +111,9 @@ impl Line {
         let (sign, value) = match &self.shown {
             [Some(old), Some(new)] => (style("~").yellow(), format!("{old} -> {new}")),
             [Some(old), None] => (style("-").red(), old.clone()),
-            [None, new] => (style("+").green(), new.clone().unwrap_or_default()),
+            [None, Some(new)] => (style("+").green(), new.clone()),
+            // A Secret's content is never shown.
+            [None, None] => (style("~").yellow(), "new content".to_owned()),
         };
         vec![format!("  {sign} {}", clean(&self.path.short())), value]
     }

@@ -4,6 +4,7 @@ mod checks;
 mod display;
 mod scene;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -20,7 +21,7 @@ use crate::fleet::edit::Pods;
 use crate::inventory::PodSource;
 use crate::manifest::ManifestFormat;
 use crate::manifest::schema::UnknownFields;
-use crate::pod::{Difference, differences};
+use crate::pod::{Difference, PodPath, differences};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,11 +79,11 @@ enum Problem {
 
 pub fn run(args: DiffArgs) -> Result<Exit, CommandError> {
     let outcomes = match &args.against {
-        Some(file) => compare(&Scene::saved(file, &Edit::read(&args, args.namespace.offline())?, &args)?),
+        Some(file) => compare(&Scene::saved(file, Edit::read(&args, args.namespace.offline())?, &args)?),
         None => connection::block_on(async {
             let api = Api::new(args.connection.client().await?);
             let edit = Edit::read(&args, args.namespace.in_cluster(api.client()))?;
-            let scene = Scene::live(&api, &edit, args.namespace.name.as_deref()).await?;
+            let scene = Scene::live(&api, edit, args.namespace.name.as_deref()).await?;
             let mut outcomes = compare(&scene);
             checks::ask_the_cluster(&api, &scene, &mut outcomes).await?;
             Ok(outcomes)
@@ -110,12 +111,28 @@ fn compare(scene: &Scene) -> Vec<WorkloadChange> {
 }
 
 fn outcome(scene: &Scene, workload: &PodSource) -> WorkloadChange {
-    let [old, new]: [Value; 2] = [&scene.before, &scene.after]
-        .map(|context| context.received(&context.tailor_next_pod(workload).tailored.pod, workload.namespace()));
+    let [before, after] = [&scene.before, &scene.after].map(|context| context.tailor_next_pod(workload));
+    let old = scene.before.received(&before.tailored.pod, workload.namespace());
+    let new = scene.after.received(&after.tailored.pod, workload.namespace());
+    let mut changes = differences(&old, &new);
+    for policy in &after.policies {
+        let earlier = before.policies.iter().filter(|earlier| earlier.name() == policy.name());
+        let secrets = earlier.flat_map(|earlier| policy.changed_secrets_in(&new["spec"], earlier));
+        changes.extend(secrets.map(|name| Difference {
+            path: PodPath::from("copies").key(name),
+            old: Value::Null,
+            new: Value::Null,
+        }));
+    }
+    // A part that is skipped changes no pod, and would otherwise not be seen.
+    let known = HashSet::<_>::from_iter(&before.tailored.warnings);
+    for warning in after.tailored.warnings.iter().filter(|warning| !known.contains(warning)) {
+        output::note(format!("{}/{}: {warning}", workload.namespace(), Target::of(workload)));
+    }
     let always_run = !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB);
     WorkloadChange {
         key: Address::new(workload.kind, workload.namespace(), workload.name()),
-        changes: differences(&old, &new),
+        changes,
         pods: Pods { replicas: workload.replicas(), always_run, old, new },
         problems: Vec::new(),
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::DiffArgs;
 use crate::api::Kind;
 use crate::cli::input::Files;
-use crate::cli::preview::{Contents, Extent, PackedItem, PolicyContext, if_allowed};
+use crate::cli::preview::{Contents, Extent, KnownSources, PackedItem, PolicyContext, if_allowed};
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::fleet::edit::Quota;
@@ -23,9 +23,12 @@ const WITH_PODS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON
 /// Past so many namespaces, one list of the whole cluster is cheaper.
 const MOST_LISTED_ALONE: usize = 8;
 
+const NOTHING_EDITED: &str = "the input has no policy, and no source that one copies; give the edited one with -f";
+
 pub struct Edit {
     policies: Vec<AcceptedPolicy>,
     deleted: Vec<Key>,
+    sources: KnownSources,
 }
 
 pub struct Scene {
@@ -40,8 +43,8 @@ impl Edit {
     pub fn read(args: &DiffArgs, namespace: &str) -> Result<Self, CommandError> {
         let contents =
             args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate, findings))?;
-        if contents.policies.is_empty() && args.delete.is_empty() {
-            return Err("the input has no policy; give the edited one with -f".into());
+        if contents.policies.is_empty() && contents.sources.is_empty() && args.delete.is_empty() {
+            return Err(NOTHING_EDITED.into());
         }
         if contents.items.iter().any(|item| !matches!(item, PackedItem::Policy(_))) {
             output::note(
@@ -53,7 +56,35 @@ impl Edit {
         Ok(Self {
             policies: contents.policies.into_iter().map(AcceptedPolicy::unstaged).collect(),
             deleted: deleted.collect(),
+            sources: contents.sources,
         })
+    }
+
+    /// New content of a source is an edit of each policy that copies it.
+    fn add_copying_policies(&mut self, before: &PolicyContext) -> Result<(), CommandError> {
+        let replaced = HashSet::<_>::from_iter(self.keys());
+        let copying =
+            before.policies.copying().filter(|it| self.sources.has_a_source_of(it) && !replaced.contains(&it.key()));
+        for policy in copying {
+            if policy.copies().iter().all(|copy| !copy.is_tracked) {
+                output::note(format!(
+                    "{} tracks no copy, so its copies follow at once and no pod is outdated",
+                    policy.name()
+                ));
+            }
+            self.policies.push(policy.clone().unstaged());
+        }
+        if self.keys().next().is_none() { Err(NOTHING_EDITED.into()) } else { Ok(()) }
+    }
+
+    /// `stored` are the sources of the cluster, for which the input's own stand in.
+    fn read_sources(&mut self, stored: &KnownSources, before: &PolicyContext) -> Result<(), CommandError> {
+        self.sources.add_stored(stored);
+        for policy in &mut self.policies {
+            self.sources.fill(policy, before.policies.get(policy.name()));
+            self.sources.check(policy)?;
+        }
+        Ok(())
     }
 
     fn keys(&self) -> impl Iterator<Item = Key> {
@@ -86,7 +117,7 @@ impl Edit {
 }
 
 impl Scene {
-    pub fn saved(file: &Path, edit: &Edit, args: &DiffArgs) -> Result<Self, CommandError> {
+    pub fn saved(file: &Path, mut edit: Edit, args: &DiffArgs) -> Result<Self, CommandError> {
         let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
         let mut in_force = Vec::new();
         let mut contents = files.read(|objects, findings| {
@@ -109,6 +140,8 @@ impl Scene {
             return Err(format!("{} has no workload to compare; {advice}", file.display()).into());
         }
         let before = PolicyContext::of_input(contents);
+        edit.add_copying_policies(&before)?;
+        edit.read_sources(&before.sources, &before)?;
         let after = edit.applied_to(&before)?;
         let is_chosen = |name: &&str| args.namespace.name.as_deref().is_none_or(|only| only == *name);
         let names = workloads.iter().map(PodSource::namespace).filter(is_chosen);
@@ -117,13 +150,15 @@ impl Scene {
         Ok(Self { before, after, workloads, quotas })
     }
 
-    pub async fn live(api: &Api, edit: &Edit, only: Option<&str>) -> Result<Self, CommandError> {
+    pub async fn live(api: &Api, mut edit: Edit, only: Option<&str>) -> Result<Self, CommandError> {
         // A team's own edit takes no rights elsewhere.
         let teams = BTreeSet::from_iter(edit.keys().map(|key| key.namespace));
         let only = only.or(teams.first().map(String::as_str).filter(|team| teams.len() == 1 && !team.is_empty()));
         let mut before =
             PolicyContext::of_cluster(api, only.map_or(Extent::Cluster, Extent::Namespace), Contents::default())
                 .await?;
+        edit.add_copying_policies(&before)?;
+        edit.read_sources(&KnownSources::of_cluster(api, &edit.policies).await?, &before)?;
         let after = edit.applied_to(&before)?;
         let namespaces = edit.concerned([&before, &after], before.namespace_names().chain(only));
         before.read_what_fills_pods(api, &namespaces, &|_| true).await?;

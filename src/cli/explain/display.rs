@@ -97,6 +97,7 @@ pub enum Fate {
     Removed,
     Added,
     Set,
+    Copied,
     Same,
     Unused,
 }
@@ -107,7 +108,7 @@ impl Fate {
             Fate::Missing | Fate::Leftover | Fate::Skipped => Style::new().red(),
             Fate::Differs | Fate::Lost => Style::new().yellow(),
             Fate::Replaced | Fate::Removed => Style::new().cyan(),
-            Fate::Added | Fate::Set => Style::new().green(),
+            Fate::Added | Fate::Set | Fate::Copied => Style::new().green(),
             Fate::Same | Fate::Unused => Style::new().dim(),
         }
     }

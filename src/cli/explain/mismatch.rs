@@ -55,6 +55,7 @@ pub fn sections(
 
 fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace, pod_labels: &Value) -> String {
     match mismatch {
+        Mismatch::Disabled if policy.settings().only_copies => "it only copies, and changes no pod".to_owned(),
         Mismatch::Disabled => "webhook.enabled is false, so it only publishes PodTemplates".to_owned(),
         Mismatch::OutOfScope(OutOfScope::ExcludedNamespace) => {
             format!("podtailor leaves the namespace {} alone", namespace.name)

@@ -3,6 +3,7 @@
 //! `topic` and `running` gather the answer from the webhook's own code, `fields` and `mismatch` put it in words, and
 //! `display` lays it out.
 
+mod copies;
 mod display;
 mod fields;
 mod leftovers;

@@ -45,8 +45,9 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
             let rows = with_todays_values.rows_for_changed_values(policy, record, pod);
             return Section { tone: Tone::Attention, ..policy_section(policy, standing.to_owned(), rows, context) };
         }
-        let section =
-            policy_section(policy, standing(policy, record, &missed), comparison.rows(policy, record), context);
+        let mut rows = comparison.rows(policy, record);
+        rows.extend(super::copies::rows(policy, Some(pod), context));
+        let section = policy_section(policy, standing(policy, record, &missed), rows, context);
         if record.is_current(policy) { section } else { Section { tone: Tone::Attention, ..section } }
     }));
     let by_revision = outdated.iter().filter(|name| !with_changed_values.contains(name)).cloned();

@@ -61,7 +61,8 @@ impl Topic {
 
         let mut sections = self.overlay_sections();
         for policy in &policies {
-            let rows = Account::of(&tailored).rows(policy.name());
+            let mut rows = Account::of(&tailored).rows(policy.name());
+            rows.extend(super::copies::rows(policy, None, context));
             sections.push(policy_section(policy, format!("applies{}", priority(policy)), rows, context));
         }
         let lacking = Vec::from_iter(self.pods.iter().map(|pod| context.outdated(&context.slim(pod, &namespace.name))));

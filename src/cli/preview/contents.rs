@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::config_maps::ConfigMaps;
+use super::copies::KnownSources;
 use super::plugins::PluginObjects;
 use super::workload;
+use crate::api::copies::CopyKind;
 use crate::api::{self, Environment, FieldProblem, Kind, PodDefaults};
 use crate::convert;
 use crate::environment::{self, RoleObjects};
@@ -83,6 +85,7 @@ pub struct Contents {
     pub namespaces: BTreeMap<String, Namespace>,
     pub plugin_objects: PluginObjects,
     pub config_maps: ConfigMaps,
+    pub sources: KnownSources,
     pub quotas: Vec<Quota>,
     /// Where the pods to be previewed are.
     pub pod_namespaces: BTreeSet<String>,
@@ -134,11 +137,16 @@ impl Contents {
                 }
                 None if (object.group(), object.kind()) == ("", Kind::CONFIG_MAP.name) => {
                     contents.config_maps.add(&object, namespace, findings);
+                    contents.sources.add(CopyKind::ConfigMap, &object, namespace, findings);
+                }
+                None if (object.group(), object.kind()) == ("", Kind::SECRET.name) => {
+                    contents.sources.add(CopyKind::Secret, &object, namespace, findings);
                 }
                 None if contents.plugin_objects.add(&object, namespace, findings) => {}
                 None => contents.add_other(&object, findings),
             }
         }
+        contents.policies.iter_mut().for_each(|policy| contents.sources.fill(policy, None));
         contents
     }
 

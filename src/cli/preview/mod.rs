@@ -3,6 +3,7 @@
 mod config_maps;
 mod contents;
 
+mod copies;
 mod live;
 mod plugins;
 
@@ -11,6 +12,7 @@ mod workload;
 
 pub use contents::{BuiltEnvironment, Contents, Item, PackedItem, meant_type};
 
+pub use copies::KnownSources;
 pub use live::{Extent, if_allowed};
 pub use policy_context::{NextPod, PolicyContext};
 pub use workload::KINDS_IN_WORDS;
@@ -65,6 +67,10 @@ impl PreviewFlags {
             }
             None => PolicyContext::of_input(contents),
         };
+        for item in &items {
+            let PackedItem::Policy(name) = item else { continue };
+            context.policies.get(name).map_or(Ok(()), |policy| context.sources.check(policy))?;
+        }
         Ok((items, context))
     }
 }

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::Contents;
 use super::config_maps::ConfigMaps;
+use super::copies::KnownSources;
 use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
 use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Restrictions, Tailored, admit_parsed, tailor};
@@ -37,6 +38,7 @@ pub struct PolicyContext {
     plugin_objects: PluginObjects,
     kubernetes_minor: Option<u32>,
     config_maps: ConfigMaps,
+    pub sources: KnownSources,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: Rc<RefCell<BTreeSet<String>>>,
 }
@@ -64,13 +66,14 @@ impl PolicyContext {
     }
 
     fn new(contents: Contents, installation: Installation) -> Self {
-        let Contents { policies, namespaces, plugin_objects, config_maps, .. } = contents;
+        let Contents { policies, namespaces, plugin_objects, config_maps, sources, .. } = contents;
         let policies = Arc::new(PolicySet::new(without_barred(policies, &installation), installation));
         Self {
             policies,
             namespaces,
             plugin_objects,
             config_maps,
+            sources,
             stored: BTreeMap::new(),
             unread: Vec::new(),
             priority_classes: Vec::new(),
@@ -84,16 +87,30 @@ impl PolicyContext {
         let places = std::mem::take(&mut input.pod_namespaces);
         let named = if let Extent::Namespace(name) = extent { [name.to_owned()].into() } else { places.clone() };
         let Live { policies, unread, namespaces, leases } = Live::read(api, extent, &named).await?;
+        // A source in the input is new content for the cluster's policies too.
+        let has_new_source = |policy: &AcceptedPolicy| input.sources.has_a_source_of(policy);
+        let copying = policies.iter().filter(|it| !input.sources.is_empty() && !it["spec"]["copies"].is_null());
+        let mut edited = Vec::from_iter(copying.cloned().filter_map(AcceptedPolicy::stored).filter(has_new_source));
+        let given_new_sources = BTreeSet::from_iter(edited.iter().map(AcceptedPolicy::key));
+        edited.extend(input.policies.iter().filter(|policy| !policy.copies().is_empty()).cloned());
+        input.sources.add_stored(&KnownSources::of_cluster(api, &edited).await?);
+        input.policies.iter_mut().for_each(|policy| input.sources.fill(policy, None));
         let replaced = BTreeMap::from_iter(input.policies.iter().map(AcceptedPolicy::key).zip(0_usize..));
         let (mut stored, mut in_force) = (BTreeMap::new(), Vec::new());
         for object in policies {
             match replaced.get(&Key::of(&object)).map(|index| &mut input.policies[*index]) {
-                Some(edited) => edited.take_the_place_of(object),
+                Some(edited) => {
+                    input.sources.fill(edited, AcceptedPolicy::stored(object.clone()).as_ref());
+                    edited.take_the_place_of(object);
+                }
                 None => {
                     stored.insert(Key::of(&object).to_string(), Stored::of(&object));
                     in_force.extend(AcceptedPolicy::stored(object));
                 }
             }
+        }
+        for policy in in_force.iter_mut().filter(|policy| given_new_sources.contains(&policy.key())) {
+            input.sources.fill(policy, None);
         }
         input.policies.splice(..0, in_force);
         for namespace in namespaces.iter().flat_map(Namespace::deserialize) {

@@ -98,11 +98,17 @@ impl Stamp {
         let stages = BTreeSet::from_iter(policies.iter().filter_map(|it| Some((it.uid(), it.staging()?.percent))));
         let canaries = policies.iter().filter_map(|it| Some((it.uid(), &it.staging()?.canary.as_ref()?.workload)));
         let canaries = BTreeSet::from_iter(canaries);
-        let content = match (stages.is_empty(), canaries.is_empty()) {
+        let mut content = match (stages.is_empty(), canaries.is_empty()) {
             (true, _) => json!(generations),
             (false, true) => json!([generations, stages]),
             (false, false) => json!([generations, stages, canaries]),
         };
+        // So does new content of a tracked copy.
+        let tracking = policies.iter().filter(|policy| !policy.contents().is_empty());
+        let revisions = BTreeSet::from_iter(tracking.map(|policy| (policy.uid(), policy.revision())));
+        if !revisions.is_empty() {
+            content = json!([content, revisions]);
+        }
         let hash = names::short_hash(content.to_string(), 10);
         let client = &live["webhooks"][0]["clientConfig"];
         let live_path = client["url"].as_str().unwrap_or(text(&client["service"]["path"]));

@@ -61,7 +61,13 @@ impl<'a> Planner<'a> {
         }
         self.status.failing.sort_by_key(|failing| failing.cause_since.0);
         self.status.failing.truncate(if halt.is_some() { 0 } else { MOST_FAILING });
-        self.status.halt = halt;
+        self.status.halt = halt.map(|halt| halt + &self.what_cannot_be_taken_back());
+    }
+
+    fn what_cannot_be_taken_back(&self) -> String {
+        let changed = self.policy.settled().into_iter().flat_map(|settled| self.policy.changed_copies(settled));
+        let secrets = changed.filter(|copy| !copy.is_versioned());
+        secrets.map(|copy| format!(". The halt cannot bring back the earlier content of {}", copy.entry)).collect()
     }
 
     /// Whether the workload can halt the rollout: its new pods get an edit that is still on trial.

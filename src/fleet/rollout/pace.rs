@@ -15,7 +15,7 @@ enum Restoration {
     /// It is broken, or in the middle of its restart.
     AtOnce,
     InItsTurn,
-    /// No pod of it has the edit any more.
+    /// No pod of it has the edit any more, or a restart could not take the edit back.
     Needless,
     Impossible(PassReason),
 }
@@ -177,6 +177,8 @@ impl Planner<'_> {
             Restoration::NotNow
         } else if restart.step == RestartStep::Restarting && mark == MarkState::NotWritten {
             Restoration::NeverRestarted
+        } else if is_halted_edit && self.changes_only_secrets() {
+            Restoration::Needless
         } else if is_broken && !workload.is_off_limits() {
             Restoration::AtOnce
         } else if !is_halted_edit || restart.passed_over.is_some() {
@@ -192,6 +194,13 @@ impl Planner<'_> {
         } else {
             workload.obstacle.map_or(Restoration::InItsTurn, Restoration::Impossible)
         }
+    }
+
+    /// A Secret's copies follow their source at once, so a pod of the settled revision would get the new content too.
+    fn changes_only_secrets(&self) -> bool {
+        let mut changed =
+            self.policy.settled().into_iter().flat_map(|settled| self.policy.changed_copies(settled)).peekable();
+        changed.peek().is_some() && changed.all(|copy| !copy.is_versioned()) && self.policy.stages_only_content()
     }
 
     fn record(&mut self, index: usize, step: RestartStep) {

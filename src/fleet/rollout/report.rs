@@ -70,6 +70,7 @@ impl Planner<'_> {
         }
         status.settled_spec = Some(self.policy.spec().clone());
         status.settled_revision = Some(self.policy.revision().to_owned());
+        status.settled_copies = self.policy.contents();
         self.restarts.clear();
     }
 

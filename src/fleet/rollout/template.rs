@@ -63,12 +63,15 @@ impl TemplateFacts {
             HashSet::<_>::from_iter(notes.iter().filter(is_skipped).map(Note::part))
         };
         let changes = differences(&settled, &edited);
+        let versions = policies.get(policy).and_then(|edit| Some((edit, edit.settled()?)));
+        let has_new_secret =
+            versions.is_some_and(|(edit, settled)| edit.changed_secrets_in(&edited["spec"], settled).next().is_some());
         let template = workload.pod();
         Self {
             hash: hash_without_marks(template),
             mark: template["metadata"]["annotations"][labels::RESTARTED].as_str().map(str::to_owned),
-            differs_from_settled: !changes.is_empty(),
-            differs_from_nothing: !differences(&under(Pin::Neither).0, &edited).is_empty(),
+            differs_from_settled: !changes.is_empty() || has_new_secret,
+            differs_from_nothing: !differences(&under(Pin::Neither).0, &edited).is_empty() || has_new_secret,
             skips_more: !skipped(&new_notes).is_subset(&skipped(&old_notes)),
             changes_room: changes.iter().any(changes_room),
         }

@@ -155,7 +155,13 @@ fn condition_names_up_to_five_missing_objects_in_scope() {
     ];
     for (spec, expected, words) in rows {
         let availability = Availability::of(&policy("p", &spec), &Installation::default(), &namespaces, &exists);
-        let status = status::with_dependencies(Default::default(), &resource("p", yaml(&spec)), &availability, noon());
+        let status = status::with_dependencies(
+            Default::default(),
+            &resource("p", yaml(&spec)),
+            &availability,
+            &Default::default(),
+            noon(),
+        );
         let condition = conditions::find(&status.conditions, DEPENDENCIES_READY).unwrap();
         assert_eq!(format!("{} {}", condition.status, condition.reason), expected, "{spec}");
         assert!(condition.message.contains(words), "{}", condition.message);

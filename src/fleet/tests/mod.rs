@@ -1,5 +1,6 @@
 mod attribution;
 mod census;
+mod copies;
 mod dependencies;
 mod edits;
 mod findings;

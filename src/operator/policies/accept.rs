@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::dependencies::Dependencies;
-use super::status::PolicyMemory;
+use super::LONGEST_RETRY;
+use super::dependencies::LOOK_AGAIN;
+use super::status::{PolicyMemory, Reporter};
+use crate::api::conditions::{self, Summary};
 use crate::api::stored::{self, StoredSpec};
-use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, conditions};
+use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec};
 use crate::cluster::{Error, Failure};
+use crate::fleet::copies::content::{ContentChange, FaultySource};
 use crate::fleet::dependencies::WaitingEdit;
 use crate::fleet::owned::{Trial, trials};
 use crate::fleet::status;
@@ -21,7 +25,7 @@ use crate::operator::reconcile::report::StatusWrite;
 use crate::operator::reconcile::resource::Managed;
 use crate::pod::abridged;
 use crate::pod::dropped::dropped_fields;
-use crate::policy::AcceptedPolicy;
+use crate::policy::{AcceptedPolicy, validate};
 
 pub enum Acceptance {
     /// The generation is in force. This is the policy with the status that says so.
@@ -29,91 +33,142 @@ pub enum Acceptance {
     Refused(String),
     /// The generation is valid, but an object that it needs is missing.
     Waiting(WaitingEdit),
+    /// Its copies keep the generation, or new content, out of force. It may say how soon to look again.
+    HeldBack(Summary, Option<Duration>),
     /// The API server could not be asked about the template or the pods.
     Undecided(Error),
     /// The policy changed meanwhile, which brings another reconcile.
     Overtaken,
 }
 
-pub async fn accept(
-    context: &Context,
-    dependencies: &Dependencies,
-    cached: &Arc<Cached<PodDefaults>>,
-    memory: &mut PolicyMemory,
-) -> Result<Acceptance, Error> {
-    if is_accepted(cached) {
-        return Ok(Acceptance::InForce(cached.clone()));
+impl Reporter {
+    pub async fn accept(
+        &self,
+        cached: &Arc<Cached<PodDefaults>>,
+        memory: &mut PolicyMemory,
+    ) -> Result<Acceptance, Error> {
+        let context = &*self.context;
+        if let Some(mut refusal) = self.copies.refusal(cached.spec.copies.iter()) {
+            refusal.message = status::with_what_stays_in_force(cached, &refusal.message);
+            return Ok(Acceptance::HeldBack(refusal, None));
+        }
+        if is_accepted(cached)
+            && let Some(outcome) = self.await_new_content(cached, memory).await
+        {
+            return Ok(outcome);
+        }
+        if let Some(why) = cached.too_large() {
+            return Ok(Acceptance::Refused(why.to_owned()));
+        }
+        let generation = cached.metadata.generation.unwrap_or_default();
+        if let Some((_, why)) = memory.refused.as_ref().filter(|(refused, _)| *refused == generation) {
+            return Ok(Acceptance::Refused(why.clone()));
+        }
+        let _turn = context.turn_to_unpack(cached).await;
+        let Some(policy) = cached.whole(&context.api).await? else { return Ok(Acceptance::Overtaken) };
+        let acceptance = self.try_to_accept(&policy, memory).await?;
+        // A policy with a generation in force is reconciled whenever its counts change. Any other comes seldom, and a
+        // namespace can hold any number of those, so their refusals are not kept.
+        if let Acceptance::Refused(why) = &acceptance
+            && cached.status.as_ref().is_some_and(|status| status.accepted_spec.is_some())
+        {
+            memory.refused = Some((generation, abridged(why, conditions::MAX_MESSAGE)));
+        }
+        Ok(acceptance)
     }
-    if let Some(why) = cached.too_large() {
-        return Ok(Acceptance::Refused(why.to_owned()));
+
+    /// For a generation that is in force. None if new content of a tracked source is due to be accepted like an edit.
+    async fn await_new_content(
+        &self,
+        cached: &Arc<Cached<PodDefaults>>,
+        memory: &mut PolicyMemory,
+    ) -> Option<Acceptance> {
+        let in_force = self.context.policies.get(&cached.key());
+        let Some(in_force) = in_force.filter(|policy| policy.copies().iter().any(|copy| copy.is_tracked)) else {
+            return Some(Acceptance::InForce(cached.clone()));
+        };
+        let contents = match self.copies.read(&cached.key(), &in_force.spec().read_again()).await {
+            Ok(reading) => reading.contents,
+            Err(error) => return Some(Acceptance::Undecided(error)),
+        };
+        let rollout = cached.status.as_ref().and_then(|status| status.rollout.as_ref());
+        let is_halted = rollout.is_some_and(|rollout| rollout.halt.is_some());
+        match memory.content_clock.observe(&in_force, is_halted, &contents, Timestamp::now()) {
+            ContentChange::None => Some(Acceptance::InForce(cached.clone())),
+            ContentChange::Unsteady(left) => {
+                Some(Acceptance::HeldBack(status::source_changed(&in_force, &contents), Some(left)))
+            }
+            ContentChange::Due => None,
+        }
     }
-    let generation = cached.metadata.generation.unwrap_or_default();
-    if let Some((_, why)) = memory.refused.as_ref().filter(|(refused, _)| *refused == generation) {
-        return Ok(Acceptance::Refused(why.clone()));
+
+    async fn try_to_accept(&self, policy: &PodDefaults, memory: &mut PolicyMemory) -> Result<Acceptance, Error> {
+        let context = &*self.context;
+        if let Some(why) = pruned(policy) {
+            return Ok(Acceptance::Refused(why));
+        }
+        // A source is read only for a spec that is valid, since its names end up in a request.
+        let problems = if policy.spec.copies.is_empty() { Vec::new() } else { validate(policy) };
+        if !problems.is_empty() {
+            return Ok(Acceptance::Refused(FieldProblem::join(&problems)));
+        }
+        let sources = match self.copies.read(&policy.key(), &policy.spec).await {
+            Ok(sources) => sources,
+            Err(error) => return Ok(Acceptance::Undecided(error)),
+        };
+        if let Some(FaultySource { index, entry, fault, .. }) =
+            sources.faults.iter().find(|it| it.is_new && it.fault.is_a_refusal())
+        {
+            let refusal = status::refused(policy, &format!("spec.copies[{index}]: {entry} {fault}"));
+            return Ok(Acceptance::HeldBack(refusal, Some(LOOK_AGAIN)));
+        }
+        let candidate = match AcceptedPolicy::accept_with(policy, &sources.contents) {
+            Ok(candidate) => candidate,
+            Err(problems) => return Ok(Acceptance::Refused(FieldProblem::join(&problems))),
+        };
+        let ignored = match memory.tried.take().filter(|(generation, _)| *generation == candidate.generation()) {
+            Some((_, ignored)) => ignored,
+            None => match try_template(context, &candidate).await {
+                Ok(ignored) => ignored,
+                Err((field, error)) => {
+                    return Ok(rejection(field, &error).map_or(Acceptance::Undecided(error), Acceptance::Refused));
+                }
+            },
+        };
+        // A suspended policy is accepted only if it was in force before a restore.
+        if !policy.spec.suspend {
+            let missing =
+                match self.dependencies.awaited_by(&candidate, &sources.faults, &mut memory.fitting_pods).await {
+                    Ok(missing) => missing,
+                    Err(error) => return Ok(Acceptance::Undecided(error)),
+                };
+            if let Some(waiting) = WaitingEdit::of(policy, &missing, Timestamp::now()) {
+                memory.tried = Some((candidate.generation(), ignored));
+                return Ok(Acceptance::Waiting(waiting));
+            }
+            memory.fitting_pods = Default::default();
+            let prepared = self.copies.prepare(&candidate).await;
+            if !prepared.is_complete() {
+                return Ok(Acceptance::HeldBack(prepared.summary(&candidate), Some(LONGEST_RETRY)));
+            }
+        }
+        let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
+        if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == StatusWrite::Stale {
+            return Ok(Acceptance::Overtaken);
+        }
+        if !ignored.is_empty() {
+            let fields = Vec::from_iter(ignored).join(", ");
+            let message =
+                format!("this cluster drops {fields}; switch its feature gate on, upgrade Kubernetes, or remove it");
+            context.events.publish(&policy.owner(), Severity::Warning, "FieldIgnored", &message);
+        }
+        let written = PodDefaults::cached(&context.cache, &candidate.key()).filter(|written| is_accepted(written));
+        Ok(written.map_or(Acceptance::Overtaken, Acceptance::InForce))
     }
-    let _turn = context.turn_to_unpack(cached).await;
-    let Some(policy) = cached.whole(&context.api).await? else { return Ok(Acceptance::Overtaken) };
-    let acceptance = try_to_accept(context, dependencies, &policy, memory).await?;
-    // A policy with a generation in force is reconciled whenever its counts change. Any other comes seldom, and a
-    // namespace can hold any number of those, so their refusals are not kept.
-    if let Acceptance::Refused(why) = &acceptance
-        && cached.status.as_ref().is_some_and(|status| status.accepted_spec.is_some())
-    {
-        memory.refused = Some((generation, abridged(why, conditions::MAX_MESSAGE)));
-    }
-    Ok(acceptance)
 }
 
 fn is_accepted(policy: &Cached<PodDefaults>) -> bool {
     accepted_spec(policy).and_then(StoredSpec::read::<PodDefaultsSpec>).is_some_and(|spec| policy.has_spec(&spec))
-}
-
-async fn try_to_accept(
-    context: &Context,
-    dependencies: &Dependencies,
-    policy: &PodDefaults,
-    memory: &mut PolicyMemory,
-) -> Result<Acceptance, Error> {
-    if let Some(why) = pruned(policy) {
-        return Ok(Acceptance::Refused(why));
-    }
-    let candidate = match AcceptedPolicy::accept(policy) {
-        Ok(candidate) => candidate,
-        Err(problems) => return Ok(Acceptance::Refused(FieldProblem::join(&problems))),
-    };
-    let ignored = match memory.tried.take().filter(|(generation, _)| *generation == candidate.generation()) {
-        Some((_, ignored)) => ignored,
-        None => match try_template(context, &candidate).await {
-            Ok(ignored) => ignored,
-            Err((field, error)) => {
-                return Ok(rejection(field, &error).map_or(Acceptance::Undecided(error), Acceptance::Refused));
-            }
-        },
-    };
-    // A suspended policy is accepted only if it was in force before a restore.
-    if !policy.spec.suspend {
-        let missing = match dependencies.awaited_by(&candidate, &mut memory.fitting_pods).await {
-            Ok(missing) => missing,
-            Err(error) => return Ok(Acceptance::Undecided(error)),
-        };
-        if let Some(waiting) = WaitingEdit::of(policy, &missing, Timestamp::now()) {
-            memory.tried = Some((candidate.generation(), ignored));
-            return Ok(Acceptance::Waiting(waiting));
-        }
-        memory.fitting_pods = Default::default();
-    }
-    let status_of = if policy.spec.suspend { status::restored } else { status::accepted };
-    if context.report(policy, &status_of(policy, &candidate, Timestamp::now())).await? == StatusWrite::Stale {
-        return Ok(Acceptance::Overtaken);
-    }
-    if !ignored.is_empty() {
-        let fields = Vec::from_iter(ignored).join(", ");
-        let message =
-            format!("this cluster drops {fields}; switch its feature gate on, upgrade Kubernetes, or remove it");
-        context.events.publish(&policy.owner(), Severity::Warning, "FieldIgnored", &message);
-    }
-    let written = PodDefaults::cached(&context.cache, &candidate.key()).filter(|written| is_accepted(written));
-    Ok(written.map_or(Acceptance::Overtaken, Acceptance::InForce))
 }
 
 /// The accepted spec, if it is of the policy's present generation.

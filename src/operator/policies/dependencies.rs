@@ -7,7 +7,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::api::Kind;
+use crate::api::copies::CopyKind;
 use crate::cluster::{Error, RawObject, Store, Watch};
+use crate::fleet::copies::content::FaultySource;
 use crate::fleet::dependencies::{Availability, MissingObjects, PendingEdit};
 use crate::inventory::{Key, SlimPod, fingerprint};
 use crate::operator::context::Context;
@@ -40,6 +42,14 @@ impl Dependencies {
                 let Key { namespace, name } = &**change.latest();
                 let need = fingerprint(&(kind, name.as_str()));
                 this.queue(&statuses, namespace, |needs| needs.contains(&need));
+            });
+        }
+        for (_, store) in context.cache.copies.all().filter(|(kind, _)| *kind == CopyKind::Secret) {
+            let this = dependencies.clone();
+            let statuses = statuses.clone();
+            store.subscribe(move |change| {
+                let Key { namespace, name } = &change.latest().key;
+                this.queue(&statuses, namespace, |needs| needs.contains(&fingerprint(&(Kind::SECRET, name.as_str()))));
             });
         }
         let this = dependencies.clone();
@@ -77,23 +87,29 @@ impl Dependencies {
             return Availability::default();
         }
         let Context { cache, policies, .. } = &*self.context;
-        let exists = |kind, namespace: &str, name: &str| cache.names.exists(kind, namespace, name);
+        let exists = |kind, namespace: &str, name: &str| cache.exists(kind, namespace, name);
         Availability::of(in_force, policies.installation(), &cache.namespaces_of(in_force), &exists)
     }
 
     /// What an edit has to wait for.
-    pub async fn awaited_by(&self, edit: &AcceptedPolicy, fitting: &mut FittingPods) -> Result<MissingObjects, Error> {
+    pub async fn awaited_by(
+        &self,
+        edit: &AcceptedPolicy,
+        sources: &[FaultySource],
+        fitting: &mut FittingPods,
+    ) -> Result<MissingObjects, Error> {
         let mut awaited = MissingObjects::default();
-        if !self.follow(edit) {
+        if !self.follow(edit) && sources.is_empty() {
             return Ok(awaited);
         }
         let Context { cache, policies, .. } = &*self.context;
-        let exists = |kind, namespace: &str, name: &str| cache.names.exists(kind, namespace, name);
+        let exists = |kind, namespace: &str, name: &str| cache.exists(kind, namespace, name);
         let pending = PendingEdit::new(edit, &policies.set());
         let pods = &cache.workloads.pods;
         if pending.restores(&edit.team().map_or_else(|| pods.all(), |team| pods.in_namespace(team))) {
             return Ok(awaited);
         }
+        sources.iter().filter(|it| it.is_new).for_each(|it| awaited.add_source(&it.entry, &it.fault));
         awaited.add(pending.awaited_from_cluster(&exists), "");
         let judged_earlier = std::mem::take(fitting);
         for namespace in cache.namespaces_of(edit) {
@@ -129,8 +145,7 @@ impl Dependencies {
             let met = pod_content(pod.json)?.map(|it| policies.content_rules_met(it, &pod.metadata.namespace));
             Ok(Some((fingerprint(&(&*pod.metadata.uid, rule)), met.is_some_and(|met| met.contains(&rule)))))
         });
-        let listed = Watch::new(Kind::POD, store.clone()).within(namespace).list(self.context.api.client()).await;
-        listed.map_err(|failure| Error { action: format!("list pods in {namespace}"), failure })?;
+        Watch::new(Kind::POD, store.clone()).within(namespace).list_once(&self.context.api).await?;
         Ok(FittingPods(store.all().iter().map(|verdict| **verdict).collect()))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! - `status` accepts a generation, which puts it in force on every replica, and steps its rollout.
 //! - `configurations` has the API server send its pods to the webhook.
-//! - `templates` publishes its PodTemplates.
+//! - `publisher` keeps its copies and its PodTemplate in each namespace.
 //! - `counting` counts the pods and workloads in its scope.
 //! - `healing` deletes the pods that a withdrawn revision has stranded.
 //!
@@ -10,11 +10,13 @@
 
 mod accept;
 mod configurations;
+mod copies;
 mod counting;
 mod dependencies;
 mod healing;
 mod missed;
 mod probe;
+mod publisher;
 mod reports;
 mod restarts;
 mod rollouts;
@@ -50,7 +52,8 @@ const NEEDS: &[Kind] = &[Kind::POLICY, Kind::NAMESPACE, Kind::WEBHOOK_CONFIGURAT
 pub struct PolicyControllers {
     context: Arc<Context>,
     status: Controller<status::Reporter>,
-    templates: Controller<templates::Templates>,
+    publisher: Controller<publisher::Publisher>,
+    copies: Arc<copies::Copies>,
     configurations: Arc<Configurations>,
     counting: Arc<Counting>,
 }
@@ -63,10 +66,22 @@ impl PolicyControllers {
         let counting = Counting::new(context, &queue);
         status::follow_places(context, queue.clone());
         let published = Arc::new(Reports::new(&queue));
+        let to_publish = Queue::default();
+        publisher::subscribe(context, &to_publish);
+        let writes = Arc::<publisher::NamespaceWrites>::default();
+        let copies = copies::Copies::new(context, &writes, [queue.clone(), to_publish.clone()]);
+        let publisher = publisher::Publisher {
+            context: context.clone(),
+            templates: templates::Templates { context: context.clone(), writes },
+            copies: copies.clone(),
+            published: published.clone(),
+            setbacks: Default::default(),
+        };
         let status = status::Reporter {
+            copies: copies.clone(),
             context: context.clone(),
             configurations: configurations.clone(),
-            templates: published.clone(),
+            published,
             counting: counting.clone(),
             dependencies: dependencies::Dependencies::new(context, &queue),
             memories: Default::default(),
@@ -75,7 +90,8 @@ impl PolicyControllers {
         Self {
             context: context.clone(),
             status: Controller::new(context, queue, status),
-            templates: templates::controller(context, published),
+            publisher: Controller::new(context, to_publish, publisher),
+            copies,
             configurations,
             counting,
         }
@@ -89,12 +105,13 @@ impl PolicyControllers {
         tasks.spawn(self.configurations.clone().run());
         tasks.spawn_on(self.counting.clone().run(), &self.context.background);
         tasks.spawn_on(self.counting.clone().judge_content(), &self.context.background);
+        tasks.spawn_on(copies::sweep(self.copies.clone()), &self.context.background);
         if self.context.settings.healing {
             let healer = healing::Healer::run(self.context.clone(), self.configurations.clone());
             tasks.spawn_on(healer, &self.context.background);
         }
         tokio::select! {
-            _ = async { tokio::join!(self.status.run(), self.templates.run()) } => {}
+            _ = async { tokio::join!(self.status.run(), self.publisher.run()) } => {}
             _ = tasks.join_next() => {}
         }
     }

@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tracing::warn;
 
-use super::accept::{self, Acceptance};
+use super::accept::Acceptance;
 use super::configurations::Configurations;
+use super::copies::Copies;
 use super::counting::Counting;
 use super::dependencies::{Dependencies, FittingPods, LOOK_AGAIN};
 use super::reports::Reports;
@@ -18,6 +19,7 @@ use super::{LONGEST_RETRY, NEEDS, restarts, rollouts};
 use crate::api::conditions::Summary;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::{Error, StoreChange, backoff};
+use crate::fleet::copies::content::ContentClock;
 use crate::fleet::findings::{CountUpdate, PolicyFindings, hold_back_counts};
 use crate::fleet::publishing::LiveConfigurations;
 use crate::fleet::rollout::RolloutPlan;
@@ -36,7 +38,8 @@ const WHILE_REREADING: Duration = Duration::from_secs(1);
 pub struct Reporter {
     pub context: Arc<Context>,
     pub configurations: Arc<Configurations>,
-    pub templates: Arc<Reports<Publication>>,
+    pub published: Arc<Reports<Publication>>,
+    pub copies: Arc<Copies>,
     pub counting: Arc<Counting>,
     pub dependencies: Arc<Dependencies>,
     pub memories: Mutex<HashMap<Key, PolicyMemory>>,
@@ -52,6 +55,7 @@ pub struct PolicyMemory {
     /// A generation that waits for what it needs, and the fields that the API server dropped in its dry runs.
     pub tried: Option<(i64, BTreeSet<String>)>,
     pub fitting_pods: FittingPods,
+    pub content_clock: ContentClock,
     /// When the newest outdated pod was made that has led to a probe.
     newest_outdated: Option<Timestamp>,
     counts_written: Option<Instant>,
@@ -86,6 +90,7 @@ impl Reconciler for Reporter {
     fn forget(&self, key: &Key) {
         self.memories.lock().remove(key);
         self.dependencies.forget(key);
+        self.copies.forget(key);
         self.counting.tallies.forget(key);
         self.counting.missed.forget(key);
     }
@@ -108,7 +113,7 @@ impl Reporter {
         policy: Arc<Cached<PodDefaults>>,
         memory: &mut PolicyMemory,
     ) -> Result<Option<Duration>, Error> {
-        let acceptance = accept::accept(&self.context, &self.dependencies, &policy, memory).await?;
+        let acceptance = self.accept(&policy, memory).await?;
         memory.setbacks = if matches!(acceptance, Acceptance::Undecided(_)) { memory.setbacks + 1 } else { 0 };
         let mut retry = (memory.setbacks > 0).then(|| backoff::delay(memory.setbacks, LONGEST_RETRY));
         let mut dependency_wait = None;
@@ -116,6 +121,10 @@ impl Reporter {
             Acceptance::Overtaken => return Ok(None),
             Acceptance::InForce(policy) => (policy, None),
             Acceptance::Refused(why) => (policy.clone(), Some(status::refused(&policy, &why))),
+            Acceptance::HeldBack(why, look_again) => {
+                retry = look_again;
+                (policy, Some(why))
+            }
             Acceptance::Waiting(waiting) => {
                 retry = Some(waiting.stalls_in.map_or(LOOK_AGAIN, |left| left.min(LOOK_AGAIN)));
                 dependency_wait = Some(waiting.record);
@@ -176,7 +185,7 @@ impl Reporter {
             lacks_configuration: self.context.cache.webhook_configurations.lacks(in_force),
             is_counted: self.counting.is_complete(in_force),
             webhook: self.configurations.reports.on(in_force),
-            templates: self.templates.on(in_force),
+            templates: self.published.on(in_force),
             tally: self.counting.tallies.on(in_force),
             dependencies: self.dependencies.availability(in_force),
         };
@@ -206,10 +215,10 @@ impl Reporter {
         let has_objects =
             objects.iter().any(|object| object.controller.as_ref().is_some_and(|(_, uid)| *uid == owner.uid));
         if has_objects && policy.status.as_ref().is_none_or(|status| status.accepted_spec.is_none()) {
-            match accept::accept(context, &self.dependencies, &policy, memory).await? {
+            match self.accept(&policy, memory).await? {
                 Acceptance::InForce(_) | Acceptance::Overtaken => return Ok(()),
                 Acceptance::Undecided(error) => return Err(error),
-                Acceptance::Refused(_) | Acceptance::Waiting(_) => {}
+                Acceptance::Refused(_) | Acceptance::Waiting(_) | Acceptance::HeldBack(..) => {}
             }
         }
         // Whoever sees `Suspended` may edit the policy's own configuration, so it must have moved there.

@@ -26,8 +26,8 @@ const BUDGET_LIFE: Duration = Duration::from_millis(20);
 /// The answers of the API server that one look leaves to the next.
 #[derive(Default)]
 pub struct RolloutFetches {
-    /// The policy's generation and settled revision that the templates were judged by.
-    judged_by: (i64, Option<String>),
+    /// The policy's generation, revision and settled revision that the templates were judged by.
+    judged_by: (i64, String, Option<String>),
     /// By a workload's UID, its generation and what that template showed.
     templates: HashMap<String, (i64, TemplateFacts)>,
     /// The budgets by their namespace, and until when they may be used.
@@ -169,7 +169,7 @@ impl RolloutFetches {
         workloads: &mut [RolloutWorkload],
     ) -> Result<(), Error> {
         let RolloutSubject { context, policy, status } = *subject;
-        let judged_by = (policy.generation(), status.settled_revision.clone());
+        let judged_by = (policy.generation(), policy.revision().to_owned(), status.settled_revision.clone());
         if self.judged_by != judged_by {
             self.templates.clear();
             self.judged_by = judged_by;

@@ -1,38 +1,26 @@
-//! Keeps each policy's PodTemplates in the namespaces that it reaches.
+//! Writes and deletes a policy's PodTemplates.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures::{StreamExt, stream};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::OnceCell;
 
-use super::reports::Reports;
-use super::{LONGEST_RETRY, faults, owner_of};
+use super::publisher::NamespaceWrites;
+use super::{faults, owner_of};
 use crate::api::{Kind, PodDefaults};
-use crate::cluster::{Error, StoreChange, backoff};
+use crate::cluster::Error;
 use crate::fleet::owned::PublishedTemplate;
 use crate::fleet::status::Publication;
-use crate::inventory::{Key, Namespace, Owned, fingerprint};
+use crate::inventory::{Key, Namespace, Owned};
 use crate::operator::context::Context;
 use crate::operator::reconcile::apply::{ApplyError, controlled_by};
-use crate::operator::reconcile::cached::Cached;
-use crate::operator::reconcile::controller::{Controller, Next, Queue, Reconciler};
 use crate::operator::reconcile::resource::{Managed, Owner};
 use crate::policy::{AcceptedPolicy, teams};
 
-/// The limit holds over all policies, so that thousands of PodTemplates leave the API server room for what puts a
-/// policy in force.
-const WRITES_AT_ONCE: usize = 8;
-
 pub struct Templates {
-    context: Arc<Context>,
-    published: Arc<Reports<Publication>>,
-    turns: Semaphore,
-    /// For each policy, how many reconciles in a row have left something unpublished.
-    setbacks: Mutex<HashMap<Key, u32>>,
+    pub context: Arc<Context>,
+    pub writes: Arc<NamespaceWrites>,
 }
 
 /// One content of a PodTemplate, which several namespaces can have in common.
@@ -42,90 +30,9 @@ struct TemplateVariant<'a> {
     as_stored: OnceCell<Option<u64>>,
 }
 
-pub fn controller(context: &Arc<Context>, published: Arc<Reports<Publication>>) -> Controller<Templates> {
-    let queue = Queue::default();
-    let for_templates = queue.clone();
-    context.cache.pod_templates.subscribe(move |change| {
-        change.records().filter_map(|owned| owned.policy()).for_each(|policy| for_templates.trigger(policy));
-    });
-    let for_namespaces = queue.clone();
-    let in_force = context.policies.clone();
-    context.cache.namespaces.subscribe(move |change| {
-        if for_namespaces.is_active() {
-            let policies = in_force.set();
-            let concerned = change.records().flat_map(|namespace| policies.reaching(namespace));
-            concerned.for_each(|policy| for_namespaces.trigger(policy.key()));
-        }
-    });
-    for store in context.cache.policy_stores() {
-        let for_peers = queue.clone();
-        let in_force = context.policies.clone();
-        store.subscribe(move |change| {
-            if for_peers.is_active()
-                && !matches!(change, StoreChange::Changed { old, new } if !Templates::minds(old, new))
-            {
-                let policies = Vec::from_iter(change.records().filter_map(|policy| AcceptedPolicy::in_force(policy)));
-                let settled = policies.iter().filter_map(AcceptedPolicy::settled);
-                for policy in settled.filter(|it| it.settings().pod_template.enabled) {
-                    let peers = in_force.sharing(policy.pod_template_name(), policy.team());
-                    peers.iter().for_each(|peer| for_peers.trigger(peer.key()));
-                }
-            }
-        });
-    }
-    let turns = Semaphore::new(WRITES_AT_ONCE);
-    let templates = Templates { context: context.clone(), published, turns, setbacks: Mutex::default() };
-    Controller::new(context, queue, templates)
-}
-
-impl Reconciler for Templates {
-    type Resource = PodDefaults;
-
-    const NEEDS: &[Kind] = &[Kind::POD_TEMPLATE];
-    const AT_ONCE_IN_A_NAMESPACE: usize = 1;
-
-    fn minds(old: &PodDefaults, new: &PodDefaults) -> bool {
-        let in_force = |policy: &PodDefaults| {
-            policy.status.as_ref().map(|it| {
-                let rollout =
-                    it.rollout.as_ref().map(|rollout| (&rollout.settled_spec, rollout.halt.is_some(), &rollout.canary));
-                let accepted = it.accepted_time.as_ref().map(|time| time.0);
-                fingerprint(&(it.accepted_generation, accepted, &it.accepted_spec, rollout))
-            })
-        };
-        old.metadata.generation != new.metadata.generation
-            || teams::is_withdrawn(old) != teams::is_withdrawn(new)
-            || in_force(old) != in_force(new)
-    }
-
-    async fn reconcile(&self, resource: Arc<Cached<PodDefaults>>) -> Result<Next, Error> {
-        if resource.spec.suspend {
-            return Ok(Next::AwaitChange);
-        }
-        self.context.adopt_orphans(&resource.owner()).await?;
-        let _turn = self.context.turn_to_unpack(&resource).await;
-        // A bad edit leaves the last accepted generation in force, and its objects are still looked after.
-        let Some(policy) = self.context.policies.get(&resource.key()) else {
-            return self.withdraw(&resource).await.map(|()| Next::AwaitChange);
-        };
-        // The rules are read from a clone, so that the stored policy stays packed.
-        let publication = self.publish(&AcceptedPolicy::clone(&policy)).await;
-        let setbacks = self.setbacks.lock().remove(&resource.key()).unwrap_or_default() + 1;
-        let retry = (!publication.is_complete()).then(|| backoff::delay(setbacks, LONGEST_RETRY));
-        self.setbacks.lock().extend(retry.map(|_| (resource.key(), setbacks)));
-        self.published.put(&policy, publication, Duration::ZERO);
-        Ok(retry.map_or(Next::AwaitChange, Next::After))
-    }
-
-    fn forget(&self, key: &Key) {
-        self.setbacks.lock().remove(key);
-        self.published.forget(key);
-    }
-}
-
 impl Templates {
     /// Deletes the PodTemplates of a team policy that is kept out of force. One that it shares passes to its peers.
-    async fn withdraw(&self, resource: &PodDefaults) -> Result<(), Error> {
+    pub async fn withdraw(&self, resource: &PodDefaults) -> Result<(), Error> {
         let context = &*self.context;
         let owner = resource.owner();
         let owned = context.cache.pod_templates.owned_by(&owner.key.namespace, &owner.key.name);
@@ -135,8 +42,8 @@ impl Templates {
         Ok(())
     }
 
-    /// Writes or deletes the policy's PodTemplate in each namespace. One that fails does not hold up the rest.
-    async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
+    /// Writes or deletes the policy's PodTemplate in each namespace.
+    pub async fn publish(&self, policy: &AcceptedPolicy) -> Publication {
         let context = &*self.context;
         let installation = self.context.policies.installation();
         let namespaces = self.namespaces(policy);
@@ -169,19 +76,20 @@ impl Templates {
             wanted.push((key, variant));
         }
         let variants = &variants;
-        let writes = stream::iter(wanted).map(|(key, variant)| async move {
+        let written = self.writes.for_each(wanted, |(key, variant)| async move {
             let Some(variant) = variant else {
-                let _turn = self.turns.acquire().await;
-                return context.delete_owned(&owner_of(policy), Kind::POD_TEMPLATE, &key).await.err().map(Into::into);
+                let _turn = self.writes.turn().await;
+                return faults(
+                    context.delete_owned(&owner_of(policy), Kind::POD_TEMPLATE, &key).await.err().map(Into::into),
+                );
             };
-            self.write(&key, &variants[&variant]).await.err()
+            faults(self.write(&key, &variants[&variant]).await.err())
         });
-        let errors: Vec<_> = writes.buffer_unordered(WRITES_AT_ONCE).filter_map(std::future::ready).collect().await;
         let left_out = BTreeSet::from_iter(variants.values().flat_map(|variant| variant.template.left_out(policy)));
         Publication {
             namespaces: namespaces.len(),
             left_out: left_out.into_iter().map(str::to_owned).collect(),
-            ..faults(errors)
+            ..written.await
         }
     }
 
@@ -214,7 +122,7 @@ impl Templates {
             None if self.is_in_place(&strongest, variant, &object, live.as_deref()).await => return Ok(()),
             None => strongest.clone(),
         };
-        let _turn = self.turns.acquire().await;
+        let _turn = self.writes.turn().await;
         super::apply(context, &holder, &strongest, &object, "spec.template").await.map(drop)
     }
 
@@ -227,7 +135,7 @@ impl Templates {
         live: Option<&Owned>,
     ) -> bool {
         let context = &self.context;
-        tokio::task::consume_budget().await;
+
         if context.is_applied(owner, object) {
             return true;
         }

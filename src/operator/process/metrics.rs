@@ -15,6 +15,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use crate::api::copies::CopyCounts;
 use crate::api::{Kind, PodDefaults, PodDefaultsStatus};
 use crate::cluster::StoreChange;
 use crate::inventory::Key;
@@ -261,6 +262,15 @@ impl Collector for Resources {
                     .map(|it| vec![("updated", it.updated), ("pending", it.pending), ("left", it.left)])
             },
         )?;
+        by_state("policy_copies", "Copies of ConfigMaps and Secrets that a policy wants, by their state.", |status| {
+            let CopyCounts { current, conflict, refused, without_source } = status.copy_counts?;
+            Some(vec![
+                ("current", current),
+                ("conflict", conflict),
+                ("refused", refused),
+                ("without_source", without_source),
+            ])
+        })?;
         let help = "1 for each condition that a resource has.";
         let mut gauge = encoder.encode_descriptor("resource_condition", help, None, MetricType::Gauge)?;
         let policies = policies.iter().map(|policy| (policy.owner(), policy.conditions()));
@@ -331,7 +341,7 @@ mod tests {
     }
 
     fn busy() -> (Arc<Cache>, Metrics) {
-        let cache = Arc::new(Cache::default());
+        let cache = Arc::new(Cache::new(&[]));
         let metrics = Metrics::new(&cache);
         cache.policies.put(&RawObject::read(&policy()).unwrap(), crate::cluster::Delivery::Watch);
         metrics.policy_applied("proxy");

@@ -93,11 +93,12 @@ impl Managed for PodDefaults {
         if key.namespace.is_empty() { None } else { teams::size_problem(spec) }
     }
 
-    /// Pods get the spec in the status, so of the newest spec only the two switches that act at once are kept. The rest
-    /// is fetched when it is to be accepted.
+    /// Pods get the spec in the status, so of the newest spec only the two switches that act at once are kept, and the
+    /// copies, which must not be deleted meanwhile. The rest is fetched when it is to be accepted.
     fn slim_down(&mut self, _: JsonSize) -> bool {
         let webhook = WebhookSettings { enabled: self.spec.webhook.enabled, ..WebhookSettings::default() };
-        self.spec = PodDefaultsSpec { webhook, suspend: self.spec.suspend, ..PodDefaultsSpec::default() };
+        let copies = std::mem::take(&mut self.spec.copies);
+        self.spec = PodDefaultsSpec { webhook, copies, suspend: self.spec.suspend, ..PodDefaultsSpec::default() };
         let is_withdrawn = AcceptedPolicy::is_past_bounds(self);
         let Some(status) = &mut self.status else { return false };
         if is_withdrawn {

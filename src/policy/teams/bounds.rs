@@ -39,7 +39,12 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
     let uses: usize = texts.map(|text| references(&text, &spec.variables).len()).sum();
     let message =
         format!("they are used {uses} times, and a team policy may do so {MOST_VARIABLE_USES} times; use fewer");
-    Vec::from_iter((uses > MOST_VARIABLE_USES).then(|| FieldProblem::new("spec.variables", message)))
+    let too_many_uses = (uses > MOST_VARIABLE_USES).then(|| FieldProblem::new("spec.variables", message));
+    let message = "a team policy has none, since it could read another namespace; ask for a PodDefaults";
+    too_many_uses
+        .into_iter()
+        .chain((!spec.copies.is_empty()).then(|| FieldProblem::new("spec.copies", message)))
+        .collect()
 }
 
 /// Whether a spec that an earlier release accepted is too large, or has a glob that is too long.

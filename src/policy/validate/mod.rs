@@ -1,5 +1,6 @@
 //! Every rule that a policy must meet, but for the API server's own on its template.
 
+mod copies;
 mod fragments;
 mod images;
 mod removals;
@@ -33,6 +34,7 @@ pub fn validate(policy: &PodDefaults) -> Vec<FieldProblem> {
         removals::problems(&spec.remove),
         template::problems(&spec.r#override, &spec.variables, "spec.override"),
         images::problems(&spec.images),
+        copies::problems(spec),
     ]
     .concat()
 }

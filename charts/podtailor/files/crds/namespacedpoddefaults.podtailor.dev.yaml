@@ -6709,6 +6709,53 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              copies:
+                description: The content in force of each tracked copy. It counts in the revision.
+                items:
+                  properties:
+                    kind:
+                      description: ConfigMap or Secret.
+                      enum:
+                      - ConfigMap
+                      - Secret
+                      type: string
+                    name:
+                      description: The source's name.
+                      type: string
+                    contentHash:
+                      description: A ConfigMap's copies end in this. A Secret's is salted with the source's UID.
+                      type: string
+                  required:
+                  - contentHash
+                  - kind
+                  - name
+                  type: object
+                type: array
+              copyCounts:
+                description: The copies of all namespaces in scope, by their state.
+                nullable: true
+                properties:
+                  conflict:
+                    default: 0
+                    description: Those whose name belongs to someone else's object, or to a stronger policy's copy.
+                    format: int32
+                    type: integer
+                  current:
+                    default: 0
+                    description: Those that have the content which they should.
+                    format: int32
+                    type: integer
+                  refused:
+                    default: 0
+                    description: Those that a namespace has refused, as by a quota.
+                    format: int32
+                    type: integer
+                  withoutSource:
+                    default: 0
+                    description: Those that cannot be made or updated, since their source is missing.
+                    format: int32
+                    type: integer
+                type: object
               dependencyWait:
                 description: Set while the newest generation waits for objects that it needs.
                 nullable: true
@@ -6744,6 +6791,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              observedRetry:
+                description: The value of the annotation podtailor.dev/retry that this status is about.
+                nullable: true
+                type: string
               pods:
                 description: Unfinished pods in scope.
                 nullable: true
@@ -6962,6 +7013,28 @@ spec:
                       - step
                       - uid
                       - workload
+                      type: object
+                    type: array
+                  settledCopies:
+                    description: The content that its tracked copies had then.
+                    items:
+                      properties:
+                        kind:
+                          description: ConfigMap or Secret.
+                          enum:
+                          - ConfigMap
+                          - Secret
+                          type: string
+                        name:
+                          description: The source's name.
+                          type: string
+                        contentHash:
+                          description: A ConfigMap's copies end in this. A Secret's is salted with the source's UID.
+                          type: string
+                      required:
+                      - contentHash
+                      - kind
+                      - name
                       type: object
                     type: array
                   settledRevision:

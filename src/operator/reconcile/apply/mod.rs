@@ -22,7 +22,7 @@ use crate::pod::items;
 const ATTEMPTS: usize = 5;
 /// No object of a kind that we own has this version. The API server ignores it when an apply creates, and answers with
 /// a conflict otherwise: so one request creates an object, with no risk to another of that name.
-const ABSENT: &str = "1";
+pub const ABSENT: &str = "1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Applied {
@@ -300,7 +300,8 @@ pub fn controlled_by(owner: &Owner) -> Value {
     })
 }
 
-fn classify(error: Error, kind: Kind, key: Key) -> ApplyError {
+/// Tells a refusal of the object itself from a failure that may pass.
+pub fn classify(error: Error, kind: Kind, key: Key) -> ApplyError {
     let Failure::Refused(status) = &error.failure else { return error.into() };
     // An object that does not fit its kind's schema is answered with a 500.
     let untyped = status.message.starts_with("failed to create typed patch object");
