@@ -38,7 +38,7 @@ pub use self::path::{InContainer, PodPath};
 pub use self::plugins::{Amount, LimitRange, Plugins, RuntimeClass};
 pub use self::quantity::{Quantity, is_indivisible};
 pub use self::quota::ResourceQuota;
-pub use self::references::{NamedObject, Need, named_objects, names_object, rename_config_map};
+pub use self::references::{NamedObject, Necessity, named_objects, names_object, rename_config_map};
 pub use self::requests::{runs_alone, total_requests};
 pub use self::size::{JsonSize, size_of_json};
 pub use self::text::{LazyPod, MOST_POD_VALUES, PodText, pod_content};

@@ -21,11 +21,11 @@ const REFERENCES: [(&str, &str, &str); 9] = [
 pub struct NamedObject<'a> {
     pub kind: &'static str,
     pub name: &'a str,
-    pub need: Need,
+    pub need: Necessity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Necessity {
     /// The pod cannot start without the object.
     Required,
     Optional,
@@ -35,7 +35,8 @@ pub enum Need {
 
 pub fn named_objects(part: &Value) -> Vec<NamedObject<'_>> {
     let pull_secrets = items(&part["imagePullSecrets"]).iter().map(name_of);
-    let mut found = Vec::from_iter(pull_secrets.map(|name| NamedObject { kind: "Secret", name, need: Need::ToPull }));
+    let mut found =
+        Vec::from_iter(pull_secrets.map(|name| NamedObject { kind: "Secret", name, need: Necessity::ToPull }));
     collect(part, &mut found);
     found
 }
@@ -47,7 +48,7 @@ pub fn names_object(part: &Value, kind: &str, name: &str) -> bool {
 
 fn collect<'a>(value: &'a Value, found: &mut Vec<NamedObject<'a>>) {
     for (field, inner) in entries(value) {
-        let need = if inner["optional"] == true { Need::Optional } else { Need::Required };
+        let need = if inner["optional"] == true { Necessity::Optional } else { Necessity::Required };
         let references = REFERENCES.iter().filter(|(name, ..)| name == field);
         found.extend(
             references.filter_map(|(_, name, kind)| Some(NamedObject { kind, name: inner[name].as_str()?, need })),

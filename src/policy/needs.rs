@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{AcceptedPolicy, variables};
 use crate::api::Kind;
-use crate::pod::{Need, named_objects};
+use crate::pod::{Necessity, named_objects};
 
 /// The kinds of which the operator knows every name. Of Secrets it knows only those that the chart names.
 pub const NEEDED_KINDS: [Kind; 5] =
@@ -30,7 +30,7 @@ impl AcceptedPolicy {
         for effect in [self.effect()].into_iter().chain(self.debug_effect()) {
             for spec in [&effect.template["spec"], &effect.overlay["spec"]] {
                 needs.extend(NAMES.iter().filter_map(|(field, kind)| Some((*kind, spec[field].as_str()?))));
-                needs.extend(needed_for(spec, &[Need::Required]));
+                needs.extend(needed_for(spec, &[Necessity::Required]));
             }
         }
         let is_fixed = |name: &str| variables::references(name, &self.rules().variables).is_empty();
@@ -44,11 +44,11 @@ impl AcceptedPolicy {
 /// The ConfigMaps, Secrets and claims that the pod `new` needs, and `old` does not.
 pub fn newly_needed<'a>(old: &'a Value, new: &'a Value) -> Vec<NeededObject<'a>> {
     let [old, new] =
-        [old, new].map(|pod| BTreeSet::from_iter(needed_for(&pod["spec"], &[Need::Required, Need::ToPull])));
+        [old, new].map(|pod| BTreeSet::from_iter(needed_for(&pod["spec"], &[Necessity::Required, Necessity::ToPull])));
     new.difference(&old).copied().collect()
 }
 
-fn needed_for<'a>(spec: &'a Value, needs: &[Need]) -> impl Iterator<Item = NeededObject<'a>> {
+fn needed_for<'a>(spec: &'a Value, needs: &[Necessity]) -> impl Iterator<Item = NeededObject<'a>> {
     let objects = named_objects(spec).into_iter().filter(|object| needs.contains(&object.need));
     objects.filter_map(|object| Some((Kind::known("v1", object.kind)?, object.name)))
 }

@@ -55,7 +55,7 @@ override: {spec: {runtimeClassName: sandbox}}",
     assert_eq!(
         Vec::from_iter(policy.needs().iter().map(|(kind, name)| format!("{kind} {name}"))).join(", "),
         "ConfigMap ca, ConfigMap keyed, PersistentVolumeClaim data, PriorityClass batch, RuntimeClass sandbox, \
-         ServiceAccount robot"
+         Secret keys, ServiceAccount robot"
     );
 }
 

@@ -117,6 +117,8 @@ pub fn named_object() -> &'static Value {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
     /// Every keyword that a check reads.
@@ -132,7 +134,12 @@ mod tests {
     ];
 
     fn outline(schema: &Value, path: &str, lines: &mut Vec<String>) {
-        let given = KEYWORDS.iter().filter_map(|keyword| Some(format!("{keyword}={}", schema.get(keyword)?)));
+        // The order of `required` means nothing, and kube sorts it.
+        let sorted = |value: &Value| match value.as_array() {
+            Some(items) => items.iter().map(Value::to_string).sorted().join(","),
+            None => value.to_string(),
+        };
+        let given = KEYWORDS.iter().filter_map(|keyword| Some(format!("{keyword}={}", sorted(schema.get(keyword)?))));
         lines.push(format!("{path}: {}", Vec::from_iter(given).join(" ")));
         let inner = ["items", "additionalProperties"].into_iter().filter_map(|step| Some((step, schema.get(step)?)));
         let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, field)| (&**name, field));
