@@ -116,6 +116,10 @@ pub fn status_for(resource: &PodDefaults, accepted: &AcceptedPolicy) -> Option<R
             ..RolloutStatus::default()
         };
     }
+    if !spec.webhook.enabled && status.halt.is_none() {
+        // Meanwhile its pods are made without the edit, so it must be tried anew once the policy is switched on again.
+        status.restarts.iter_mut().filter(|restart| restart.awaits_proof()).for_each(Restart::interrupt);
+    }
     Some(status)
 }
 

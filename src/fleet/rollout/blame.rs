@@ -26,7 +26,11 @@ impl<'a> Planner<'a> {
     pub(super) fn judge(&mut self) {
         let earlier = std::mem::take(&mut self.status.failing).into_iter();
         let mut clocks = HashMap::<_, _>::from_iter(earlier.map(|it| (it.workload, it.cause_since)));
-        let mut halt = None;
+        let mut halt = self
+            .deleted_while_failing
+            .take()
+            .filter(|_| self.is_restarting && self.status.proved_by.is_none())
+            .map(|workload| format!("{workload}: it was deleted while its new pod had a cause"));
         for (index, workload) in self.workloads.iter().enumerate() {
             let mut clock = match self.restarts.get(&index) {
                 Some(restart) => restart.cause_since.clone(),
@@ -37,7 +41,12 @@ impl<'a> Planner<'a> {
             let blame = self.blame(index);
             // Just after a change of the workload, nothing is known of its causes.
             if !self.is_judged(index) || workload.is_observed && workload.template.is_some() {
-                self.keep_clock(&mut clock, matches!(blame, RolloutBlame::Edit(_)));
+                let counts = match blame {
+                    RolloutBlame::Edit(_) => true,
+                    RolloutBlame::Nobody => had_a_cause && self.is_being_mended(index),
+                    RolloutBlame::Others => false,
+                };
+                self.keep_clock(&mut clock, counts);
             }
             let fault = match blame {
                 RolloutBlame::Edit(Symptom { cause, message, .. })
@@ -77,6 +86,17 @@ impl<'a> Planner<'a> {
         self.is_restarting && workload.is_in_share && is_canary_or_none()
     }
 
+    /// Whether its owner has changed the template since the restart, and the pods of that are still starting. If they fail
+    /// too, it is the same cause going on.
+    fn is_being_mended(&self, index: usize) -> bool {
+        let workload = &self.workloads[index];
+        self.is_judged(index)
+            && !workload.is_ready
+            && self.restarts.get(&index).is_some_and(|restart| {
+                restart.awaits_proof() && !workload.has_template_of(restart) && !self.is_late(workload, restart, 0)
+            })
+    }
+
     /// Whether a pod with the edit fails its probe, and has not had its usual time to start yet.
     pub(super) fn is_within_its_start(&self, index: usize) -> bool {
         self.workloads[index].symptom.is_some() && matches!(self.blame(index), RolloutBlame::Nobody)
@@ -98,11 +118,13 @@ impl<'a> Planner<'a> {
         let counts = match symptom.origin {
             SymptomOrigin::ThisEdit => true,
             SymptomOrigin::AnotherEdit => false,
-            // A pod of an earlier template says nothing about the present one, unless its cause counted already and the
-            // template was only restarted since.
-            SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => {
-                restart.is_some_and(|restart| restart.cause_since.is_some() && self.explains(restart, workload))
-            }
+            // What its owner does about a cause that counts already does not make it the owner's.
+            SymptomOrigin::Unknown if restart.is_some_and(|it| it.awaits_proof() && it.cause_since.is_some()) => true,
+            // A pod of an earlier template says nothing about the edit if the owner may have shipped that template.
+            SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => restart.is_some_and(|restart| {
+                self.explains(restart, workload)
+                    && (restart.cause_since.is_some() || workload.had_no_other_template(restart))
+            }),
             SymptomOrigin::Unknown => {
                 let mut restarts = restart.into_iter().chain(&workload.other_restarts);
                 restarts.any(|restart| self.explains(restart, workload)) || workload.is_sound_without_edit()
@@ -122,14 +144,18 @@ impl<'a> Planner<'a> {
     fn explains(&self, restart: &Restart, workload: &RolloutWorkload) -> bool {
         let is_recent =
             restart.is_under_way() || restart.awaits_proof() || !self.has_lasted(restart.since.0, WATCH_SECONDS);
-        is_recent && restart.passed_over.is_none() && workload.has_template_of(restart)
+        // An undo does not stop the pod that the restart has made.
+        is_recent && matches!(restart.passed_over, None | Some(PassReason::Undone)) && workload.has_template_of(restart)
     }
 
     /// The reasons to halt that only a restarted workload can give.
     fn fault_of_restart(&self, index: usize, blame: &RolloutBlame<'_>, had_a_cause: bool) -> Option<String> {
         let workload = &self.workloads[index];
-        let restart = self.restarts.get(&index).filter(|it| it.is_for_the_edit() && it.is_under_way())?;
-        if !self.is_judged(index) {
+        let restart = self.restarts.get(&index).filter(|it| it.awaits_proof() && self.is_judged(index))?;
+        if had_a_cause && workload.wanted_pods == 0 {
+            return Some("it was scaled to zero while its new pod had a cause".to_owned());
+        }
+        if !restart.is_under_way() {
             return None;
         }
         match self.mark_state(workload, restart)? {

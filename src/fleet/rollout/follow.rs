@@ -163,7 +163,7 @@ impl Planner<'_> {
         self.has_run(restart.ready_since.as_ref(), STEADY_SECONDS)
     }
 
-    fn is_late(&self, workload: &RolloutWorkload, restart: &Restart, extra_seconds: i32) -> bool {
+    pub(super) fn is_late(&self, workload: &RolloutWorkload, restart: &Restart, extra_seconds: i32) -> bool {
         self.has_lasted(restart.last_progress().0, self.deadline(workload, restart).saturating_add(extra_seconds))
     }
 

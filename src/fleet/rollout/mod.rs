@@ -91,6 +91,8 @@ struct Planner<'a> {
     status: RolloutStatus,
     /// The restarts, by the place of their workload.
     restarts: BTreeMap<usize, Restart>,
+    /// A restarted workload that is gone, and last had a cause that counted against the edit.
+    deleted_while_failing: Option<String>,
 }
 
 /// `status` is from [`status_for`](crate::policy::staging::status_for).
@@ -123,6 +125,9 @@ impl<'a> Planner<'a> {
     ) -> Self {
         let may_have_a_canary = may_have_a_canary(&status);
         let places = HashMap::<_, _>::from_iter(workloads.iter().enumerate().map(|(index, it)| (&*it.uid, index)));
+        let was_failing =
+            |it: &&Restart| it.awaits_proof() && it.cause_since.is_some() && !places.contains_key(&*it.uid);
+        let deleted_while_failing = status.restarts.iter().find(was_failing).map(|restart| restart.workload.clone());
         // The restart of a workload that is gone is forgotten.
         let restarts = std::mem::take(&mut status.restarts).into_iter();
         let restarts = restarts.filter_map(|restart| Some((*places.get(&*restart.uid)?, restart))).collect();
@@ -136,6 +141,7 @@ impl<'a> Planner<'a> {
             may_have_a_canary,
             status,
             restarts,
+            deleted_while_failing,
         }
     }
 

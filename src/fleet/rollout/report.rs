@@ -22,9 +22,10 @@ impl Planner<'_> {
     pub(super) fn report(mut self, scope: &RolloutScope, is_served: bool, actions: Vec<RolloutAction>) -> RolloutPlan {
         self.count(scope);
         let has_work = self.has_work() || !actions.is_empty();
+        let trouble = self.trouble();
         let lacks_rights = self.policy.pace().is_some() && !self.may_restart;
         let is_for_all = self.policy.rollout_percent() == EVERY_WORKLOAD && !scope.leaves_out_a_namespace;
-        let is_due = is_for_all && !has_work && !self.is_halted() && !lacks_rights;
+        let is_due = is_for_all && !has_work && trouble.is_none() && !self.is_halted() && !lacks_rights;
         if is_due && is_served {
             self.settle();
         }
@@ -35,12 +36,14 @@ impl Planner<'_> {
         let summary = match &status.halt {
             Some(halt) => Some(halted(halt, &status)),
             None if lacks_rights => Some(Summary::new(Phase::Stalled, "RestartsDisabled", NO_RIGHTS)),
-            None => (has_work || is_due && self.is_restarting)
-                .then(|| Summary::new(Phase::Reconciling, "RollingOut", progress(self.policy, &status))),
+            None => (has_work || trouble.is_some() || is_due && self.is_restarting).then(|| {
+                let message = progress(self.policy, &status) + trouble.as_deref().unwrap_or_default();
+                Summary::new(Phase::Reconciling, "RollingOut", message)
+            }),
         };
         let is_waiting = match &status.halt {
             Some(_) => !actions.is_empty() || status.restarts.iter().any(awaits_restoration),
-            None => !lacks_rights && (summary.is_some() || may_fail),
+            None => !lacks_rights && (has_work || is_due && self.is_restarting || may_fail),
         };
         RolloutPlan { status, actions, is_waiting, summary }
     }
@@ -48,7 +51,10 @@ impl Planner<'_> {
     fn has_work(&self) -> bool {
         let is_open = |(index, restart): (&usize, &Restart)| {
             let workload = &self.workloads[*index];
-            let is_on_trial = self.is_restarting && workload.is_in_share && restart.awaits_proof();
+            // One that was passed over can still come to prove the edit, as when its owner has mended it.
+            let is_soaking =
+                self.status.proved_by.is_none() && workload.can_prove() && workload.taken_since().is_some();
+            let is_on_trial = self.is_restarting && workload.is_in_share && (restart.awaits_proof() || is_soaking);
             is_on_trial
                 || restart.is_under_way()
                 || restart.cause_since.is_some()
@@ -58,6 +64,24 @@ impl Planner<'_> {
             || !self.status.failing.is_empty()
             || self.restarts.iter().any(is_open)
             || (0..self.workloads.len()).any(|index| self.awaits_restart(index))
+    }
+
+    /// Names a restarted workload whose pod with the edit is not Ready, while no workload has proved the edit. Whoever is to
+    /// blame, the edit must not settle on that evidence.
+    fn trouble(&self) -> Option<String> {
+        if !self.is_restarting || self.is_halted() || self.status.proved_by.is_some() {
+            return None;
+        }
+        self.restarts.iter().filter(|(_, restart)| restart.is_for_the_edit()).find_map(|(index, restart)| {
+            let workload = &self.workloads[*index];
+            let cause = workload.symptom.as_ref().map(|symptom| format!(" ({})", symptom.cause));
+            let is_in_trouble = workload.is_in_share
+                && workload.has_an_unready_pod_with_edit()
+                && (cause.is_some() || restart.passed_over.is_some());
+            is_in_trouble.then(|| {
+                format!("; a pod of {} has it and is not Ready{}", workload.label(), cause.unwrap_or_default())
+            })
+        })
     }
 
     fn settle(&mut self) {

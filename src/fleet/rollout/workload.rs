@@ -108,6 +108,10 @@ impl RolloutWorkload {
         self.pods.iter().any(|pod| pod.version == PodVersion::Edit)
     }
 
+    pub(super) fn has_an_unready_pod_with_edit(&self) -> bool {
+        self.pods.iter().any(|pod| pod.version == PodVersion::Edit && pod.steady_since.is_none())
+    }
+
     pub(super) fn is_outdated(&self) -> bool {
         self.replaceable_pods().any(|pod| pod.is_outdated)
     }
@@ -172,6 +176,12 @@ impl RolloutWorkload {
     pub(super) fn startup_seconds(&self) -> Option<i32> {
         let times = self.pods.iter().map(|pod| pod.startup_seconds);
         times.filter(|seconds| (1..=self.deadline_seconds).contains(seconds)).max()
+    }
+
+    /// Whether it has run nothing but the template of that restart since. The mark takes one change, and shipping another
+    /// template and taking it back would take two more.
+    pub(super) fn had_no_other_template(&self, restart: &Restart) -> bool {
+        self.has_template_of(restart) && self.generation <= restart.generation + 2
     }
 
     /// Whether its owner has left the pod template as it was at that restart.

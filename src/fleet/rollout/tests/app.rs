@@ -52,6 +52,8 @@ pub struct PodTemplate {
     /// Whether its owner gave it an image that does not exist.
     pub is_broken: bool,
     pub mark: Option<String>,
+    /// Whether it has the annotation of `kubectl rollout restart`.
+    pub restarted_by_owner: bool,
     /// The policy and the spec that the mark names.
     pub marked_for: Option<(usize, Spec)>,
 }

@@ -129,6 +129,58 @@ fn each_history_ends_as_its_pods_say() {
 }
 
 #[test]
+fn nothing_that_an_owner_does_to_the_only_workload_lets_a_bad_edit_settle() {
+    type Deed = fn(&mut World);
+    let deeds: [(&str, Deed); 5] = [
+        ("an undo", |world| world.owner(0).undo()),
+        ("a restart", |world| world.owner(0).change(|template| template.restarted_by_owner = true)),
+        ("a new template", |world| world.owner(0).ship(false)),
+        ("scaling to zero", |world| world.owner(0).scale(0)),
+        ("switching the policy off and on", |world| {
+            world.switch(0, false);
+            (0..20).for_each(|_| world.tick(LeaderState::Working));
+            world.switch(0, true);
+        }),
+    ];
+    for ((name, deed), leader) in
+        deeds.into_iter().flat_map(|it| [(it, LeaderState::Working), (it, LeaderState::Absent)])
+    {
+        let mut world = World::new(&[(Shape::StatefulSet, 1)], 1);
+        world.edit(0, Spec::Crash, 100);
+        until_restarted(&mut world, 0);
+        world.tick(leader);
+        deed(&mut world);
+        world.run_to_the_end();
+        let (status, case) =
+            (world.status(0).unwrap(), format!("{name}, with the leader {leader:?} at the first crash"));
+        assert_eq!(world.faults, [""; 0], "{case}");
+        match (name, leader) {
+            // Nothing is left of the pod that nobody saw crash.
+            ("scaling to zero", LeaderState::Absent) => assert_eq!(status.ending, Some(RolloutEnding::Untried)),
+            // The new template may be at fault, so the edit neither halts nor settles.
+            ("a new template", LeaderState::Absent) => {
+                let message = &world.policies[0].as_ref().unwrap().summary.as_ref().unwrap().message;
+                assert!(
+                    message.ends_with("a pod of StatefulSet shop/a has it and is not Ready (StuckOnOldPod)"),
+                    "{message}"
+                );
+                assert_eq!((status.ending, &status.halt), (None, &None));
+            }
+            _ => assert!(status.halt.is_some() && world.apps[0].is_ready(world.now), "{case}: {status:?}"),
+        }
+    }
+}
+
+#[test]
+fn deleting_a_failing_canary_halts_the_edit() {
+    let mut world = World::new(&[(Shape::Surging, 1)], 1);
+    world.edit(0, Spec::Crash, 100);
+    world.run_until(|world| world.status(0).unwrap().restarts.iter().any(|it| it.cause_since.is_some()));
+    world.apps.clear();
+    assert_eq!(end_of(&mut world, 0), halted("Deployment shop/a: it was deleted while its new pod had a cause"));
+}
+
+#[test]
 fn only_the_canary_gets_the_edit_until_it_has_soaked() {
     let mut world = World::new(&THREE, 3);
     world.edit(0, Spec::Second, 100);

@@ -22,6 +22,8 @@ enum Happening {
     Delete(usize),
     Evict(usize),
     Undo(usize),
+    /// By the owner.
+    Restart(usize),
     Scale(usize, usize),
     Ship {
         app: usize,
@@ -49,16 +51,17 @@ fn history() -> impl Strategy<Value = History> {
     let edit = (policy(), select(&Spec::ALL[..]), select(&[0, 40, 100, 100, 100][..]));
     let upset = select(&[LeaderState::Publishing, LeaderState::Dying, LeaderState::Absent][..]);
     let happening = prop_oneof![
-        8 => edit.prop_map(|(policy, spec, percent)| Happening::Edit { policy, spec, percent }),
-        1 => policy().prop_map(Happening::Revert),
-        1 => policy().prop_map(Happening::Delete),
-        2 => app().prop_map(Happening::Evict),
-        2 => app().prop_map(Happening::Undo),
-        2 => (app(), 0..4usize).prop_map(|(app, replicas)| Happening::Scale(app, replicas)),
-        3 => (app(), any::<bool>()).prop_map(|(app, is_broken)| Happening::Ship { app, is_broken }),
-        14 => (1..9usize).prop_map(|ticks| Happening::Pass { ticks, leader: LeaderState::Working }),
-        4 => (1..3usize, upset).prop_map(|(ticks, leader)| Happening::Pass { ticks, leader }),
-    ];
+            8 => edit.prop_map(|(policy, spec, percent)| Happening::Edit { policy, spec, percent }),
+            1 => policy().prop_map(Happening::Revert),
+            1 => policy().prop_map(Happening::Delete),
+            2 => app().prop_map(Happening::Evict),
+            2 => app().prop_map(Happening::Undo),
+    1 => app().prop_map(Happening::Restart),
+            2 => (app(), 0..4usize).prop_map(|(app, replicas)| Happening::Scale(app, replicas)),
+            3 => (app(), any::<bool>()).prop_map(|(app, is_broken)| Happening::Ship { app, is_broken }),
+            14 => (1..9usize).prop_map(|ticks| Happening::Pass { ticks, leader: LeaderState::Working }),
+            4 => (1..3usize, upset).prop_map(|(ticks, leader)| Happening::Pass { ticks, leader }),
+        ];
     (1..4usize, app(), app(), prop::collection::vec(happening, 1..24)).prop_map(
         |(max_concurrent, slow_app, cramped_app, happenings)| History {
             max_concurrent,
@@ -81,6 +84,7 @@ fn play(history: History, blind_spot: Option<BlindSpot>) -> Result<(), TestCaseE
             Happening::Delete(policy) => world.delete(policy),
             Happening::Evict(app) => drop(world.owner(app).pods.pop()),
             Happening::Undo(app) => world.owner(app).undo(),
+            Happening::Restart(app) => world.owner(app).change(|template| template.restarted_by_owner ^= true),
             Happening::Scale(app, replicas) => world.owner(app).scale(replicas),
             Happening::Ship { app, is_broken } => world.owner(app).ship(is_broken),
             Happening::Pass { ticks, leader } => (0..ticks).for_each(|_| world.tick(leader)),

@@ -118,10 +118,22 @@ impl World {
         let written =
             json!({"namespaces": ["shop"], "template": {"spec": {"subdomain": spec.name()}}, "rollout": rollout});
         resource.spec = serde_json::from_value(written).unwrap();
+        self.ledgers[policy].iter_mut().for_each(|it| (it.restarts, it.restorations) = (0, 0));
+        self.accept(policy, resource);
+    }
+
+    /// Sets `webhook.enabled`.
+    pub fn switch(&mut self, policy: usize, is_enabled: bool) {
+        let mut resource = self.policies[policy].take().unwrap().resource;
+        resource.spec.webhook.enabled = is_enabled;
+        self.ledgers[policy].fill(Ledger::default());
+        self.accept(policy, resource);
+    }
+
+    fn accept(&mut self, policy: usize, mut resource: PodDefaults) {
         resource.metadata.generation = resource.metadata.generation.map(|generation| generation + 1);
         resource.status =
             Some(status::accepted(&resource, &AcceptedPolicy::accept(&resource).unwrap(), time(self.now)));
-        self.ledgers[policy].iter_mut().for_each(|it| (it.restarts, it.restorations) = (0, 0));
         self.serve(policy, resource);
     }
 
@@ -150,7 +162,10 @@ impl World {
                 Shape::StatefulSet => "statefulset.kubernetes.io/pod-name",
             };
             let pod = json!({"metadata": {"name": app.name, "labels": {label: "1"}}});
-            Candidate::new_pod(&pod).version_of(&in_force, shop()).map(spec_of)
+            Candidate::new_pod(&pod)
+                .version_of(&in_force, shop())
+                .filter(|_| resource.spec.webhook.enabled)
+                .map(spec_of)
         };
         let (spec, settled) = (spec_of(&in_force), in_force.settled().map(spec_of));
         let gives = self.apps.iter().map(gets).collect();
@@ -210,7 +225,8 @@ impl World {
     }
 
     fn reconcile(&mut self, policy: usize, leader: LeaderState) {
-        let Some(stored) = self.status(policy).cloned() else {
+        let is_enabled = self.policies[policy].as_ref().is_some_and(|it| it.resource.spec.webhook.enabled);
+        let Some(stored) = self.status(policy).filter(|_| is_enabled).cloned() else {
             return self.policies[policy].iter_mut().for_each(|it| it.is_waiting = false);
         };
         let workloads = (0..self.apps.len()).map(|app| self.observe(policy, app)).collect();
@@ -246,8 +262,8 @@ impl World {
         }
         if let (None, Some(halt)) = (&before.halt, &after.halt) {
             self.halted[policy] = Some(spec);
-            let app = self.apps.iter().position(|app| halt.contains(&format!("shop/{}:", app.name))).unwrap();
-            if spec.is_good() && !self.shared.contains(&(policy, spec, app)) {
+            let app = self.apps.iter().position(|app| halt.contains(&format!("shop/{}:", app.name)));
+            if spec.is_good() && !self.shared.contains(&(policy, spec, app.unwrap())) {
                 self.faults.push(format!("{spec:?} halted: {halt}"));
             }
         }
