@@ -63,7 +63,7 @@ pub fn apply(pod: &Value, policies: &[&AcceptedPolicy]) -> Tailored {
 pub fn apply_and_record(pod: &Value, policies: &[&AcceptedPolicy]) -> Value {
     let mut tailored = apply(pod, policies);
     let selection = Selection { matching: policies.to_vec(), ..Selection::default() };
-    record::write(&mut tailored.pod, &selection, &tailored.notes, NamespaceFacts::default().namespace, &pod);
+    record::write(&mut tailored.pod, &selection, &tailored.notes, NamespaceFacts::default(), &pod);
     tailored.pod
 }
 

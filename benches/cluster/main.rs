@@ -82,11 +82,12 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 6] = ["copies", "leader", "teams", "scale", "objects", "rollout"];
-const ROWS: [(&str, Row); 23] = [
+const ROWS: [(&str, Row); 24] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
     ("guarded", |t, size| namespaces::guarded(t, size).boxed_local()),
+    ("agent", |t, size| namespaces::agent(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
     ("previews", |t, size| previews::measure(t, size).boxed_local()),
     ("engine", |t, size| engine::measure(t, size).boxed_local()),

@@ -51,6 +51,32 @@ pub async fn guarded(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
+/// The API server itself takes longer over a pod with one more container. A namespace with no policy shows how much.
+pub async fn agent(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
+    let java = t.another_namespace("java", json!({})).await?;
+    let mut pod = subject::web_pod("web").with(json!({"metadata": {"annotations": {"example.com/otel-java": "true"}}}));
+    pod["spec"]["containers"][0]["env"][0] = json!({"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx1g"});
+    let recipe = sample("policies/otel-java.yaml")?.objects("")?.remove(0)["spec"].take();
+    t.apply_policy("agent", recipe.with(json!({"namespaces": [java.namespace]}))).await?;
+    t.apply_policy("one", subject::policy(0).with(json!({"namespaces": [t.namespace]}))).await?;
+    let injected = java.dry_run(&pod).await?.object;
+    ensure!(injected.to_string().contains("-Xmx1g -javaagent:"), "a pod lacks the agent: {injected}");
+    let arms = [
+        Arm::new("the OpenTelemetry recipe", java, 0).creating(pod.clone()),
+        Arm::new("one plain policy", t.clone(), 1),
+        Arm::new("the first's result with no policy", t.another_namespace("injected", json!({})).await?, 0)
+            .creating(pod.with(json!({"spec": injected["spec"]}))),
+        Arm::new("the second with no policy", t.another_namespace("bare", json!({})).await?, 0),
+    ];
+    let rounds = race(&arms, size).await?;
+    let mut figures = vec![
+        Figure::ratio("pod creation, the OpenTelemetry recipe to one plain policy", &rounds[0], &rounds[1])
+            .at_most(1.15),
+    ];
+    figures.extend(crate::creation::times(&arms, &rounds));
+    Ok(figures)
+}
+
 pub async fn objects(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     footprint::restart(t).await?;
     let mut before = settled_memory(t, size).await?;

@@ -124,8 +124,10 @@ impl PodToAdmit<'_> {
             Purpose::Preview(Some((policy, pin))) => Candidate::new_pod(metadata).pinned(policy, pin),
             Purpose::Creation | Purpose::Preview(None) => Candidate::new_pod(metadata),
         };
-        let mut selection =
-            policies.select(self.facts.namespace, &candidate.with_content(self.defaulted).restricted(restrictions));
+        let mut selection = policies.select(
+            self.facts.namespace,
+            &candidate.with_content(self.defaulted).with_accounts(self.facts.accounts).restricted(restrictions),
+        );
         if matches!(self.purpose, Purpose::Debugging(_)) {
             selection.matching.retain(|policy| policy.reaches_debug_containers());
         }
@@ -157,7 +159,7 @@ impl PodToAdmit<'_> {
             Effort::new(if matches!(self.purpose, Purpose::Preview(_)) { Detail::Full } else { Detail::Brief });
         let of_team = Vec::from_iter(policies.iter().copied().filter(|policy| policy.tier() == Tier::Team));
         if !of_team.is_empty() {
-            effort.limit_for_teams(team_work::check_merging(&of_team, &pod, self.facts.namespace)?);
+            effort.limit_for_teams(team_work::check_merging(&of_team, &pod, self.facts)?);
         }
         let mut tailored = match self.purpose {
             Purpose::Debugging(existing) => tailor_debug_containers(&pod, existing, policies, self.facts, &mut effort),
@@ -179,7 +181,7 @@ impl PodToAdmit<'_> {
             return Err(TooCostly::ToMend);
         }
         if matches!(self.purpose, Purpose::Creation) {
-            record::write(&mut tailored.pod, selection, &tailored.notes, self.facts.namespace, self.defaulted);
+            record::write(&mut tailored.pod, selection, &tailored.notes, self.facts, self.defaulted);
         }
         Ok(Admitted::Tailored { patch: patch::between(&pod, &tailored.pod), before: pod, tailored })
     }
@@ -190,7 +192,11 @@ impl PodToAdmit<'_> {
             return FieldSet::ALL;
         }
         let written: FieldSet = selection.matching.iter().map(|policy| policy.effect().fields).collect();
+        // A team's work is estimated from the values of its variables.
+        let of_accounts =
+            selection.matching.iter().any(|policy| policy.team().is_some() && policy.reads_service_accounts());
         let needed = written
+            | FieldSet::named(if of_accounts { "spec.serviceAccountName" } else { "" })
             | validity::fields_read_to_check(written.and_entangled(), Demands::of(self.facts))
             | Tailoring::fields_read(&selection.matching)
             | record::fields_read(metadata)

@@ -1,5 +1,6 @@
 //! What matching needs to know of a pod.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
@@ -9,13 +10,15 @@ use super::Mismatch;
 use super::team_work::TooCostly;
 use crate::api::labels;
 use crate::api::selector::HasLabels;
+use crate::api::tailoring::Variable;
 use crate::inventory::record::{AppliedPolicies, Mark};
-use crate::inventory::{Namespace, SlimPod, Workload, controller_of, workload_name, workload_of};
+use crate::inventory::{AccountLookup, Namespace, SlimPod, Workload, controller_of, workload_name, workload_of};
 use crate::merge::{Note, Step};
 use crate::pod::defaults::with_server_defaults;
 use crate::pod::{LazyPod, PodPath, text};
 use crate::policy::AcceptedPolicy;
 use crate::policy::fragment::PodToMatch;
+use crate::policy::variables::{Sources, conditions};
 
 pub struct Candidate<'a> {
     pub labels: &'a dyn HasLabels,
@@ -23,6 +26,7 @@ pub struct Candidate<'a> {
     /// Whether it is still to be created.
     pub is_new: bool,
     pub is_controlled: bool,
+    pub(super) accounts: AccountLookup<'a>,
     /// What its share of a rollout is drawn by.
     workload: &'a str,
     pin: Option<(&'a str, Pin)>,
@@ -66,7 +70,8 @@ enum CandidateContent<'a> {
     Whole(&'a Value, OnceCell<Value>),
     /// Gives the pod with those defaults, which the merge's variables read too.
     Shared(LazyPod<'a>),
-    /// What a slim record keeps: the [content rules](AcceptedPolicy::content_rule) that it met when it was read.
+    /// What a slim record keeps: the [content rules](AcceptedPolicy::content_rule) that it met when it was read,
+    /// and the marks of their conditions.
     Met(&'a [u64]),
 }
 
@@ -87,6 +92,7 @@ impl<'a> Candidate<'a> {
                 _ => workload_of(pod),
             },
             pin: None,
+            accounts: &|_| None,
             restrictions: None,
             content: CandidateContent::Whole(pod, OnceCell::new()),
         }
@@ -105,6 +111,11 @@ impl<'a> Candidate<'a> {
     #[must_use]
     pub fn restricted(self, restrictions: &'a Restrictions) -> Self {
         Self { restrictions: Some(restrictions), ..self }
+    }
+
+    #[must_use]
+    pub fn with_accounts(self, accounts: AccountLookup<'a>) -> Self {
+        Self { accounts, ..self }
     }
 
     /// For a candidate that was made of a pod's metadata alone. `defaulted` gives the pod with the API server's defaults.
@@ -162,17 +173,46 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// Whether the policy's `match` and `exclude` let the pod in, as its author sent it.
-    pub fn fits(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
+    /// Whether the policy's `match`, `exclude` and conditions let the pod in, as its author sent it.
+    pub fn fits(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
         if policy.content_rule().is_none() {
             return true;
         }
-        let recorded =
-            self.record.fitted(policy).filter(|fitted| *fitted || !(self.is_new && policy.forbids_opting_out()));
-        recorded.unwrap_or_else(|| self.fits_as_it_stands(policy, namespace))
+        // A namespace can come to fit a condition after it has ruled a pod out.
+        let may_fit_by_now =
+            || !self.is_new && policy.reads_namespace_metadata() && policy.conditions().next().is_some();
+        let recorded = self
+            .record
+            .fitted(policy)
+            .filter(|fitted| *fitted || !(self.is_new && policy.forbids_opting_out() || may_fit_by_now()));
+        recorded.unwrap_or_else(|| {
+            self.fits_fragments(policy, &namespace.name) && self.unmet_condition(policy, namespace).is_none()
+        })
     }
 
-    pub fn fits_as_it_stands(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
+    fn unmet_condition<'p>(&self, policy: &'p AcceptedPolicy, namespace: &Namespace) -> Option<&'p Variable> {
+        let rule = policy.content_rule()?;
+        policy.conditions().find(|condition| match self.content {
+            CandidateContent::Met(marks) => !conditions::holds_by_marks(rule, condition, namespace, marks),
+            _ => !conditions::holds(condition, self.sources(namespace)),
+        })
+    }
+
+    fn sources<'s>(&'s self, namespace: &'s Namespace) -> Sources<'s> {
+        Sources::new(namespace, self.with_defaults()).with_accounts(self.accounts)
+    }
+
+    /// What a slim record keeps of the policy's content rule: nothing if the fragments rule the pod out.
+    pub(super) fn marks_for(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Vec<u64> {
+        let Some(rule) = policy.content_rule().filter(|_| self.fits_fragments(policy, &namespace.name)) else {
+            return Vec::new();
+        };
+        let marks =
+            policy.conditions().filter_map(|condition| conditions::mark(rule, condition, self.sources(namespace)));
+        marks.chain([rule]).collect()
+    }
+
+    fn fits_fragments(&self, policy: &AcceptedPolicy, namespace: &str) -> bool {
         if let CandidateContent::Met(rules) = self.content {
             return policy.content_rule().is_none_or(|rule| rules.contains(&rule));
         }
@@ -183,12 +223,19 @@ impl<'a> Candidate<'a> {
     }
 
     /// Why it does not [fit](Self::fits).
-    pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &str) -> Mismatch {
-        let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), namespace);
+    pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Mismatch {
+        let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), &namespace.name);
         let spec = policy.rules();
         let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
-        paths.map(Mismatch::Match).or_else(excluded).unwrap_or(Mismatch::PassedOver)
+        let unmet = || {
+            let condition = self.unmet_condition(policy, namespace)?;
+            Some(Mismatch::Condition(
+                condition.clone(),
+                self.sources(namespace).value_of(condition).map(Cow::into_owned),
+            ))
+        };
+        paths.map(Mismatch::Match).or_else(excluded).or_else(unmet).unwrap_or(Mismatch::PassedOver)
     }
 }
 
@@ -203,6 +250,7 @@ impl<'a> From<&'a SlimPod> for Candidate<'a> {
             is_controlled: pod.meta.owner.is_some(),
             workload: pod.workload(),
             pin: None,
+            accounts: &|_| None,
             restrictions: None,
             content: CandidateContent::Met(&pod.content_rules),
         }
@@ -221,6 +269,7 @@ impl<'a> From<&'a Workload> for Candidate<'a> {
             is_controlled: true,
             workload: workload_name(workload.kind().name, &workload.meta.name, None),
             pin: None,
+            accounts: &|_| None,
             restrictions: None,
             content: CandidateContent::Met(&workload.content_rules),
         }

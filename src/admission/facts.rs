@@ -4,8 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::inventory::Namespace;
+use crate::inventory::{AccountLookup, Namespace};
 use crate::pod::{ConfigMapLookup, FieldSet, Holder, LimitRange, Plugins, ResourceQuota, RuntimeClass};
+use crate::policy::variables::Sources;
 
 /// The pod's namespace, and the objects from which the API server fills in a pod there.
 #[derive(Clone, Copy)]
@@ -21,6 +22,8 @@ pub struct NamespaceFacts<'a> {
     pub kubernetes_minor: Option<u32>,
     /// It is asked only for a ConfigMap on which the result depends.
     pub config_maps: ConfigMapLookup<'a>,
+    /// It is asked only if a policy reads the pod's service account.
+    pub accounts: AccountLookup<'a>,
 }
 
 /// A namespace with no name and nothing in it.
@@ -35,6 +38,7 @@ impl Default for NamespaceFacts<'_> {
             quotas: &[],
             kubernetes_minor: None,
             config_maps: &|_| None,
+            accounts: &|_| None,
         }
     }
 }
@@ -42,6 +46,11 @@ impl Default for NamespaceFacts<'_> {
 impl<'a> NamespaceFacts<'a> {
     pub(super) fn plugins(self) -> Plugins<'a> {
         Plugins::new(self.limit_ranges, self.runtime_classes)
+    }
+
+    /// What variables read of a pod that has the API server's defaults.
+    pub(super) fn sources(self, pod: Option<&'a Value>) -> Sources<'a> {
+        Sources::new(self.namespace, pod).with_accounts(self.accounts)
     }
 
     /// A manifest's pod with what its LimitRanges and its RuntimeClass add before any policy is matched.

@@ -35,7 +35,11 @@ impl<'a> Relabelled<'a> {
                 let labels = entries(&part["metadata"]["labels"]);
                 labels.filter(move |(key, _)| !pod.is_label_skipped(policy, step, key)).filter_map(|(key, value)| {
                     let content = if rules.variables.is_empty() { None } else { pod.with_defaults() };
-                    let sources = Some(Sources { labels: Some(pod.labels), ..Sources::new(namespace, content) });
+                    let sources = Some(Sources {
+                        labels: Some(pod.labels),
+                        accounts: pod.accounts,
+                        ..Sources::new(namespace, content)
+                    });
                     let value =
                         Filler { variables: &rules.variables, sources }.text(text(value), Slot::LabelValue).ok()?;
                     Some((key.as_str(), value))

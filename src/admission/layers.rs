@@ -94,6 +94,7 @@ impl<'a> PolicyWithContainers<'a> {
             removals: &effect.removals,
             overlay,
             images: &spec.images,
+            extends: effect.extends,
             variables: (!spec.variables.is_empty()).then_some(self),
             exclude_containers: &spec.exclude_containers,
             unfit_containers: &self.unfit,

@@ -5,16 +5,15 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::{Selection, validity};
+use super::{NamespaceFacts, Selection, validity};
 use crate::api::labels;
-use crate::inventory::Namespace;
 use crate::inventory::record::{
     ADDED, Added, AppliedPolicies, CONTAINERS, INIT_CONTAINERS, Mark, VALUES, VOLUMES, ValuesHash,
 };
 use crate::merge::{Note, Outcome};
 use crate::pod::{ContainerList, FieldSet, Holder, LazyPod, edit_field, edit_object, items, name_of};
 use crate::policy::AcceptedPolicy;
-use crate::policy::variables::{Sources, hash_of_values_read};
+use crate::policy::variables::hash_of_values_read;
 
 /// Of the containers and volumes in `added=`. It keeps the record within the room that a pod has for it.
 const MOST_ADDED: usize = 16;
@@ -66,10 +65,15 @@ pub fn fields_read(metadata: &Value) -> FieldSet {
 
 /// Puts the new record on the pod, unless the pod's own annotations leave no room for it.
 /// `as_sent` is the pod that the policies' variables have read.
-pub fn write(pod: &mut Value, selection: &Selection<'_>, notes: &[Note], namespace: &Namespace, as_sent: LazyPod<'_>) {
-    let read_now = |policy: &AcceptedPolicy| {
-        hash_of_values_read(&policy.rules().variables, Sources::new(namespace, Some(&**as_sent)))
-    };
+pub fn write(
+    pod: &mut Value,
+    selection: &Selection<'_>,
+    notes: &[Note],
+    facts: NamespaceFacts<'_>,
+    as_sent: LazyPod<'_>,
+) {
+    let read_now =
+        |policy: &AcceptedPolicy| hash_of_values_read(&policy.rules().variables, facts.sources(Some(&**as_sent)));
     let record = text(selection, pod, notes, read_now);
     if validity::has_room_for(&pod["metadata"]["annotations"], labels::APPLIED, &record) {
         let annotate =

@@ -10,7 +10,8 @@ use super::Candidate;
 use super::labels::{Relabelled, may_have_decided};
 use super::team_work::{self, TooCostly};
 use crate::api::selector::Requirement;
-use crate::inventory::Namespace;
+use crate::api::tailoring::Variable;
+use crate::inventory::{AccountLookup, Namespace};
 use crate::merge::Tier;
 use crate::pod::JsonSize;
 use crate::pod::defaults::with_server_defaults;
@@ -32,6 +33,8 @@ pub enum Mismatch {
     Match(Vec<String>),
     /// By that fragment of `exclude`.
     Excluded(usize),
+    /// A variable with `matches`, and the value that it has.
+    Condition(Variable, Option<String>),
     /// A cluster policy's selector holds only by what a team policy did to the labels.
     TeamLabels,
     /// It fits now, and its record says that it did not as it was sent.
@@ -83,7 +86,7 @@ impl PolicySet {
         let (selected, labels) = self.select_until_stable(namespace, pod);
         let judged = self.ranks_for(&namespace.name).map(|rank| {
             if let Some((policy, fits)) = selected.get(&rank) {
-                return (*policy, (!fits).then(|| pod.misfit(policy, &namespace.name)));
+                return (*policy, (!fits).then(|| pod.misfit(policy, namespace)));
             }
             let version = pod.version_of(self.at(rank), namespace);
             let policy = version.unwrap_or(self.at(rank));
@@ -95,19 +98,22 @@ impl PolicySet {
     }
 
     /// Those of [`Self::content_rules`] that a pod meets as it stands, for its slim record.
-    pub fn content_rules_met(&self, pod: Value, namespace: &str) -> Arc<[u64]> {
+    pub fn content_rules_met(&self, pod: Value, namespace: &str, accounts: AccountLookup<'_>) -> Arc<[u64]> {
         let can_ask_teams = team_work::check_matching(self.of_team(namespace), || JsonSize::of(&pod)).is_ok();
         let defaulted = &with_server_defaults(pod);
-        let pod = Candidate::existing_pod(defaulted).with_content(&defaulted);
+        let pod = Candidate::existing_pod(defaulted).with_content(&defaulted).with_accounts(accounts);
+        // Its labels and annotations can change, and so are read whenever the record is.
+        let by_name = Namespace::new(namespace, &Value::Null);
         let mut met = BTreeSet::new();
-        for version in self.known_in(namespace).flat_map(AcceptedPolicy::versions) {
-            let Some(rule) = version.content_rule() else { continue };
-            let fits = match version.tier() {
-                Tier::Cluster => pod.fits_as_it_stands(version, namespace),
+        for version in
+            self.known_in(namespace).flat_map(AcceptedPolicy::versions).filter(|it| it.content_rule().is_some())
+        {
+            match version.tier() {
+                Tier::Cluster => met.extend(pod.marks_for(version, &by_name)),
                 // A clone, so that a packed policy stays so.
-                Tier::Team => can_ask_teams && pod.fits_as_it_stands(&version.clone(), namespace),
-            };
-            met.extend(fits.then_some(rule));
+                Tier::Team if can_ask_teams => met.extend(pod.marks_for(&version.clone(), &by_name)),
+                Tier::Team => {}
+            }
         }
         met.into_iter().collect()
     }
@@ -120,7 +126,7 @@ impl PolicySet {
     ) -> (Selected<'s>, Relabelled<'p>) {
         let version = |rank: usize| Some((rank, pod.version_of(self.at(rank), namespace)?));
         let may_match = |(_, policy): &(usize, &AcceptedPolicy)| self.bar(policy, namespace, pod).is_none();
-        let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, &namespace.name)));
+        let judged = |(rank, policy): (usize, &'s AcceptedPolicy)| (rank, (policy, pod.fits(policy, namespace)));
         let recorded = Vec::from_iter(self.recorded(namespace, pod).filter_map(version));
         let mut selected: Selected<'s> =
             still_counting(&recorded, namespace, pod).into_iter().filter(may_match).map(judged).collect();

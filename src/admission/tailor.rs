@@ -23,7 +23,6 @@ use crate::inventory::record::{Added, AppliedPolicies, CONTAINERS, VOLUMES};
 use crate::merge::{Detail, Fence, Layer, Note, Origins, Outcome, PartKind, Skip, Tier, credit_strongest_overrides};
 use crate::pod::defaults::with_server_defaults;
 use crate::pod::{ContainerList, FieldSet, Holder, LazyPod, derived, name_of, text};
-use crate::policy::variables::Sources;
 use crate::policy::{AcceptedPolicy, Effect};
 
 /// How often the merge may run again. It would stop by itself, but the API server is waiting.
@@ -137,7 +136,7 @@ impl Tailoring<'_> {
     fn merge(&self, reinvocation: &Reinvocation<'_>, demands: Demands<'_>, effort: &mut Effort) -> MergeResult {
         let effects = self.effects;
         let is_read = effects.iter().any(|(policy, _)| policy.reads_the_pod());
-        let sources = Sources::new(self.facts.namespace, is_read.then(|| &**self.defaulted));
+        let sources = self.facts.sources(is_read.then(|| &**self.defaulted));
         with_layers(effects, sources, |layers, mut omitted| {
             let config_maps = self.facts.config_maps;
             let mut layers = Vec::from_iter(layers.into_iter().map(|layer| Layer { config_maps, ..layer }));

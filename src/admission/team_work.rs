@@ -5,8 +5,8 @@
 
 use serde_json::Value;
 
+use super::NamespaceFacts;
 use crate::api::tailoring::VariableSource;
-use crate::inventory::Namespace;
 use crate::merge::glob;
 use crate::pod::{ContainerList, JsonSize, is_unset};
 use crate::policy::teams::{MOST_BYTES_IN_FORCE, counted_size};
@@ -75,8 +75,8 @@ pub fn check_matching<'a>(
 }
 
 /// Checks the team policies that match the pod. Gives what they add to the cost of each merge, in bytes of memory.
-pub fn check_merging(policies: &[&AcceptedPolicy], pod: &Value, namespace: &Namespace) -> Result<usize, TooCostly> {
-    let built = could_build(policies, pod, namespace);
+pub fn check_merging(policies: &[&AcceptedPolicy], pod: &Value, facts: NamespaceFacts<'_>) -> Result<usize, TooCostly> {
+    let built = could_build(policies, pod, facts);
     let result = JsonSize::of(pod) + built;
     let parsed: JsonSize = policies.iter().map(|policy| policy.spec().size()).sum();
     let passes = |policy: &&AcceptedPolicy| {
@@ -96,7 +96,7 @@ pub fn check_merging(policies: &[&AcceptedPolicy], pod: &Value, namespace: &Name
 }
 
 /// The most that the policies' templates can add to the pod.
-fn could_build(policies: &[&AcceptedPolicy], pod: &Value, namespace: &Namespace) -> JsonSize {
+fn could_build(policies: &[&AcceptedPolicy], pod: &Value, facts: NamespaceFacts<'_>) -> JsonSize {
     let templates = || {
         policies.iter().flat_map(|policy| {
             let rules = policy.rules();
@@ -108,7 +108,7 @@ fn could_build(policies: &[&AcceptedPolicy], pod: &Value, namespace: &Namespace)
     let added = entries.filter(|entry| !is_unset(&entry["image"])).count();
     let debug_containers = pod["spec"]["ephemeralContainers"].as_array().map_or(0, Vec::len);
     let containers = ContainerList::all_in(&pod["spec"]).count() + debug_containers + added;
-    let sources = Sources::new(namespace, Some(pod));
+    let sources = facts.sources(Some(pod));
     let of_template = |(rules, template): (&Rules, &Value)| {
         let filled_in = |part: &Value| {
             JsonSize::of(part) + JsonSize { bytes: variable_values(rules, part, sources), ..JsonSize::default() }

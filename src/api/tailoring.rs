@@ -1,5 +1,7 @@
 //! The parts of a policy beside its templates: fragments, variables and image rules.
 
+use std::ops::Not;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -9,8 +11,10 @@ use serde_with::skip_serializing_none;
 pub const MOST_ENTRIES: usize = 16;
 /// The most entries in `remove` or `images`.
 pub const MOST_RULES: usize = 256;
+pub const MOST_PERCENT: i32 = 1000;
 pub const FRAGMENT_METADATA: [&str; 5] = ["name", "namespace", "labels", "annotations", "ownerReferences"];
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Variable {
     /// Letters, digits and '_', with no digit first.
@@ -21,8 +25,37 @@ pub struct Variable {
     #[schemars(length(max = MOST_ENTRIES))]
     pub from: Vec<VariableSource>,
     /// The value when no source has one. Without it, what uses the variable is then skipped.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
+    /// Globs. The policy applies only to pods for which the variable has a value that fits one of them.
+    #[schemars(length(min = 1, max = MOST_ENTRIES))]
+    pub matches: Option<Vec<String>>,
+    /// The share of a container's request or limit to take, from 1 to 1000. It is rounded up.
+    #[schemars(range(min = 1, max = MOST_PERCENT))]
+    pub percent: Option<i32>,
+    /// The least amount that a request or limit gives, after percent.
+    #[serde(default)]
+    #[schemars(schema_with = "quantity_schema")]
+    pub min: Option<Value>,
+    /// The greatest amount that a request or limit gives, after percent.
+    #[serde(default)]
+    #[schemars(schema_with = "quantity_schema")]
+    pub max: Option<Value>,
+    /// Integer writes a request or limit as a plain number of bytes, or of cores rounded up.
+    #[serde(default)]
+    #[schemars(schema_with = "AmountFormat::json_schema")]
+    pub format: Option<AmountFormat>,
+}
+
+impl Variable {
+    /// Whether it changes the amount that it reads.
+    pub fn adjusts_an_amount(&self) -> bool {
+        self.percent.is_some() || self.min.is_some() || self.max.is_some() || self.format.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum AmountFormat {
+    Integer,
 }
 
 /// Exactly one of its fields.
@@ -39,6 +72,8 @@ pub struct VariableSource {
     pub namespace_label: Option<String>,
     /// The key of an annotation of the pod's namespace.
     pub namespace_annotation: Option<String>,
+    /// The key of an annotation of the service account that the pod names.
+    pub service_account_annotation: Option<String>,
     /// Something that every pod or container has.
     #[schemars(schema_with = "Field::json_schema")]
     pub field: Option<Field>,
@@ -50,9 +85,18 @@ pub struct VariableSource {
 
 impl VariableSource {
     pub fn reads_a_container(&self) -> bool {
-        matches!(self.field, Some(Field::ContainerName | Field::ContainerImage))
-            || self.container_request.is_some()
-            || self.container_limit.is_some()
+        matches!(self.field, Some(Field::ContainerName | Field::ContainerImage)) || self.amount().is_some()
+    }
+
+    /// The side, `requests` or `limits`, and the resource.
+    pub fn amount(&self) -> Option<(&'static str, &str)> {
+        let request = self.container_request.as_deref().map(|resource| ("requests", resource));
+        request.or(self.container_limit.as_deref().map(|resource| ("limits", resource)))
+    }
+
+    /// Whether it gives every pod of a namespace the same.
+    pub fn is_of_the_namespace(&self) -> bool {
+        self.reads_namespace_metadata() || self.field == Some(Field::Namespace)
     }
 
     pub fn reads_namespace_metadata(&self) -> bool {
@@ -70,13 +114,22 @@ pub enum Field {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ImageRule {
     /// The start of an image's full name, such as docker.io or quay.io/team. "*" is any host.
     #[schemars(length(min = 1))]
     pub from: String,
-    /// What takes its place, such as mirror.example.com/hub.
+    /// What takes its place, such as mirror.example.com/hub. The same as from keeps those images as they are.
     #[schemars(length(min = 1))]
     pub to: String,
+    /// Put the image's whole name behind to, with its host.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub keep_host: bool,
+}
+
+/// An int-or-string would refuse `0.5`, which people write.
+fn quantity_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"x-kubernetes-preserve-unknown-fields": true})
 }
 
 pub(super) fn exclude_schema(_: &mut SchemaGenerator) -> Schema {

@@ -4,6 +4,7 @@
 //! every pod and workload, so they hold only what some rule reads. They leave out what changes for no reason that
 //! matters here, such as `resourceVersion`: two equal records give the same verdict.
 
+mod account;
 mod any_object;
 mod claim;
 mod copy;
@@ -24,6 +25,7 @@ mod resource;
 mod settings;
 mod workload;
 
+pub use account::{AccountLookup, ServiceAccount};
 pub use any_object::{AnyObject, Definition};
 pub use claim::Claim;
 pub use copy::{CONTENT_HASH_LENGTH, CopyContent, CopySource, LiveCopy, SourceFault};

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::env_from::OwnEnvFrom;
+use super::extensions::Extensions;
 use super::fields::Merger;
 use super::{
     ChangeKind, Layer, MergeOptions, Names, Omission, Origins, Outcome, PartKind, Skip, SkipReason, Step, Vetoes,
@@ -107,7 +108,9 @@ pub fn merge(merger: &mut Merger<'_>, spec: &mut Value, context: &ContainerConte
                         let name = name_of(container).to_owned();
                         let adder = adders.iter().find(|adder| adder.name() == name);
                         let reaching = entries.iter().filter(|entry| entry.reaches(&name, &mains)).collect();
-                        merger.at_key(&name, |merger| merge_container(merger, container, reaching, adder));
+                        merger.at_key(&name, |merger| {
+                            merge_container(merger, container, reaching, adder, context.layers)
+                        });
                     }
                 });
             });
@@ -245,7 +248,13 @@ fn has_been_given(container: &Value, entry: &Entry<'_>) -> bool {
         && telling().all(|note| note.outcome != Outcome::Set || is_switched_off(&note.path))
 }
 
-fn merge_container(merger: &mut Merger<'_>, container: &mut Value, mut reaching: Vec<&Entry>, adder: Option<&Entry>) {
+fn merge_container(
+    merger: &mut Merger<'_>,
+    container: &mut Value,
+    mut reaching: Vec<&Entry>,
+    adder: Option<&Entry>,
+    layers: &[Layer<'_>],
+) {
     let name = name_of(container).to_owned();
     // The entry that adds a container beats every `default` and `primary`, also in a later merge.
     let adder_rank =
@@ -259,6 +268,7 @@ fn merge_container(merger: &mut Merger<'_>, container: &mut Value, mut reaching:
     let env_from = env_from.as_ref().map(OwnEnvFrom::new);
     edit_object(container, |container| {
         let mut amounts = Vec::new();
+        let mut extensions = Extensions::default();
         for entry in merger.winner.in_merge_order(reaching) {
             merger.source = entry.layer.source.clone();
             if let Some(skip) = merger.objection(ChangeKind::Enter(&Value::Null)) {
@@ -273,11 +283,14 @@ fn merge_container(merger: &mut Merger<'_>, container: &mut Value, mut reaching:
                 merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
             }
             let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
+            let plain = extensions.take_from(fields, entry.layer, entry.rank, entry.reach as usize);
+            let fields = plain.as_ref().unwrap_or(fields);
             let reduced = env_from.as_ref().and_then(|own| own.without_losers(merger, entry.layer, fields, container));
             let fields = reduced.as_ref().unwrap_or(fields);
             merge_entry(merger, container, &Entry { fields, ..*entry }, adder);
             amounts.extend(resources::to_force(merger, entry.layer, fields));
         }
+        extensions.apply(merger, container, layers);
         resources::force(merger, container, amounts.into_iter().rev());
     });
 }

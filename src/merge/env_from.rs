@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::fields::Merger;
 use super::{Layer, Step, Winner};
-use crate::pod::{ConfigMapKeys, ConfigMapSource, Object, config_map_sources, items, name_of};
+use crate::pod::{ConfigMapKeys, ConfigMapSource, Object, config_map_sources, items, name_of, text};
 
 /// Of one container's ConfigMaps. Each of a policy's variables is looked for in each, and a pod's author chooses how many.
 const MOST_SOURCES: usize = 32;
@@ -62,8 +62,14 @@ impl<'a> OwnEnvFrom<'a> {
         })
     }
 
+    /// The name of a Secret from which the container could take this variable. Its keys are never read.
+    pub fn secret_that_may_have(&self, variable: &str) -> Option<&'a str> {
+        let fitting = items(self.list).iter().filter(|source| variable.starts_with(text(&source["prefix"])));
+        fitting.filter_map(|source| source["secretRef"]["name"].as_str()).next_back()
+    }
+
     /// The name of the ConfigMap from which the container takes this variable.
-    fn config_map_with(&self, variable: &str, layer: &Layer<'_>) -> Option<&'a str> {
+    pub fn config_map_with(&self, variable: &str, layer: &Layer<'_>) -> Option<&'a str> {
         let found = self.found.get_or_init(|| {
             let sources = config_map_sources(self.list).take(MOST_SOURCES);
             sources.filter_map(|source| (layer.config_maps)(source.name).map(|keys| (source, keys))).collect()

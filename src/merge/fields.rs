@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     ChangeKind, Detail, Layer, MergeOptions, Note, Outcome, ProposedChange, Skip, Step, Tier, Winner, lists, resources,
-    variables,
+    variables, volumes,
 };
 use crate::pod::{
     Object, PROBES, PodPath, covers, edit_field, edit_object, entries, identity_of, is_map_field, is_unset,
@@ -76,6 +76,7 @@ impl<'a> Merger<'a> {
             ("metadata" | "spec", _) if is_map_field(name) => merger.map(slot, value),
             ("spec" | "container", "resources") => resources::merge(merger, slot, value),
             ("container", "env" | "envFrom") => variables::merge(merger, slot, value, name),
+            ("spec", "volumes") => volumes::merge(merger, slot, value),
             ("spec", "hostAliases") => lists::merge_host_aliases(merger, slot, value),
             ("securityContext", "capabilities") => lists::merge_capabilities(merger, slot, value),
             // Each of these is a union, so two of them cannot be mixed.
@@ -143,6 +144,13 @@ impl<'a> Merger<'a> {
     /// Notes an addition here, and says whether to make it.
     pub fn set(&mut self, value: &Value) -> bool {
         self.change(&Value::Null, Some(value))
+    }
+
+    /// The same for an `env` entry that builds on the `own` one, which is null if there is none.
+    pub fn extend(&mut self, own: &Value, value: &Value) -> bool {
+        let is_made = self.change(own, Some(value));
+        self.notes.last_mut().filter(|_| is_made).into_iter().for_each(|note| note.is_extension = true);
+        is_made
     }
 
     /// The same for a removal. What gives way to an Environment's overlay was only generated, and is not noted.

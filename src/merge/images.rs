@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::Merger;
 use super::{ChangeKind, Layer, Outcome, Skip, SkipReason};
 use crate::api::tailoring::ImageRule;
-use crate::pod::image::{ANY_HOST, Image, rest_under};
+use crate::pod::image::{ANY_HOST, Image, is_same_prefix, rest_under};
 use crate::pod::{ContainerList, name_of};
 
 pub(super) fn rewrite(merger: &mut Merger<'_>, spec: &mut Value, layers: &[Layer<'_>]) {
@@ -31,17 +31,26 @@ fn rewrite_one(merger: &mut Merger<'_>, slot: &mut Value, layers: &[Layer<'_>], 
     let Some(Image { name, version }) = slot.as_str().and_then(Image::parse) else { return };
     // Or a second run would move it again. What a team calls done does not bind a cluster policy.
     let binding = || layers.iter().filter(|layer| Some(layer.tier) >= merger.tier);
-    if binding().flat_map(|layer| layer.images).any(|rule| rest_under(&name, &rule.to).is_some()) {
+    let mut moves = binding().flat_map(|layer| layer.images).filter(|rule| !is_same_prefix(&rule.from, &rule.to));
+    if moves.any(|rule| rest_under(&name, &rule.to).is_some()) {
         return;
     }
     let rules =
         binding().filter_map(|layer| Some((layer, longest(layer.images, &name)?))).filter(|(layer, _)| reaches(layer));
     let Some((layer, (rule, rest))) = rules.min_by_key(|(layer, _)| Reverse(layer.tier)) else { return };
     merger.source = layer.source.clone();
-    if !merger.takes(layer) || merger.objection(ChangeKind::Enter(slot)).is_some() {
+    if is_same_prefix(&rule.from, &rule.to)
+        || !merger.takes(layer)
+        || merger.objection(ChangeKind::Enter(slot)).is_some()
+    {
         return;
     }
-    let moved = format!("{}{rest}{version}", rule.to);
+    let moved = if rule.keep_host {
+        // A path can hold neither a port's colon nor the capitals that a host may have.
+        format!("{}/{}{version}", rule.to, name.replace(':', "-").to_ascii_lowercase())
+    } else {
+        format!("{}{rest}{version}", rule.to)
+    };
     if Image::parse(&moved).is_some_and(|image| rest_under(&image.name, &rule.to).is_some()) {
         merger.whole(slot, &moved.into());
     } else {

@@ -21,6 +21,8 @@ pub struct Layer<'a> {
     /// A policy's `override`, in the same shape as its template.
     pub overlay: &'a Value,
     pub images: &'a [ImageRule],
+    /// Whether an `env` entry of it refers to its own name, and so builds on the container's value.
+    pub extends: bool,
     pub variables: Option<&'a dyn ContainerVariables>,
     /// A variable of the template gives way to one that a container takes from these through `envFrom`.
     pub config_maps: ConfigMapLookup<'a>,
@@ -67,6 +69,7 @@ impl<'a> Layer<'a> {
             removals: &[],
             overlay: &Value::Null,
             images: &[],
+            extends: false,
             variables: None,
             config_maps: &|_| None,
             exclude_containers: &[],

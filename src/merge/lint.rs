@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::fields::has_handler;
+use super::volumes;
 use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
 use crate::api::{FieldProblem, PodMetadata, names};
@@ -156,7 +157,13 @@ fn identity_faults(list: &[Value], identity: Identity, path: &str, problems: &mu
     }
     let mut seen = HashMap::new();
     for (index, entry) in list.iter().enumerate() {
-        let key = identity.key(entry);
+        // A policy can have a volume named `*` for each kind of source.
+        let key =
+            match volumes::sources(entry).next().filter(|_| path.ends_with(".volumes") && volumes::is_for_every(entry))
+            {
+                Some((kind, _)) => format!("* with {kind}").into(),
+                None => identity.key(entry),
+            };
         let message = match identity.required_field().filter(|field| is_unset(&entry[field])) {
             Some(field) => format!("the entry has no {field}; give it one"),
             None => match seen.insert(key.clone(), index) {

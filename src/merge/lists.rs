@@ -13,7 +13,7 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, identi
     merge_entries(merger, slot, items(template), identity, Merger::whole);
 }
 
-fn merge_entries<'a, 'v>(
+pub fn merge_entries<'a, 'v>(
     merger: &mut Merger<'a>,
     slot: &mut Value,
     template: impl IntoIterator<Item = &'v Value>,

@@ -5,6 +5,7 @@
 
 mod containers;
 mod env_from;
+mod extensions;
 mod fields;
 pub mod glob;
 mod guard;
@@ -21,6 +22,7 @@ mod resources;
 mod tests;
 mod tiers;
 mod variables;
+pub mod volumes;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -112,6 +114,9 @@ pub fn merge_with(own: &mut Value, layers: &[Layer<'_>], winner: Winner, options
                 }
             }
         }
+        if let Some(spec) = pod.get_mut("spec").filter(|_| steps.len() > 1) {
+            extensions::tidy(spec, &merger.notes, layers);
+        }
     });
     merger.notes
 }
@@ -133,6 +138,7 @@ fn lay(merger: &mut Merger<'_>, pod: &mut Object, half: &str, layers: &[Layer<'_
         let amounts = Vec::from_iter(laid.iter().filter_map(|it| resources::to_force(merger, it, &it.overlay[half])));
         merger.descend(pod, half, |merger, spec| {
             edit_object(spec, |spec| resources::force(merger, spec, amounts));
+            volumes::merge_into_each(merger, spec, &laid);
             containers::merge(merger, spec, &context)
         });
     }

@@ -40,6 +40,8 @@ pub struct Note {
     pub before: Option<Box<Value>>,
     pub step: Step,
     pub outcome: Outcome,
+    /// Whether it set an `env` entry on top of what was there, and so beat nothing.
+    pub is_extension: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,7 +120,7 @@ impl Skip {
 impl Note {
     /// Of a template, with nothing replaced.
     pub fn new(source: Arc<str>, path: PodPath, value: Value, outcome: Outcome) -> Self {
-        Self { path, source, value, before: None, step: Step::Template, outcome }
+        Self { path, source, value, before: None, step: Step::Template, outcome, is_extension: false }
     }
 
     /// Tells which part of which layer the note is about.
@@ -161,7 +163,7 @@ pub fn credit_strongest_overrides(notes: &mut [Note]) {
             continue;
         }
         let path = note.path.clone();
-        let has_replaced = note.outcome == Outcome::Set;
+        let has_replaced = note.outcome == Outcome::Set && !note.is_extension;
         let beaten: &mut Vec<usize> = latest.entry(path.clone()).or_default();
         if has_replaced && let Some(&first) = beaten.first() {
             let was_own = notes[first].outcome == Outcome::Present;

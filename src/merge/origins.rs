@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::Layer;
+use super::{Layer, volumes};
 use crate::pod::{ContainerList, adds_a_container, covers, items, name_of, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,7 +74,9 @@ pub(super) fn offered_parts<'a>(layer: &Layer<'a>) -> impl Iterator<Item = (Part
 }
 
 pub(super) fn offered_in(spec: &Value) -> impl Iterator<Item = (PartKind, &Value)> {
-    parts_of(spec).filter(|(kind, entry)| *kind == PartKind::Volume || adds_a_container(entry))
+    parts_of(spec).filter(|(kind, entry)| {
+        if *kind == PartKind::Volume { !volumes::is_for_every(entry) } else { adds_a_container(entry) }
+    })
 }
 
 fn parts_of(spec: &Value) -> impl Iterator<Item = (PartKind, &Value)> {

@@ -16,10 +16,12 @@ use super::reconcile::resource::Owner;
 use crate::admission::NamespaceFacts;
 use crate::api::copies::CopyKind;
 use crate::api::{Environment, Kind, PodDefaults, labels};
-use crate::cluster::{Api, Delivery, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until};
-use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, workload_name};
+use crate::cluster::{
+    Api, ContentJudge, Delivery, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until,
+};
+use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, ServiceAccount, workload_name};
 use crate::pod::{ConfigMapKeys, LimitRange, ResourceQuota, RuntimeClass};
-use crate::policy::AcceptedPolicy;
+use crate::policy::{AcceptedPolicy, PolicySet};
 
 /// How long a deleted Job's outcome is kept, for an Environment that had no chance to see it.
 const JOB_MEMORY: SignedDuration = SignedDuration::from_mins(10);
@@ -30,6 +32,8 @@ const VERSION_REFRESH: Duration = Duration::from_secs(300);
 const VERSION_RETRY: Duration = Duration::from_secs(2);
 /// A tenant can give a ConfigMap a hundred thousand keys. One with more than this is fetched for each pod that needs it.
 const MOST_CACHED_KEYS: usize = 512;
+/// The same for the annotations of a service account, in bytes.
+const MOST_CACHED_ANNOTATIONS: usize = 512;
 
 pub struct Cache {
     pub policies: Arc<Store<Cached<PodDefaults>>>,
@@ -42,6 +46,7 @@ pub struct Cache {
     pub quotas: Arc<Store<ResourceQuota>>,
     kubernetes_minor: Arc<RwLock<Option<u32>>>,
     pub config_maps: Arc<Store<ConfigMapKeys>>,
+    pub accounts: Arc<Store<ServiceAccount>>,
     pub names: ObjectNames,
     pub copies: CopyStores,
     /// These five hold only objects with podtailor's `managed-by` label, indexed by their resource.
@@ -70,6 +75,10 @@ impl Cache {
             kubernetes_minor: Arc::default(),
             config_maps: Store::new(|it| {
                 Ok(Some(ConfigMapKeys::read(it.json)?).filter(|keys| keys.count() <= MOST_CACHED_KEYS))
+            }),
+            accounts: Store::new(|it| {
+                Ok(Some(ServiceAccount::read(&serde_json::from_str(it.json)?))
+                    .filter(|it| it.bytes() <= MOST_CACHED_ANNOTATIONS))
             }),
             names: ObjectNames::default(),
             copies: CopyStores::new(secret_names),
@@ -132,6 +141,9 @@ impl Cache {
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
             Watch::new(Kind::DISRUPTION_BUDGET, self.budgets.clone()).labels(ours()),
         ]);
+        let mut accounts = Watch::new(Kind::SERVICE_ACCOUNT, self.accounts.clone());
+        accounts.only_metadata = true;
+        watches.push(accounts);
         self.names.join(&mut watches);
         self.copies.join(&mut watches);
         watches
@@ -200,6 +212,15 @@ impl Cache {
             quotas: &self.quotas.in_namespace(&namespace.name),
             kubernetes_minor,
             config_maps: &|name| self.config_maps.get(&namespace.name, name),
+            accounts: &|name| self.accounts.get(&namespace.name, name),
+        })
+    }
+
+    /// Judges pods by the content rules of these policies, and by the service accounts as they are at that moment.
+    pub fn content_judge(&self, policies: Arc<PolicySet>) -> ContentJudge {
+        let accounts = self.accounts.clone();
+        Arc::new(move |pod, namespace| {
+            policies.content_rules_met(pod, namespace, &|name| accounts.get(namespace, name))
         })
     }
 
@@ -220,6 +241,11 @@ impl Cache {
             None => (kind == Kind::JOB).then(|| controller.uid.to_string())?,
         };
         Some(Owner { kind, key: Key::new(namespace, name), uid })
+    }
+
+    /// Returns once the kind has been listed, or has failed to be.
+    pub async fn tried(&self, kind: Kind) {
+        self.wait_while(|watched, sink| watched == kind && sink.state() == WatchState::Loading).await;
     }
 
     /// Returns once each kind has been listed, or has failed to be.

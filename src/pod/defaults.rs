@@ -9,6 +9,8 @@ use super::derived::Derived;
 use super::{ContainerList, Object, PROBES, PodPath, drops_false, entries, is_unset, items, name_of, text};
 
 pub const TOKEN_VOLUME_PREFIX: &str = "kube-api-access-";
+/// Of the files in a volume.
+pub const DEFAULT_FILE_MODE: i32 = 0o644;
 pub const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 pub const NODE_FAULT_TAINTS: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
@@ -86,7 +88,9 @@ pub fn with_server_defaults(mut pod: Value) -> Value {
     of_pod.add_to(spec);
     for volume in listed(spec, "volumes") {
         for source in ["configMap", "secret", "downwardAPI", "projected"] {
-            inner(volume, source).into_iter().for_each(|source| fill(source, &json!({"defaultMode": 0o644})));
+            inner(volume, source)
+                .into_iter()
+                .for_each(|source| fill(source, &json!({"defaultMode": DEFAULT_FILE_MODE})));
         }
         if volume.len() == 1 {
             fill(volume, &json!({"emptyDir": {}}));

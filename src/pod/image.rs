@@ -35,7 +35,8 @@ pub fn is_host(first_part: &str) -> bool {
 
 /// Of a name, or of the start of one.
 fn canonical(name: &str) -> &str {
-    name.strip_prefix("index.").filter(|rest| rest.split('/').next() == Some(HUB)).unwrap_or(name)
+    let short = name.strip_prefix("index.").or_else(|| name.strip_prefix("registry-1."));
+    short.filter(|rest| rest.split('/').next() == Some(HUB)).unwrap_or(name)
 }
 
 /// What follows `prefix` in a name, if it ends at a `/` or at the name's end.
@@ -44,4 +45,9 @@ pub fn rest_under<'n>(name: &'n str, prefix: &str) -> Option<&'n str> {
         ANY_HOST => name.find('/').map(|end| &name[end..]),
         _ => canonical(name).strip_prefix(canonical(prefix)).filter(|rest| rest.is_empty() || rest.starts_with('/')),
     }
+}
+
+/// Whether two starts of names, or `*`, mean the same images.
+pub fn is_same_prefix(one: &str, other: &str) -> bool {
+    canonical(one) == canonical(other)
 }

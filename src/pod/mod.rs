@@ -8,6 +8,7 @@ pub mod derived;
 mod difference;
 pub mod dropped;
 mod env_from;
+pub mod extension;
 mod field_set;
 mod fields;
 mod identity;

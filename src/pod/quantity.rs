@@ -9,6 +9,7 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Quantity(i128);
 
+const ONE: i128 = 1_000_000_000;
 /// More digits than this cannot change a value that Kubernetes can hold, and would overflow.
 const MAX_DIGITS: usize = 19;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -76,6 +77,23 @@ impl Quantity {
     #[must_use]
     pub fn times(self, factor: i64) -> Self {
         Self(self.0.saturating_mul(factor.into()))
+    }
+
+    /// Rounded up to a billionth.
+    #[must_use]
+    pub fn percent(self, percent: i32) -> Self {
+        Self(self.times(percent.into()).0.saturating_add(99) / 100)
+    }
+
+    /// Rounded up to a whole byte or core.
+    #[must_use]
+    pub fn ceil(self) -> Self {
+        Self(self.whole_units().saturating_mul(ONE))
+    }
+
+    /// In bytes or cores, rounded up.
+    pub fn whole_units(self) -> i128 {
+        self.0.saturating_add(ONE - 1).div_euclid(ONE)
     }
 
     /// Rounded up, for a ratio of two amounts.

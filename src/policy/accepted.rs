@@ -13,16 +13,17 @@ use super::rules::Rules;
 use super::staging::{self, Staging};
 use super::teams;
 use super::validate::validate;
+use super::variables::conditions;
 use crate::api::copies::TrackedContent;
 use crate::api::poddefaults::{FailurePolicy, PodTemplate, WebhookSettings};
 use crate::api::rollout::{EVERY_WORKLOAD, Rollout, RolloutStatus};
 use crate::api::selector::{Operator, Requirement};
 use crate::api::stored::StoredSpec;
-use crate::api::tailoring::VariableSource;
+use crate::api::tailoring::{Variable, VariableSource};
 use crate::api::{FieldProblem, Kind, PodDefaults, PodDefaultsSpec, PolicyName, Selector, labels};
 use crate::inventory::{Key, fingerprint};
 use crate::merge::{Tier, lint};
-use crate::pod::{ContainerList, FieldSet, Holder};
+use crate::pod::{ContainerList, FieldSet, Holder, items};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcceptedPolicy {
@@ -38,6 +39,7 @@ pub struct AcceptedPolicy {
     settings: Settings,
     rules: ParsedRules,
     content_rule: Option<u64>,
+    has_conditions: bool,
     fields_read: FieldSet,
     matching_passes: usize,
     reaches_debug_containers: bool,
@@ -142,7 +144,9 @@ impl AcceptedPolicy {
         contents: &[TrackedContent],
     ) -> Self {
         let key = Key::new(policy.team().unwrap_or_default(), policy.metadata.name.as_deref().unwrap_or_default());
-        let has_fragments = spec.r#match.is_some() || !spec.exclude.is_empty();
+        let conditions = json!(Vec::from_iter(conditions::among(&spec.variables)));
+        let has_conditions = !items(&conditions).is_empty();
+        let has_content_rule = spec.r#match.is_some() || !spec.exclude.is_empty() || has_conditions;
         let copies = PolicyCopy::all_of(&spec, contents);
         let revision = revision(&spec, &Vec::from_iter(copies.iter().filter_map(PolicyCopy::tracked_content)));
         let only_copies = copies::is_all_that_it_does(&spec, &copies);
@@ -171,7 +175,9 @@ impl AcceptedPolicy {
             revision,
             spec: stored,
             settings,
-            content_rule: has_fragments.then(|| fingerprint(&(policy.team(), &rules.r#match, &rules.exclude))),
+            content_rule: has_content_rule
+                .then(|| fingerprint(&(policy.team(), &rules.r#match, &rules.exclude, conditions))),
+            has_conditions,
             fields_read: rules.fields_read(),
             matching_passes: rules.matching_passes(),
             reaches_debug_containers: rules.on_debug_containers.is_some(),
@@ -390,9 +396,22 @@ impl AcceptedPolicy {
         self.reaches_debug_containers
     }
 
-    /// Equal for policies of one team, or of the cluster, with the same `match` and `exclude`. None without them.
+    /// Equal for policies of one team, or of the cluster, with the same `match`, `exclude` and conditions. None without them.
     pub fn content_rule(&self) -> Option<u64> {
         self.content_rule
+    }
+
+    /// Its variables that have `matches`. A [packed](Self::packed) policy without any stays packed.
+    pub fn conditions(&self) -> impl Iterator<Item = &Variable> {
+        conditions::among(if self.has_conditions { &self.rules().variables } else { &[] })
+    }
+
+    pub fn reads_service_accounts(&self) -> bool {
+        self.rules()
+            .variables
+            .iter()
+            .flat_map(|variable| &variable.from)
+            .any(|it| it.service_account_annotation.is_some())
     }
 
     /// Whether nothing that a pod's author writes excuses the pod.

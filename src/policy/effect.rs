@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::api::PodDefaultsSpec;
 use crate::api::poddefaults::PolicyTemplate;
 use crate::merge::Removal;
+use crate::pod::extension::Extension;
 use crate::pod::{ContainerList, EPHEMERAL, FieldSet, adds_a_container, is_unset, items};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Effect {
     pub fields: FieldSet,
     /// Those of them that it fills in only where they are empty.
     pub filled_fields: FieldSet,
+    /// Whether an `env` entry refers to its own name.
+    pub extends: bool,
 }
 
 impl Effect {
@@ -59,7 +62,10 @@ impl Effect {
         let filled_fields = FieldSet::in_pod(&template) | added;
         let fields =
             filled_fields | removals.iter().map(Removal::fields).collect() | FieldSet::in_pod(&overlay) | images;
-        Self { template, removals, overlay, fields, filled_fields }
+        let variables =
+            parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).flat_map(|it| items(&it["env"]));
+        let extends = variables.filter_map(Extension::of).next().is_some();
+        Self { template, removals, overlay, fields, filled_fields, extends }
     }
 }
 

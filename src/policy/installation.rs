@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::variables::conditions;
 use super::{AcceptedPolicy, fragment, teams};
 use crate::api::poddefaults::SYSTEM_NAMESPACES;
 use crate::api::selector::Requirement;
@@ -74,12 +75,13 @@ impl Installation {
         policy.settings().pod_template.enabled
             && self.reaches(policy, namespace)
             && !policy.rules().only_edits
-            && !fragments_rule_out(policy, namespace)
+            && !rules_out_every_pod(policy, namespace)
+            && policy.conditions().all(|it| conditions::holds_for_namespace(it, namespace) != Some(false))
     }
 
     /// Whether the namespace gets this version's copies.
     pub fn copies_to(&self, version: &AcceptedPolicy, namespace: &Namespace) -> bool {
-        self.out_of_scope(version, namespace).is_none() && !fragments_rule_out(version, namespace)
+        self.out_of_scope(version, namespace).is_none() && !rules_out_every_pod(version, namespace)
     }
 
     /// Whether any pod in the namespace can get this version, from the webhook or through a PodTemplate.
@@ -89,11 +91,12 @@ impl Installation {
     }
 }
 
-/// Whether `match` or `exclude` keeps out every pod of the namespace, by its name alone.
-fn fragments_rule_out(policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
+/// Whether `match`, `exclude` or a condition keeps out every pod of the namespace.
+fn rules_out_every_pod(policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
     let rules = policy.rules();
     let fits =
         |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
     rules.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
         || rules.exclude.iter().any(|fragment| fits(fragment) == Some(true))
+        || policy.conditions().any(|condition| conditions::rules_out(condition, namespace))
 }

@@ -52,7 +52,7 @@ impl Rules {
         self.r#match.iter().flatten().chain(&self.exclude).chain(self.match_containers.iter().flatten())
     }
 
-    /// How many passes over a pod the policy's fragments can take.
+    /// How many passes over a pod the policy's fragments and conditions can take.
     pub fn matching_passes(&self) -> usize {
         fn passes(wanted: &Value) -> usize {
             match wanted {
@@ -62,7 +62,8 @@ impl Rules {
                 _ => 1,
             }
         }
-        self.fragments().map(passes).sum()
+        let of_conditions = self.variables.iter().flat_map(|variable| variable.matches.iter().flatten());
+        self.fragments().map(passes).chain(of_conditions.map(|pattern| glob::passes(pattern))).sum()
     }
 
     /// The fields of a pod that its fragments and variables read.
@@ -71,6 +72,7 @@ impl Rules {
         let in_containers = self.match_containers.iter().flatten().map(FieldSet::in_container);
         let by_variables = self.variables.iter().flat_map(|variable| &variable.from).map(|source| match source.field {
             Some(Field::ServiceAccount) => FieldSet::named("spec.serviceAccountName"),
+            _ if source.service_account_annotation.is_some() => FieldSet::named("spec.serviceAccountName"),
             _ if source.reads_a_container() => FieldSet::named("container.image container.resources"),
             _ => FieldSet::NONE,
         });

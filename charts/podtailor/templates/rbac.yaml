@@ -41,10 +41,11 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch]
-  # An edit of a policy waits for the service accounts, ConfigMaps, claims and classes that it names.
+  # An edit of a policy waits for the service accounts, ConfigMaps, claims and classes that it names. A variable can
+  # read an account's annotations.
   - apiGroups: [""]
     resources: [serviceaccounts]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   # A policy owns a webhook configuration.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]

@@ -1,5 +1,4 @@
-# Teams add to NO_PROXY with an annotation on the pod or its namespace. A container that sets NO_PROXY itself keeps
-# its value, and can build on the list: "$(COMMON_NO_PROXY),db.example.com".
+# NO_PROXY gains the cluster's hosts, and those in an annotation on the pod or its namespace. A container keeps its own.
 apiVersion: podtailor.dev/v1alpha1
 kind: PodDefaults
 metadata:
@@ -18,5 +17,5 @@ spec:
         - name: default
           env:
             - {name: COMMON_NO_PROXY, value: "localhost,127.0.0.1,.svc,$(MORE_HOSTS)"}
-            # Not one of this policy's variables, so Kubernetes expands it.
-            - {name: NO_PROXY, value: $(COMMON_NO_PROXY)}
+            # The first reference stands for the container's own list. Kubernetes expands the second.
+            - {name: NO_PROXY, value: "$(NO_PROXY),$(COMMON_NO_PROXY)"}

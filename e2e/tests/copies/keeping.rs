@@ -66,9 +66,7 @@ pub async fn missing_source_holds_a_new_policy_and_deletes_nothing(t: &Sandbox) 
     let shop = tenant(t, "shop").await?;
     let policy = t.apply(t.policy("trust", trusting(t, false))?).await?.name().to_owned();
     let waiting = t.wait_condition(KIND, &policy, "Reconciling", "WaitingForDependencies").await?;
-    assert!(
-        waiting.condition("Ready")["message"].text().contains(&format!("{}/ca, which does not exist", t.namespace))
-    );
+    assert!(waiting["message"].text().contains(&format!("{}/ca, which does not exist", t.namespace)));
     t.apply(ca("first")).await?;
     t.wait_ready(KIND, &policy).await?;
     let copy = shop.get("ConfigMap", "ca").await?;

@@ -17,13 +17,13 @@ pub async fn operator_reads_and_copies_only_the_secrets_that_the_chart_names(t: 
     let shop = tenant(t, "shop").await?;
     let policy = t.apply(t.policy("payroll", for_tenants(json!({"copies": [entry(t, "Secret", "payroll")]})))?).await?;
     let stalled = t.wait_condition(KIND, policy.name(), "Stalled", "CopyNotAllowed").await?;
-    assert!(stalled.condition("Stalled")["message"].text().contains("add payroll to the chart's copies.secrets"));
+    assert!(stalled["message"].text().contains("add payroll to the chart's copies.secrets"));
 
     let account = json!({"annotations": {"kubernetes.io/service-account.name": "default"}, "name": REGISTRY});
     t.apply(json!({"kind": "Secret", "type": "kubernetes.io/service-account-token", "metadata": account})).await?;
     let policy = t.apply(t.policy("token", for_tenants(json!({"copies": [entry(t, "Secret", REGISTRY)]})))?).await?;
     let stalled = t.wait_condition(KIND, policy.name(), "Stalled", "InvalidSpec").await?;
-    assert!(stalled.condition("Stalled")["message"].text().contains("is a service account's token"));
+    assert!(stalled["message"].text().contains("is a service account's token"));
     assert!(shop.list("Secret", "").await?.is_empty());
 
     let twice = json!({"copies": [entry(t, "Secret", KEY), entry(&shop, "Secret", KEY)]});

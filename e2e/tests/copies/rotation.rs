@@ -30,7 +30,7 @@ async fn only_pod(t: &Sandbox) -> Result<Value> {
 }
 
 async fn ca_in(t: &Sandbox) -> Result<String> {
-    t.exec(only_pod(t).await?.name(), "main", "cat /etc/ca/ca.crt").await
+    t.exec(only_pod(t).await?.name(), "app", "cat /etc/ca/ca.crt").await
 }
 
 async fn settled_after(t: &Sandbox, policy: &str, earlier: &Value) -> Result<Value> {
@@ -78,7 +78,8 @@ pub async fn bad_ca_halts_and_a_new_namespace_gets_the_old_one(t: &Sandbox) -> R
     let policy = t.apply_policy("trust", paced(trusting(t, true))).await?;
     fragile(&shop).await?;
     t.apply(ca("bad")).await?;
-    let halted = t.wait_condition(KIND, &policy, "Stalled", "RolloutHalted").await?;
+    t.wait_condition(KIND, &policy, "Stalled", "RolloutHalted").await?;
+    let halted = t.get(KIND, &policy).await?;
 
     let bank = tenant(t, "bank").await?;
     fragile(&bank).await?;
@@ -123,13 +124,14 @@ pub async fn halt_says_that_a_secrets_content_cannot_come_back(t: &Sandbox) -> R
     assert_eq!(preview["items"][0]["changes"], json!([{"path": format!("copies[{KEY}]")}]));
 
     t.apply(&edit).await?;
-    let halted = t.wait_condition(KIND, &policy, "Stalled", "RolloutHalted").await?;
+    t.wait_condition(KIND, &policy, "Stalled", "RolloutHalted").await?;
+    let halted = t.get(KIND, &policy).await?;
     assert!(halted.condition("Stalled")["message"].text().contains("cannot bring back the earlier content of Secret"));
     t.wait_for(KIND, &policy, "stop", |it| it["status"]["rollout"]["restarts"][0]["step"] == "Restored").await?;
     assert_eq!(shop.get("Deployment", "web").await?["metadata"]["generation"], 2);
 
     t.apply(secret(KEY, "mended")).await?;
     settled_after(t, &policy, &halted).await?;
-    assert_eq!(shop.exec(only_pod(&shop).await?.name(), "main", "echo -n $KEY").await?, "mended");
+    assert_eq!(shop.exec(only_pod(&shop).await?.name(), "app", "echo -n $KEY").await?, "mended");
     Ok(())
 }

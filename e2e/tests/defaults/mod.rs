@@ -25,6 +25,7 @@ mod tailored_recipes;
 mod teams;
 mod unapplied;
 mod unreachable;
+mod values;
 
 use podtailor::merge;
 
@@ -88,6 +89,14 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(tailored_recipes::time_zone_is_the_pods_or_its_namespaces_or_none),
         Test::parallel(tailored_recipes::pod_in_a_namespace_annotated_a_moment_ago_has_its_value),
         Test::parallel(tailored_recipes::namespace_and_container_add_to_no_proxy),
+        Test::parallel(values::process_gets_its_own_value_extended_wherever_that_comes_from),
+        Test::parallel(values::account_made_in_one_apply_with_its_pod_gives_its_role),
+        Test::parallel(values::agent_reaches_annotated_pods_and_an_annotated_namespace_outdates_the_others),
+        Test::parallel(values::cluster_time_zone_reaches_all_but_a_namespace_that_opts_out),
+        Test::parallel(values::amounts_follow_the_limits_and_every_empty_dir_gets_a_size),
+        Test::parallel(values::bad_field_of_every_volume_is_refused_by_the_dry_run),
+        Test::parallel(values::every_host_but_our_own_goes_behind_the_mirror),
+        Test::parallel(values::new_tenant_gets_the_ca_bundle_and_the_pull_secret),
         Test::parallel(overriding::replica_set_keeps_sight_of_its_pods),
         Test::parallel(overriding::stateful_set_keeps_its_pods_claim_and_name),
         Test::parallel(overriding::limit_ranges_default_takes_the_place_of_a_removed_limit),

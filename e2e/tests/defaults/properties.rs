@@ -177,6 +177,8 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     let record = admitted["metadata"]["annotations"][RECORD].text();
     ensure!(case.policies.iter().all(|policy| record.contains(&format!("{}=", policy.name()))), "record: {record}");
 
+    let unexpanded = generate::unexpanded_self_references(&admitted);
+    ensure!(unexpanded.is_empty(), "a process would get a reference to {unexpanded:?} as text");
     let mut own = case.pod.clone();
     // With a RuntimeClass that schedules, the API server drops each toleration that another covers.
     if let Some(Value::Array(tolerations)) = own["spec"].get_mut("tolerations")

@@ -35,15 +35,20 @@ pub async fn proxy_hardening_and_logging_work_together_in_a_running_pod(t: &Sand
 }
 
 pub async fn every_sample_works_in_a_restricted_namespace_with_a_quota(t: &Sandbox) -> Result<()> {
-    let labels = json!({"egress": "proxy", "stage": "production", "registry": "private", "platform": "flyte"});
+    let labels = json!({"egress": "proxy", "stage": "production", "registry": "private", "platform": "flyte", "tier": "tenant", "overcommit": "true"});
     t.label_namespace(labels.with(json!({"pod-security.kubernetes.io/enforce": "restricted"}))).await?;
     let authorities = json!({"ca-certificates.crt": "authorities"});
     t.create(json!({"kind": "ConfigMap", "metadata": {"name": "corporate-ca"}, "data": authorities})).await?;
     create_quota(t, &json!({"hard": {"limits.cpu": "4", "limits.memory": "4Gi"}})).await?;
+    super::values::create_sources(t).await?;
+    t.create(super::values::account_with_a_role("trainer")).await?;
     let mut policies = Vec::new();
     for file in std::fs::read_dir(repository("config/samples/policies"))? {
         let name = file?.file_name().to_string_lossy().replace(".yaml", "");
-        let mut spec = recipe(&name)?;
+        let mut spec = super::values::recipe_with_sources_in(t, &name)?;
+        if name == "mirror-every-host" {
+            spec["selector"] = json!({"matchLabels": {"accelerator": "gpu"}});
+        }
         if name == "registry-mirror" {
             // The cluster has no registry, so the node's own images play the mirror.
             spec["images"][0] = json!({"from": "docker.io/library", "to": "docker.io/local"});
@@ -69,7 +74,10 @@ pub async fn every_sample_works_in_a_restricted_namespace_with_a_quota(t: &Sandb
     t.create(json!({"kind": "Job", "metadata": {"name": "report"}, "spec": {"template": template}})).await?;
     // The node has neither a GPU nor Java, so this one is only admitted.
     let trainer = main.with(json!({"image": "temurin:21", "resources": {"limits": {"nvidia.com/gpu": "1"}}}));
-    let on_a_gpu = json!({"metadata": {"labels": {"accelerator": "gpu"}}, "spec": {"containers": [trainer]}});
+    let on_a_gpu = json!({
+        "metadata": {"labels": {"accelerator": "gpu", "runtime": "go"}, "annotations": {"example.com/otel-java": "true"}},
+        "spec": {"serviceAccountName": "trainer", "containers": [trainer]},
+    });
     let Reply { object: admitted, warnings, .. } = t.dry_run(pod("train").with(template).with(on_a_gpu)).await?;
 
     t.wait_ready("Job", "report").await?;
@@ -79,7 +87,7 @@ pub async fn every_sample_works_in_a_restricted_namespace_with_a_quota(t: &Sandb
     // That sample says in its first lines that it cannot work under such a quota.
     let is_expected =
         |warning: &String| warning.contains("no-cpu-limits: skipped") && warning.contains("ResourceQuota");
-    ensure!(warnings.len() == 2 && warnings.iter().all(is_expected), "{warnings:?}");
+    ensure!(warnings.len() == 3 && warnings.iter().all(is_expected), "{warnings:?}");
     let records = [&ran, &admitted].map(|pod| pod["metadata"]["annotations"][RECORD].text()).concat();
     // The sample for debug containers has its own test in such a namespace, and no quota counts those.
     policies.retain(|policy| !records.contains(&format!("{policy}=")) && !policy.ends_with("debug-restricted"));

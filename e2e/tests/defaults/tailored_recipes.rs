@@ -6,23 +6,23 @@ const GPU: &str = "nvidia.com/gpu";
 const TIME_ZONE: &str = "example.com/time-zone";
 
 /// A container that runs a script.
-fn running(name: &str, image: &str, script: &str) -> Value {
+pub fn running(name: &str, image: &str, script: &str) -> Value {
     json!({"name": name, "image": image, "command": ["sh", "-c", script]})
 }
 
 /// A pod that runs a script once.
-fn task(name: &str, script: &str) -> Value {
+pub fn task(name: &str, script: &str) -> Value {
     pod(name).with(json!({"spec": {"restartPolicy": "Never", "containers": [running("main", BUSYBOX, script)]}}))
 }
 
 /// Creates the pod, and gives what its container `main` printed.
-async fn printed_by(t: &Sandbox, task: Value) -> Result<String> {
+pub async fn printed_by(t: &Sandbox, task: Value) -> Result<String> {
     t.create(&task).await?;
     t.wait_for("Pod", task.name(), "succeed", |pod| pod["status"]["phase"] == "Succeeded").await?;
     Ok(t.logs(task.name(), "main").await?.trim_end().to_owned())
 }
 
-async fn annotate_namespace(t: &Sandbox, annotations: Value) -> Result<()> {
+pub async fn annotate_namespace(t: &Sandbox, annotations: Value) -> Result<()> {
     t.patch("Namespace", &t.namespace, json!({"metadata": {"annotations": annotations}})).await.map(drop)
 }
 
@@ -252,11 +252,17 @@ pub async fn namespace_and_container_add_to_no_proxy(t: &Sandbox) -> Result<()> 
     t.apply_policy("direct", recipe("no-proxy")?).await?;
     let script = "echo $NO_PROXY";
     let own = json!({"env": [{"name": "NO_PROXY", "value": "$(COMMON_NO_PROXY),db"}]});
-    let containers = [running("main", BUSYBOX, script), running("own", BUSYBOX, script).with(own)];
+    let plain = json!({"env": [{"name": "NO_PROXY", "value": "db"}]});
+    let containers = [
+        running("main", BUSYBOX, script),
+        running("own", BUSYBOX, script).with(own),
+        running("plain", BUSYBOX, script).with(plain),
+    ];
 
     let main = printed_by(t, task("web", "").with(json!({"spec": {"containers": containers}}))).await?;
 
     assert_eq!(main, "localhost,127.0.0.1,.svc,.team");
     assert_eq!(t.logs("web", "own").await?, "localhost,127.0.0.1,.svc,.team,db\n");
+    assert_eq!(t.logs("web", "plain").await?, "db,localhost,127.0.0.1,.svc,.team\n");
     Ok(())
 }

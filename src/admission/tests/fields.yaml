@@ -223,7 +223,17 @@ variables:
   - {name: CLASS, from: [{podAnnotation: example.org/class}]}
   - {name: WHO, from: [{namespaceLabel: absent}, {field: Workload}]}
   - {name: CONTAINER, from: [{field: ContainerName}]}
+  - {name: SHARE, from: [{containerLimit: ephemeral-storage}], percent: 30, min: 1, max: 2G, default: "7", format: Integer}
+  - {name: WANTED, from: [{podAnnotation: example.org/absent}, {field: Namespace}], matches: ["?*"]}
 withVariables:
+  - spec: {containers: [{name: default, env: [{name: A, value: "$(A) more"}, {name: SHARED, value: "$(SHARED),$(SHARE)"}]}]}
+  - spec: {containers: [{name: default, env: [{name: A, value: "first:$(A):$(C)"}, {name: C, value: "$(C)-glued"}]}]}
+  - spec: {containers: [{name: primary, env: [{name: B, value: "$(B),$(WANTED)"}, {name: PATH, value: "/tools:$(PATH)"}]}]}
+  - spec: {containers: [{name: app, env: [{name: C, value: "$(A);$(C)"}, {name: X_KEY, value: "$(X_KEY) more"}]}]}
+  - spec: {initContainers: [{name: default-init, env: [{name: C, value: "$(C) more"}]}]}
+  - spec: {volumes: [{name: "*", emptyDir: {sizeLimit: 1Gi, medium: Memory}}]}
+  - spec: {volumes: [{name: "*", secret: {defaultMode: 256, optional: true}}]}
+  - spec: {volumes: [{name: "*", persistentVolumeClaim: {readOnly: true}}]}
   - metadata: {labels: {filled: $(VALUE), who: $(WHO)}, annotations: {example.com/filled: "$(VALUE) of $(WHO)"}}
   - spec: {nodeSelector: {pool: $(VALUE)}, tolerations: [{key: filled, value: $(VALUE)}]}
   - spec: {dnsConfig: {searches: [$(VALUE)]}, schedulerName: $(VALUE), imagePullSecrets: [{name: $(VALUE)}]}
@@ -251,12 +261,15 @@ images:
   - {from: docker.io/library/one, to: "localhost:5000"}
   - {from: index.docker.io/library/two, to: docker.io/other/two}
   - {from: "*", to: cache.example.com}
+  - {from: docker.io/library, to: hosts.example.com, keepHost: true}
+  - {from: example.com, to: example.com}
 remove:
   [affinity, affinity.nodeAffinity, "annotations[*kubernetes.io*]", automountServiceAccountToken, dnsConfig, dnsConfig.nameservers,
    dnsPolicy, hostAliases, hostNetwork, hostUsers, hostname, imagePullSecrets, "labels[team]", nodeSelector, os, priorityClassName,
    resourceClaims, resources, resources.limits, resources.requests, runtimeClassName, schedulingGates, securityContext,
    serviceAccountName, terminationGracePeriodSeconds, tolerations, "tolerations[*].tolerationSeconds", topologySpreadConstraints,
-   volumes, "volumes[*].emptyDir.medium", "containers[default].command", "containers[default].env", "containers[default].lifecycle",
+   volumes, "volumes[*].emptyDir.medium", "containers[default].command", "containers[default].env", "containers[*].env[A]",
+   "containers[default].envFrom", "containers[default].lifecycle",
    "containers[default].ports", "containers[default].ports[*].hostPort", "containers[default].resources",
    "containers[default].resources.limits", "containers[default].resources.limits[cpu]", "containers[default].resources.requests",
    "containers[primary].resources.limits[memory]", "containers[default].securityContext", "containers[*].securityContext.privileged",

@@ -8,7 +8,10 @@ fn names(policies: &[&AcceptedPolicy]) -> Vec<String> {
 }
 
 fn outdated(policies: &PolicySet, pod: &Value) -> Vec<String> {
-    let slim = SlimPod { content_rules: policies.content_rules_met(pod.clone(), "shop"), ..SlimPod::of_manifest(pod) };
+    let slim = SlimPod {
+        content_rules: policies.content_rules_met(pod.clone(), "shop", &|_| None),
+        ..SlimPod::of_manifest(pod)
+    };
     policies.outdated(shop(), &slim).into_iter().map(str::to_owned).collect()
 }
 

@@ -175,6 +175,23 @@ fn lay_into(target: &mut Value, part: &Value) {
     }
 }
 
+/// The variables whose process would get a reference to their own name or helper as text. No drawn pod has one, and no
+/// ConfigMap in an `envFrom` exists.
+pub fn unexpanded_self_references(pod: &Value) -> Vec<String> {
+    let containers =
+        ["containers", "initContainers"].into_iter().filter_map(|list| pod["spec"][list].as_array()).flatten();
+    let mut found = Vec::new();
+    for variables in containers.filter_map(|container| container["env"].as_array()) {
+        for (index, variable) in variables.iter().enumerate() {
+            let [name, value] = ["name", "value"].map(|field| variable[field].as_str().unwrap_or_default());
+            let is_undefined = |name: &String| variables[..index].iter().all(|earlier| earlier["name"] != *name);
+            let own_names = [name.to_owned(), format!("PODTAILOR_OWN_{name}")].into_iter();
+            found.extend(own_names.filter(|name| value.contains(&format!("$({name})"))).filter(is_undefined));
+        }
+    }
+    found
+}
+
 /// The paths of what `written` set and `result` lacks. Lists may have gained entries, but not changed their order.
 pub fn lost(written: &Value, result: &Value) -> Vec<String> {
     let mut paths = Vec::new();

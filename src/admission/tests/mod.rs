@@ -16,6 +16,7 @@ pub mod scope;
 mod tailoring;
 mod teams;
 mod tenants;
+mod values;
 mod variables;
 
 use crate::test_support::*;

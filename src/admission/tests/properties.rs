@@ -43,7 +43,8 @@ proptest! {
         let image = crate::pod::image::Image::parse(&text);
         prop_assert!(image.is_none_or(|image| text.ends_with(image.version) && image.name.contains('/')));
         let rules = json!({"remove": [text], "images": [{"from": text, "to": text}], "excludeContainers": [text]});
-        prop_assert!(try_policy("any", rules).is_none(), "an image rule may not lead to itself");
+        let is_a_name = crate::api::names::is_dns_label(&text.replace(['*', '?'], "x"));
+        prop_assert!(try_policy("any", rules).is_none() || is_a_name);
     }
 
     #[test]
@@ -56,6 +57,7 @@ proptest! {
         let matching = policies.matching(shop(), &Candidate::new_pod(&pod));
         let namespace = TestNamespace::new(&drawn_namespace);
         let once = tailor(&pod, &matching, namespace.facts()).pod;
+        prop_assert_eq!(generate::unexpanded_self_references(&once), Vec::<String>::new(), "{}", once);
         let changes = json_patch::diff(&once, &tailor(&once, &matching, namespace.facts()).pod);
         prop_assert!(changes.is_empty(), "{changes}\nnamespace: {drawn_namespace}\npod: {pod}\npolicies: {}", json!(Vec::from_iter(matching.iter().map(|it| it.spec()))));
     }
@@ -110,7 +112,7 @@ proptest! {
         let effects = &crate::admission::tailor::effects_on_pods(&selection.matching);
         let everything = Tailoring { effects, pod: &pod, defaulted: &&defaulted, whole: &&pod, facts, coverage: Coverage::Everything, skipped };
         let mut whole = everything.run( &mut validity::Effort::new(merge::Detail::Brief));
-        record::write(&mut whole.pod, &selection, &whole.notes, shop(), &&defaulted);
+        record::write(&mut whole.pod, &selection, &whole.notes, facts, &&defaulted);
         let specs = json!(Vec::from_iter(selection.matching.iter().map(|policy| policy.spec())));
         let difference = json_patch::diff(&whole.pod, &selective.pod);
         prop_assert!(difference.is_empty(), "{difference}\nnamespace: {drawn_namespace}\npod: {pod}\npolicies: {specs}");

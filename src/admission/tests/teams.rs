@@ -183,7 +183,7 @@ fn other_namespaces_know_nothing_of_a_teams_policy() {
     let of = |team| try_team_policy(team, "ours", yaml("match: [{spec: {hostname: a}}]")).unwrap();
     let policies = policy_set([of("lab"), of("shop"), of("shop-2"), policy("platform", "{}")]);
     assert_eq!(Vec::from_iter(policies.known_in("shop").map(AcceptedPolicy::name)), ["shop/ours", "platform"]);
-    assert!(policies.content_rules_met(yaml("spec: {hostname: a}"), "other").is_empty());
+    assert!(policies.content_rules_met(yaml("spec: {hostname: a}"), "other", &|_| None).is_empty());
 }
 
 fn any_policy() -> impl Strategy<Value = Value> {

@@ -113,7 +113,7 @@ fn many_globs_meet_a_small_pod_and_never_a_large_one() {
     let [small, large] = [0, 1].map(|shape| decide(&policies, &PODS[shape].at(100, 0)));
     assert_eq!((small.restrictions.too_costly, small.selection.matching.len()), (None, 2));
     assert_eq!((large.restrictions.too_costly, large.selection.matching.len()), (Some(TooCostly::ToMatch), 1));
-    assert_eq!([0, 1].map(|shape| policies.content_rules_met(PODS[shape].at(100, 0), "shop").len()), [1, 0]);
+    assert_eq!([0, 1].map(|shape| policies.content_rules_met(PODS[shape].at(100, 0), "shop", &|_| None).len()), [1, 0]);
 }
 
 #[test]
@@ -159,7 +159,7 @@ proptest! {
         prop_assert_eq!(&tailored.pod["metadata"]["annotations"]["platform"], "given");
         prop_assert!(footprint(&tailored.pod) <= 8 << 20, "{}", footprint(&tailored.pod));
 
-        policies.content_rules_met(pod.clone(), "shop");
+        policies.content_rules_met(pod.clone(), "shop", &|_| None);
         let (installation, endpoint) = (policies.installation(), &WebhookEndpoint::default());
         let route = Route { installation, endpoint, namespace_uid: "", ca_bundle: "", stamp: None, for_pods: true };
         Configuration::Shared(policies.shared().collect()).build(route);

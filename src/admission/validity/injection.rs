@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::pod::MergedPod;
@@ -75,10 +76,9 @@ fn volume_at(path: &PodPath) -> Option<&str> {
 
 /// Whether the change is about a container or a volume that its policy adds, a variable or a readiness gate.
 fn is_injected(pod: &MergedPod<'_>, change: &Note) -> bool {
+    // An override of one of the pod's own volumes is no part of an injection.
     let adds = |volume: &str| {
-        let adder =
-            pod.context.origins.adder_of(PartKind::Volume, volume).and_then(|position| pod.layers.get(position));
-        change.step == Step::Template || adder.is_some_and(|adder| adder.source == change.source)
+        change.step == Step::Template || pod.context.origins.adder_of(PartKind::Volume, volume).is_some()
     };
     match change.path.in_container() {
         Some(place) => place.rest.is_empty() || place.field() == "env",
@@ -117,6 +117,9 @@ impl<'a> MissingParts<'a> {
 
     /// The variables and command lines that name such a path or variable. A command and its arguments go together.
     fn texts(&self, suspects: &Suspects<'a>) -> Vec<(&'a Note, &'a Skip)> {
+        // Several policies can have extended one variable.
+        let extensions =
+            suspects.pod.notes.iter().filter(|note| note.is_extension).into_group_map_by(|note| &note.path);
         let mut users = Vec::new();
         for container in &suspects.pod.containers {
             let defined: HashSet<&str> = container.entries("env").iter().map(name_of).collect();
@@ -129,7 +132,9 @@ impl<'a> MissingParts<'a> {
             };
             for variable in container.entries("env") {
                 let Some(change) = suspects.change_at(&container.entry_path("env", variable)) else { continue };
-                users.extend(lack_in(change, &variable["value"]).map(|skip| (change, skip)));
+                for change in extensions.get(&change.path).into_iter().flatten().copied().chain([change]) {
+                    users.extend(lack_in(change, &variable["value"]).map(|skip| (change, skip)));
+                }
             }
             let parts = ["command", "args"]
                 .map(|field| suspects.change_at(&container.path(field)).map(|change| (change, field)));

@@ -168,8 +168,8 @@ impl Scene {
             let listed = list(api, kind, &namespaces).await?;
             workloads.extend(listed.into_iter().filter_map(|it| PodSource::new(kind, it)).filter(has_a_next_pod));
         }
-        before.read_config_maps(api, &workloads).await?;
-        after.read_config_maps(api, &workloads).await?;
+        before.read_what_pods_name(api, &workloads).await?;
+        after.read_what_pods_name(api, &workloads).await?;
         let quotas = list(api, Kind::QUOTA, &namespaces).await?.into_iter().map(Quota).collect();
         Ok(Self { before, after, workloads, quotas })
     }

@@ -95,6 +95,7 @@ pub enum Fate {
     Lost,
     Replaced,
     Removed,
+    Extended,
     Added,
     Set,
     Copied,
@@ -107,7 +108,7 @@ impl Fate {
         match self {
             Fate::Missing | Fate::Leftover | Fate::Skipped => Style::new().red(),
             Fate::Differs | Fate::Lost => Style::new().yellow(),
-            Fate::Replaced | Fate::Removed => Style::new().cyan(),
+            Fate::Replaced | Fate::Removed | Fate::Extended => Style::new().cyan(),
             Fate::Added | Fate::Set | Fate::Copied => Style::new().green(),
             Fate::Same | Fate::Unused => Style::new().dim(),
         }

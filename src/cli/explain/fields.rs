@@ -7,6 +7,7 @@ use super::display::{Fate, Row};
 use crate::admission::Tailored;
 use crate::cli::wording;
 use crate::merge::{Note, Outcome, Step, source_of};
+use crate::pod::extension::Extension;
 use crate::pod::{ContainerList, PodPath, items};
 
 /// One merge's notes, and the pod that it gave.
@@ -40,6 +41,11 @@ impl<'a> Account<'a> {
         };
         let (fate, value, reason) = match &note.outcome {
             Outcome::Set if path.as_container().is_some() => (Fate::Added, value, None),
+            Outcome::Set if note.is_extension && Extension::of(&note.value).is_some() => (
+                Fate::Extended,
+                value,
+                Some(before.map_or("the container has it from envFrom".to_owned(), |it| format!("was {it}"))),
+            ),
             Outcome::Set if note.is_forced() && before.is_some() => {
                 (Fate::Replaced, value, before.map(|it| format!("was {it}")))
             }

@@ -7,8 +7,10 @@ use super::display::{Section, Tone};
 use crate::admission::{Candidate, Mismatch};
 use crate::api::labels;
 use crate::api::selector::{HasLabels, Operator, Requirement};
+use crate::api::tailoring::Variable;
 use crate::cli::preview::PolicyContext;
 use crate::inventory::Namespace;
+use crate::pod::abridged;
 use crate::policy::{AcceptedPolicy, OutOfScope};
 
 /// How many of a policy's namespaces are listed.
@@ -77,10 +79,17 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
             paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}")).join("; ")
         }
         Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
+        Mismatch::Condition(Variable { name, matches, .. }, value) => {
+            let wanted = matches.iter().flatten().map(|pattern| format!("{pattern:?}")).join(" or ");
+            let has = value.as_ref().map_or("has no value".to_owned(), |value| format!("is {:?}", abridged(value, 64)));
+            format!("the variable {name} must match {wanted}, and {has}")
+        }
         Mismatch::TeamLabels => "selector holds only by labels that a team policy decides".to_owned(),
         Mismatch::OutsideShare => "it is staged, and has not reached this workload".to_owned(),
         Mismatch::TooCostly(why) => why.to_string(),
-        Mismatch::PassedOver => "match or exclude kept it from the pod as that was sent".to_owned(),
+        Mismatch::PassedOver => {
+            "match, exclude or a variable's matches kept it from the pod as that was sent".to_owned()
+        }
     }
 }
 

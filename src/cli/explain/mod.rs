@@ -70,7 +70,7 @@ pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
             let topics = of_cluster(&api, namespace, &args.targets).await?;
             let input = Contents::of_pods_in(namespace);
             let mut context = PolicyContext::of_cluster(&api, Extent::Namespace(namespace), input).await?;
-            context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
+            context.read_what_pods_name(&api, topics.iter().map(|topic| &topic.workload)).await?;
             Ok((topics, context))
         })?;
         return print(topics.iter().map(|topic| topic.explain(&context)), args.output);
@@ -83,7 +83,7 @@ pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
             let api = Api::new(args.sources.connection.client().await?);
             let namespace = args.sources.namespace.in_cluster(api.client());
             let topics = of_cluster(&api, namespace, &absent).await?;
-            context.read_config_maps(&api, topics.iter().map(|topic| &topic.workload)).await?;
+            context.read_what_pods_name(&api, topics.iter().map(|topic| &topic.workload)).await?;
             Ok(topics)
         })?,
         Some(absent) => {

@@ -31,7 +31,8 @@ pub fn owner_of(pod: &Value) -> Option<(Kind, &Value)> {
 
 pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
     let (pod, namespace) = (topic.workload.pod(), &context.namespace(topic.workload.namespace()));
-    let (existing, record) = (Candidate::existing_pod(pod), AppliedPolicies::of(pod));
+    let accounts = |name: &str| context.accounts.get(&namespace.name, name);
+    let (existing, record) = (Candidate::existing_pod(pod).with_accounts(&accounts), AppliedPolicies::of(pod));
     let policies = context.policies.matching(namespace, &existing);
     let comparison = Comparison::new(topic, pod, &policies, context);
     let slim = context.slim(pod, &namespace.name);

@@ -57,7 +57,8 @@ impl Topic {
         let (pod, namespace) = (self.workload.next_pod(), &context.namespace(self.workload.namespace()));
         let received = context.received(&pod, &namespace.name);
         let NextPod { policies, tailored, restrictions } = context.tailor_next_pod(&self.workload);
-        let candidate = Candidate::new_pod(&received).restricted(&restrictions);
+        let accounts = |name: &str| context.accounts.get(&namespace.name, name);
+        let candidate = Candidate::new_pod(&received).with_accounts(&accounts).restricted(&restrictions);
 
         let mut sections = self.overlay_sections();
         for policy in &policies {

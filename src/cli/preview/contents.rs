@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::accounts::Accounts;
 use super::config_maps::ConfigMaps;
 use super::copies::KnownSources;
 use super::plugins::PluginObjects;
@@ -85,6 +86,7 @@ pub struct Contents {
     pub namespaces: BTreeMap<String, Namespace>,
     pub plugin_objects: PluginObjects,
     pub config_maps: ConfigMaps,
+    pub accounts: Accounts,
     pub sources: KnownSources,
     pub quotas: Vec<Quota>,
     /// Where the pods to be previewed are.
@@ -138,6 +140,9 @@ impl Contents {
                 None if (object.group(), object.kind()) == ("", Kind::CONFIG_MAP.name) => {
                     contents.config_maps.add(&object, namespace, findings);
                     contents.sources.add(CopyKind::ConfigMap, &object, namespace, findings);
+                }
+                None if (object.group(), object.kind()) == ("", Kind::SERVICE_ACCOUNT.name) => {
+                    contents.accounts.add(&object, namespace)
                 }
                 None if (object.group(), object.kind()) == ("", Kind::SECRET.name) => {
                     contents.sources.add(CopyKind::Secret, &object, namespace, findings);

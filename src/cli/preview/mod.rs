@@ -1,5 +1,6 @@
 //! What `render` and `explain` share: the objects of the input, and the policies and namespaces that they meet.
 
+mod accounts;
 mod config_maps;
 mod contents;
 
@@ -62,7 +63,7 @@ impl PreviewFlags {
             Some(client) => {
                 let api = Api::new(client);
                 let mut context = PolicyContext::of_cluster(&api, Extent::Input, contents).await?;
-                context.read_config_maps(&api, items.iter().flat_map(|item| item.unpack().into_workloads())).await?;
+                context.read_what_pods_name(&api, items.iter().flat_map(|item| item.unpack().into_workloads())).await?;
                 context
             }
             None => PolicyContext::of_input(contents),

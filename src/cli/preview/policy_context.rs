@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Contents;
+use super::accounts::Accounts;
 use super::config_maps::ConfigMaps;
 use super::copies::KnownSources;
 use super::live::{Extent, Live, if_allowed};
@@ -38,6 +39,7 @@ pub struct PolicyContext {
     plugin_objects: PluginObjects,
     kubernetes_minor: Option<u32>,
     config_maps: ConfigMaps,
+    pub accounts: Accounts,
     pub sources: KnownSources,
     /// The namespaces whose labels are not known, and that have been looked at for a note.
     unknown: Rc<RefCell<BTreeSet<String>>>,
@@ -66,13 +68,14 @@ impl PolicyContext {
     }
 
     fn new(contents: Contents, installation: Installation) -> Self {
-        let Contents { policies, namespaces, plugin_objects, config_maps, sources, .. } = contents;
+        let Contents { policies, namespaces, plugin_objects, config_maps, accounts, sources, .. } = contents;
         let policies = Arc::new(PolicySet::new(without_barred(policies, &installation), installation));
         Self {
             policies,
             namespaces,
             plugin_objects,
             config_maps,
+            accounts,
             sources,
             stored: BTreeMap::new(),
             unread: Vec::new(),
@@ -146,18 +149,31 @@ impl PolicyContext {
         Ok(())
     }
 
-    /// Reads the ConfigMaps that these workloads take `envFrom`, where a policy has a default for a variable.
-    pub async fn read_config_maps(
+    /// Reads the ConfigMaps that these workloads take `envFrom`, and their service accounts, as far as a policy needs them.
+    pub async fn read_what_pods_name(
         &mut self,
         api: &Api,
         workloads: impl IntoIterator<Item = impl Borrow<PodSource>>,
     ) -> Result<(), CommandError> {
-        let mut wanted = BTreeSet::from_iter(workloads.into_iter().flat_map(|it| ConfigMaps::named_by(it.borrow())));
+        let (mut wanted, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
+        for workload in workloads {
+            wanted.extend(ConfigMaps::named_by(workload.borrow()));
+            namespaces.insert(workload.borrow().namespace().to_owned());
+        }
         wanted.retain(|key| {
-            let mut versions = self.policies.known_in(&key.namespace).flat_map(AcceptedPolicy::versions);
-            versions.any(|version| version.effect().filled_fields.has(Holder::Container, "env"))
+            let mut effects =
+                self.policies.known_in(&key.namespace).flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::effect);
+            effects.any(|effect| effect.extends || effect.filled_fields.has(Holder::Container, "env"))
         });
-        self.config_maps.add_stored(api, wanted).await
+        self.config_maps.add_stored(api, wanted).await?;
+        self.read_accounts(api, namespaces).await
+    }
+
+    pub async fn read_accounts(&mut self, api: &Api, mut namespaces: BTreeSet<String>) -> Result<(), CommandError> {
+        namespaces.retain(|name| {
+            self.policies.known_in(name).flat_map(AcceptedPolicy::versions).any(AcceptedPolicy::reads_service_accounts)
+        });
+        self.accounts.add_stored(api, &namespaces).await
     }
 
     /// The same cluster under other policies.
@@ -263,7 +279,8 @@ impl PolicyContext {
 
     /// The record of a whole pod, for those two.
     pub fn slim(&self, pod: &Value, namespace: &str) -> SlimPod {
-        let content_rules = self.policies.content_rules_met(pod.clone(), namespace);
+        let content_rules =
+            self.policies.content_rules_met(pod.clone(), namespace, &|name| self.accounts.get(namespace, name));
         let mut slim = SlimPod { content_rules, ..SlimPod::of_manifest(pod) };
         slim.meta.namespace = namespace.into();
         slim
@@ -278,6 +295,7 @@ impl PolicyContext {
             quotas: &self.plugin_objects.quotas(namespace),
             kubernetes_minor: self.kubernetes_minor,
             config_maps: &|name| self.config_maps.get(namespace, name),
+            accounts: &|name| self.accounts.get(namespace, name),
         })
     }
 }

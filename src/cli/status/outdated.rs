@@ -34,9 +34,14 @@ pub async fn show(format: ReportFormat, selection: &ObjectSelection, client: Cli
         return Err("-o name gives no namespaces; take one at a time with -n, or use -o json".into());
     }
     let extent = selection.only_namespace().map_or(Extent::Cluster, Extent::Namespace);
-    let context = &PolicyContext::of_cluster(&Api::new(client.clone()), extent, Contents::default()).await?;
-    let policies = context.policies.clone();
-    let content: ContentJudge = Arc::new(move |pod, namespace| policies.content_rules_met(pod, namespace));
+    let api = Api::new(client.clone());
+    let mut context = PolicyContext::of_cluster(&api, extent, Contents::default()).await?;
+    context.read_accounts(&api, context.namespace_names().map(str::to_owned).collect()).await?;
+    let context = &context;
+    let (policies, accounts) = (context.policies.clone(), context.accounts.clone());
+    let content: ContentJudge = Arc::new(move |pod, namespace| {
+        policies.content_rules_met(pod, namespace, &|name| accounts.get(namespace, name))
+    });
     let watches = Watches::start(client, selection, Some(content)).await?;
     let judge = &watches.judge;
 

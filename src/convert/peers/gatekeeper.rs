@@ -29,7 +29,7 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
     let from = vec![VariableSource { field: Some(Field::Namespace), ..VariableSource::default() }];
     let mut parsed = ParsedOriginal { rules: vec![(String::new(), "spec".into())], ..ParsedOriginal::default() };
     if !spec["parameters"]["assign"]["fromMetadata"].is_null() {
-        parsed.variables.push(Variable { name: NAMESPACE.into(), from, default: None });
+        parsed.variables.push(Variable { name: NAMESPACE.into(), from, ..Variable::default() });
     }
     let subjects = subjects(kind, spec).unwrap_or_else(|why| {
         parsed.refuse(0, "applyTo", &why);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::admission::validity::{self, Effort, MergeResult, ValidMerge, ValidationContext};
 use crate::admission::with_layers;
 use crate::inventory::{Namespace, fingerprint};
-use crate::merge::{Detail, Fence, Layer, Names, Note, Origins};
+use crate::merge::{Detail, Fence, Layer, Names, Note, Origins, volumes};
 use crate::pod::{ContainerList, is_unset, items};
 use crate::policy::AcceptedPolicy;
 use crate::policy::variables::{Sources, with_stand_ins};
@@ -92,7 +92,8 @@ pub fn trials(policy: &AcceptedPolicy, namespace: &str) -> Vec<Trial> {
     let parts = effects.flat_map(|effect| [("template", &effect.template), ("override", &effect.overlay)]);
     let mut trials = Vec::new();
     for (field, part) in parts.filter(|(_, part)| !part.is_null()) {
-        let part = with_stand_ins(&policy.rules().variables, part);
+        let mut part = with_stand_ins(&policy.rules().variables, part);
+        volumes::complete_with_stand_ins(&mut part);
         let layers = [Layer { names: Names::Literal, ..Layer::new(policy.name(), &part) }];
         let whole = with_images(validity::with_stand_ins(|| blank(&layers), layers[0].clone()));
         let mut templates = vec![whole, made_valid(&layers).pod];

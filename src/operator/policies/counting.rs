@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::missed::Missed;
 use super::reports::Reports;
 use crate::api::Kind;
-use crate::cluster::{ContentJudge, StoreChange, WorkloadKey};
+use crate::cluster::{StoreChange, WorkloadKey};
 use crate::fleet::census::{Census, Tally, dedup_key};
 use crate::inventory::{Key, SlimPod};
 use crate::operator::context::Context;
@@ -102,13 +102,14 @@ impl Counting {
     /// A record keeps no spec, so for a new `match` or `exclude` the pods and workloads are listed again.
     pub async fn judge_content(self: Arc<Self>) {
         let cache = &self.context.cache;
+        // A condition can read a service account.
+        cache.tried(Kind::SERVICE_ACCOUNT).await;
         let mut edits = self.context.policies.changes();
         loop {
             let policies = self.context.policies.set();
             let started = Instant::now();
             let rules = policies.content_rules();
-            let judge = policies.clone();
-            let judge: ContentJudge = Arc::new(move |pod, namespace| judge.content_rules_met(pod, namespace));
+            let judge = cache.content_judge(policies.clone());
             self.judged.lock().retain(|rule| rules.contains_key(rule));
             cache.workloads.judge_content((!rules.is_empty()).then_some(judge));
             let judged = self.judged.lock().clone();

@@ -28,9 +28,9 @@ pub struct Dependencies {
     followed: Mutex<HashMap<Key, HashSet<u64>>>,
 }
 
-/// Whether each pod fits the `match` and `exclude` of a waiting edit, by a fingerprint of its UID and of those rules.
+/// The content rules that each pod meets under a waiting edit, by a fingerprint of its UID and of those rules.
 #[derive(Default)]
-pub struct FittingPods(HashMap<u64, bool>);
+pub struct FittingPods(HashMap<u64, Arc<[u64]>>);
 
 impl Dependencies {
     pub fn new(context: &Arc<Context>, statuses: &Queue) -> Arc<Self> {
@@ -126,10 +126,9 @@ impl Dependencies {
                 }
                 for pod in &mut pods {
                     let key = key_of(pod);
-                    let fits = listed.0.get(&key).or(judged_earlier.0.get(&key)) == Some(&true);
-                    fitting.0.insert(key, fits);
-                    let met = pod.content_rules.iter().copied().chain(fits.then_some(rule)).collect();
-                    Arc::make_mut(pod).content_rules = met;
+                    let met = listed.0.get(&key).or(judged_earlier.0.get(&key)).cloned().unwrap_or_default();
+                    Arc::make_mut(pod).content_rules = pod.content_rules.iter().chain(&*met).copied().collect();
+                    fitting.0.insert(key, met);
                 }
             }
             awaited.add(pending.awaited_for(&namespace, &pods, missing), &namespace.name);
@@ -140,12 +139,12 @@ impl Dependencies {
 
     /// The cache keeps no pod's spec, so the pods are listed to learn which of them fit a new `match` or `exclude`.
     async fn judge_pods(&self, namespace: &str, policies: &Arc<PolicySet>, rule: u64) -> Result<FittingPods, Error> {
-        let policies = policies.clone();
+        let judge = self.context.cache.content_judge(policies.clone());
         let store = Store::new(move |pod: &RawObject| {
-            let met = pod_content(pod.json)?.map(|it| policies.content_rules_met(it, &pod.metadata.namespace));
-            Ok(Some((fingerprint(&(&*pod.metadata.uid, rule)), met.is_some_and(|met| met.contains(&rule)))))
+            let met = pod_content(pod.json)?.map(|it| judge(it, &pod.metadata.namespace));
+            Ok(Some((fingerprint(&(&*pod.metadata.uid, rule)), met.unwrap_or_default())))
         });
         Watch::new(Kind::POD, store.clone()).within(namespace).list_once(&self.context.api).await?;
-        Ok(FittingPods(store.all().iter().map(|verdict| **verdict).collect()))
+        Ok(FittingPods(store.all().iter().map(|verdict| (**verdict).clone()).collect()))
     }
 }

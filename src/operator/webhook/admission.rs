@@ -1,6 +1,5 @@
 //! The webhook's handlers: one gives a pod all of its policies, and one answers the probe.
 
-use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -16,11 +15,11 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tracing::error;
 
-use super::config_maps::{ConfigMapFetcher, Fetched, Uncached};
 use super::fresh::{self, PolicyLookupError};
 use super::lanes::Lanes;
 use super::review::{self, Request};
 use super::server::Drain;
+use super::uncached::{Fetched, ObjectFetcher, Uncached};
 use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Tailored, admit, patch};
 use crate::api::poddefaults::FailurePolicy;
 use crate::api::{labels, names};
@@ -37,7 +36,7 @@ const LARGEST_ORDINARY: usize = 16 << 10;
 struct Webhook {
     context: Arc<Context>,
     lanes: Lanes,
-    config_maps: ConfigMapFetcher,
+    fetcher: ObjectFetcher,
 }
 
 /// What one pod is judged by.
@@ -46,8 +45,7 @@ struct PodInputs {
     caller: WebhookPath,
     policies: Arc<PolicySet>,
     namespace: Arc<Namespace>,
-    /// The ConfigMaps that the cache lacked. None until they have been asked for.
-    fetched: Option<Fetched>,
+    fetched: Fetched,
 }
 
 type Answer = (Admission, Response);
@@ -57,11 +55,7 @@ pub fn router(context: Arc<Context>, slow_lane: Handle, drain: Drain) -> Router 
     Router::new()
         .route(WebhookPath::ROUTE, post(pods))
         .route("/probe/{config_hash}", post(probe).with_state(drain))
-        .with_state(Arc::new(Webhook {
-            context,
-            lanes: Lanes::new(slow_lane),
-            config_maps: ConfigMapFetcher::default(),
-        }))
+        .with_state(Arc::new(Webhook { context, lanes: Lanes::new(slow_lane), fetcher: ObjectFetcher::default() }))
 }
 
 async fn pods(State(webhook): State<Arc<Webhook>>, Path(caller): Path<WebhookPath>, body: Bytes) -> Response {
@@ -92,7 +86,7 @@ async fn answer(
     request: &Request<'_>,
     body: &Bytes,
 ) -> Result<Answer, PolicyLookupError> {
-    let Webhook { context, lanes, config_maps } = webhook;
+    let Webhook { context, lanes, fetcher } = webhook;
     let name = &request.namespace;
     let policies = fresh::policies(context, &caller).await?;
     let namespace = fresh::namespace(context, name, &policies, &caller).await?;
@@ -100,8 +94,8 @@ async fn answer(
     let policies = fresh::with_team_policies(context, &caller, &policies, name).await;
     let of_team: usize =
         policies.of_team(name).flat_map(AcceptedPolicy::versions).map(|it| it.spec().size().bytes).sum();
-    let mut inputs = PodInputs { caller, policies, namespace, fetched: None };
-    // There is a second round only if the cache lacked a ConfigMap, and never a third.
+    let mut inputs = PodInputs { caller, policies, namespace, fetched: Fetched::default() };
+    // There is a further round only if the cache lacked an object, and only a few are ever fetched.
     loop {
         let outcome = if request.object.bytes() + of_team <= LARGEST_ORDINARY && !lanes.was_slow(name) {
             lanes.fast(name, || decide(context, &inputs, request))
@@ -118,29 +112,19 @@ async fn answer(
         };
         match outcome {
             Ok(answer) => return Ok(answer),
-            Err(uncached) => inputs.fetched = Some(config_maps.fetch(context, lanes, name, uncached).await),
+            Err(uncached) => fetcher.fetch(context, lanes, name, uncached, &mut inputs.fetched).await,
         }
     }
 }
 
-/// Gives no answer if that depends on ConfigMaps which are still to be fetched.
+/// Gives no answer if that depends on objects which are still to be fetched.
 fn decide(context: &Context, inputs: &PodInputs, request: &Request<'_>) -> Result<Answer, Uncached> {
     let PodInputs { policies, namespace, fetched, .. } = inputs;
     let purpose = request.existing_debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
-    let uncached = RefCell::new(Uncached::default());
-    let with_facts = |facts: NamespaceFacts<'_>| {
-        let config_maps = |name: &str| {
-            let keys = (facts.config_maps)(name).or_else(|| fetched.as_ref()?.get(name).cloned());
-            if keys.is_none() && fetched.is_none() {
-                uncached.borrow_mut().add(name);
-            }
-            keys
-        };
-        admit(policies, &request.object, NamespaceFacts { config_maps: &config_maps, ..facts }, purpose)
-    };
-    let decision = catch_unwind(AssertUnwindSafe(|| context.cache.within(namespace, with_facts))).ok();
-    let uncached = uncached.into_inner();
-    if uncached.is_empty() { Ok(respond(context, inputs, request, decision)) } else { Err(uncached) }
+    let with_facts =
+        |facts: NamespaceFacts<'_>| fetched.complete(facts, |facts| admit(policies, &request.object, facts, purpose));
+    let decision = catch_unwind(AssertUnwindSafe(|| context.cache.within(namespace, with_facts))).ok().transpose()?;
+    Ok(respond(context, inputs, request, decision))
 }
 
 /// There is no decision if `admit` has panicked.

@@ -2,8 +2,8 @@
 
 pub(super) mod admission;
 pub mod certificates;
-mod config_maps;
 pub(super) mod fresh;
 mod lanes;
 mod review;
 pub mod server;
+mod uncached;

@@ -2,22 +2,26 @@
 
 use crate::api::FieldProblem;
 use crate::api::tailoring::ImageRule;
-use crate::pod::image::{ANY_HOST, Image, is_host, rest_under};
+use crate::pod::image::{ANY_HOST, Image, is_host, is_same_prefix, rest_under};
 
 pub fn problems(rules: &[ImageRule]) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
-    for (index, ImageRule { from, to }) in rules.iter().enumerate() {
-        let is_same = |earlier: &ImageRule| {
-            earlier.from == *from || from != ANY_HOST && rest_under(from, &earlier.from) == Some("")
-        };
+    for (index, ImageRule { from, to, keep_host }) in rules.iter().enumerate() {
+        let keeps = is_same_prefix(from, to);
+        let is_same = |earlier: &ImageRule| is_same_prefix(&earlier.from, from);
         let of_from = if from == ANY_HOST { None } else { fault(from) }.or_else(|| {
             let earlier =
                 rules[..index].iter().position(is_same).map(|earlier| format!("entry {earlier} has it too; keep one"));
-            let is_left = to != ANY_HOST && rest_under(from, to).is_some();
+            let is_left = !keeps && to != ANY_HOST && rest_under(from, to).is_some();
             earlier.or(is_left
                 .then(|| format!("it lies under {to:?}, and images there are left as they are; choose another to")))
         });
-        for (field, message) in [("from", of_from), ("to", fault(to))] {
+        let of_to = if keeps { None } else { fault(to) };
+        let of_keep_host = (keeps && *keep_host).then(|| {
+            "to is the same as from, so these images stay as they are; remove keepHost, or name a mirror in to"
+                .to_owned()
+        });
+        for (field, message) in [("from", of_from), ("to", of_to), ("keepHost", of_keep_host)] {
             problems.extend(message.map(|message| FieldProblem::new(format!("spec.images[{index}].{field}"), message)));
         }
     }

@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, ONLY_DEFAULT_EPHEMERAL, PolicyTemplate};
 use crate::api::tailoring::Variable;
 use crate::api::{FieldProblem, PodMetadata, labels};
-use crate::merge::lint;
-use crate::pod::{ContainerList, EPHEMERAL, PROBES, entries, is_unset, items, name_of, text};
+use crate::merge::{lint, volumes};
+use crate::pod::extension::places_of;
+use crate::pod::{ContainerList, EPHEMERAL, PROBES, entries, is_blank, is_unset, items, name_of, text};
 use crate::policy::variables::with_stand_ins;
 
 const MAX_TEMPLATE: usize = 128 * 1024;
@@ -65,6 +67,7 @@ fn spec_problems(spec: &Value, root: &str) -> Vec<FieldProblem> {
         for (index, container) in items(&spec[list.field]).iter().enumerate() {
             let path = format!("{root}.{}[{index}]", list.field);
             problems.extend(lint::probes_without_handler(container, &path));
+            problems.extend(repeated_references(container, &path));
             // The API server takes this in a template, and refuses it in a pod.
             if text(&container["image"]).trim() != text(&container["image"]) {
                 problems.push(FieldProblem::new(
@@ -75,11 +78,46 @@ fn spec_problems(spec: &Value, root: &str) -> Vec<FieldProblem> {
         }
     }
     problems.extend(valid_only_in_a_template(spec, root));
+    for (index, volume) in items(&spec["volumes"]).iter().enumerate().filter(|(_, it)| volumes::is_for_every(it)) {
+        problems.extend(
+            fault_of_every_volume(volume).map(|message| FieldProblem::new(format!("{root}.volumes[{index}]"), message)),
+        );
+    }
 
     for (index, entry) in items(&spec[EPHEMERAL]).iter().enumerate() {
         problems.extend(ephemeral_problems(entry, index, &format!("{root}.{EPHEMERAL}[{index}]")));
     }
     problems
+}
+
+fn fault_of_every_volume(volume: &Value) -> Option<String> {
+    let stand_ins = volumes::stand_ins();
+    match Vec::from_iter(volumes::sources(volume))[..] {
+        [(kind, _)] if stand_ins[kind].is_null() => {
+            let kinds = entries(&stand_ins).map(|(kind, _)| kind).join(", ");
+            Some(format!("a volume named \"*\" cannot be a {kind}; name the volume, or use one of {kinds}"))
+        }
+        [(kind, fields)] => {
+            is_blank(fields).then(|| format!("it would change nothing; give {kind} a field for every such volume"))
+        }
+        _ => Some(
+            "a volume named \"*\" has one kind of source; write an entry for each, such as emptyDir: {sizeLimit: 1Gi}"
+                .into(),
+        ),
+    }
+}
+
+/// The container's own value has only one place in an extension.
+fn repeated_references(container: &Value, path: &str) -> Vec<FieldProblem> {
+    let repeats = |(_, it): &(usize, &Value)| places_of(name_of(it), text(&it["value"])).nth(1).is_some();
+    let refusal = |(index, variable): (usize, &Value)| {
+        let name = name_of(variable);
+        let message = format!(
+            "$({name}) stands for the container's own value, and is there twice; keep one, or write $$({name}) for the text"
+        );
+        FieldProblem::new(format!("{path}.env[{index}].value"), message)
+    };
+    items(&container["env"]).iter().enumerate().filter(repeats).map(refusal).collect()
 }
 
 fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<FieldProblem> {
@@ -96,14 +134,19 @@ fn ephemeral_problems(entry: &Value, index: usize, path: &str) -> Vec<FieldProbl
     let refusal = |field| {
         FieldProblem::new(format!("{path}.{field}"), "a policy cannot give this to an ephemeral container; remove it")
     };
-    fields.chain(mounts).map(refusal).chain(lint::container(entry, path)).collect()
+    fields
+        .chain(mounts)
+        .map(refusal)
+        .chain(repeated_references(entry, path))
+        .chain(lint::container(entry, path))
+        .collect()
 }
 
 /// What the API server takes in a PodTemplate, so that a dry run does not find it, and refuses in a pod.
 fn valid_only_in_a_template(spec: &Value, root: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for (index, volume) in items(&spec["volumes"]).iter().enumerate() {
-        if volume["image"].is_object() && is_unset(&volume["image"]["reference"]) {
+        if !volumes::is_for_every(volume) && volume["image"].is_object() && is_unset(&volume["image"]["reference"]) {
             let message = "it has no reference, which every pod needs; name the image to mount";
             problems.push(FieldProblem::new(format!("{root}.volumes[{index}].image"), message));
         }

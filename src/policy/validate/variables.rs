@@ -5,9 +5,12 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::api::poddefaults::EVERY_EPHEMERAL;
-use crate::api::tailoring::{Variable, VariableSource};
+use crate::api::tailoring::{MOST_ENTRIES, MOST_PERCENT, Variable, VariableSource};
 use crate::api::{FieldProblem, PodDefaultsSpec, names};
-use crate::pod::{EPHEMERAL, entries, is_reserved, items, name_of};
+use crate::merge::glob;
+use crate::pod::{
+    ContainerList, EPHEMERAL, Quantity, adds_a_container, entries, is_reserved, is_unset, items, name_of, text,
+};
 use crate::policy::variables::{Slot, references};
 
 pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
@@ -31,16 +34,80 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
         } else if variable.from.is_empty() && variable.default.is_none() {
             Some(format!("{name} can never have a value; give it a from or a default"))
         } else {
-            (!used.contains(name.as_str()))
+            (!used.contains(name.as_str()) && variable.matches.is_none())
                 .then(|| format!("nothing uses it; write $({name}) in template or override, or remove it"))
         };
         problems.extend(fault.map(|message| FieldProblem::new(&path, message)));
+        let options = condition_faults(variable).into_iter().chain(amount_faults(variable, spec));
+        problems.extend(options.map(|(field, message)| FieldProblem::new(format!("{path}.{field}"), message)));
         let sources = variable.from.iter().enumerate();
         problems.extend(
             sources.filter_map(|(at, it)| Some(FieldProblem::new(format!("{path}.from[{at}]"), source_fault(it)?))),
         );
     }
     problems
+}
+
+/// Each with its field.
+fn condition_faults(variable: &Variable) -> Vec<(String, String)> {
+    let Some(patterns) = &variable.matches else { return Vec::new() };
+    let of_the_list = if variable.from.iter().any(VariableSource::reads_a_container) {
+        Some("it decides for the whole pod, so no source can read a container; use matchContainers for that".to_owned())
+    } else if patterns.is_empty() {
+        Some("the list is empty, so no pod would get the policy; add a value, or remove the list".to_owned())
+    } else {
+        (patterns.len() > MOST_ENTRIES).then(|| format!("it may have {MOST_ENTRIES} entries; join some with * or ?"))
+    };
+    let of_patterns =
+        patterns.iter().enumerate().filter_map(|(index, it)| Some((format!("matches[{index}]"), glob::problem(it)?)));
+    of_the_list.map(|message| ("matches".to_owned(), message)).into_iter().chain(of_patterns).collect()
+}
+
+/// Those of `percent`, `min`, `max` and `format`, each with its field.
+fn amount_faults(variable: &Variable, spec: &PodDefaultsSpec) -> Vec<(String, String)> {
+    let Variable { from, percent, min, max, format, .. } = variable;
+    let given =
+        [("percent", percent.is_some()), ("min", min.is_some()), ("max", max.is_some()), ("format", format.is_some())];
+    let Some((first, _)) = given.into_iter().find(|(_, is_given)| *is_given) else { return Vec::new() };
+    if from.is_empty() || from.iter().any(|source| source.amount().is_none()) {
+        let message = "it works on a container's amount; let every source be a containerRequest or a containerLimit, or remove it";
+        return vec![(first.into(), message.into())];
+    }
+    let mut faults = Vec::new();
+    if let Some(percent) = percent.filter(|percent| !(1..=MOST_PERCENT).contains(percent)) {
+        faults.push(("percent".into(), format!("{percent} is out of range; use 1 to {MOST_PERCENT}")));
+    }
+    if percent.is_some()
+        && let Some((side, resource)) =
+            from.iter().filter_map(VariableSource::amount).find(|it| writes(spec, variable, *it))
+    {
+        let advice = "each further run would take a share of that; read the other of request and limit, or move one to another policy";
+        faults.push(("percent".into(), format!("the policy also sets {side}.{resource}, and {advice}")));
+    }
+    let [least, most] = [("min", min), ("max", max)].map(|(field, bound)| {
+        let bound = bound.as_ref()?;
+        let amount = Quantity::of(bound).filter(|amount| !amount.is_negative());
+        faults.extend(
+            amount
+                .is_none()
+                .then(|| (field.into(), format!("{bound} is not a quantity; write it like 500m, 2 or 128Mi"))),
+        );
+        amount
+    });
+    if let Some((least, most)) = least.zip(most).filter(|(least, most)| least > most) {
+        faults.push(("min".into(), format!("{least} is above the max of {most}; lower it, or raise that")));
+    }
+    faults
+}
+
+/// Whether the policy sets this amount. A container that it adds has its own amounts from the start.
+fn writes(spec: &PodDefaultsSpec, variable: &Variable, (side, resource): (&str, &str)) -> bool {
+    let mut entries = [&spec.template, &spec.r#override].into_iter().flat_map(|part| ContainerList::all_in(&part.spec));
+    entries.any(|entry| {
+        let amount = &entry["resources"][side][resource];
+        !is_unset(amount)
+            && (!adds_a_container(entry) || !references(text(amount), std::slice::from_ref(variable)).is_empty())
+    })
 }
 
 fn source_fault(source: &VariableSource) -> Option<String> {

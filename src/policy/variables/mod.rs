@@ -1,5 +1,6 @@
 //! Fills in `$(NAME)` in a policy's templates. An entry whose variable has no value, or a bad one, is left out.
 
+pub mod conditions;
 mod namespace_values;
 mod slots;
 mod sources;
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 use crate::api::tailoring::Variable;
 use crate::merge::{Omission, Skip, SkipReason, env_references};
-use crate::pod::{ContainerList, Object, PodPath, abridged, identity_of, is_map_field, items, name_of};
+use crate::pod::{ContainerList, Object, PodPath, Quantity, abridged, identity_of, is_map_field, items, name_of};
 
 pub use namespace_values::{hash_of_values_read, have_values_changed};
 pub use slots::{LONGEST_TEXT, Slot};
@@ -104,7 +105,7 @@ impl Filler<'_> {
         filled += &text[position..];
         match (self.sources, slot.lacks(&filled)) {
             (None, _) => Ok(slot.stand_in_amount().map_or(filled.into(), Cow::from)),
-            (Some(_), None) => Ok(filled.into()),
+            (Some(sources), None) => above_the_limit(first, slot, &filled, sources).map_or(Ok(filled.into()), Err),
             (Some(_), Some(what)) => {
                 let name = &first.name;
                 let filled = abridged(&filled, 64);
@@ -112,6 +113,18 @@ impl Filler<'_> {
             }
         }
     }
+}
+
+/// An override's request would push out a limit below it. One that was worked out from the container must not.
+fn above_the_limit(variable: &Variable, slot: Slot<'_>, request: &str, sources: Sources<'_>) -> Option<Skip> {
+    let (Slot::Request(resource), true) = (slot, variable.adjusts_an_amount()) else { return None };
+    let limit = Quantity::of(&sources.container?["resources"]["limits"][resource])?;
+    (Quantity::of(&request.into())? > limit).then(|| {
+        Skip::new(
+            SkipReason::RequestAboveLimit,
+            format!("the request of {request} would be above the limit of {limit}"),
+        )
+    })
 }
 
 struct TemplateWalk<'f, 'v> {

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::api::selector::HasLabels;
-use crate::api::tailoring::{Field, Variable, VariableSource};
-use crate::inventory::{Namespace, workload_of};
+use crate::api::tailoring::{AmountFormat, Field, Variable, VariableSource};
+use crate::inventory::{AccountLookup, Namespace, workload_of};
 use crate::pod::{Quantity, name_of, text};
 
 /// What there is to read. A PodTemplate has only a namespace.
@@ -17,12 +17,18 @@ pub struct Sources<'a> {
     /// With the API server's defaults.
     pub pod: Option<&'a Value>,
     pub container: Option<&'a Value>,
+    pub accounts: AccountLookup<'a>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(namespace: &'a Namespace, pod: Option<&'a Value>) -> Self {
         let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn HasLabels);
-        Self { namespace, labels, pod, container: None }
+        Self { namespace, labels, pod, container: None, accounts: &|_| None }
+    }
+
+    #[must_use]
+    pub fn with_accounts(self, accounts: AccountLookup<'a>) -> Self {
+        Self { accounts, ..self }
     }
 
     /// None also when a source cannot be read, since no later one may stand in for it.
@@ -30,7 +36,11 @@ impl<'a> Sources<'a> {
         for source in &variable.from {
             let value = self.read(source)?;
             if !value.is_empty() {
-                return Some(value);
+                let amount = source.amount().filter(|_| variable.adjusts_an_amount());
+                return match amount {
+                    Some((_, resource)) => adjusted(&value, resource, variable).map(Cow::from),
+                    None => Some(value),
+                };
             }
         }
         variable.default.as_deref().map(Cow::from)
@@ -55,6 +65,12 @@ impl<'a> Sources<'a> {
             VariableSource { namespace_annotation: Some(key), .. } => {
                 self.namespace.annotations.get(key).unwrap_or_default()
             }
+            VariableSource { service_account_annotation: Some(key), .. } => {
+                let account = (self.accounts)(text(&self.pod?["spec"]["serviceAccountName"]));
+                return Some(
+                    account.and_then(|it| it.annotations.get(key).map(str::to_owned)).unwrap_or_default().into(),
+                );
+            }
             VariableSource { container_request: Some(resource), .. } => return amount("requests", resource),
             VariableSource { container_limit: Some(resource), .. } => return amount("limits", resource),
             VariableSource { field, .. } => match (*field)? {
@@ -67,4 +83,18 @@ impl<'a> Sources<'a> {
         };
         Some(value.into())
     }
+}
+
+/// A container's amount of a resource after the variable's `percent`, `min`, `max` and `format`.
+fn adjusted(amount: &str, resource: &str, variable: &Variable) -> Option<String> {
+    let share = Quantity::of(&amount.into())?.percent(variable.percent.unwrap_or(100));
+    // Only a core can be divided.
+    let share = if resource == "cpu" { share.as_stored() } else { share.ceil() };
+    let [min, max] = [&variable.min, &variable.max].map(|bound| bound.as_ref().and_then(Quantity::of));
+    let bounded = share.max(min.unwrap_or(share));
+    let bounded = bounded.min(max.unwrap_or(bounded));
+    Some(match variable.format {
+        Some(AmountFormat::Integer) => bounded.whole_units().to_string(),
+        None => bounded.to_string(),
+    })
 }

@@ -87,8 +87,11 @@ spec:
                       description: The start of an image's full name, such as docker.io or quay.io/team. "*" is any host.
                       minLength: 1
                       type: string
+                    keepHost:
+                      description: Put the image's whole name behind to, with its host.
+                      type: boolean
                     to:
-                      description: What takes its place, such as mirror.example.com/hub.
+                      description: What takes its place, such as mirror.example.com/hub. The same as from keeps those images as they are.
                       minLength: 1
                       type: string
                   required:
@@ -6591,6 +6594,11 @@ spec:
                       description: The value when no source has one. Without it, what uses the variable is then skipped.
                       nullable: true
                       type: string
+                    format:
+                      description: Integer writes a request or limit as a plain number of bytes, or of cores rounded up.
+                      enum:
+                      - Integer
+                      type: string
                     from:
                       description: The first of these that is present and not empty gives the value.
                       items:
@@ -6631,9 +6639,34 @@ spec:
                             description: The key of a label of the pod.
                             nullable: true
                             type: string
+                          serviceAccountAnnotation:
+                            description: The key of an annotation of the service account that the pod names.
+                            nullable: true
+                            type: string
                         type: object
                       maxItems: 16
                       type: array
+                    matches:
+                      description: Globs. The policy applies only to pods for which the variable has a value that fits one of them.
+                      items:
+                        type: string
+                      maxItems: 16
+                      minItems: 1
+                      nullable: true
+                      type: array
+                    max:
+                      description: The greatest amount that a request or limit gives, after percent.
+                      x-kubernetes-preserve-unknown-fields: true
+                    min:
+                      description: The least amount that a request or limit gives, after percent.
+                      x-kubernetes-preserve-unknown-fields: true
+                    percent:
+                      description: The share of a container's request or limit to take, from 1 to 1000. It is rounded up.
+                      format: int32
+                      maximum: 1000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
                   required:
                   - name
                   type: object

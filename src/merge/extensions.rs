@@ -1,0 +1,198 @@
+//! `env` entries that refer to their own name. They build on the container's value, where others would clash with it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::{Value, json};
+
+use super::env_from::OwnEnvFrom;
+use super::fields::Merger;
+use super::variables::references_in;
+use super::{Layer, Note, Outcome, Skip, SkipReason};
+use crate::pod::extension::{Extension, HELPER_PREFIX, places_of};
+use crate::pod::{ContainerList, Object, edit_field, edit_list, entries, is_unset, items, name_of, text};
+
+/// One container's extensions in one step, which wait until its plain entries are merged.
+#[derive(Default)]
+pub struct Extensions<'a> {
+    /// Each with the rank of its layer and the specificity of its container entry. The lower is the stronger.
+    waiting: Vec<((usize, usize), &'a Layer<'a>, Value)>,
+    /// Every variable that the layers with extensions name, by the same ranks.
+    named: BTreeSet<(usize, String, usize)>,
+}
+
+impl<'a> Extensions<'a> {
+    /// Takes the extensions out of a container entry, and gives what is left. None if it has none.
+    pub fn take_from(&mut self, entry: &Value, layer: &'a Layer<'a>, rank: usize, specificity: usize) -> Option<Value> {
+        let variables = entry["env"].as_array().filter(|_| layer.extends)?;
+        self.named.extend(variables.iter().map(|variable| (rank, name_of(variable).to_owned(), specificity)));
+        let (extending, plain): (Vec<_>, Vec<_>) =
+            variables.iter().cloned().partition(|it| Extension::of(it).is_some());
+        let has_any = !extending.is_empty();
+        self.waiting.extend(extending.into_iter().map(|variable| ((rank, specificity), layer, variable)));
+        has_any.then(|| {
+            let mut entry = entry.clone();
+            entry["env"] = plain.into();
+            entry
+        })
+    }
+
+    /// Applies them, the weakest first. `layers` are all of the merge.
+    pub fn apply(mut self, merger: &mut Merger<'_>, container: &mut Object, layers: &[Layer<'_>]) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        self.waiting.sort_by_key(|(ranks, ..)| std::cmp::Reverse(*ranks));
+        let env_from = container.get("envFrom").cloned().unwrap_or_default();
+        let env_from = OwnEnvFrom::new(&env_from);
+        merger.descend(container, "env", |merger, slot| {
+            edit_list(slot, |variables| {
+                for ((rank, specificity), layer, entry) in &self.waiting {
+                    let name = name_of(entry);
+                    let more_specific = (*rank, name.to_owned(), 0)..(*rank, name.to_owned(), *specificity);
+                    merger.source = layer.source.clone();
+                    merger.at_key(name, |merger| match self.named.range(more_specific).next() {
+                        Some(_) => merger.lose(entry, merger.path.clone()),
+                        None => ExtendedVariable { entry, layer, layers, env_from: &env_from }.apply(merger, variables),
+                    });
+                }
+            })
+        });
+    }
+}
+
+struct ExtendedVariable<'a> {
+    /// The policy's.
+    entry: &'a Value,
+    layer: &'a Layer<'a>,
+    layers: &'a [Layer<'a>],
+    env_from: &'a OwnEnvFrom<'a>,
+}
+
+impl ExtendedVariable<'_> {
+    fn apply(&self, merger: &mut Merger<'_>, variables: &mut Vec<Value>) {
+        let (entry, name) = (self.entry, name_of(self.entry));
+        let Some(extension) = Extension::of(entry) else { return };
+        // Of an entry that is there twice, Kubernetes uses the last.
+        let position = variables.iter().rposition(|variable| name_of(variable) == name);
+        let own = position.map_or(&Value::Null, |position| &variables[position]);
+        let (own_value, source) = (text(&own["value"]), &own["valueFrom"]);
+        let helper = format!("{HELPER_PREFIX}{name}");
+        let skip =
+            |merger: &mut Merger<'_>, reason, why: &str| merger.note(entry, Outcome::Skipped(Skip::new(reason, why)));
+        let base = if extension.is_held_by(own_value, || is_any_glued(self.layers, name)) {
+            return merger.note(entry, Outcome::Present);
+        } else if entries(source).any(|(_, reference)| reference["optional"] == true) {
+            let why = "the container's value is optional, and without it the process would get the reference itself; make that source required";
+            return skip(merger, SkipReason::BadValue, why);
+        } else if !is_unset(source) {
+            Some(format!("$({helper})"))
+        } else if !own_value.is_empty() {
+            Some(own_value.to_owned())
+        } else if position.is_none() && self.env_from.config_map_with(name, self.layer).is_some() {
+            Some(format!("$({name})"))
+        } else if name == "PATH" {
+            return skip(merger, SkipReason::NoValue, "the container sets no PATH, and the image's is not known");
+        } else {
+            None
+        };
+        let extended =
+            json!({"name": name, "value": base.as_ref().map_or_else(|| extension.rest(), |base| extension.with(base))});
+        if !merger.extend(own, if base.is_some() { entry } else { &extended }) {
+            return;
+        }
+        if let Some(secret) = self.env_from.secret_that_may_have(name).filter(|_| base.is_none() && position.is_none())
+        {
+            let message = format!(
+                "it hides the key of that name, if the Secret {secret} in envFrom has one; name such a key in env"
+            );
+            merger.note(entry, Outcome::Warned(message));
+        }
+        match position.map(|position| (position, std::mem::replace(&mut variables[position], extended.clone()))) {
+            Some((position, own)) if !is_unset(&own["valueFrom"]) => {
+                let earlier = variables[..position].iter().filter(|variable| name_of(variable) == helper).count();
+                variables.retain(|variable| name_of(variable) != helper);
+                variables.insert(position - earlier, json!({"name": helper, "valueFrom": own["valueFrom"]}));
+            }
+            Some(_) => {}
+            // In front, as a default is, so that the container's own entries can use it.
+            None => variables.insert(0, extended),
+        }
+        move_behind_what_it_uses(variables, entry);
+    }
+}
+
+fn is_any_glued(layers: &[Layer<'_>], name: &str) -> bool {
+    let parts = layers.iter().filter(|layer| layer.extends).flat_map(|layer| [layer.template, layer.overlay]);
+    let variables = parts.flat_map(|part| ContainerList::all_in(&part["spec"])).flat_map(|entry| items(&entry["env"]));
+    variables.filter(|variable| name_of(variable) == name).filter_map(Extension::of).any(Extension::is_glued)
+}
+
+/// Kubernetes expands `$(NAME)` only from earlier entries. Those that use the extended one move along with it.
+fn move_behind_what_it_uses(variables: &mut [Value], extension: &Value) {
+    let name = name_of(extension);
+    let used = HashSet::<_>::from_iter(references_in(&extension["value"]).filter(|used| *used != name));
+    let first = variables.iter().rposition(|variable| name_of(variable) == name);
+    let last = variables.iter().rposition(|variable| used.contains(name_of(variable)));
+    let Some(between) = first.zip(last).and_then(|(first, last)| variables.get_mut(first..=last)) else { return };
+    let mut moving = HashSet::from([name.to_owned()]);
+    for variable in between.iter() {
+        if references_in(&variable["value"]).any(|name| moving.contains(name)) {
+            moving.insert(name_of(variable).to_owned());
+        }
+    }
+    between.sort_by_key(|variable| moving.contains(name_of(variable)));
+}
+
+/// After removals and overrides: drops each helper that nothing uses, and each reference whose source has gone.
+pub fn tidy(spec: &mut Value, notes: &[Note], layers: &[Layer<'_>]) {
+    let is_forced_on_variables =
+        |note: &&Note| note.is_forced() && note.path.in_container().is_some_and(|it| it.field().starts_with("env"));
+    let changed = HashSet::<_>::from_iter(
+        notes.iter().filter(is_forced_on_variables).filter_map(|note| Some(note.path.in_container()?.name)),
+    );
+    let (Some(layer), false) = (layers.first(), changed.is_empty()) else { return };
+    let extended = notes
+        .iter()
+        .filter(|note| note.is_extension)
+        .filter_map(|note| Some((note.path.in_container()?.name, note.path.last_entry()?.1)));
+    let extended = HashSet::<_>::from_iter(extended);
+    for list in ContainerList::BOTH {
+        for container in spec.get_mut(list.field).and_then(Value::as_array_mut).into_iter().flatten() {
+            let Some(name) = changed.get(name_of(container)) else { continue };
+            let env_from = container["envFrom"].clone();
+            let env_from = OwnEnvFrom::new(&env_from);
+            let has_lost_its_key = |variable: &str| {
+                extended.contains(&(*name, variable)) && env_from.config_map_with(variable, layer).is_none()
+            };
+            let Value::Object(container) = container else { continue };
+            edit_field(container, "env", |slot| edit_list(slot, |variables| tidy_one(variables, has_lost_its_key)));
+            container.retain(|field, value| field != "env" || !is_unset(value));
+        }
+    }
+}
+
+fn tidy_one(variables: &mut Vec<Value>, has_lost_its_key: impl Fn(&str) -> bool) {
+    let with_a_source = variables.iter().filter(|variable| !is_unset(&variable["valueFrom"])).map(name_of);
+    let helped = HashSet::<String>::from_iter(
+        with_a_source.filter_map(|name| name.strip_prefix(HELPER_PREFIX)).map(str::to_owned),
+    );
+    let (mut defined, mut used) = (HashSet::new(), HashSet::new());
+    variables.retain_mut(|variable| {
+        let (name, value) = (name_of(variable).to_owned(), text(&variable["value"]));
+        let helper = format!("{HELPER_PREFIX}{name}");
+        let is_repeated = !defined.insert(name.clone());
+        let dangling = if places_of(&helper, value).next().is_none() {
+            Extension::around(&name, value).filter(|_| !is_repeated && has_lost_its_key(&name))
+        } else if helped.contains(&name) {
+            used.insert(helper);
+            None
+        } else {
+            Extension::around(&helper, value)
+        };
+        let Some(rest) = dangling.map(Extension::rest) else { return true };
+        variable["value"] = rest.into();
+        // The rest alone would hide the image's.
+        name != "PATH"
+    });
+    variables.retain(|variable| !name_of(variable).starts_with(HELPER_PREFIX) || used.contains(name_of(variable)));
+}

@@ -1,0 +1,119 @@
+//! An `env` value that refers to its own name, such as `$(NO_PROXY),.svc`, and the texts that it makes.
+
+use serde_json::Value;
+
+use super::name_of;
+
+const SEPARATORS: [char; 7] = [' ', ',', ':', ';', '\t', '\n', '\r'];
+/// Before a variable's name, it names the entry that holds the container's own `valueFrom`.
+pub const HELPER_PREFIX: &str = "PODTAILOR_OWN_";
+
+/// The texts on either side of the reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extension<'a> {
+    before: &'a str,
+    after: &'a str,
+}
+
+/// Where `$(name)` starts in a value. `$$` is a literal dollar.
+pub fn places_of<'a>(name: &'a str, value: &'a str) -> impl Iterator<Item = usize> {
+    let mut escaped = usize::MAX;
+    value.match_indices('$').map(|(start, _)| start).filter(move |&start| {
+        let rest = &value[start + 1..];
+        if start == escaped {
+            return false;
+        }
+        if rest.starts_with('$') {
+            escaped = start + 1;
+        }
+        rest.strip_prefix('(').and_then(|rest| rest.strip_prefix(name)).is_some_and(|rest| rest.starts_with(')'))
+    })
+}
+
+impl<'a> Extension<'a> {
+    /// Of an `env` entry that refers to its own name once.
+    pub fn of(entry: &'a Value) -> Option<Self> {
+        Self::around(name_of(entry), entry["value"].as_str()?)
+    }
+
+    /// None unless the value refers to that name once.
+    pub fn around(name: &str, value: &'a str) -> Option<Self> {
+        let mut places = places_of(name, value);
+        let start = places.next().filter(|_| places.next().is_none())?;
+        Some(Self { before: &value[..start], after: &value[start + name.len() + "$()".len()..] })
+    }
+
+    pub fn with(self, own: &str) -> String {
+        [self.before, own, self.after].concat()
+    }
+
+    /// Without the reference and the separators beside it. In the middle of a value, those of one side stay.
+    pub fn rest(self) -> String {
+        let (before, after) = (self.before.trim_end_matches(SEPARATORS), self.after.trim_start_matches(SEPARATORS));
+        match (before, after) {
+            ("", rest) | (rest, "") => rest.to_owned(),
+            _ if before == self.before => [before, self.after].concat(),
+            _ => [self.before, after].concat(),
+        }
+    }
+
+    /// Whether a text touches the reference with no separator between them, as in `$(TAG)-debug`.
+    pub fn is_glued(self) -> bool {
+        self.before.ends_with(|it| !SEPARATORS.contains(&it)) || self.after.starts_with(|it| !SEPARATORS.contains(&it))
+    }
+
+    /// Whether the value has the text of each side between separators or ends. No separator shows where a text ends
+    /// if some extension of the variable `may_be_glued` to it, and then the text counts wherever it stands.
+    pub fn is_held_by(self, value: &str, may_be_glued: impl Fn() -> bool) -> bool {
+        let sides = [self.before, self.after].map(|side| side.trim_matches(SEPARATORS));
+        // With one mark for every separator and end, a single linear search is enough.
+        let marked = |text: &str| format!("\0{}\0", text.replace(SEPARATORS, "\0"));
+        sides.iter().all(|side| value.contains(side))
+            && (sides.iter().all(|side| side.is_empty() || marked(value).contains(&marked(side))) || may_be_glued())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rest_drops_the_reference_and_its_separators() {
+        let cases = [
+            ("$(X) -a -b", Some("-a -b")),
+            ("/opt:$(X)", Some("/opt")),
+            ("$(X); a", Some("a")),
+            ("a:$(X):b", Some("a:b")),
+            ("a, $(X), b", Some("a, b")),
+            ("a$(X),b", Some("a,b")),
+            ("$(X)", Some("")),
+            ("$$$(X) a", Some("$$ a")),
+            ("$$(X) a", None),
+            ("$(XY)", None),
+            ("$(X) $(X)", None),
+        ];
+        for (value, expected) in cases {
+            assert_eq!(Extension::around("X", value).map(Extension::rest).as_deref(), expected, "{value}");
+        }
+    }
+
+    #[test]
+    fn text_is_held_only_between_separators_or_ends() {
+        let cases = [
+            ("$(X),.svc", ".svc", true),
+            ("$(X),.svc", "a, .svc;b", true),
+            ("$(X),.svc", "db.svc,.svc.io", false),
+            ("$(X) -a -b", "-own -a -b -c", true),
+            ("$(X) -a -b", "-b -a", false),
+            ("a:$(X):b", "a:own", false),
+            ("a:$(X):b", "b:a", true),
+        ];
+        for (extension, value, expected) in cases {
+            assert_eq!(
+                Extension::around("X", extension).unwrap().is_held_by(value, || false),
+                expected,
+                "{extension} in {value}"
+            );
+        }
+    }
+}
