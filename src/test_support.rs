@@ -76,7 +76,7 @@ pub fn created(policies: &PolicySet, pod: &Value) -> Tailored {
     let [stored, previewed] = [Purpose::Creation, Purpose::Preview(None)].map(|purpose| {
         match admit_parsed(policies, pod, in_shop(), purpose).result {
             Admitted::Tailored { tailored, .. } => tailored,
-            _ => Tailored { pod: pod.clone(), notes: Vec::new(), warnings: Vec::new() },
+            _ => Tailored { pod: pod.clone(), notes: Vec::new(), warnings: Vec::new(), refusal: None },
         }
     });
     Tailored { notes: previewed.notes, ..stored }

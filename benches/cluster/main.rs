@@ -11,6 +11,7 @@ mod replica;
 
 mod caller;
 mod callgrind;
+mod checks;
 mod copies;
 mod creation;
 mod diff;
@@ -82,7 +83,7 @@ type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
 /// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
 const LARGE: [&str; 6] = ["copies", "leader", "teams", "scale", "objects", "rollout"];
-const ROWS: [(&str, Row); 24] = [
+const ROWS: [(&str, Row); 25] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -90,6 +91,7 @@ const ROWS: [(&str, Row); 24] = [
     ("agent", |t, size| namespaces::agent(t, size).boxed_local()),
     ("render", |t, size| render::measure(t, size).boxed_local()),
     ("previews", |t, size| previews::measure(t, size).boxed_local()),
+    ("checks", |t, size| checks::measure(t, size).boxed_local()),
     ("engine", |t, size| engine::measure(t, size).boxed_local()),
     ("environments", |t, size| environments::measure(t, size).boxed_local()),
     ("reactions", |t, size| reactions::measure(t, size).boxed_local()),

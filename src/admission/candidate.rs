@@ -226,7 +226,8 @@ impl<'a> Candidate<'a> {
     pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Mismatch {
         let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), &namespace.name);
         let spec = policy.rules();
-        let paths = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
+        let paths =
+            spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| Some(pod.misfit(fragment)?.path)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
         let unmet = || {
             let condition = self.unmet_condition(policy, namespace)?;

@@ -36,7 +36,7 @@ pub fn tailor_debug_containers(
     // A debug container has no resources, so neither LimitRanges nor quotas concern it.
     let facts =
         NamespaceFacts { limit_ranges: &[], quotas: &[], runtime_classes: &[], default_priority_class: None, ..facts };
-    let Tailored { pod: merged, mut notes, warnings } = tailor_whole(&copy, &effects, facts, effort);
+    let Tailored { pod: merged, mut notes, warnings, refusal } = tailor_whole(&copy, &effects, facts, effort);
     let mut pod = pod.clone();
     let containers = pod.get_mut("spec").and_then(|spec| spec.get_mut(EPHEMERAL)?.as_array_mut()).into_iter().flatten();
     containers
@@ -45,5 +45,5 @@ pub fn tailor_debug_containers(
         .for_each(|(own, merged)| own.clone_from(merged));
     notes.retain(|note| note.path.in_container().is_some());
     let warnings = warnings.iter().map(|warning| warning.replacen("spec.containers[", "spec.ephemeralContainers[", 1));
-    Tailored { pod, notes, warnings: warnings.collect() }
+    Tailored { pod, notes, warnings: warnings.collect(), refusal }
 }

@@ -36,6 +36,8 @@ pub struct Tailored {
     pub notes: Vec<Note>,
     /// One line for each part that was skipped, or that may surprise.
     pub warnings: Vec<String>,
+    /// Why its namespace will refuse the pod, which only a mandatory policy brings about. It is among the warnings too.
+    pub refusal: Option<String>,
 }
 
 /// How much of the pod is there, and is checked.
@@ -101,7 +103,12 @@ impl Tailoring<'_> {
         if ContainerList::all_in(&self.pod["spec"]).any(|container| name_of(container).len() > LONGEST_NAME) {
             let warning =
                 "policies were not applied: a container's name is too long for Kubernetes; use at most 63 characters";
-            return Tailored { pod: self.pod.clone(), notes: Vec::new(), warnings: vec![warning.to_owned()] };
+            return Tailored {
+                pod: self.pod.clone(),
+                notes: Vec::new(),
+                warnings: vec![warning.to_owned()],
+                refusal: None,
+            };
         }
         let written = || match self.coverage {
             Coverage::Everything => FieldSet::ALL,
@@ -124,12 +131,15 @@ impl Tailoring<'_> {
                 effects.iter().filter(|(policy, _)| policy.is_mandatory()).map(|(policy, _)| policy.name()).join(", ");
             format!("{mandatory}: the pod will be refused, since nothing of a mandatory policy is skipped: {why}")
         });
-        let warnings =
-            worth_a_warning.filter_map(Note::warning).chain(endless_sidecars(&pod, &notes)).chain(refusal).collect();
+        let warnings = worth_a_warning
+            .filter_map(Note::warning)
+            .chain(endless_sidecars(&pod, &notes))
+            .chain(refusal.clone())
+            .collect();
         if effort.detail == Detail::Full {
             credit_strongest_overrides(&mut notes);
         }
-        Tailored { pod, notes, warnings }
+        Tailored { pod, notes, warnings, refusal }
     }
 
     /// Fills in the policies' variables, and merges until the result stays the same.

@@ -3,6 +3,7 @@
 use super::{CommandError, Exit, output};
 use crate::api;
 use crate::manifest::ManifestFormat;
+use crate::manifest::schema::strict;
 
 /// Print the CustomResourceDefinitions
 #[derive(clap::Args)]
@@ -11,9 +12,15 @@ pub struct CrdsArgs {
     /// The output format
     #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
     output: ManifestFormat,
+    /// Print a strict JSON Schema of this kind instead, for an editor or a validator
+    #[arg(long, value_name = "KIND", value_parser = strict::KINDS, conflicts_with = "output")]
+    json_schema: Option<String>,
 }
 
 pub fn run(args: CrdsArgs) -> Result<Exit, CommandError> {
-    output::print_all(args.output.print(api::crds()))?;
+    match args.json_schema {
+        Some(kind) => output::line(format!("{:#}", strict::json_schema(&kind)))?,
+        None => output::print_all(args.output.print(api::crds()))?,
+    }
     Ok(Exit::Done)
 }

@@ -25,9 +25,15 @@ impl Files {
     /// What `consume` makes of the objects, or every error: its own, and those of reading, by file and line.
     /// The notes are printed either way.
     pub fn read<T>(&self, consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T) -> Result<T, CommandError> {
-        let (result, Findings { mut errors, notes }) = manifest::read(&self.paths, self.recursive, consume);
-        notes.iter().for_each(output::note);
-        errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
-        if errors.is_empty() { Ok(result) } else { Err(CommandError::Input(errors)) }
+        let (result, findings) = manifest::read(&self.paths, self.recursive, consume);
+        report(findings).map(|()| result)
     }
+}
+
+/// Prints the notes, and gives the errors by file and line.
+pub fn report(Findings { mut errors, notes }: Findings) -> Result<(), CommandError> {
+    notes.iter().for_each(output::note);
+    errors.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+    errors.dedup();
+    if errors.is_empty() { Ok(()) } else { Err(CommandError::Input(errors)) }
 }

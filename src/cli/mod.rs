@@ -6,10 +6,12 @@ mod convert;
 mod crds;
 mod diff;
 mod explain;
+mod lint;
 mod preview;
 mod render;
 mod run;
 mod status;
+mod test;
 mod verdicts;
 mod wait;
 mod wording;
@@ -34,7 +36,7 @@ Examples:
 
 Exit codes:
   0  done; everything is Ready
-  1  something is Failed, or diff foresees a problem
+  1  something is Failed, or diff, test or lint has found a problem
   2  bad arguments or input, or the cluster cannot be reached or refuses
   3  not ready yet, or the time ran out";
 
@@ -52,6 +54,8 @@ enum Command {
     Render(render::RenderArgs),
     Explain(explain::ExplainArgs),
     Diff(diff::DiffArgs),
+    Test(test::TestArgs),
+    Lint(lint::LintArgs),
     Status(status::StatusArgs),
     Wait(wait::WaitArgs),
     Convert(convert::ConvertArgs),
@@ -70,6 +74,8 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Diff(args) => diff::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Lint(args) => lint::run(args),
         Command::Status(args) => status::run(args),
         Command::Wait(args) => wait::run(args),
         Command::Convert(args) => convert::run(args),

@@ -14,6 +14,7 @@ mod print;
 mod scalar;
 pub mod schema;
 mod source;
+pub mod test_file;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -25,6 +26,8 @@ pub use object::{Manifest, Manifests};
 pub use packed::Packed;
 pub use print::{ManifestFormat, to_yaml};
 use source::SourceFile;
+
+pub type FileFilter<'a> = &'a mut dyn FnMut(&str, &str) -> bool;
 
 /// The objects that could be read, in order, and what is wrong with the rest.
 #[derive(Debug, Default)]
@@ -40,8 +43,25 @@ pub fn read<T>(
     recursive: bool,
     consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T,
 ) -> (T, Findings) {
-    let (sources, errors) = source::load(paths, recursive);
-    let mut objects = Manifests::new(&sources);
+    let (sources, errors) = source::load(paths, recursive, None);
+    consume_all(Manifests::new(&sources), errors, consume)
+}
+
+/// [`read`] at any depth, for only the files that `is_wanted` picks by their name and text. It gives `Test`s too.
+pub fn search<T>(
+    paths: &[PathBuf],
+    is_wanted: FileFilter<'_>,
+    consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T,
+) -> (T, Findings) {
+    let (sources, errors) = source::load(paths, true, Some(is_wanted));
+    consume_all(Manifests::new(&sources).with_tests(), errors, consume)
+}
+
+fn consume_all<T>(
+    mut objects: Manifests<'_>,
+    errors: Vec<Diagnostic>,
+    consume: impl FnOnce(&mut Manifests<'_>, &mut Findings) -> T,
+) -> (T, Findings) {
     let mut findings = Findings { errors, notes: Vec::new() };
     let result = consume(&mut objects, &mut findings);
     findings.errors.append(&mut objects.findings.errors);

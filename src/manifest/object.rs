@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::diagnostic::clip;
 use super::source::SourceFile;
+use super::test_file::TEST_KIND;
 use super::tree::{Documents, NodeContent, YamlNode};
 use super::{Diagnostic, Findings};
 use crate::api::{self, names};
@@ -20,6 +21,10 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
     pub fn api_version(&self) -> &str {
         self.value["apiVersion"].as_str().unwrap_or_default()
     }
@@ -105,7 +110,7 @@ impl Manifest {
     }
 
     /// [`Self::parse`], for a value that was made of this object's.
-    pub(super) fn parse_value<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Diagnostic> {
+    pub fn parse_value<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Diagnostic> {
         serde_path_to_error::deserialize(value)
             .map_err(|error| self.diagnose(error.path().to_string().trim_start_matches('.'), error.inner().to_string()))
     }
@@ -117,6 +122,8 @@ pub struct Manifests<'a> {
     /// The lists that are being read, the innermost last, each with the place of its next item.
     lists: Vec<(YamlNode, usize)>,
     pub(super) findings: Findings,
+    /// A `Test` may lie beside the policies, and only `podtailor test` wants it.
+    gives_tests: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -146,7 +153,16 @@ impl Iterator for Manifests<'_> {
 
 impl<'a> Manifests<'a> {
     pub(super) fn new(sources: &'a [SourceFile]) -> Self {
-        Self { documents: Documents::new(sources), lists: Vec::new(), findings: Findings::default() }
+        Self {
+            documents: Documents::new(sources),
+            lists: Vec::new(),
+            findings: Findings::default(),
+            gives_tests: false,
+        }
+    }
+
+    pub(super) fn with_tests(self) -> Self {
+        Self { gives_tests: true, ..self }
     }
 
     fn item(&mut self, list: YamlNode, at: usize) -> Option<Manifest> {
@@ -171,6 +187,9 @@ impl<'a> Manifests<'a> {
             Ok(found) => found,
             Err(message) => return self.error(node, message),
         };
+        if (api_version, kind) == (api::API_VERSION, TEST_KIND) && !self.gives_tests {
+            return None;
+        }
         let file = self.documents.file.clone();
         let items = node.get("items");
         if kind == "List" || kind.ends_with("List") && items.is_some() {

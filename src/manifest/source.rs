@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use encoding_rs::UTF_8;
 
-use super::Diagnostic;
 use super::limits::MAX_INPUT_BYTES;
+use super::{Diagnostic, FileFilter};
 
 const STANDARD_INPUT: &str = "-";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -19,7 +19,11 @@ pub struct SourceFile {
     pub text: String,
 }
 
-pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<SourceFile>, Vec<Diagnostic>) {
+pub fn load(
+    paths: &[PathBuf],
+    recursive: bool,
+    mut is_wanted: Option<FileFilter<'_>>,
+) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let mut files = Vec::new();
     let mut errors = Vec::new();
     for path in paths {
@@ -38,6 +42,9 @@ pub fn load(paths: &[PathBuf], recursive: bool) -> (Vec<SourceFile>, Vec<Diagnos
     let mut room = MAX_INPUT_BYTES;
     for path in files {
         match read_up_to(&path, room) {
+            Ok(Some(bytes))
+                if is_wanted.as_mut().is_some_and(|is_wanted| !is_wanted(&name_of(&path), &UTF_8.decode(&bytes).0)) => {
+            }
             Ok(Some(bytes)) => {
                 room -= bytes.len() as u64;
                 match SourceFile::decode(name_of(&path), &bytes) {

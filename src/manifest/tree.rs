@@ -96,7 +96,10 @@ impl YamlNode {
     fn first_step<'a>(&self, path: &'a str) -> Option<(&YamlNode, &'a str)> {
         if let Some((inside, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) {
             let child = match &self.content {
-                NodeContent::List(items) => items.get(inside.parse::<usize>().ok()?),
+                NodeContent::List(items) => match inside.parse::<usize>() {
+                    Ok(index) => items.get(index),
+                    Err(_) => items.iter().find(|item| item.get("name").and_then(YamlNode::as_str) == Some(inside)),
+                },
                 _ => self.get(inside.trim_matches('"')),
             };
             return Some((child?, rest));

@@ -8,16 +8,19 @@ use super::fields::has_handler;
 use super::volumes;
 use crate::api::poddefaults::{RESERVED_CANNOT_ADD, WRONG_LIST};
 use crate::api::selector::label_problems;
-use crate::api::{FieldProblem, PodMetadata, names};
+use crate::api::{FieldProblem, PodMetadata, names, nearest};
+use crate::pod::enumerations::allowed_values;
+use crate::pod::texts::{PlacedText, for_each_text};
 use crate::pod::{
-    ContainerList, Identity, PROBES, Quantity, entries, identity_of, is_map_field, is_quantity_field, is_reserved,
-    is_unset, items, name_of,
+    ContainerList, Identity, PROBES, Quantity, abridged, entries, identity_of, is_map_field, is_quantity_field,
+    is_reserved, is_unset, items, name_of,
 };
 
 /// The path of a policy's overriding pod spec.
 pub const OVERRIDE: &str = "spec.override.spec";
 
-/// Containers without a name of their own, misused reserved names, repeated list entries and malformed quantities.
+/// Containers without a name of their own, misused reserved names, repeated list entries, malformed quantities, and
+/// values outside an enumeration.
 pub fn pod_spec(spec: &Value, path: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     let mut seen: HashMap<&str, String> = HashMap::new();
@@ -26,10 +29,11 @@ pub fn pod_spec(spec: &Value, path: &str) -> Vec<FieldProblem> {
             let path = format!("{path}.{}[{index}]", list.field);
             let earlier = seen.insert(name_of(entry), format!("{}[{index}]", list.field));
             problems.extend(name_fault(entry, list, earlier).map(|message| FieldProblem::new(&path, message)));
-            problems.extend(container(entry, &path));
+            walk(entry, "container", &path, &mut problems);
         }
     }
     walk(spec, "spec", path, &mut problems);
+    problems.extend(unknown_words(spec, "spec", path));
     problems
 }
 
@@ -37,6 +41,7 @@ pub fn pod_spec(spec: &Value, path: &str) -> Vec<FieldProblem> {
 pub fn container(container: &Value, path: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     walk(container, "container", path, &mut problems);
+    problems.extend(unknown_words(container, "container", path));
     problems
 }
 
@@ -81,6 +86,25 @@ pub fn ignored(spec: &Value, path: &str) -> Vec<FieldProblem> {
             }
         }
     }
+    problems
+}
+
+/// The values that are outside their field's enumeration. `object` is called `name`.
+fn unknown_words(object: &Value, name: &str, path: &str) -> Vec<FieldProblem> {
+    let mut problems = Vec::new();
+    for_each_text(object, path, |PlacedText { trail, path, text }| {
+        let allowed = match trail {
+            [.., parent, field] => allowed_values(parent, field),
+            [field] => allowed_values(name, field),
+            [] => None,
+        };
+        let Some(allowed) = allowed.filter(|allowed| !text.is_empty() && !allowed.contains(&text)) else { return };
+        let advice = match nearest(text, allowed.iter().copied()) {
+            Some(meant) => format!("did you mean {meant:?}?"),
+            None => format!("use one of {}", allowed.join(", ")),
+        };
+        problems.push(FieldProblem::new(path, format!("{:?} is not allowed; {advice}", abridged(text, 64))));
+    });
     problems
 }
 

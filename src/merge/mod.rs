@@ -38,7 +38,7 @@ pub use notes::{Detail, Note, Outcome, Skip, SkipReason, Step, credit_strongest_
 pub use origins::{Origins, PartKind};
 pub use removal::{Removal, RemovalSegment};
 pub use tiers::{Fence, Tier};
-pub use variables::references_in as env_references;
+pub use variables::{names_referred_to, references_in as env_references};
 
 /// Past so many layers, searching a list anew for each of them costs more than keeping an index.
 const CROWD: usize = 32;

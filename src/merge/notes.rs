@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use derive_more::Display;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::pod::{PodPath, abridged};
@@ -69,7 +71,7 @@ pub struct Skip {
 }
 
 /// The manual explains each. Its name is a label of the metric `podtailor_policy_skipped_total`, so it never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, Serialize, Deserialize, JsonSchema)]
 pub enum SkipReason {
     BadValue,
     ClusterPolicy,

@@ -105,7 +105,11 @@ fn references(variable: &Value) -> impl Iterator<Item = &str> {
 
 /// The names in a text's `$(NAME)`. `$$` is a literal dollar.
 pub fn references_in(value: &Value) -> impl Iterator<Item = &str> {
+    names_referred_to(value.as_str().unwrap_or_default())
+}
+
+pub fn names_referred_to(text: &str) -> impl Iterator<Item = &str> {
     // Few texts have a dollar, and each layer looks at every variable, so the slower search is set up only for those.
-    let unescaped = value.as_str().filter(|text| text.contains('$')).into_iter().flat_map(|text| text.split("$$"));
+    let unescaped = text.contains('$').then_some(text).into_iter().flat_map(|text| text.split("$$"));
     unescaped.flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }

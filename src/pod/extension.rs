@@ -47,6 +47,11 @@ impl<'a> Extension<'a> {
         [self.before, own, self.after].concat()
     }
 
+    /// Undoes [`Self::with`].
+    pub fn own_part_of(self, value: &str) -> Option<&str> {
+        value.strip_prefix(self.before)?.strip_suffix(self.after)
+    }
+
     /// Without the reference and the separators beside it. In the middle of a value, those of one side stay.
     pub fn rest(self) -> String {
         let (before, after) = (self.before.trim_end_matches(SEPARATORS), self.after.trim_start_matches(SEPARATORS));

@@ -7,6 +7,7 @@ pub mod defaults;
 pub mod derived;
 mod difference;
 pub mod dropped;
+pub mod enumerations;
 mod env_from;
 pub mod extension;
 mod field_set;
@@ -22,6 +23,7 @@ mod references;
 mod requests;
 mod size;
 mod text;
+pub mod texts;
 
 pub use self::containers::{ContainerList, EPHEMERAL, adds_a_container, is_reserved};
 pub use self::difference::{Difference, differences};

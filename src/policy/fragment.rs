@@ -1,5 +1,6 @@
 //! Whether a pod or a container fits a fragment of one.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::merge::glob;
@@ -12,6 +13,27 @@ pub const ANYTHING: &str = "*";
 pub struct PodToMatch<'a> {
     pod: &'a Value,
     namespace: Value,
+}
+
+/// Where a pod does not fit a fragment.
+pub struct Misfit {
+    /// In the pod, with `[*]` for a list's entry.
+    pub path: String,
+    /// In the fragment, with a leading dot.
+    pub written_path: String,
+    pub wanted: Value,
+    /// Null if the pod has nothing there.
+    pub found: Value,
+}
+
+impl Misfit {
+    fn below(self, step: &str, written_step: &str) -> Self {
+        Self {
+            path: format!("{step}{}", self.path),
+            written_path: format!("{written_step}{}", self.written_path),
+            ..self
+        }
+    }
 }
 
 /// A value's field, and the field that holds that.
@@ -30,10 +52,11 @@ impl<'a> PodToMatch<'a> {
         self.parts(fragment).all(|(place, wanted, value)| fits(wanted, value, place))
     }
 
-    /// The first path at which it does not fit.
-    pub fn misfit(&self, fragment: &Value) -> Option<String> {
-        let mut parts = self.parts(fragment);
-        parts.find_map(|(place, wanted, value)| Some(format!("{}{}", place.field, misfit(wanted, value, place)?)))
+    /// The first place at which it does not fit.
+    pub fn misfit(&self, fragment: &Value) -> Option<Misfit> {
+        self.parts(fragment).find_map(|(place, wanted, value)| {
+            Some(misfit(wanted, value, place)?.below(place.field, &format!(".{}.{}", place.parent, place.field)))
+        })
     }
 
     fn parts<'f>(&'f self, fragment: &'f Value) -> impl Iterator<Item = (FieldPosition<'f>, &'f Value, &'f Value)> {
@@ -93,20 +116,39 @@ fn fits(wanted: &Value, value: &Value, place: FieldPosition<'_>) -> bool {
     }
 }
 
-/// The path below `place`. In a list it goes through the entry that fits the furthest.
-fn misfit(wanted: &Value, value: &Value, place: FieldPosition<'_>) -> Option<String> {
+/// The place below `place`. In a list it goes through the entry of the same name, or else the one that fits the furthest.
+fn misfit(wanted: &Value, value: &Value, place: FieldPosition<'_>) -> Option<Misfit> {
     if fits(wanted, value, place) {
         return None;
     }
     let in_a_field = entries(wanted).find_map(|(name, wanted)| {
-        let below = misfit(wanted, &value[name], place.at(name))?;
-        Some(if is_map_field(place.field) { format!("[{name}]{below}") } else { format!(".{name}{below}") })
+        let step = if is_map_field(place.field) { format!("[{name}]") } else { format!(".{name}") };
+        Some(misfit(wanted, &value[name], place.at(name))?.below(&step, &step))
     });
     let in_an_entry = || {
-        let wanted = items(wanted).iter().find(|it| !items(value).iter().any(|entry| fits(it, entry, place)))?;
-        let tried = items(value).iter().chain(items(value).is_empty().then_some(&Value::Null));
-        let furthest = tried.filter_map(|entry| misfit(wanted, entry, place)).max_by_key(String::len);
-        Some(format!("[*]{}", furthest?))
+        let list = items(value);
+        let (index, wanted) =
+            items(wanted).iter().find_position(|it| !list.iter().any(|entry| fits(it, entry, place)))?;
+        let has_its_name =
+            |entry: &&Value| wanted["name"].is_null() || fits(&wanted["name"], &entry["name"], place.at("name"));
+        let furthest = list
+            .iter()
+            .filter(has_its_name)
+            .filter_map(|entry| misfit(wanted, entry, place))
+            .max_by_key(|it| it.path.len());
+        let of_its_name = || {
+            let names = Value::from_iter(list.iter().filter_map(|entry| entry.get("name").cloned()));
+            let misfit = misfit(wanted.get("name")?, &Value::Null, place.at("name"))?;
+            Some(Misfit { found: names, ..misfit }.below(".name", ".name"))
+        };
+        Some(
+            furthest
+                .or_else(of_its_name)
+                .or_else(|| misfit(wanted, &Value::Null, place))?
+                .below("[*]", &format!("[{index}]")),
+        )
     };
-    Some(in_a_field.or_else(in_an_entry).unwrap_or_default())
+    let here =
+        || Misfit { path: String::new(), written_path: String::new(), wanted: wanted.clone(), found: value.clone() };
+    Some(in_a_field.or_else(in_an_entry).unwrap_or_else(here))
 }

@@ -1,6 +1,7 @@
 //! A policy by itself: whether it is valid, its revision, and which namespaces it reaches.
 
 mod accepted;
+pub mod clashes;
 mod copies;
 mod effect;
 pub mod fragment;
@@ -11,6 +12,7 @@ mod revision;
 mod rules;
 mod set;
 mod shared_scope;
+pub mod slips;
 pub mod staging;
 pub mod teams;
 #[cfg(test)]
@@ -25,4 +27,4 @@ pub use self::installation::{Installation, OutOfScope};
 pub use self::rules::Rules;
 pub use self::set::PolicySet;
 pub use self::shared_scope::{SharedScope, team_namespaces};
-pub use self::validate::validate;
+pub use self::validate::{pod_fragment_problems, validate};

@@ -25,12 +25,14 @@ fn deletion_shows_what_is_lost_and_a_wrong_name_is_refused() {
 #[test]
 fn what_a_workload_owns_and_other_namespaces_are_left_out() {
     let owned = "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: a}]}}}, metadata: {name: run, \
-                 namespace: shop, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: a, controller: true}]}}";
+                 namespace: shop, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: a, controller: true}]}}\n---\n\
+                 {apiVersion: batch/v1, kind: CronJob, metadata: {name: a, namespace: shop}, \
+                 spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a}]}}}}}}";
     let cluster = format!("{}---\n{owned}", shell::read("docs/examples/cluster.yaml"));
     let diff = |flags: &str| {
         shell::feed(&format!("podtailor diff --against - -f docs/examples/edit.yaml {flags}"), &cluster).stdout
     };
-    assert!(diff("").starts_with("3 of 3 workloads change"), "{}", diff(""));
+    assert!(diff("").starts_with("4 of 4 workloads change") && !diff("-o json").contains("\"run\""), "{}", diff(""));
     assert_eq!(diff("-n lab"), "0 of 0 workloads change\n");
 }
 

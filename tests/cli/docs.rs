@@ -12,8 +12,11 @@ struct Example<'a> {
 fn examples(page: &str) -> Vec<Example<'_>> {
     let mut examples: Vec<Example<'_>> = Vec::new();
     let mut lines = page.lines();
-    while lines.any(|line| line == "```console") {
-        for line in lines.by_ref().take_while(|line| *line != "```") {
+    // A block in a numbered step is indented.
+    while let Some(indent) = lines.find_map(|line| line.strip_suffix("```console")) {
+        for line in
+            lines.by_ref().map(|line| line.strip_prefix(indent).unwrap_or(line)).take_while(|line| *line != "```")
+        {
             match line.strip_prefix("$ ") {
                 Some(command) => examples.push(Example { command, shown: Vec::new() }),
                 None => examples.last_mut().expect("a console block opens with a command").shown.push(line),
@@ -52,11 +55,40 @@ fn the_readme_prints_what_it_shows() {
 
 #[test]
 fn the_manual_prints_what_it_shows() {
-    assert_prints_what_it_shows("docs/cli.md");
-    assert_prints_what_it_shows("docs/migrating.md");
-    assert_prints_what_it_shows("docs/teams.md");
-    assert_prints_what_it_shows("docs/kinds.md");
-    assert_prints_what_it_shows("docs/rollout.md");
+    let with_examples = Vec::from_iter(pages().into_iter().filter(|page| shell::read(page).contains("```console")));
+    assert!(with_examples.len() > 5, "{with_examples:?}");
+    with_examples.iter().for_each(|page| assert_prints_what_it_shows(page));
+}
+
+/// The paths of the manual's pages.
+fn pages() -> Vec<String> {
+    shell::run("find docs -name '*.md' | sort").stdout.lines().map(str::to_owned).collect()
+}
+
+/// As GitHub makes them of a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let is_kept = |letter: &char| letter.is_alphanumeric() || ['-', '_'].contains(letter);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let mut broken = Vec::new();
+    for page in pages().into_iter().chain(shell::run("ls *.md").stdout.lines().map(str::to_owned)) {
+        let own_path = std::path::Path::new(shell::ROOT).join(&page);
+        for found in link.captures_iter(&shell::read(&page)) {
+            let target = if found[1].is_empty() { own_path.clone() } else { own_path.with_file_name(&found[1]) };
+            let has_heading = |anchor: regex::Match| {
+                anchors(&std::fs::read_to_string(&target).unwrap()).contains(&anchor.as_str().to_owned())
+            };
+            if !target.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{page}: {}", &found[0]));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
 }
 
 #[test]

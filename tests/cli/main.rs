@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod architecture;
+mod checks;
 mod convert;
 mod diff;
 mod docs;
@@ -16,6 +17,7 @@ mod mangling;
 mod peers;
 mod released;
 mod render;
+mod schemas;
 mod shell;
 mod status;
 mod teams;

@@ -3,11 +3,14 @@
 mod convert;
 mod explain;
 mod render;
+mod report;
 
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
     vec![
+        Test::parallel(report::diff_and_the_report_cover_the_pods_of_another_controller),
+        Test::parallel(report::report_needs_only_one_namespaces_rights),
         Test::parallel(explain::a_pod_that_matched_one_that_did_not_and_one_that_is_outdated),
         Test::parallel(explain::a_workloads_pods_are_outdated_until_they_are_restarted),
         Test::parallel(explain::an_environment_has_its_overlay_and_its_policies),

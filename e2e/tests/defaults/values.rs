@@ -45,7 +45,7 @@ pub async fn process_gets_its_own_value_extended_wherever_that_comes_from(t: &Sa
         ("empty", own(json!({"value": ""})), "-agent"),
         ("bare", json!({}), "-agent"),
     ];
-    let script = "printenv OPTIONS; printenv PATH | grep -c /tools; exec sleep 3600";
+    let script = "echo \"$OPTIONS\"; echo $PATH | grep -c /tools; exec sleep 3600";
     let containers = rows.each_ref().map(|(name, own, _)| running(name, BUSYBOX, script).with(own.clone()));
 
     for (name, beside) in [("alone", json!({})), ("injected", json!({"metadata": {"labels": {"inject": "true"}}}))] {
@@ -63,7 +63,7 @@ pub async fn process_gets_its_own_value_extended_wherever_that_comes_from(t: &Sa
             .await?;
         }
     }
-    assert_eq!(t.exec("injected", "proxy", "printenv OPTIONS").await?, "-agent\n");
+    assert_eq!(t.exec("injected", "proxy", "echo $OPTIONS").await?, "-agent\n");
     Ok(())
 }
 

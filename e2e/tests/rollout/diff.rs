@@ -31,7 +31,12 @@ pub async fn it_foresees_pod_security_a_quota_and_a_missing_object_and_writes_no
     };
     // A fourth pod of 13Mi would be refused, and three fit.
     let harmless = diff(spec("13Mi", json!([])), &[]).await?;
-    ensure!(harmless.code == 0 && harmless.stdout.contains("10Mi -> 13Mi") && harmless.stderr.is_empty(), "{harmless}");
+    ensure!(
+        harmless.code == 0
+            && harmless.stdout.contains("10Mi -> 13Mi")
+            && harmless.stderr.lines().all(|note| note.contains("--prune")),
+        "{harmless}"
+    );
 
     let volumes =
         json!([{"name": "logs", "hostPath": {"path": "/var/log"}}, {"name": "ca", "configMap": {"name": "ca"}}]);

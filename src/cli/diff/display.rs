@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Problem, WorkloadChange};
 use crate::cli::output::{clean, table};
 use crate::cli::wording::{self, count};
-use crate::pod::{Difference, InContainer, PodPath, items as entries_of, name_of};
+use crate::pod::{Difference, InContainer, PodPath, items as entries_of, name_of, set_field};
 
 /// How many workloads of a group are named.
 const NAMED: usize = 2;
@@ -28,53 +28,101 @@ pub fn items(outcomes: &[WorkloadChange]) -> Vec<Value> {
     };
     let in_words = |problem: &Problem| match problem {
         Problem::Refused(words) => format!("it could not make a pod: {}", clean(words)),
-        Problem::Lack(sentence) => clean(sentence).into_owned(),
+        Problem::Lack(sentence) | Problem::Skipped(sentence) => clean(sentence).into_owned(),
     };
-    let item = |WorkloadChange { key, changes, problems, .. }: &WorkloadChange| {
-        json!({
+    let item = |WorkloadChange { key, changes, problems, spared, is_in_share, .. }: &WorkloadChange| {
+        let mut item = json!({
             "kind": key.kind.name,
             "namespace": key.namespace,
             "name": key.name,
             "changes": Value::from_iter(changes.iter().map(change)),
-            "problems": Value::from_iter(problems.iter().map(in_words)),
-        })
+            "problems": Value::from_iter(problems.iter().map(in_words)), });
+        set_field(&mut item, "skipped", json!(spared));
+        set_field(&mut item, "inShare", json!(is_in_share));
+        item
     };
-    changed(outcomes).map(item).collect()
+    outcomes
+        .iter()
+        .filter(|it| !it.changes.is_empty() || !it.problems.is_empty() || !it.spared.is_empty())
+        .map(item)
+        .collect()
 }
 
-pub fn text(outcomes: &[WorkloadChange]) -> String {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for outcome in changed(outcomes) {
-        groups.entry(lines(outcome)).or_default().push(format!("{}/{}", outcome.key.namespace, outcome.key));
-    }
-    let problems =
-        changed(outcomes).flat_map(|it| it.problems.iter().map(|problem| (problem, &it.key.namespace))).counts();
-    let workloads = |number| count(number, "workload", "workloads");
-    let all = workloads(outcomes.len());
-    let namespaces = count(changed(outcomes).unique_by(|it| &it.key.namespace).count(), "namespace", "namespaces");
-    let heading = match changed(outcomes).count() {
-        0 => format!("0 of {all} change"),
-        1 => format!("1 of {all} changes, in {namespaces}"),
-        number => format!("{number} of {all} change, in {namespaces}"),
-    };
-    let mut text = format!("{}\n", style(heading).bold());
-    for (lines, names) in groups.into_iter().sorted_by_key(|(_, names)| Reverse(names.len())) {
-        text += &format!("\n{}: {}\n", workloads(names.len()), clean(&wording::first_of(&names, NAMED)));
-        text += &table(&Vec::from_iter(lines.iter().map(Line::cells)));
-    }
-    text += if problems.is_empty() { "" } else { "\n" };
-    for ((problem, namespace), number) in problems.into_iter().sorted() {
-        let line = match problem {
-            Problem::Refused(words) => format!("{} in {namespace} could not make a pod: {words}", workloads(number)),
-            Problem::Lack(sentence) => sentence.clone(),
+/// What a person is told, in whole sentences.
+pub struct DiffSummary {
+    pub heading: String,
+    /// The workloads with equal changes, the most first: who they are, and a line for each change.
+    pub groups: Vec<(String, Vec<Line>)>,
+    pub problems: Vec<String>,
+    /// What is worth knowing, and is no problem.
+    pub remarks: Vec<String>,
+}
+
+fn workloads(number: usize) -> String {
+    count(number, "workload", "workloads")
+}
+
+fn address(outcome: &WorkloadChange) -> String {
+    format!("{}/{}", outcome.key.namespace, outcome.key)
+}
+
+impl DiffSummary {
+    pub fn of(outcomes: &[WorkloadChange]) -> Self {
+        let all = workloads(outcomes.len());
+        let namespaces = count(changed(outcomes).unique_by(|it| &it.key.namespace).count(), "namespace", "namespaces");
+        let heading = match changed(outcomes).count() {
+            0 => format!("0 of {all} change"),
+            1 => format!("1 of {all} changes, in {namespaces}"),
+            number => format!("{number} of {all} change, in {namespaces}"),
         };
-        text += &format!("{}\n", style(clean(&line)).red());
+        let named = |names: &[String]| format!("{}: {}", workloads(names.len()), wording::first_of(names, NAMED));
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        changed(outcomes).for_each(|outcome| groups.entry(lines(outcome)).or_default().push(address(outcome)));
+        let groups = groups.into_iter().sorted_by_key(|(_, names)| Reverse(names.len()));
+
+        let problems = outcomes
+            .iter()
+            .flat_map(|it| it.problems.iter().map(move |problem| ((problem, &it.key.namespace), address(it))));
+        let problems =
+            problems.into_group_map().into_iter().sorted().map(|((problem, namespace), names)| match problem {
+                Problem::Refused(words) => {
+                    format!("{} in {namespace} could not make a pod: {words}", workloads(names.len()))
+                }
+                Problem::Lack(sentence) => sentence.clone(),
+                Problem::Skipped(warning) => format!("{warning} ({})", named(&names)),
+            });
+        let spared =
+            outcomes.iter().flat_map(|it| it.spared.iter().map(move |warning| (warning, address(it)))).into_group_map();
+        let mut remarks = Vec::from_iter(
+            spared.into_iter().sorted().map(|(warning, names)| format!("{warning} ({})", named(&names))),
+        );
+        if changed(outcomes).any(|it| it.is_in_share.is_some()) {
+            let names = Vec::from_iter(changed(outcomes).filter(|it| it.is_in_share == Some(true)).map(address));
+            let share = if names.is_empty() { "none of them".to_owned() } else { named(&names) };
+            remarks.push(format!("the edit is staged, and its share holds {share}"));
+        }
+        Self {
+            heading,
+            groups: groups.map(|(lines, names)| (named(&names), lines.into_iter().collect())).collect(),
+            problems: problems.collect(),
+            remarks,
+        }
     }
-    text
+
+    pub fn text(&self) -> String {
+        let mut text = format!("{}\n", style(&self.heading).bold());
+        for (who, lines) in &self.groups {
+            text += &format!("\n{}\n{}", clean(who), table(&Vec::from_iter(lines.iter().map(Line::cells))));
+        }
+        text += if self.problems.is_empty() && self.remarks.is_empty() { "" } else { "\n" };
+        text.extend(self.remarks.iter().map(|remark| format!("{}\n", clean(remark))));
+        text.extend(self.problems.iter().map(|problem| format!("{}\n", style(clean(problem)).red())));
+        text
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Line {
+pub struct Line {
     path: PodPath,
     /// As JSON, so that values which are shown cut short still group apart.
     whole: [String; 2],
@@ -107,7 +155,7 @@ fn lines(WorkloadChange { changes, pods, .. }: &WorkloadChange) -> BTreeSet<Line
 }
 
 impl Line {
-    fn cells(&self) -> Vec<String> {
+    pub fn cells(&self) -> Vec<String> {
         let (sign, value) = match &self.shown {
             [Some(old), Some(new)] => (style("~").yellow(), format!("{old} -> {new}")),
             [Some(old), None] => (style("-").red(), old.clone()),

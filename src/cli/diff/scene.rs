@@ -1,27 +1,21 @@
 //! The edit, and the workloads, quotas and policies that it meets.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
-use kube::api::ListParams;
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::DiffArgs;
+use super::{DiffArgs, as_written};
 use crate::api::Kind;
+use crate::api::rollout::EVERY_WORKLOAD;
 use crate::cli::input::Files;
-use crate::cli::preview::{Contents, Extent, KnownSources, PackedItem, PolicyContext, if_allowed};
+use crate::cli::preview::population::{self, PodGroup};
+use crate::cli::preview::{Contents, Extent, KnownSources, PackedItem, PolicyContext, pod_groups};
+use crate::cli::wording::count;
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
 use crate::fleet::edit::Quota;
-use crate::inventory::{Key, PodSource, Reference, Workload, controller_of};
+use crate::inventory::{Key, Namespace, PodSource};
 use crate::policy::AcceptedPolicy;
-
-const WITH_PODS: [Kind; 5] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB, Kind::CRON_JOB];
-/// Past so many namespaces, one list of the whole cluster is cheaper.
-const MOST_LISTED_ALONE: usize = 8;
 
 const NOTHING_EDITED: &str = "the input has no policy, and no source that one copies; give the edited one with -f";
 
@@ -29,12 +23,18 @@ pub struct Edit {
     policies: Vec<AcceptedPolicy>,
     deleted: Vec<Key>,
     sources: KnownSources,
+    namespaces: BTreeMap<String, Namespace>,
+    /// Whether a policy that the input lacks is deleted.
+    prunes: bool,
 }
 
 pub struct Scene {
     pub before: PolicyContext,
     pub after: PolicyContext,
-    pub workloads: Vec<PodSource>,
+    /// Each with how many pods it runs at once.
+    pub workloads: Vec<(PodSource, i64)>,
+    /// The names of the edited policies that reach only a share of the workloads at first.
+    pub staged: Vec<String>,
     pub quotas: Vec<Quota>,
 }
 
@@ -43,7 +43,7 @@ impl Edit {
     pub fn read(args: &DiffArgs, namespace: &str) -> Result<Self, CommandError> {
         let contents =
             args.files.read(|objects, findings| Contents::read(objects, namespace, args.validate, findings))?;
-        if contents.policies.is_empty() && contents.sources.is_empty() && args.delete.is_empty() {
+        if contents.policies.is_empty() && contents.sources.is_empty() && args.delete.is_empty() && !args.prune {
             return Err(NOTHING_EDITED.into());
         }
         if contents.items.iter().any(|item| !matches!(item, PackedItem::Policy(_))) {
@@ -57,7 +57,24 @@ impl Edit {
             policies: contents.policies.into_iter().map(AcceptedPolicy::unstaged).collect(),
             deleted: deleted.collect(),
             sources: contents.sources,
+            namespaces: contents.namespaces,
+            prunes: args.prune,
         })
+    }
+
+    /// Deletes the policies that the input lacks, or else says that they stay.
+    fn prune(&mut self, before: &PolicyContext) {
+        let named = HashSet::<_>::from_iter(self.keys());
+        let lacking =
+            Vec::from_iter(before.policies.all().map(|policy| policy.key()).filter(|key| !named.contains(key)));
+        if self.prunes {
+            self.deleted.extend(lacking);
+        } else if !lacking.is_empty() && !self.policies.is_empty() {
+            let policies = count(lacking.len(), "policy in force is", "policies in force are");
+            output::note(format!(
+                "{policies} not in the input, and taken to stay; --prune takes such a policy to be deleted"
+            ));
+        }
     }
 
     /// New content of a source is an edit of each policy that copies it.
@@ -74,7 +91,7 @@ impl Edit {
             }
             self.policies.push(policy.clone().unstaged());
         }
-        if self.keys().next().is_none() { Err(NOTHING_EDITED.into()) } else { Ok(()) }
+        if self.keys().next().is_none() && !self.prunes { Err(NOTHING_EDITED.into()) } else { Ok(()) }
     }
 
     /// `stored` are the sources of the cluster, for which the input's own stand in.
@@ -104,6 +121,41 @@ impl Edit {
         Ok(before.under(kept.map(|policy| &**policy).chain(edited).cloned().collect()))
     }
 
+    /// Refuses a comparison in which a changed policy meets nothing, since that has checked nothing. `known` are the
+    /// namespaces that have a workload or a Namespace object.
+    fn ensure_each_change_is_met(
+        &self,
+        contexts: [&PolicyContext; 2],
+        known: &BTreeSet<&str>,
+    ) -> Result<(), CommandError> {
+        for key in self.keys() {
+            let versions = contexts.map(|context| context.policies.get(&key.to_string()));
+            let [old, new] = versions.map(|version| version.map(|policy| (policy.revision(), policy.spec())));
+            let is_met = |name: &&str| {
+                versions
+                    .iter()
+                    .flatten()
+                    .any(|it| contexts[1].policies.installation().reaches(it, &contexts[1].namespace(name)))
+            };
+            if old != new && !known.iter().any(is_met) {
+                return Err(format!(
+      "--against has no workload in the namespaces of {key}, so nothing would be checked; objects without a \
+       namespace need -n. If those namespaces have no workloads, add one of the Namespaces to the input").into());
+            }
+        }
+        Ok(())
+    }
+
+    fn staged(&self) -> Vec<String> {
+        let has_a_share = |it: &&AcceptedPolicy| {
+            it.settings()
+                .rollout
+                .as_ref()
+                .is_some_and(|it| it.percent < EVERY_WORKLOAD || it.namespace_selector.is_some())
+        };
+        self.policies.iter().filter(has_a_share).map(|policy| policy.name().to_owned()).collect()
+    }
+
     /// Those of `names` that one of its policies reaches, before or after.
     fn concerned<'a>(&self, contexts: [&PolicyContext; 2], names: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
         let policies =
@@ -117,8 +169,9 @@ impl Edit {
 }
 
 impl Scene {
-    pub fn saved(file: &Path, mut edit: Edit, args: &DiffArgs) -> Result<Self, CommandError> {
-        let (files, namespace) = (Files { paths: vec![file.to_owned()], recursive: false }, args.namespace.offline());
+    pub fn saved(mut edit: Edit, args: &DiffArgs) -> Result<Self, CommandError> {
+        let files = Files { paths: args.against.clone(), recursive: args.files.recursive };
+        let namespace = args.namespace.offline();
         let mut in_force = Vec::new();
         let mut contents = files.read(|objects, findings| {
             // A saved policy's status says what is in force, whatever has been written to its spec since.
@@ -131,64 +184,64 @@ impl Scene {
         })?;
         contents.policies.append(&mut in_force);
         let quotas = std::mem::take(&mut contents.quotas);
-        // Of an Environment that was saved with its Deployments, those count, so they come first.
-        let items = contents.items.drain(..).sorted_by_key(|item| matches!(item, PackedItem::Environment(..)));
-        let all = items.flat_map(|item| item.unpack().into_workloads());
-        let mut workloads = Vec::from_iter(all.unique_by(|it| (it.kind, Key::new(it.namespace(), it.name()))));
-        if workloads.is_empty() {
-            let advice = "save them there too, as with `kubectl get pdef,ns,quota,deploy,sts,ds,cronjobs -A -o yaml`";
-            return Err(format!("{} has no workload to compare; {advice}", file.display()).into());
+        let mut groups = pod_groups(&std::mem::take(&mut contents.items));
+        contents.namespaces = std::mem::take(&mut edit.namespaces).into_iter().chain(contents.namespaces).collect();
+        if groups.iter().all(PodGroup::is_bare_pod) && contents.namespaces.is_empty() {
+            let advice = "save them there too, as with `kubectl get pdef,ns,quota,deploy,sts,ds,cronjobs -A -o yaml`. Objects without a namespace need -n";
+            return Err(format!(
+                "{} has no workload to compare; {advice}",
+                args.against.iter().map(|path| path.display()).join(", ")
+            )
+            .into());
         }
         let before = PolicyContext::of_input(contents);
+        edit.prune(&before);
         edit.add_copying_policies(&before)?;
         edit.read_sources(&before.sources, &before)?;
         let after = edit.applied_to(&before)?;
         let is_chosen = |name: &&str| args.namespace.name.as_deref().is_none_or(|only| only == *name);
-        let names = workloads.iter().map(PodSource::namespace).filter(is_chosen);
-        let namespaces = edit.concerned([&before, &after], names);
-        workloads.retain(|workload| has_a_next_pod(workload) && namespaces.contains(workload.namespace()));
-        Ok(Self { before, after, workloads, quotas })
+        let with_workloads = groups.iter().filter(|group| !group.is_bare_pod()).map(|group| group.source.namespace());
+        edit.ensure_each_change_is_met([&before, &after], &with_workloads.chain(before.namespace_names()).collect())?;
+        let namespaces =
+            edit.concerned([&before, &after], groups.iter().map(|group| group.source.namespace()).filter(is_chosen));
+        groups.retain(|group| namespaces.contains(group.source.namespace()));
+        Ok(Self { workloads: to_compare(groups, &before), staged: edit.staged(), before, after, quotas })
     }
 
     pub async fn live(api: &Api, mut edit: Edit, only: Option<&str>) -> Result<Self, CommandError> {
         // A team's own edit takes no rights elsewhere.
         let teams = BTreeSet::from_iter(edit.keys().map(|key| key.namespace));
-        let only = only.or(teams.first().map(String::as_str).filter(|team| teams.len() == 1 && !team.is_empty()));
+        let only = only
+            .or(teams.first().map(String::as_str).filter(|team| teams.len() == 1 && !team.is_empty() && !edit.prunes));
         let mut before =
             PolicyContext::of_cluster(api, only.map_or(Extent::Cluster, Extent::Namespace), Contents::default())
                 .await?;
+        edit.prune(&before);
         edit.add_copying_policies(&before)?;
         edit.read_sources(&KnownSources::of_cluster(api, &edit.policies).await?, &before)?;
         let after = edit.applied_to(&before)?;
         let namespaces = edit.concerned([&before, &after], before.namespace_names().chain(only));
         before.read_what_fills_pods(api, &namespaces, &|_| true).await?;
         let mut after = before.under(after.policies.all().map(|policy| (**policy).clone()).collect());
-        let mut workloads = Vec::new();
-        for kind in WITH_PODS {
-            let listed = list(api, kind, &namespaces).await?;
-            workloads.extend(listed.into_iter().filter_map(|it| PodSource::new(kind, it)).filter(has_a_next_pod));
-        }
-        before.read_what_pods_name(api, &workloads).await?;
-        after.read_what_pods_name(api, &workloads).await?;
-        let quotas = list(api, Kind::QUOTA, &namespaces).await?.into_iter().map(Quota).collect();
-        Ok(Self { before, after, workloads, quotas })
+        let groups = population::of_cluster(api, &namespaces).await?;
+        before.read_what_pods_name(api, groups.iter().map(|group| &group.source)).await?;
+        after.read_what_pods_name(api, groups.iter().map(|group| &group.source)).await?;
+        let quotas = population::list(api, Kind::QUOTA, &namespaces).await?.into_iter().map(Quota).collect();
+        Ok(Self { workloads: to_compare(groups, &before), staged: edit.staged(), before, after, quotas })
     }
 }
 
-async fn list(api: &Api, kind: Kind, namespaces: &BTreeSet<String>) -> Result<Vec<Value>, CommandError> {
-    let places =
-        if namespaces.len() > MOST_LISTED_ALONE { vec![""] } else { namespaces.iter().map(String::as_str).collect() };
-    let lists = stream::iter(places).map(async |place| if_allowed(api.list(kind, place, ListParams::default()).await));
-    let mut objects = lists.buffered(MOST_LISTED_ALONE).try_concat().await?;
-    objects.retain(|object| namespaces.contains(&Key::of(object).namespace));
-    Ok(objects)
-}
-
-/// What a workload owns is judged with that workload.
-fn has_a_next_pod(workload: &PodSource) -> bool {
-    let owner = controller_of(&workload.value).and_then(|owner| Reference::deserialize(owner).ok()?.kind);
-    let has_ended = || Workload::read(Kind::JOB, &workload.value).is_ok_and(|job| job.ended().is_some());
-    WITH_PODS.contains(&workload.kind)
-        && !owner.is_some_and(|kind| WITH_PODS.contains(&kind))
-        && !(workload.kind == Kind::JOB && has_ended())
+fn to_compare(mut groups: Vec<PodGroup>, before: &PolicyContext) -> Vec<(PodSource, i64)> {
+    let bare = groups.extract_if(.., |group| group.is_bare_pod()).count();
+    if bare > 0 {
+        let pods = count(bare, "pod has", "pods have");
+        output::note(format!(
+            "{pods} no controller, and so no next pod to compare; `podtailor render --diff` shows such a pod"
+        ));
+    }
+    let with_replicas = |PodGroup { source, pods }: PodGroup| match (source.kind, source.replicas()) {
+        (Kind::POD, _) => (as_written::of(&source, before), i64::try_from(pods.len()).unwrap_or(i64::MAX)),
+        (_, replicas) => (source, replicas),
+    };
+    groups.into_iter().map(with_replicas).collect()
 }

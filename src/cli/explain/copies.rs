@@ -19,7 +19,14 @@ pub fn rows(policy: &AcceptedPolicy, running: Option<&Value>, context: &PolicyCo
             Some(newest) => (Fate::Differs, Some(format!("a new pod gets the content {newest}"))),
         };
         let value = content.map_or_else(|| copy.entry.to_string(), |hash| format!("content {hash} of {}", copy.entry));
-        Row { fate, path: PodPath::from("copies").key(&copy.entry.name), whole: value.clone().into(), value, reason }
+        Row {
+            fate,
+            path: PodPath::from("copies").key(&copy.entry.name),
+            whole: value.clone().into(),
+            value,
+            reason,
+            code: None,
+        }
     };
     policy.copies().iter().map(row).collect()
 }

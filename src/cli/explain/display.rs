@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::cli::output::{clean, table};
+use crate::merge::SkipReason;
 use crate::pod::PodPath;
 
 /// A longer path pushes its own value aside, and not every other row's.
@@ -78,6 +79,9 @@ pub struct Row {
     /// Why the pod does not have that value, or what it had before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Why it was skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<SkipReason>,
 }
 
 /// What became of a field, in the order in which they are listed.
@@ -208,6 +212,7 @@ mod tests {
     #[test]
     fn a_narrow_terminal_cuts_the_value_and_moves_down_what_does_not_fit() {
         let row = Row {
+            code: None,
             fate: Fate::Lost,
             path: "hostname".into(),
             value: "a".repeat(30),

@@ -10,6 +10,9 @@ use crate::merge::{Note, Outcome, Step, source_of};
 use crate::pod::extension::Extension;
 use crate::pod::{ContainerList, PodPath, items};
 
+/// How the reason begins when an entry of a policy loses to a more specific one.
+pub const LOST_TO_ITSELF: &str = "another of its entries sets";
+
 /// One merge's notes, and the pod that it gave.
 #[derive(Clone, Copy)]
 pub struct Account<'a> {
@@ -58,7 +61,7 @@ impl<'a> Account<'a> {
             Outcome::Warned(message) => (Fate::Same, value, Some(message.clone())),
         };
         let whole = note.before.as_deref().filter(|_| note.value.is_null()).unwrap_or(&note.value).clone();
-        Row { fate, path, value, whole, reason }
+        Row { fate, path, value, whole, reason, code: note.skip().map(|skip| skip.reason) }
     }
 
     fn why_unused(self, note: &Note) -> &'static str {
@@ -97,7 +100,7 @@ impl<'a> Account<'a> {
         let who = match source_of(self.notes, to).or_else(|| insisting().map(|note| &*note.source)) {
             None if self.is_limit_ranges(to) => return "a LimitRange gives its default first".to_owned(),
             None => "the pod has".to_owned(),
-            Some(source) if source == &*loser.source => "another of its entries sets".to_owned(),
+            Some(source) if source == &*loser.source => LOST_TO_ITSELF.to_owned(),
             Some(source) => format!("{source} sets"),
         };
         let place = match to.in_container() {

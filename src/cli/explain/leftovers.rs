@@ -53,7 +53,7 @@ pub fn add_leftovers(
         let name = adder.map_or_else(|| suspects.join(" or "), str::to_owned);
         let reason = adder.is_none().then(|| "unless another webhook gives it".to_owned());
         let value = wording::value(&path, old.get("image").filter(|_| adder.is_some()).unwrap_or(&old));
-        let row = Row { fate: Fate::Leftover, path: path.short(), value, whole: old, reason };
+        let row = Row { fate: Fate::Leftover, path: path.short(), value, whole: old, reason, code: None };
         match sections.iter_mut().find(|section| section.name == name) {
             Some(section) => section.rows.insert(section.rows.partition_point(|it| it.fate <= Fate::Leftover), row),
             None => {

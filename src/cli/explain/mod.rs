@@ -8,6 +8,7 @@ mod display;
 mod fields;
 mod leftovers;
 mod mismatch;
+mod report;
 mod running;
 mod topic;
 
@@ -34,15 +35,16 @@ const EXAMPLES: &str = "\
 Examples:
   podtailor explain pod/web-0
   podtailor explain -n shop deploy/web penv/python
+  podtailor explain pdef/corporate-ca
   podtailor explain -f policies.yaml -f pod.yaml
   podtailor explain deploy/web --live -f edited-policy.yaml";
 
-/// Say what each policy does to a pod, or why it does nothing
+/// Say what each policy does to a pod, or which pods have a policy
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ExplainArgs {
-    /// A pod, a workload or an Environment, such as pod/web-0, deploy/web or penv/python; with -f, one of the input's, or with --live the cluster's
-    #[arg(value_name = "KIND/NAME", value_parser = has_pods, required_unless_present = "filename")]
+    /// A pod, a workload or an Environment, such as pod/web-0, deploy/web or penv/python, or one policy, such as pdef/proxy; with -f, one of the input's, or with --live the cluster's
+    #[arg(value_name = "KIND/NAME", required_unless_present = "filename")]
     targets: Vec<Target>,
     /// Print it for programs
     #[arg(short, long, value_enum, value_name = "FORMAT")]
@@ -51,18 +53,14 @@ pub struct ExplainArgs {
     sources: PreviewFlags,
 }
 
-fn has_pods(text: &str) -> Result<Target, String> {
-    let target: Target = text.parse()?;
-    if target.kind.is_policy() {
-        let (kind, name) = (target.kind.short, target.name);
-        return Err(format!(
-            "name a pod or a workload; for the policy's own state, run `podtailor status {kind}/{name}`"
-        ));
-    }
-    Ok(target)
-}
-
 pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
+    match &args.targets[..] {
+        [target] if target.kind.is_policy() => return report::run(target, &args),
+        targets if targets.iter().any(|target| target.kind.is_policy()) => {
+            return Err("a policy has a report of its own; name it alone".into());
+        }
+        _ => {}
+    }
     if args.sources.files.is_empty() {
         let (topics, context) = connection::block_on(async {
             let api = Api::new(args.sources.connection.client().await?);
@@ -77,20 +75,26 @@ pub fn run(args: ExplainArgs) -> Result<Exit, CommandError> {
     }
     let (items, mut context) = connection::block_on(args.sources.load(!args.targets.is_empty()))?;
     let (topics, absent) = topics_of(&items, &args.targets)?;
-    let live = match absent.first() {
-        None => Vec::new(),
-        Some(_) if args.sources.live => connection::block_on(async {
-            let api = Api::new(args.sources.connection.client().await?);
-            let namespace = args.sources.namespace.in_cluster(api.client());
-            let topics = of_cluster(&api, namespace, &absent).await?;
-            context.read_what_pods_name(&api, topics.iter().map(|topic| &topic.workload)).await?;
-            Ok(topics)
-        })?,
-        Some(absent) => {
+    if !args.sources.live {
+        if let Some(absent) = absent.first() {
             return Err(format!("the input has no {absent}; to explain the cluster's, add --live").into());
         }
-    };
-    print(topics.chain(live).map(|topic| topic.explain(&context)), args.output)
+        return print(topics.map(|topic| topic.explain(&context)), args.output);
+    }
+    let mut topics = Vec::from_iter(topics);
+    connection::block_on(async {
+        let api = Api::new(args.sources.connection.client().await?);
+        // A piped pod comes without its owner, which tells its own values from the policies'.
+        for topic in topics.iter_mut().filter(|topic| topic.owner.is_none() && running::is_running_pod(&topic.workload))
+        {
+            look_around(topic, &api).await?;
+        }
+        let live = of_cluster(&api, args.sources.namespace.in_cluster(api.client()), &absent).await?;
+        context.read_what_pods_name(&api, live.iter().map(|topic| &topic.workload)).await?;
+        topics.extend(live);
+        Ok(())
+    })?;
+    print(topics.iter().map(|topic| topic.explain(&context)), args.output)
 }
 
 fn print(

@@ -30,15 +30,19 @@ pub struct Topic {
 }
 
 impl Topic {
+    pub fn of(workload: PodSource) -> Self {
+        Self { title: Target::of(&workload), workload, overlay: None, owner: None, pods: Vec::new() }
+    }
+
     pub fn all_of(item: Item) -> Vec<Self> {
-        let new = |title, workload, overlay| Self { title, workload, overlay, owner: None, pods: Vec::new() };
         match item {
             Item::Policy(_) => Vec::new(),
-            Item::Workload(workload) => vec![new(Target::of(&workload), workload, None)],
+            Item::Workload(workload) => vec![Self::of(workload)],
             Item::Environment(BuiltEnvironment { name, parts }) => {
                 let half = |RoleObjects { role, deployment, notes, .. }| {
                     let deployment = PodSource::new(Kind::DEPLOYMENT, deployment)?;
-                    Some(new(Target { kind: Kind::ENVIRONMENT, name: name.clone() }, deployment, Some((role, notes))))
+                    let title = Target { kind: Kind::ENVIRONMENT, name: name.clone() };
+                    Some(Self { title, overlay: Some((role, notes)), ..Self::of(deployment) })
                 };
                 parts.into_iter().filter_map(half).collect()
             }

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::accounts::Accounts;
 use super::config_maps::ConfigMaps;
 use super::copies::KnownSources;
 use super::plugins::PluginObjects;
+use super::population::{self, PodGroup};
 use super::workload;
 use crate::api::copies::CopyKind;
 use crate::api::{self, Environment, FieldProblem, Kind, PodDefaults};
+use crate::cli::target::Target;
 use crate::convert;
 use crate::environment::{self, RoleObjects};
 use crate::fleet::edit::Quota;
-use crate::inventory::{Namespace, PodSource};
+use crate::inventory::{Key, Namespace, PodSource};
 use crate::manifest::schema::{self, UnknownFields, known, resource};
 use crate::manifest::{Diagnostic, Findings, Manifest, Packed};
 use crate::merge::lint;
@@ -53,6 +56,17 @@ pub enum PackedItem {
 }
 
 impl PackedItem {
+    /// With its namespace. None for a policy.
+    pub fn address(&self) -> Option<(Target, String)> {
+        match self.unpack() {
+            Item::Policy(_) => None,
+            Item::Workload(workload) => Some((Target::of(&workload), workload.namespace().to_owned())),
+            Item::Environment(BuiltEnvironment { name, parts }) => {
+                Some((Target { kind: Kind::ENVIRONMENT, name }, Key::of(&parts.first()?.deployment).namespace))
+            }
+        }
+    }
+
     pub fn unpack(&self) -> Item {
         let item = match self {
             Self::Policy(name) => Some(Item::Policy(name.clone())),
@@ -220,4 +234,10 @@ pub fn meant_type(object: &Manifest) -> Option<String> {
             has_its_group && is_near(object.kind(), known.name) || lacks_its_group && object.kind() == known.name;
         is_slip.then(|| format!("{} {}", known.api_version, known.name))
     })
+}
+
+/// The input's pods and workloads. An Environment that was saved with its Deployments counts by those.
+pub fn pod_groups(items: &[PackedItem]) -> Vec<PodGroup> {
+    let items = items.iter().sorted_by_key(|item| matches!(item, PackedItem::Environment(..)));
+    population::groups(items.flat_map(|item| item.unpack().into_workloads()))
 }

@@ -9,9 +9,10 @@ mod live;
 mod plugins;
 
 mod policy_context;
+pub mod population;
 mod workload;
 
-pub use contents::{BuiltEnvironment, Contents, Item, PackedItem, meant_type};
+pub use contents::{BuiltEnvironment, Contents, Item, PackedItem, meant_type, pod_groups};
 
 pub use copies::KnownSources;
 pub use live::{Extent, if_allowed};
@@ -43,6 +44,11 @@ pub struct PreviewFlags {
 }
 
 impl PreviewFlags {
+    /// `namespace` is for objects that name none.
+    pub fn read(&self, namespace: &str) -> Result<Contents, CommandError> {
+        self.files.read(|objects, findings| Contents::read(objects, namespace, self.validate, findings))
+    }
+
     /// Reads the files, and with `--live` the cluster. `has_targets` is for pods that are in that, and not in the files.
     pub async fn load(&self, has_targets: bool) -> Result<(Vec<PackedItem>, PolicyContext), CommandError> {
         if !self.live && self.connection.is_given() {
@@ -50,8 +56,7 @@ impl PreviewFlags {
         }
         let client = if self.live { Some(self.connection.client().await?) } else { None };
         let namespace = client.as_ref().map_or(self.namespace.offline(), |client| self.namespace.in_cluster(client));
-        let mut contents =
-            self.files.read(|objects, findings| Contents::read(objects, namespace, self.validate, findings))?;
+        let mut contents = self.read(namespace)?;
         let items = std::mem::take(&mut contents.items);
         contents.pod_namespaces.extend(has_targets.then(|| namespace.to_owned()));
         if let Some(tool) = contents.other_tool.filter(|_| items.is_empty()) {

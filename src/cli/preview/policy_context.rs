@@ -2,7 +2,7 @@
 
 use std::borrow::{Borrow, Cow};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -227,7 +227,7 @@ impl PolicyContext {
         let Decision { selection, restrictions, result } = self
             .within(workload.namespace(), |facts| admit_parsed(&self.policies, &pod, facts, Purpose::Preview(None)));
         restrictions.too_costly.iter().for_each(|why| output::note(format!("{}: {why}", Target::of(workload))));
-        let unchanged = Tailored { pod, notes: Vec::new(), warnings: Vec::new() };
+        let unchanged = Tailored { pod, notes: Vec::new(), warnings: Vec::new(), refusal: None };
         let (policies, mut tailored) = match result {
             Admitted::Tailored { tailored, .. } => (selection.matching, tailored),
             Admitted::Unchanged => (selection.matching, unchanged),
@@ -238,6 +238,18 @@ impl PolicyContext {
         };
         tailored.warnings.extend(super::workload::disowning_label(workload, &tailored));
         NextPod { policies, tailored, restrictions }
+    }
+
+    /// Gives a pod's ephemeral containers their policies, as if `kubectl debug` had just added them.
+    pub fn tailor_debug_containers(&self, running: &mut Tailored, namespace: &str) {
+        let none_before = HashSet::new();
+        let decision = self.within(namespace, |facts| {
+            admit_parsed(&self.policies, &running.pod, facts, Purpose::Debugging(&none_before))
+        });
+        if let Admitted::Tailored { mut tailored, .. } = decision.result {
+            running.pod = tailored.pod;
+            running.notes.append(&mut tailored.notes);
+        }
     }
 
     /// A pod or a pod template as the webhook would leave it, but for the record.

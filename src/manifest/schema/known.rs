@@ -66,7 +66,7 @@ pub fn resource(field: &str, content: Value) -> Value {
     requiring(&["metadata", field], object(unchecked.into_iter().chain(checked)))
 }
 
-fn requiring(fields: &[&str], mut schema: Value) -> Value {
+pub fn requiring(fields: &[&str], mut schema: Value) -> Value {
     schema["required"] = json!(fields);
     schema
 }

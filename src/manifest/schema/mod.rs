@@ -2,6 +2,7 @@
 
 pub mod known;
 pub mod resource;
+pub mod strict;
 pub mod suggest;
 
 use serde_json::{Map, Value};

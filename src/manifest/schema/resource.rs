@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::{Strictness, UnknownFields, check, known};
 use crate::api::poddefaults::WebhookSettings;
 use crate::api::{self, FieldProblem, Kind, PodDefaults, team};
+use crate::manifest::test_file::TEST_KIND;
 use crate::manifest::{Diagnostic, Findings, Manifest};
 
 /// What `accept` makes of the resource, unless something is wrong with it. Its `status` is left out.
@@ -72,7 +73,7 @@ pub fn read_policy<Accepted>(
 
 /// The error for an object of podtailor's group whose kind is not one of podtailor's.
 pub fn unknown_kind(object: &Manifest) -> Diagnostic {
-    let advice = match api::nearest(object.kind(), known::our_kinds()) {
+    let advice = match api::nearest(object.kind(), known::our_kinds().chain([TEST_KIND])) {
         Some(kind) => format!("did you mean {kind:?}?"),
         None => format!("use {}", known::our_kinds().join(" or ")),
     };

@@ -11,6 +11,8 @@ use crate::merge::glob;
 use crate::pod::{Quantity, entries, is_quantity_field, is_unset, items};
 use crate::policy::fragment::ANYTHING;
 
+const EMPTY: &str = "the fragment is empty, so everything would fit; give it a field";
+
 static METADATA: LazyLock<Value> = LazyLock::new(|| {
     let text = json!({"type": "string"});
     let flag = json!({"type": "boolean"});
@@ -37,19 +39,24 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
         }
         for (index, fragment) in fragments.into_iter().flatten().enumerate() {
             let path = format!("spec.{field}[{index}]");
-            let of_container = field == "matchContainers";
-            if entries(fragment).all(|(_, part)| !of_container && is_unset(part)) {
-                problems
-                    .push(FieldProblem::new(path, "the fragment is empty, so everything would fit; give it a field"));
-            } else if of_container {
-                check(fragment, &pod_spec_fields()["properties"]["containers"]["items"], false, &path, &mut problems);
+            if field != "matchContainers" {
+                problems.extend(pod_fragment_problems(fragment, &path));
+            } else if is_unset(fragment) {
+                problems.push(FieldProblem::new(path, EMPTY));
             } else {
-                for (part, fields) in entries(fragment) {
-                    let schema = if part == "spec" { pod_spec_fields() } else { &METADATA };
-                    check(fields, schema, false, &format!("{path}.{part}"), &mut problems);
-                }
+                check(fragment, &pod_spec_fields()["properties"]["containers"]["items"], false, &path, &mut problems);
             }
         }
+    }
+    problems
+}
+
+pub fn pod_fragment_problems(fragment: &Value, path: &str) -> Vec<FieldProblem> {
+    let mut problems =
+        Vec::from_iter(entries(fragment).all(|(_, part)| is_unset(part)).then(|| FieldProblem::new(path, EMPTY)));
+    for (part, fields) in entries(fragment).filter(|(_, part)| !is_unset(part)) {
+        let schema = if part == "spec" { pod_spec_fields() } else { &METADATA };
+        check(fields, schema, false, &format!("{path}.{part}"), &mut problems);
     }
     problems
 }

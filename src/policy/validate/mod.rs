@@ -13,6 +13,8 @@ use crate::api::selector::Operator;
 use crate::api::{FieldProblem, PodDefaults, PodDefaultsSpec, labels, names, nearest};
 use crate::pod::JsonSize;
 
+pub use self::fragments::pod_fragment_problems;
+
 pub fn validate(policy: &PodDefaults) -> Vec<FieldProblem> {
     let name = policy.metadata.name.as_deref().unwrap_or_default();
     let spec = &policy.spec;

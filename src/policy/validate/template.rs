@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use crate::api::poddefaults::{EVERY_EPHEMERAL, FORBIDDEN_FIELDS, ONLY_DEFAULT_EPHEMERAL, PolicyTemplate};
 use crate::api::tailoring::Variable;
 use crate::api::{FieldProblem, PodMetadata, labels};
-use crate::merge::{lint, volumes};
+use crate::merge::{lint, names_referred_to, volumes};
 use crate::pod::extension::places_of;
+use crate::pod::texts::{PlacedText, for_each_text};
 use crate::pod::{ContainerList, EPHEMERAL, PROBES, entries, is_blank, is_unset, items, name_of, text};
-use crate::policy::variables::with_stand_ins;
+use crate::policy::variables::{Slot, with_stand_ins};
 
 const MAX_TEMPLATE: usize = 128 * 1024;
 /// With the probes, what the API server refuses in an ephemeral container, or what only `kubectl debug` can know.
@@ -41,12 +42,41 @@ pub fn problems(template: &PolicyTemplate, variables: &[Variable], root: &str) -
         }
     }
     problems.extend(spec_problems(spec, &format!("{root}.spec")));
+    let undeclared = undeclared_variables(&filled, root);
+    // Another rule has refused the same text, without saying why it is there.
+    problems
+        .retain(|other| !other.message.contains("$(") || undeclared.iter().all(|it| !it.path.starts_with(&other.path)));
+    problems.extend(undeclared);
     let size = written.to_string().len();
     if size > MAX_TEMPLATE {
         let kibibytes = size.div_ceil(1024);
         let message = format!("it takes {kibibytes} KiB, and the limit is 128; move large values to a ConfigMap");
         problems.push(FieldProblem::new(root, message));
     }
+    problems
+}
+
+/// Each `$(NAME)` that is left in a field where Kubernetes neither expands it nor could use it as text.
+fn undeclared_variables(filled: &Value, root: &str) -> Vec<FieldProblem> {
+    let mut problems = Vec::new();
+    for_each_text(filled, root, |PlacedText { trail, path, text }| {
+        let Some(name) = names_referred_to(text).next() else { return };
+        let advice = match (Slot::at(trail), trail) {
+            (Some(Slot::Annotation | Slot::Env), _) => return,
+            (Some(_), _) => "declare it in spec.variables, or correct the name",
+            (
+                None,
+                ["spec", "hostname" | "subdomain"]
+                | ["spec", "tolerations", "key"]
+                | ["spec", .., "matchExpressions", "key"],
+            ) => "no variable can stand here, so write the value out",
+            (None, _) => return,
+        };
+        problems.push(FieldProblem::new(
+            path,
+            format!("$({name}) is not declared, and Kubernetes does not expand it here; {advice}"),
+        ));
+    });
     problems
 }
 
