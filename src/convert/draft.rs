@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::api::{self, labels, names};
 use crate::manifest::{Findings, Manifest};
-use crate::pod::{PodPath, is_reserved, is_unset, items, name_of, set_field, text};
+use crate::pod::{PodPath, entries, is_reserved, is_unset, items, name_of, set_field, text};
 
 /// Where the results go.
 #[derive(Clone, Copy, Default)]
@@ -75,10 +75,10 @@ impl<'a> Draft<'a> {
         let mut metadata = json!({"name": theirs["name"]});
         let namespace = Some(text(&theirs["namespace"])).filter(|name| !name.is_empty()).or(self.placing.namespace);
         set_field(&mut metadata, "namespace", json!(namespace));
-        set_field(&mut metadata, "labels", theirs["labels"].clone());
-        let mut annotations = theirs["annotations"].clone();
-        take(&mut annotations, labels::LAST_APPLIED);
-        set_field(&mut metadata, "annotations", annotations);
+        for field in ["labels", "annotations"] {
+            let own = entries(&theirs[field]).filter(|(key, value)| !ties_to_an_owner(key, text(value)));
+            set_field(&mut metadata, field, own.map(|(key, value)| (key, value.clone())).collect());
+        }
         for field in ["finalizers", "ownerReferences"].into_iter().filter(|field| !is_unset(&theirs[field])) {
             self.note(&format!("metadata.{field}"), "dropped, since they are about the old object");
         }
@@ -109,6 +109,18 @@ impl<'a> Draft<'a> {
         self.came_from("spec.namespaces", "metadata.namespace");
         self.came_from("spec.namespaces[0]", "metadata.namespace");
         json!({"apiVersion": api::API_VERSION, "kind": "PodDefaults", "metadata": metadata, "spec": spec})
+    }
+}
+
+/// Whether kubectl, Argo CD, Flux or Helm knows its own object by this label or annotation. With it, that tool would take
+/// the result for a leftover, and delete it.
+fn ties_to_an_owner(key: &str, value: &str) -> bool {
+    match key.split_once('/') {
+        Some(("argocd.argoproj.io", name)) => matches!(name, "instance" | "tracking-id" | "installation-id"),
+        Some(("app.kubernetes.io", name)) => name == "instance" || (name, value) == ("managed-by", "Helm"),
+        Some(("meta.helm.sh", _) | ("helm.sh", "chart")) => true,
+        Some((domain, "name" | "namespace")) => domain.ends_with(".toolkit.fluxcd.io"),
+        _ => key == labels::LAST_APPLIED,
     }
 }
 

@@ -21,6 +21,8 @@ use crate::policy;
 use draft::Draft;
 pub use draft::Placing;
 
+use self::peers::PeerInput;
+
 pub const CONVERTIBLE: &str =
     "Fission Environments, Kubeflow PodDefaults, v1 PodTemplates, Kyverno policies and Gatekeeper mutators";
 
@@ -65,33 +67,11 @@ pub fn convert(
 ) -> Conversion {
     let mut conversion = Conversion::default();
     let mut said = HashSet::new();
-    let mut has_other_tools = false;
     let mut origins = HashMap::new();
-    let mut of_gatekeeper = Vec::new();
-    for object in objects {
-        let object = &object;
-        if let Some(tool) = peers::tool_of(object) {
-            let said_before = said.clone();
-            let mut draft = Draft::new(object, placing, &mut said);
-            let policies = peers::convert(&mut draft);
-            let mut own = draft.findings;
-            if own.errors.is_empty() {
-                own.errors.extend(policies.iter().filter_map(|ours| claim_name(&mut origins, object, ours)));
-            }
-            if !own.errors.is_empty() {
-                conversion.refused += 1;
-                said = said_before;
-                conversion.refusals.append(&mut own.errors);
-                continue;
-            }
-            conversion.converted += usize::from(!policies.is_empty());
-            findings.notes.append(&mut own.notes);
-            for ours in policies {
-                conversion.resources.push(Packed::new(&ours));
-                of_gatekeeper.extend((tool == peers::GATEKEEPER).then_some((conversion.resources.len() - 1, ours)));
-            }
-            continue;
-        }
+    let mut of_peers = PeerInput::default();
+    let mut resources = Vec::new();
+    for (position, object) in objects.enumerate() {
+        let Some(object) = &of_peers.take(position, object) else { continue };
         let Some(tool) = tool_for(object) else {
             let message = format!("passed over, since only {CONVERTIBLE} are converted");
             findings.notes.push(object.diagnose("", message));
@@ -102,22 +82,32 @@ pub fn convert(
             findings.notes.push(object.diagnose("", "passed over, since a policy of podtailor's publishes it"));
             continue;
         }
-        has_other_tools = true;
         let mut draft = Draft::new(object, placing, &mut said);
         let Some(ours) = convert_one(tool, &mut draft, unknown, findings) else { continue };
         findings.errors.extend(claim_name(&mut origins, object, &ours));
-        conversion.resources.push(Packed::new(&ours));
+        resources.push((position, Packed::new(&ours)));
     }
-    peers::rank_by_name(of_gatekeeper.iter_mut().map(|(_, ours)| ours).collect());
-    of_gatekeeper.iter().for_each(|(position, ours)| conversion.resources[*position] = Packed::new(ours));
-    // Refused Kyverno and Gatekeeper policies do not fail a folder that also holds other tools' manifests, which
-    // convert without them.
-    if has_other_tools {
-        let passed_over =
-            |refusal: Diagnostic| Diagnostic { message: format!("passed over: {}", refusal.message), ..refusal };
-        findings.notes.extend(conversion.refusals.drain(..).map(passed_over));
+    let (originals, mut shared) = of_peers.in_running_order();
+    for (position, object) in &originals {
+        let said_before = said.clone();
+        let mut draft = Draft::new(object, placing, &mut said);
+        let policies = peers::convert(&mut draft, &mut shared);
+        let mut own = draft.findings;
+        if own.errors.is_empty() {
+            own.errors.extend(policies.iter().filter_map(|ours| claim_name(&mut origins, object, ours)));
+        }
+        if own.errors.is_empty() {
+            conversion.converted += usize::from(!policies.is_empty());
+            findings.notes.append(&mut own.notes);
+            resources.extend(policies.iter().map(|ours| (*position, Packed::new(ours))));
+        } else {
+            conversion.refused += 1;
+            said = said_before;
+            conversion.refusals.append(&mut own.errors);
+        }
     }
-    conversion
+    resources.sort_by_key(|(position, _)| *position);
+    Conversion { resources: resources.into_iter().map(|(_, ours)| ours).collect(), ..conversion }
 }
 
 /// Records the result's name in `origins`, or gives an error if an earlier result has that name.

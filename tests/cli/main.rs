@@ -14,6 +14,7 @@ mod input;
 mod kubeconfig;
 mod limits;
 mod mangling;
+mod peer_fields;
 mod peers;
 mod released;
 mod render;

@@ -48,6 +48,13 @@ fn a_refusal_names_the_rule_the_construct_and_the_way_out() {
         (&merging("{containers: [{name: default, image: a}]}"), "reserves", "rename"),
         (&merging("{hostname: '{{ to_upper(request.namespace) }}'}"), "computes", "variables"),
         (&merging("{restartPolicy: Never}"), "restartPolicy", "the workload"),
+        (&merging("{+(tolerations): [{key: a}]}"), "API server gives every pod some", "for all pods"),
+        (
+            &merging("{containers: [{(name): '*', securityContext: {+(runAsUser): 7}}]}"),
+            "runAsUser",
+            "pod's securityContext",
+        ),
+        (&merging("{hostname: '{{ request.userInfo.username }}'}"), "request.userInfo.username", "keep the rule"),
         (
             "mutate: {patchesJson6902: '- {op: add, path: /spec/containers/0/tty, value: true}'}",
             "position",
@@ -112,14 +119,22 @@ fn assign_replaces_a_map_whole_where_its_path_tests_hold() {
 }
 
 #[test]
-fn a_refusal_is_a_note_beside_the_other_tools_and_fatal_alone() {
+fn one_refusal_fails_the_command_whatever_else_is_in_the_input() {
     let refused =
         gatekeeper("AssignImage", "tag", "location: 'spec.containers[name: *].image', parameters: {assignTag: ':a'}");
-    let beside = shell::feed("podtailor convert -o json -f - -f tests/cli/fixtures/other-tools.yaml", &refused);
-    assert!(beside.items().len() == 3 && beside.stderr.contains("passed over: assignTag"), "{beside}");
+    shell::feed("podtailor convert -f - -f tests/cli/fixtures/other-tools.yaml", &refused).assert_refused("assignTag");
     shell::feed("podtailor convert -f - -f tests/cli/fixtures/peers.yaml", &refused).assert_refused("2 of 3 mutating");
     let partial = shell::feed("podtailor convert --partial -f - -f tests/cli/fixtures/peers.yaml", &refused);
     assert!(partial.code == Some(2) && partial.stdout.matches("kind: PodDefaults").count() == 3, "{partial}");
+}
+
+#[test]
+fn rules_whose_result_depends_on_a_workloads_two_passes_are_refused() {
+    let on_deployments = "{match: {resources: {kinds: [Deployment]}}, mutate: {patchStrategicMerge: {spec: {template: {spec: {hostname: b}}}}}}";
+    let reading = merging("{(hostname): a, subdomain: b}");
+    shell::feed("podtailor convert -f -", kyverno(&["{}", on_deployments])).assert_refused("runs after this one");
+    shell::feed("podtailor convert -f -", kyverno(&[&reading, "{}"])).assert_refused("an earlier rule reads it");
+    assert_eq!(shell::feed("podtailor convert -f -", kyverno(&[on_deployments, "{}"])).code, Some(0));
 }
 
 proptest! {

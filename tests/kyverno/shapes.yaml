@@ -1,4 +1,5 @@
-# What `make kyverno-check` draws a rule from: one of each list. Every pod meets every policy.
+# What `make kyverno-check` draws a rule from: one of each list. Every pod and Deployment meets every policy.
+# Some shapes are refused today. They are here so that they are compared as soon as they convert.
 match:
   - {any: [{resources: {kinds: [Pod]}}]}
   - {any: [{resources: {kinds: [v1/Pod], namespaces: ["sh*"]}}]}
@@ -12,8 +13,28 @@ exclude:
   - {any: [{resources: {namespaces: [lab]}}, {resources: {names: [api-2]}}]}
   - {all: [{resources: {namespaces: [shop]}}, {resources: {selector: {matchLabels: {tier: db}}}}]}
   - {any: [{resources: {annotations: {mode: quiet}}}]}
+matchWorkloads:
+  - {any: [{resources: {kinds: [Deployment]}}]}
+  - {any: [{resources: {kinds: [apps/v1/Deployment], names: ["site-*"]}}]}
+  - {any: [{resources: {kinds: [Deployment, StatefulSet], namespaces: [shop]}}]}
+  - {any: [{resources: {kinds: [apps.kruise.io/v1/Deployment, StatefulSet]}}, {resources: {kinds: [Deployment], names: [site]}}]}
+excludeWorkloads:
+  - null
+  - {any: [{resources: {namespaces: [lab]}}]}
+  - {any: [{resources: {names: [site]}}]}
+exception:
+  - null
+  - null
+  - null
+  - {ruleNames: [first, autogen-first], match: {any: [{resources: {kinds: [Pod], namespaces: [lab]}}]}}
+  - {ruleNames: ["*"], match: {any: [{resources: {namespaces: ["sh*"], kinds: [Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob]}}]}}
+  - {ruleNames: [second], match: {any: [{resources: {kinds: [Pod, Deployment], names: ["api-*", site]}}]}}
 preconditions:
   - null
+  - null
+  - {all: [{key: "{{ request.object.spec.volumes[?secret] || `[]` | length(@) }}", operator: Equals, value: 0}]}
+  - {all: [{key: "{{ length(request.object.spec.containers[?name == 'proxy']) }}", operator: GreaterThan, value: 0}]}
+  - {all: [{key: "{{ request.object.kind }}", operator: AnyIn, value: [Pod, Deployment]}]}
   - null
   - {all: [{key: "{{ request.operation || 'BACKGROUND' }}", operator: AnyIn, value: [CREATE, UPDATE]}]}
   - {all: [{key: "{{ request.object.metadata.labels.tier || '' }}", operator: NotEquals, value: db}]}
@@ -26,7 +47,25 @@ preconditions:
 mutate:
   - patchStrategicMerge: {metadata: {labels: {team: ours, +(owner): ours}}, spec: {nodeSelector: {pool: a}}}
   - patchStrategicMerge: {spec: {nodeSelector: {disk: null}, securityContext: {+(runAsUser): 7, fsGroup: 7}}}
-  - patchStrategicMerge: {spec: {+(tolerations): [{key: default, operator: Exists}], +(hostname): given}}
+  - patchStrategicMerge: {spec: {+(tolerations): [{key: default, operator: Exists}]}}
+  - patchStrategicMerge: {spec: {+(imagePullSecrets): [{name: default}], +(hostname): given}}
+  - patchStrategicMerge: {spec: {containers: [{(name): "*", securityContext: {+(runAsUser): 7}}]}}
+  - patchStrategicMerge: {spec: {volumes: [{name: keys, $patch: delete}]}}
+  - patchesJson6902: "- {op: replace, path: /spec/hostname, value: ours}"
+  - foreach:
+      - list: request.object.spec.volumes[]
+        preconditions:
+          all:
+            - {key: "{{ element.keys(@) }}", operator: AnyIn, value: emptyDir}
+            - {key: "{{ element.emptyDir.sizeLimit || '' }}", operator: Equals, value: ""}
+        patchesJson6902: "- op: add\n  path: /spec/volumes/{{elementIndex}}/emptyDir/sizeLimit\n  value: 9Mi"
+  - foreach:
+      - list: request.object.spec.containers
+        patchStrategicMerge:
+          spec:
+            containers:
+              - name: "{{ element.name }}"
+                image: "{{ regex_replace_all('^(localhost/|(?:[a-z0-9]+\\.)+[a-z0-9]+/)?(.*)$', '{{element.image}}', 'mirror.example.com/$2') }}"
   - patchStrategicMerge: {spec: {tolerations: [{key: spot, operator: Exists}], imagePullSecrets: [{name: ours}]}}
   - patchStrategicMerge: {spec: {dnsConfig: {options: [{name: ndots, value: "1"}]}, hostAliases: [{ip: 192.0.2.1, hostnames: [ours]}]}}
   - patchStrategicMerge: {spec: {containers: [{(name): "*", env: [{name: LEVEL, value: ours}], workingDir: /ours}]}}
@@ -78,3 +117,22 @@ pods:
     spec: {hostPID: true, volumes: [{name: keys, secret: {secretName: keys}}], containers: [{name: app, image: "quay.io/app:2"}]}
   - metadata: {name: web, namespace: lab, labels: {tier: web}}
     spec: {nodeSelector: {disk: ssd}, containers: [{name: proxy, image: "proxy:1"}, {name: app, image: "app:1"}]}
+
+  - metadata: {name: spelt-out, namespace: shop}
+    spec: {containers: [{name: a, image: "docker.io/library/app:1"}, {name: b, image: "my-registry.io:5000/app:1"}]}
+deployments:
+  - name: site
+    namespace: shop
+    template:
+      metadata: {labels: {tier: web}}
+      spec: {hostname: own, volumes: [{name: tmp, emptyDir: {}}], containers: [{name: app, image: "quay.io/a/app:1"}, {name: proxy, image: "proxy:1"}]}
+  - name: site-limited
+    namespace: lab
+    template:
+      metadata: {labels: {tier: db, team: own}, annotations: {mode: loud}}
+      spec: {nodeSelector: {disk: ssd}, containers: [{name: app, image: "app:1", resources: {limits: {memory: 1Gi}}}]}
+# The only differences that may occur: in this pod and field, and only if `convert` has printed these words.
+noted:
+  - {pod: spelt-out, field: /image, note: a written library/}
+  - {pod: site-limited, field: /requests/memory, note: with its own limit}
+  - {pod: site-limited, field: /labels/team, note: keeps the labels that it has}

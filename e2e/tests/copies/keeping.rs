@@ -129,3 +129,24 @@ pub async fn copy_outlives_its_policy_only_while_something_names_it(t: &Sandbox)
     running.wait_gone("ConfigMap", "ca").await?;
     nightly.get("ConfigMap", "ca").await.map(drop)
 }
+
+pub async fn converted_kyverno_policy_brings_its_pull_secret_to_a_new_namespace(t: &Sandbox) -> Result<()> {
+    t.apply(secret(REGISTRY, "one")).await?;
+    let theirs = std::fs::read_to_string(repository("docs/examples/kyverno.yaml"))?
+        .replace("name: registry", &format!("name: {REGISTRY}"))
+        .replace("namespace: platform", &format!("namespace: {}", t.namespace))
+        .replace("tier: tenant", &format!("pulls: {}", t.namespace))
+        .replace("name: pull", &format!("name: {}", t.name("pull")));
+    let converted = t.podtailor(&["convert", "-o", "json", "-f", &t.file("theirs.yaml", &theirs)?]).await?.json()?;
+    for policy in converted["items"].items() {
+        t.apply(policy).await?;
+        t.wait_ready(KIND, policy.name()).await?;
+    }
+
+    let shop = t.another_namespace("shop", json!({"pulls": t.namespace})).await?;
+    shop.create(pod("web")).await?;
+    assert_eq!(shop.wait_ready("Pod", "web").await?["spec"]["imagePullSecrets"], json!([{"name": REGISTRY}]));
+    shop.wait_for("Secret", REGISTRY, "have the source's content", |it| it["data"] == json!({"key": "b25l"}))
+        .await
+        .map(drop)
+}

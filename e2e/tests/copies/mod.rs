@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(rotation::halt_says_that_a_secrets_content_cannot_come_back),
         Test::parallel(keeping::pod_in_a_namespace_made_a_moment_before_reads_the_ca),
         Test::parallel(keeping::untracked_secret_follows_its_source_and_is_repaired),
+        Test::parallel(keeping::converted_kyverno_policy_brings_its_pull_secret_to_a_new_namespace),
         Test::parallel(keeping::missing_source_holds_a_new_policy_and_deletes_nothing),
         Test::parallel(keeping::foreign_object_a_rival_and_a_quota_hold_up_nothing),
         Test::parallel(keeping::copy_outlives_its_policy_only_while_something_names_it),

@@ -12,7 +12,8 @@ use crate::api::selector::{Operator, Requirement};
 use crate::api::tailoring::{Field, Variable, VariableSource};
 use crate::api::{Selector, labels};
 use crate::merge::glob;
-use crate::pod::{entries, is_unset, items, set_field};
+use crate::pod::extension::Extension;
+use crate::pod::{entries, is_unset, items, name_of, set_field};
 
 /// The changes that one policy will make.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,21 +44,7 @@ pub fn parts(rule: usize, scope: &PeerScope, changes: &[FieldChange]) -> OrRefus
 
 /// Adds `part` to those of the rules before it.
 pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Variable]) -> OrRefusal<()> {
-    let reads = part.reads(variables);
-    let meeting = || earlier.iter().filter(|other| !other.scope.excludes(&part.scope));
-    for change in meeting().filter(|other| other.rule != part.rule).flat_map(|other| &other.changes) {
-        // Whether a pod has any containers of a kind changes only when one is added.
-        let spares_the_list = change.path.in_container().is_some() && change.added_container().is_none();
-        let is_read = |read: &&FieldPath| read.overlaps(&change.path) && (read.0.len() > 2 || !spares_the_list);
-        if let Some(read) = reads.iter().find(is_read) {
-            return Err(format!(
-                "it reads {read}, which an earlier rule changes, and a policy sees the pod as it was sent; join the rules"
-            ));
-        }
-    }
-    for (before, after) in meeting().flat_map(|other| &other.changes).cartesian_product(&part.changes) {
-        check_order(before, after)?;
-    }
+    check_after(earlier, &part, variables)?;
     match earlier.last_mut().filter(|last| last.container == part.container) {
         Some(last) if last.scope == part.scope && !(last.adds().next().is_some() && part.reaches_every()) => {
             last.changes.extend(part.changes)
@@ -71,6 +58,36 @@ pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Va
         _ => earlier.push(part),
     }
     Ok(())
+}
+
+/// Refuses a part that reads what an earlier rule changes, or whose changes come in an order that steps cannot keep.
+pub fn check_after(earlier: &[ChangeGroup], part: &ChangeGroup, variables: &[Variable]) -> OrRefusal<()> {
+    for other in earlier {
+        let outcome = match read_of(part, other, variables).filter(|_| other.rule != part.rule) {
+            Some(read) => Err(format!(
+                "it reads {read}, which an earlier rule changes, and a policy sees the pod as it was sent; join the rules"
+            )),
+            None => other
+                .changes
+                .iter()
+                .cartesian_product(&part.changes)
+                .try_for_each(|(before, after)| check_order(before, after)),
+        };
+        if outcome.is_err() && !other.scope.excludes(&part.scope) {
+            return outcome;
+        }
+    }
+    Ok(())
+}
+
+/// A field that `reader` reads and `writer` changes.
+pub fn read_of(reader: &ChangeGroup, writer: &ChangeGroup, variables: &[Variable]) -> Option<FieldPath> {
+    let is_changed_by = |read: &FieldPath, change: &FieldChange| {
+        // Whether a pod has any containers of a kind changes only when one is added.
+        let spares_the_list = change.path.in_container().is_some() && change.added_container().is_none();
+        read.overlaps(&change.path) && (read.0.len() > 2 || !spares_the_list)
+    };
+    reader.reads(variables).into_iter().find(|read| writer.changes.iter().any(|change| is_changed_by(read, change)))
 }
 
 /// Refuses two changes whose order a policy's steps would reverse. The two may belong to one rule.
@@ -120,6 +137,11 @@ pub fn specs(parts: &[ChangeGroup], variables: &[Variable]) -> Result<Vec<(usize
 }
 
 impl ChangeGroup {
+    /// The same changes, as of a rule that is none of the present object's.
+    pub fn of_another_object(self) -> Self {
+        Self { rule: usize::MAX, ..self }
+    }
+
     /// Whether the two differ only in their rule.
     pub fn is_like(&self, other: &Self) -> bool {
         *self == Self { rule: self.rule, ..other.clone() }
@@ -176,6 +198,7 @@ impl ChangeGroup {
         let mut overlay = Value::Null;
         let mut remove = Vec::new();
         let mut images = Vec::new();
+        let mut copies = Vec::new();
         // The earlier default stands, so those are laid last to first.
         for FieldChange { path, action, .. } in changes.iter().rev() {
             if let FieldAction::Fill(value) = action {
@@ -187,6 +210,7 @@ impl ChangeGroup {
                 FieldAction::Set(value) => lay_into(&mut overlay, path.template(value.clone()), "", ""),
                 FieldAction::Remove(entry) => remove.push(path.removal(entry.as_deref())),
                 FieldAction::Move(rules) => images.extend(rules),
+                FieldAction::Copy(entry) => copies.push(entry.clone()),
                 FieldAction::Fill(_) => {}
             }
         }
@@ -199,6 +223,16 @@ impl ChangeGroup {
                 "it sets command without args, and an override's command drops a container's args; set both".into()
             );
         }
+        let all_entries =
+            [&template, &overlay].into_iter().flat_map(|part| lists.iter().flat_map(|list| items(&part["spec"][list])));
+        if let Some(name) =
+            all_entries.flat_map(|entry| items(&entry["env"])).find(|it| Extension::of(it).is_some()).map(name_of)
+        {
+            return Err(format!(
+                "{name} refers to itself, which in a policy extends the container's own value; if that is meant, write the policy by hand"
+            ));
+        }
+        set_field(&mut spec, "copies", copies.into());
         let written = json!([template, overlay]).to_string();
         let used = variables.iter().filter(|variable| written.contains(&format!("$({})", variable.name)));
         set_field(&mut spec, "variables", json!(Vec::from_iter(used)));

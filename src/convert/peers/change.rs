@@ -11,6 +11,17 @@ use crate::pod::{ContainerList, Identity, identity_of, is_map_field, is_reserved
 const REQUIRED_NODES: [&str; 4] =
     ["spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
 
+/// The fields of a container's `securityContext` that a pod can set for all of its containers.
+const POD_WIDE_SECURITY: [&str; 7] = [
+    "appArmorProfile",
+    "runAsGroup",
+    "runAsNonRoot",
+    "runAsUser",
+    "seLinuxOptions",
+    "seccompProfile",
+    "windowsOptions",
+];
+
 /// Fields and map keys from the pod's root. A container's name follows its list.
 #[derive(Clone, Debug, Default, Display, PartialEq)]
 #[display("{}", _0.join("."))]
@@ -26,6 +37,8 @@ pub enum FieldAction {
     Remove(Option<String>),
     /// Moves images to another registry, by these entries of `images`.
     Move(Vec<Value>),
+    /// Copies an object into namespaces, by this entry of `copies`. Its path starts with `copies`.
+    Copy(Value),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -173,7 +186,21 @@ impl FieldChange {
 
     /// `value` is given where the field is absent.
     pub fn unless_present(path: &FieldPath, value: Value) -> OrRefusal<Self> {
+        if let Some((_, [context, field, ..])) = path.in_container()
+            && context == "securityContext"
+            && POD_WIDE_SECURITY.contains(&field.as_str())
+        {
+            return Err(format!(
+                "it gives a container {field} even if its pod sets that, and a policy's default gives way to the pod's; put the default in the pod's securityContext"
+            ));
+        }
         let pod = match &value {
+            _ if ["tolerations", "volumes"].iter().any(|list| *path == FieldPath::of(&["spec", list])) => {
+                return Err(format!(
+                    "it gives {} only to a pod with none, and the API server gives every pod some; add the entries for all pods",
+                    path.last()
+                ));
+            }
             Value::Object(_) | Value::Array(_) if path.in_container().is_some() => {
                 return Err(format!(
                     "it gives {} only to containers with none at all; give each of its fields a default",
@@ -189,6 +216,25 @@ impl FieldChange {
             _ => PodCondition::always(),
         };
         Ok(Self { pod, ..Self::new(path, FieldAction::Fill(value)) })
+    }
+
+    /// A value for only the containers that lack that very field is a default.
+    pub fn as_default_if_absent(mut self) -> OrRefusal<Self> {
+        let (Some((_, steps)), FieldAction::Set(value @ (Value::String(_) | Value::Number(_)))) =
+            (self.path.in_container(), &self.action)
+        else {
+            return Ok(self);
+        };
+        if self
+            .container
+            .none
+            .extract_if(.., |it| ["*", "?*"].iter().any(|any| *it == nest(steps, (*any).into())))
+            .count()
+            > 0
+        {
+            self.action = Self::unless_present(&self.path, value.clone())?.action;
+        }
+        Ok(self)
     }
 
     /// The same change, for only the pods that also meet `condition`.

@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 
 use super::change::{FieldAction, FieldChange, FieldPath, every_in, nest, plain_name};
 use super::condition::PodCondition;
-use super::scope::{MatchedKind, PeerScope, in_namespaces, only_fields, rules_of, texts};
+use super::input::SharedInput;
+use super::scope::{MatchedKind, PeerScope, in_namespaces, only_fields, only_fields_in_each, rules_of, texts};
 use super::{OrRefusal, ParsedOriginal, assemble, kyverno};
 use crate::api::Kind;
 use crate::api::tailoring::{Field, Variable, VariableSource};
 use crate::convert::draft::Draft;
+use crate::manifest::Manifest;
 use crate::pod::{Identity, items, text};
 
 const NAMESPACE: &str = "OWN_NAMESPACE";
@@ -23,7 +25,7 @@ struct Location {
     entry: Option<(String, String, Vec<String>)>,
 }
 
-pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
+pub fn read(draft: &mut Draft<'_>, shared: &SharedInput) -> ParsedOriginal {
     let kind = draft.original.kind();
     let spec = &draft.original.value["spec"];
     let from = vec![VariableSource { field: Some(Field::Namespace), ..VariableSource::default() }];
@@ -37,13 +39,20 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
     });
     kyverno::note_kinds(draft, "spec", &subjects);
     for subject in subjects.0 {
-        let scope = scope(&spec["match"], subject).map_err(|why| ("match", why));
+        let scope = scope(spec, subject, &shared.configs).map_err(|why| ("match", why));
         let outcome = scope.and_then(|scope| {
             let changes = changes(kind, spec, subject).map_err(|why| ("parameters", why))?;
             let parts = assemble::parts(0, &scope, &changes).map_err(|why| ("match", why))?;
-            parsed.follow(parts).map_err(|why| ("", why))
+            let after_others = parts
+                .iter()
+                .try_for_each(|part| assemble::check_after(&shared.earlier_mutators, part, &parsed.variables));
+            after_others.and_then(|()| parsed.follow(parts)).map_err(|why| ("", why))
         });
         outcome.unwrap_or_else(|(field, why)| parsed.refuse(0, field, &why));
+    }
+    draft.note_once("Gatekeeper leaves its own namespace alone, and any with the label admission.gatekeeper.sh/ignore; leave those out in namespaceSelector, or in the chart's excludeNamespaces");
+    if shared.configs.is_empty() {
+        draft.note_once("the input has no Config of Gatekeeper's; if the cluster has one that exempts namespaces, add it, or they get the policy");
     }
     parsed
 }
@@ -51,15 +60,23 @@ pub fn read(draft: &mut Draft<'_>) -> ParsedOriginal {
 /// The kinds that both `applyTo` and `match` name.
 fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&'a str>)> {
     only_fields(spec, &["applyTo", "match", "location", "parameters"])?;
-    let named = |lists: &'a Value| items(lists).iter().map(|it| texts(&it["kinds"])).flatten_ok().try_collect();
-    let applied: Vec<_> = named(&spec["applyTo"])?;
-    let mut matched = named(&spec["match"]["kinds"])?;
-    matched.extend(matched.is_empty().then_some("*"));
-    let kinds = match kind {
-        "AssignMetadata" => matched,
-        _ if applied.is_empty() => return Err("it names no kind; list Pod in applyTo".into()),
-        _ => applied.into_iter().filter(|kind| matched.contains(kind) || matched.contains(&"*")).collect(),
-    };
+    only_fields_in_each(&spec["applyTo"], &["groups", "versions", "kinds", "operations"])?;
+    only_fields_in_each(&spec["match"]["kinds"], &["apiGroups", "kinds"])?;
+    let applied = kinds_in(&spec["applyTo"], "groups")?;
+    let mut matched = kinds_in(&spec["match"]["kinds"], "apiGroups")?;
+    matched.extend(items(&spec["match"]["kinds"]).is_empty().then_some("*"));
+    let kinds =
+        match kind {
+            "AssignMetadata" => matched,
+            _ if applied.is_empty() => return Err(
+                "it applies to the creation of no built-in kind; list Pod in applyTo, with the group \"\" and CREATE"
+                    .into(),
+            ),
+            _ => applied.into_iter().filter(|kind| matched.contains(kind) || matched.contains(&"*")).collect(),
+        };
+    if kinds.is_empty() {
+        return Err("match.kinds lets no pod in; list Pod there, with the group \"\"".into());
+    }
     let subjects = MatchedKind::among(kinds.into_iter())?;
     if subjects.0.contains(&MatchedKind(Kind::CRON_JOB)) {
         return Err("a CronJob's pods cannot be told from other Jobs'; write the mutator for Job or Pod".into());
@@ -67,7 +84,42 @@ fn subjects<'a>(kind: &str, spec: &'a Value) -> OrRefusal<(Vec<MatchedKind>, Vec
     Ok(subjects)
 }
 
-fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
+/// The kinds whose creation these entries cover. Another group's kind of a built-in name is left out.
+fn kinds_in<'a>(entries: &'a Value, groups_field: &str) -> OrRefusal<Vec<&'a str>> {
+    let mut kinds = Vec::new();
+    for entry in items(entries) {
+        let or_any =
+            |field: &str| texts(&entry[field]).map(|listed| if listed.is_empty() { vec!["*"] } else { listed });
+        let (groups, versions) = (or_any(groups_field)?, or_any("versions")?);
+        let is_covered = |kind: &&str| {
+            let kind = if *kind == "*" { Kind::POD.name } else { kind };
+            let is_in = |(group, version): (&&str, &&str)| MatchedKind::is_built_in(kind, group, version);
+            !MatchedKind::is_built_in(kind, "*", "*") || groups.iter().cartesian_product(&versions).any(is_in)
+        };
+        if or_any("operations")?.iter().any(|operation| matches!(*operation, "CREATE" | "*")) {
+            kinds.extend(or_any("kinds")?.into_iter().filter(is_covered));
+        }
+    }
+    Ok(kinds)
+}
+
+/// The namespaces that Gatekeeper's Configs keep from all mutators.
+fn exempt_namespaces(configs: &[Manifest]) -> OrRefusal<Vec<&str>> {
+    let mut exempt = Vec::new();
+    for entries in configs.iter().map(|config| &config.value["spec"]["match"]) {
+        only_fields_in_each(entries, &["excludedNamespaces", "processes"])
+            .map_err(|why| format!("in the Config, {why}"))?;
+        for entry in items(entries) {
+            if texts(&entry["processes"])?.iter().any(|process| matches!(*process, "mutation-webhook" | "*")) {
+                exempt.extend(texts(&entry["excludedNamespaces"])?);
+            }
+        }
+    }
+    Ok(exempt)
+}
+
+fn scope(spec: &Value, subject: MatchedKind, configs: &[Manifest]) -> OrRefusal<PeerScope> {
+    let matching = &spec["match"];
     only_fields(matching, &MATCH_FIELDS)?;
     if matching["scope"] == "Cluster" || matching["source"] == "Generated" {
         return Err("its scope or source lets no real pod in; keep it with Gatekeeper".into());
@@ -77,11 +129,12 @@ fn scope(matching: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     if !subject.is_pod() && !pod_rules.is_empty() {
         return Err(subject.own_field("labelSelector"));
     }
-    let left_out = texts(&matching["excludedNamespaces"])?;
+    let left_out = [texts(&matching["excludedNamespaces"])?, exempt_namespaces(configs)?].concat();
     let not_left_out = if left_out.is_empty() { PodCondition::always() } else { in_namespaces(&left_out)?.not()? };
     let pods = subject
         .named(&[matching["name"].as_str().filter(|name| !name.is_empty()).unwrap_or("*")])?
-        .and(not_left_out)?;
+        .and(not_left_out)?
+        .and(subject.of_its_group())?;
     PeerScope::of_namespaces(&texts(&matching["namespaces"])?)?.and(PeerScope { namespace_rules, pod_rules, pods })
 }
 
@@ -94,6 +147,8 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
         _ => &["assign"],
     };
     only_fields(parameters, &[own, &["pathTests"]].concat())?;
+    only_fields_in_each(&parameters["pathTests"], &["subPath", "condition"])?;
+    only_fields(&parameters["values"], &["fromList"])?;
     let mut pod = PodCondition::always();
     let mut container = PodCondition::always();
     let mut is_default = kind == "AssignMetadata";
@@ -106,10 +161,12 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
             _ if tested.entry.is_some() => {
                 return Err("pathTests looks into a list's entry; write that as match".into());
             }
-            ("MustExist", Some((_, []))) => {}
-            ("MustExist", Some((_, rest))) if tested.path.reaches_every() => {
-                container = container.and(PodCondition::one_of(present(rest)))?
+            ("MustExist", Some((_, rest))) if !tested.path.reaches_every() => {
+                let wanted = if rest.is_empty() { json!({}) } else { "*".into() };
+                pod = pod.and(PodCondition::one_of([tested.path.template(wanted)]))?;
             }
+            ("MustExist", Some((_, []))) => {}
+            ("MustExist", Some((_, rest))) => container = container.and(PodCondition::one_of(present(rest)))?,
             ("MustExist", None) if tested.path.0.len() < 2 => {}
             ("MustExist", None) => pod = pod.and(PodCondition::one_of(present(&tested.path.0)))?,
             ("MustNotExist", None) => pod = pod.and(PodCondition::none_of(present(&tested.path.0)))?,
@@ -125,11 +182,13 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
         _ => assign(&location, value(&parameters["assign"])?, is_default)?,
     };
     kyverno::check_node_selection(subject, &changes)?;
+    [&pod, &container].into_iter().try_for_each(|condition| subject.check_reading(condition))?;
     changes.into_iter().map(|change| change.for_pods(&pod)?.for_containers(&container)).collect()
 }
 
 fn value(assign: &Value) -> OrRefusal<Value> {
     only_fields(assign, &["value", "fromMetadata"])?;
+    only_fields(&assign["fromMetadata"], &["field"])?;
     match (assign.get("value"), text(&assign["fromMetadata"]["field"])) {
         (Some(value), "") => Ok(value.clone()),
         (None, "namespace") => Ok(format!("$({NAMESPACE})").into()),

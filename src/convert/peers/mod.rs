@@ -7,7 +7,9 @@ mod assemble;
 mod change;
 mod condition;
 mod gatekeeper;
+mod input;
 mod kyverno;
+mod notes;
 mod scope;
 
 use std::collections::BTreeSet;
@@ -15,15 +17,19 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use self::assemble::ChangeGroup;
-use self::change::FieldAction;
+use self::input::SharedInput;
 use super::draft::{Draft, take, team_policy};
 use crate::api::tailoring::Variable;
 use crate::api::{self, FieldProblem, names};
+use crate::inventory::PodSource;
 use crate::manifest::Manifest;
-use crate::pod::text;
+use crate::pod::{items, set_field, text};
+
+pub use self::input::PeerInput;
 
 pub const KYVERNO: &str = "Kyverno";
 pub const GATEKEEPER: &str = "Gatekeeper";
+const KUBERNETES: &str = "Kubernetes' own admission policies";
 
 /// The error is a refusal that names the construct, and says what to use instead.
 type OrRefusal<T> = Result<T, String>;
@@ -43,22 +49,48 @@ pub fn tool_of(object: &Manifest) -> Option<&'static str> {
         ("kyverno.io", "ClusterPolicy" | "Policy")
         | ("policies.kyverno.io", "MutatingPolicy" | "NamespacedMutatingPolicy") => Some(KYVERNO),
         ("mutations.gatekeeper.sh", "Assign" | "AssignMetadata" | "AssignImage" | "ModifySet") => Some(GATEKEEPER),
+        ("admissionregistration.k8s.io", "MutatingAdmissionPolicy") if changes_pods(&object.value["spec"]) => {
+            Some(KUBERNETES)
+        }
         _ => None,
     }
 }
 
+/// Of a MutatingAdmissionPolicy. A workload's template counts too.
+fn changes_pods(spec: &Value) -> bool {
+    let mut resources =
+        items(&spec["matchConstraints"]["resourceRules"]).iter().flat_map(|rule| items(&rule["resources"])).map(text);
+    let with_pods =
+        PodSource::POD_PATHS.iter().flat_map(|(kinds, _)| kinds.iter()).map(|kind| kind.plural).chain(["*"]);
+    resources.any(|resource| with_pods.clone().any(|plural| resource.split('/').next() == Some(plural)))
+}
+
 /// The policies that an original becomes. They count only if the draft has no error.
-pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
+pub fn convert(draft: &mut Draft<'_>, shared: &mut SharedInput) -> Vec<Value> {
     let original = draft.original;
     let mut metadata = draft.metadata(&original.value["metadata"]);
     let namespace = take(&mut metadata, "namespace");
     let namespace = (original.kind() == "Policy").then(|| namespace.as_str().unwrap_or("default"));
-    let mut parsed =
-        if tool_of(original) == Some(KYVERNO) { kyverno::read(draft, namespace) } else { gatekeeper::read(draft) };
-    let specs = assemble::specs(&parsed.parts, &parsed.variables).unwrap_or_else(|(rule, why)| {
+    let mut parsed = match tool_of(original) {
+        Some(GATEKEEPER) => gatekeeper::read(draft, shared),
+        Some(KYVERNO) if !original.kind().ends_with("MutatingPolicy") => {
+            kyverno::read(draft, namespace, &shared.exceptions)
+        }
+        _ => ParsedOriginal::refused("it is written in CEL, which is not converted; write a policy by hand"),
+    };
+    let mut specs = assemble::specs(&parsed.parts, &parsed.variables).unwrap_or_else(|(rule, why)| {
         parsed.refuse(rule, "", &why);
         Vec::new()
     });
+    if tool_of(original) == Some(GATEKEEPER) && parsed.refusals.is_empty() {
+        // The later value wins, and the earlier default.
+        for (_, spec) in &mut specs {
+            let priority = if spec["template"].is_null() { shared.ranked } else { -shared.ranked };
+            set_field(spec, "priority", json!((priority != 0).then_some(priority)));
+            shared.ranked += 1;
+        }
+        shared.earlier_mutators.extend(parsed.parts.iter().cloned().map(ChangeGroup::of_another_object));
+    }
     let team = if draft.placing.as_team_policies { namespace } else { None };
     let stem = match namespace {
         Some(namespace) if team.is_none() => format!("{namespace}-{}", original.name()),
@@ -84,19 +116,16 @@ pub fn convert(draft: &mut Draft<'_>) -> Vec<Value> {
     }
     let errors = parsed.refusals.iter().map(|problem| original.diagnose(&problem.path, &problem.message));
     draft.findings.errors.extend(errors);
-    note_differences(&parsed, draft);
+    notes::differences(&parsed, draft);
     policies
 }
 
-/// Gatekeeper runs its mutators in the order of their names: the later value wins, and the earlier default.
-pub fn rank_by_name(mut policies: Vec<&mut Value>) {
-    policies.sort_by(|one, other| text(&one["metadata"]["name"]).cmp(text(&other["metadata"]["name"])));
-    for (policy, rank) in policies.into_iter().zip(0..).skip(1) {
-        policy["spec"]["priority"] = json!(if policy["spec"]["template"].is_null() { rank } else { -rank });
-    }
-}
-
 impl ParsedOriginal {
+    /// For an original of which nothing can be read.
+    fn refused(why: &str) -> Self {
+        Self { refusals: vec![FieldProblem::new("spec", why)], ..Self::default() }
+    }
+
     /// Adds a rule's parts to those of the rules before it.
     fn follow(&mut self, parts: Vec<ChangeGroup>) -> OrRefusal<()> {
         parts.into_iter().try_for_each(|part| assemble::follow(&mut self.parts, part, &self.variables))
@@ -108,43 +137,5 @@ impl ParsedOriginal {
         let message = if name.is_empty() { why.to_owned() } else { format!("rule {name:?}: {why}") };
         let problem = FieldProblem::new([path, field].join(".").trim_end_matches('.'), message);
         self.refusals.extend((!self.refusals.contains(&problem)).then_some(problem));
-    }
-}
-
-/// Notes each known difference from the other tool's behaviour, at the first rule where it can arise.
-fn note_differences(parsed: &ParsedOriginal, draft: &mut Draft<'_>) {
-    let mut said = BTreeSet::new();
-    for (part, change) in parsed.parts.iter().flat_map(|part| part.changes.iter().map(move |change| (part, change))) {
-        let steps = Vec::from_iter(change.path.0.iter().map(String::as_str));
-        let is_fill = matches!(change.action, FieldAction::Fill(_));
-        let moves_images = matches!(change.action, FieldAction::Move(_));
-        let fills_the_spec = is_fill && steps.first() == Some(&"spec");
-        let changes_labels = !is_fill && steps.starts_with(&["metadata", "labels"]);
-        let is_placement = matches!(steps[..], [_, "nodeSelector" | "affinity" | "tolerations", ..]);
-        let changes_node_rules = !is_fill && matches!(steps[..], [_, "nodeSelector" | "affinity", ..]);
-        let replaces_entries = !is_fill && matches!(steps[..], [.., "volumes" | "volumeMounts" | "ports"]);
-        let differences = [
-            (change.added_container().is_some(), "the order of containers may differ"),
-            (moves_images, "images reaches every kind of container, and keeps tags and digests as written"),
-            (fills_the_spec, "a default also takes the place of one of the API server's own"),
-            (is_fill && change.path.reaches_every(), "each container is judged by itself"),
-            (changes_labels, "a pod that has a controller keeps the labels that it has"),
-            (is_placement, "a pod that has its node keeps its node selection and tolerations"),
-            (changes_node_rules, "a pod's own node rule on the same label gives way"),
-            (replaces_entries, "an entry replaces the pod's own of that name, path or port whole"),
-        ];
-        for (_, difference) in
-            differences.into_iter().filter(|(arises, difference)| *arises && said.insert(*difference))
-        {
-            draft.note(&parsed.rules[part.rule].1, difference);
-        }
-    }
-    if !parsed.variables.is_empty() {
-        draft.note("", "where a variable has no value, its entry is skipped and the rest applies");
-    }
-    if !parsed.parts.is_empty() {
-        draft.note_once(
-            "a policy skips what would make a pod invalid, and never reaches kube-system or kube-node-lease",
-        );
     }
 }

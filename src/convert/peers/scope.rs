@@ -10,7 +10,8 @@ use crate::api::selector::{Operator, Requirement};
 use crate::api::{Kind, Selector, labels};
 use crate::inventory::PodSource;
 use crate::merge::glob;
-use crate::pod::is_unset;
+use crate::pod::{ContainerList, is_unset, items, text};
+use crate::policy::fragment;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PeerScope {
@@ -75,6 +76,42 @@ impl MatchedKind {
         )
     }
 
+    /// Whether the built-in kind of this name is in that group and version. Either may be `*`.
+    pub fn is_built_in(name: &str, group: &str, version: &str) -> bool {
+        Self::ALL
+            .into_iter()
+            .any(|kind| kind.name == name && glob::fits(group, kind.group()) && glob::fits(version, "v1"))
+    }
+
+    /// Tells its pods from those of another project's kind of the same name, such as OpenKruise's StatefulSet.
+    pub fn of_its_group(self) -> PodCondition {
+        match self.0 {
+            Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB => PodCondition::one_of([
+                json!({"metadata": {"ownerReferences": [{"apiVersion": self.0.api_version, "kind": self.0.name}]}}),
+            ]),
+            _ => PodCondition::always(),
+        }
+    }
+
+    /// Refuses a condition on a field that a template may lack, and that the API server gives each of its pods.
+    pub fn check_reading(self, condition: &PodCondition) -> OrRefusal<()> {
+        let is_filled_later = |fragment: &Value| {
+            let spec = &fragment["spec"];
+            let lists = ["tolerations", "volumes"].into_iter().find(|list| spec[list] == "*");
+            let fields = ["serviceAccountName", "priority", "preemptionPolicy", "enableServiceLinks"].into_iter();
+            let containers = || ContainerList::all_in(spec).chain([fragment]);
+            let amounts = containers().any(|it| !it["resources"]["requests"].is_null()).then_some("resources.requests");
+            let mounts = containers().any(|it| it["volumeMounts"] == "*").then_some("volumeMounts");
+            lists.or(fields.into_iter().find(|field| !spec[field].is_null())).or(amounts).or(mounts)
+        };
+        match condition.any.iter().chain(&condition.none).find_map(is_filled_later).filter(|_| !self.is_pod()) {
+            Some(field) => Err(format!(
+                "it reads {field} of a template, which the API server fills in for its pods; select them by a label"
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// The pods of such objects whose name fits one of the globs.
     pub fn named(self, names: &[&str]) -> OrRefusal<PodCondition> {
         let mut fragments = Vec::new();
@@ -90,13 +127,16 @@ impl MatchedKind {
                 Kind::CRON_JOB if name != "*" => return Err(self.own_field("the name")),
                 Kind::CRON_JOB => fragments.push(owned(Kind::JOB, &name)),
                 Kind::DEPLOYMENT => {
-                    // Its ReplicaSets end in a hash of up to ten characters.
-                    let name = name.as_str().unwrap_or_default();
-                    let hashed = (6..=10).map(|length| format!("{name}-{}", "?".repeat(length)));
-                    let sets = if name.ends_with('*') { vec![name.to_owned()] } else { hashed.collect() };
-                    fragments.extend(sets.into_iter().map(|set| {
-                        let mut fragment = owned(Kind::REPLICA_SET, &set.into());
-                        fragment["metadata"]["labels"] = json!({"pod-template-hash": "*"});
+                    // Its ReplicaSets end in a hash of up to ten characters, which a label of their pods repeats.
+                    let hashes = if name == "*" {
+                        vec!["*".to_owned()]
+                    } else {
+                        (6..=10).map(|length| "?".repeat(length)).collect()
+                    };
+                    fragments.extend(hashes.into_iter().map(|hash| {
+                        let set = if name == "*" { name.clone() } else { format!("{}-{hash}", text(&name)).into() };
+                        let mut fragment = owned(Kind::REPLICA_SET, &set);
+                        fragment["metadata"]["labels"] = json!({"pod-template-hash": hash});
                         fragment
                     }));
                 }
@@ -134,7 +174,23 @@ impl PeerScope {
         };
         clash(&self.namespace_rules, &other.namespace_rules)
             || clash(&self.pod_rules, &other.pod_rules)
+            || self.is_only_where_left_out_by(other)
+            || other.is_only_where_left_out_by(self)
             || self.pods.clone().and(other.pods.clone()).is_ok_and(|both| both.is_never())
+    }
+
+    /// Whether it lists its namespaces, and the other's fragments rule out each of them.
+    fn is_only_where_left_out_by(&self, other: &Self) -> bool {
+        let is_left_out = |name: &String| {
+            let fits = |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, name));
+            other.pods.none.iter().any(|it| fits(it) == Some(true))
+                || other.pods.any.iter().all(|it| fits(it) == Some(false))
+        };
+        let mut lists = self
+            .namespace_rules
+            .iter()
+            .filter(|rule| rule.key == labels::NAMESPACE_NAME && rule.operator == Operator::In);
+        lists.any(|rule| rule.values.iter().all(is_left_out))
     }
 }
 
@@ -149,6 +205,8 @@ pub fn in_namespaces(globs: &[&str]) -> OrRefusal<PodCondition> {
 }
 
 pub fn rules_of(selector: &Value) -> OrRefusal<Vec<Requirement>> {
+    only_fields(selector, &["matchLabels", "matchExpressions"])?;
+    only_fields_in_each(&selector["matchExpressions"], &["key", "operator", "values"])?;
     let selector = Option::<Selector>::deserialize(selector)
         .map_err(|error| format!("the selector cannot be read: {error}; mend it"))?;
     Ok(selector.iter().flat_map(Selector::requirements).collect())
@@ -159,6 +217,14 @@ pub fn texts(value: &Value) -> OrRefusal<Vec<&str>> {
     let entries =
         value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|entry| !entry.is_null());
     entries.map(|entry| entry.as_str().ok_or_else(|| format!("{entry} is not a string; quote it"))).collect()
+}
+
+/// [`only_fields`], for a list of maps.
+pub fn only_fields_in_each(list: &Value, known: &[&str]) -> OrRefusal<()> {
+    if !list.is_array() && !list.is_null() {
+        return Err(format!("expected a list, found {list}; mend it"));
+    }
+    items(list).iter().try_for_each(|entry| only_fields(entry, known))
 }
 
 /// Refuses a field that is not `known`, since it could change what the rest means.
@@ -177,6 +243,8 @@ pub fn only_fields(object: &Value, known: &[&str]) -> OrRefusal<()> {
         "assignTag" | "assignPath" => {
             "changes more than the registry; write images entries, or override a named container's image"
         }
+        "foreach" => "is nested, and a policy goes only over containers; name each entry",
+        "conditions" => "are not converted in an exception; say the same in its match",
         "externalData" => "is a look-up; put the value in a namespace label, and use variables",
         _ => return Err(format!("podtailor has nothing like {name}; remove it, or keep the rule with the old tool")),
     };

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::OrRefusal;
 use crate::api::Kind;
 use crate::api::tailoring::{Field, Variable, VariableSource};
-use crate::convert::peers::scope::MatchedKind;
+use crate::convert::peers::scope::{MatchedKind, only_fields, only_fields_in_each};
 use crate::pod::{Object, entries, items, name_of, text};
 
 /// What a context entry that reads the pod's namespace stands for.
@@ -32,15 +32,24 @@ pub fn whole(text: &str) -> Option<&str> {
     Some(text.trim().strip_prefix("{{")?.strip_suffix("}}")?.trim())
 }
 
+/// The refusal of an expression that gives a value.
 pub fn unknown(expression: &str) -> String {
-    let what = match expression {
-        _ if expression.contains("userInfo") || expression.contains("serviceAccountNamespace") => {
-            "reads the requesting user"
+    let (what, advice) = match expression {
+        _ if ["userInfo", "serviceAccountNamespace", "request.roles", "request.clusterRoles"]
+            .iter()
+            .any(|root| expression.contains(root)) =>
+        {
+            ("reads the requesting user", "keep the rule with Kyverno")
         }
-        _ if expression.contains('(') => "computes a value",
-        _ => "reads what a policy cannot",
+        _ if expression.contains('(') && expression.contains("resources.") => {
+            ("computes an amount", "use variables, with percent, min and max")
+        }
+        _ if expression.contains('(') => {
+            ("computes a value", "put the value in a label or annotation, and use variables")
+        }
+        _ => ("reads what a policy cannot", "put the value in a label or annotation, and use variables"),
     };
-    format!("the expression {expression:?} {what}; put the value in a label or annotation, and use variables")
+    format!("the expression {expression:?} {what}; {advice}")
 }
 
 impl<'a> RuleContext<'a> {
@@ -54,15 +63,21 @@ impl<'a> RuleContext<'a> {
     }
 
     pub fn add_context(&mut self, context: &Value) -> OrRefusal<()> {
+        only_fields_in_each(
+            context,
+            &["name", "variable", "apiCall", "configMap", "globalReference", "imageRegistry"],
+        )?;
         for entry in items(context) {
             let name = name_of(entry);
             let call = &entry["apiCall"];
             let variable = &entry["variable"];
+            only_fields(variable, &["value", "jmesPath", "default"])?;
             let url = text(&call["urlPath"]).replace(' ', "").replace("request.object.metadata.", "request.");
             let mut terms = match (variable.get("value"), variable["jmesPath"].as_str()) {
                 (Some(value), None) if !value.to_string().contains("{{") => vec![Term::Literal(value.clone())],
                 (None, Some(expression)) => self.terms(expression)?,
                 _ if url == "/api/v1/namespaces/{{request.namespace}}" && call["method"] != "POST" => {
+                    only_fields(call, &["urlPath", "jmesPath", "method", "default"])?;
                     let mut terms = call["jmesPath"].as_str().map_or(Ok(vec![Term::Path(Vec::new())]), parse)?;
                     for term in &mut terms {
                         if let Term::Path(steps) = term {
@@ -74,9 +89,17 @@ impl<'a> RuleContext<'a> {
                 _ => {
                     let kind =
                         entries(entry).map(|(kind, _)| kind.as_str()).find(|kind| *kind != "name").unwrap_or("nothing");
-                    return Err(format!(
-                        "{name:?} comes from a {kind} look-up, and a policy makes none; put the value in a label or annotation of the namespace, and use variables"
-                    ));
+                    let advice = match kind {
+                        "variable" => return Err(unknown(&variable.to_string())),
+                        "configMap" => {
+                            "bring the ConfigMap with copies and use configMapKeyRef, or put the value in an annotation of the namespace and use variables"
+                        }
+                        "imageRegistry" => {
+                            "for another registry write images entries, and otherwise keep the rule with Kyverno"
+                        }
+                        _ => "put the value in a label or annotation of the namespace, and use variables",
+                    };
+                    return Err(format!("{name:?} comes from a look-up by {kind}, and a policy makes none; {advice}"));
                 }
             };
             terms
@@ -130,7 +153,8 @@ impl<'a> RuleContext<'a> {
         let mut result = String::new();
         let mut rest = written;
         while let Some((before, opened)) = rest.split_once("{{") {
-            let (expression, after) = opened.split_once("}}").ok_or_else(|| unknown(written))?;
+            let (expression, after) =
+                opened.split_once("}}").filter(|(inner, _)| !inner.contains("{{")).ok_or_else(|| unknown(written))?;
             result += &match before.strip_suffix('\\') {
                 Some(before) => format!("{before}{{{{{expression}}}}}"),
                 None => before.to_owned() + &self.reference(expression.trim(), has_element)?,

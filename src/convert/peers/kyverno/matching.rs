@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{OrRefusal, Refusal};
+use crate::api::Kind;
 use crate::api::selector::{Operator, Requirement};
 use crate::convert::peers::change::nest;
 use crate::convert::peers::condition::{PodCondition, pattern};
@@ -19,6 +20,9 @@ fn groups(clause: &Value) -> OrRefusal<Vec<Vec<&Value>>> {
             items(&clause[list]).iter().map(|block| only_fields(block, &["resources"]).map(|()| &block["resources"]));
         blocks.collect::<OrRefusal<Vec<_>>>()
     };
+    if ["any", "all", "resources"].iter().filter(|field| !is_unset(&clause[field])).count() > 1 {
+        return Err("it has more than one of any, all and resources; keep one".into());
+    }
     let groups = match (described("any")?, described("all")?) {
         (any, _) if !any.is_empty() => any.into_iter().map(|one| vec![one]).collect(),
         (_, all) if !all.is_empty() => vec![all],
@@ -29,15 +33,45 @@ fn groups(clause: &Value) -> OrRefusal<Vec<Vec<&Value>>> {
     Ok(groups)
 }
 
-/// The kinds that a description names, without their group or version. A subresource stays, so that it counts as
-/// another kind.
+/// The kinds that a description names. A built-in one loses its group and version. Any other, and a subresource, stays
+/// as it is written, so that it counts as another kind.
 fn kinds(resources: &Value) -> OrRefusal<Vec<&str>> {
-    let bare = |kind| {
-        let starts = str::match_indices(kind, '/').map(|(slash, _)| slash + 1);
-        let mut rests = [0].into_iter().chain(starts).map(|start| &kind[start..]);
-        rests.find(|rest: &&str| rest.starts_with(|first: char| first.is_ascii_uppercase())).unwrap_or(kind)
+    let bare = |written| match Vec::from_iter(str::split(written, '/'))[..] {
+        [version, kind] if MatchedKind::is_built_in(kind, "*", version) => kind,
+        [group, version, kind] if MatchedKind::is_built_in(kind, group, version) => kind,
+        _ => written,
     };
     Ok(texts(&resources["kinds"])?.into_iter().map(bare).collect())
+}
+
+/// Whether each description that is for pods is for this kind too.
+pub fn names_wherever_pods(clause: &Value, kind: &str) -> bool {
+    let names_it =
+        |resources: &Value| kinds(resources).is_ok_and(|kinds| !is_for(&kinds, Kind::POD.name) || is_for(&kinds, kind));
+    groups(clause).is_ok_and(|groups| groups.into_iter().flatten().all(names_it))
+}
+
+pub fn is_namespace(kind: &str) -> bool {
+    kind.trim_start_matches("v1/") == Kind::NAMESPACE.name
+}
+
+pub fn is_only_for_namespaces(clause: &Value) -> bool {
+    let blocks = items(&clause["any"]).iter().chain(items(&clause["all"])).chain([clause]);
+    let kinds = Vec::from_iter(blocks.flat_map(|block| items(&block["resources"]["kinds"])).map(text));
+    !kinds.is_empty() && kinds.into_iter().all(is_namespace)
+}
+
+/// Whether it picks only by namespace, and names pods beside no other kind.
+pub fn allows_autogen(clause: &Value) -> bool {
+    let is_plain = |resources: &Value| {
+        ["name", "names", "selector", "annotations"].iter().all(|field| is_unset(&resources[field]))
+            && kinds(resources).is_ok_and(|kinds| kinds.len() < 2 || !kinds.contains(&Kind::POD.name))
+    };
+    groups(clause).is_ok_and(|groups| groups.into_iter().flatten().all(is_plain))
+}
+
+fn is_for(listed: &[&str], wanted: &str) -> bool {
+    listed.is_empty() || listed.contains(&wanted) || listed.contains(&"*")
 }
 
 pub fn subjects(clause: &Value) -> OrRefusal<(Vec<MatchedKind>, Vec<&str>)> {
@@ -76,7 +110,7 @@ fn selected(resources: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
 }
 
 /// The scope of all that `clause` does not exclude.
-fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
+pub fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
     let mut scope = PeerScope::of(PodCondition::always());
     for group in groups(clause)?.into_iter().filter(|group| !group.iter().all(|resources| is_unset(resources))) {
         let mut pods = PodCondition::all(group.iter().map(|it| content(it, subject)))?;
@@ -106,7 +140,7 @@ fn excluded(clause: &Value, subject: MatchedKind) -> OrRefusal<PeerScope> {
 fn content(resources: &Value, subject: MatchedKind) -> OrRefusal<PodCondition> {
     let kinds = kinds(resources)?;
     let operations = texts(&resources["operations"])?;
-    let is_for = |listed: &[&str], wanted: &str| listed.is_empty() || listed.contains(&wanted) || listed.contains(&"*");
+
     if !is_for(&kinds, subject.0.name) || !is_for(&operations, "CREATE") {
         return Ok(PodCondition::constant(false));
     }
@@ -116,7 +150,8 @@ fn content(resources: &Value, subject: MatchedKind) -> OrRefusal<PodCondition> {
     let names = [texts(&resources["name"])?, texts(&resources["names"])?];
     let named = names.iter().filter(|names| !names.is_empty()).map(|names| subject.named(names));
     let annotated = entries(&resources["annotations"]).map(|(key, value)| in_map("annotations", key, value));
-    PodCondition::all(named.chain(annotated))
+    let is_qualified = !is_for(&texts(&resources["kinds"])?, subject.0.name);
+    PodCondition::all(named.chain(annotated).chain(is_qualified.then(|| Ok(subject.of_its_group()))))
 }
 
 fn label_rules(resources: &Value, subject: MatchedKind) -> OrRefusal<Vec<Requirement>> {

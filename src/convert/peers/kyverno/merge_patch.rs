@@ -8,19 +8,23 @@ use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_i
 use crate::convert::peers::condition::{PodCondition, pattern};
 use crate::pod::{PROBES, Quantity, entries, is_unset, text};
 
-/// The lists that Kubernetes gives a merge key. A patch replaces any other whole.
-const MERGED: [&str; 10] = [
-    "env",
-    "volumes",
-    "volumeMounts",
-    "volumeDevices",
-    "ports",
-    "imagePullSecrets",
-    "hostAliases",
-    "topologySpreadConstraints",
-    "schedulingGates",
-    "resourceClaims",
+/// The lists that Kubernetes gives a merge key, each with that key. A patch replaces any other whole.
+const MERGED: [(&str, &str); 10] = [
+    ("env", "name"),
+    ("volumes", "name"),
+    ("volumeMounts", "mountPath"),
+    ("volumeDevices", "devicePath"),
+    ("ports", "containerPort"),
+    ("imagePullSecrets", "name"),
+    ("hostAliases", "ip"),
+    ("topologySpreadConstraints", "topologyKey"),
+    ("schedulingGates", "name"),
+    ("resourceClaims", "name"),
 ];
+
+fn merge_key(list: &FieldPath) -> Option<&'static str> {
+    MERGED.iter().find(|(name, _)| *name == list.last()).map(|(_, key)| *key)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Anchor {
@@ -85,8 +89,9 @@ impl PatchWalk<'_, '_> {
 
     fn field(&mut self, path: &FieldPath, value: &Value) -> OrRefusal<()> {
         let within = path.in_container().map(|(_, steps)| steps);
-        let merges_entries = path.is_container_list() || MERGED.contains(&path.last());
+        let merges_entries = path.is_container_list() || merge_key(path).is_some();
         match value {
+            _ if *value == json!({"$patch": "delete"}) => self.changes.extend(FieldChange::replace(path, Value::Null)?),
             Value::Object(_) if within.is_some() && PROBES.contains(&path.last()) => {
                 return Err(format!(
                     "it merges into a container's own {}, which an override replaces; write that by hand",
@@ -114,8 +119,17 @@ impl PatchWalk<'_, '_> {
             self.pod = self.pod.clone().and(PodCondition::one_of(fitting))?;
         } else if list.is_container_list() {
             self.container_entry(list, entry)?;
-        } else if !MERGED.contains(&list.last()) {
+        } else if merge_key(list).is_none() {
             return Err(format!("a <(…) anchor stands in {list}, which the patch also replaces; use match"));
+        } else if entry["$patch"] == "delete" {
+            let key = merge_key(list).unwrap_or_default();
+            let name = entry[key].as_i64().map_or_else(|| text(&entry[key]).to_owned(), |port| port.to_string());
+            if name.is_empty() || name.contains("{{") || entries(entry).any(|(field, _)| anchor(field).is_some()) {
+                return Err(format!(
+                    "$patch: delete in {list} needs a fixed {key}, and no anchor; list the entries in remove"
+                ));
+            }
+            self.changes.push(FieldChange::remove_entry(list, &name));
         } else {
             let is_default = entries(entry).any(|(key, _)| key.starts_with("+("))
                 && entries(entry).all(|(key, _)| key == "name" || key.starts_with("+("));

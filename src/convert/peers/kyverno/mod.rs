@@ -1,6 +1,11 @@
 //! Kyverno's `mutate` rules.
 
+mod autogen;
+mod empty_dirs;
+mod exceptions;
 mod expression;
+mod filters;
+mod generate;
 mod json_patch;
 mod matching;
 mod merge_patch;
@@ -10,6 +15,7 @@ mod registry;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use self::exceptions::PolicyExceptions;
 use self::expression::RuleContext;
 use super::change::{FieldChange, every_in, nest};
 use super::condition::PodCondition;
@@ -18,11 +24,30 @@ use super::{OrRefusal, ParsedOriginal, assemble};
 use crate::api::Kind;
 use crate::api::tailoring::Variable;
 use crate::convert::draft::Draft;
+use crate::manifest::Manifest;
 use crate::pod::{is_unset, items, name_of, text};
 
 pub use registry::to_registry;
 
 const PATCHES: [&str; 2] = ["patchStrategicMerge", "patchesJson6902"];
+/// Those after the first five concern reports, other kinds of rule, or how Kyverno itself is called.
+const POLICY_FIELDS: [&str; 15] = [
+    "rules",
+    "applyRules",
+    "admission",
+    "failurePolicy",
+    "webhookConfiguration",
+    "background",
+    "emitWarning",
+    "generateExisting",
+    "generateExistingOnPolicyUpdate",
+    "mutateExistingOnPolicyUpdate",
+    "schemaValidation",
+    "useServerSideApply",
+    "validationFailureAction",
+    "validationFailureActionOverrides",
+    "webhookTimeoutSeconds",
+];
 const RULE_FIELDS: [&str; 8] =
     ["name", "match", "exclude", "context", "preconditions", "mutate", "skipBackgroundRequests", "reportProperties"];
 const NOT_MUTATIONS: [&str; 3] = ["validate", "generate", "verifyImages"];
@@ -33,19 +58,31 @@ const MOST_RULES: usize = 100;
 type Refusal = (&'static str, String);
 
 /// `namespace` is that of a `Policy`.
-pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
-    let spec = &draft.original.value["spec"];
-    let mut parsed = ParsedOriginal::default();
-    if let Err(why) = check_policy(draft.original.kind(), spec) {
-        parsed.rules.push((String::new(), "spec".into()));
-        parsed.refuse(0, "", &why);
-        return parsed;
+pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>, exceptions: &[Manifest]) -> ParsedOriginal {
+    let original = draft.original;
+    let spec = &original.value["spec"];
+    if let Err(why) = check_policy(spec) {
+        return ParsedOriginal::refused(&why);
     }
+    let mut parsed = ParsedOriginal::default();
+    let name =
+        namespace.map_or_else(|| original.name().to_owned(), |namespace| format!("{namespace}/{}", original.name()));
+    let exceptions = PolicyExceptions::of(&name, &original.value, exceptions);
+    let is_repeated = !autogen::controllers(&original.value).is_empty();
+    let mut for_pods = Vec::new();
     let mut for_jobs = Vec::new();
     let mut for_cron_jobs = Vec::new();
     for (index, rule) in items(&spec["rules"]).iter().enumerate() {
         let path = format!("spec.rules[{index}]");
         parsed.rules.push((name_of(rule).to_owned(), path.clone()));
+        if namespace.is_none()
+            && let Some(change) = generate::clone_into_namespaces(rule)
+        {
+            let outcome = generate::parts(rule, index, change, &exceptions)
+                .and_then(|parts| parsed.follow(parts).map_err(|why| ("", why)));
+            outcome.unwrap_or_else(|(field, why)| parsed.refuse(index, field, &why));
+            continue;
+        }
         if let Some(other) = NOT_MUTATIONS.iter().find(|field| is_unset(&rule["mutate"]) && !is_unset(&rule[field])) {
             draft.note(&path, format!("rule {:?} is passed over, since {other} stays with Kyverno", name_of(rule)));
             continue;
@@ -53,8 +90,20 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
         let outcome = matching::subjects(&rule["match"]).map_err(|why| ("match", why)).and_then(|subjects| {
             note_kinds(draft, &path, &subjects);
             subjects.0.into_iter().try_for_each(|subject| {
-                let parts = read_rule(rule, index, subject, namespace, &mut parsed.variables)?;
+                let within = exceptions
+                    .scope_left_by(rule, subject)
+                    .and_then(|left| left.and(PeerScope::of_namespaces(namespace.as_slice())?));
+                let parts = read_rule(rule, index, subject, &within.map_err(|why| ("", why))?, &mut parsed.variables)?;
+                for part in &parts {
+                    if is_repeated || !subject.is_pod() {
+                        autogen::check_unread(&for_pods, part, &parsed.variables).map_err(|why| ("", why))?;
+                    }
+                    if !subject.is_pod() {
+                        autogen::check_unchanged(&for_pods, part).map_err(|why| ("", why))?;
+                    }
+                }
                 match subject.0 {
+                    Kind::POD => for_pods.extend(parts.clone()),
                     Kind::CRON_JOB => {
                         for_cron_jobs.extend(parts);
                         return Ok(());
@@ -75,14 +124,21 @@ pub fn read(draft: &mut Draft<'_>, namespace: Option<&str>) -> ParsedOriginal {
     if !parsed.parts.is_empty() && !fails_open {
         draft.note("spec.failurePolicy", "it was fail-closed, and the result is fail-open; see webhook.failurePolicy");
     }
+    if !parsed.parts.is_empty() {
+        draft.note_once("Kyverno leaves its own namespace alone; leave it out in namespaceSelector, or in the chart's excludeNamespaces");
+        if exceptions.is_input_without_any {
+            draft.note_once(
+                "the input has no PolicyException; if the cluster has some, add them, or their pods get the policy",
+            );
+        }
+    }
     parsed
 }
 
-fn check_policy(kind: &str, spec: &Value) -> OrRefusal<()> {
-    let mutations = items(&spec["rules"]).iter().filter(|rule| !is_unset(&rule["mutate"])).count();
-    if kind.ends_with("MutatingPolicy") {
-        Err("it is written in CEL; write a policy by hand".into())
-    } else if !(1..=MOST_RULES).contains(&items(&spec["rules"]).len()) {
+fn check_policy(spec: &Value) -> OrRefusal<()> {
+    let is_converted = |rule: &&Value| !is_unset(&rule["mutate"]) || generate::clone_into_namespaces(rule).is_some();
+    let mutations = items(&spec["rules"]).iter().filter(is_converted).count();
+    if !(1..=MOST_RULES).contains(&items(&spec["rules"]).len()) {
         Err(format!("rules must be a list of 1 to {MOST_RULES}; mend or split the policy"))
     } else if mutations == 0 {
         Ok(())
@@ -91,6 +147,7 @@ fn check_policy(kind: &str, spec: &Value) -> OrRefusal<()> {
     } else if spec["admission"] == false {
         Err("admission: false changes only existing objects; keep it with Kyverno".into())
     } else {
+        only_fields(spec, &POLICY_FIELDS)?;
         only_fields(&spec["webhookConfiguration"], &["failurePolicy", "timeoutSeconds"])
     }
 }
@@ -120,7 +177,7 @@ fn read_rule(
     rule: &Value,
     index: usize,
     subject: MatchedKind,
-    namespace: Option<&str>,
+    within: &PeerScope,
     variables: &mut Vec<Variable>,
 ) -> Result<Vec<assemble::ChangeGroup>, Refusal> {
     only_fields(rule, &RULE_FIELDS).map_err(|why| ("", why))?;
@@ -129,9 +186,11 @@ fn read_rule(
     context.add_context(&rule["context"]).map_err(|why| ("context", why))?;
     let changes = mutation(&rule["mutate"], &mut context).map_err(|why| ("mutate", why))?;
     let asked = preconditions::read(&rule["preconditions"], &context).map_err(|why| ("preconditions", why))?;
+    let changes = asked.as_defaults(changes).map_err(|why| ("preconditions", why))?;
+    let mut conditions = changes.iter().flat_map(|change| [&change.pod, &change.container]).chain([&asked.pod]);
+    conditions.try_for_each(|condition| subject.check_reading(condition)).map_err(|why| ("", why))?;
     let parts_in = |scope: PeerScope| {
-        let scope =
-            PeerScope::of_namespaces(namespace.as_slice())?.and(scope)?.and(PeerScope::of(asked.pod.clone()))?;
+        let scope = within.clone().and(scope)?.and(PeerScope::of(asked.pod.clone()))?;
         assemble::parts(index, &scope, &changes)
     };
     let parts = scopes.into_iter().map(parts_in).collect::<OrRefusal<Vec<_>>>().map_err(|why| ("", why))?.concat();
@@ -143,6 +202,9 @@ fn read_rule(
 
 fn mutation(mutate: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldChange>> {
     only_fields(mutate, &[&PATCHES[..], &["foreach", "mutateExistingOnPolicyUpdate"]].concat())?;
+    if !is_unset(&mutate["foreach"]) && PATCHES.iter().any(|field| !is_unset(&mutate[field])) {
+        return Err("it has both foreach and a patch; give each a rule of its own".into());
+    }
     let mut changes = if is_unset(&mutate["foreach"]) { patch(mutate, context)? } else { Vec::new() };
     for each in items(&mutate["foreach"]) {
         changes.extend(for_each(each, context)?);
@@ -173,13 +235,18 @@ fn for_each(each: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldC
     let prefix = format!("{}spec.", context.pod_prefix());
     let named = list.trim_end_matches("||`[]`").trim_end_matches("[]").strip_prefix(&prefix).unwrap_or_default();
     let lists = Vec::from_iter(named.trim_start_matches('[').trim_end_matches(']').split(',').map(str::to_owned));
+    if lists == ["volumes"]
+        && let Some(change) = empty_dirs::size_limit(each, context.subject)
+    {
+        return Ok(vec![change]);
+    }
     if !lists.iter().all(|list| every_in(list).is_some()) {
         return Err(format!("foreach goes over {}, and a policy only over containers; name each entry", each["list"]));
     }
     context.lists.clone_from(&lists);
     context.add_context(&each["context"])?;
     let asked = preconditions::read(&each["preconditions"], context)?;
-    let changes = patch(each, context)?;
+    let changes = asked.as_defaults(patch(each, context)?)?;
     context.lists.clear();
     // What is not for the element is done if there is any element.
     let has_one = || match (&asked.container.any, lists.iter().any(|list| list == "containers")) {
@@ -193,7 +260,11 @@ fn for_each(each: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldC
     };
     let narrowed = |change: FieldChange| {
         let change = change.for_pods(&asked.pod)?;
-        if change.path.reaches_every() { change.for_containers(&asked.container) } else { change.for_pods(&has_one()?) }
+        if change.path.reaches_every() {
+            change.for_containers(&asked.container)?.as_default_if_absent()
+        } else {
+            change.for_pods(&has_one()?)
+        }
     };
     changes.into_iter().map(narrowed).collect()
 }

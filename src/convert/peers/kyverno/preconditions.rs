@@ -2,19 +2,74 @@
 
 use serde_json::{Value, json};
 
-use super::OrRefusal;
 use super::expression::{RuleContext, Term, unknown, whole};
-use crate::convert::peers::change::{every_in, nest};
+use super::{OrRefusal, filters};
+use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in, nest};
 use crate::convert::peers::condition::{PodCondition, pattern};
-use crate::convert::peers::scope::only_fields;
+use crate::convert::peers::scope::{only_fields, only_fields_in_each};
 use crate::merge::glob;
-use crate::pod::{is_map_field, is_unset, items, text};
+use crate::pod::{Quantity, is_map_field, is_quantity_field, is_unset, items, text};
 
 /// What a rule's preconditions ask of the pod and of a container. Both must hold.
 pub struct Preconditions {
     pub pod: PodCondition,
     /// The condition on the element of a `foreach`.
     pub container: PodCondition,
+    /// One more that must hold.
+    missing: Option<MissingTest>,
+}
+
+/// `{{ FIELD || 'word' }}` equals `word`, which holds where the field is absent or has that very value.
+struct MissingTest {
+    steps: Vec<String>,
+    of_element: bool,
+    word: String,
+}
+
+impl MissingTest {
+    fn of(entry: &Value, context: &RuleContext<'_>) -> Option<Self> {
+        let (steps, of_element, default) = field(whole(text(&entry["key"]))?, context).ok()?;
+        let word = entry["value"]
+            .as_str()
+            .filter(|word| !word.is_empty() && !glob::is_glob(word) && default.is_some_and(|it| it == *word))?;
+        matches!(text(&entry["operator"]), "Equals" | "Equal").then(|| Self {
+            steps,
+            of_element,
+            word: word.to_owned(),
+        })
+    }
+}
+
+impl Preconditions {
+    /// Under a test for a missing value, a change that sets just that value is a default.
+    pub fn as_defaults(&self, changes: Vec<FieldChange>) -> OrRefusal<Vec<FieldChange>> {
+        let Some(MissingTest { steps, of_element, word }) = &self.missing else { return Ok(changes) };
+        let is_at_it = |path: &FieldPath| {
+            if *of_element { path.reaches_every() && path.0[3..] == *steps } else { path.0 == *steps }
+        };
+        let (change, value) = match &changes[..] {
+            [change @ FieldChange { action: FieldAction::Set(value), path, .. }] if is_at_it(path) => (change, value),
+            _ => {
+                return Err(format!(
+                    "it holds when {} is {word:?} or absent, and changes more than that field; exclude the other values instead",
+                    steps.join(".")
+                ));
+            }
+        };
+        let default =
+            FieldChange { action: FieldChange::unless_present(&change.path, value.clone())?.action, ..change.clone() };
+        let is_an_amount = matches!(&steps[..], [.., side, _] if is_quantity_field(side));
+        if is_an_amount && Quantity::of(&word.as_str().into()).is_none() || value == word {
+            return Ok(vec![default]);
+        }
+        let has_the_word = PodCondition::one_of([nest(steps, word.as_str().into())]);
+        let replacement = if *of_element {
+            change.clone().for_containers(&has_the_word)
+        } else {
+            change.clone().for_pods(&has_the_word)
+        };
+        Ok(vec![replacement?, default])
+    }
 }
 
 /// A condition, and whether it is about the element of a `foreach`.
@@ -25,10 +80,22 @@ pub fn read(preconditions: &Value, context: &RuleContext<'_>) -> OrRefusal<Preco
         only_fields(preconditions, &["any", "all"])?;
     }
     let all = if preconditions.is_array() { preconditions } else { &preconditions["all"] };
+    [all, &preconditions["any"]]
+        .into_iter()
+        .try_for_each(|list| only_fields_in_each(list, &["key", "operator", "value", "message"]))?;
+    let mut all = Vec::from_iter(items(all));
+    let mut any = Vec::from_iter(items(&preconditions["any"]));
+    if any.len() == 1 {
+        all.append(&mut any);
+    }
+    let missing = all
+        .iter()
+        .position(|entry| MissingTest::of(entry, context).is_some())
+        .and_then(|position| MissingTest::of(all.remove(position), context));
     let tests =
-        |list: &Value| items(list).iter().map(|entry| test(entry, context)).collect::<OrRefusal<Vec<ParsedTest>>>();
+        |list: Vec<&Value>| list.into_iter().map(|entry| test(entry, context)).collect::<OrRefusal<Vec<ParsedTest>>>();
     let mut all = tests(all)?;
-    let any = tests(&preconditions["any"])?;
+    let any = tests(any)?;
     if let Some((_, of_element)) = any.first() {
         if any.iter().any(|(_, other)| other != of_element) {
             return Err("any mixes conditions on the pod and on the element; split the rule".into());
@@ -38,7 +105,7 @@ pub fn read(preconditions: &Value, context: &RuleContext<'_>) -> OrRefusal<Preco
     let about = |wanted: bool| {
         PodCondition::all(all.iter().filter(|(_, it)| *it == wanted).map(|(condition, _)| Ok(condition.clone())))
     };
-    Ok(Preconditions { pod: about(false)?, container: about(true)? })
+    Ok(Preconditions { pod: about(false)?, container: about(true)?, missing })
 }
 
 fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
@@ -53,12 +120,29 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
     }
     let counted = expression.strip_suffix("length(@)").and_then(|list| list.trim_end().strip_suffix('|'));
     if let Some(list) = counted.or_else(|| expression.strip_prefix("length(")?.strip_suffix(')')) {
-        let (steps, of_element, _) = field(list, context)?;
+        let (filter, list) =
+            filters::split(list).map_or((None, list.to_owned()), |(filter, list)| (Some(filter), list));
+        let (steps, of_element, default) = field(&list, context).map_err(|_| unknown_test(key))?;
         let present = PodCondition::one_of([nest(&steps, "*".into())]);
+        let fitting = match filter {
+            Some(filter) => PodCondition::one_of(
+                filters::entry_condition(filter, context)
+                    .map_err(|why| format!("in {key}, {why}"))?
+                    .any
+                    .into_iter()
+                    .map(|entry| nest(&steps, json!([entry]))),
+            ),
+            None => present.clone(),
+        };
+        // With no default, a missing list is an error, and the rule does nothing.
+        let readable =
+            if default.is_some() || steps.ends_with(&["containers".into()]) { PodCondition::always() } else { present };
         return match (operator, value.as_i64().or_else(|| text(value).parse().ok())) {
-            ("GreaterThan" | "NotEquals", Some(0)) | ("GreaterThanOrEquals", Some(1)) => Ok((present, of_element)),
-            ("Equals" | "LessThanOrEquals", Some(0)) | ("LessThan", Some(1)) => Ok((present.not()?, of_element)),
-            _ => Err(format!("it counts {list}, and a fragment can only ask whether there is any; use match")),
+            ("GreaterThan" | "NotEquals", Some(0)) | ("GreaterThanOrEquals", Some(1)) => Ok((fitting, of_element)),
+            ("Equals" | "LessThanOrEquals", Some(0)) | ("LessThan", Some(1)) => {
+                Ok((fitting.not()?.and(readable)?, of_element))
+            }
+            _ => Err(format!("{key} counts entries, and a fragment can only ask whether there is any; use match")),
         };
     }
     let (is_negated, values) = match (operator, value) {
@@ -73,13 +157,24 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
             ));
         }
     };
-    if expression.starts_with("request.operation")
-        && context.terms(expression)?.first() == Some(&Term::Path(vec!["request".into(), "operation".into()]))
-    {
-        let lists_creation = values.iter().any(|value| glob::fits(text(value), "CREATE"));
-        return Ok((PodCondition::constant(lists_creation != is_negated), false));
+    if let Some(known) = filters::constant(expression, context) {
+        let is_listed =
+            values.iter().any(|value| *value == known || known.is_string() && glob::fits(text(value), text(&known)));
+        // Kyverno's operators differ on whether the text "true" equals true.
+        if values.iter().any(|value| value.is_string() != known.is_string()) {
+            return Err(unknown_test(key));
+        }
+        return Ok((PodCondition::constant(is_listed != is_negated), false));
     }
-    let (steps, of_element, default) = field(expression, context)?;
+    let (steps, of_element, default) =
+        field(expression, context).map_err(|why| if why == unknown(expression) { unknown_test(key) } else { why })?;
+    if is_negated
+        && default.as_ref().is_some_and(|default| default.is_string() && !is_unset(default) && values.contains(default))
+    {
+        // An absent field counts as one of the values, so the test is that of a field with no default.
+        let equal = PodCondition::some(values.iter().map(|value| equals(&steps, None, value, context)))?;
+        return Ok((equal.not()?.and(PodCondition::one_of([nest(&steps, "?*".into())]))?, of_element));
+    }
     let equal = PodCondition::some(values.iter().map(|value| equals(&steps, default.as_ref(), value, context)))?;
     // With no default, a missing field is an error, and the rule does nothing.
     let readable = if default.is_some() || steps.ends_with(&["namespace".into()]) {
@@ -88,6 +183,15 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
         PodCondition::one_of([nest(&steps, "*".into())])
     };
     Ok((if is_negated { equal.not()?.and(readable)? } else { equal }, of_element))
+}
+
+fn unknown_test(key: &str) -> String {
+    if key.contains("userInfo") {
+        return unknown(key);
+    }
+    format!(
+        "the condition {key:?} is more than a fragment can say; write it as match or exclude, or select the pods by a label"
+    )
 }
 
 /// The steps in the pod or in the element, which of the two it is, and the value for when it is absent.

@@ -18,7 +18,18 @@ pub fn to_registry(to: &str) -> Vec<Value> {
 pub fn read(written: &str, list: &str) -> OrRefusal<Vec<Value>> {
     let packed = written.replace([' ', '\n'], "");
     let part = |name: &str| format!("{{{{images.{list}.\"{{{{element.name}}}}\".{name}}}}}");
-    let by_parts = packed.strip_suffix(&format!("/{}:{}", part("path"), part("tag"))).map(to_registry);
+    let without_host = format!("/{}:{}", part("path"), part("tag"));
+    let with_host = [
+        format!("/{}{without_host}", part("registry")),
+        format!("/{}", part("reference")),
+        format!("/{}", part("referenceWithTag")),
+        "/{{element.image}}".to_owned(),
+    ];
+    let keeping_host = with_host
+        .iter()
+        .find_map(|rest| packed.strip_suffix(rest))
+        .map(|to| vec![json!({"from": "*", "to": to, "keepHost": true})]);
+    let by_parts = keeping_host.or_else(|| packed.strip_suffix(&without_host).map(to_registry));
     let rules = by_parts.or_else(|| by_function(&whole(&packed)?.replace("'{{element.image}}'", "element.image")));
     rules
         .filter(|rules| !json!(rules).to_string().contains("{{"))
