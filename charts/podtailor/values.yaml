@@ -50,12 +50,16 @@ extraEnv: []
 #   kubernetes.io/os: linux
 
 affinity: {}
-tolerations: []
+# Kubernetes would leave a replica on a lost node for five minutes, during which pods could miss their policies.
+tolerations:
+  - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+  - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
 # Spread by preference only, so that one node can hold every replica.
-# An entry with no labelSelector selects podtailor's pods.
+# An entry with no labelSelector selects podtailor's pods. Counting the old pods of an upgrade too could put all the
+# new ones on one node.
 topologySpreadConstraints:
-  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
-  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
 priorityClassName: ""
 podLabels: {}
 podAnnotations: {}

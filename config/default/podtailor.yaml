@@ -337,11 +337,22 @@ spec:
       enableServiceLinks: false
       nodeSelector:
         kubernetes.io/os: linux
+      tolerations:
+        - effect: NoExecute
+          key: node.kubernetes.io/not-ready
+          operator: Exists
+          tolerationSeconds: 10
+        - effect: NoExecute
+          key: node.kubernetes.io/unreachable
+          operator: Exists
+          tolerationSeconds: 10
       topologySpreadConstraints:
         - labelSelector:
             matchLabels:
               app.kubernetes.io/component: operator
               app.kubernetes.io/name: podtailor
+          matchLabelKeys:
+          - pod-template-hash
           maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
@@ -349,6 +360,8 @@ spec:
             matchLabels:
               app.kubernetes.io/component: operator
               app.kubernetes.io/name: podtailor
+          matchLabelKeys:
+          - pod-template-hash
           maxSkew: 1
           topologyKey: topology.kubernetes.io/zone
           whenUnsatisfiable: ScheduleAnyway

@@ -5,7 +5,8 @@
 data:
   resource.customizations.health.podtailor.dev_Environment: &check |
     if obj.spec ~= nil and obj.spec.suspend == true then
-      return {status = "Suspended", message = "spec.suspend is true"}
+      -- A sync wave waits for ever on Suspended, so not even the commit that resumes it would be applied.
+      return {status = "Healthy", message = "Suspended: spec.suspend is true"}
     end
 
     -- A condition of an earlier generation says nothing about this one.

@@ -1,5 +1,6 @@
 # A policy and a workload in one Argo CD Application. The policy is in an earlier wave, so the Deployment is applied
-# only once the policy is healthy. That needs the checks in argocd-cm.yaml.
+# only once the policy is healthy. That needs the checks in argocd-cm.yaml. What the policy names or copies belongs in
+# the wave -2, and podtailor itself in -3.
 apiVersion: podtailor.dev/v1alpha1
 kind: PodDefaults
 metadata:

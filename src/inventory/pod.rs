@@ -58,6 +58,8 @@ pub struct NotReadyDetail {
     /// The name of the pod's scheduler, for as long as that has said nothing about the pod.
     pub silent_scheduler: Option<Arc<str>>,
     pub nominated_node: Option<Box<str>>,
+    /// Its node, while the pod runs.
+    pub node: Option<Box<str>>,
     pub claims: Box<[Box<str>]>,
     /// A readiness gate that is not true, and since when all the containers are ready.
     pub readiness_gate: Option<(Box<str>, Timestamp)>,
@@ -250,6 +252,13 @@ impl SlimPod {
 }
 
 impl ContainerStatus {
+    /// In this run or the one before.
+    pub fn has_exited_with_an_error(&self) -> bool {
+        let exit =
+            if let ContainerState::Terminated(exit) = &self.state { Some(exit) } else { self.last_exit.as_ref() };
+        exit.is_some_and(|exit| exit.code != 0)
+    }
+
     pub fn running_since(&self) -> Option<Timestamp> {
         if let ContainerState::Running { since } = self.state { since } else { None }
     }

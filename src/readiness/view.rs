@@ -13,6 +13,9 @@ use crate::inventory::{
     WorkloadDetail,
 };
 
+/// A pod that is still there so long after its grace period is stuck, and no longer about to leave.
+const OVERDUE: SignedDuration = SignedDuration::from_secs(60);
+
 pub(super) struct WorkloadView<'a> {
     pub workload: &'a Workload,
     now: Timestamp,
@@ -22,10 +25,10 @@ pub(super) struct WorkloadView<'a> {
     /// Both lists are in name order, so that a message keeps naming the same pod.
     pub current_pods: Vec<&'a SlimPod>,
     pub old_pods: Vec<&'a SlimPod>,
-    /// Whether a pod of any revision is being deleted.
-    pub has_terminating_pod: bool,
+
     /// Answers about the whole workload, which the search would otherwise work out again for each of its pods.
     pub is_advancing: OnceCell<bool>,
+    has_leaving_pod: OnceCell<bool>,
     pub distinct_old_pods: OnceCell<Vec<&'a SlimPod>>,
 
     /// The events, by the name of the object that they are about.
@@ -60,7 +63,7 @@ impl<'a> WorkloadView<'a> {
             current_replica_set,
             current_pods,
             old_pods,
-            has_terminating_pod: evidence.pods.iter().any(|pod| pod.meta.deleting),
+            has_leaving_pod: OnceCell::new(),
             is_advancing: OnceCell::new(),
             distinct_old_pods: OnceCell::new(),
             events,
@@ -75,6 +78,12 @@ impl<'a> WorkloadView<'a> {
             self.next_change.set(Some(self.next_change.get().map_or(end, |earlier| earlier.min(end))));
         }
         self.now >= end
+    }
+
+    /// Whether a pod of any revision is being deleted, and is not overdue.
+    pub fn has_leaving_pod(&self) -> bool {
+        let is_leaving = |pod: &SlimPod| pod.deletion_due().is_some_and(|due| !self.has_passed(OVERDUE, due));
+        *self.has_leaving_pod.get_or_init(|| self.pods().any(is_leaving))
     }
 
     pub fn next_change(&self) -> Option<Timestamp> {

@@ -52,7 +52,7 @@ pub async fn argo_cd_health_check_follows_real_statuses(t: &Sandbox) -> Result<(
     let (status, message) = health(t, &t.get("Environment", "app").await?).await?;
     ensure!(status == "Degraded" && message.starts_with("BackoffLimitExceeded: "), "{status}: {message}");
     let suspended = t.patch("Environment", "app", json!({"spec": {"suspend": true}})).await?;
-    assert_eq!(health(t, &suspended).await?.0, "Suspended");
+    assert_eq!(health(t, &suspended).await?, ("Healthy".into(), "Suspended: spec.suspend is true".into()));
 
     let policy = t.apply_policy("team", json!({"template": {"metadata": {"labels": {"team": "red"}}}})).await?;
     assert_eq!(health(t, &t.get("PodDefaults", &policy).await?).await?.0, "Healthy");

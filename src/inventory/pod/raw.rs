@@ -11,7 +11,7 @@ use super::{
     PodPhase, Protocol, RareFields, SlimPod, Unscheduled, is_start_failure,
 };
 use crate::api::Selector;
-use crate::inventory::meta::{RawConditions, RawMeta, RawParts, name, within};
+use crate::inventory::meta::{NAME_LIMIT, RawConditions, RawMeta, RawParts, name, within};
 use crate::inventory::{Condition, Meta, Timestamp, Toleration, message};
 use crate::pod::abridged;
 
@@ -241,6 +241,11 @@ impl RawPodSpec {
             scheduling_gate: self.scheduling_gates.iter().flatten().find_map(|gate| gate.name.clone()),
             silent_scheduler: is_unseen.then(|| self.scheduler_name.as_deref().unwrap_or("default-scheduler").into()),
             nominated_node: status.nominated_node_name.clone().filter(|node| !node.is_empty()),
+            node: self
+                .node_name
+                .as_deref()
+                .filter(|_| status.phase == Some(PodPhase::Running))
+                .map(|node| abridged(node, NAME_LIMIT).into()),
             claims: claims.take(MOST_CLAIMS).collect(),
             readiness_gate: closed
                 .zip(conditions.find("ContainersReady", "True").and_then(|it| it.last_transition_time)),

@@ -27,6 +27,7 @@ pub enum Cause {
     RolloutDeadlock,
     VolumeNotReady,
     Unschedulable,
+    NodeLost,
     PodRejected,
     SandboxFailed,
     ImagePullFailed,
@@ -39,13 +40,14 @@ pub enum Cause {
 }
 
 /// The first row that finds something is reported.
-const CAUSES: [(Cause, Search); 15] = [
+const CAUSES: [(Cause, Search); 16] = [
     (Cause::InvalidPod, Search::Workload(creation::invalid_pod)),
     (Cause::InvalidImageName, Search::EachPod(container::invalid_image_name)),
     (Cause::FailedCreate, Search::Workload(creation::failed_create)),
     (Cause::RolloutDeadlock, Search::Workload(placement::rollout_deadlock)),
     (Cause::VolumeNotReady, Search::EachPod(volume::not_ready)),
     (Cause::Unschedulable, Search::EachPod(placement::unschedulable)),
+    (Cause::NodeLost, Search::Workload(placement::node_lost)),
     (Cause::PodRejected, Search::Workload(pod::rejected)),
     (Cause::SandboxFailed, Search::EachPod(placement::sandbox_failed)),
     (Cause::ImagePullFailed, Search::EachPod(container::image_pull_failed)),
@@ -122,7 +124,7 @@ fn stuck_on_old_pod(view: &WorkloadView<'_>) -> Option<Clue> {
         _ => false,
     };
     // With `podManagementPolicy: Parallel` broken pods are replaced too, one after another.
-    let is_moving = view.has_terminating_pod || view.suspects().any(|pod| !pod.ready);
+    let is_moving = view.has_leaving_pod() || view.suspects().any(|pod| !pod.ready);
     if !waits_for_old_pods || is_moving {
         return None;
     }

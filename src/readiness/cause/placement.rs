@@ -19,7 +19,7 @@ const LIST_TAINTS: &str = "kubectl get nodes -o custom-columns=NAME:.metadata.na
 
 pub(super) fn rollout_deadlock(view: &WorkloadView<'_>) -> Option<Clue> {
     let max_unavailable = spent_budget(view)?;
-    if view.has_terminating_pod || is_advancing(view) {
+    if view.has_leaving_pod() || is_advancing(view) {
         return None;
     }
     view.suspects().find_map(|pod| {
@@ -106,7 +106,7 @@ enum Obstacle {
 pub(super) fn unschedulable(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {
     let Some(refusal) = &pod.unscheduled else { return unanswered(view, pod) };
     let room_is_coming = ordinary::coming_node(view, pod).is_some()
-        || (view.has_terminating_pod && view.workload.kind() != Kind::JOB)
+        || (view.has_leaving_pod() && view.workload.kind() != Kind::JOB)
         || (is_advancing(view) && blocker(view, pod).is_some());
     let taints = || refusal.blames_unnamed_taints().then(|| format!(" ({})", untolerated(view, refusal)));
     let what = || format!("pod {} cannot be scheduled{}", pod.meta.name, taints().unwrap_or_default());
@@ -134,6 +134,23 @@ fn untolerated(view: &WorkloadView<'_>, pod: &Unscheduled) -> String {
     let more = (blamed.len() > NAMED_TAINTS).then(|| format!("and {} more", blamed.len() - NAMED_TAINTS));
     let named = blamed.iter().take(NAMED_TAINTS).map(ToString::to_string).chain(more).join(", ");
     format!("it does not tolerate {named}")
+}
+
+/// The clue has no site, because nothing in a pod is to blame for its node.
+pub(super) fn node_lost(view: &WorkloadView<'_>) -> Option<Clue> {
+    let holds_the_workload = |pod: &&SlimPod| match &view.workload.detail {
+        // A pod's successor needs its name or its node.
+        WorkloadDetail::StatefulSet(_) | WorkloadDetail::DaemonSet(_) => true,
+        WorkloadDetail::Deployment(deployment) if view.old_pod(&pod.meta.name).is_some() => {
+            deployment.strategy == Strategy::Recreate
+        }
+        _ => pod.is_active(),
+    };
+    let pod = view.pods().filter(|pod| pod.is_on_a_lost_node()).find(holds_the_workload)?;
+    let (name, node) = (&pod.meta.name, pod.not_ready.as_ref()?.node.as_ref()?);
+    Some(Clue::new(format!(
+        "pod {name} is on the node {node}, which is not Ready; bring the node back, or delete it if it is gone for good"
+    )))
 }
 
 pub(super) fn sandbox_failed(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> {

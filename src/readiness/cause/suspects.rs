@@ -225,7 +225,7 @@ impl Site {
             Cause::ProbeFailed => (PROBES, 1),
             Cause::ReadinessGate => (GATES, 1),
             // The sites of these causes are complete already. An old pod's site was read with that pod's own cause.
-            Cause::InvalidImageName | Cause::HeldBySidecar | Cause::StuckOnOldPod => return self,
+            Cause::InvalidImageName | Cause::NodeLost | Cause::HeldBySidecar | Cause::StuckOnOldPod => return self,
         };
         for (phrase, reading) in phrases.iter().filter(|(phrase, _)| message.contains(phrase)).take(most) {
             self.suspects.extend(message.split(phrase).skip(1).flat_map(|rest| reading.of(rest)));

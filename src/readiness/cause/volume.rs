@@ -26,7 +26,7 @@ pub(super) fn not_ready(view: &WorkloadView<'_>, pod: &SlimPod) -> Option<Clue> 
     }
     let event = standing_failure(view, pod)?;
     let is_moving =
-        || view.has_terminating_pod || event.first_seen.is_some_and(|first| !view.has_passed(DETACHING, first));
+        || view.has_leaving_pod() || event.first_seen.is_some_and(|first| !view.has_passed(DETACHING, first));
     let origin = pod.origin_of(record::VOLUMES, |name| event.message.contains(&format!("volume {name:?}")));
     (!(is_attached_elsewhere(event) && is_moving())).then(|| Clue::from_event(what() + &origin, event))
 }

@@ -106,7 +106,7 @@ fn running(since: i64) -> Value {
 }
 
 fn deleting() -> Value {
-    json!({"metadata": {"deletionTimestamp": time(900)}})
+    json!({"metadata": {"deletionTimestamp": time(NOW)}})
 }
 
 fn records<'a, T: Deserialize<'a>>(objects: &'a [Value], kind: &str) -> Vec<std::sync::Arc<T>> {

@@ -92,3 +92,22 @@ fn refused_pod_is_history_once_its_successor_is_queued() {
     assert_eq!(verdict_at(200, &set, std::slice::from_ref(&refused)).reason, "PodRejected");
     assert_eq!(verdict_at(200, &set, &[refused, pod("b", &set, 2).with(gated)]).reason, "Queued");
 }
+
+#[test]
+fn pod_on_a_silent_node_is_a_cause_that_names_the_node() {
+    let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 1})));
+    let marked = container(json!({"ready": true, "state": running(200)})).with(condition("Ready", "False", "", ""));
+    let lost = pod("web-0", &set, 2)
+        .with(marked)
+        .with(json!({"spec": {"nodeName": "rack-7"}, "status": {"phase": "Running"}}));
+    let verdict = verdict_at(NOW, &set, &[lost]);
+    assert!(verdict.reason == "NodeLost" && verdict.message.contains("rack-7"), "{verdict:?}");
+}
+
+#[test]
+fn pod_is_about_to_make_room_until_a_minute_after_its_grace_period() {
+    let set = workload(Kind::STATEFUL_SET).with(status(json!({"replicas": 2})));
+    let leaving = pod("web-1", &set, 2).with(json!({"metadata": {"deletionTimestamp": time(300)}}));
+    let pods = [pod("web-0", &set, 2).with(unscheduled()), leaving];
+    assert_eq!([359, 360].map(|second| verdict_at(second, &set, &pods).reason), ["RollingOut", "Unschedulable"]);
+}
