@@ -7131,6 +7131,9 @@ spec:
                           format: date-time
                           nullable: true
                           type: string
+                        crashed:
+                          description: Whether a pod of this restart has crashed with the edit, and the workload has not been steady since.
+                          type: boolean
                         earlierMark:
                           description: The annotation podtailor.dev/restarted before this step. Putting it back undoes the restart.
                           nullable: true

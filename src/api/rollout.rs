@@ -193,6 +193,9 @@ pub struct Restart {
     /// Whether something other than the edit has held it up since that progress.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hindered: bool,
+    /// Whether a pod of this restart has crashed with the edit, and the workload has not been steady since.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub crashed: bool,
     /// Whether it has run the edit for soakSeconds.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub proved: bool,
@@ -220,6 +223,11 @@ pub enum RestartStep {
 }
 
 impl Restart {
+    /// Whether its owner's next move must not hide what the edit did: a cause counts against it, or a pod has crashed.
+    pub fn is_failing(&self) -> bool {
+        self.cause_since.is_some() || self.crashed
+    }
+
     /// Whether its pods are being replaced, so that it takes one of the `maxConcurrent` turns.
     pub fn is_under_way(&self) -> bool {
         self.passed_over.is_none() && !matches!(self.step, RestartStep::Restarted | RestartStep::Restored)

@@ -84,7 +84,14 @@ fn slips_in(object: &Manifest) -> Vec<FieldProblem> {
     let specs = ["spec.template.spec", "spec.override.spec", "spec.runtime.podspec", "spec.builder.podspec"];
     let annotations = ["spec.template.metadata.annotations", "spec.override.metadata.annotations"];
     let of_specs = specs.into_iter().flat_map(|path| slips::in_pod_spec(at(path), &declared, path));
-    of_specs.chain(annotations.into_iter().flat_map(|path| slips::in_annotations(at(path), &declared, path))).collect()
+    let of_annotations = annotations.into_iter().flat_map(|path| slips::in_annotations(at(path), &declared, path));
+    let listed = |path: &'static str| {
+        items(at(path)).iter().enumerate().map(move |(index, entry)| (entry, format!("{path}[{index}]")))
+    };
+    let of_fragments =
+        listed("spec.match").chain(listed("spec.exclude")).flat_map(|(entry, path)| slips::in_fragment(entry, &path));
+    let of_removals = listed("spec.remove").filter_map(|(entry, path)| slips::in_removal(entry.as_str()?, &path));
+    of_specs.chain(of_annotations).chain(of_fragments).chain(of_removals).collect()
 }
 
 /// What shows only once the policies are accepted.

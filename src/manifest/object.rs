@@ -79,11 +79,12 @@ impl Manifest {
     }
 
     /// Reports each key that is given twice, since one value is lost. Charts do this, and kubectl and Helm let them, so
-    /// it is an error only in podtailor's own resources.
+    /// it is an error only in podtailor's own resources, and where a second `kind` would swallow a whole object.
     fn report_repeats(&self, node: &YamlNode, path: &mut String, findings: &mut Findings) {
         let length = path.len();
         if let Some(first) = node.repeats {
             let (list, outcome) = match self.group() {
+                _ if path == ".kind" => (&mut findings.errors, "put --- between two objects"),
                 api::GROUP => (&mut findings.errors, "keep one"),
                 _ => (&mut findings.notes, "the last one counts"),
             };

@@ -74,7 +74,8 @@ fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>, errors:
         // `file_type` does not follow links, so a link to a parent folder cannot loop.
         if recursive && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             list_folder(&path, recursive, files, errors);
-        } else if path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known)) && !path.is_dir()
+        } else if path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+            && !path.is_dir()
         {
             files.push(path);
         }

@@ -186,7 +186,12 @@ impl<'a> Documents<'a> {
             SyntaxEvent::Map(anchor) => (self.nested(line, Self::map)?, anchor),
             SyntaxEvent::Alias(anchor) => {
                 let content = self.anchored.get(&anchor).cloned().unwrap_or_else(|| {
-                    self.error(line, format!("no value before it has the anchor &{anchor}; quote it if it is text"));
+                    // The name is left out, since it could be the rest of a password.
+                    self.error(
+                        line,
+                        "the * starts an alias, and no value before it has that anchor; quote it if it is text"
+                            .to_owned(),
+                    );
                     NodeContent::Map(Arc::default())
                 });
                 self.within(line, |budget, depth| budget.alias(&content, depth))?;

@@ -19,6 +19,7 @@ use crate::api::{Environment, Kind, PodDefaults, labels};
 use crate::cluster::{
     Api, ContentJudge, Delivery, Failure, RawObject, Sink, Store, Watch, WatchState, Workloads, wait_until,
 };
+use crate::fleet::copies::keys_of_coming_copy;
 use crate::inventory::{EndedJobs, Key, Namespace, Owned, PriorityClass, Reference, ServiceAccount, workload_name};
 use crate::pod::{ConfigMapKeys, LimitRange, ResourceQuota, RuntimeClass};
 use crate::policy::{AcceptedPolicy, PolicySet};
@@ -202,8 +203,14 @@ impl Cache {
     }
 
     /// Calls `work` with what the cluster holds for a pod of that namespace.
-    pub fn within<T>(&self, namespace: &Namespace, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
+    pub fn within<T>(
+        &self,
+        namespace: &Namespace,
+        policies: &PolicySet,
+        work: impl FnOnce(NamespaceFacts<'_>) -> T,
+    ) -> T {
         let kubernetes_minor = *self.kubernetes_minor.read();
+        let stored = |namespace: &str, name: &str| self.config_maps.get(namespace, name);
         work(NamespaceFacts {
             default_priority_class: PriorityClass::default_among(&self.priority_classes.all()),
             namespace,
@@ -211,7 +218,9 @@ impl Cache {
             runtime_classes: &self.runtime_classes.all(),
             quotas: &self.quotas.in_namespace(&namespace.name),
             kubernetes_minor,
-            config_maps: &|name| self.config_maps.get(&namespace.name, name),
+            config_maps: &|name| {
+                stored(&namespace.name, name).or_else(|| keys_of_coming_copy(policies, namespace, name, stored))
+            },
             accounts: &|name| self.accounts.get(&namespace.name, name),
         })
     }

@@ -1,7 +1,7 @@
 //! The fields of a pod that take one of a few words, in the newest Kubernetes that podtailor knows.
 
 /// What holds the field, the field, and its values. Those that gain a value in most releases are left to the API server.
-const ENUMERATIONS: [(&str, &str, &str); 24] = [
+const ENUMERATIONS: [(&str, &str, &str); 25] = [
     ("container", "imagePullPolicy", "Always IfNotPresent Never"),
     ("container", "restartPolicy", "Always OnFailure Never"),
     ("container", "terminationMessagePolicy", "File FallbackToLogsOnError"),
@@ -19,6 +19,7 @@ const ENUMERATIONS: [(&str, &str, &str); 24] = [
     ("securityContext", "procMount", "Default Unmasked"),
     ("securityContext", "supplementalGroupsPolicy", "Merge Strict"),
     ("spec", "dnsPolicy", "ClusterFirst ClusterFirstWithHostNet Default None"),
+    ("spec", "restartPolicy", "Always OnFailure Never"),
     ("tolerations", "effect", "NoSchedule PreferNoSchedule NoExecute"),
     ("tolerations", "operator", "Equal Exists Gt Lt"),
     ("topologySpreadConstraints", "nodeAffinityPolicy", "Honor Ignore"),

@@ -33,6 +33,10 @@ impl ConfigMapKeys {
         Ok(serde_json::from_str::<ConfigMap>(json)?.data.unwrap_or_default())
     }
 
+    pub fn of(keys: &[String]) -> Self {
+        Self::from(BTreeMap::from_iter(keys.iter().map(|key| (KeyHash(hash(key)), IgnoredAny))))
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }

@@ -29,7 +29,8 @@ pub fn among(policies: &[AcceptedPolicy]) -> Vec<PolicyClash<'_>> {
     };
     let scopes: Vec<ScopeRules> = policies.iter().map(of_policy).collect();
     let mut by_field = BTreeMap::<_, Vec<_>>::new();
-    for (index, policy) in policies.iter().enumerate().sorted_by_key(|(_, policy)| policy.precedence()) {
+    let changing_pods = policies.iter().enumerate().filter(|(_, policy)| policy.settings().webhook.enabled);
+    for (index, policy) in changing_pods.sorted_by_key(|(_, policy)| policy.precedence()) {
         for (path, value) in fields_of(policy) {
             by_field.entry((policy.team(), policy.settings().priority, path)).or_default().push((index, value));
         }
@@ -96,7 +97,11 @@ fn fields_of(policy: &AcceptedPolicy) -> Vec<(String, Value)> {
         for note in set.filter(|note| !note.path.ends_with("nodeSelectorTerms")) {
             let is_amount = matches!(note.path.last_entry(), Some(("requests" | "limits", _)));
             let amount = Quantity::of(&note.value).filter(|_| is_amount).map(Value::from);
-            fields.push((format!("spec.{part}.{}", note.path), amount.unwrap_or(note.value)));
+            // Two policies can fill the same text from different sources.
+            let text = note.value.to_string();
+            let variables = policy.rules().variables.iter().filter(|it| text.contains(&format!("$({})", it.name)));
+            let value = json!([amount.unwrap_or(note.value), Vec::from_iter(variables)]);
+            fields.push((format!("spec.{part}.{}", note.path), value));
         }
     }
     fields.extend(policy.rules().images.iter().map(|rule| (format!("spec.images[{}]", rule.from), json!(rule))));

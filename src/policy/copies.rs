@@ -125,6 +125,14 @@ impl AcceptedPolicy {
         self.versions().flat_map(Self::copies)
     }
 
+    /// The entry with the keys of both versions, since pods of the settled spec read the same copy during a rollout.
+    pub fn with_keys_of_both_versions(&self, copy: &PolicyCopy) -> CopyEntry {
+        let sharing =
+            self.all_copies().filter(|it| it.entry.place() == copy.entry.place() && it.copy_name() == copy.copy_name());
+        let keys: Option<Vec<&Vec<String>>> = sharing.map(|it| it.entry.keys.as_ref()).collect();
+        CopyEntry { keys: keys.map(|lists| lists.into_iter().flatten().cloned().collect()), ..copy.entry.clone() }
+    }
+
     /// Whether it is staged, and new content of tracked copies is all that pods would see of the edit.
     pub fn stages_only_content(&self) -> bool {
         let without_content = |version: &Self| {

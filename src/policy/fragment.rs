@@ -76,10 +76,14 @@ pub fn container_fits(fragment: &Value, container: &Value) -> bool {
     fits(fragment, container, FieldPosition { parent: "spec", field: "containers" })
 }
 
-/// The glob of a fragment that names nothing but the namespace.
+/// The glob of a fragment that asks for nothing but the namespace.
 pub fn only_namespace(fragment: &Value) -> Option<&str> {
     let fields = entries(fragment).flat_map(|(_, fields)| entries(fields));
-    if fields.count() == 1 { fragment["metadata"]["namespace"].as_str() } else { None }
+    if fields.filter(|(field, value)| *field != "name" || **value != ANYTHING).count() == 1 {
+        fragment["metadata"]["namespace"].as_str()
+    } else {
+        None
+    }
 }
 
 impl FieldPosition<'_> {

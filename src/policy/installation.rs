@@ -94,9 +94,10 @@ impl Installation {
 /// Whether `match`, `exclude` or a condition keeps out every pod of the namespace.
 fn rules_out_every_pod(policy: &AcceptedPolicy, namespace: &Namespace) -> bool {
     let rules = policy.rules();
-    let fits =
-        |fragment: &Value| fragment::only_namespace(fragment).map(|pattern| glob::fits(pattern, &namespace.name));
-    rules.r#match.as_ref().is_some_and(|all| all.iter().all(|fragment| fits(fragment) == Some(false)))
-        || rules.exclude.iter().any(|fragment| fits(fragment) == Some(true))
+    let fits = |pattern: &str| glob::fits(pattern, &namespace.name);
+    let is_for_others =
+        |fragment: &Value| fragment["metadata"]["namespace"].as_str().is_some_and(|pattern| !fits(pattern));
+    rules.r#match.as_ref().is_some_and(|all| all.iter().all(is_for_others))
+        || rules.exclude.iter().any(|fragment| fragment::only_namespace(fragment).is_some_and(fits))
         || policy.conditions().any(|condition| conditions::rules_out(condition, namespace))
 }

@@ -110,9 +110,15 @@ fn misspelt_test_is_not_passed_over() {
         (sound.replace("kind: Test", "kind: Tset"), "did you mean \"Test\""),
         (sound.replace(".dev", ".io"), "a Test has"),
         (sound.clone() + "[", "other.yaml:"),
+        (sound.replace("kind: Test", "Kind: Test"), "other.yaml:"),
+        (sound.clone() + "apiVersion: v1\nkind: Service\n", "put --- between"),
     ] {
         run_in(
-            &[("shop.yaml", &deployment("cart", "")), ("sound.yaml", &sound), ("other.yaml", &wrong)],
+            &[
+                ("shop.yaml", &(pool("a", "namespaces: [lab]", "x") + &deployment("cart", ""))),
+                ("sound.yaml", &sound),
+                ("other.yaml", &wrong),
+            ],
             "podtailor test",
         )
         .assert_refused(words);
@@ -166,6 +172,11 @@ fn lint_tells_errors_from_slips_and_leaves_the_rest_alone() {
             "0 warnings",
         ),
         (deployment("cart", ""), 2, "nothing to check"),
+(of("{spec: {containers: [{name: default, env: [{name: HTTPS_PROXY, value: $(HTTP_PROXY)}, {name: no_proxy, value: $(NO_PROXY)}]}]}}"), 0, "0 warnings"),
+(policy("p", "namespaces: [a], remove: ['containers[defualt].tty']"), 1, "did you mean \"default\""),
+(pool("p", "namespaces: [a], match: [{spec: {dnsPolicy: none}}]", "x"), 1, "no pod has \"none\""),
+(pool("a", "namespaces: [a], webhook: {enabled: false}", "x") + &pool("b", "namespaces: [a]", "z"), 0, "0 warnings"),
+("apiVersion: podtailor.dev/v1alpha1\nkind: PodDefaults\nmetadata: {name: a}\napiVersion: v1\nkind: Service\n".to_owned(), 2, "put --- between"),
     ];
     for (input, code, words) in cases {
         let outcome = shell::feed("podtailor lint -f - 2>&1", &input);
@@ -253,4 +264,44 @@ fn report_counts_a_part_that_another_policy_overrides_as_lacking() {
     let items = shell::feed("podtailor explain pdef/p -f - -o json", input).items();
     let states = Vec::from_iter(items.iter().map(|it| json!([it["name"], it["state"], it["paths"]])));
     assert_eq!(states, [json!(["forced", "partial", ["nodeSelector[pool]"]]), json!(["plain", "complete", []])]);
+}
+
+#[test]
+fn expectation_that_cannot_fail_is_refused() {
+    for (expectation, words) in [
+        ("has: {spec: {containers: [{name: app, env: []}]}}", "every pod fits an empty list"),
+        ("lacks: [{spec: {containers: [{name: default, tty: true}]}}]", "leave the name out"),
+        ("lacks: [{spec: {containers: [{imagePullPolicy: Allways}]}}]", "no pod has"),
+    ] {
+        run_cases(&format!("- {{name: a, object: deployment/cart, {expectation}}}"), "").assert_refused(words);
+    }
+}
+
+#[test]
+fn diff_fails_when_a_pod_loses_what_got_it_past_its_level() {
+    let level = "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: baseline}}}\n";
+    let cluster = level.to_owned()
+        + &policy("safe", "namespaces: [shop], remove: [hostPID]")
+        + &deployment("cart", "hostPID: true");
+    let outcome = run_in(&[("cluster.yaml", &cluster)], "podtailor diff --delete pdef/safe --against cluster.yaml");
+    assert!(outcome.code == Some(1) && outcome.stdout.contains("hostPID"), "{outcome}");
+}
+
+#[test]
+fn unlike_pods_of_another_controller_each_get_a_row() {
+    let pod = |name: &str, role: &str| {
+        let owner = "{apiVersion: example.com/v1, kind: Cluster, name: c, uid: '1', controller: true}";
+        let metadata = format!(
+            "{{name: {name}, namespace: shop, labels: {{role: {role}, pod: {name}}}, ownerReferences: [{owner}]}}"
+        );
+        format!(
+            "---\n{{apiVersion: v1, kind: Pod, metadata: {metadata}, spec: {{containers: [{{name: a, image: a}}]}}}}\n"
+        )
+    };
+    let input = pool("pool", "namespaces: [shop], selector: {matchLabels: {role: worker}}", "blue")
+        + &pod("a", "driver")
+        + &pod("b", "worker")
+        + &pod("c", "worker");
+    let rows = shell::feed("podtailor explain pdef/pool -o json -f -", input).items();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["name"])), ["b"]);
 }

@@ -33,7 +33,10 @@ fn what_a_workload_owns_and_other_namespaces_are_left_out() {
         shell::feed(&format!("podtailor diff --against - -f docs/examples/edit.yaml {flags}"), &cluster).stdout
     };
     assert!(diff("").starts_with("4 of 4 workloads change") && !diff("-o json").contains("\"run\""), "{}", diff(""));
-    assert_eq!(diff("-n lab"), "0 of 0 workloads change\n");
+    let with_lab = format!("{cluster}\n---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: lab}}}}");
+    let of_lab = |cluster: &str| shell::feed("podtailor diff --against - -f docs/examples/edit.yaml -n lab", cluster);
+    assert_eq!(of_lab(&with_lab).stdout, "0 of 0 workloads change\n");
+    of_lab(&cluster).assert_refused("check -n");
 }
 
 #[test]

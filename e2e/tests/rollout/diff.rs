@@ -40,8 +40,12 @@ pub async fn it_foresees_pod_security_a_quota_and_a_missing_object_and_writes_no
 
     let volumes =
         json!([{"name": "logs", "hostPath": {"path": "/var/log"}}, {"name": "ca", "configMap": {"name": "ca"}}]);
-    let skipping = diff(spec("13Mi", volumes.clone()), &["-o=json"]).await?.json()?["items"].named("pay").to_string();
-    ensure!(skipping.contains("volumes[ca]") && !skipping.contains("hostPath"), "{skipping}");
+    let skipping = diff(spec("13Mi", volumes.clone()), &["-o=json"]).await?.json()?["items"].named("pay").clone();
+    let [changes, problems] = ["changes", "problems"].map(|list| skipping[list].to_string());
+    ensure!(
+        changes.contains("volumes[ca]") && !changes.contains("hostPath") && problems.contains("hostPath"),
+        "{skipping}"
+    );
     // Only a mandatory policy keeps what the level forbids.
     let mandatory = json!({"allowOptOut": false, "webhook": {"failurePolicy": "Fail"}});
     let output = diff(spec("20Mi", volumes).with(mandatory), &["-o=json"]).await?;

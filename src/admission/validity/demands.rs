@@ -92,6 +92,11 @@ pub fn meet_demands<'a>(
     (merged, if is_the_policies_doing { refusal } else { None })
 }
 
+/// What the namespace's Pod Security level has against a whole pod.
+pub fn objection_of_level(pod: &Value, facts: NamespaceFacts<'_>) -> Option<String> {
+    objection(pod, facts, Demands { quotas: &[], ..Demands::of(facts) }, |_| true)
+}
+
 /// The first thing that the namespace has against the pod, by those of its rules that `count`.
 fn objection(
     pod: &Value,

@@ -33,7 +33,7 @@ mod volumes;
 use serde_json::Value;
 
 use self::blame::Blame;
-pub use self::demands::{Demands, meet_demands};
+pub use self::demands::{Demands, meet_demands, objection_of_level};
 pub use self::effort::Effort;
 use self::pod::MergedPod;
 pub use self::pod::ValidationContext;

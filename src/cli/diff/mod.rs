@@ -173,6 +173,9 @@ fn outcome(scene: &Scene, workload: &PodSource, replicas: i64) -> WorkloadChange
     let shares =
         concerning.filter_map(|name| Some(scene.after.policies.get(name)?.has_in_share(&namespace, workload_of(&new))));
     let is_in_share = shares.reduce(|one, other| one || other);
+    // A pod may have passed only thanks to a part that the edit takes away.
+    let objection = |pod: &Value| scene.after.objection_of_level(pod, workload.namespace());
+    let new_objection = objection(&new).filter(|_| objection(&old).is_none());
     let always_run = !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB);
     WorkloadChange {
         key: Address::new(workload.kind, workload.namespace(), workload.name()),
@@ -180,7 +183,7 @@ fn outcome(scene: &Scene, workload: &PodSource, replicas: i64) -> WorkloadChange
         pods: Pods { replicas, always_run, old, new },
         problems: skipped.into_iter().map(|(_, warning)| Problem::Skipped(warning)).collect(),
         spared: spared.into_iter().map(|(_, warning)| warning).collect(),
-        refusal: after.tailored.refusal.filter(|_| before.tailored.refusal.is_none()),
+        refusal: after.tailored.refusal.filter(|_| before.tailored.refusal.is_none()).or(new_objection),
         is_in_share,
     }
 }

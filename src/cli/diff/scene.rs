@@ -173,16 +173,35 @@ impl Scene {
         let files = Files { paths: args.against.clone(), recursive: args.files.recursive };
         let namespace = args.namespace.offline();
         let mut in_force = Vec::new();
+        let mut unplaced = 0;
         let mut contents = files.read(|objects, findings| {
             // A saved policy's status says what is in force, whatever has been written to its spec since.
             let others = objects.filter(|object| {
-                let is_policy = Kind::of(object.api_version(), object.kind()).is_some_and(Kind::is_policy);
+                let kind = Kind::of(object.api_version(), object.kind());
+                if object.value["spec"]["template"]["spec"]["containers"].is_array() {
+                    match kind {
+                        None => output::note(format!(
+                            "{}/{} is not compared, since its kind is not built in; add one of its pods or ReplicaSets",
+                            object.kind(),
+                            object.name()
+                        )),
+                        Some(kind) => unplaced += usize::from(!kind.is_policy() && object.namespace().is_none()),
+                    }
+                }
+                let is_policy = kind.is_some_and(Kind::is_policy);
                 let accepted = is_policy.then(|| AcceptedPolicy::stored(object.value.clone())).flatten();
                 accepted.map(|policy| in_force.push(policy)).is_none()
             });
             Contents::read(others, namespace, args.validate, findings)
         })?;
-        contents.policies.append(&mut in_force);
+        // A policy with no status is taken to have finished its rollout.
+        contents.policies = contents.policies.into_iter().map(AcceptedPolicy::unstaged).chain(in_force).collect();
+        if unplaced > 0 && args.namespace.name.is_none() {
+            output::note(format!(
+                "{} no namespace, and taken to be in default; -n names another",
+                count(unplaced, "workload is in", "workloads are in")
+            ));
+        }
         let quotas = std::mem::take(&mut contents.quotas);
         let mut groups = pod_groups(&std::mem::take(&mut contents.items));
         contents.namespaces = std::mem::take(&mut edit.namespaces).into_iter().chain(contents.namespaces).collect();
@@ -201,7 +220,11 @@ impl Scene {
         let after = edit.applied_to(&before)?;
         let is_chosen = |name: &&str| args.namespace.name.as_deref().is_none_or(|only| only == *name);
         let with_workloads = groups.iter().filter(|group| !group.is_bare_pod()).map(|group| group.source.namespace());
-        edit.ensure_each_change_is_met([&before, &after], &with_workloads.chain(before.namespace_names()).collect())?;
+        let known = BTreeSet::from_iter(with_workloads.chain(before.namespace_names()));
+        if let Some(only) = args.namespace.name.as_deref().filter(|only| !known.contains(only)) {
+            return Err(format!("--against has no workload in {only}, and no Namespace of that name; check -n").into());
+        }
+        edit.ensure_each_change_is_met([&before, &after], &known)?;
         let namespaces =
             edit.concerned([&before, &after], groups.iter().map(|group| group.source.namespace()).filter(is_chosen));
         groups.retain(|group| namespaces.contains(group.source.namespace()));

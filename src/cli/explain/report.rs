@@ -57,6 +57,9 @@ pub fn run(target: &Target, args: &ExplainArgs) -> Result<Exit, CommandError> {
     if !policy.settings().webhook.enabled {
         output::note(format!("{name} changes no pod, since it only copies or its webhook.enabled is false"));
     }
+    if let Some(trouble) = context.stored.get(&name).and_then(|stored| stored.trouble.as_ref()) {
+        output::note(format!("{name} is not Ready ({trouble}), so the report is about the spec that pods get now"));
+    }
     groups.retain(|group| args.sources.namespace.name.as_deref().is_none_or(|only| only == group.source.namespace()));
     let mut rows = Vec::from_iter(groups.into_iter().filter_map(|group| row(group, policy, &context)));
     rows.sort_by(|one, other| (&one.namespace, one.kind, &one.name).cmp(&(&other.namespace, other.kind, &other.name)));

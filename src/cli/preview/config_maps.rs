@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::if_allowed;
 use crate::api::{Kind, names};
 use crate::cli::CommandError;
 use crate::cluster::Api;
-use crate::inventory::{Key, PodSource};
+use crate::inventory::Key;
 use crate::manifest::{Findings, Manifest};
 use crate::pod::{ConfigMapKeys, ContainerList, config_map_sources};
 
@@ -32,12 +33,12 @@ impl ConfigMaps {
         self.0.get(&Key::new(namespace, name)).cloned()
     }
 
-    /// The ConfigMaps that a workload's pods take `envFrom`.
-    pub fn named_by(workload: &PodSource) -> Vec<Key> {
-        let containers = ContainerList::all_in(&workload.pod()["spec"]);
+    /// The ConfigMaps that a pod spec takes `envFrom`.
+    pub fn named_in(spec: &Value, namespace: &str) -> Vec<Key> {
+        let containers = ContainerList::all_in(spec);
         let sources = containers.flat_map(|container| config_map_sources(&container["envFrom"]));
         let valid = sources.filter(|source| names::is_dns_subdomain(source.name));
-        valid.map(|source| Key::new(workload.namespace(), source.name)).collect()
+        valid.map(|source| Key::new(namespace, source.name)).collect()
     }
 
     /// Reads those of a cluster that the input does not replace. One that the user may not read counts as absent.

@@ -21,6 +21,7 @@ use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{CommandError, output};
 use crate::cluster::Api;
+use crate::fleet::copies::keys_of_coming_copy;
 use crate::fleet::standing::Standing;
 use crate::inventory::{Key, Lease, Namespace, PodSource, PriorityClass, SlimPod, Timestamp};
 use crate::pod::{Holder, items, text};
@@ -149,7 +150,7 @@ impl PolicyContext {
         Ok(())
     }
 
-    /// Reads the ConfigMaps that these workloads take `envFrom`, and their service accounts, as far as a policy needs them.
+    /// Reads the ConfigMaps that these workloads or their policies take `envFrom`, and their service accounts, as far as a policy needs them.
     pub async fn read_what_pods_name(
         &mut self,
         api: &Api,
@@ -157,8 +158,14 @@ impl PolicyContext {
     ) -> Result<(), CommandError> {
         let (mut wanted, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
         for workload in workloads {
-            wanted.extend(ConfigMaps::named_by(workload.borrow()));
+            wanted.extend(ConfigMaps::named_in(&workload.borrow().pod()["spec"], workload.borrow().namespace()));
             namespaces.insert(workload.borrow().namespace().to_owned());
+        }
+        for namespace in &namespaces {
+            let effects =
+                self.policies.known_in(namespace).flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::effect);
+            let parts = effects.filter(|effect| effect.extends).flat_map(|effect| [&effect.template, &effect.overlay]);
+            wanted.extend(parts.flat_map(|part| ConfigMaps::named_in(&part["spec"], namespace)));
         }
         wanted.retain(|key| {
             let mut effects =
@@ -262,6 +269,11 @@ impl PolicyContext {
         self.within(namespace, |facts| facts.fill_in(pod.clone()))
     }
 
+    /// Why the namespace's Pod Security level would refuse a pod.
+    pub fn objection_of_level(&self, pod: &Value, namespace: &str) -> Option<String> {
+        self.within(namespace, |facts| crate::admission::validity::objection_of_level(pod, facts))
+    }
+
     /// The policies for which a running pod needs a restart.
     pub fn outdated(&self, pod: &SlimPod) -> Vec<String> {
         self.policies_where(pod, |standing| standing != Standing::Current)
@@ -299,6 +311,8 @@ impl PolicyContext {
     }
 
     fn within<T>(&self, namespace: &str, work: impl FnOnce(NamespaceFacts<'_>) -> T) -> T {
+        let stored = |namespace: &str, name: &str| self.config_maps.get(namespace, name);
+        let coming = |name: &str| keys_of_coming_copy(&self.policies, &self.namespace(namespace), name, stored);
         work(NamespaceFacts {
             default_priority_class: PriorityClass::default_among(&self.priority_classes),
             namespace: &self.namespace(namespace),
@@ -306,7 +320,7 @@ impl PolicyContext {
             runtime_classes: &self.plugin_objects.runtime_classes(),
             quotas: &self.plugin_objects.quotas(namespace),
             kubernetes_minor: self.kubernetes_minor,
-            config_maps: &|name| self.config_maps.get(namespace, name),
+            config_maps: &|name| stored(namespace, name).or_else(|| coming(name)),
             accounts: &|name| self.accounts.get(namespace, name),
         })
     }

@@ -5,20 +5,20 @@ use std::collections::{BTreeSet, HashMap};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::ListParams;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::if_allowed;
 use crate::api::{Kind, labels};
 use crate::cli::CommandError;
 use crate::cluster::Api;
 use crate::inventory::{Key, PodSource, Reference, SlimPod, Workload, controller_of, workload_of};
-use crate::pod::text;
+use crate::pod::{ContainerList, entries, items, text};
 
 /// Past so many namespaces, one list of the whole cluster is cheaper.
 const MOST_LISTED_ALONE: usize = 8;
 
 pub struct PodGroup {
-    /// A workload, or a ReplicaSet that no Deployment here controls. For any other controller it is one of its pods.
+    /// A workload, or a ReplicaSet that no Deployment here controls. For any other controller it is one of those pods that are alike.
     pub source: PodSource,
     /// Those that have neither ended nor are being deleted.
     pub pods: Vec<Value>,
@@ -64,6 +64,8 @@ pub fn groups(objects: impl IntoIterator<Item = PodSource>) -> Vec<PodGroup> {
         } else {
             key
         };
+        // Without a template, one pod can speak only for those that are like it.
+        let key = if places.contains_key(&key) { key } else { (format!("{} {}", key.0, likeness(&pod)), key.1) };
         let place = *places.entry(key).or_insert_with(|| {
             groups.push(PodGroup { source: pod.clone(), pods: Vec::new() });
             groups.len() - 1
@@ -71,6 +73,28 @@ pub fn groups(objects: impl IntoIterator<Item = PodSource>) -> Vec<PodGroup> {
         groups[place].pods.push(pod.value);
     }
     groups
+}
+
+/// What two pods of one controller must have in common for policies to treat them alike.
+fn likeness(pod: &PodSource) -> Value {
+    let (metadata, spec) = (&pod.value["metadata"], &pod.value["spec"]);
+    let is_only_its_own = |(key, value): &(&String, &Value)| *value == pod.name() || key.ends_with("-index");
+    let pod_labels = Value::from_iter(
+        entries(&metadata["labels"]).filter(|it| !is_only_its_own(it)).map(|(key, value)| (key, value.clone())),
+    );
+    let annotations = [labels::APPLIED, labels::SKIP_POLICIES].map(|key| &metadata["annotations"][key]);
+    // The names of a pod's claims and of its token's volume are its own, so only each volume's kind is compared.
+    let volumes = items(&spec["volumes"]).iter().map(|volume| Vec::from_iter(entries(volume).map(|(field, _)| field)));
+    let of_container = |it: &Value| {
+        let names = |list: &str, key: &str| Value::from_iter(items(&it[list]).iter().map(|entry| entry[key].clone()));
+        json!([it["name"], it["image"], it["resources"], names("env", "name"), names("volumeMounts", "mountPath")])
+    };
+    json!([
+        pod_labels,
+        annotations,
+        Vec::from_iter(volumes),
+        Value::from_iter(ContainerList::all_in(spec).map(of_container))
+    ])
 }
 
 fn controller_key(object: &PodSource) -> Option<GroupKey> {

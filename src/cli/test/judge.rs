@@ -41,6 +41,15 @@ impl TestBed {
             findings.errors.append(&mut found.errors);
             return Ok(None);
         }
+        if contents.policies.is_empty()
+            && !contents.items.iter().any(|item| matches!(item, PackedItem::Environment(..)))
+        {
+            let names = files.iter().map(|file| file.display()).join(", ");
+            return Err(format!(
+                "there is no policy in {names}, so nothing would be tested; add the policies to the Test's files"
+            )
+            .into());
+        }
         let mut objects = HashMap::<_, HashMap<_, _>>::new();
         for item in std::mem::take(&mut contents.items) {
             let Some((target, namespace)) = item.address() else { continue };

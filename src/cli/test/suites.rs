@@ -9,8 +9,8 @@ use crate::api::{self, FieldProblem};
 use crate::manifest::schema::{self, Strictness, UnknownFields, known, resource};
 use crate::manifest::test_file::{self, TEST_KIND, TestCase, TestFile};
 use crate::manifest::{self, Findings, Manifest};
-use crate::pod::items;
-use crate::policy::pod_fragment_problems;
+use crate::pod::{entries, items};
+use crate::policy::{pod_fragment_problems, slips};
 
 pub struct Suite {
     pub manifest: Manifest,
@@ -31,7 +31,7 @@ pub fn find(paths: &[PathBuf]) -> (Vec<Suite>, Findings) {
     let mut others = HashSet::new();
     // A file of ours that mentions no Test is read too, since it may hold a misspelt one.
     let mut is_wanted = |name: &str, text: &str| {
-        let files = if mentions_a_test(text) {
+        let files = if mentions_a_test(text) || text.contains(api::GROUP) && text.contains("\ncases:") {
             &mut with_tests
         } else if text.contains(api::GROUP) {
             &mut others
@@ -135,8 +135,25 @@ fn problems_of(case: &TestCase, path: &str) -> Vec<FieldProblem> {
         ));
     }
     problems.extend(case.has.iter().flat_map(|fragment| pod_fragment_problems(fragment, &format!("{path}.has"))));
+    case.has.iter().for_each(|fragment| empty_lists(fragment, &format!("{path}.has"), &mut problems));
     for (index, fragment) in case.lacks.iter().enumerate() {
-        problems.extend(pod_fragment_problems(fragment, &format!("{path}.lacks[{index}]")));
+        let path = format!("{path}.lacks[{index}]");
+        problems.extend(pod_fragment_problems(fragment, &path).into_iter().chain(slips::in_fragment(fragment, &path)));
     }
     problems
+}
+
+/// An empty list asks nothing of a pod, though it reads as if it asked for no entries.
+fn empty_lists(fragment: &Value, path: &str, problems: &mut Vec<FieldProblem>) {
+    if fragment.as_array().is_some_and(Vec::is_empty) {
+        problems.push(FieldProblem::new(
+            path,
+            "every pod fits an empty list; to expect no entry, put \"*\" for the list in lacks",
+        ));
+    }
+    entries(fragment).for_each(|(field, value)| empty_lists(value, &format!("{path}.{field}"), problems));
+    items(fragment)
+        .iter()
+        .enumerate()
+        .for_each(|(index, entry)| empty_lists(entry, &format!("{path}[{index}]"), problems));
 }

@@ -11,12 +11,14 @@ pub mod content;
 pub mod unused;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::api::copies::CopyCounts;
-use crate::api::labels;
+use crate::api::{Kind, labels};
 use crate::inventory::{CopyContent, Key, LiveCopy, Namespace};
+use crate::pod::ConfigMapKeys;
 use crate::policy::{AcceptedPolicy, Installation, PolicyCopy, PolicySet};
 
 /// A copy that a policy wants in one namespace.
@@ -74,6 +76,24 @@ pub fn wanted_by<'a>(
     wanted.filter(|wanted| wanted.key != wanted.copy.entry.source()).collect()
 }
 
+/// The keys that a ConfigMap will have, if it is a copy that has not arrived in the namespace. A pod that is created first
+/// starts only once it has, so its variables must be worked out with it. `stored` gives another ConfigMap's keys.
+pub fn keys_of_coming_copy(
+    policies: &PolicySet,
+    namespace: &Namespace,
+    name: &str,
+    stored: impl Fn(&str, &str) -> Option<Arc<ConfigMapKeys>>,
+) -> Option<Arc<ConfigMapKeys>> {
+    let is_it = |copy: &PolicyCopy| copy.provides(Kind::CONFIG_MAP, name);
+    let providing = policies.copying().filter(|policy| policy.all_copies().any(is_it));
+    let mut wanted = providing.flat_map(|policy| wanted_by(policy, policies, namespace));
+    let entry = &wanted.find(|it| it.claim == CopyClaim::Granted && it.key.name == name && is_it(it.copy))?.copy.entry;
+    match &entry.keys {
+        Some(keys) => Some(Arc::new(ConfigMapKeys::of(keys))),
+        None => stored(&entry.namespace, &entry.name),
+    }
+}
+
 /// Each name that the policy's versions claim in a namespace, once. The operator's namespace keeps every version of a
 /// tracked ConfigMap, so that a new namespace can get the settled one after the source has moved on.
 fn names_in<'a>(
@@ -121,10 +141,10 @@ impl WantedCopy<'_> {
         let Some(live) = live else { return CopyStep::Create };
         if !live.is_ours {
             CopyStep::Yield
-        } else if live.is_deleting || live.digest == digest && live.is_immutable == self.copy.is_versioned() {
+        } else if live.digest == digest && live.is_immutable == self.copy.is_versioned() {
             CopyStep::Keep
         } else if live.is_immutable || self.copy.is_versioned() || live.r#type != content.r#type {
-            CopyStep::Recreate
+            if live.is_deleting { CopyStep::Wait } else { CopyStep::Recreate }
         } else {
             CopyStep::Update
         }
@@ -140,6 +160,8 @@ pub enum CopyStep {
     Update,
     /// Neither a Secret's type nor an immutable object can be changed.
     Recreate,
+    /// It has to be made again, and is still being deleted.
+    Wait,
 }
 
 /// How a policy's copies stand, for its status.

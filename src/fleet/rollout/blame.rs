@@ -54,12 +54,17 @@ impl<'a> Planner<'a> {
                 {
                     Some(format!("{cause}: {message}"))
                 }
-                _ => self.fault_of_restart(index, &blame, had_a_cause),
+                _ => self.fault_of_restart(index, &blame),
             };
             halt = halt.or(fault.map(|fault| format!("{}: {fault}", workload.label())));
             match (self.restarts.get_mut(&index), clock) {
                 (Some(restart), clock) => {
                     restart.cause_since = clock;
+                    restart.crashed |= restart.awaits_proof()
+                        && workload.template.as_ref().is_some_and(|template| template.differs_from_settled)
+                        && workload.had_no_other_template(restart)
+                        && !matches!(blame, RolloutBlame::Others)
+                        && workload.has_a_crashed_pod_with_edit();
                     restart.hindered |= restart.is_under_way() && is_hindered(workload, restart, &blame);
                 }
                 (None, Some(cause_since)) => {
@@ -119,7 +124,7 @@ impl<'a> Planner<'a> {
             SymptomOrigin::ThisEdit => true,
             SymptomOrigin::AnotherEdit => false,
             // What its owner does about a cause that counts already does not make it the owner's.
-            SymptomOrigin::Unknown if restart.is_some_and(|it| it.awaits_proof() && it.cause_since.is_some()) => true,
+            SymptomOrigin::Unknown if restart.is_some_and(|it| it.awaits_proof() && it.is_failing()) => true,
             // A pod of an earlier template says nothing about the edit if the owner may have shipped that template.
             SymptomOrigin::Unknown if symptom.cause == Cause::StuckOnOldPod => restart.is_some_and(|restart| {
                 self.explains(restart, workload)
@@ -149,10 +154,10 @@ impl<'a> Planner<'a> {
     }
 
     /// The reasons to halt that only a restarted workload can give.
-    fn fault_of_restart(&self, index: usize, blame: &RolloutBlame<'_>, had_a_cause: bool) -> Option<String> {
+    fn fault_of_restart(&self, index: usize, blame: &RolloutBlame<'_>) -> Option<String> {
         let workload = &self.workloads[index];
         let restart = self.restarts.get(&index).filter(|it| it.awaits_proof() && self.is_judged(index))?;
-        if had_a_cause && workload.wanted_pods == 0 {
+        if restart.is_failing() && workload.wanted_pods == 0 {
             return Some("it was scaled to zero while its new pod had a cause".to_owned());
         }
         if !restart.is_under_way() {
@@ -160,7 +165,9 @@ impl<'a> Planner<'a> {
         }
         match self.mark_state(workload, restart)? {
             MarkState::NotWritten => None,
-            MarkState::Undone => had_a_cause.then(|| "its restart was undone while its new pod had a cause".to_owned()),
+            MarkState::Undone => {
+                restart.is_failing().then(|| "its restart was undone while its new pod had a cause".to_owned())
+            }
             MarkState::Written | MarkState::Replaced => {
                 let deadline = self.deadline(workload, restart);
                 let is_stalled = !workload.is_ready

@@ -126,7 +126,7 @@ impl Planner<'_> {
         self.keep_clock(&mut restart.ready_since, is_taken);
         if self.has_run(restart.ready_since.as_ref(), STEADY_SECONDS) {
             restart.step = RestartStep::Restarted;
-            (restart.earlier_mark, restart.hindered) = (None, false);
+            (restart.earlier_mark, restart.hindered, restart.crashed) = (None, false, false);
         }
         if restart.step == RestartStep::Restarted && self.has_soaked(workload, Some(restart)) {
             // The status has a record for each of thousands of workloads, so a finished one keeps little.

@@ -125,8 +125,7 @@ impl<'a> Planner<'a> {
     ) -> Self {
         let may_have_a_canary = may_have_a_canary(&status);
         let places = HashMap::<_, _>::from_iter(workloads.iter().enumerate().map(|(index, it)| (&*it.uid, index)));
-        let was_failing =
-            |it: &&Restart| it.awaits_proof() && it.cause_since.is_some() && !places.contains_key(&*it.uid);
+        let was_failing = |it: &&Restart| it.awaits_proof() && it.is_failing() && !places.contains_key(&*it.uid);
         let deleted_while_failing = status.restarts.iter().find(was_failing).map(|restart| restart.workload.clone());
         // The restart of a workload that is gone is forgotten.
         let restarts = std::mem::take(&mut status.restarts).into_iter();

@@ -11,7 +11,7 @@ use crate::fleet::attribution::lies_in_edit;
 use crate::fleet::census::dedup_key;
 use crate::fleet::standing::Standing;
 use crate::inventory::record::AppliedPolicies;
-use crate::inventory::{Evidence, Namespace, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
+use crate::inventory::{ContainerStatus, Evidence, Namespace, SlimPod, Strategy, Timestamp, Workload, WorkloadDetail};
 use crate::policy::{AcceptedPolicy, PolicySet};
 use crate::readiness::{Cause, Finding, PodCauses, Site, Verdict, judge};
 
@@ -159,6 +159,7 @@ impl RolloutObserver<'_> {
                 is_held: matches!(&workload.detail, WorkloadDetail::StatefulSet(set) if set.holds_back(pod)),
                 has_current_template: !templates.has_older_template(pod),
                 steady_since: pod.ready.then_some(steady_since),
+                has_crashed: !pod.ready && pod.containers.iter().any(ContainerStatus::has_exited_with_an_error),
                 startup_seconds: startup.and_then(|seconds| i32::try_from(seconds).ok()).unwrap_or_default(),
             }
         };
@@ -166,10 +167,11 @@ impl RolloutObserver<'_> {
     }
 
     fn symptom(&self, workload: &Workload, evidence: &Evidence) -> Option<Symptom> {
-        // A verdict gives one cause, so the failing pods that lack the edit are taken out of its sight.
+        // A verdict gives one cause, so the failing pods that lack the edit, and those on a lost node, are taken out of its sight.
         let causes = PodCauses::new(workload, evidence, self.now);
         let mut evidence = evidence.clone();
         evidence.pods.retain(|pod| !self.lacks_edit(pod) || causes.of(pod).is_none() && !pod.is_finished());
+        evidence.pods.retain(|pod| !pod.is_on_a_lost_node());
         let Verdict { finding, site, .. } = judge(workload, &evidence, self.now);
         let (Finding { cause, message, culprit, .. }, site) = finding.zip(site)?;
         if site.pod.is_none() && !is_refusal(cause) {

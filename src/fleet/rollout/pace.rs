@@ -226,6 +226,7 @@ impl Planner<'_> {
             startup_seconds: startup_seconds.or(workload.startup_seconds()),
             progress: None,
             hindered: false,
+            crashed: false,
             proved: false,
             passed_over: None,
         };

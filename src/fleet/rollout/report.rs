@@ -54,7 +54,12 @@ impl Planner<'_> {
             // One that was passed over can still come to prove the edit, as when its owner has mended it.
             let is_soaking =
                 self.status.proved_by.is_none() && workload.can_prove() && workload.taken_since().is_some();
-            let is_on_trial = self.is_restarting && workload.is_in_share && (restart.awaits_proof() || is_soaking);
+            // The pod that follows an undo gets the edit too, and has to be seen.
+            let may_still_fail = self.status.proved_by.is_none()
+                && restart.passed_over == Some(PassReason::Undone)
+                && workload.awaits_a_pod();
+            let is_on_trial =
+                self.is_restarting && workload.is_in_share && (restart.awaits_proof() || is_soaking || may_still_fail);
             is_on_trial
                 || restart.is_under_way()
                 || restart.cause_since.is_some()

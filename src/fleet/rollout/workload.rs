@@ -58,6 +58,8 @@ pub struct RolloutPod {
     pub has_current_template: bool,
     /// Since when it has been Ready with no container restart. None if it is not Ready.
     pub steady_since: Option<Timestamp>,
+    /// Whether it is not Ready, and a container has exited with an error. That comes seconds before it has a cause.
+    pub has_crashed: bool,
     /// How long it took from its containers' start to being Ready.
     pub startup_seconds: i32,
 }
@@ -110,6 +112,15 @@ impl RolloutWorkload {
 
     pub(super) fn has_an_unready_pod_with_edit(&self) -> bool {
         self.pods.iter().any(|pod| pod.version == PodVersion::Edit && pod.steady_since.is_none())
+    }
+
+    pub(super) fn has_a_crashed_pod_with_edit(&self) -> bool {
+        self.pods.iter().any(|pod| pod.version == PodVersion::Edit && pod.has_current_template && pod.has_crashed)
+    }
+
+    /// Whether its controller is yet to make a pod, as in the middle of a `Recreate` rollout.
+    pub(super) fn awaits_a_pod(&self) -> bool {
+        !self.is_observed || self.replaceable_pods().count() < self.wanted_pods && self.cause.is_none()
     }
 
     pub(super) fn is_outdated(&self) -> bool {

@@ -10,9 +10,10 @@ use crate::api::Kind;
 use crate::api::copies::{CopyKind, TrackedContent};
 use crate::fleet::copies::content::{ContentChange, ContentClock, SourceReading};
 use crate::fleet::copies::unused::{CopyUse, CopyUser};
-use crate::fleet::copies::{CopyStep, wanted_by};
+use crate::fleet::copies::{CopyStep, keys_of_coming_copy, wanted_by};
 use crate::fleet::status;
 use crate::inventory::{CopySource, LiveCopy, SourceFault, Timestamp};
+use crate::pod::ConfigMapKeys;
 
 const CA: &str = "{kind: ConfigMap, namespace: platform, name: ca}";
 const TRACKING: &str = "{namespaces: [shop], rollout: {restart: {}},
@@ -113,6 +114,8 @@ fn each_state_of_a_copy_has_its_step() {
         ("{data: {extra: eA==}}", CopyStep::Update),
         ("{data: {a: null}}", CopyStep::Update),
         ("{immutable: true}", CopyStep::Recreate),
+        ("{data: {a: null}, metadata: {deletionTimestamp: now}}", CopyStep::Update),
+        ("{immutable: true, metadata: {deletionTimestamp: now}}", CopyStep::Wait),
         ("{type: example.com/other}", CopyStep::Recreate),
         ("{metadata: {labels: {podtailor.dev/copy: null}}}", CopyStep::Yield),
         ("{metadata: {name: duplicate}}", CopyStep::Yield),
@@ -189,4 +192,32 @@ fn unwanted_copy_goes_after_a_minute_without_a_user() {
     assert_eq!(CopyUse::after_a_list(Some(&unused), None, at(259)), Some(unused.clone()));
     assert_eq!(CopyUse::after_a_list(Some(&unused), Some(user.clone()), at(260)), Some(CopyUse::By(user, at(260))));
     assert_eq!(CopyUse::after_a_list(Some(&unused), None, at(260)), None);
+}
+
+#[test]
+fn fragment_for_other_namespaces_keeps_the_copy_out_whatever_else_it_asks() {
+    let spec = format!("{{copies: [{CA}], match: [{{metadata: {{namespace: shop, labels: {{app: web}}}}}}]}}");
+    let policies = policy_set([policy("trust", &spec)]);
+    assert_eq!(["shop", "bank"].map(|namespace| claims(&policies, "trust", namespace).len()), [1, 0]);
+}
+
+#[test]
+fn copy_has_the_keys_of_both_versions_until_the_edit_settles() {
+    let with_key = |key: &str| {
+        format!(
+            "{{namespaces: [shop], rollout: {{restart: {{}}}}, copies: [{{kind: Secret, namespace: platform, name: ca, keys: [{key}]}}], template: {{spec: {{hostname: {key}}}}}}}"
+        )
+    };
+    let staged = after(&[(&with_key("a"), "a"), (&with_key("b"), "a")], None);
+    assert_eq!(staged.with_keys_of_both_versions(&staged.copies()[0]).keys.unwrap(), ["b", "a"]);
+}
+
+#[test]
+fn copy_that_has_not_arrived_has_its_sources_keys() {
+    let policies = policy_set([after(&[(TRACKING, "a")], None)]);
+    let stored =
+        |namespace: &str, _: &str| (namespace == "platform").then(|| Arc::new(ConfigMapKeys::of(&["A".into()])));
+    let keys =
+        |namespace| keys_of_coming_copy(&policies, &Namespace::new(namespace, &Value::Null), "ca-aaaaaaaaaa", stored);
+    assert!(keys("shop").unwrap().contains("A") && keys("bank").is_none());
 }

@@ -35,8 +35,8 @@ fn tighten(schema: &mut Map<String, Value>, parent: &str, field: &str) {
     if let Some(values) = allowed_values(parent, field) {
         schema.entry("enum").or_insert(json!([&values[..], &[""]].concat()));
     }
-    schema.retain(|keyword, _| {
-        !keyword.starts_with("x-kubernetes-") && !matches!(keyword.as_str(), "format" | "nullable")
+    schema.retain(|keyword, value| {
+        !value.is_null() && !keyword.starts_with("x-kubernetes-") && !matches!(keyword.as_str(), "format" | "nullable")
     });
     for (keyword, child) in schema {
         match (keyword.as_str(), child) {

@@ -210,7 +210,9 @@ async fn fetch_template(
         return Ok(Some((workload.generation, TemplateFacts::default())));
     };
     let policies = context.policies.set().unpacked_for(&namespace.name);
-    let facts = context.cache.within(&namespace, |facts| TemplateFacts::of(&source, &policies, policy.name(), facts));
+    let facts = context
+        .cache
+        .within(&namespace, &policies, |facts| TemplateFacts::of(&source, &policies, policy.name(), facts));
     // What is read of a pod's metadata leaves out the generation.
     let record = Workload::read(workload.kind, &mut serde_json::Deserializer::from_str(&json));
     Ok(record.ok().map(|record| (record.generation, facts)))

@@ -123,7 +123,8 @@ fn decide(context: &Context, inputs: &PodInputs, request: &Request<'_>) -> Resul
     let purpose = request.existing_debug_containers.as_ref().map_or(Purpose::Creation, Purpose::Debugging);
     let with_facts =
         |facts: NamespaceFacts<'_>| fetched.complete(facts, |facts| admit(policies, &request.object, facts, purpose));
-    let decision = catch_unwind(AssertUnwindSafe(|| context.cache.within(namespace, with_facts))).ok().transpose()?;
+    let decision =
+        catch_unwind(AssertUnwindSafe(|| context.cache.within(namespace, policies, with_facts))).ok().transpose()?;
     Ok(respond(context, inputs, request, decision))
 }
 

@@ -65,9 +65,10 @@ fn check(wanted: &Value, schema: &Value, is_amount: bool, path: &str, problems: 
     let kind = schema["type"].as_str();
     let fault = match (wanted, kind) {
         (Value::String(pattern), _) if pattern == ANYTHING => None,
-        (Value::Null, _) => {
-            Some("null fits nothing; to ask that a field is absent, put \"*\" for it in exclude".into())
-        }
+        (Value::Null, _) => Some(
+            "null fits nothing; to ask that a field is absent, put \"*\" for it in exclude, or in a Test's lacks"
+                .into(),
+        ),
         (Value::Object(fields), Some("object")) => {
             for (name, field) in fields {
                 let known = &schema["properties"];

@@ -42,7 +42,7 @@ pub fn problems(template: &PolicyTemplate, variables: &[Variable], root: &str) -
         }
     }
     problems.extend(spec_problems(spec, &format!("{root}.spec")));
-    let undeclared = undeclared_variables(&filled, root);
+    let undeclared = undeclared_variables(&filled, variables, root);
     // Another rule has refused the same text, without saying why it is there.
     problems
         .retain(|other| !other.message.contains("$(") || undeclared.iter().all(|it| !it.path.starts_with(&other.path)));
@@ -57,10 +57,12 @@ pub fn problems(template: &PolicyTemplate, variables: &[Variable], root: &str) -
 }
 
 /// Each `$(NAME)` that is left in a field where Kubernetes neither expands it nor could use it as text.
-fn undeclared_variables(filled: &Value, root: &str) -> Vec<FieldProblem> {
+fn undeclared_variables(filled: &Value, declared: &[Variable], root: &str) -> Vec<FieldProblem> {
     let mut problems = Vec::new();
     for_each_text(filled, root, |PlacedText { trail, path, text }| {
-        let Some(name) = names_referred_to(text).next() else { return };
+        let Some(name) = names_referred_to(text).find(|name| declared.iter().all(|it| it.name != *name)) else {
+            return;
+        };
         let advice = match (Slot::at(trail), trail) {
             (Some(Slot::Annotation | Slot::Env), _) => return,
             (Some(_), _) => "declare it in spec.variables, or correct the name",
@@ -126,6 +128,13 @@ fn fault_of_every_volume(volume: &Value) -> Option<String> {
         [(kind, _)] if stand_ins[kind].is_null() => {
             let kinds = entries(&stand_ins).map(|(kind, _)| kind).join(", ");
             Some(format!("a volume named \"*\" cannot be a {kind}; name the volume, or use one of {kinds}"))
+        }
+        [(_, fields)]
+            if ["dataSource", "dataSourceRef"]
+                .iter()
+                .any(|it| !fields["volumeClaimTemplate"]["spec"][it].is_null()) =>
+        {
+            Some("a data source could contradict a volume's own; name the volume".into())
         }
         [(kind, fields)] => {
             is_blank(fields).then(|| format!("it would change nothing; give {kind} a field for every such volume"))

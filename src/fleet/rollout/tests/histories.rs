@@ -1,7 +1,7 @@
 //! Chosen histories, and how each must end. The world also checks its standing promises in each.
 
 use super::app::{Shape, Spec};
-use super::world::{DEADLINE, LeaderState, SOAK, World};
+use super::world::{BlindSpot, DEADLINE, LeaderState, SOAK, World};
 use crate::api::rollout::{PassReason, RestartStep, RolloutEnding};
 
 const THREE: [(Shape, usize); 3] = [(Shape::Surging, 1), (Shape::Surging, 2), (Shape::StatefulSet, 1)];
@@ -235,4 +235,22 @@ fn audit_restarts_nothing() {
     world.run_to_the_end();
     assert_eq!((world.status(0).unwrap().pending, world.apps.iter().map(|app| app.generation).max()), (3, Some(1)));
     assert!(world.policies[0].as_ref().unwrap().summary.is_none());
+}
+
+#[test]
+fn what_an_owner_does_at_the_first_crash_does_not_hide_it() {
+    type Move = fn(&mut World);
+    let moves: [(Move, &str); 2] =
+        [(|world| world.owner(0).scale(0), "scaled to zero"), (|world| world.owner(0).undo(), "undone")];
+    for (owners_move, words) in moves {
+        let mut world = World::new(&[(Shape::Surging, 1)], 1);
+        world.blind_spot = Some(BlindSpot::Causes);
+        world.edit(0, Spec::Crash, 100);
+        until_restarted(&mut world, 0);
+        world.tick(LeaderState::Working);
+        assert!(world.status(0).unwrap().restarts[0].cause_since.is_none());
+        owners_move(&mut world);
+        world.blind_spot = None;
+        assert!(matches!(end_of(&mut world, 0), End::Halted(why) if why.contains(words)), "{words}");
+    }
 }

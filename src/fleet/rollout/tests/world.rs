@@ -27,6 +27,8 @@ pub enum BlindSpot {
     LackOfRoom,
     StartupTime,
     StrandedPods,
+    /// As in the seconds between a first crash and the verdict on it.
+    Causes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -313,6 +315,7 @@ impl World {
                 },
                 is_outdated: pod.specs[policy] != model.gives[index],
                 is_held: false,
+                has_crashed: app.cause_of(pod, self.now) == Some(Cause::CrashLoop),
                 has_current_template: app.is_current(pod),
                 steady_since: is_ready.then(|| time(pod.created + app.startup)),
                 startup_seconds: if is_ready && sees(BlindSpot::StartupTime) {
@@ -326,7 +329,7 @@ impl World {
             let failing = app
                 .pods
                 .iter()
-                .filter(|pod| is_in_sight(pod))
+                .filter(|pod| sees(BlindSpot::Causes) && is_in_sight(pod))
                 .filter_map(|pod| Some((app.cause_of(pod, self.now)?, pod)));
             let of = |(cause, pod)| (if app.is_current(pod) { cause } else { Cause::StuckOnOldPod }, Some(pod));
             let all = failing.filter(|(_, pod)| app.is_current(pod) || app.shape == Shape::StatefulSet).map(of);

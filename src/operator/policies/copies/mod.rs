@@ -150,7 +150,9 @@ impl Copies {
         let is_listed = self.context.cache.copies.of(entry.kind, &entry.name).is_some_and(|store| store.is_filled());
         let unlisted = || SourceFault::Unreadable("the operator cannot list its copies; see its log".to_owned());
         let of_source = if is_listed { self.sources.get(entry) } else { Err(unlisted()) };
-        let of_source = of_source.and_then(|source| source.content_for(entry));
+        let of_source = of_source.and_then(|source| {
+            source.content_for(&policy.with_keys_of_both_versions(copy)).or_else(|_| source.content_for(entry))
+        });
         if let Err(fault) = &of_source {
             findings.missing.insert(format!("the source {entry} {fault}, so its copies stay as they are"));
         }
@@ -191,6 +193,9 @@ impl Copies {
             .map_err(|it| classify(it, wanted.copy.entry.kind.kind(), wanted.key.clone()))
         {
             Ok(CopyStep::Yield) => CopyFindings::conflict(&wanted),
+            Ok(CopyStep::Wait) => {
+                CopyFindings::refused(&wanted, "a finalizer holds the outdated copy, which is being deleted")
+            }
             Ok(_) => CopyFindings::current(),
             // Another admission rule can quote the object in its refusal.
             Err(error) if content.content.is_revealed_by(&error.to_string()) => {
@@ -212,7 +217,7 @@ impl Copies {
         let mut attempt = 1;
         loop {
             let step = wanted.step(found.as_ref().map(|(live, _)| &**live), content, digest);
-            if matches!(step, CopyStep::Keep | CopyStep::Yield) {
+            if matches!(step, CopyStep::Keep | CopyStep::Yield | CopyStep::Wait) {
                 return Ok(step);
             }
             let _turn = self.writes.turn().await;

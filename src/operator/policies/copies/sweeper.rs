@@ -97,15 +97,15 @@ impl Copies {
         let wanted = Vec::from_iter(policies.copying().flat_map(|policy| wanted_by(policy, &policies, namespace)));
         unwanted.retain(|(kind, live)| {
             !wanted.iter().any(|it| it.copy.entry.kind == *kind && it.key == live.key)
-                && !self.may_be_wanted(*kind, live)
+                && !self.may_be_wanted(*kind, live, namespace)
         });
         unwanted
     }
 
     /// Whether a policy can want the copy although what is in force does not say so: it is suspended, is not accepted
     /// yet, as after a restore, or cannot be read.
-    fn may_be_wanted(&self, kind: CopyKind, live: &LiveCopy) -> bool {
-        let Context { cache, policies, .. } = &*self.context;
+    fn may_be_wanted(&self, kind: CopyKind, live: &LiveCopy, namespace: &Namespace) -> bool {
+        let Context { cache, policies, settings, .. } = &*self.context;
         let may_want = |policy: &Arc<Cached<PodDefaults>>| {
             let in_force = policies.get(&policy.key());
             let is_open = policy.spec.suspend || in_force.is_none();
@@ -113,7 +113,15 @@ impl Copies {
                 PolicyCopy { is_tracked: true, ..copy.clone() }.provides(kind.kind(), &live.key.name)
             };
             let frozen = in_force.iter().flat_map(|in_force| in_force.all_copies()).cloned();
-            is_open && frozen.chain(PolicyCopy::all_of(&policy.spec, &[])).any(|copy| provides(&copy))
+            let is_in_scope = namespace.name == settings.namespace
+                || policy.spec.namespaces.as_ref().is_none_or(|names| names.contains(&namespace.name))
+                    && policy
+                        .spec
+                        .namespace_selector
+                        .as_ref()
+                        .is_none_or(|selector| selector.matches(&namespace.labels));
+            let written = PolicyCopy::all_of(&policy.spec, &[]).into_iter().filter(|_| is_in_scope);
+            is_open && frozen.chain(written).any(|copy| provides(&copy))
                 || in_force.is_none() && policy.unreadable().is_some()
         };
         cache.policies.state() != WatchState::Synced
