@@ -137,7 +137,7 @@ fn pod_templates<'a>(policy: &'a AcceptedPolicy, context: &'a PolicyContext) -> 
             Vec::from_iter(sharing.iter().copied().filter(|member| installation.publishes(member, &namespace)));
         let rank = members.iter().position(|member| member.name() == policy.name())?;
         let template = PublishedTemplate::new(&members, &namespace);
-        let parts = template.left_out(policy).into_iter().join(", ");
+        let parts = template.left_out(policy).join(", ");
         if !parts.is_empty() && noted.insert(parts.clone()) {
             let (kind, name) = (policy.kind().plural, policy.name());
             output::note(format!("{kind}/{name}: its PodTemplate leaves out what needs a pod's own fields: {parts}"));

@@ -55,9 +55,9 @@ fn escaped(path: &str) -> String {
 fn takes_extension_off(pod: &mut Value, note: &Note) -> bool {
     let (Some(extension), Some(place)) = (Extension::of(&note.value), note.path.in_container()) else { return false };
     let containers = pod["spec"].get_mut(place.list.field).and_then(Value::as_array_mut).into_iter().flatten();
-    let variables =
+    let mut variables =
         containers.filter(|it| name_of(it) == place.name).filter_map(|it| it.get_mut("env")?.as_array_mut()).flatten();
-    let Some(variable) = variables.filter(|it| it["name"] == note.value["name"]).next_back() else { return false };
+    let Some(variable) = variables.rfind(|it| it["name"] == note.value["name"]) else { return false };
     let value = text(&variable["value"]).to_owned();
     extension.own_part_of(&value).into_iter().for_each(|own| variable["value"] = own.into());
     value != extension.rest()

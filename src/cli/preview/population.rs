@@ -65,7 +65,7 @@ pub fn groups(objects: impl IntoIterator<Item = PodSource>) -> Vec<PodGroup> {
             key
         };
         // Without a template, one pod can speak only for those that are like it.
-        let key = if places.contains_key(&key) { key } else { (format!("{} {}", key.0, likeness(&pod)), key.1) };
+        let key = if places.contains_key(&key) { key } else { (format!("{} {}", key.0, policy_inputs(&pod)), key.1) };
         let place = *places.entry(key).or_insert_with(|| {
             groups.push(PodGroup { source: pod.clone(), pods: Vec::new() });
             groups.len() - 1
@@ -76,7 +76,7 @@ pub fn groups(objects: impl IntoIterator<Item = PodSource>) -> Vec<PodGroup> {
 }
 
 /// What two pods of one controller must have in common for policies to treat them alike.
-fn likeness(pod: &PodSource) -> Value {
+fn policy_inputs(pod: &PodSource) -> Value {
     let (metadata, spec) = (&pod.value["metadata"], &pod.value["spec"]);
     let is_only_its_own = |(key, value): &(&String, &Value)| *value == pod.name() || key.ends_with("-index");
     let pod_labels = Value::from_iter(

@@ -219,7 +219,7 @@ impl FieldChange {
     }
 
     /// A value for only the containers that lack that very field is a default.
-    pub fn as_default_if_absent(mut self) -> OrRefusal<Self> {
+    pub fn into_default_if_absent(mut self) -> OrRefusal<Self> {
         let (Some((_, steps)), FieldAction::Set(value @ (Value::String(_) | Value::Number(_)))) =
             (self.path.in_container(), &self.action)
         else {

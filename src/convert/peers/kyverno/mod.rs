@@ -261,7 +261,7 @@ fn for_each(each: &Value, context: &mut RuleContext<'_>) -> OrRefusal<Vec<FieldC
     let narrowed = |change: FieldChange| {
         let change = change.for_pods(&asked.pod)?;
         if change.path.reaches_every() {
-            change.for_containers(&asked.container)?.as_default_if_absent()
+            change.for_containers(&asked.container)?.into_default_if_absent()
         } else {
             change.for_pods(&has_one()?)
         }
