@@ -1,8 +1,8 @@
 # `make` lists the targets. docs/development.md explains them.
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test unit install-check upgrade-check kyverno-check lint generate check-generated build image e2e e2e-slow bench \
-	cluster-up cluster-down shell cluster-check toolchain-check
+.PHONY: help demo test unit install-check upgrade-check kyverno-check lint generate check-generated build image e2e e2e-slow e2e-world bench \
+	cluster-up cluster-down shell try cluster-check toolchain-check
 
 # Which e2e tests run: those whose name holds one of these words.
 FILTER ?=
@@ -71,6 +71,9 @@ e2e: cluster-up ## run the e2e tests, or FILTER's, on the local cluster, which s
 e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such as long rollouts, kustomize and Helm 3
 	@e2e/run --ignored $(FILTER)
 
+e2e-world: cluster-check build ## run the tests of three nodes, Argo CD and a registry, on a cluster that is then removed
+	@NODES=3 e2e/temporary-cluster e2e/with-world e2e/run $(FILTER)
+
 bench: cluster-check ## measure a release build on a cluster that is then removed
 	cargo build --locked --release --bin podtailor --bench cluster
 	@status=0; KYVERNO="$$(scripts/kyverno)" && VALGRIND="$$(scripts/valgrind)" || exit; export KYVERNO VALGRIND; \
@@ -84,10 +87,14 @@ cluster-up: ## start the local cluster; KUBERNETES=1.30 chooses the oldest suppo
 shell: ## open a shell in which kubectl, helm and podtailor reach the local cluster
 	@PATH="$(dir $(PODTAILOR)):$$PATH" e2e/cluster/cluster exec
 
+try: cluster-check build cluster-up ## install podtailor on the local cluster, and open such a shell
+	@e2e/with-operator true
+	@$(MAKE) --no-print-directory shell
+
 cluster-down: ## stop the local cluster and remove its state
 	@e2e/cluster/cluster down
 
-unit install-check kyverno-check lint build image e2e e2e-slow bench: toolchain-check
+unit install-check kyverno-check lint build image e2e e2e-slow e2e-world bench: toolchain-check
 
 toolchain-check:
 	@scripts/check-toolchain

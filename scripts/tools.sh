@@ -10,6 +10,10 @@ helm3_tools() { cached helm3 from_conda kubernetes-helm=3.19.0; }
 
 kyverno_tools() { cached kyverno from_conda kyverno-cli=1.17.1; }
 
+argo_cd_tools() { cached argo-cd from_conda argocd-cli=3.4.3 redis-server; }
+
+registry_tools() { cached registry from_debian docker-registry; }
+
 valgrind_tools() { cached valgrind from_conda valgrind=3.27.1; }
 
 kubernetes_tools() {
@@ -73,7 +77,7 @@ from_debian() {
   local folder=$1 libraries package directory program
   shift
   local apt=(-qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt" -o "APT::Sandbox::User=$(id -un)")
-  mkdir -p "$folder"/{apt/lists/partial,usr,exported}
+  mkdir -p "$folder"/{apt/lists/partial,usr/sbin,exported}
   apt-get "${apt[@]}" update
   # Library packages change their names between releases.
   mapfile -t libraries < <(apt-cache "${apt[@]}" depends iptables conntrack runc |

@@ -1,42 +1,11 @@
-//! Runs the `console` blocks of the manual. Each `$ command` must print the lines after it, where `...` is any lines.
+//! Runs the `console` blocks of the manual, which need no cluster, and follows its links.
 
+use crate::examples::{Example, examples, matches};
 use crate::shell;
-
-const ANY_LINES: &str = "...";
-
-struct Example<'a> {
-    command: &'a str,
-    shown: Vec<&'a str>,
-}
-
-fn examples(page: &str) -> Vec<Example<'_>> {
-    let mut examples: Vec<Example<'_>> = Vec::new();
-    let mut lines = page.lines();
-    // A block in a numbered step is indented.
-    while let Some(indent) = lines.find_map(|line| line.strip_suffix("```console")) {
-        for line in
-            lines.by_ref().map(|line| line.strip_prefix(indent).unwrap_or(line)).take_while(|line| *line != "```")
-        {
-            match line.strip_prefix("$ ") {
-                Some(command) => examples.push(Example { command, shown: Vec::new() }),
-                None => examples.last_mut().expect("a console block opens with a command").shown.push(line),
-            }
-        }
-    }
-    examples
-}
-
-fn matches(shown: &[&str], printed: &[&str]) -> bool {
-    match shown.split_first() {
-        None => printed.is_empty(),
-        Some((&ANY_LINES, rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
-        Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
-    }
-}
 
 fn assert_prints_what_it_shows(name: &str) {
     let page = shell::read(name);
-    let examples = examples(&page);
+    let examples = examples(&page, "```console");
     assert!(!examples.is_empty(), "{name} has no console block");
     for Example { command, shown } in examples {
         let line = command.replace("cargo run -- ", "podtailor ").replace("cargo run -q -- ", "podtailor ");
@@ -96,4 +65,5 @@ fn dots_stand_for_any_lines_and_nothing_else_does() {
     assert!(matches(&["a", "...", "d", "..."], &["a", "b", "c", "d"]));
     assert!(!matches(&["a", "...", "c"], &["a", "c", "d"]));
     assert!(!matches(&["a"], &["a", "b"]));
+    assert!(matches(&["a...c"], &["abbc"]) && !matches(&["a...c"], &["abcd"]));
 }

@@ -8,6 +8,7 @@ mod checks;
 mod convert;
 mod diff;
 mod docs;
+mod examples;
 mod explain;
 mod habits;
 mod input;

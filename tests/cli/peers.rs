@@ -154,3 +154,24 @@ proptest! {
         prop_assert!(matches!(outcome.code, Some(0 | 2)), "{text}\n{outcome}");
     }
 }
+
+#[test]
+fn missing_value_includes_false_and_an_empty_text() {
+    let unless_set = |field: &str, word: &str, spec: &str| {
+        let key = format!("{{{{ request.object.spec.{field} || '{word}' }}}}");
+        kyverno(&[&format!(
+            "{{preconditions: [{{key: \"{key}\", operator: Equals, value: '{word}'}}], {}}}",
+            merging(spec)
+        )])
+    };
+    let own = "{securityContext: {runAsNonRoot: false}, nodeSelector: {pool: ''}, containers: [{name: a}]}";
+    for word in ["", "unset"] {
+        let hardening = unless_set("securityContext.runAsNonRoot", word, "{securityContext: {runAsNonRoot: true}}");
+        assert_eq!(effect(&hardening, own)["securityContext"]["runAsNonRoot"], true, "{word}");
+        assert_eq!(
+            effect(&unless_set("nodeSelector.pool", word, "{nodeSelector: {pool: a}}"), own)["nodeSelector"]["pool"],
+            "a",
+            "{word}"
+        );
+    }
+}

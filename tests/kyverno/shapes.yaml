@@ -29,8 +29,11 @@ exception:
   - {ruleNames: [first, autogen-first], match: {any: [{resources: {kinds: [Pod], namespaces: [lab]}}]}}
   - {ruleNames: ["*"], match: {any: [{resources: {namespaces: ["sh*"], kinds: [Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob]}}]}}
   - {ruleNames: [second], match: {any: [{resources: {kinds: [Pod, Deployment], names: ["api-*", site]}}]}}
+  - {ruleNames: ["*"], match: {any: [{resources: {kinds: [Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob], selector: {matchLabels: {tier: web}}}}]}}
+  - {ruleNames: ["*"], match: {any: [{resources: {kinds: [Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob], names: ["site*"]}}]}}
 preconditions:
   - null
+  - {all: [{key: "{{ request.object.spec.automountServiceAccountToken || '' }}", operator: Equals, value: ""}]}
   - null
   - {all: [{key: "{{ request.object.spec.volumes[?secret] || `[]` | length(@) }}", operator: Equals, value: 0}]}
   - {all: [{key: "{{ length(request.object.spec.containers[?name == 'proxy']) }}", operator: GreaterThan, value: 0}]}
@@ -114,7 +117,7 @@ pods:
       initContainers: [{name: setup, image: "mirror.example.com/setup:1"}]
       containers: [{name: app, image: "a/jdk:21", workingDir: /own, securityContext: {capabilities: {add: [CHOWN], drop: [KILL]}}}]
   - metadata: {name: api-3, namespace: shelf, annotations: {mode: quiet}}
-    spec: {hostPID: true, volumes: [{name: keys, secret: {secretName: keys}}], containers: [{name: app, image: "quay.io/app:2"}]}
+    spec: {hostPID: true, automountServiceAccountToken: false, volumes: [{name: keys, secret: {secretName: keys}}], containers: [{name: app, image: "quay.io/app:2"}]}
   - metadata: {name: web, namespace: lab, labels: {tier: web}}
     spec: {nodeSelector: {disk: ssd}, containers: [{name: proxy, image: "proxy:1"}, {name: app, image: "app:1"}]}
 

@@ -61,6 +61,17 @@ impl Schemas {
     }
 }
 
+/// A field with an enumeration takes one of its words, since podtailor refuses any other.
+fn with_real_words(value: Value, parent: &str, field: &str) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, it)| (name.clone(), with_real_words(it, field, &name))).collect()
+        }
+        Value::Array(list) => list.into_iter().map(|it| with_real_words(it, parent, field)).collect(),
+        _ => podtailor::pod::enumerations::allowed_values(parent, field).map_or(value, |words| words[0].into()),
+    }
+}
+
 impl Field {
     fn path(&self) -> String {
         format!("{}.{}", self.parent, self.name)
@@ -115,7 +126,9 @@ fn refusal(error: anyhow::Error) -> Result<String> {
 pub async fn every_field_at_any_depth_is_rendered_or_refused_by_name(t: &Sandbox) -> Result<()> {
     let (schemas, (_, _, refusable)) = (Schemas::fetch(t).await?, table()?);
     let (mut accepted, mut environments) = (Vec::new(), Vec::new());
-    for field in schemas.fields(|_, _, schema| schemas.filled(schema))? {
+    for field in schemas.fields(|parent, name, schema| {
+        with_real_words(schemas.filled(schema), if parent == CONTAINER { "container" } else { "spec" }, name)
+    })? {
         match t.dry_run(field.environment()).await {
             Ok(Reply { object, .. }) => {
                 environments.push(environment(object.name(), object["spec"].clone()));

@@ -23,7 +23,7 @@ pub async fn rejected_spec_changes_neither_deployment_and_scaling_goes_on(t: &Sa
     let good = app(json!({"poolsize": 1, "builder": idle_builder()}));
     let upgraded =
         good.with(json!({"spec": {"runtime": {"image": OTHER_BUSYBOX}, "builder": {"image": OTHER_BUSYBOX}}}));
-    let broken = |role: &str| upgraded.with(json!({"spec": {role: {"podspec": {"dnsPolicy": "Sometimes"}}}}));
+    let broken = |role: &str| upgraded.with(json!({"spec": {role: {"podspec": {"dnsPolicy": "None"}}}}));
     let specs = async || {
         let deployments = t.list("Deployment", "").await?;
         anyhow::Ok(deployments.into_iter().map(|mut deployment| deployment["spec"].take()).collect::<Vec<_>>())

@@ -5,7 +5,7 @@ mod certificates;
 mod costly_tenant;
 mod faults;
 mod input;
-mod load;
+pub mod load;
 mod monitoring;
 pub mod replica;
 mod replicas;

@@ -208,6 +208,9 @@ fn assign(Location { path, entry }: &Location, value: Value, is_default: bool) -
         (None, Some((_, []))) if path.reaches_every() => {
             Err("it replaces every container; name the fields that should change".into())
         }
+        (None, Some((name, []))) if !is_default => Err(format!(
+            "it replaces a pod's own container {name} whole, and a policy merges; add a MustNotExist test for that container"
+        )),
         (None, Some((_, []))) => Ok(vec![or_default(FieldChange::new(path, FieldAction::Set(value)))]),
         (None, _) if is_default => Ok(vec![FieldChange::unless_present(path, value)?]),
         (None, _) => FieldChange::replace(path, value),

@@ -39,7 +39,10 @@ pub fn differences(parsed: &ParsedOriginal, draft: &mut Draft<'_>) {
             (is_fill && matches!(steps[..], [.., "requests", _]), BESIDE_A_LIMIT),
             (steps.first() == Some(&"copies"), COPIED),
             (steps.starts_with(&["copies", "Secret"]), "the chart's copies.secrets must list the name of the Secret"),
-            (fills_the_spec, "a default also takes the place of one of the API server's own"),
+            (
+                fills_the_spec,
+                "a default also takes the place of one of the API server's own, such as IfNotPresent, even where the pod has written that",
+            ),
             (is_fill && change.path.reaches_every(), "each container is judged by itself"),
             (changes_labels, "a pod that has a controller keeps the labels that it has"),
             (is_placement, "a pod that has its node keeps its node selection and tolerations"),

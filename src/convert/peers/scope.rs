@@ -244,6 +244,9 @@ pub fn only_fields(object: &Value, known: &[&str]) -> OrRefusal<()> {
             "changes more than the registry; write images entries, or override a named container's image"
         }
         "foreach" => "is nested, and a policy goes only over containers; name each entry",
+        "preconditions" | "annotations" => {
+            "cannot choose the namespaces that get a copy; select those by name or label"
+        }
         "conditions" => "are not converted in an exception; say the same in its match",
         "externalData" => "is a look-up; put the value in a namespace label, and use variables",
         _ => return Err(format!("podtailor has nothing like {name}; remove it, or keep the rule with the old tool")),

@@ -69,7 +69,7 @@ impl<'a> PolicyExceptions<'a> {
         if subject.is_pod() && !still_changed.is_empty() && left != PeerScope::of(PodCondition::always()) {
             return Err(format!(
                 "it exempts pods, but Kyverno's autogen still changes the template of a {}, and a policy cannot tell the two \
-                 apart; add those kinds and the rule autogen-* to it, or give the policy the annotation {}: none",
+                 apart; exempt those kinds and the rule autogen-* too, by namespace or by the start of their name, or give the policy the annotation {}: none",
                 still_changed.join(", "),
                 autogen::ANNOTATION
             ));

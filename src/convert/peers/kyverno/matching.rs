@@ -44,10 +44,21 @@ fn kinds(resources: &Value) -> OrRefusal<Vec<&str>> {
     Ok(texts(&resources["kinds"])?.into_iter().map(bare).collect())
 }
 
-/// Whether each description that is for pods is for this kind too.
+/// Whether each description that is for pods is also for the workloads of this kind that make those pods. A workload's own
+/// labels can differ from its pods', and `web-*` fits the pods of `web`, but not `web` itself.
 pub fn names_wherever_pods(clause: &Value, kind: &str) -> bool {
-    let names_it =
-        |resources: &Value| kinds(resources).is_ok_and(|kinds| !is_for(&kinds, Kind::POD.name) || is_for(&kinds, kind));
+    let is_a_prefix =
+        |name: &&str| name.strip_suffix('*').is_some_and(|start| !start.ends_with('-') && !glob::is_glob(start));
+    let picks_both_alike = |resources: &Value| {
+        ["selector", "annotations"].iter().all(|field| is_unset(&resources[field]))
+            && ["name", "names"]
+                .iter()
+                .all(|field| texts(&resources[field]).is_ok_and(|names| names.iter().all(is_a_prefix)))
+    };
+    let names_it = |resources: &Value| {
+        kinds(resources)
+            .is_ok_and(|kinds| !is_for(&kinds, Kind::POD.name) || is_for(&kinds, kind) && picks_both_alike(resources))
+    };
     groups(clause).is_ok_and(|groups| groups.into_iter().flatten().all(names_it))
 }
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::expression::{RuleContext, Term, unknown, whole};
 use super::{OrRefusal, filters};
+use crate::api::embedded::pod_spec_fields;
 use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in, nest};
 use crate::convert::peers::condition::{PodCondition, pattern};
 use crate::convert::peers::scope::{only_fields, only_fields_in_each};
@@ -32,7 +33,7 @@ impl MissingTest {
         let word = entry["value"]
             .as_str()
             .filter(|word| !word.is_empty() && !glob::is_glob(word) && default.is_some_and(|it| it == *word))?;
-        matches!(text(&entry["operator"]), "Equals" | "Equal").then(|| Self {
+        (matches!(text(&entry["operator"]), "Equals" | "Equal") && type_at(&steps) != Some("boolean")).then(|| Self {
             steps,
             of_element,
             word: word.to_owned(),
@@ -51,7 +52,7 @@ impl Preconditions {
             [change @ FieldChange { action: FieldAction::Set(value), path, .. }] if is_at_it(path) => (change, value),
             _ => {
                 return Err(format!(
-                    "it holds when {} is {word:?} or absent, and changes more than that field; exclude the other values instead",
+                    "it holds when {} is {word:?} or absent, and does not set just one plain value there; exclude the other values instead",
                     steps.join(".")
                 ));
             }
@@ -59,10 +60,15 @@ impl Preconditions {
         let default =
             FieldChange { action: FieldChange::unless_present(&change.path, value.clone())?.action, ..change.clone() };
         let is_an_amount = matches!(&steps[..], [.., side, _] if is_quantity_field(side));
-        if is_an_amount && Quantity::of(&word.as_str().into()).is_none() || value == word {
+        let is_in_a_map = !is_an_amount && matches!(&steps[..], [.., map, _] if is_map_field(map));
+        let cannot_hold_it =
+            is_an_amount && Quantity::of(&word.as_str().into()).is_none() || type_at(steps) == Some("integer");
+        if cannot_hold_it || value == word && !is_in_a_map {
             return Ok(vec![default]);
         }
-        let has_the_word = PodCondition::one_of([nest(steps, word.as_str().into())]);
+        // `||` takes an empty text for a missing one, and only a map can hold that.
+        let words = [word.as_str()].into_iter().chain(is_in_a_map.then_some(""));
+        let has_the_word = PodCondition::one_of(words.map(|word| nest(steps, word.into())));
         let replacement = if *of_element {
             change.clone().for_containers(&has_the_word)
         } else {
@@ -185,6 +191,15 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
     Ok((if is_negated { equal.not()?.and(readable)? } else { equal }, of_element))
 }
 
+/// The JSON type of a field of the pod's spec, or of a container.
+fn type_at(steps: &[String]) -> Option<&'static str> {
+    let (schema, steps) = match steps {
+        [spec, rest @ ..] if spec == "spec" => (pod_spec_fields(), rest),
+        _ => (&pod_spec_fields()["properties"]["containers"]["items"], steps),
+    };
+    steps.iter().fold(schema, |schema, step| &schema["properties"][step])["type"].as_str()
+}
+
 fn unknown_test(key: &str) -> String {
     if key.contains("userInfo") {
         return unknown(key);
@@ -234,7 +249,10 @@ fn equals(
     });
     match value {
         _ if !takes_absent => Ok(at(pattern(if is_in_a_map { "" } else { name }, value)?)),
-        Value::Bool(flag) if !flag => at(true.into()).not(),
+        // `||` takes false for a missing value.
+        _ if *value == false || *value != true && *value != "*" && type_at(steps) == Some("boolean") => {
+            at(true.into()).not()
+        }
         _ if value == "*" => Ok(PodCondition::always()),
         _ if is_unset(value) => at(if is_in_a_map { "?*" } else { "*" }.into()).not(),
         _ => Err(format!("it holds when {name} is {value} or absent; exclude the other values instead")),

@@ -33,7 +33,7 @@ pub fn read(written: &str, list: &str) -> OrRefusal<Vec<Value>> {
     let rules = by_parts.or_else(|| by_function(&whole(&packed)?.replace("'{{element.image}}'", "element.image")));
     rules
         .filter(|rules| !json!(rules).to_string().contains("{{"))
-        .ok_or_else(|| format!("the image {written:?} is no known way to change a registry; write images entries"))
+        .ok_or_else(|| format!("the image {written:?} is no known way to change a registry; write images entries, whose docker.io also takes short names such as nginx"))
 }
 
 fn by_function(call: &str) -> Option<Vec<Value>> {

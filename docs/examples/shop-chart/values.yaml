@@ -1,0 +1,2 @@
+# What the migration runs.
+migration: echo migrated
