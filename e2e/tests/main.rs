@@ -12,10 +12,14 @@ mod readiness;
 mod rollout;
 mod scenarios;
 mod upgrade;
+mod world;
 
 fn main() -> std::process::ExitCode {
     if upgrade::is_asked_for() {
         return harness::run(upgrade::tests());
+    }
+    if world::is_asked_for() {
+        return harness::run(world::tests());
     }
     let areas = [
         rollout::tests(),

@@ -151,6 +151,9 @@ impl PolicySet {
                 let unseen = self.candidates(namespace, &labels).filter(|rank| !selected.contains_key(rank));
                 let more = Vec::from_iter(unseen.filter_map(version).filter(may_match).filter(selects).map(judged));
                 selected.extend(more);
+                if !self.may_select_by_label(&namespace.name) {
+                    break;
+                }
                 let matched = strongest_first(&selected, true).into_iter();
                 // A pod that exists has the labels of the policies that it was given, apart from those that were skipped.
                 // While the cluster's policies are selected, only their labels count: `Team` is the lower tier.

@@ -145,6 +145,11 @@ fn move_behind_what_it_uses(variables: &mut [Value], extension: &Value) {
 
 /// After removals and overrides: drops each helper that nothing uses, and each reference whose source has gone.
 pub fn tidy(spec: &mut Value, notes: &[Note], layers: &[Layer<'_>]) {
+    // This runs for every pod with an override, and few of those have a helper or a reference.
+    let may_need_it = |it: &Value| name_of(it).starts_with(HELPER_PREFIX) || text(&it["value"]).contains('$');
+    if !ContainerList::all_in(spec).flat_map(|container| items(&container["env"])).any(may_need_it) {
+        return;
+    }
     let is_forced_on_variables =
         |note: &&Note| note.is_forced() && note.path.in_container().is_some_and(|it| it.field().starts_with("env"));
     let changed = HashSet::<_>::from_iter(

@@ -1,6 +1,8 @@
 //! How large a piece of JSON is. Its text can be measured without parsing it, which matters because a tree of small
 //! objects takes up to a hundred times the memory of its text.
 
+use std::io;
+
 use derive_more::{Add, Sum};
 use serde_json::Value;
 
@@ -66,9 +68,21 @@ impl JsonSize {
     }
 }
 
-/// The length of a value's text.
+/// The length of a value's text, without making that text.
 pub fn size_of_json(value: &Value) -> usize {
-    serde_json::to_vec(value).map_or(0, |text| text.len())
+    struct Count(usize);
+    impl io::Write for Count {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut count = Count(0);
+    serde_json::to_writer(&mut count, value).map_or(0, |()| count.0)
 }
 
 #[cfg(test)]

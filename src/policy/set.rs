@@ -38,6 +38,8 @@ struct ClusterPolicies {
     fields_read: FieldSet,
     /// The positions of those that have copies.
     copying: Vec<usize>,
+    /// Whether one of them has a `selector`.
+    has_selector: bool,
 }
 
 impl PolicySet {
@@ -51,8 +53,11 @@ impl PolicySet {
         let positions = policies.iter().enumerate().map(|(at, policy)| (policy.name().to_owned(), at)).collect();
         let fields_read = fields_read_by(policies.iter().map(Arc::as_ref));
         let copying = policies.iter().positions(|policy| policy.all_copies().next().is_some()).collect();
+        let has_selector =
+            policies.iter().flat_map(|policy| policy.versions()).any(|it| it.pod_rules().next().is_some());
         let cluster = Arc::new(ClusterPolicies {
             installation,
+            has_selector,
             copying,
             index: Index::new(&policies),
             fields_read,
@@ -104,6 +109,11 @@ impl PolicySet {
     /// The fields that any policy's fragments or variables can read of a pod in this namespace.
     pub fn fields_read_in(&self, namespace: &str) -> FieldSet {
         self.cluster.fields_read | fields_read_by(self.of_team(namespace))
+    }
+
+    /// Whether a label that one policy gives can switch another on or off in this namespace.
+    pub fn may_select_by_label(&self, namespace: &str) -> bool {
+        self.cluster.has_selector || !self.team_ranks(namespace).is_empty()
     }
 
     pub fn at(&self, rank: usize) -> &AcceptedPolicy {

@@ -54,14 +54,14 @@ impl Filler<'_> {
     /// A template, but for its container entries, which have [`Self::container`]. Their images are filled in here, since
     /// those decide which containers there are.
     pub fn pod(self, template: &Value) -> (Value, Vec<Omission>) {
-        let mut walk = TemplateWalk { filler: self, trail: Vec::new(), omitted: Vec::new() };
-        (walk.value(template, &PodPath::default()).unwrap_or_default(), walk.omitted)
+        let mut walk = TemplateWalk { filler: self, trail: Vec::new(), root: 0, omitted: Vec::new() };
+        (walk.value(template).unwrap_or_default(), walk.omitted)
     }
 
     /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
     pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
-        let mut walk = TemplateWalk { filler: self, trail: vec!["spec", "container"], omitted: Vec::new() };
-        let (mut filled, mut gone) = (walk.value(entry, &PodPath::default()).unwrap_or_default(), walk.omitted);
+        let mut walk = TemplateWalk { filler: self, trail: vec!["spec", "container"], root: 2, omitted: Vec::new() };
+        let (mut filled, mut gone) = (walk.value(entry).unwrap_or_default(), walk.omitted);
         let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
         for (list, expanded) in lists {
             let users = filled.get_mut(list).filter(|_| !omitted.is_empty() || !gone.is_empty());
@@ -130,50 +130,61 @@ fn above_the_limit(variable: &Variable, slot: Slot<'_>, request: &str, sources: 
 struct TemplateWalk<'f, 'v> {
     filler: Filler<'f>,
     trail: Vec<&'v str>,
+    /// How many steps of the trail lead to where the walk began, from which an omission's path starts.
+    root: usize,
     omitted: Vec<Omission>,
 }
 
 impl<'v> TemplateWalk<'_, 'v> {
     /// Outside lists, where the smallest part that can be left out is one text or one whole entry.
-    fn value(&mut self, value: &'v Value, path: &PodPath) -> Option<Value> {
+    fn value(&mut self, value: &'v Value) -> Option<Value> {
         match (value, &self.trail[..]) {
             (Value::Object(fields), _) => {
-                let is_map = self.trail.last().is_some_and(|field| is_map_field(field));
                 let mut filled = Object::new();
                 for (name, field) in fields {
-                    let path = if is_map { path.key(name) } else { path.field(name) };
                     self.trail.push(name);
-                    filled.extend(self.value(field, &path).map(|field| (name.clone(), field)));
+                    filled.extend(self.value(field).map(|field| (name.clone(), field)));
                     self.trail.pop();
                 }
                 Some(filled.into())
             }
             (Value::Array(entries), ["spec", "containers" | "initContainers"]) => {
-                Some(entries.iter().filter_map(|entry| self.with_its_image(entry, path)).collect())
+                Some(entries.iter().filter_map(|entry| self.with_its_image(entry)).collect())
             }
             (Value::Array(_), [.., parent, list]) => {
                 let identity = identity_of(parent, list);
-                let path = |entry| identity.map_or_else(|| path.clone(), |identity| path.key(&identity.key(entry)));
-                Some(items(value).iter().filter_map(|entry| self.or_omit(entry, || path(entry))).collect())
+                let key = |entry: &Value| identity.map(|identity| identity.key(entry).into_owned());
+                Some(items(value).iter().filter_map(|entry| self.or_omit(entry, || key(entry))).collect())
             }
-            _ => self.or_omit(value, || path.clone()),
+            _ => self.or_omit(value, || None),
         }
     }
 
-    fn with_its_image(&mut self, entry: &'v Value, list: &PodPath) -> Option<Value> {
+    fn with_its_image(&mut self, entry: &'v Value) -> Option<Value> {
         let mut filled = entry.clone();
         if let Some(image) = filled.get_mut("image") {
             self.trail.push("image");
-            let outcome = self.or_omit(&entry["image"], || list.key(name_of(entry)));
+            let outcome = self.whole(&entry["image"], false);
             self.trail.pop();
-            *image = outcome?;
+            *image = outcome.map_err(|skip| self.omit(&entry["image"], Some(name_of(entry)), skip)).ok()?;
         }
         Some(filled)
     }
 
-    fn or_omit(&mut self, value: &'v Value, path: impl FnOnce() -> PodPath) -> Option<Value> {
+    fn or_omit(&mut self, value: &'v Value, key: impl FnOnce() -> Option<String>) -> Option<Value> {
         let filled = self.whole(value, false);
-        filled.map_err(|skip| self.omitted.push(Omission { path: path(), value: value.clone(), skip })).ok()
+        filled.map_err(|skip| self.omit(value, key().as_deref(), skip)).ok()
+    }
+
+    /// `key` names an entry of the list that the trail leads to. Few values are left out, so only they get a path.
+    fn omit(&mut self, value: &Value, key: Option<&str>, skip: Skip) {
+        let mut path = PodPath::default();
+        for (depth, step) in self.trail.iter().enumerate().skip(self.root) {
+            let is_in_a_map = self.trail[..depth].last().is_some_and(|field| is_map_field(field));
+            path = if is_in_a_map { path.key(step) } else { path.field(step) };
+        }
+        let path = key.map_or_else(|| path.clone(), |key| path.key(key));
+        self.omitted.push(Omission { path, value: value.clone(), skip });
     }
 
     /// `is_compared` says that the operator beside it takes a number.

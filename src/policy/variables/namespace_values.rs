@@ -19,12 +19,13 @@ pub fn hash_of_values_read<'a>(variables: &'a [Variable], sources: Sources<'a>) 
     let mut position = 0;
     for variable in variables {
         let mut has_value = false;
-        for source in &variable.from {
+        for (index, source) in variable.from.iter().enumerate() {
             if source.reads_namespace_metadata() {
                 unread |= if has_value { bit(position) } else { 0 };
                 position += 1;
             }
-            has_value = has_value || gives_a_value(source, sources);
+            // Whether the last source has a value makes no difference.
+            has_value = has_value || index + 1 < variable.from.len() && gives_a_value(source, sources);
         }
     }
     hash(variables, sources.namespace, unread)
