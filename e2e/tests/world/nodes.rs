@@ -1,0 +1,128 @@
+//! Replicas and workloads while nodes are drained, cut off and killed.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use crate::harness::*;
+use crate::operations::load::Guard;
+
+const ADDED_NODES: [&str; 2] = ["node2", "node3"];
+
+async fn cluster(t: &Sandbox, action: &str, node: &str) -> Result<()> {
+    t.run(repository("e2e/cluster/cluster"), &[action, node]).await?.success().map(drop)
+}
+
+/// Runs `test`, and brings the added nodes back however it ends.
+async fn with_failing_nodes(t: &Sandbox, test: impl Future<Output = Result<()>>) -> Result<()> {
+    let outcome = test.await;
+    for node in ADDED_NODES {
+        cluster(t, "heal", node).await?;
+        t.kubectl(&["uncordon", node]).await?;
+        t.wait_for("Node", node, "lose its taints", |it| it["spec"]["taints"].is_null()).await?;
+    }
+    outcome
+}
+
+/// Replaces the replicas as an upgrade does, and gives the nodes of the new ones.
+async fn roll_replicas(t: &Sandbox) -> Result<BTreeSet<String>> {
+    let operator = t.operator();
+    operator.kubectl(&["rollout", "restart", "deployment/podtailor"]).await?;
+    operator.kubectl(&["rollout", "status", "deployment/podtailor", "--timeout=2m"]).await?;
+    let mut pods = operator.pods("app.kubernetes.io/component=operator").await?;
+    pods.retain(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+    Ok(pods.iter().map(|pod| pod["spec"]["nodeName"].text().to_owned()).collect())
+}
+
+/// The first node cannot fail, so the replicas are moved to the other two.
+async fn move_replicas_to_the_added_nodes(t: &Sandbox) -> Result<()> {
+    t.kubectl(&["cordon", NODE]).await?;
+    assert_eq!(roll_replicas(t).await?, ADDED_NODES.map(str::to_owned).into());
+    t.kubectl(&["uncordon", NODE]).await.map(drop)
+}
+
+pub async fn replicas_are_apart_after_each_of_ten_upgrades(t: &Sandbox) -> Result<()> {
+    // The scheduler prefers the emptiest node, which is node3.
+    for node in [NODE, "node2"] {
+        let mut ballast = pod(node).with(json!({"spec": {"nodeName": node}}));
+        ballast["spec"]["containers"][0]["resources"] = json!({"requests": {"cpu": "1500m"}});
+        t.create(ballast).await?;
+    }
+    for upgrade in 1..=10 {
+        let nodes = roll_replicas(t).await?;
+        ensure!(nodes.len() == 2, "after upgrade {upgrade} the replicas are on {nodes:?}");
+    }
+    Ok(())
+}
+
+pub async fn drain_costs_no_pod_its_policy(t: &Sandbox) -> Result<()> {
+    move_replicas_to_the_added_nodes(t).await?;
+    let guard = Guard::install(t).await?;
+    let drain = async { t.kubectl(&[&["drain", "--ignore-daemonsets"], &ADDED_NODES[..]].concat()).await.map(drop) };
+    with_failing_nodes(t, async { guard.under_load(drain).await?.expect_flawless() }).await
+}
+
+pub async fn lost_node_is_named_and_holds_up_no_rollout(t: &Sandbox) -> Result<()> {
+    let pace = json!({"restart": {"soakSeconds": 1}});
+    let edition =
+        |number: &str| json!({"rollout": pace, "template": {"metadata": {"annotations": {"edition": number}}}});
+    let policy = t.apply_policy("edition", edition("1")).await?;
+    let labels = json!({"app": "agent"});
+    let template = json!({"metadata": {"labels": labels}, "spec": pod("")["spec"]});
+    t.apply(json!({"kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": {"selector": {"matchLabels": labels}, "template": template}})).await?;
+    // Its pods exclude each other, and leave a node that is lost.
+    let leaves = json!([{"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1}]);
+    let environment = |poolsize: u32, image: &str| {
+        let container = json!({"ports": [{"containerPort": 9100, "hostPort": 9100}]});
+        let runtime = json!({"image": image, "container": container, "podspec": {"tolerations": leaves}});
+        json!({"kind": "Environment", "metadata": {"name": "edge"}, "spec": {"poolsize": poolsize, "runtime": runtime}})
+    };
+    t.apply(environment(3, BUSYBOX)).await?;
+    t.podtailor(&["wait", "ds/agent", "penv/edge"]).await?.success()?;
+
+    with_failing_nodes(t, async {
+        cluster(t, "cut", "node3").await?;
+        eventually("the verdict to name the node", async || {
+            let verdict = t.podtailor(&["status", "ds/agent"]).await?;
+            ensure!(verdict.stdout.contains("NodeLost") && verdict.stdout.contains("node3"), "{verdict}");
+            Ok(())
+        })
+        .await?;
+        t.apply(environment(2, OTHER_BUSYBOX)).await?;
+        t.podtailor(&["wait", "penv/edge", "--timeout=3m"]).await?.success()?;
+
+        t.apply(t.policy("edition", edition("2"))?).await?;
+        t.podtailor(&["wait", &format!("pdef/{policy}"), "--timeout=3m"]).await?.success()?;
+        let passed_over = t.get("PodDefaults", &policy).await?["status"]["rollout"]["passedOver"].to_string();
+        ensure!(passed_over.contains("agent") && passed_over.contains("LostNode"), "{passed_over}");
+        Ok(())
+    })
+    .await
+}
+
+pub async fn pods_get_their_policies_again_after_both_replicas_nodes_are_lost(t: &Sandbox) -> Result<()> {
+    move_replicas_to_the_added_nodes(t).await?;
+    let guard = Guard::install(t).await?;
+    with_failing_nodes(t, async {
+        let start = Instant::now();
+        let loss = async {
+            cluster(t, "cut", "node2").await?;
+            cluster(t, "kill", "node3").await?;
+            // Kubernetes' own tolerations would keep the replicas on their nodes for longer than this waits.
+            let is_back = |pod: &Value| pod["spec"]["nodeName"] == NODE && pod.condition("Ready")["status"] == "True";
+            eventually("a replica to serve from the first node", async || {
+                ensure!(t.operator().pods("app.kubernetes.io/component=operator").await?.iter().any(is_back));
+                guard.label().await.map(drop)
+            })
+            .await
+        };
+        let tally = guard.under_load(loss).await?;
+        eprintln!(
+            "note: admission was back after {} s, and {} pods were refused",
+            start.elapsed().as_secs(),
+            tally.refusals.len()
+        );
+        tally.expect_none_slipped_through()?;
+        guard.expect_an_edit_to_arrive().await
+    })
+    .await
+}
