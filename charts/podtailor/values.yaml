@@ -56,10 +56,10 @@ tolerations:
   - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
 # Spread by preference only, so that one node can hold every replica.
 # An entry with no labelSelector selects podtailor's pods. Counting the old pods of an upgrade too could put all the
-# new ones on one node.
+# new ones on one node. Add an entry for zones only if every node has that label: the scheduler applies none of these
+# preferences to a node that lacks the label of one.
 topologySpreadConstraints:
   - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
-  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
 priorityClassName: ""
 podLabels: {}
 podAnnotations: {}

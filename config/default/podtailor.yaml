@@ -356,15 +356,6 @@ spec:
           maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
-        - labelSelector:
-            matchLabels:
-              app.kubernetes.io/component: operator
-              app.kubernetes.io/name: podtailor
-          matchLabelKeys:
-          - pod-template-hash
-          maxSkew: 1
-          topologyKey: topology.kubernetes.io/zone
-          whenUnsatisfiable: ScheduleAnyway
       containers:
         - name: podtailor
           image: "podtailor:0.1.0"

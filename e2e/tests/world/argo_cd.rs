@@ -51,6 +51,8 @@ impl<'a> ArgoCd<'a> {
                 ("ARGOCD_FAKE_IN_CLUSTER", "true"),
                 ("ARGOCD_GPG_ENABLED", "false"),
             ]);
+            // Argo CD takes this for one file, where kubectl takes a list.
+            command.env("KUBECONFIG", std::env::var("KUBECONFIG")?);
             Ok::<_, anyhow::Error>(command.current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
         };
         let controller = format!(

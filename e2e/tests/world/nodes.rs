@@ -69,6 +69,9 @@ pub async fn lost_node_is_named_and_holds_up_no_rollout(t: &Sandbox) -> Result<(
     let labels = json!({"app": "agent"});
     let template = json!({"metadata": {"labels": labels}, "spec": pod("")["spec"]});
     t.apply(json!({"kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": {"selector": {"matchLabels": labels}, "template": template}})).await?;
+    let pinned = json!({"app": "pinned"});
+    let template = template.with(json!({"metadata": {"labels": pinned}, "spec": {"nodeName": "node3"}}));
+    t.apply(json!({"kind": "Deployment", "metadata": {"name": "pinned"}, "spec": {"selector": {"matchLabels": pinned}, "template": template}})).await?;
     // Its pods exclude each other, and leave a node that is lost.
     let leaves = json!([{"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1}]);
     let environment = |poolsize: u32, image: &str| {
@@ -77,12 +80,12 @@ pub async fn lost_node_is_named_and_holds_up_no_rollout(t: &Sandbox) -> Result<(
         json!({"kind": "Environment", "metadata": {"name": "edge"}, "spec": {"poolsize": poolsize, "runtime": runtime}})
     };
     t.apply(environment(3, BUSYBOX)).await?;
-    t.podtailor(&["wait", "ds/agent", "penv/edge"]).await?.success()?;
+    t.podtailor(&["wait", "ds/agent", "deploy/pinned", "penv/edge"]).await?.success()?;
 
     with_failing_nodes(t, async {
         cluster(t, "cut", "node3").await?;
         eventually("the verdict to name the node", async || {
-            let verdict = t.podtailor(&["status", "ds/agent"]).await?;
+            let verdict = t.podtailor(&["status", "deploy/pinned"]).await?;
             ensure!(verdict.stdout.contains("NodeLost") && verdict.stdout.contains("node3"), "{verdict}");
             Ok(())
         })

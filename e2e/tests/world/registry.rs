@@ -45,7 +45,7 @@ pub async fn new_namespace_pulls_through_a_mirror_with_a_copied_secret(t: &Sandb
     app["spec"]["containers"][0] = json!({"name": "main", "image": "quay.io/team/app:1", "imagePullPolicy": "Always"});
     let stranger = t.another_namespace("stranger", json!({"mirrored": t.namespace})).await?;
     stranger.create(&app).await?;
-    let is_refused = |pod: &Value| pod["status"].to_string().contains("no basic auth credentials");
+    let is_refused = |pod: &Value| pod["status"].to_string().contains("401 Unauthorized");
     stranger.wait_for("Pod", "app", "be refused by the registry", is_refused).await?;
 
     let shop = t.another_namespace("shop", json!({"mirrored": t.namespace, "trusted": t.namespace})).await?;
