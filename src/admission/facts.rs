@@ -50,7 +50,7 @@ impl<'a> NamespaceFacts<'a> {
 
     /// What variables read of a pod that has the API server's defaults.
     pub(super) fn sources(self, pod: Option<&'a Value>) -> Sources<'a> {
-        Sources::new(self.namespace, pod).with_accounts(self.accounts)
+        Sources { limit_ranges: self.limit_ranges, ..Sources::new(self.namespace, pod).with_accounts(self.accounts) }
     }
 
     /// A manifest's pod with what its LimitRanges and its RuntimeClass add before any policy is matched.

@@ -136,7 +136,7 @@ impl LimitRange {
     }
 
     /// All of a namespace's as one.
-    fn joined(ranges: &[Arc<Self>]) -> Self {
+    pub fn joined(ranges: &[Arc<Self>]) -> Self {
         let mut joined = Self::default();
         for (resource, other) in ranges.iter().flat_map(|range| range.of_containers.clone()) {
             let one = joined.of_containers.entry(resource).or_default();

@@ -194,8 +194,13 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     ensure!(lost.is_empty() || may_take_away, "lost {lost:?}");
 
     let previewed = t.dry_run(opted_out(&preview)).await.context("the preview was refused")?.object;
+    // For a pod with a RuntimeClass, the API server drops each toleration that another covers, before any policy sees it.
+    let has_class = !case.pod["spec"]["runtimeClassName"].is_null();
+    let [admitted, previewed] =
+        [admitted, previewed].map(|pod| if has_class { without_covered_tolerations(pod) } else { pod });
     ensure_same(&admitted, &previewed).context("the preview differs")?;
     let again = t.dry_run(&preview).await.context("a second merge was refused")?.object;
+    let again = if has_class { without_covered_tolerations(again) } else { again };
     ensure_same(&admitted, &again).context("a second merge changed the pod")?;
     Ok(warnings)
 }
@@ -203,6 +208,13 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
 fn covers(toleration: &Value, other: &Value) -> bool {
     let is_as_wide = |field: &&str| toleration[field].is_null() || toleration[field] == other[field];
     toleration["operator"] == "Exists" && ["key", "effect", "tolerationSeconds"].iter().all(is_as_wide)
+}
+
+fn without_covered_tolerations(mut pod: Value) -> Value {
+    let all = pod["spec"]["tolerations"].items().to_vec();
+    let is_needed = |it: &&Value| !all.iter().any(|other| other != *it && covers(other, it));
+    pod["spec"]["tolerations"] = all.iter().filter(is_needed).cloned().collect();
+    pod
 }
 
 fn ensure_same(one: &Value, other: &Value) -> Result<()> {

@@ -1,13 +1,14 @@
 //! Where a variable's value comes from.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::api::selector::HasLabels;
 use crate::api::tailoring::{AmountFormat, Field, Variable, VariableSource};
 use crate::inventory::{AccountLookup, Namespace, workload_of};
-use crate::pod::{Quantity, name_of, text};
+use crate::pod::{LimitRange, Quantity, name_of, text};
 
 /// What there is to read. A PodTemplate has only a namespace.
 #[derive(Clone, Copy)]
@@ -18,12 +19,14 @@ pub struct Sources<'a> {
     pub pod: Option<&'a Value>,
     pub container: Option<&'a Value>,
     pub accounts: AccountLookup<'a>,
+    /// They give amounts to a container that a policy adds. The pod's own containers have theirs already.
+    pub limit_ranges: &'a [Arc<LimitRange>],
 }
 
 impl<'a> Sources<'a> {
     pub fn new(namespace: &'a Namespace, pod: Option<&'a Value>) -> Self {
         let labels = pod.map(|pod| &pod["metadata"]["labels"] as &dyn HasLabels);
-        Self { namespace, labels, pod, container: None, accounts: &|_| None }
+        Self { namespace, labels, pod, container: None, accounts: &|_| None, limit_ranges: &[] }
     }
 
     #[must_use]
@@ -52,11 +55,21 @@ impl<'a> Sources<'a> {
         values.chain(variable.default.as_ref().map(String::len)).max().unwrap_or_default()
     }
 
+    /// A request or a limit as the API server will store it.
+    fn amount_in(self, resources: &Value, side: &str, resource: &str) -> Value {
+        let by_default = || {
+            let (requests, limits) = LimitRange::joined(self.limit_ranges).missing_from(resources);
+            if side == "limits" { limits } else { requests }.remove(resource)
+        };
+        let written = [side, "limits"].into_iter().find_map(|side| resources[side].get(resource));
+        written.cloned().or_else(by_default).unwrap_or_default()
+    }
+
     pub(super) fn read(self, source: &VariableSource) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
-            let amount = &self.pod.and(self.container)?["resources"][side][resource];
+            let amount = self.amount_in(&self.pod.and(self.container)?["resources"], side, resource);
             // So that a manifest's preview gives what admission does.
-            Some(Quantity::spelling(amount).unwrap_or_default().into())
+            Some(Quantity::spelling(&amount).unwrap_or_default().into())
         };
         let value = match source {
             VariableSource { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
