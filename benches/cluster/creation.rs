@@ -19,15 +19,21 @@ pub struct Arm {
     changes: usize,
     image: &'static str,
     pod: Value,
+    /// The variables that its pod must get, in place of the numbered changes.
+    variables: Option<Value>,
 }
 
 impl Arm {
     pub fn new(name: impl Into<String>, namespace: Sandbox, changes: usize) -> Self {
-        Self { name: name.into(), namespace, changes, image: BUSYBOX, pod: subject::web_pod("web") }
+        Self { name: name.into(), namespace, changes, image: BUSYBOX, pod: subject::web_pod("web"), variables: None }
     }
 
     pub fn creating(self, pod: Value) -> Self {
         Self { pod, ..self }
+    }
+
+    pub fn expecting(self, variables: Value) -> Self {
+        Self { variables: Some(variables), ..self }
     }
 
     /// In milliseconds.
@@ -35,7 +41,14 @@ impl Arm {
         let started = Instant::now();
         let stored = self.namespace.dry_run(&self.pod).await?.object;
         let took = started.elapsed();
-        subject::expect_changes(&stored, self.changes).context(self.name.clone())?;
+        match &self.variables {
+            Some(variables) => ensure!(
+                stored["spec"]["containers"][0]["env"] == *variables,
+                "{}: a pod lacks its variables: {stored}",
+                self.name
+            ),
+            None => subject::expect_changes(&stored, self.changes).context(self.name.clone())?,
+        }
         ensure!(
             stored["spec"]["containers"][0]["image"] == self.image,
             "{}: a pod lacks its image: {stored}",

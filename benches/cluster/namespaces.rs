@@ -61,11 +61,13 @@ pub async fn agent(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     t.apply_policy("one", subject::policy(0).with(json!({"namespaces": [t.namespace]}))).await?;
     let injected = java.dry_run(&pod).await?.object;
     ensure!(injected.to_string().contains("-Xmx1g -javaagent:"), "a pod lacks the agent: {injected}");
+    let variables = &injected["spec"]["containers"][0]["env"];
     let arms = [
-        Arm::new("the OpenTelemetry recipe", java, 0).creating(pod.clone()),
+        Arm::new("the OpenTelemetry recipe", java, 0).creating(pod.clone()).expecting(variables.clone()),
         Arm::new("one plain policy", t.clone(), 1),
         Arm::new("the first's result with no policy", t.another_namespace("injected", json!({})).await?, 0)
-            .creating(pod.with(json!({"spec": injected["spec"]}))),
+            .creating(pod.with(json!({"spec": injected["spec"]})))
+            .expecting(variables.clone()),
         Arm::new("the second with no policy", t.another_namespace("bare", json!({})).await?, 0),
     ];
     let rounds = race(&arms, size).await?;
