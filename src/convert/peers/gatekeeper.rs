@@ -171,7 +171,7 @@ fn changes(kind: &str, spec: &Value, subject: MatchedKind) -> OrRefusal<Vec<Fiel
             ("MustExist", None) => pod = pod.and(PodCondition::one_of(present(&tested.path.0)))?,
             ("MustNotExist", None) => pod = pod.and(PodCondition::none_of(present(&tested.path.0)))?,
             (condition, _) => {
-                let path = &tested.path;
+                let path = text(&test["subPath"]);
                 return Err(format!("pathTests has {condition} on {path}; give the location itself a default"));
             }
         }

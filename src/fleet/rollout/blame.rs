@@ -142,7 +142,7 @@ impl<'a> Planner<'a> {
     fn is_starting_as_usual(&self, workload: &RolloutWorkload, symptom: &Symptom, restart: Option<&Restart>) -> bool {
         let recorded = restart.into_iter().chain(&workload.other_restarts).filter_map(|it| it.startup_seconds);
         let usual = recorded.chain(workload.startup_seconds()).max().unwrap_or_default();
-        symptom.cause == Cause::ProbeFailed && symptom.running_since.is_some_and(|since| !self.has_lasted(since, usual))
+        symptom.probed_since.is_some_and(|since| !self.has_lasted(since, usual))
     }
 
     /// Whether a restart, by any policy, is the only recent change to the workload.

@@ -177,11 +177,14 @@ impl RolloutObserver<'_> {
         if site.pod.is_none() && !is_refusal(cause) {
             return None;
         }
-        let running_since = culprit.and_then(|culprit| {
-            let pod = evidence.pods.iter().find(|pod| pod.meta.name == culprit.pod)?;
+        let probed_since = culprit.and_then(|culprit| {
+            let pod = evidence
+                .pods
+                .iter()
+                .find(|pod| pod.meta.name == culprit.pod && causes.of(pod) == Some(Cause::ProbeFailed))?;
             pod.containers.iter().find(|container| container.name == culprit.container)?.running_since()
         });
-        Some(Symptom { cause, message, origin: self.origin(workload, &site), running_since })
+        Some(Symptom { cause, message, origin: self.origin(workload, &site), probed_since })
     }
 
     fn origin(&self, workload: &Workload, site: &Site) -> SymptomOrigin {

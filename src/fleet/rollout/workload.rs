@@ -80,8 +80,8 @@ pub struct Symptom {
     pub cause: Cause,
     pub message: String,
     pub origin: SymptomOrigin,
-    /// When the container at fault last started, if it runs.
-    pub running_since: Option<Timestamp>,
+    /// If the fault is a failing probe, when its container started. That pod may be an old one that the rollout waits for.
+    pub probed_since: Option<Timestamp>,
 }
 
 /// Whose part of the pod a cause lies in.

@@ -128,3 +128,11 @@ fn simulation_fails_when_a_rule_of_blame_or_healing_is_taken_out() {
         assert!(is_found, "{blind_spot:?}: {outcome:?}");
     }
 }
+
+#[test]
+fn undo_during_a_stateful_sets_slow_start_halts_no_good_edit() {
+    let pass = |ticks, leader| Happening::Pass { ticks, leader };
+    let edit = Happening::Edit { policy: 0, spec: Spec::Second, percent: 100 };
+    let happenings = vec![edit, pass(1, LeaderState::Publishing), pass(20, LeaderState::Working), Happening::Undo(4)];
+    play(History { max_concurrent: 3, slow_app: 4, cramped_app: 2, happenings }, None).unwrap();
+}

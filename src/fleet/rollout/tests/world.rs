@@ -348,7 +348,9 @@ impl World {
                 [false, true] => SymptomOrigin::AnotherEdit,
                 [false, false] => SymptomOrigin::Unknown,
             },
-            running_since: pod.map(|pod| time(pod.created)),
+            probed_since: pod
+                .filter(|pod| app.cause_of(pod, self.now) == Some(Cause::ProbeFailed))
+                .map(|pod| time(pod.created)),
         });
         let others = self.status(1 - policy).into_iter().flat_map(|status| &status.restarts);
         RolloutWorkload {
