@@ -136,3 +136,29 @@ fn undo_during_a_stateful_sets_slow_start_halts_no_good_edit() {
     let happenings = vec![edit, pass(1, LeaderState::Publishing), pass(20, LeaderState::Working), Happening::Undo(4)];
     play(History { max_concurrent: 3, slow_app: 4, cramped_app: 2, happenings }, None).unwrap();
 }
+
+#[test]
+fn workload_that_two_bad_edits_have_broken_is_restored_once_from_each() {
+    let work = |ticks| Happening::Pass { ticks, leader: LeaderState::Working };
+    let edit = |policy, spec, percent| Happening::Edit { policy, spec, percent };
+    let happenings = vec![
+        edit(0, Spec::Second, 100),
+        work(8),
+        Happening::Restart(1),
+        work(6),
+        edit(1, Spec::Second, 40),
+        edit(0, Spec::LateCrash, 100),
+        work(4),
+        Happening::Pass { ticks: 2, leader: LeaderState::Publishing },
+        work(4),
+        edit(1, Spec::LateCrash, 40),
+        work(8),
+        edit(0, Spec::Third, 100),
+        Happening::Ship { app: 4, is_broken: true },
+        work(8),
+        Happening::Scale(0, 3),
+        Happening::Ship { app: 3, is_broken: false },
+        edit(0, Spec::Second, 100),
+    ];
+    play(History { max_concurrent: 1, slow_app: 2, cramped_app: 1, happenings }, None).unwrap();
+}

@@ -288,8 +288,9 @@ impl World {
         } else {
             ledger.restorations += 1;
         }
+        // One that got the edit with no restart can be restored twice: from the edit before, and from this one.
         let promises = [
-            (ledger.restarts <= 1 && ledger.restorations <= 1, "was restarted too often"),
+            (ledger.restarts <= 1 && ledger.restarts + ledger.restorations <= 2, "was restarted too often"),
             (!is_for_edit || unrecovered < self.max_concurrent, "was restarted while too many others were unhealthy"),
             (!is_for_edit || model.gives[workload] == Some(model.spec), "was restarted before its pods get the edit"),
         ];
