@@ -180,8 +180,8 @@ fn every_volume_gets_a_mode_in_place_of_the_api_servers_and_the_token_is_left_al
 fn variable_reads_the_amounts_that_an_added_container_will_get() {
     let range = yaml("{spec: {limits: [{type: Container, default: {memory: 1Gi}}]}}");
     let facts = NamespaceFacts { limit_ranges: &[crate::pod::LimitRange::read(&range).into()], ..in_shop() };
-    let spec = "variables: [{name: M, from: [{containerLimit: memory}], default: none}, {name: C, from: [{containerRequest: cpu}]}], \
-                template: {spec: {containers: [{name: logs, image: logs, resources: {limits: {cpu: 2}}, env: [{name: X, value: '$(M) $(C)'}]}]}}";
+    let spec = "{variables: [{name: M, from: [{containerLimit: memory}], default: none}, {name: C, from: [{containerRequest: cpu}]}], \
+                template: {spec: {containers: [{name: logs, image: logs, resources: {limits: {cpu: 2}}, env: [{name: X, value: '$(M) $(C)'}]}]}}}";
     let pod = tailor(&app(""), &[&policy("logs", spec)], facts).pod;
     assert_eq!(pod["spec"]["containers"][1]["env"][0]["value"], "1Gi 2");
 }
