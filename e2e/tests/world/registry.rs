@@ -26,7 +26,7 @@ pub async fn new_namespace_pulls_through_a_mirror_with_a_copied_secret(t: &Sandb
         ["node", "ctr", "images", "push", "--plain-http", "--user", LOGIN, &mirrored, "docker.io/library/busybox:1"];
     eventually("to push the image", async || t.run(repository("e2e/cluster/cluster"), &push).await?.success()).await?;
 
-    let (user, password) = LOGIN.split_once(':').unwrap();
+    let (user, password) = LOGIN.split_once(':').context("the login has no password")?;
     let login = json!({"auths": {ADDRESS: {"username": user, "password": password}}}).to_string();
     t.apply(json!({
         "kind": "Secret", "metadata": {"name": SECRET}, "type": "kubernetes.io/dockerconfigjson",
