@@ -28,6 +28,11 @@ pub fn pod_spec_fields() -> &'static Value {
     &SCHEMA
 }
 
+/// The part of [`pod_spec_fields`] that describes one container.
+pub fn container_fields() -> &'static Value {
+    &pod_spec_fields()["properties"]["containers"]["items"]
+}
+
 pub fn container(_: &mut SchemaGenerator) -> Schema {
     derive::<Container>()
 }

@@ -196,12 +196,11 @@ async fn check(t: &Sandbox, case: &Case, preview: Value) -> Result<Vec<String>> 
     let previewed = t.dry_run(opted_out(&preview)).await.context("the preview was refused")?.object;
     // For a pod with a RuntimeClass, the API server drops each toleration that another covers, before any policy sees it.
     let has_class = !case.pod["spec"]["runtimeClassName"].is_null();
-    let [admitted, previewed] =
-        [admitted, previewed].map(|pod| if has_class { without_covered_tolerations(pod) } else { pod });
-    ensure_same(&admitted, &previewed).context("the preview differs")?;
+    let normalised = |pod: Value| if has_class { without_covered_tolerations(pod) } else { pod };
+    let admitted = normalised(admitted);
+    ensure_same(&admitted, &normalised(previewed)).context("the preview differs")?;
     let again = t.dry_run(&preview).await.context("a second merge was refused")?.object;
-    let again = if has_class { without_covered_tolerations(again) } else { again };
-    ensure_same(&admitted, &again).context("a second merge changed the pod")?;
+    ensure_same(&admitted, &normalised(again)).context("a second merge changed the pod")?;
     Ok(warnings)
 }
 

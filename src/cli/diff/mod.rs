@@ -175,7 +175,7 @@ fn outcome(scene: &Scene, workload: &PodSource, replicas: i64) -> WorkloadChange
     let is_in_share = shares.reduce(|one, other| one || other);
     // A pod may have passed only thanks to a part that the edit takes away.
     let objection = |pod: &Value| scene.after.objection_of_level(pod, workload.namespace());
-    let new_objection = objection(&new).filter(|_| objection(&old).is_none());
+    let new_objection = if old == new { None } else { objection(&new).filter(|_| objection(&old).is_none()) };
     let always_run = !matches!(workload.kind, Kind::JOB | Kind::CRON_JOB);
     WorkloadChange {
         key: Address::new(workload.kind, workload.namespace(), workload.name()),

@@ -150,7 +150,8 @@ impl PolicyContext {
         Ok(())
     }
 
-    /// Reads the ConfigMaps that these workloads or their policies take `envFrom`, and their service accounts, as far as a policy needs them.
+    /// Reads the ConfigMaps that these workloads or their policies take `envFrom`, and their service accounts, as far
+    /// as a policy needs them.
     pub async fn read_what_pods_name(
         &mut self,
         api: &Api,
@@ -161,16 +162,20 @@ impl PolicyContext {
             wanted.extend(ConfigMaps::named_in(&workload.borrow().pod()["spec"], workload.borrow().namespace()));
             namespaces.insert(workload.borrow().namespace().to_owned());
         }
+        let effects_in = |namespace: &str| {
+            Vec::from_iter(
+                self.policies.known_in(namespace).flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::effect),
+            )
+        };
         for namespace in &namespaces {
-            let effects =
-                self.policies.known_in(namespace).flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::effect);
-            let parts = effects.filter(|effect| effect.extends).flat_map(|effect| [&effect.template, &effect.overlay]);
+            let extending = effects_in(namespace).into_iter().filter(|effect| effect.extends);
+            let parts = extending.flat_map(|effect| [&effect.template, &effect.overlay]);
             wanted.extend(parts.flat_map(|part| ConfigMaps::named_in(&part["spec"], namespace)));
         }
         wanted.retain(|key| {
-            let mut effects =
-                self.policies.known_in(&key.namespace).flat_map(AcceptedPolicy::versions).map(AcceptedPolicy::effect);
-            effects.any(|effect| effect.extends || effect.filled_fields.has(Holder::Container, "env"))
+            effects_in(&key.namespace)
+                .iter()
+                .any(|effect| effect.extends || effect.filled_fields.has(Holder::Container, "env"))
         });
         self.config_maps.add_stored(api, wanted).await?;
         self.read_accounts(api, namespaces).await

@@ -18,7 +18,8 @@ use crate::pod::{ContainerList, entries, items, text};
 const MOST_LISTED_ALONE: usize = 8;
 
 pub struct PodGroup {
-    /// A workload, or a ReplicaSet that no Deployment here controls. For any other controller it is one of those pods that are alike.
+    /// A workload, or a ReplicaSet that no Deployment here controls. For any other controller it is one of its pods,
+    /// and pods that differ in their [`policy_inputs`] have groups of their own.
     pub source: PodSource,
     /// Those that have neither ended nor are being deleted.
     pub pods: Vec<Value>,

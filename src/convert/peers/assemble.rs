@@ -62,8 +62,9 @@ pub fn follow(earlier: &mut Vec<ChangeGroup>, part: ChangeGroup, variables: &[Va
 
 /// Refuses a part that reads what an earlier rule changes, or whose changes come in an order that steps cannot keep.
 pub fn check_after(earlier: &[ChangeGroup], part: &ChangeGroup, variables: &[Variable]) -> OrRefusal<()> {
+    let reads = part.reads(variables);
     for other in earlier {
-        let outcome = match read_of(part, other, variables).filter(|_| other.rule != part.rule) {
+        let outcome = match first_changed(&reads, other).filter(|_| other.rule != part.rule) {
             Some(read) => Err(format!(
                 "it reads {read}, which an earlier rule changes, and a policy sees the pod as it was sent; join the rules"
             )),
@@ -80,14 +81,14 @@ pub fn check_after(earlier: &[ChangeGroup], part: &ChangeGroup, variables: &[Var
     Ok(())
 }
 
-/// A field that `reader` reads and `writer` changes.
-pub fn read_of(reader: &ChangeGroup, writer: &ChangeGroup, variables: &[Variable]) -> Option<FieldPath> {
+/// The first of the fields in `reads` that `writer` changes.
+pub fn first_changed(reads: &[FieldPath], writer: &ChangeGroup) -> Option<FieldPath> {
     let is_changed_by = |read: &FieldPath, change: &FieldChange| {
         // Whether a pod has any containers of a kind changes only when one is added.
         let spares_the_list = change.path.in_container().is_some() && change.added_container().is_none();
         read.overlaps(&change.path) && (read.0.len() > 2 || !spares_the_list)
     };
-    reader.reads(variables).into_iter().find(|read| writer.changes.iter().any(|change| is_changed_by(read, change)))
+    reads.iter().find(|read| writer.changes.iter().any(|change| is_changed_by(read, change))).cloned()
 }
 
 /// Refuses two changes whose order a policy's steps would reverse. The two may belong to one rule.
@@ -155,7 +156,8 @@ impl ChangeGroup {
         self.changes.iter().any(|change| change.path.reaches_every())
     }
 
-    fn reads(&self, variables: &[Variable]) -> Vec<FieldPath> {
+    /// The fields of a pod on which its conditions and variables depend.
+    pub fn reads(&self, variables: &[Variable]) -> Vec<FieldPath> {
         let written = format!("{:?}", self.changes);
         let sources =
             variables.iter().filter(|it| written.contains(&format!("$({})", it.name))).flat_map(|it| &it.from);

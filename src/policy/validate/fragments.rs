@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::unknown_field;
-use crate::api::embedded::pod_spec_fields;
+use crate::api::embedded::{container_fields, pod_spec_fields};
 use crate::api::{FieldProblem, PodDefaultsSpec};
 use crate::merge::glob;
 use crate::pod::{Quantity, entries, is_quantity_field, is_unset, items};
@@ -44,7 +44,7 @@ pub fn problems(spec: &PodDefaultsSpec) -> Vec<FieldProblem> {
             } else if is_unset(fragment) {
                 problems.push(FieldProblem::new(path, EMPTY));
             } else {
-                check(fragment, &pod_spec_fields()["properties"]["containers"]["items"], false, &path, &mut problems);
+                check(fragment, container_fields(), false, &path, &mut problems);
             }
         }
     }

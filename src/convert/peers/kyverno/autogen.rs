@@ -30,8 +30,7 @@ pub fn controllers(policy: &Value) -> Vec<&str> {
 
 /// Refuses a part that changes templates, if an earlier rule on pods would then read that change.
 pub fn check_unread(on_pods: &[ChangeGroup], part: &ChangeGroup, variables: &[Variable]) -> OrRefusal<()> {
-    let mut earlier = on_pods.iter().filter(|it| it.rule != part.rule && !it.scope.excludes(&part.scope));
-    match earlier.find_map(|it| assemble::read_of(it, part, variables)) {
+    match sharing_pods(on_pods, part).find_map(|it| assemble::first_changed(&it.reads(variables), part)) {
         Some(read) => Err(format!(
             "it changes {read} in a workload's template, where an earlier rule reads it for the workload's pods; join the rules"
         )),
@@ -41,8 +40,7 @@ pub fn check_unread(on_pods: &[ChangeGroup], part: &ChangeGroup, variables: &[Va
 
 /// Refuses a part of a rule on workloads, if an earlier rule on pods changes the same field, since that one runs last.
 pub fn check_unchanged(on_pods: &[ChangeGroup], part: &ChangeGroup) -> OrRefusal<()> {
-    let earlier = on_pods.iter().filter(|it| it.rule != part.rule && !it.scope.excludes(&part.scope));
-    let mut pairs = earlier.flat_map(|it| &it.changes).cartesian_product(&part.changes);
+    let mut pairs = sharing_pods(on_pods, part).flat_map(|it| &it.changes).cartesian_product(&part.changes);
     match pairs.find(|(one, other)| one != other && one.path.overlaps(&other.path)) {
         Some((_, change)) => Err(format!(
             "an earlier rule on pods changes {} too, and runs after this one; put the rule on workloads first",
@@ -50,4 +48,9 @@ pub fn check_unchanged(on_pods: &[ChangeGroup], part: &ChangeGroup) -> OrRefusal
         )),
         None => Ok(()),
     }
+}
+
+/// The parts of other rules that can reach a pod which `part` reaches.
+fn sharing_pods<'a>(others: &'a [ChangeGroup], part: &ChangeGroup) -> impl Iterator<Item = &'a ChangeGroup> {
+    others.iter().filter(|it| it.rule != part.rule && !it.scope.excludes(&part.scope))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::expression::{RuleContext, Term, unknown, whole};
 use super::{OrRefusal, filters};
-use crate::api::embedded::pod_spec_fields;
+use crate::api::embedded::{container_fields, pod_spec_fields};
 use crate::convert::peers::change::{FieldAction, FieldChange, FieldPath, every_in, nest};
 use crate::convert::peers::condition::{PodCondition, pattern};
 use crate::convert::peers::scope::{only_fields, only_fields_in_each};
@@ -195,7 +195,7 @@ fn test(entry: &Value, context: &RuleContext<'_>) -> OrRefusal<ParsedTest> {
 fn type_at(steps: &[String]) -> Option<&'static str> {
     let (schema, steps) = match steps {
         [spec, rest @ ..] if spec == "spec" => (pod_spec_fields(), rest),
-        _ => (&pod_spec_fields()["properties"]["containers"]["items"], steps),
+        _ => (container_fields(), steps),
     };
     steps.iter().fold(schema, |schema, step| &schema["properties"][step])["type"].as_str()
 }
