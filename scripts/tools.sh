@@ -16,6 +16,14 @@ registry_tools() { cached registry from_debian docker-registry; }
 
 valgrind_tools() { cached valgrind from_conda valgrind=3.27.1; }
 
+deny_tools() { cached deny from_conda cargo-deny=0.19.0 actionlint=1.7.12; }
+
+# Every program and library that shapes a released binary's bytes.
+release_toolchain() {
+  cached release-toolchain from_conda rust=1.95.0 rust-src=1.95.0 \
+    gcc_impl_linux-{64,aarch64}=15.2.0 binutils_impl_linux-{64,aarch64}=2.45.1 sysroot_linux-{64,aarch64}=2.39
+}
+
 kubernetes_tools() {
   local version
   case $1 in
