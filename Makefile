@@ -1,7 +1,7 @@
 # `make` lists the targets. docs/development.md explains them.
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test unit install-check upgrade-check kyverno-check lint generate check-generated build image e2e e2e-slow e2e-world bench \
+.PHONY: help demo test unit install-check upgrade-check kyverno-check lint generate check-generated build image dist dist-check publish e2e e2e-slow e2e-world bench \
 	cluster-up cluster-down shell try cluster-check toolchain-check
 
 # Which e2e tests run: those whose name holds one of these words.
@@ -18,7 +18,6 @@ export RUSTFLAGS := -C target-feature=+crt-static
 endif
 OUTPUT := $(or $(CARGO_TARGET_DIR),target)/$(CARGO_BUILD_TARGET)
 export PODTAILOR := $(abspath $(OUTPUT)/debug/podtailor)
-RELEASE := $(abspath $(OUTPUT)/release/podtailor)
 
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
@@ -41,7 +40,7 @@ upgrade-check: cluster-check build ## upgrade each release to this build under l
 kyverno-check: ## compare converted policies with what Kyverno itself does
 	KYVERNO="$$(scripts/kyverno)" cargo test --locked --test kyverno -- --nocapture
 
-lint: ## check formatting, and run clippy, shellcheck, helm lint and promtool
+lint: ## check formatting, and run clippy, shellcheck, helm lint, actionlint, cargo deny and promtool
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	@# --all-targets leaves out those that need the cluster or Kyverno.
@@ -65,6 +64,15 @@ image: ## pack the image into target/podtailor.tar; IMAGE=NAME:TAG names it
 	scripts/operator-image $(OUTPUT)/$(PROFILE:dev=debug)/podtailor target/podtailor.tar $(IMAGE)
 	@echo "target/podtailor.tar holds $(IMAGE), a $(PROFILE) build"
 
+dist: ## build what a release publishes into target/dist; REPOSITORY and IMAGE say where it will live
+	@scripts/dist
+
+dist-check: cluster-check ## build a release, and install and try it from a local registry
+	@e2e/dist-check
+
+publish: ## push the image and the chart of `make dist` to IMAGE's registry
+	@scripts/publish
+
 e2e: cluster-up ## run the e2e tests, or FILTER's, on the local cluster, which stays up
 	@e2e/run $(FILTER)
 
@@ -74,12 +82,8 @@ e2e-slow: cluster-up ## run the slow e2e tests that `make test` leaves out, such
 e2e-world: cluster-check build ## run the tests of three nodes, Argo CD and a registry, on a cluster that is then removed
 	@NODES=3 e2e/temporary-cluster e2e/with-world e2e/run $(FILTER)
 
-bench: cluster-check ## measure a release build on a cluster that is then removed
-	cargo build --locked --release --bin podtailor --bench cluster
-	@status=0; KYVERNO="$$(scripts/kyverno)" && VALGRIND="$$(scripts/valgrind)" || exit; export KYVERNO VALGRIND; \
-	for rows in $(if $(FILTER),"$(FILTER)","" leader teams scale objects rollout copies); do \
-		PODTAILOR=$(RELEASE) e2e/temporary-cluster e2e/with-operator cargo bench --locked --offline --bench cluster -- $$rows || status=1; \
-	done; exit $$status
+bench: cluster-check ## measure the binary of a release, on clusters that are then removed
+	@benches/run $(FILTER)
 
 cluster-up: ## start the local cluster; KUBERNETES=1.30 chooses the oldest supported version
 	@e2e/cluster/cluster up
@@ -94,7 +98,7 @@ try: cluster-check build cluster-up ## install podtailor on the local cluster, a
 cluster-down: ## stop the local cluster and remove its state
 	@e2e/cluster/cluster down
 
-unit install-check kyverno-check lint build image e2e e2e-slow e2e-world bench: toolchain-check
+unit install-check kyverno-check lint build image dist dist-check publish e2e e2e-slow e2e-world bench dist-check: toolchain-check
 
 toolchain-check:
 	@scripts/check-toolchain

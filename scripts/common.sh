@@ -13,5 +13,20 @@ fail() {
   exit 1
 }
 
+# Cargo.toml is the one place that names the version.
+project_version() { sed -n 's/^version = "\(.*\)"/\1/p' "$repository/Cargo.toml"; }
+
+# tar with fixed owners, times and order, so that the same files give the same bytes.
+archive() { tar --create --format=gnu --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0 --mode=a+rX "$@"; }
+
+# What images and krew call an architecture that `uname -m` names.
+go_architecture() {
+  case $1 in
+    x86_64) echo amd64 ;;
+    aarch64) echo arm64 ;;
+    *) fail "no image architecture is known for $1" ;;
+  esac
+}
+
 # A short hash of standard input.
 digest() { sha256sum | cut -c1-12; }

@@ -16,7 +16,11 @@ registry_tools() { cached registry from_debian docker-registry; }
 
 valgrind_tools() { cached valgrind from_conda valgrind=3.27.1; }
 
-deny_tools() { cached deny from_conda cargo-deny=0.19.0 actionlint=1.7.12; }
+lint_tools() { cached lint from_conda cargo-deny=0.19.0 actionlint=1.7.12; }
+
+packing_tools() { cached packing from_conda tar=1.35 gzip=1.14 skopeo=1.22.0; }
+
+qemu_tools() { cached qemu from_debian qemu-user-static; }
 
 # Every program and library that shapes a released binary's bytes.
 release_toolchain() {

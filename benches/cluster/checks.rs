@@ -40,7 +40,7 @@ fn our_runs(t: &Sandbox, count: usize) -> Result<[Run; 3]> {
     let test = t.file(&format!("test-{count}.yaml"), &to_yaml(&test))?;
     let policies = (0..count).map(|n| policy(&format!("p{n}"), &format!("team-{n}"), &n.to_string()));
     let policies = t.file(&format!("policies-{count}.yaml"), &documents(policies))?;
-    let podtailor = env!("CARGO_BIN_EXE_podtailor");
+    let podtailor = podtailor_path();
     Ok([
         (format!("{podtailor} test {test}"), format!("{count} passed")),
         (format!("{podtailor} lint -f {policies}"), format!("0 warnings in {count} policies")),

@@ -2,6 +2,8 @@
 
 #[path = "../../e2e/tests/operations/costly_tenant.rs"]
 mod costly_tenant;
+#[path = "../../e2e/tests/world/failures.rs"]
+mod failures;
 #[allow(dead_code)]
 #[path = "../../e2e/tests/harness/mod.rs"]
 mod harness;
@@ -25,6 +27,7 @@ mod instructions;
 mod leader;
 mod machine;
 mod namespaces;
+mod nodes;
 mod previews;
 mod reactions;
 mod render;
@@ -49,7 +52,7 @@ use self::harness::*;
 
 #[derive(Parser)]
 struct Args {
-    /// The rows to run [default: all but copies, leader, teams, scale, objects and rollout]
+    /// The rows to run [default: all but copies, leader, teams, scale, objects, rollout and nodes]
     #[arg(value_parser = ROWS.map(|(name, _)| name))]
     rows: Vec<String>,
     /// Divides every count, for trying the benchmark itself. The figures then mean nothing
@@ -81,9 +84,9 @@ impl Size {
 
 type Row = fn(&Sandbox, Size) -> LocalBoxFuture<Result<Vec<Figure>>>;
 
-/// A cluster takes minutes to delete what each of these makes, so they run only by name, and `make bench` gives each its own.
-const LARGE: [&str; 6] = ["copies", "leader", "teams", "scale", "objects", "rollout"];
-const ROWS: [(&str, Row); 25] = [
+/// A cluster takes minutes to delete what these make, or they need more nodes. So they run only by name, and `make bench` gives each its own.
+const LARGE: [&str; 7] = ["copies", "leader", "teams", "scale", "objects", "rollout", "nodes"];
+const ROWS: [(&str, Row); 26] = [
     ("idle", |t, size| footprint::idle(t, size).boxed_local()),
     ("creation", |t, size| creation::measure(t, size).boxed_local()),
     ("tailoring", |t, size| creation::tailoring(t, size).boxed_local()),
@@ -109,6 +112,7 @@ const ROWS: [(&str, Row); 25] = [
     ("copies", |t, size| copies::measure(t, size).boxed_local()),
     ("scale", |t, size| footprint::at_scale(t, size).boxed_local()),
     ("rollout", |t, size| rollout::measure(t, size).boxed_local()),
+    ("nodes", |t, size| nodes::measure(t, size).boxed_local()),
 ];
 
 /// Prints a row's figures, and says whether they meet their targets.

@@ -19,7 +19,7 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let pods = Vec::from_iter((0..count).map(|n| to_yaml(&subject::web_pod(&format!("web-{n}")))));
     let (policy, pods) = (t.file("kyverno.yaml", &to_yaml(&policy))?, t.file("pods.yaml", &pods.join("---\n"))?);
     let arms = [
-        (env!("CARGO_BIN_EXE_podtailor"), r#""$0" convert -f "$1" | "$0" render -f - -f "$2""#),
+        (&podtailor_path(), r#""$0" convert -f "$1" | "$0" render -f - -f "$2""#),
         (&kyverno, r#""$0" apply "$1" --resource "$2""#),
     ];
     machine::quiet(size).await?;

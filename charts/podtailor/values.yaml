@@ -1,5 +1,5 @@
 image:
-  # No image is published: build one with `make image` or the Dockerfile, and name it here.
+  # A packaged chart names its release's image. From a checkout, build one with `make image`, and name it here.
   repository: podtailor
   # Empty is the chart's appVersion.
   tag: ""

@@ -5,6 +5,7 @@ mod harness;
 mod cli;
 mod copies;
 mod defaults;
+mod dist;
 mod environment;
 mod install;
 mod operations;
@@ -17,6 +18,9 @@ mod world;
 fn main() -> std::process::ExitCode {
     if upgrade::is_asked_for() {
         return harness::run(upgrade::tests());
+    }
+    if dist::is_asked_for() {
+        return harness::run(dist::tests());
     }
     if world::is_asked_for() {
         return harness::run(world::tests());

@@ -32,7 +32,9 @@ pub fn feed(line: &str, input: impl AsRef<[u8]>) -> Outcome {
     let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
     stdin.write_all(input.as_ref()).unwrap();
     stdin.rewind().unwrap();
-    let folder = Path::new(env!("CARGO_BIN_EXE_podtailor")).parent().unwrap();
+    // `make dist-check` names the binary of a release.
+    let binary = std::env::var("PODTAILOR_CLI").unwrap_or(env!("CARGO_BIN_EXE_podtailor").to_owned());
+    let folder = Path::new(&binary).parent().unwrap();
     let mut child = Command::new("bash")
         .args(["-o", "pipefail", "-c", line])
         .current_dir(ROOT)

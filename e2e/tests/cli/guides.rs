@@ -3,20 +3,32 @@
 #[path = "../../../tests/cli/examples.rs"]
 mod examples;
 
+use std::path::Path;
+
 use self::examples::{Example, examples, matches};
-use crate::harness::{Result, Sandbox, ensure, repository};
+use crate::harness::*;
 
 pub async fn every_command_prints_what_its_page_shows(t: &Sandbox) -> Result<()> {
     let pages = t.run("grep", &["-rlE", "^ *```shell-session", "docs"]).await?.success()?;
-    let podtailor = env!("CARGO_BIN_EXE_podtailor");
-    for name in pages.lines() {
-        let page = std::fs::read_to_string(repository(name))?;
-        for Example { command, shown } in examples(&page, "```shell-session") {
-            let script = format!("podtailor() {{ '{podtailor}' \"$@\"; }}; set -o pipefail; exec 2>&1; {command}");
-            let output = t.run("bash", &["-c", &script]).await?;
-            let printed = Vec::from_iter(output.stdout.lines().map(str::trim_end));
-            ensure!(output.code == 0 && matches(&shown, &printed), "{name}: $ {command}\n{output}");
-        }
+    for page in pages.lines() {
+        follow(t, page).await?;
+    }
+    Ok(())
+}
+
+/// The commands run in a folder that looks like the repository's root, so that the files which they write go elsewhere.
+pub async fn follow(t: &Sandbox, page: &str) -> Result<()> {
+    let folder = tempfile::tempdir_in(t.folder())?;
+    for name in ["charts", "config", "docs"] {
+        std::os::unix::fs::symlink(repository(name), folder.path().join(name))?;
+    }
+    let podtailor = podtailor_path();
+    let programs = Path::new(&podtailor).parent().context("podtailor is in no folder")?.display();
+    for Example { command, shown } in examples(&std::fs::read_to_string(repository(page))?, "```shell-session") {
+        let script = format!("PATH='{programs}':$PATH; set -o pipefail; exec 2>&1; {command}");
+        let output = Output::of(t.command("bash", &["-c", &script])?.current_dir(&folder)).await?;
+        let printed = Vec::from_iter(output.stdout.lines().map(str::trim_end));
+        ensure!(output.code == 0 && matches(&shown, &printed), "{page}: $ {command}\n{output}");
     }
     Ok(())
 }

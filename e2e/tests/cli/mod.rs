@@ -2,7 +2,7 @@
 
 mod convert;
 mod explain;
-mod guides;
+pub mod guides;
 mod render;
 mod report;
 

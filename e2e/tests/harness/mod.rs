@@ -19,7 +19,7 @@ pub use {
         BUSYBOX, Manifest, OTHER_BUSYBOX, SHARED_CONFIGURATION, ValueExt, configuration_of, dedicated, pod, repository,
         sample,
     },
-    programs::Output,
+    programs::{Output, podtailor_path},
     runner::{Test, run},
     sandbox::{EXCLUDED_NAMESPACE, NODE, OPERATOR_NAMESPACE, OPERATOR_PODS, Sandbox, TEST_LABEL},
     serde_json::{Value, json},

@@ -47,6 +47,11 @@ impl fmt::Display for Output {
     }
 }
 
+/// The command line under test. `make bench` and `make dist-check` name that of a release.
+pub fn podtailor_path() -> String {
+    std::env::var("PODTAILOR_CLI").unwrap_or(env!("CARGO_BIN_EXE_podtailor").to_owned())
+}
+
 impl Sandbox {
     /// A command whose kube context has this namespace. It runs in the repository's root with its output piped,
     /// and is killed when dropped. kubectl, helm, kustomize, prometheus, promtool and lua5.1 are on its PATH.
@@ -74,7 +79,7 @@ impl Sandbox {
 
     /// For a podtailor that goes on while the test acts: `spawn` it, and later `wait_with_output().await?.into()`.
     pub fn podtailor_command(&self, arguments: &[&str]) -> Result<Command> {
-        self.command(env!("CARGO_BIN_EXE_podtailor"), arguments)
+        self.command(podtailor_path(), arguments)
     }
 
     pub async fn podtailor(&self, arguments: &[&str]) -> Result<Output> {

@@ -67,12 +67,22 @@ impl<'a> ArgoCd<'a> {
         Ok(Self { t, repository, _programs: programs })
     }
 
-    /// Commits the objects, each in a later wave than the one before, and waits for a sync that ends with this health.
+    /// Adds objects to the next commit, in one of the manual's waves.
+    fn write(&self, wave: i32, objects: &[Value]) -> Result<()> {
+        let mark = json!({"metadata": {"annotations": {"argocd.argoproj.io/sync-wave": wave.to_string()}}});
+        for (number, object) in objects.iter().enumerate() {
+            std::fs::write(
+                format!("{}/wave{wave}-{number}.json", self.repository),
+                object.with(mark.clone()).to_string(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Commits a source, a policy and a workload, and waits for a sync that ends with this health.
     async fn commit(&self, objects: [Value; 3], health: &str) -> Result<()> {
-        for (wave, object) in objects.into_iter().enumerate() {
-            let marked =
-                object.with(json!({"metadata": {"annotations": {"argocd.argoproj.io/sync-wave": wave.to_string()}}}));
-            std::fs::write(format!("{}/{wave}.json", self.repository), marked.to_string())?;
+        for (wave, object) in (-2..).zip(objects) {
+            self.write(wave, &[object])?;
         }
         let git = async |arguments: &[&str]| {
             let identity = ["-C", &self.repository, "-c", "user.name=e2e", "-c", "user.email=e2e@example.com"];
@@ -131,7 +141,12 @@ pub async fn commits_sync_suspend_rotate_halt_and_revert(t: &Sandbox) -> Result<
         .await
     };
 
+    // The first commit brings podtailor itself, to a cluster that has not even its CRDs.
+    let operator = t.operator().helm(&["get", "manifest", "podtailor"]).await?;
+    t.uninstall_operator().await?;
+    t.kubectl(&["delete", "-f", "crds"]).await?;
     let argo_cd = ArgoCd::start(t).await?;
+    argo_cd.write(-3, &operator.objects("")?)?;
     argo_cd.commit(objects("first", false, "good")?, "Healthy").await?;
     expect_ca("first").await?;
     let copy = shop.list("ConfigMap", "podtailor.dev/copy").await?.remove(0);

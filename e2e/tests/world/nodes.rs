@@ -1,44 +1,8 @@
 //! Replicas and workloads while nodes are drained, cut off and killed.
 
-use std::collections::BTreeSet;
-use std::time::Instant;
-
+use super::failures::*;
 use crate::harness::*;
 use crate::operations::load::Guard;
-
-const ADDED_NODES: [&str; 2] = ["node2", "node3"];
-
-async fn cluster(t: &Sandbox, action: &str, node: &str) -> Result<()> {
-    t.run(repository("e2e/cluster/cluster"), &[action, node]).await?.success().map(drop)
-}
-
-/// Runs `test`, and brings the added nodes back however it ends.
-async fn with_failing_nodes(t: &Sandbox, test: impl Future<Output = Result<()>>) -> Result<()> {
-    let outcome = test.await;
-    for node in ADDED_NODES {
-        cluster(t, "heal", node).await?;
-        t.kubectl(&["uncordon", node]).await?;
-        t.wait_for("Node", node, "lose its taints", |it| it["spec"]["taints"].is_null()).await?;
-    }
-    outcome
-}
-
-/// Replaces the replicas as an upgrade does, and gives the nodes of the new ones.
-async fn roll_replicas(t: &Sandbox) -> Result<BTreeSet<String>> {
-    let operator = t.operator();
-    operator.kubectl(&["rollout", "restart", "deployment/podtailor"]).await?;
-    operator.kubectl(&["rollout", "status", "deployment/podtailor", "--timeout=2m"]).await?;
-    let mut pods = operator.pods("app.kubernetes.io/component=operator").await?;
-    pods.retain(|pod| pod["metadata"]["deletionTimestamp"].is_null());
-    Ok(pods.iter().map(|pod| pod["spec"]["nodeName"].text().to_owned()).collect())
-}
-
-/// The first node cannot fail, so the replicas are moved to the other two.
-async fn move_replicas_to_the_added_nodes(t: &Sandbox) -> Result<()> {
-    t.kubectl(&["cordon", NODE]).await?;
-    assert_eq!(roll_replicas(t).await?, ADDED_NODES.map(str::to_owned).into());
-    t.kubectl(&["uncordon", NODE]).await.map(drop)
-}
 
 pub async fn replicas_are_apart_after_each_of_ten_upgrades(t: &Sandbox) -> Result<()> {
     // The scheduler prefers the emptiest node, which is node3.
@@ -102,30 +66,22 @@ pub async fn lost_node_is_named_and_holds_up_no_rollout(t: &Sandbox) -> Result<(
     .await
 }
 
-pub async fn pods_get_their_policies_again_after_both_replicas_nodes_are_lost(t: &Sandbox) -> Result<()> {
+/// The replicas are on the added nodes when these fail. Pods are refused meanwhile, since the policy fails closed.
+async fn expect_recovery_from(t: &Sandbox, failures: &[(&str, &str)]) -> Result<()> {
     move_replicas_to_the_added_nodes(t).await?;
     let guard = Guard::install(t).await?;
     with_failing_nodes(t, async {
-        let start = Instant::now();
-        let loss = async {
-            cluster(t, "cut", "node2").await?;
-            cluster(t, "kill", "node3").await?;
-            // Kubernetes' own tolerations would keep the replicas on their nodes for longer than this waits.
-            let is_back = |pod: &Value| pod["spec"]["nodeName"] == NODE && pod.condition("Ready")["status"] == "True";
-            eventually("a replica to serve from the first node", async || {
-                ensure!(t.operator().pods("app.kubernetes.io/component=operator").await?.iter().any(is_back));
-                guard.label().await.map(drop)
-            })
-            .await
-        };
-        let tally = guard.under_load(loss).await?;
-        eprintln!(
-            "note: admission was back after {} s, and {} pods were refused",
-            start.elapsed().as_secs(),
-            tally.refusals.len()
-        );
-        tally.expect_none_slipped_through()?;
+        guard.under_load(lose(t, failures)).await?.expect_none_slipped_through()?;
         guard.expect_an_edit_to_arrive().await
     })
     .await
+}
+
+pub async fn no_pod_slips_through_while_one_node_is_cut_off_or_killed(t: &Sandbox) -> Result<()> {
+    expect_recovery_from(t, &[("cut", "node2")]).await?;
+    expect_recovery_from(t, &[("kill", "node3")]).await
+}
+
+pub async fn pods_get_their_policies_again_after_both_replicas_nodes_are_lost(t: &Sandbox) -> Result<()> {
+    expect_recovery_from(t, &[("cut", "node2"), ("kill", "node3")]).await
 }

@@ -2,6 +2,9 @@
 
 use std::process::Stdio;
 
+use tokio::net::TcpStream;
+use tokio::process::Child;
+
 use super::REGISTRY_BIN;
 use crate::harness::*;
 
@@ -11,20 +14,23 @@ const LOGIN: &str = "tenant:sesame";
 const HTPASSWD: &str = "tenant:$2b$04$Z2jF.T13ogg6lQEaIQyHY.QvtZyhmJp/i9NljlBgyJBcpsva5tLQS";
 const SECRET: &str = "e2e-registry";
 
-pub async fn new_namespace_pulls_through_a_mirror_with_a_copied_secret(t: &Sandbox) -> Result<()> {
-    let settings = json!({
-        "version": "0.1",
-        "http": {"addr": ADDRESS},
-        "storage": {"inmemory": {}},
-        "auth": {"htpasswd": {"realm": "e2e", "path": t.file("htpasswd", HTPASSWD)?}},
-    });
+/// Starts a registry that lives for as long as the result. `auth` is that section of its settings.
+pub async fn start(t: &Sandbox, auth: Value) -> Result<Child> {
+    let settings =
+        json!({"version": "0.1", "http": {"addr": ADDRESS}, "storage": {"inmemory": {}}}).with(json!({"auth": auth}));
     let program = format!("{}/docker-registry", std::env::var(REGISTRY_BIN)?);
     let mut registry = t.command(program, &["serve", &t.file("registry.json", &settings.to_string())?])?;
-    let _registry = registry.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let registry = registry.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    eventually("the registry to listen", async || Ok(TcpStream::connect(ADDRESS).await?)).await?;
+    Ok(registry)
+}
+
+pub async fn new_namespace_pulls_through_a_mirror_with_a_copied_secret(t: &Sandbox) -> Result<()> {
+    let _registry = start(t, json!({"htpasswd": {"realm": "e2e", "path": t.file("htpasswd", HTPASSWD)?}})).await?;
     let mirrored = format!("{ADDRESS}/team/app:1");
     let push =
         ["node", "ctr", "images", "push", "--plain-http", "--user", LOGIN, &mirrored, "docker.io/library/busybox:1"];
-    eventually("to push the image", async || t.run(repository("e2e/cluster/cluster"), &push).await?.success()).await?;
+    t.run(repository("e2e/cluster/cluster"), &push).await?.success()?;
 
     let (user, password) = LOGIN.split_once(':').context("the login has no password")?;
     let login = json!({"auths": {ADDRESS: {"username": user, "password": password}}}).to_string();
