@@ -116,7 +116,7 @@ pub fn source_changed(in_force: &AcceptedPolicy, contents: &[TrackedContent]) ->
         .filter(|copy| copy.is_tracked && copy.tracked_content().is_none_or(|it| !contents.contains(&it)));
     let sources = changed.map(|copy| &copy.entry).join(", ");
     let message =
-        format!("{sources} has new content, which is rolled out once it has been still for {} s", STILLNESS.as_secs());
+        format!("{sources} has new content, which is rolled out once it has not changed for {} s", STILLNESS.as_secs());
     Summary::new(Phase::Reconciling, "SourceChanged", message)
 }
 
@@ -128,8 +128,11 @@ pub fn barred(policy: &PodDefaults, obstacle: &Summary, now: Timestamp) -> PodDe
 
 /// Puts a generation in force: every replica serves from the status.
 pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp) -> PodDefaultsStatus {
-    let publishing =
-        Summary::new(Phase::Reconciling, "Publishing", "the spec is accepted; its objects are on their way");
+    let publishing = Summary::new(
+        Phase::Reconciling,
+        "Publishing",
+        "the spec is accepted; podtailor is writing its webhook configuration, PodTemplates and copies",
+    );
     let mut status = with_summary(policy, &publishing, now);
     if status.revision.as_deref() != Some(accepted.revision()) {
         // Which pods are current has just changed.
@@ -150,7 +153,11 @@ pub fn accepted(policy: &PodDefaults, accepted: &AcceptedPolicy, now: Timestamp)
 
 /// The summary for a policy that was Ready, and whose webhook configuration turns out to be missing.
 pub fn republishing() -> Summary {
-    Summary::new(Phase::Reconciling, "Publishing", "its webhook configuration is missing, and is on its way again")
+    Summary::new(
+        Phase::Reconciling,
+        "Publishing",
+        "its webhook configuration is missing, and podtailor is making it again",
+    )
 }
 
 /// The conditions of a policy whose webhook configuration `cleanup` has deleted. None if it was not Ready anyway.
@@ -262,7 +269,7 @@ pub fn observed(
             conditions.with(WORKLOADS_HEALTHY, false, "CausedByPolicy", &trouble)
         }
         Some(trouble) => conditions.with(WORKLOADS_HEALTHY, false, "Unhealthy", &trouble),
-        None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is held up"),
+        None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is blocked"),
     };
     PodDefaultsStatus {
         observed_generation: Some(generation(policy)),

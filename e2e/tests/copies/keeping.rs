@@ -150,3 +150,19 @@ pub async fn converted_kyverno_policy_brings_its_pull_secret_to_a_new_namespace(
         .await
         .map(drop)
 }
+
+pub async fn suspended_policy_freezes_a_shared_copy_and_keeps_no_new_namespace_from_it(t: &Sandbox) -> Result<()> {
+    t.apply(ca("first")).await?;
+    let shop = tenant(t, "shop").await?;
+    let copying = for_tenants(json!({"copies": [entry(t, "ConfigMap", "ca")]}));
+    t.apply_policy("active", &copying).await?;
+    let paused = t.apply_policy("paused", &copying).await?;
+    t.patch(KIND, &paused, json!({"spec": {"suspend": true}})).await?;
+    t.wait_condition(KIND, &paused, "Suspended", "").await?;
+
+    t.apply(ca("second")).await?;
+    let late = tenant(t, "late").await?;
+    late.wait_exists("ConfigMap", "ca").await?;
+    assert_eq!(shop.get("ConfigMap", "ca").await?["data"]["ca.crt"], "first");
+    Ok(())
+}

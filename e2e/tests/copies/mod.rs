@@ -22,6 +22,7 @@ pub fn tests() -> Vec<Test> {
         Test::parallel(keeping::converted_kyverno_policy_brings_its_pull_secret_to_a_new_namespace),
         Test::parallel(keeping::missing_source_holds_a_new_policy_and_deletes_nothing),
         Test::parallel(keeping::foreign_object_a_rival_and_a_quota_hold_up_nothing),
+        Test::parallel(keeping::suspended_policy_freezes_a_shared_copy_and_keeps_no_new_namespace_from_it),
         Test::parallel(keeping::copy_outlives_its_policy_only_while_something_names_it),
         Test::parallel(rights::operator_reads_and_copies_only_the_secrets_that_the_chart_names),
         Test::serial(rights::new_leader_and_a_restore_rewrite_no_copy_and_no_value_is_shown),

@@ -185,3 +185,33 @@ fn variable_reads_the_amounts_that_an_added_container_will_get() {
     let pod = tailor(&app(""), &[&policy("logs", spec)], facts).pod;
     assert_eq!(pod["spec"]["containers"][1]["env"][0]["value"], "1Gi 2");
 }
+
+#[test]
+fn agents_option_is_skipped_where_the_pod_keeps_the_agents_file_out() {
+    let recipe = yaml(include_str!("../../../config/samples/policies/otel-java.yaml"));
+    let agent = policy("otel-java", &recipe["spec"].to_string());
+    let options_beside = |mounts: &str, sidecar: &str| {
+        let pod = yaml(&format!(
+            "{{metadata: {{name: web, annotations: {{example.com/otel-java: 'true'}}}}, spec: {{volumes: [{{name: own, emptyDir: {{}}}}], \
+             containers: [{{name: app, image: app, env: [{{name: JAVA_TOOL_OPTIONS, value: -Xmx1g}}], volumeMounts: [{mounts}]}}, \
+             {{name: {sidecar}, image: collector}}]}}}}"
+        ));
+        let Tailored { pod, warnings, .. } = apply(&pod, &[&agent]);
+        assert_eq!(apply(&pod, &[&agent]).pod, pod, "a second run changed the pod");
+        let options = items(&pod["spec"]["containers"][0]["env"]).iter().find(|it| name_of(it) == "JAVA_TOOL_OPTIONS");
+        (text(&options.unwrap()["value"]).to_owned(), warnings.join("\n"))
+    };
+    let with_agent = ("-Xmx1g -javaagent:/otel/javaagent.jar".to_owned(), String::new());
+    assert_eq!(options_beside("{name: own, mountPath: /otel-config}", "collector"), with_agent);
+    for (mounts, sidecar, cause) in [
+        (
+            "{name: own, mountPath: /otel}",
+            "collector",
+            "needs the policy's volume at /otel, and the container has \"own\" there",
+        ),
+        ("{name: own, mountPath: /data}", "otel-agent", "goes with the container otel-agent"),
+    ] {
+        let (options, warnings) = options_beside(mounts, sidecar);
+        assert!(options == "-Xmx1g" && warnings.contains(cause), "{options}: {warnings}");
+    }
+}

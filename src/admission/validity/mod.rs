@@ -172,7 +172,9 @@ impl ValidMerge<'_> {
             let has_demands = !context.demands.is_empty();
             let can_be_refused =
                 has_demands || !context.plugins.limit_range.is_empty() || context.earlier_refusal.is_some();
-            if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes) {
+            if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes)
+                || injection::veto_extensions_without_their_files(&merged, &mut vetoes)
+            {
                 effort.affords(&pod);
                 continue;
             }

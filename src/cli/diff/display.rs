@@ -99,7 +99,7 @@ impl DiffSummary {
         if changed(outcomes).any(|it| it.is_in_share.is_some()) {
             let names = Vec::from_iter(changed(outcomes).filter(|it| it.is_in_share == Some(true)).map(address));
             let share = if names.is_empty() { "none of them".to_owned() } else { named(&names) };
-            remarks.push(format!("the edit is staged, and its share holds {share}"));
+            remarks.push(format!("the edit is staged, and for now reaches {share}"));
         }
         Self {
             heading,

@@ -84,7 +84,10 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
             let has = value.as_ref().map_or("has no value".to_owned(), |value| format!("is {:?}", abridged(value, 64)));
             format!("the variable {name} must match {wanted}, and {has}")
         }
-        Mismatch::TeamLabels => "selector holds only by labels that a team policy decides".to_owned(),
+        Mismatch::TeamLabels => {
+            "selector matches only through a label that a team policy sets or removes, and such labels do not count"
+                .to_owned()
+        }
         Mismatch::OutsideShare => "it is staged, and has not reached this workload".to_owned(),
         Mismatch::TooCostly(why) => why.to_string(),
         Mismatch::PassedOver => {

@@ -146,7 +146,7 @@ pub fn policy_section(policy: &AcceptedPolicy, standing: String, rows: Vec<Row>,
 
 /// To follow a policy's standing.
 pub fn priority(policy: &AcceptedPolicy) -> String {
-    let version = if policy.is_settled_version() { " by its settled spec" } else { "" };
+    let version = if policy.is_settled_version() { " by its spec from before the edit" } else { "" };
     match policy.settings().priority {
         0 => version.to_owned(),
         priority => format!("{version}, with priority {priority}"),

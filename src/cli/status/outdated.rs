@@ -89,7 +89,9 @@ fn note_unread(judge: &Judge, context: &PolicyContext) {
     let names = records.iter().flat_map(|record| AppliedPolicies::new(record).policies()).map(|(name, _)| name);
     let unread = names.filter(|name| !context.can_read(name)).sorted().dedup().join(", ");
     if !unread.is_empty() {
-        output::note(format!("the pods also have {unread}, which you may not read, and so are not judged by"));
+        output::note(format!(
+            "the pods also have {unread}, which you may not read; pods that only those have outdated are not listed"
+        ));
     }
 }
 

@@ -32,7 +32,7 @@ pub struct WantedCopy<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyClaim<'a> {
     Granted,
-    /// A suspended policy shares the copy, so it is left as it is.
+    /// A suspended policy shares the copy, so it is left as it is. Where there is none yet, it is made all the same.
     Frozen,
     /// This stronger policy copies something else under that name.
     LostTo(&'a str),
@@ -45,35 +45,36 @@ pub fn wanted_by<'a>(
     namespace: &Namespace,
 ) -> Vec<WantedCopy<'a>> {
     let installation = policies.installation();
-    let claim_to = |copy: &PolicyCopy, name: &str| {
-        let mut claim = CopyClaim::Granted;
+    let wanted = names_in(policy, installation, namespace).into_iter().map(|(copy, name)| {
         // A version is named after its content, so whoever wants that name wants the same.
-        for other in policies.copying().filter(|other| other.name() != policy.name() && !copy.is_versioned()) {
-            let theirs = names_in(other, installation, namespace);
-            let Some((theirs, _)) = theirs.iter().find(|(it, named)| it.entry.kind == copy.entry.kind && named == name)
-            else {
-                continue;
-            };
-            if theirs.has_source_of(copy) {
-                if other.settings().suspend {
-                    claim = CopyClaim::Frozen;
-                } else if other.precedence() < policy.precedence() {
-                    // It is the strongest that counts, so a weaker rival between the two has lost already.
-                    return claim;
-                }
-            } else if other.precedence() < policy.precedence() && claim == CopyClaim::Granted {
-                return CopyClaim::LostTo(other.name());
-            }
-        }
-        claim
-    };
-    let named = names_in(policy, installation, namespace).into_iter();
-    let wanted = named.map(|(copy, name)| WantedCopy {
-        copy,
-        claim: claim_to(copy, &name),
-        key: Key::new(&namespace.name, &name),
+        let others = policies.copying().filter(|other| other.name() != policy.name() && !copy.is_versioned());
+        let rivals = others.filter_map(|other| {
+            let mut theirs = names_in(other, installation, namespace).into_iter();
+            Some((other, theirs.find(|(it, named)| it.entry.kind == copy.entry.kind && *named == name)?.0))
+        });
+        WantedCopy { copy, claim: claim_among(rivals, policy, copy), key: Key::new(&namespace.name, &name) }
     });
     wanted.filter(|wanted| wanted.key != wanted.copy.entry.source()).collect()
+}
+
+/// `rivals` are the other policies that want a copy of the same name, the strongest first.
+fn claim_among<'a>(
+    rivals: impl Iterator<Item = (&'a AcceptedPolicy, &'a PolicyCopy)>,
+    policy: &AcceptedPolicy,
+    copy: &PolicyCopy,
+) -> CopyClaim<'a> {
+    let mut claim = CopyClaim::Granted;
+    for (rival, theirs) in rivals {
+        let is_stronger = rival.precedence() < policy.precedence();
+        match theirs.has_source_of(copy) {
+            true if rival.settings().suspend => claim = CopyClaim::Frozen,
+            // It is the strongest that counts, so a weaker rival between the two has lost already.
+            true if is_stronger => break,
+            false if is_stronger && claim == CopyClaim::Granted => return CopyClaim::LostTo(rival.name()),
+            _ => {}
+        }
+    }
+    claim
 }
 
 /// The keys that a ConfigMap will have, if it is a copy that has not arrived in the namespace. A pod that is created first
@@ -87,7 +88,10 @@ pub fn keys_of_coming_copy(
     let is_it = |copy: &PolicyCopy| copy.provides(Kind::CONFIG_MAP, name);
     let providing = policies.copying().filter(|policy| policy.all_copies().any(is_it));
     let mut wanted = providing.flat_map(|policy| wanted_by(policy, policies, namespace));
-    let entry = &wanted.find(|it| it.claim == CopyClaim::Granted && it.key.name == name && is_it(it.copy))?.copy.entry;
+    let entry = &wanted
+        .find(|it| !matches!(it.claim, CopyClaim::LostTo(_)) && it.key.name == name && is_it(it.copy))?
+        .copy
+        .entry;
     match &entry.keys {
         Some(keys) => Some(Arc::new(ConfigMapKeys::of(keys))),
         None => stored(&entry.namespace, &entry.name),

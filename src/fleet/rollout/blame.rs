@@ -30,7 +30,7 @@ impl<'a> Planner<'a> {
             .deleted_while_failing
             .take()
             .filter(|_| self.is_restarting && self.status.proved_by.is_none())
-            .map(|workload| format!("{workload}: it was deleted while its new pod had a cause"));
+            .map(|workload| format!("{workload}: it was deleted while its new pod was failing"));
         for (index, workload) in self.workloads.iter().enumerate() {
             let mut clock = match self.restarts.get(&index) {
                 Some(restart) => restart.cause_since.clone(),
@@ -158,7 +158,7 @@ impl<'a> Planner<'a> {
         let workload = &self.workloads[index];
         let restart = self.restarts.get(&index).filter(|it| it.awaits_proof() && self.is_judged(index))?;
         if restart.is_failing() && workload.wanted_pods == 0 {
-            return Some("it was scaled to zero while its new pod had a cause".to_owned());
+            return Some("it was scaled to zero while its new pod was failing".to_owned());
         }
         if !restart.is_under_way() {
             return None;
@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
         match self.mark_state(workload, restart)? {
             MarkState::NotWritten => None,
             MarkState::Undone => {
-                restart.is_failing().then(|| "its restart was undone while its new pod had a cause".to_owned())
+                restart.is_failing().then(|| "its restart was undone while its new pod was failing".to_owned())
             }
             MarkState::Written | MarkState::Replaced => {
                 let deadline = self.deadline(workload, restart);

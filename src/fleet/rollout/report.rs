@@ -163,8 +163,10 @@ fn counts(RolloutStatus { updated, pending, left, .. }: &RolloutStatus) -> Strin
 
 fn progress(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
     let canary = match status.canary.as_ref().map(|canary| &canary.workload) {
-        Some(Some(workload)) => format!("; only the canary, {workload}, gets it until it is proved"),
-        Some(None) => "; no new pod gets it until a workload is free to be the canary".to_owned(),
+        Some(Some(workload)) => {
+            format!("; only the canary, {workload}, gets it until its pods have run it without a failure")
+        }
+        Some(None) => "; no new pod gets it until a workload can be restarted to try it".to_owned(),
         None => String::new(),
     };
     format!("revision {}: {}{canary}", policy.revision(), counts(status))
@@ -176,7 +178,7 @@ pub fn halted(halt: &str, status: &RolloutStatus) -> Summary {
         count => format!(", and {} being restored", workloads_are(count)),
     };
     let message = format!(
-        "{halt}. New pods get the settled spec{restoring}; correct the policy, or give its annotation podtailor.dev/retry a new value"
+        "{halt}. New pods get the spec from before the edit{restoring}; correct the policy, or give its annotation podtailor.dev/retry a new value"
     );
     Summary::new(Phase::Stalled, ROLLOUT_HALTED, message)
 }
@@ -186,7 +188,8 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
     let has_selector = policy.settings().rollout.as_ref().is_some_and(|it| it.namespace_selector.is_some());
     match (policy.staging(), status.ending) {
         (Some(_), _) if !policy.settings().webhook.enabled => {
-            "; its rollout waits while webhook.enabled is false, and PodTemplates keep the settled spec".to_owned()
+            "; its rollout waits while webhook.enabled is false, and PodTemplates keep the spec from before the edit"
+                .to_owned()
         }
         (Some(staging), _) => {
             let place = if has_selector { " in the namespaces of rollout.namespaceSelector" } else { "" };
@@ -194,7 +197,7 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
         }
         (None, Some(RolloutEnding::Untried)) => {
             let left = workloads_are(usize::try_from(status.left).unwrap_or_default());
-            format!("; it settled untried: no workload has run this revision to prove it, and {left} passed over")
+            format!("; no workload has run this revision yet: {left} passed over")
         }
         (None, _) => String::new(),
     }

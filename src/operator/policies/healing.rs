@@ -214,7 +214,9 @@ impl Healer {
         let pause = if outcomes.iter().all(Result::is_err) { LONGEST_PAUSE } else { Duration::ZERO };
         for ((affected, _), outcome) in deletions.iter().zip(outcomes) {
             if let Err(error) = outcome {
-                warn!("{error}; a withdrawn policy has stranded this pod, so delete it by hand");
+                warn!(
+                    "{error}; this pod cannot start with a revision that new pods no longer get, so delete it by hand"
+                );
                 self.refused.insert(affected.pod.meta.uid.clone(), Instant::now());
             }
         }
@@ -235,7 +237,7 @@ impl Healer {
         metrics.policy_healed(policy);
         let about = Owner { kind: workload.kind(), key: workload.meta.key(), uid: workload.meta.uid.to_string() };
         let message = format!(
-            "pod {} was deleted: it was held up, and had a revision of the policy {policy} that new pods do not get",
+            "pod {} was deleted: it could not become ready, and had a revision of the policy {policy} that new pods do not get",
             key.name
         );
         events.publish(&about, Severity::Normal, "PodReplaced", &message);

@@ -70,8 +70,9 @@ impl RolloutTurns {
             let is_ready = !is_new_attempt && conditions::holds(resource.conditions(), READY, policy.generation());
             let summary = match &status.halt {
                 Some(halt) => Some(halted(halt, &status)),
-                None => (!is_ready && policy.settings().webhook.enabled)
-                    .then(|| Summary::new(Phase::Reconciling, "RollingOut", "its workloads are being looked at")),
+                None => (!is_ready && policy.settings().webhook.enabled).then(|| {
+                    Summary::new(Phase::Reconciling, "RollingOut", "podtailor is still checking its workloads")
+                }),
             };
             return unseen(
                 RolloutPlan { status, actions: Vec::new(), is_waiting: true, summary },

@@ -201,7 +201,10 @@ impl Collector for PolicyCounters {
             ("policy_applied", "Pods that got a policy."),
             ("policy_missed", "Pods that were created without a policy that was in force for them."),
             ("policy_restarts", "Workloads that a policy's rollout restarted."),
-            ("policy_healed", "Pods that were deleted because a withdrawn revision of a policy had stranded them."),
+            (
+                "policy_healed",
+                "Pods that were deleted because they could not start with a revision that new pods no longer get.",
+            ),
         ];
         for (index, (name, help)) in counters.into_iter().enumerate() {
             let mut counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;

@@ -73,7 +73,7 @@ fn each_history_ends_as_its_pods_say() {
                 world.tick(LeaderState::Working);
                 world.owner(0).undo();
             },
-            halted("Deployment shop/a: its restart was undone while its new pod had a cause"),
+            halted("Deployment shop/a: its restart was undone while its new pod was failing"),
         ),
         (
             "an undo before any cause",
@@ -177,7 +177,7 @@ fn deleting_a_failing_canary_halts_the_edit() {
     world.edit(0, Spec::Crash, 100);
     world.run_until(|world| world.status(0).unwrap().restarts.iter().any(|it| it.cause_since.is_some()));
     world.apps.clear();
-    assert_eq!(end_of(&mut world, 0), halted("Deployment shop/a: it was deleted while its new pod had a cause"));
+    assert_eq!(end_of(&mut world, 0), halted("Deployment shop/a: it was deleted while its new pod was failing"));
 }
 
 #[test]

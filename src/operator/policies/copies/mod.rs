@@ -123,10 +123,10 @@ impl Copies {
         for namespace in self.context.cache.namespaces.all().iter().filter(|namespace| !namespace.terminating) {
             for wanted in copies::wanted_by(policy, &policies, namespace).into_iter().filter(|it| chosen(it.copy)) {
                 let found = match (wanted.claim, contents.iter().find(|it| it.copy == wanted.copy)) {
-                    (CopyClaim::Frozen, _) => continue,
+                    (CopyClaim::Frozen, _) if self.cached(&wanted).is_some() => continue,
                     (CopyClaim::LostTo(_), _) => CopyFindings::conflict(&wanted),
-                    (CopyClaim::Granted, None) => CopyFindings::without_source(),
-                    (CopyClaim::Granted, Some(content)) => {
+                    (CopyClaim::Granted | CopyClaim::Frozen, None) => CopyFindings::without_source(),
+                    (CopyClaim::Granted | CopyClaim::Frozen, Some(content)) => {
                         due.push((wanted, content));
                         continue;
                     }
@@ -199,7 +199,7 @@ impl Copies {
             Ok(_) => CopyFindings::current(),
             // Another admission rule can quote the object in its refusal.
             Err(error) if content.content.is_revealed_by(&error.to_string()) => {
-                CopyFindings::refused(&wanted, "in words that may hold its content")
+                CopyFindings::refused(&wanted, "the reason is left out, since it may quote the content")
             }
             Err(ApplyError::Rejected { message, .. }) => CopyFindings::refused(&wanted, &message),
             Err(error) => return faults([error]),
