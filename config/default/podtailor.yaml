@@ -7,7 +7,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   # Unlike minAvailable, this never blocks the drain of a single replica, and a broken one may always go.
   maxUnavailable: 1
@@ -24,7 +24,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -32,7 +32,7 @@ metadata:
   name: podtailor-environment-view
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   # Whoever may read Deployments may read Environments. Kubernetes passes this on to edit and admin.
@@ -46,7 +46,7 @@ metadata:
   name: podtailor-environment-edit
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   # Whoever may write Deployments may write Environments, but not their status. Kubernetes passes this on to admin.
@@ -64,7 +64,7 @@ metadata:
   name: podtailor
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # It reads its own resources, and writes only their status.
   - apiGroups: [podtailor.dev]
@@ -182,7 +182,7 @@ metadata:
   name: podtailor-reader
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # `explain`, `render --live` and `status --outdated` lay the cluster's policies on a team's pods.
   - apiGroups: [podtailor.dev]
@@ -207,7 +207,7 @@ metadata:
   name: podtailor-team-policy-view
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   # Whoever may read a namespace's pods may read what shapes them. Kubernetes passes this on to edit and admin.
@@ -221,7 +221,7 @@ metadata:
   name: podtailor-team-policy-edit
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   # Not their status, which says what is in force. Kubernetes passes this on to admin.
@@ -235,7 +235,7 @@ metadata:
   name: podtailor
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podtailor}
 subjects:
   - kind: ServiceAccount
@@ -249,7 +249,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # The webhook's certificate.
   - apiGroups: [""]
@@ -281,7 +281,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podtailor}
 subjects:
   - kind: ServiceAccount
@@ -295,7 +295,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: podtailor
@@ -311,7 +311,7 @@ metadata:
   namespace: podtailor-system
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -326,7 +326,7 @@ spec:
       labels:
         app.kubernetes.io/component: operator
         app.kubernetes.io/name: podtailor
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
         podtailor.dev/shares-node: "true"
     spec:
       serviceAccountName: podtailor
@@ -358,7 +358,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       containers:
         - name: podtailor
-          image: "podtailor:0.1.0"
+          image: "podtailor:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -408,7 +408,7 @@ metadata:
   name: podtailor-environment-overlay
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -467,7 +467,7 @@ metadata:
   name: podtailor-team-policy
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -491,7 +491,7 @@ metadata:
   name: podtailor-environment-overlay
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: podtailor-environment-overlay
   validationActions: [Deny]
@@ -502,7 +502,7 @@ metadata:
   name: podtailor-team-policy
   labels:
     app.kubernetes.io/name: podtailor
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: podtailor-team-policy
   validationActions: [Deny]
