@@ -8,9 +8,19 @@ use std::path::Path;
 use self::examples::{Example, examples, matches};
 use crate::harness::*;
 
-pub async fn every_command_prints_what_its_page_shows(t: &Sandbox) -> Result<()> {
+/// These wait for whole rollouts.
+const LONG_PAGES: [&str; 2] = ["docs/guides/ca-bundle-and-pull-secret.md", "docs/guides/change-a-policy-safely.md"];
+
+pub async fn guides_with_rollouts_print_what_they_show(t: &Sandbox) -> Result<()> {
+    for page in LONG_PAGES {
+        follow(t, page).await?;
+    }
+    Ok(())
+}
+
+pub async fn every_other_page_prints_what_it_shows(t: &Sandbox) -> Result<()> {
     let pages = t.run("grep", &["-rlE", "^ *```shell-session", "docs"]).await?.success()?;
-    for page in pages.lines() {
+    for page in pages.lines().filter(|page| !LONG_PAGES.contains(page)) {
         follow(t, page).await?;
     }
     Ok(())

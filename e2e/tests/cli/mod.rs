@@ -10,7 +10,8 @@ use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
     vec![
-        Test::serial(guides::every_command_prints_what_its_page_shows),
+        Test::serial(guides::guides_with_rollouts_print_what_they_show).slow(),
+        Test::serial(guides::every_other_page_prints_what_it_shows),
         Test::parallel(report::diff_and_the_report_cover_the_pods_of_another_controller),
         Test::parallel(report::report_needs_only_one_namespaces_rights),
         Test::parallel(explain::a_pod_that_matched_one_that_did_not_and_one_that_is_outdated),

@@ -73,7 +73,7 @@ pub async fn healthy_release_passes(t: &Sandbox) -> Result<()> {
     Ok(())
 }
 
-/// docs/readiness.md has this table.
+/// docs/guides/wait-for-a-release.md has this table.
 pub async fn release_that_is_broken_in_any_part_fails_or_names_the_cause(t: &Sandbox) -> Result<()> {
     define(t, "Database").await?;
     let stalled = json!({"conditions": [{"type": "Stalled", "status": "True", "reason": "BadVersion", "message": "no version 99"}]});
