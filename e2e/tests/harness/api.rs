@@ -184,7 +184,7 @@ pub fn ensure_forbidden(result: Result<Value>, words: &str) -> Result<()> {
     Ok(())
 }
 
-fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
+pub(super) fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == 404) => Ok(None),
         result => result.map(Some),

@@ -173,7 +173,8 @@ impl Sandbox {
     pub(super) async fn sweep(&self) -> Result<()> {
         let kinds = ["PodDefaults", "MutatingWebhookConfiguration", "ValidatingAdmissionPolicyBinding", "Namespace"];
         for kind in kinds.into_iter().chain(["PriorityClass", "PersistentVolume"]) {
-            for object in self.list(kind, "").await? {
+            // Under `make dist-check`, the cluster has no PodDefaults yet.
+            for object in super::api::unless_missing(self.list(kind, "").await)?.unwrap_or_default() {
                 if object.name().contains(PREFIX) && object["metadata"]["deletionTimestamp"].is_null() {
                     self.delete(kind, object.name()).await?;
                 }
