@@ -4,7 +4,7 @@ kind: PodDefaults
 metadata: {name: eu-region}
 spec:
   namespaces: [shop]
-  match: [{spec: {containers: [{image: "busybox:*"}]}}]
+  match: [{spec: {containers: [{image: "docker.io/library/busybox:*"}]}}]
   images: [{from: docker.io, to: mirror.example.com}]
   template:
     spec:

@@ -226,8 +226,7 @@ impl<'a> Candidate<'a> {
     pub fn misfit(&self, policy: &AcceptedPolicy, namespace: &Namespace) -> Mismatch {
         let pod = PodToMatch::new(self.with_defaults().unwrap_or(&Value::Null), &namespace.name);
         let spec = policy.rules();
-        let paths =
-            spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| Some(pod.misfit(fragment)?.path)).collect());
+        let misfits = spec.r#match.as_ref().and_then(|all| all.iter().map(|fragment| pod.misfit(fragment)).collect());
         let excluded = || spec.exclude.iter().position(|fragment| pod.fits(fragment)).map(Mismatch::Excluded);
         let unmet = || {
             let condition = self.unmet_condition(policy, namespace)?;
@@ -236,7 +235,7 @@ impl<'a> Candidate<'a> {
                 self.sources(namespace).value_of(condition).map(Cow::into_owned),
             ))
         };
-        paths.map(Mismatch::Match).or_else(excluded).or_else(unmet).unwrap_or(Mismatch::PassedOver)
+        misfits.map(Mismatch::Match).or_else(excluded).or_else(unmet).unwrap_or(Mismatch::PassedOver)
     }
 }
 

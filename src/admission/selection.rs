@@ -15,6 +15,7 @@ use crate::inventory::{AccountLookup, Namespace};
 use crate::merge::Tier;
 use crate::pod::JsonSize;
 use crate::pod::defaults::with_server_defaults;
+use crate::policy::fragment::Misfit;
 use crate::policy::{AcceptedPolicy, OutOfScope, PolicySet};
 
 /// The first rule that keeps a policy from a pod.
@@ -29,8 +30,8 @@ pub enum Mismatch {
     /// By the annotation `podtailor.dev/skip-policies`.
     SkipsThis,
     Selector(Requirement),
-    /// For each fragment of `match`, the first path that does not fit.
-    Match(Vec<String>),
+    /// For each fragment of `match`, the first place that does not fit.
+    Match(Vec<Misfit>),
     /// By that fragment of `exclude`.
     Excluded(usize),
     /// A variable with `matches`, and the value that it has.

@@ -62,10 +62,18 @@ impl<'a> OwnEnvFrom<'a> {
         })
     }
 
-    /// The name of a Secret from which the container could take this variable. Its keys are never read.
-    pub fn secret_that_may_have(&self, variable: &str) -> Option<&'a str> {
-        let fitting = items(self.list).iter().filter(|source| variable.starts_with(text(&source["prefix"])));
-        fitting.filter_map(|source| source["secretRef"]["name"].as_str()).next_back()
+    /// A source from which the container could take this variable, and whose keys are not known: a Secret, or a ConfigMap
+    /// that has not arrived.
+    pub fn unknown_source_of(&self, variable: &str, layer: &Layer<'_>) -> Option<String> {
+        let mut fitting = items(self.list).iter().rev().filter(|source| variable.starts_with(text(&source["prefix"])));
+        let absent = || {
+            let mut sources = config_map_sources(self.list).take(MOST_SOURCES);
+            sources.find(|source| variable.starts_with(source.prefix) && (layer.config_maps)(source.name).is_none())
+        };
+        match fitting.find_map(|source| source["secretRef"]["name"].as_str()) {
+            Some(secret) => Some(format!("Secret {secret}")),
+            None => absent().map(|source| format!("ConfigMap {} (not found)", source.name)),
+        }
     }
 
     /// The name of the ConfigMap from which the container takes this variable.

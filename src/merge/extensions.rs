@@ -79,7 +79,7 @@ impl ExtendedVariable<'_> {
         let helper = format!("{HELPER_PREFIX}{name}");
         let skip =
             |merger: &mut Merger<'_>, reason, why: &str| merger.note(entry, Outcome::Skipped(Skip::new(reason, why)));
-        let base = if extension.is_held_by(own_value, || is_any_glued(self.layers, name)) {
+        let base = if extension.is_held_by(own_value, |test| extensions_of(self.layers, name).any(test)) {
             return merger.note(entry, Outcome::Present);
         } else if entries(source).any(|(_, reference)| reference["optional"] == true) {
             let why = "the container's value is optional, and without it the process would get the reference itself; make that source required";
@@ -100,11 +100,12 @@ impl ExtendedVariable<'_> {
         if !merger.extend(own, if base.is_some() { entry } else { &extended }) {
             return;
         }
-        if let Some(secret) = self.env_from.secret_that_may_have(name).filter(|_| base.is_none() && position.is_none())
+        if base.is_none()
+            && position.is_none()
+            && let Some(source) = self.env_from.unknown_source_of(name, self.layer)
         {
-            let message = format!(
-                "it hides the key of that name, if the Secret {secret} in envFrom has one; name such a key in env"
-            );
+            let message =
+                format!("it hides the key of that name, if the {source} in envFrom has one; name such a key in env");
             merger.note(entry, Outcome::Warned(message));
         }
         match position.map(|position| (position, std::mem::replace(&mut variables[position], extended.clone()))) {
@@ -121,10 +122,10 @@ impl ExtendedVariable<'_> {
     }
 }
 
-fn is_any_glued(layers: &[Layer<'_>], name: &str) -> bool {
+fn extensions_of<'a>(layers: &'a [Layer<'a>], name: &'a str) -> impl Iterator<Item = Extension<'a>> {
     let parts = layers.iter().filter(|layer| layer.extends).flat_map(|layer| [layer.template, layer.overlay]);
     let variables = parts.flat_map(|part| ContainerList::all_in(&part["spec"])).flat_map(|entry| items(&entry["env"]));
-    variables.filter(|variable| name_of(variable) == name).filter_map(Extension::of).any(Extension::is_glued)
+    variables.filter(move |variable| name_of(variable) == name).filter_map(Extension::of)
 }
 
 /// Kubernetes expands `$(NAME)` only from earlier entries. Those that use the extended one move along with it.

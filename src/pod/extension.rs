@@ -63,18 +63,31 @@ impl<'a> Extension<'a> {
     }
 
     /// Whether a text touches the reference with no separator between them, as in `$(TAG)-debug`.
-    pub fn is_glued(self) -> bool {
+    fn is_glued(self) -> bool {
         self.before.ends_with(|it| !SEPARATORS.contains(&it)) || self.after.starts_with(|it| !SEPARATORS.contains(&it))
     }
 
-    /// Whether the value has the text of each side between separators or ends. No separator shows where a text ends
-    /// if some extension of the variable `may_be_glued` to it, and then the text counts wherever it stands.
-    pub fn is_held_by(self, value: &str, may_be_glued: impl Fn() -> bool) -> bool {
+    /// Whether a colon separates a text from the reference, as in `$(PATH):/opt/bin`.
+    fn is_joined_by_a_colon(self) -> bool {
+        let before = &self.before[self.before.trim_end_matches(SEPARATORS).len()..];
+        let after = &self.after[..self.after.len() - self.after.trim_start_matches(SEPARATORS).len()];
+        before.contains(':') || after.contains(':')
+    }
+
+    /// Whether the value has the text of each side between separators or ends. `any` tests all extensions of the variable.
+    ///
+    /// A colon separates only if one of them uses it so, or `localhost:8080` would be taken to hold `localhost`. If one is
+    /// glued to the reference, no separator shows where a text ends, and it counts wherever it stands.
+    pub fn is_held_by(self, value: &str, any: impl Fn(fn(Extension<'_>) -> bool) -> bool) -> bool {
         let sides = [self.before, self.after].map(|side| side.trim_matches(SEPARATORS));
+        if !sides.iter().all(|side| value.contains(side)) {
+            return false;
+        }
+        let has_colons = any(|it| it.is_joined_by_a_colon());
+        let separates = |symbol: char| SEPARATORS.contains(&symbol) && (symbol != ':' || has_colons);
         // With one mark for every separator and end, a single linear search is enough.
-        let marked = |text: &str| format!("\0{}\0", text.replace(SEPARATORS, "\0"));
-        sides.iter().all(|side| value.contains(side))
-            && (sides.iter().all(|side| side.is_empty() || marked(value).contains(&marked(side))) || may_be_glued())
+        let marked = |text: &str| format!("\0{}\0", text.replace(separates, "\0"));
+        sides.iter().all(|side| side.is_empty() || marked(value).contains(&marked(side))) || any(|it| it.is_glued())
     }
 }
 
@@ -108,17 +121,17 @@ mod tests {
             ("$(X),.svc", ".svc", true),
             ("$(X),.svc", "a, .svc;b", true),
             ("$(X),.svc", "db.svc,.svc.io", false),
+            ("$(X),localhost", "localhost:8080", false),
+            ("$(X) -ea", "-ea:com.example", false),
+            ("$(X) -Xlog:gc", "-a -Xlog:gc", true),
             ("$(X) -a -b", "-own -a -b -c", true),
             ("$(X) -a -b", "-b -a", false),
             ("a:$(X):b", "a:own", false),
             ("a:$(X):b", "b:a", true),
         ];
         for (extension, value, expected) in cases {
-            assert_eq!(
-                Extension::around("X", extension).unwrap().is_held_by(value, || false),
-                expected,
-                "{extension} in {value}"
-            );
+            let parsed = Extension::around("X", extension).unwrap();
+            assert_eq!(parsed.is_held_by(value, |test| test(parsed)), expected, "{extension} in {value}");
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct PodToMatch<'a> {
 }
 
 /// Where a pod does not fit a fragment.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Misfit {
     /// In the pod, with `[*]` for a list's entry.
     pub path: String,

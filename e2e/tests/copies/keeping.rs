@@ -155,12 +155,13 @@ pub async fn suspended_policy_freezes_a_shared_copy_and_keeps_no_new_namespace_f
     t.apply(ca("first")).await?;
     let shop = tenant(t, "shop").await?;
     let copying = for_tenants(json!({"copies": [entry(t, "ConfigMap", "ca")]}));
-    t.apply_policy("active", &copying).await?;
+    let active = t.apply_policy("active", &copying).await?;
     let paused = t.apply_policy("paused", &copying).await?;
     t.patch(KIND, &paused, json!({"spec": {"suspend": true}})).await?;
     t.wait_condition(KIND, &paused, "Suspended", "").await?;
 
     t.apply(ca("second")).await?;
+    lacking(t, &active, "Missing", &[&shop.namespace, &paused, "is suspended"]).await?;
     let late = tenant(t, "late").await?;
     late.wait_exists("ConfigMap", "ca").await?;
     assert_eq!(shop.get("ConfigMap", "ca").await?["data"]["ca.crt"], "first");

@@ -186,32 +186,71 @@ fn variable_reads_the_amounts_that_an_added_container_will_get() {
     assert_eq!(pod["spec"]["containers"][1]["env"][0]["value"], "1Gi 2");
 }
 
-#[test]
-fn agents_option_is_skipped_where_the_pod_keeps_the_agents_file_out() {
+/// The options of the container `app` under the OpenTelemetry recipe, the pod, and the warnings.
+fn under_the_agent(mounts: &str, more: &str) -> (String, Value, String) {
     let recipe = yaml(include_str!("../../../config/samples/policies/otel-java.yaml"));
     let agent = policy("otel-java", &recipe["spec"].to_string());
-    let options_beside = |mounts: &str, sidecar: &str| {
-        let pod = yaml(&format!(
-            "{{metadata: {{name: web, annotations: {{example.com/otel-java: 'true'}}}}, spec: {{volumes: [{{name: own, emptyDir: {{}}}}], \
-             containers: [{{name: app, image: app, env: [{{name: JAVA_TOOL_OPTIONS, value: -Xmx1g}}], volumeMounts: [{mounts}]}}, \
-             {{name: {sidecar}, image: collector}}]}}}}"
-        ));
-        let Tailored { pod, warnings, .. } = apply(&pod, &[&agent]);
-        assert_eq!(apply(&pod, &[&agent]).pod, pod, "a second run changed the pod");
-        let options = items(&pod["spec"]["containers"][0]["env"]).iter().find(|it| name_of(it) == "JAVA_TOOL_OPTIONS");
-        (text(&options.unwrap()["value"]).to_owned(), warnings.join("\n"))
-    };
-    let with_agent = ("-Xmx1g -javaagent:/otel/javaagent.jar".to_owned(), String::new());
-    assert_eq!(options_beside("{name: own, mountPath: /otel-config}", "collector"), with_agent);
-    for (mounts, sidecar, cause) in [
-        (
-            "{name: own, mountPath: /otel}",
-            "collector",
-            "needs the policy's volume at /otel, and the container has \"own\" there",
-        ),
-        ("{name: own, mountPath: /data}", "otel-agent", "goes with the container otel-agent"),
-    ] {
-        let (options, warnings) = options_beside(mounts, sidecar);
-        assert!(options == "-Xmx1g" && warnings.contains(cause), "{options}: {warnings}");
+    let mut pod = app(&format!("env: [{{name: JAVA_TOOL_OPTIONS, value: -Xmx1g}}], volumeMounts: [{mounts}]"));
+    pod["metadata"]["annotations"] = json!({"example.com/otel-java": "true"});
+    for (list, entries) in yaml(more).as_object().unwrap() {
+        pod["spec"][list] = [items(&pod["spec"][list]), items(entries)].concat().into();
     }
+    let Tailored { pod, warnings, .. } = apply(&pod, &[&agent]);
+    assert_eq!(apply(&pod, &[&agent]).pod, pod, "a second run changed the pod");
+    let options = items(&pod["spec"]["containers"][0]["env"]).iter().find(|it| name_of(it) == "JAVA_TOOL_OPTIONS");
+    (text(&options.unwrap()["value"]).to_owned(), pod, warnings.join("\n"))
+}
+
+#[test]
+fn agent_is_skipped_where_the_pod_keeps_its_file_out() {
+    const OWN: &str = "{volumes: [{name: own, emptyDir: {}}]}";
+    let (options, _, warnings) = under_the_agent("{name: own, mountPath: /otel-config}", OWN);
+    assert_eq!((&*options, &*warnings), ("-Xmx1g -javaagent:/otel/javaagent.jar", ""));
+    for (mounts, more, cause) in [
+        ("{name: own, mountPath: /otel}", OWN, "not mounted at /otel"),
+        ("{name: own, mountPath: /otel/conf}", OWN, "not mounted at /otel"),
+        (
+            "{name: otel-agent, mountPath: /etc/otel}",
+            "{volumes: [{name: otel-agent, configMap: {name: c}}]}",
+            "volume otel-agent",
+        ),
+        (
+            "{name: otel-agent, mountPath: /otel, subPath: x}",
+            "{volumes: [{name: otel-agent, emptyDir: {sizeLimit: 200Mi}}]}",
+            "not mounted",
+        ),
+        ("", "{containers: [{name: otel-agent, image: collector}]}", "init container otel-agent"),
+        ("", "{initContainers: [{name: otel-agent, image: own, command: ['true']}]}", "init container otel-agent"),
+    ] {
+        let (options, pod, warnings) = under_the_agent(mounts, more);
+        assert!(options == "-Xmx1g" && warnings.contains(cause), "{mounts} {more}: {options}: {warnings}");
+        let own = yaml(more);
+        assert_eq!(
+            (&pod["spec"]["initContainers"], &pod["spec"]["volumes"]),
+            (&own["initContainers"], &own["volumes"])
+        );
+        assert_eq!(items(&pod["spec"]["containers"][0]["volumeMounts"]), items(&yaml(&format!("[{mounts}]"))));
+    }
+}
+
+#[test]
+fn extension_needs_its_policys_volume_only_if_that_holds_files() {
+    let bringing = |name: &str, source: &str| {
+        let variable = format!("{{name: X, value: '$(X) -f=/{name}/file'}}");
+        let container =
+            format!("{{name: default, env: [{variable}], volumeMounts: [{{name: files, mountPath: /{name}}}]}}");
+        format!("template: {{spec: {{containers: [{container}], volumes: [{{name: files, {source}}}]}}}}")
+    };
+    let [a, b] = ["a", "b"].map(|name| bringing(name, &format!("configMap: {{name: {name}}}")));
+    assert_eq!(variables(&[a.clone(), b], ""), "X=-f=/a/file");
+    assert_eq!(variables(&[a, bringing("b", "configMap: {name: a}")], ""), "X=-f=/b/file -f=/a/file");
+    let own_scratch = "volumeMounts: [{name: own, mountPath: /tmp}]";
+    assert_eq!(variables(&[bringing("tmp", "emptyDir: {}")], own_scratch), "X=-f=/tmp/file");
+}
+
+#[test]
+fn extension_warns_of_a_config_map_that_has_not_arrived() {
+    let pod = app("envFrom: [{configMapRef: {name: late}}]");
+    let warnings = apply(&pod, &[&policy("p", &setting("template", "{name: X, value: '$(X) -a'}"))]).warnings;
+    assert!(matches!(&warnings[..], [it] if it.contains("if the ConfigMap late")), "{warnings:?}");
 }

@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::pod::{MergedContainer, MergedPod};
+use super::pod::MergedPod;
 use super::suspects::Suspects;
-use crate::merge::{Layer, Note, Outcome, PartKind, Skip, SkipReason, Step, Vetoes, env_references};
-use crate::pod::{ContainerList, PodPath, adds_a_container, items, name_of, text};
+use crate::merge::{Note, Outcome, PartKind, Skip, SkipReason, Step, Vetoes, env_references};
+use crate::pod::{ContainerList, PodPath, adds_a_container, name_of, text};
 
 /// The reasons for which a namespace refuses a part.
 const REFUSALS: [SkipReason; 3] = [SkipReason::PodSecurity, SkipReason::Quota, SkipReason::ResourceClash];
@@ -51,67 +51,6 @@ pub fn veto_leftovers(pod: &MergedPod<'_>, vetoes: &mut Vetoes) -> bool {
     // The first reason that is given for a change is the one that is shown.
     leftovers.iter().for_each(|(change, skip)| vetoes.add(change, Skip::clone(skip)));
     !leftovers.is_empty()
-}
-
-/// Vetoes each extension that names a file which its policy could not bring, and says whether there was one. The option of
-/// an agent would stop the application, where the pod has its own mount at that path or its own container of that name.
-pub fn veto_extensions_without_their_files(pod: &MergedPod<'_>, vetoes: &mut Vetoes) -> bool {
-    let extensions = Vec::from_iter(pod.notes.iter().filter(|note| note.is_extension && note.outcome == Outcome::Set));
-    if extensions.is_empty() {
-        return false;
-    }
-    let containers = HashMap::<_, _>::from_iter(pod.containers.iter().map(|it| ((it.list.field, it.name), it)));
-    let mut has_any = false;
-    for change in extensions {
-        let Some(layer) = pod.layers.iter().find(|layer| layer.source == change.source) else { continue };
-        if let Some(skip) = missing_file(change, layer, &containers) {
-            vetoes.add(change, skip);
-            has_any = true;
-        }
-    }
-    has_any
-}
-
-/// `containers` are those of the merged pod, by their list and name.
-fn missing_file(
-    extension: &Note,
-    layer: &Layer<'_>,
-    containers: &HashMap<(&str, &str), &MergedContainer<'_>>,
-) -> Option<Skip> {
-    let (place, (_, variable)) = (extension.path.in_container()?, extension.path.last_entry()?);
-    let container = containers.get(&(place.list.field, place.name))?;
-    let entries = || [layer.template, layer.overlay].into_iter().flat_map(|part| ContainerList::all_in(&part["spec"]));
-    let written = entries().flat_map(|entry| items(&entry["env"])).filter(|entry| name_of(entry) == variable);
-    let folders = HashSet::<_>::from_iter(written.flat_map(|entry| folders_named_in(text(&entry["value"]))));
-    let wanted =
-        entries().flat_map(|entry| items(&entry["volumeMounts"])).filter(|mount| folders.contains(folder_of(mount)));
-    let wanted = HashSet::<_>::from_iter(wanted.map(|mount| (folder_of(mount), name_of(mount))));
-
-    let is_taken = |mount: &&Value| {
-        wanted.iter().any(|(folder, _)| *folder == folder_of(mount))
-            && !wanted.contains(&(folder_of(mount), name_of(mount)))
-    };
-    if let Some(mount) = container.entries("volumeMounts").iter().find(is_taken) {
-        let message = format!(
-            "it needs the policy's volume at {}, and the container has {:?} there",
-            folder_of(mount),
-            name_of(mount)
-        );
-        return Some(Skip::new(SkipReason::VolumeClash, message));
-    }
-    let fills_a_volume = |entry: &Value| {
-        items(&entry["volumeMounts"]).iter().any(|mount| wanted.iter().any(|(_, volume)| *volume == name_of(mount)))
-    };
-    let [init, plain] = ContainerList::BOTH.map(|list| list.field);
-    let is_displaced = |name: &&str| !containers.contains_key(&(init, name)) && containers.contains_key(&(plain, name));
-    let fillers = [layer.template, layer.overlay].into_iter().flat_map(|part| items(&part["spec"][init]));
-    let displaced =
-        fillers.filter(|entry| adds_a_container(entry) && fills_a_volume(entry)).map(name_of).find(is_displaced)?;
-    Some(goes_with(SkipReason::NameInUse, "container", displaced))
-}
-
-fn folder_of(mount: &Value) -> &str {
-    text(&mount["mountPath"]).trim_end_matches('/')
 }
 
 fn goes_with(reason: SkipReason, kind: &str, name: &str) -> Skip {
@@ -212,7 +151,7 @@ impl<'a> MissingParts<'a> {
 }
 
 /// Each absolute path in a text such as `-javaagent:/opt/agent.jar` or `unix:///run/stats.sock`, and each folder above it.
-fn folders_named_in(value: &str) -> impl Iterator<Item = &str> {
+pub(super) fn folders_named_in(value: &str) -> impl Iterator<Item = &str> {
     let words = value.split(|symbol: char| symbol.is_whitespace() || ":=,;@\"'".contains(symbol));
     // After a URL's two slashes comes its host, which is empty if a path follows at once.
     let paths = words.map(|word| word.strip_prefix("//").unwrap_or(word)).filter(|word| word.starts_with('/'));

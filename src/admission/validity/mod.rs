@@ -10,6 +10,7 @@ mod bounds;
 mod culprit;
 mod demands;
 mod effort;
+mod files;
 mod growth;
 mod host;
 mod injection;
@@ -173,7 +174,7 @@ impl ValidMerge<'_> {
             let can_be_refused =
                 has_demands || !context.plugins.limit_range.is_empty() || context.earlier_refusal.is_some();
             if can_be_refused && injection::veto_leftovers(&merged, &mut vetoes)
-                || injection::veto_extensions_without_their_files(&merged, &mut vetoes)
+                || files::veto_extensions_without_them(&merged, &mut vetoes)
             {
                 effort.affords(&pod);
                 continue;

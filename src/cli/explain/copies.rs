@@ -14,7 +14,7 @@ pub fn rows(policy: &AcceptedPolicy, running: Option<&Value>, context: &PolicyCo
         let content = running.map_or(copy.content_hash.clone(), |pod| content_of(pod, policy, copy, context));
         let (fate, reason) = match &copy.content_hash {
             None if copy.is_tracked => (Fate::Copied, Some("its source has not been seen".to_owned())),
-            None => (Fate::Copied, Some("it follows its source, and outdates no pod".to_owned())),
+            None => (Fate::Copied, Some("it follows its source, and no pod is restarted for that".to_owned())),
             Some(_) if content == copy.content_hash => (Fate::Copied, None),
             Some(newest) => (Fate::Differs, Some(format!("a new pod gets the content {newest}"))),
         };

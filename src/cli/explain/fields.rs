@@ -69,7 +69,7 @@ impl<'a> Account<'a> {
             note.path == PodPath::container(*list, list.every) && !items(&self.pod["spec"][list.field]).is_empty()
         };
         match ContainerList::BOTH.iter().any(is_passed_over) {
-            true => "matchContainers or excludeContainers leaves it no container",
+            true => "no container passes matchContainers and excludeContainers",
             false => "the pod has no such container",
         }
     }

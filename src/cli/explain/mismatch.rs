@@ -11,6 +11,7 @@ use crate::api::tailoring::Variable;
 use crate::cli::preview::PolicyContext;
 use crate::inventory::Namespace;
 use crate::pod::abridged;
+use crate::policy::fragment::Misfit;
 use crate::policy::{AcceptedPolicy, OutOfScope};
 
 /// How many of a policy's namespaces are listed.
@@ -58,7 +59,7 @@ pub fn sections(
 fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace, pod_labels: &Value) -> String {
     match mismatch {
         Mismatch::Disabled if policy.settings().only_copies => "it only copies, and changes no pod".to_owned(),
-        Mismatch::Disabled => "webhook.enabled is false, so it only publishes PodTemplates".to_owned(),
+        Mismatch::Disabled => "webhook.enabled is false, so it changes no pod".to_owned(),
         Mismatch::OutOfScope(OutOfScope::ExcludedNamespace) => {
             format!("podtailor leaves the namespace {} alone", namespace.name)
         }
@@ -75,8 +76,18 @@ fn in_words(mismatch: &Mismatch, policy: &AcceptedPolicy, namespace: &Namespace,
         Mismatch::SkipsAll => format!("the pod opts out with the label {}", labels::SKIP),
         Mismatch::SkipsThis => format!("the pod opts out with the annotation {}", labels::SKIP_POLICIES),
         Mismatch::Selector(rule) => format!("selector {}", unmet(rule, "pod", pod_labels)),
-        Mismatch::Match(paths) => {
-            paths.iter().enumerate().map(|(index, path)| format!("match[{index}] does not fit at {path}")).join("; ")
+        Mismatch::Match(misfits) => {
+            let words =
+                |(index, Misfit { path, wanted, found, .. }): (usize, &Misfit)| match (wanted.as_str(), found.as_str())
+                {
+                    (Some(wanted), Some(found)) => format!(
+                        "match[{index}] does not fit at {path}, where it wants {:?} and the pod has {:?}",
+                        abridged(wanted, 64),
+                        abridged(found, 64)
+                    ),
+                    _ => format!("match[{index}] does not fit at {path}"),
+                };
+            misfits.iter().enumerate().map(words).join("; ")
         }
         Mismatch::Excluded(index) => format!("the pod fits exclude[{index}]"),
         Mismatch::Condition(Variable { name, matches, .. }, value) => {

@@ -32,8 +32,8 @@ pub struct WantedCopy<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyClaim<'a> {
     Granted,
-    /// A suspended policy shares the copy, so it is left as it is. Where there is none yet, it is made all the same.
-    Frozen,
+    /// This suspended policy shares the copy, so it is left as it is. Where there is none yet, it is made all the same.
+    Frozen(&'a str),
     /// This stronger policy copies something else under that name.
     LostTo(&'a str),
 }
@@ -67,7 +67,7 @@ fn claim_among<'a>(
     for (rival, theirs) in rivals {
         let is_stronger = rival.precedence() < policy.precedence();
         match theirs.has_source_of(copy) {
-            true if rival.settings().suspend => claim = CopyClaim::Frozen,
+            true if rival.settings().suspend => claim = CopyClaim::Frozen(rival.name()),
             // It is the strongest that counts, so a weaker rival between the two has lost already.
             true if is_stronger => break,
             false if is_stronger && claim == CopyClaim::Granted => return CopyClaim::LostTo(rival.name()),
@@ -188,7 +188,7 @@ impl CopyFindings {
     pub fn conflict(wanted: &WantedCopy<'_>) -> Self {
         let holder = match wanted.claim {
             CopyClaim::LostTo(policy) => format!("the stronger policy {policy}'s copy of another source"),
-            CopyClaim::Granted | CopyClaim::Frozen => "someone else's".to_owned(),
+            CopyClaim::Granted | CopyClaim::Frozen(_) => "someone else's".to_owned(),
         };
         let conflicts = [format!("{} {} is {holder}", wanted.copy.entry.kind, wanted.key)].into();
         Self { counts: CopyCounts { conflict: 1, ..CopyCounts::default() }, conflicts, ..Self::default() }
@@ -197,6 +197,17 @@ impl CopyFindings {
     pub fn refused(wanted: &WantedCopy<'_>, why: &str) -> Self {
         let missing = [format!("{} {} was refused ({why})", wanted.copy.entry.kind, wanted.key)].into();
         Self { counts: CopyCounts { refused: 1, ..CopyCounts::default() }, missing, ..Self::default() }
+    }
+
+    /// For a copy that is absent or out of date, and that nobody writes while this other policy is suspended.
+    pub fn held_up_by(suspended: &str, wanted: &WantedCopy<'_>) -> Self {
+        let kind = wanted.copy.entry.kind;
+        let missing = [format!(
+            "{kind} {} is not kept current while the policy {suspended}, which copies it too, is suspended",
+            wanted.key
+        )]
+        .into();
+        Self { counts: CopyCounts { conflict: 1, ..CopyCounts::default() }, missing, ..Self::default() }
     }
 
     pub fn without_source() -> Self {

@@ -195,6 +195,9 @@ pub fn remark(policy: &AcceptedPolicy, status: &RolloutStatus) -> String {
             let place = if has_selector { " in the namespaces of rollout.namespaceSelector" } else { "" };
             format!("; it is staged at {} percent{place}: {}", staging.percent, counts(status))
         }
+        (None, Some(RolloutEnding::Untried)) if status.left == 0 => {
+            "; no workload has run this revision yet".to_owned()
+        }
         (None, Some(RolloutEnding::Untried)) => {
             let left = workloads_are(usize::try_from(status.left).unwrap_or_default());
             format!("; no workload has run this revision yet: {left} passed over")

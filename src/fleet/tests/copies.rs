@@ -75,7 +75,7 @@ fn strongest_policy_decides_what_a_name_holds() {
     assert_eq!(claims(&policies, "second", "bank"), [r#"ca LostTo("first")"#]);
     assert_eq!(claims(&policies, "third", "bank"), ["ca Granted"]);
     assert_eq!(claims(&policies, "third", "shop"), [r#"ca LostTo("second")"#]);
-    assert_eq!(claims(&policies, "third", "lab"), ["ca Frozen"]);
+    assert_eq!(claims(&policies, "third", "lab"), [r#"ca Frozen("paused")"#]);
 }
 
 #[test]

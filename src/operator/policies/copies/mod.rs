@@ -122,11 +122,25 @@ impl Copies {
         let mut due = Vec::new();
         for namespace in self.context.cache.namespaces.all().iter().filter(|namespace| !namespace.terminating) {
             for wanted in copies::wanted_by(policy, &policies, namespace).into_iter().filter(|it| chosen(it.copy)) {
-                let found = match (wanted.claim, contents.iter().find(|it| it.copy == wanted.copy)) {
-                    (CopyClaim::Frozen, _) if self.cached(&wanted).is_some() => continue,
+                let content = contents.iter().find(|it| it.copy == wanted.copy);
+                let live = || self.cached(&wanted).map(|(live, _)| live);
+                let would_rewrite = |it: &EntryContent<'_>| {
+                    matches!(
+                        wanted.step(live().as_deref(), &it.content, &it.digest),
+                        CopyStep::Update | CopyStep::Recreate
+                    )
+                };
+                let is_suspended = |name: &str| policies.copying().any(|it| it.name() == name && it.settings().suspend);
+                let found = match (wanted.claim, content) {
+                    (CopyClaim::LostTo(rival), _) if is_suspended(rival) && live().is_none() => {
+                        CopyFindings::held_up_by(rival, &wanted)
+                    }
                     (CopyClaim::LostTo(_), _) => CopyFindings::conflict(&wanted),
-                    (CopyClaim::Granted | CopyClaim::Frozen, None) => CopyFindings::without_source(),
-                    (CopyClaim::Granted | CopyClaim::Frozen, Some(content)) => {
+                    (_, None) => CopyFindings::without_source(),
+                    (CopyClaim::Frozen(rival), Some(content)) if would_rewrite(content) => {
+                        CopyFindings::held_up_by(rival, &wanted)
+                    }
+                    (_, Some(content)) => {
                         due.push((wanted, content));
                         continue;
                     }
