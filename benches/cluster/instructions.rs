@@ -93,7 +93,7 @@ async fn count_podtailor(t: &Sandbox, review: &Value, size: Size) -> Result<Vec<
         &format!("--metrics-port={metrics_port}"),
     ];
     let env = [("KUBECONFIG", kubeconfig.as_str()), ("POD_NAMESPACE", OPERATOR_NAMESPACE)];
-    let mut operator = Counted::start(t, &podtailor_path(), &arguments, &env)?;
+    let mut operator = Counted::start(t, podtailor_path(), &arguments, &env)?;
 
     let mut figures = Vec::new();
     for case in cases {
