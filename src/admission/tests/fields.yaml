@@ -231,6 +231,13 @@ withVariables:
   - spec: {containers: [{name: primary, env: [{name: B, value: "$(B),$(WANTED)"}, {name: PATH, value: "/tools:$(PATH)"}]}]}
   - spec: {containers: [{name: app, env: [{name: C, value: "$(A);$(C)"}, {name: X_KEY, value: "$(X_KEY) more"}]}]}
   - spec: {initContainers: [{name: default-init, env: [{name: C, value: "$(C) more"}]}]}
+  - spec:
+      volumes: [{name: data, emptyDir: {}}]
+      initContainers: [{name: setup, image: agent, command: [cp], volumeMounts: [{name: data, mountPath: /data}]}]
+      containers: [{name: default, env: [{name: A, value: "$(A) -agent:/data/agent"}], volumeMounts: [{name: data, mountPath: /data}]}]
+  - spec:
+      volumes: [{name: config, configMap: {name: agent}}]
+      containers: [{name: primary, env: [{name: B, value: "$(B),/etc/app/file"}], volumeMounts: [{name: config, mountPath: /etc/app}]}]
   - spec: {volumes: [{name: "*", emptyDir: {sizeLimit: 1Gi, medium: Memory}}]}
   - spec: {volumes: [{name: "*", secret: {defaultMode: 256, optional: true}}]}
   - spec: {volumes: [{name: "*", persistentVolumeClaim: {readOnly: true}}]}
