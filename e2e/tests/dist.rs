@@ -21,7 +21,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 async fn chart_and_plain_manifest_each_serve_the_first_guide(t: &Sandbox) -> Result<()> {
-    let _registry = registry::start(t, Value::Null).await?;
+    let registry = registry::start(t, Value::Null).await?;
     t.run(repository("scripts/publish"), &[]).await?.success()?;
     let image = format!("{}:{VERSION}", std::env::var("IMAGE")?);
     for architecture in ["amd64", "arm64"] {
@@ -44,7 +44,14 @@ async fn chart_and_plain_manifest_each_serve_the_first_guide(t: &Sandbox) -> Res
     t.uninstall_operator().await?;
     t.kubectl(&["delete", "-f", "crds", "-f", "config/default/namespace.yaml"]).await?;
 
-    let manifest = format!("{}/install.yaml", std::env::var(DIST)?);
+    // This time the node gets the image from the release's archive.
+    drop(registry);
+    let (folder, cluster) = (std::env::var(DIST)?, repository("e2e/cluster/cluster"));
+    t.run(&cluster, &["node", "bash", "-c", "ctr images list -q | grep podtailor | xargs ctr images remove"])
+        .await?
+        .success()?;
+    t.run(&cluster, &["load", &format!("{folder}/podtailor-{VERSION}-image.tar")]).await?.success()?;
+    let manifest = format!("{folder}/install.yaml");
     t.kubectl(&["apply", "-f", &manifest]).await?;
     t.podtailor(&["wait", "-f", &manifest]).await?.success()?;
     guides::follow(t, FIRST_GUIDE).await

@@ -152,11 +152,14 @@ impl Workloads {
         if evidence.pods.iter().any(|pod| pod.is_kept_out_by_a_taint()) {
             evidence.nodes = self.nodes.all();
         }
-        Evidence { pods_are_hidden: self.pods.is_hidden(), ..evidence }
+        let nodes = evidence.pods.iter().filter_map(|pod| pod.unready_on());
+        let lost_nodes =
+            nodes.filter(|name| self.nodes.get("", name).is_some_and(|node| node.is_lost())).map(Box::from).collect();
+        Evidence { lost_nodes, pods_are_hidden: self.pods.is_hidden(), ..evidence }
     }
 
     /// Calls `subscriber` whenever a workload changes, or one of its ReplicaSets, pods, claims or events, or a taint that
-    /// may be keeping a pod of it out.
+    /// may be keeping a pod of it out or marks its node as lost.
     pub fn on_evidence(&self, subscriber: impl Fn(WorkloadKey) + Send + Sync + 'static) {
         let tracer = Arc::new(Tracer {
             replica_sets: Arc::downgrade(&self.replica_sets),
@@ -181,7 +184,9 @@ impl Workloads {
             // Nothing is judged before the first list ends, and a search for each node of it would take long.
             if nodes.upgrade().is_some_and(|nodes| nodes.is_filled()) {
                 let pods = for_nodes.pods.upgrade().map(|pods| pods.all()).unwrap_or_default();
-                pods.iter().filter(|pod| pod.is_kept_out_by_a_taint()).for_each(|pod| for_nodes.owner_of(&pod.meta));
+                pods.iter()
+                    .filter(|pod| pod.is_kept_out_by_a_taint() || pod.unready_on().is_some())
+                    .for_each(|pod| for_nodes.owner_of(&pod.meta));
             }
         });
         let for_claims = tracer.clone();

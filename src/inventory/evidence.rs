@@ -18,11 +18,17 @@ pub struct Evidence {
     pub events: Vec<Arc<Event>>,
     /// The nodes are needed only while the scheduler blames taints that it does not name.
     pub nodes: Vec<Arc<Node>>,
+    /// The names of those nodes of its unready pods that are known to be lost.
+    pub lost_nodes: BTreeSet<Box<str>>,
     /// Whether it may have pods that cannot be seen.
     pub pods_are_hidden: bool,
 }
 
 impl Evidence {
+    pub fn is_on_a_lost_node(&self, pod: &SlimPod) -> bool {
+        pod.shows_a_lost_node() || pod.unready_on().is_some_and(|node| self.lost_nodes.contains(node))
+    }
+
     /// Collects a workload's evidence. Each look-up gives records by name, so those that belong to another object of
     /// the same name are then left out.
     pub fn gather(

@@ -27,6 +27,13 @@ pub struct Toleration {
     effect: Option<Box<str>>,
 }
 
+impl Node {
+    /// Whether it has stopped reporting. A node that is only starting has another taint.
+    pub fn is_lost(&self) -> bool {
+        self.taints.iter().any(|taint| text(&taint.key) == "node.kubernetes.io/unreachable")
+    }
+}
+
 impl Toleration {
     /// An empty key or effect matches any taint. So does an unknown operator, so that a taint is never blamed by
     /// mistake.

@@ -58,7 +58,7 @@ pub struct NotReadyDetail {
     /// The name of the pod's scheduler, for as long as that has said nothing about the pod.
     pub silent_scheduler: Option<Arc<str>>,
     pub nominated_node: Option<Box<str>>,
-    /// Its node, while the pod runs.
+    /// Its node, until the pod ends.
     pub node: Option<Box<str>>,
     pub claims: Box<[Box<str>]>,
     /// A readiness gate that is not true, and since when all the containers are ready.
@@ -218,10 +218,15 @@ impl SlimPod {
 
     /// The node controller marks the pods of a silent node as not Ready, and leaves their containers' statuses alone. A
     /// kubelet never reports that, except behind a readiness gate.
-    pub fn is_on_a_lost_node(&self) -> bool {
+    pub fn shows_a_lost_node(&self) -> bool {
         let is_ungated = self.not_ready.as_ref().is_some_and(|it| it.readiness_gate.is_none());
         let mut lasting = self.containers.iter().filter(|container| container.role != ContainerRole::Init).peekable();
         self.phase == PodPhase::Running && is_ungated && lasting.peek().is_some() && lasting.all(|it| it.ready)
+    }
+
+    /// The node on which it is not Ready. If it was not Ready before that node was lost, nothing in it shows the loss.
+    pub fn unready_on(&self) -> Option<&str> {
+        self.not_ready.as_ref()?.node.as_deref()
     }
 
     /// Whether only the nodes can tell why it is not scheduled.

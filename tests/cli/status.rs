@@ -173,3 +173,18 @@ fn slips_on_the_command_line_get_the_right_spelling() {
     status("--all-kinds false").assert_refused("--all-kinds=false");
     status("deploymnet/web").assert_refused("did you mean deployments.apps?");
 }
+
+#[test]
+fn pod_that_never_became_ready_is_on_a_lost_node_only_by_that_nodes_taint() {
+    let reason_with = |taint: &str| {
+        let node =
+            |name: &str| core("Node", name, json!({"spec": {"taints": [{"key": taint, "effect": "NoSchedule"}]}}));
+        let spec = json!({"nodeName": "rack-7", "containers": [{"name": "app", "image": "app"}]});
+        let pod = core("Pod", "late", json!({"spec": spec, "status": {"phase": "Pending"}}));
+        let outcome =
+            shell::feed("podtailor status --local -f - -o json", [node("rack-7"), node("rack-8"), pod].join("\n---\n"));
+        serde_json::from_str::<Value>(&outcome.stdout).unwrap()["items"][0]["reason"].clone()
+    };
+    assert_eq!(reason_with("node.kubernetes.io/unreachable"), "NodeLost");
+    assert_ne!(reason_with("node.kubernetes.io/not-ready"), "NodeLost");
+}

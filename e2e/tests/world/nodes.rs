@@ -48,6 +48,10 @@ pub async fn lost_node_is_named_and_holds_up_no_rollout(t: &Sandbox) -> Result<(
 
     with_failing_nodes(t, async {
         cluster(t, "cut", "node3").await?;
+        // Nothing in this pod will ever show the loss, since its kubelet never sees it.
+        t.create(pod("late").with(json!({"spec": {"nodeName": "node3"}}))).await?;
+        let verdict = t.podtailor(&["wait", "pod/late", "--fail-fast=1s", "--timeout=2m"]).await?;
+        ensure!(verdict.code == 1 && verdict.stdout.contains("NodeLost"), "{verdict}");
         eventually("the verdict to name the node", async || {
             let verdict = t.podtailor(&["status", "deploy/pinned"]).await?;
             ensure!(verdict.stdout.contains("NodeLost") && verdict.stdout.contains("node3"), "{verdict}");

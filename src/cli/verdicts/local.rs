@@ -140,9 +140,11 @@ fn add_record(judge: &mut Judge, object: &Manifest, namespace: &str, number: usi
             workloads.events.insert("", number, Event { meta: placed(event.meta), ..event });
         }
         (Kind::NODE, _) => {
-            // Only taints are read, for each workload that they keep out. So one node stands for all with the same.
+            // Only taints are read, for each workload that they keep out. So one node stands for all with the same,
+            // unless pods must find it by name.
             let node: Node = object.parse()?;
-            workloads.nodes.insert("", &fingerprint(&node.taints).to_string(), node);
+            let key = if node.is_lost() { name.to_owned() } else { fingerprint(&node.taints).to_string() };
+            workloads.nodes.insert("", &key, node);
         }
         _ => {}
     }

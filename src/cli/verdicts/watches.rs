@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::Client;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -13,11 +14,10 @@ use super::choice::OR_ONLY_WORKLOADS;
 use super::plan::{self, Need};
 use super::selection::place;
 use super::{Judge, ObjectSelection};
-use crate::api;
-use crate::api::{Kind, labels};
+use crate::api::{self, Kind, labels};
 use crate::cli::{CommandError, output};
 use crate::cluster::{Api, ContentJudge, Leases, Store, Watch, WatchState};
-use crate::inventory::{Definition, Key};
+use crate::inventory::{Definition, Key, SlimPod};
 use crate::readiness::is_built_in;
 
 /// An API server that has just started refuses everyone but an administrator until it has loaded the roles.
@@ -115,10 +115,13 @@ impl Watches {
     fn watch_what_pods_wait_for(&mut self) -> bool {
         let everywhere =
             self.running.iter().any(|running| running.watch.kind == Kind::POD && running.watch.namespace.is_empty());
+        let now = Timestamp::now();
         let mut wanted = BTreeSet::new();
         for pod in self.judge.pods() {
             let namespace = if everywhere { "" } else { &pod.meta.namespace };
-            wanted.extend(pod.is_kept_out_by_a_taint().then(|| (Kind::NODE, String::new())));
+            wanted.extend(
+                (pod.is_kept_out_by_a_taint() || may_be_on_a_lost_node(&pod, now)).then(|| (Kind::NODE, String::new())),
+            );
             wanted.extend(pod.suspect_claims().first().map(|_| (Kind::CLAIM, namespace.to_owned())));
         }
         for RunningWatch { watch, .. } in &self.running {
@@ -162,8 +165,8 @@ impl Watches {
 
     /// Returns once something has changed since the last call. What may not be watched is stale from then on.
     pub async fn changed(&mut self) {
-        self.changed.notified().await;
         self.watch_what_pods_wait_for();
+        self.changed.notified().await;
         self.running.iter().for_each(|running| running.watch.each(|sink| sink.require_watch()));
     }
 
@@ -227,4 +230,13 @@ impl RunningWatch {
             _ => None,
         }
     }
+}
+
+/// Whether a pod has been unready for as long as Kubernetes takes to give up on a node, and has not crashed.
+fn may_be_on_a_lost_node(pod: &SlimPod, now: Timestamp) -> bool {
+    let is_old = pod.meta.created.is_some_and(|created| now.duration_since(created) > SignedDuration::from_secs(40));
+    is_old
+        && pod.unready_on().is_some()
+        && !pod.shows_a_lost_node()
+        && pod.containers.iter().all(|it| it.last_exit.is_none())
 }

@@ -70,7 +70,7 @@ impl UpdateRules {
             (has_other_controller, PassReason::OtherController),
             (self.wanted == 0 && workload.is_observed(), PassReason::NoReplicas),
             (self.held > 0 && self.held >= self.wanted, PassReason::Partition),
-            (evidence.pods.iter().any(|pod| pod.is_on_a_lost_node()), PassReason::LostNode),
+            (evidence.pods.iter().any(|pod| evidence.is_on_a_lost_node(pod)), PassReason::LostNode),
             (budgets.iter().any(|budget| !budget.allows(self.pods_down())), PassReason::DisruptionBudget),
         ];
         obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
@@ -169,9 +169,12 @@ impl RolloutObserver<'_> {
     fn symptom(&self, workload: &Workload, evidence: &Evidence) -> Option<Symptom> {
         // A verdict gives one cause, so the failing pods that lack the edit, and those on a lost node, are taken out of its sight.
         let causes = PodCauses::new(workload, evidence, self.now);
+        let is_in_sight = |pod: &SlimPod| {
+            (!self.lacks_edit(pod) || causes.of(pod).is_none() && !pod.is_finished())
+                && !evidence.is_on_a_lost_node(pod)
+        };
         let mut evidence = evidence.clone();
-        evidence.pods.retain(|pod| !self.lacks_edit(pod) || causes.of(pod).is_none() && !pod.is_finished());
-        evidence.pods.retain(|pod| !pod.is_on_a_lost_node());
+        evidence.pods.retain(|pod| is_in_sight(pod));
         let Verdict { finding, site, .. } = judge(workload, &evidence, self.now);
         let (Finding { cause, message, culprit, .. }, site) = finding.zip(site)?;
         if site.pod.is_none() && !is_refusal(cause) {

@@ -244,7 +244,7 @@ impl RawPodSpec {
             node: self
                 .node_name
                 .as_deref()
-                .filter(|_| status.phase == Some(PodPhase::Running))
+                .filter(|node| !node.is_empty() && matches!(status.phase, Some(PodPhase::Pending | PodPhase::Running)))
                 .map(|node| abridged(node, NAME_LIMIT).into()),
             claims: claims.take(MOST_CLAIMS).collect(),
             readiness_gate: closed

@@ -146,8 +146,8 @@ pub(super) fn node_lost(view: &WorkloadView<'_>) -> Option<Clue> {
         }
         _ => pod.is_active(),
     };
-    let pod = view.pods().filter(|pod| pod.is_on_a_lost_node()).find(holds_the_workload)?;
-    let (name, node) = (&pod.meta.name, pod.not_ready.as_ref()?.node.as_ref()?);
+    let pod = view.pods().filter(|pod| view.evidence.is_on_a_lost_node(pod)).find(holds_the_workload)?;
+    let (name, node) = (&pod.meta.name, pod.unready_on()?);
     Some(Clue::new(format!(
         "pod {name} is on the node {node}, which is not Ready; bring the node back, or delete it if it is gone for good"
     )))
