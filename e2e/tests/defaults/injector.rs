@@ -21,7 +21,8 @@ pub fn asking_for(operations: Value) -> Value {
     json!({"metadata": {"labels": {"inject": "true"}, "annotations": {MORE: operations.to_string()}}})
 }
 
-/// It serves until the test ends.
+/// It serves until the test ends. That test must be serial: another test's policy can move the namespace to another entry of
+/// the shared configuration, and the API server calls again only the entry that it called first.
 pub async fn install(t: &Sandbox) -> Result<()> {
     let now = OffsetDateTime::now_utc();
     let pem = Pem::issue(vec![HOST.to_owned()], now, Duration::from_secs(3600))?;
