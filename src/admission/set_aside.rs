@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde_json::Value;
 
-use crate::merge::{Layer, Note, Outcome, Step};
+use crate::merge::{Layer, Note, Outcome, Step, Tier};
 use crate::pod::defaults::{
     NODE_FAULT_TAINTS, TOKEN_PATH, TOKEN_VOLUME_PREFIX, by_name, containers, implied_account, is_container_default,
     is_default_toleration, is_pod_default,
@@ -39,9 +39,11 @@ pub fn as_written(pod: &Value, layers: &[Layer<'_>], default_priority_class: Opt
     pod
 }
 
-/// The strongest first.
+/// The strongest first. A team's template beats the cluster's, and the cluster's override beats a team's.
 fn specs<'a>(layers: &[Layer<'a>], step: Step) -> impl Iterator<Item = &'a Value> {
-    layers.iter().filter(|layer| !layer.only_late).map(move |layer| &layer.part(step)["spec"])
+    let tiers = if step == Step::Override { [Tier::Cluster, Tier::Team] } else { [Tier::Team, Tier::Cluster] };
+    let ranked = tiers.into_iter().flat_map(move |tier| layers.iter().filter(move |layer| layer.tier == tier));
+    ranked.filter(|layer| !layer.only_late).map(move |layer| &layer.part(step)["spec"])
 }
 
 /// Undoes [`as_written`], as far as no policy took the room that it made. A derived request stays where an override

@@ -37,6 +37,30 @@ fn team_cannot_take_the_name_of_the_platforms_container_or_volume_nor_reach_it_o
 }
 
 #[test]
+fn mounted_token_stays_or_goes_by_the_policy_that_wins() {
+    let mount = "{name: kube-api-access-x7k2p, mountPath: /var/run/secrets/kubernetes.io/serviceaccount}";
+    let pod = format!(
+        "{{spec: {{containers: [{{name: app, image: a, volumeMounts: [{mount}]}}], \
+         volumes: [{{name: kube-api-access-x7k2p, projected: {{}}}}]}}}}"
+    );
+    for (of_cluster, of_team, has_token) in [
+        (("override", false), ("override", true), false),
+        (("override", true), ("override", false), true),
+        (("override", false), ("template", true), false),
+        (("template", false), ("override", true), true),
+        (("template", false), ("template", true), true),
+        (("template", true), ("template", false), false),
+    ] {
+        let [platform, team] = [of_cluster, of_team]
+            .map(|(part, is_on)| format!("{part}: {{spec: {{automountServiceAccountToken: {is_on}}}}}"));
+        let spec = &under(&platform, &team, &pod).pod["spec"];
+        let shown = [&spec["volumes"], &spec["containers"][0]["volumeMounts"]].map(|list| !list.is_null());
+        assert_eq!(spec["automountServiceAccountToken"], has_token, "{platform} and {team}");
+        assert_eq!(shown, [has_token; 2], "{platform} and {team}");
+    }
+}
+
+#[test]
 fn team_cannot_move_the_platforms_primary() {
     let team = "template: {metadata: {annotations: {kubectl.kubernetes.io/default-container: s}}, \
                 spec: {containers: [{name: s, image: s}]}}";
