@@ -370,6 +370,10 @@ async fn fields_of_this_kubernetes(t: &Sandbox) -> Result<Value> {
         }
         keep_known(&mut fields[common], schema, &schemas);
     }
+    let known = &schemas["io.k8s.api.core.v1.PodSpec"]["properties"];
+    if let Value::Array(parts) = &mut fields["withVariables"] {
+        parts.retain(|part| entries(&part["spec"]).all(|(name, _)| !known[name].is_null()));
+    }
     // Its entries had another shape, behind a feature gate, until 1.31.
     if t.server_minor_version().await? < 31 {
         fields = fields.with(json!({"spec": {"resourceClaims": null}, "container": {"resources": {"claims": null}}}));
