@@ -72,6 +72,18 @@ fn a_pods_request_is_written_out_where_the_server_would_sum_too_little() {
 }
 
 #[test]
+fn a_preview_keeps_the_request_that_the_server_derives_from_the_pod_as_written() {
+    let range = LimitRange::read(&yaml("spec: {limits: [{type: Container, defaultRequest: {cpu: 150m}}]}"));
+    let facts = NamespaceFacts { limit_ranges: &[Arc::new(range)], ..NamespaceFacts::default() };
+    let app = "{name: app, image: app, resources: {limits: {cpu: 500m}}}";
+    let own = yaml(&format!("spec: {{resources: {{limits: {{cpu: 500m}}}}, containers: [{app}]}}"));
+    let spec = "{remove: ['containers[default].resources'], override: {spec: {resources: {limits: {memory: 1Gi}}}}}";
+    let tailored = tailor(&own, &[&policy("policy", spec)], facts);
+    assert_eq!(tailored.pod["spec"]["containers"], yaml("[{name: app, image: app}]"));
+    assert_eq!(tailored.pod["spec"]["resources"], yaml("limits: {cpu: 500m, memory: 1Gi}"));
+}
+
+#[test]
 fn a_runtime_class_counts_with_its_node_selector() {
     let class = "{runtimeClassName: sandbox}";
     for pod in ["{nodeName: a}", "{nodeSelector: {pool: web}}"] {
