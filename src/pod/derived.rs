@@ -151,7 +151,7 @@ pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRang
 
 /// The API server sums a pod's missing request from its containers' before it rounds theirs up, and before a LimitRange
 /// fills them in. It then refuses the pod if the sum has become too small, so in that case the request is written out.
-/// The `settled` requests were checked in the merge. A preview leaves out those that the API server derives again.
+/// The `settled` requests are those that the pod had in the merge. None of them may come out lower.
 pub fn pin_pod_requests(tailored: &mut Value, settled: &Value, range: &LimitRange) {
     let spec = &tailored["spec"];
     if is_unset(&spec["resources"]) {
@@ -168,8 +168,10 @@ pub fn pin_pod_requests(tailored: &mut Value, settled: &Value, range: &LimitRang
     late.limits.clear();
     late.requests.retain(|resource, amount| {
         let early = early.requests.remove(resource);
-        let is_open = SUMMED.contains(&resource.as_str()) && settled[resource].is_null();
-        is_open && early.as_ref().and_then(stored) != stored(amount)
+        if stored(&settled[resource]) > stored(amount) {
+            amount.clone_from(&settled[resource]);
+        }
+        SUMMED.contains(&resource.as_str()) && early.as_ref().and_then(stored) != stored(amount)
     });
     if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
         late.add_to(spec);

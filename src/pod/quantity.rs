@@ -148,10 +148,10 @@ impl std::fmt::Display for Quantity {
     }
 }
 
-/// In billionths: exact, though not how people write it.
+/// Exact, and the same text for the same amount. One that the API server would round is given in billionths.
 impl From<Quantity> for Value {
     fn from(quantity: Quantity) -> Self {
-        format!("{}n", quantity.0).into()
+        if quantity == quantity.as_stored() { quantity.to_string() } else { format!("{}n", quantity.0) }.into()
     }
 }
 
@@ -200,6 +200,13 @@ mod tests {
             (json!(1_048_576), "1048576"),
         ] {
             assert_eq!(Quantity::spelling(&written).unwrap(), sent, "{written}");
+        }
+    }
+
+    #[test]
+    fn a_computed_amount_is_written_exactly_and_as_people_would() {
+        for (amount, written) in [("0.15", "150m"), ("209715200", "200Mi"), ("4000m", "4"), ("0.3333", "333300000n")] {
+            assert_eq!(Value::from(of(json!(amount))), written);
         }
     }
 

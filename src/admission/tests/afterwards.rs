@@ -84,6 +84,13 @@ fn a_preview_keeps_the_request_that_the_server_derives_from_the_pod_as_written()
 }
 
 #[test]
+fn a_preview_has_the_request_that_the_server_derives_only_after_a_limit_range() {
+    let limit = "{resources: {limits: {cpu: 500m}}}";
+    let tailored = under(&["defaultRequest: {cpu: 150m}"], "{resources: {limits: {memory: 4Gi}}}", limit);
+    assert_eq!(tailored.pod["spec"]["resources"]["requests"]["cpu"], "150m");
+}
+
+#[test]
 fn a_runtime_class_counts_with_its_node_selector() {
     let class = "{runtimeClassName: sandbox}";
     for pod in ["{nodeName: a}", "{nodeSelector: {pool: web}}"] {
