@@ -17,14 +17,18 @@ pub const PODS_EACH: usize = 10;
 const REST: usize = 65;
 
 /// All that the chart lets the operator write, but for the Lease.
-const WRITABLE: [&str; 10] = [
+const WRITABLE: [&str; 14] = [
     "poddefaults",
     "namespacedpoddefaults",
     "environments",
     "mutatingwebhookconfigurations",
     "podtemplates",
     "deployments",
+    "statefulsets",
+    "daemonsets",
+    "poddisruptionbudgets",
     "services",
+    "configmaps",
     "secrets",
     "events",
     "pods",

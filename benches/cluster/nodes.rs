@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 
-use crate::failures::{lose, move_replicas_to_the_added_nodes, with_failing_nodes};
+use crate::failures::{ADDED_NODES, lose, move_replicas_to_the_added_nodes, with_failing_nodes};
 use crate::figure::Figure;
 use crate::harness::*;
+use crate::replica::{self, Replica};
 use crate::{Size, machine};
 
 const PODS_A_SECOND: u32 = 5;
@@ -43,21 +44,34 @@ async fn misses(t: &Sandbox, failures: &[(&str, &str)]) -> Result<Vec<f64>> {
     Ok(missed.take().iter().map(Duration::as_secs_f64).collect())
 }
 
+/// The API server keeps its connection to one replica, so the loss of the other's node would go unnoticed.
+async fn node_that_is_called(t: &Sandbox) -> Result<String> {
+    let calls = async |replica: &Replica| {
+        anyhow::Ok(machine::sum(&replica.metrics(t).await?, "podtailor_admission_requests_total", |_| true))
+    };
+    for replica in Replica::all(t).await? {
+        let before = calls(&replica).await?;
+        t.dry_run(pod("load")).await?;
+        if calls(&replica).await? > before {
+            return Ok(t.operator().get("Pod", &replica.name).await?["spec"]["nodeName"].text().to_owned());
+        }
+    }
+    bail!("the API server called neither replica when it was watched")
+}
+
 pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     t.apply_policy("label", json!({"template": {"metadata": {"labels": {"tailored": "yes"}}}})).await?;
     let mut figures = Vec::new();
-    let one = [("kill", "node2")];
-    let both = [("kill", "node2"), ("kill", "node3")];
-    for (whose, failures) in [("one replica's node", &one[..]), ("both replicas' nodes", &both[..])] {
+    for (whose, are_both_lost) in [("the called replica's node", false), ("both replicas' nodes", true)] {
         move_replicas_to_the_added_nodes(t).await?;
+        replica::settled(t).await?;
         machine::quiet(size).await?;
-        let missed = with_failing_nodes(t, misses(t, failures)).await?;
+        let called = eventually("a replica to be called", async || node_that_is_called(t).await).await?;
+        let lost = ADDED_NODES.into_iter().filter(|node| are_both_lost || *node == called);
+        let failures = Vec::from_iter(lost.map(|node| ("kill", node)));
+        let missed = with_failing_nodes(t, misses(t, &failures)).await?;
         let last = missed.iter().copied().fold(0.0, f64::max);
-        figures.push(Figure::within(
-            90.0,
-            format!("every pod gets its policy again, after losing {whose}"),
-            vec![last],
-        ));
+        figures.push(Figure::within(90.0, format!("pods get their policy again, after losing {whose}"), vec![last]));
         figures.push(Figure::new(format!("  pods missed, at {PODS_A_SECOND} a second"), "", [missed.len() as f64]));
     }
     Ok(figures)
