@@ -16,6 +16,7 @@ pub mod scope;
 mod tailoring;
 mod teams;
 mod tenants;
+mod token;
 mod values;
 mod variables;
 
