@@ -18,7 +18,6 @@ use super::tailor::{Coverage, Tailoring, effects_on_pods};
 use super::validity::{self, Demands, Effort};
 use super::{
     Candidate, NamespaceFacts, Pin, Restrictions, Selection, Tailored, TooCostly, TooLarge, patch, record, team_work,
-    token,
 };
 use crate::merge::{Detail, Tier};
 use crate::pod::defaults::with_server_defaults;
@@ -183,9 +182,6 @@ impl PodToAdmit<'_> {
         }
         if matches!(self.purpose, Purpose::Creation) {
             record::write(&mut tailored.pod, selection, &tailored.notes, self.facts, self.defaulted);
-            if adds_containers(selection) {
-                token::mount_in_added_containers(&mut tailored.pod, &pod, self.facts.accounts);
-            }
         }
         Ok(Admitted::Tailored { patch: patch::between(&pod, &tailored.pod), before: pod, tailored })
     }
@@ -204,12 +200,7 @@ impl PodToAdmit<'_> {
             | validity::fields_read_to_check(written.and_entangled(), Demands::of(self.facts))
             | Tailoring::fields_read(&selection.matching)
             | record::fields_read(metadata)
-            | if adds_containers(selection) { token::fields_read() } else { FieldSet::NONE }
             | TooLarge::fields_read(self.text);
         needed.and_entangled()
     }
-}
-
-fn adds_containers(selection: &Selection<'_>) -> bool {
-    selection.matching.iter().any(|policy| policy.effect().adds_containers)
 }

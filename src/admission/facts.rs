@@ -22,7 +22,7 @@ pub struct NamespaceFacts<'a> {
     pub kubernetes_minor: Option<u32>,
     /// It is asked only for a ConfigMap on which the result depends.
     pub config_maps: ConfigMapLookup<'a>,
-    /// It is asked only if a policy reads the pod's service account, or adds a container.
+    /// It is asked only if a policy reads the pod's service account.
     pub accounts: AccountLookup<'a>,
 }
 

@@ -16,7 +16,6 @@ mod tailor;
 mod team_work;
 #[cfg(test)]
 pub(crate) mod tests;
-mod token;
 pub mod validity;
 
 pub use self::admit::{Admitted, Decision, Purpose, admit, admit_parsed};

@@ -14,17 +14,12 @@ pub type AccountLookup<'a> = &'a dyn Fn(&str) -> Option<Arc<ServiceAccount>>;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ServiceAccount {
     pub annotations: PackedLabels,
-    /// Whether it has `automountServiceAccountToken: false`.
-    pub withholds_token: bool,
 }
 
 impl ServiceAccount {
     pub fn read(object: &Value) -> Self {
         let annotations = entries(&object["metadata"]["annotations"]).filter(|(key, _)| *key != labels::LAST_APPLIED);
-        Self {
-            annotations: annotations.map(|(key, value)| (key, text(value))).collect(),
-            withholds_token: object["automountServiceAccountToken"] == false,
-        }
+        Self { annotations: annotations.map(|(key, value)| (key, text(value))).collect() }
     }
 
     pub fn bytes(&self) -> usize {

@@ -137,12 +137,14 @@ impl Cache {
             Watch::new(Kind::RUNTIME_CLASS, self.runtime_classes.clone()),
             Watch::new(Kind::QUOTA, self.quotas.clone()),
             Watch::new(Kind::CONFIG_MAP, self.config_maps.clone()),
-            Watch::new(Kind::SERVICE_ACCOUNT, self.accounts.clone()),
             Watch::new(Kind::WEBHOOK_CONFIGURATION, self.webhook_configurations.clone()).labels(ours()),
             Watch::new(Kind::POD_TEMPLATE, self.pod_templates.clone()).labels(ours()),
             Watch::new(Kind::SERVICE, self.services.clone()).labels(ours()),
             Watch::new(Kind::DISRUPTION_BUDGET, self.budgets.clone()).labels(ours()),
         ]);
+        let mut accounts = Watch::new(Kind::SERVICE_ACCOUNT, self.accounts.clone());
+        accounts.only_metadata = true;
+        watches.push(accounts);
         self.names.join(&mut watches);
         self.copies.join(&mut watches);
         watches

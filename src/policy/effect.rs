@@ -21,7 +21,6 @@ pub struct Effect {
     pub filled_fields: FieldSet,
     /// Whether an `env` entry refers to its own name.
     pub extends: bool,
-    pub adds_containers: bool,
 }
 
 impl Effect {
@@ -56,8 +55,8 @@ impl Effect {
 
     fn new(spec: &PodDefaultsSpec, template: Value, removals: Vec<Removal>, overlay: Value) -> Self {
         let parts = [&template, &overlay];
-        let adds_containers = parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).any(adds_a_container);
-        let added = if adds_containers { FieldSet::of_every_container_field() } else { FieldSet::NONE };
+        let adds_one = parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).any(adds_a_container);
+        let added = if adds_one { FieldSet::of_every_container_field() } else { FieldSet::NONE };
         let images =
             if spec.images.is_empty() { FieldSet::NONE } else { FieldSet::named("container.image spec.volumes") };
         let filled_fields = FieldSet::in_pod(&template) | added;
@@ -66,7 +65,7 @@ impl Effect {
         let variables =
             parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).flat_map(|it| items(&it["env"]));
         let extends = variables.filter_map(Extension::of).next().is_some();
-        Self { template, removals, overlay, fields, filled_fields, extends, adds_containers }
+        Self { template, removals, overlay, fields, filled_fields, extends }
     }
 }
 

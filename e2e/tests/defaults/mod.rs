@@ -118,7 +118,6 @@ pub fn tests() -> Vec<Test> {
         Test::serial(teams::switched_off_or_without_their_crd_the_platforms_policies_still_serve),
         Test::serial(tailored_recipes::only_a_pod_that_asks_for_a_gpu_runs_in_the_pool),
         Test::serial(sharing::hung_webhook_costs_one_timeout_under_thirty_policies_and_none_outside_them),
-        Test::serial(sharing::added_container_gets_the_token_that_is_due_in_one_call),
         Test::serial(sharing::pod_whose_labels_meet_no_rule_is_not_sent),
         Test::serial(sharing::no_pod_misses_a_policy_that_moves_while_others_come_and_go),
         Test::serial(sharing::shared_configuration_is_owned_repaired_and_removed),

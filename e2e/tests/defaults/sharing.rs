@@ -62,25 +62,6 @@ pub async fn hung_webhook_costs_one_timeout_under_thirty_policies_and_none_outsi
     .await
 }
 
-pub async fn added_container_gets_the_token_that_is_due_in_one_call(t: &Sandbox) -> Result<()> {
-    t.create(json!({"kind": "ServiceAccount", "metadata": {"name": "quiet"}, "automountServiceAccountToken": false}))
-        .await?;
-    let adding = json!({"template": {"spec": {"initContainers": [{"name": "fetch", "image": BUSYBOX}]}}});
-    share(t, [adding, with_variable("STATE", "given")]).await?;
-
-    let before = shared_calls(t).await?;
-    let spec = admitted(t, json!({})).await?["spec"].take();
-    assert_eq!(shared_calls(t).await? - before, 1);
-    assert_eq!(spec["containers"][0]["volumeMounts"].items().len(), 1);
-    assert_eq!(spec["initContainers"][0]["volumeMounts"], spec["containers"][0]["volumeMounts"]);
-
-    // This pod brings the token itself, for its own container alone.
-    let own = json!({"serviceAccountName": "quiet", "volumes": spec["volumes"], "containers": spec["containers"]});
-    let added = admitted(t, json!({"spec": own})).await?["spec"]["initContainers"][0].take();
-    assert_eq!((added["name"].text(), &added["volumeMounts"]), ("fetch", &Value::Null));
-    Ok(())
-}
-
 pub async fn pod_whose_labels_meet_no_rule_is_not_sent(t: &Sandbox) -> Result<()> {
     let rules = [
         json!({"key": "role", "operator": "In", "values": ["task", ""]}),

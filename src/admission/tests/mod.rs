@@ -16,7 +16,6 @@ pub mod scope;
 mod tailoring;
 mod teams;
 mod tenants;
-mod token;
 mod values;
 mod variables;
 
