@@ -20,7 +20,10 @@ spec:
         - name: otel-agent
           image: otel/autoinstrumentation-java:2.10.0
           command: [cp, /javaagent.jar, /otel/javaagent.jar]
-          volumeMounts: [{name: otel-agent, mountPath: /otel}]
+          volumeMounts:
+            - {name: otel-agent, mountPath: /otel}
+            # Copying a file needs no API token. A mount in its place keeps the pod's token from the agent's image.
+            - {name: otel-agent, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
           resources:
             limits: {cpu: 200m, memory: 64Mi}
           securityContext:

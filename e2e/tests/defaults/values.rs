@@ -97,6 +97,9 @@ pub async fn agent_reaches_annotated_pods_and_an_annotated_namespace_outdates_th
         .with(annotated("true"));
     cart["spec"]["containers"][0]["env"] = json!([{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx1g"}]);
     assert_eq!(printed_by(t, cart).await?, "cart -Xmx1g -javaagent:/otel/javaagent.jar");
+    let stored = t.get("Pod", "cart").await?["spec"].take();
+    let has_the_token = |list: &str| stored[list][0]["volumeMounts"].to_string().contains("kube-api-access-");
+    assert_eq!((has_the_token("initContainers"), has_the_token("containers")), (false, true));
 
     assert!(t.create(pod("plain")).await?["spec"]["initContainers"].is_null());
     t.create(pod("opted-out").with(annotated("false"))).await?;
