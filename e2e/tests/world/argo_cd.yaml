@@ -20,6 +20,15 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: argocd-cm, labels: {app.kubernetes.io/part-of: argocd}}
+data:
+  # Argo CD's own check fails a sync if it sees a CRD in its first moment, and the test allows no retry.
+  resource.customizations.health.apiextensions.k8s.io_CustomResourceDefinition: |
+    for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+      if condition.type == "Established" and condition.status == "True" then
+        return {status = "Healthy"}
+      end
+    end
+    return {status = "Progressing"}
 ---
 apiVersion: v1
 kind: Secret
