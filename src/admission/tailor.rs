@@ -217,14 +217,14 @@ impl Tailoring<'_> {
         let protected = ProtectedFields::of(received, &context);
         let merge = ValidMerge { own: &as_written, layers, context: &context, guards: &[&context.fence, &protected] };
         let mut merged = merge.run(self.skipped, effort);
-        let settled_requests = merged.pod["spec"]["resources"]["requests"].clone();
+        let merged_requests = merged.pod["spec"]["resources"]["requests"].clone();
         set_aside::restore(&mut merged.pod, received, &merged.notes, default_class);
         if filled.is_some() {
             context.plugins.take_out(&mut merged.pod, pod);
         }
         if merged.pod["spec"]["resources"].is_object() {
             if validity::changed_fields(&merged.notes).has(Holder::Spec, "resources") {
-                derived::pin_pod_requests(&mut merged.pod, &settled_requests, &context.plugins.limit_range);
+                derived::pin_pod_requests(&mut merged.pod, &merged_requests, &context.plugins.limit_range);
             } else {
                 // The API server will derive the same requests as it would have without the policies.
                 merged.pod["spec"]["resources"] = pod["spec"]["resources"].clone();

@@ -151,13 +151,13 @@ pub fn remove_defaults(tailored: &mut Value, original: &Value, range: &LimitRang
 
 /// The API server sums a pod's missing request from its containers' before it rounds theirs up, and before a LimitRange
 /// fills them in. It then refuses the pod if the sum has become too small, so in that case the request is written out.
-/// The `settled` requests are those that the pod had in the merge. None of them may come out lower.
-pub fn pin_pod_requests(tailored: &mut Value, settled: &Value, range: &LimitRange) {
+/// None of the `merged_requests`, which the pod had in the merge, may come out lower.
+pub fn pin_pod_requests(tailored: &mut Value, merged_requests: &Value, range: &LimitRange) {
     let spec = &tailored["spec"];
     if is_unset(&spec["resources"]) {
         return;
     }
-    let (mut early, mut finished) = (Derived::for_pod(spec), only_amounts(spec));
+    let (early, mut finished) = (Derived::for_pod(spec), only_amounts(spec));
     let Value::Object(fields) = &mut finished else { return };
     fill(fields, range);
     let amounts = containers(fields).filter_map(|container| container.get_mut("resources")?.as_object_mut());
@@ -166,12 +166,13 @@ pub fn pin_pod_requests(tailored: &mut Value, settled: &Value, range: &LimitRang
     }
     let mut late = Derived::for_pod(&finished);
     late.limits.clear();
-    late.requests.retain(|resource, amount| {
-        let early = early.requests.remove(resource);
-        if stored(&settled[resource]) > stored(amount) {
-            amount.clone_from(&settled[resource]);
+    for (resource, amount) in &mut late.requests {
+        if stored(&merged_requests[resource]) > stored(amount) {
+            amount.clone_from(&merged_requests[resource]);
         }
-        SUMMED.contains(&resource.as_str()) && early.as_ref().and_then(stored) != stored(amount)
+    }
+    late.requests.retain(|resource, amount| {
+        SUMMED.contains(&resource.as_str()) && early.requests.get(resource).and_then(stored) != stored(amount)
     });
     if let Some(Value::Object(spec)) = tailored.get_mut("spec") {
         late.add_to(spec);
