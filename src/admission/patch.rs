@@ -8,10 +8,8 @@ use serde_json::Value;
 
 use crate::pod::{ContainerList, Object, size_of_json};
 
-/// The API server parses each operation anew, so a list or map with this many is replaced whole, if that is shorter.
-const MANY_OPERATIONS: usize = 4;
-/// About the text of a small operation.
-const BYTES_PER_OPERATION: usize = 64;
+/// About the text of an operation without its value.
+const BYTES_PER_OPERATION: usize = 56;
 
 #[derive(Serialize)]
 struct Operation<'a> {
@@ -47,6 +45,12 @@ pub fn applied(pod: &Value, patch: Option<&str>) -> Value {
     patched
 }
 
+/// The API server parses each operation anew, so several on one list or map become one, unless that is longer.
+fn is_cheaper_to_replace(whole: &Value, operations: &[Operation<'_>]) -> bool {
+    let bytes_of = |operation: &Operation<'_>| BYTES_PER_OPERATION + operation.value.map_or(0, size_of_json);
+    operations.len() > 1 && size_of_json(whole) < operations.iter().map(bytes_of).sum()
+}
+
 struct PatchBuilder<'a> {
     /// The JSON pointer of what is being compared.
     pointer: String,
@@ -63,8 +67,7 @@ impl<'a> PatchBuilder<'a> {
             _ if old == new => {}
             _ => self.push("replace", Some(new)),
         }
-        let count = self.operations.len() - start;
-        if level == PodLevel::Whole && count >= MANY_OPERATIONS && size_of_json(new) < count * BYTES_PER_OPERATION {
+        if level == PodLevel::Whole && is_cheaper_to_replace(new, &self.operations[start..]) {
             self.operations.truncate(start);
             self.push("replace", Some(new));
         }
@@ -160,6 +163,19 @@ mod tests {
         assert_eq!(paths(&pod("z", "old"), &pod("abcdz", "new")), expected);
         assert_eq!(paths(&pod("abcdz", "old"), &pod("z", "new")), expected);
         assert_eq!(paths(&pod("a", "old"), &pod("ab", "old")), ["/metadata/labels/x~1b", "/spec/containers/0/env/1"]);
+    }
+
+    #[test]
+    fn values_that_are_sent_anyway_count_towards_replacing_their_list() {
+        let added = ["a", "b"].map(|name| json!({"name": name, "value": "x".repeat(200)}));
+        let pods = |own: &str| {
+            let own = json!({"name": "own", "value": own});
+            [json!([own]), json!([added[0], added[1], own])].map(|env| json!({"spec": {"containers": [{"env": env}]}}))
+        };
+        let [pod, tailored] = pods("short");
+        assert_eq!(paths(&pod, &tailored), ["/spec/containers/0/env"]);
+        let [pod, tailored] = pods(&"long".repeat(50));
+        assert_eq!(paths(&pod, &tailored), ["/spec/containers/0/env/0", "/spec/containers/0/env/1"]);
     }
 
     #[test]
