@@ -65,9 +65,13 @@ pub fn admit<'p>(
         return Decision { selection: Selection::default(), restrictions, result: Admitted::TooLarge(too_large) };
     }
     restrictions.too_costly = team_work::check_matching(policies.of_team(&facts.namespace.name), || pod.size()).err();
-    // Fragments and variables see the pod with the API server's defaults. Most policies have neither.
+    // Fragments and variables see the pod with the API server's defaults. Most policies have neither, and
+    // many read only labels and annotations, which have no defaults.
     let defaulted = LazyCell::new(|| {
         let read = policies.fields_read_in(&facts.namespace.name);
+        if read.is_within_metadata() {
+            return pod.parse_metadata();
+        }
         with_server_defaults(facts.for_fields(read).fill_in(pod.parse(read)))
     });
     let request = PodToAdmit { text: pod, defaulted: &defaulted, facts, purpose };

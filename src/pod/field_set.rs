@@ -103,6 +103,11 @@ impl FieldSet {
             .collect()
     }
 
+    /// Whether it has nothing of the spec, not even the containers' names.
+    pub fn is_within_metadata(self) -> bool {
+        self.0 >> (Holder::Spec as usize * BITS_PER_HOLDER) == 0
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

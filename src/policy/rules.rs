@@ -7,7 +7,7 @@ use crate::api::poddefaults::InitContainerPosition;
 use crate::api::tailoring::{Field, ImageRule, Variable};
 use crate::api::{PodDefaultsSpec, Selector};
 use crate::merge::glob;
-use crate::pod::{FieldSet, Holder};
+use crate::pod::{ContainerList, FieldSet, Holder, entries};
 
 /// The fields are the spec's, except that each [`Effect`] holds its share of `template`, `remove` and `override`.
 #[derive(Debug)]
@@ -76,7 +76,11 @@ impl Rules {
             _ if source.reads_a_container() => FieldSet::named("container.image container.resources"),
             _ => FieldSet::NONE,
         });
-        let read: FieldSet = by_fragments.chain(in_containers).chain(by_variables).collect();
+        // A fragment can ask for a container by its name alone.
+        let lists_containers = |it: &Value| entries(&it["spec"]).any(|(field, _)| ContainerList::is_named(field));
+        let asks_for_containers = self.match_containers.is_some() || self.fragments().any(lists_containers);
+        let names = FieldSet::named(if asks_for_containers { "container.name" } else { "" });
+        let read: FieldSet = by_fragments.chain(in_containers).chain(by_variables).chain([names]).collect();
         // The API server's default pull policy follows from the image.
         let image =
             FieldSet::named(if read.has(Holder::Container, "imagePullPolicy") { "container.image" } else { "" });

@@ -39,6 +39,30 @@ fn a_fragment_fits_by_the_kind_of_its_value() {
 }
 
 #[test]
+fn the_spec_is_parsed_for_matching_only_if_a_policy_reads_some_of_it() {
+    let pod =
+        yaml("{metadata: {labels: {a: b}}, spec: {initContainers: [{name: i}], containers: [{name: a}, {name: b}]}}");
+    let given = "template: {spec: {containers: [{name: default, workingDir: /given}]}}";
+    let condition =
+        |source: &str, value: &str| format!("variables: [{{name: A, from: [{source}], matches: [{value}]}}]");
+    for (rule, reads_the_spec, changed) in [
+        ("match: [{metadata: {labels: {a: b}}}]", false, vec!["a", "b"]),
+        (&condition("{podLabel: a}", "b"), false, vec!["a", "b"]),
+        (&condition("{field: ServiceAccount}", "default"), true, vec!["a", "b"]),
+        ("match: [{spec: {initContainers: [{name: i}]}}]", true, vec!["a", "b"]),
+        ("exclude: [{spec: {containers: [{name: b}]}}]", true, vec![]),
+        ("matchContainers: [{name: b}]", true, vec!["b"]),
+    ] {
+        let policies = policy_set([policy("p", &format!("{{{rule}, {given}}}"))]);
+        assert_eq!(policies.fields_read_in("shop").is_within_metadata(), !reads_the_spec, "{rule}");
+        let admitted = stored(&policies, &pod);
+        let containers = crate::pod::items(&admitted["spec"]["containers"]).iter();
+        let with_folder = containers.filter(|it| it["workingDir"] == "/given").map(crate::pod::name_of);
+        assert_eq!(Vec::from_iter(with_folder), changed, "{rule}");
+    }
+}
+
+#[test]
 fn what_policies_do_changes_no_fit_on_reinvocation_or_in_the_counts() {
     let policies = policy_set([
         policy("swap", "{match: [{spec: {hostname: own}}], override: {spec: {hostname: new}}}"),

@@ -131,11 +131,8 @@ pub fn amount_outside_a_limit_range(pod: &MergedPod<'_>, found: &mut Violations)
     let range = &pod.context.plugins.limit_range;
     for container in &pod.containers {
         for (side, resource) in resources_of(container.fields) {
-            let (Some(bounds), Some(amount)) =
-                (range.of(resource).map(|it| &it.bounds), side.amount(container.fields, resource))
-            else {
-                continue;
-            };
+            let Some(bounds) = range.of(resource).map(|it| &it.bounds) else { continue };
+            let Some(amount) = side.amount(container.fields, resource) else { continue };
             let below = bounds.min.as_ref().filter(|min| amount < min.quantity).map(|min| ("least", min));
             let above = bounds.max.as_ref().filter(|max| amount > max.quantity).map(|max| ("most", max));
             if let Some((end, bound)) = below.or(above) {
