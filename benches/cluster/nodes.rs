@@ -66,9 +66,12 @@ pub async fn measure(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         move_replicas_to_the_added_nodes(t).await?;
         replica::settled(t).await?;
         machine::quiet(size).await?;
-        let called = eventually("a replica to be called", async || node_that_is_called(t).await).await?;
-        let lost = ADDED_NODES.into_iter().filter(|node| are_both_lost || *node == called);
-        let failures = Vec::from_iter(lost.map(|node| ("kill", node)));
+        let lost = if are_both_lost {
+            Vec::from(ADDED_NODES.map(str::to_owned))
+        } else {
+            vec![eventually("a replica to be called", async || node_that_is_called(t).await).await?]
+        };
+        let failures = Vec::from_iter(lost.iter().map(|node| ("kill", node.as_str())));
         let missed = with_failing_nodes(t, misses(t, &failures)).await?;
         let last = missed.iter().copied().fold(0.0, f64::max);
         figures.push(Figure::within(90.0, format!("pods get their policy again, after losing {whose}"), vec![last]));
