@@ -9,7 +9,8 @@ use crate::floor::Floor;
 use crate::harness::*;
 use crate::{Size, machine, replica, subject};
 
-const ROUNDS: usize = 7;
+/// With a third as many, a ratio moves by 0.05 between runs, which is more than some lie from their targets.
+const ROUNDS: usize = 21;
 const SAMPLES: usize = 100;
 const FLOOR_ARM: &str = "a webhook with the patch ready-made";
 
@@ -203,6 +204,7 @@ pub async fn tailoring(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
 /// A cluster cannot have policies and none at once, so with the operator stopped, their configuration comes and goes.
 pub async fn unselected(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     const KIND: &str = "MutatingWebhookConfiguration";
+    const TURNS: usize = 14;
     let count = size.of(500).max(2);
     let scope = |n: usize| match n % 2 {
         0 => json!({"namespaces": [format!("team-{n}")]}),
@@ -221,7 +223,7 @@ pub async fn unselected(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
         .with(json!({"metadata": {"resourceVersion": null, "managedFields": null, "ownerReferences": null}}));
     let (arm, mut rounds) = (Arm::new("no policy", t.clone(), 0), [Vec::new(), Vec::new()]);
     machine::quiet(size).await?;
-    for is_there in [false, true].repeat(2 * ROUNDS) {
+    for is_there in [false, true].repeat(TURNS) {
         match is_there {
             true => drop(t.create(&configuration).await?),
             false => t.delete(KIND, SHARED_CONFIGURATION).await?,
