@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::{Either, Itertools};
 use serde_json::{Value, json};
 
 use super::env_from::OwnEnvFrom;
@@ -128,20 +129,25 @@ fn extensions_of<'a>(layers: &'a [Layer<'a>], name: &'a str) -> impl Iterator<It
     variables.filter(move |variable| name_of(variable) == name).filter_map(Extension::of)
 }
 
-/// Kubernetes expands `$(NAME)` only from earlier entries. Those that use the extended one move along with it.
+/// Kubernetes expands `$(NAME)` only from earlier entries. An entry moves along with the extended one if passing it would
+/// change a value: it uses one that moves, has the same name, or has a name which that one uses.
 fn move_behind_what_it_uses(variables: &mut [Value], extension: &Value) {
     let name = name_of(extension);
     let used = HashSet::<_>::from_iter(references_in(&extension["value"]).filter(|used| *used != name));
     let first = variables.iter().rposition(|variable| name_of(variable) == name);
     let last = variables.iter().rposition(|variable| used.contains(name_of(variable)));
     let Some(between) = first.zip(last).and_then(|(first, last)| variables.get_mut(first..=last)) else { return };
-    let mut moving = HashSet::from([name.to_owned()]);
-    for variable in between.iter() {
-        if references_in(&variable["value"]).any(|name| moving.contains(name)) {
-            moving.insert(name_of(variable).to_owned());
+    let (mut moving, mut used_by_moving) = (HashSet::from([name]), HashSet::new());
+    let (moved, passed): (Vec<Value>, Vec<Value>) = between.iter().partition_map(|variable| {
+        let (name, references) = (name_of(variable), || references_in(&variable["value"]));
+        if !moving.contains(name) && !used_by_moving.contains(name) && !references().any(|it| moving.contains(it)) {
+            return Either::Right(variable.clone());
         }
-    }
-    between.sort_by_key(|variable| moving.contains(name_of(variable)));
+        moving.insert(name);
+        used_by_moving.extend(references().filter(|it| !used.contains(it)));
+        Either::Left(variable.clone())
+    });
+    between.iter_mut().zip(passed.into_iter().chain(moved)).for_each(|(slot, variable)| *slot = variable);
 }
 
 /// After removals and overrides: drops each helper that nothing uses, and each reference whose source has gone.

@@ -1,6 +1,7 @@
 //! `env` and `envFrom`, whose order decides which entry counts and what `$(NAME)` expands to.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -33,50 +34,73 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, list: 
         }
     };
     if merged[..loser_count].iter().any(|loser| references(loser).next().is_some()) {
-        let order = expansion_order(merged, loser_count);
+        let precedences = match merger.winner {
+            // A policy may list its variables in any order.
+            Winner::Own => uses(merged, loser_count, 0..merged.len()),
+            Winner::Template => {
+                [uses(merged, loser_count, loser_count..merged.len()), order_to_keep(&merged[..loser_count])].concat()
+            }
+        };
+        let order = delayed(merged.len(), precedences);
         warn_of_unexpanded(merger, merged, &order, loser_count);
         *merged = order.into_iter().map(|index| merged[index].take()).collect();
     }
 }
 
-/// A name that losers refer to.
-#[derive(Default)]
-struct AwaitedVariable {
-    /// How many variables of that name have no place yet.
-    unplaced: usize,
-    losers: BTreeSet<usize>,
+/// Two positions in a list of variables, of which the first must come before the second.
+type Precedence = (usize, usize);
+
+/// Kubernetes expands `$(NAME)` only from earlier variables, so a loser that uses one of the `sources` must follow the
+/// last of that name.
+fn uses(variables: &[Value], loser_count: usize, sources: Range<usize>) -> Vec<Precedence> {
+    let last_of = BTreeMap::from_iter(sources.map(|index| (name_of(&variables[index]), index)));
+    let mut precedences = Vec::new();
+    for (index, loser) in variables[..loser_count].iter().enumerate() {
+        let used = references(loser).filter(|name| *name != name_of(loser)).filter_map(|name| last_of.get(name));
+        precedences.extend(used.map(|source| (*source, index)));
+    }
+    precedences
 }
 
-/// Kubernetes expands `$(NAME)` only from earlier variables, so a loser's that uses a later one moves to just after the
-/// last of that name. Gives indices into `variables`, of which the losers are first.
-fn expansion_order(variables: &[Value], loser_count: usize) -> Vec<usize> {
-    let mut awaited: BTreeMap<&str, AwaitedVariable> = BTreeMap::new();
-    for (index, loser) in variables[..loser_count].iter().enumerate() {
-        for name in references(loser).filter(|name| *name != name_of(loser)) {
-            awaited.entry(name).or_default().losers.insert(index);
+/// What keeps the meaning of a container's own variables when some of them move. Each entry stays behind the previous one
+/// of its name and those that used that, and each reference stays behind the entry that it expands from.
+fn order_to_keep(variables: &[Value]) -> Vec<Precedence> {
+    let mut precedences = Vec::new();
+    let mut latest_of = BTreeMap::new();
+    let mut users_of: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, variable) in variables.iter().enumerate() {
+        let name = name_of(variable);
+        let mut earlier = users_of.remove(name).unwrap_or_default();
+        for used in references(variable).filter(|used| *used != name) {
+            earlier.extend(latest_of.get(used));
+            users_of.entry(used).or_default().push(index);
         }
+        earlier.extend(latest_of.insert(name, index));
+        precedences.extend(earlier.into_iter().map(|earlier| (earlier, index)));
     }
-    for variable in variables {
-        awaited.get_mut(name_of(variable)).into_iter().for_each(|name| name.unplaced += 1);
-    }
-    let mut waits = vec![0_usize; variables.len()];
-    awaited.values().filter(|name| name.unplaced > 0).flat_map(|name| &name.losers).for_each(|&at| waits[at] += 1);
+    precedences
+}
 
-    let (mut order, mut ready) = (Vec::with_capacity(variables.len()), BTreeSet::new());
-    for reached in 0..variables.len() {
+/// Gives the positions up to `count` in their order, except that each moves to just after the last that must precede it.
+fn delayed(count: usize, precedences: Vec<Precedence>) -> Vec<usize> {
+    let (mut waits, mut followers) = (vec![0_usize; count], vec![Vec::new(); count]);
+    for (first, second) in precedences {
+        waits[second] += 1;
+        followers[first].push(second);
+    }
+    let (mut order, mut ready) = (Vec::with_capacity(count), BTreeSet::new());
+    for reached in 0..count {
         ready.extend((waits[reached] == 0).then_some(reached));
         while let Some(index) = ready.pop_first() {
             order.push(index);
-            let Some(name) = awaited.get_mut(name_of(&variables[index])) else { continue };
-            name.unplaced -= 1;
-            for &loser in name.losers.iter().filter(|_| name.unplaced == 0) {
-                waits[loser] -= 1;
-                ready.extend((waits[loser] == 0 && loser < reached).then_some(loser));
+            for &follower in &followers[index] {
+                waits[follower] -= 1;
+                ready.extend((waits[follower] == 0 && follower < reached).then_some(follower));
             }
         }
     }
     // What still waits refers to itself in a circle, which no order resolves.
-    order.extend((0..loser_count).filter(|&loser| waits[loser] > 0));
+    order.extend((0..count).filter(|&index| waits[index] > 0));
     order
 }
 

@@ -2,6 +2,7 @@ mod afterwards;
 mod clashes;
 mod costly;
 mod env_from;
+mod env_order;
 mod forcing;
 mod fragments;
 pub mod generate;
