@@ -84,3 +84,23 @@ fn field_that_the_cluster_dropped_is_not_taken_for_the_pods_own() {
     let outcome = shell::feed("podtailor explain pod/web -f -", format!("{policy}\n---\n{pod}"));
     assert!(outcome.stdout.contains("the cluster ignores a field") && !outcome.stdout.contains("lost"), "{outcome}");
 }
+
+#[test]
+fn a_warning_stands_in_the_row_of_its_field() {
+    let input = "
+apiVersion: podtailor.dev/v1alpha1
+kind: PodDefaults
+metadata: {name: forced}
+spec:
+  namespaces: [shop]
+  override: {spec: {containers: [{name: default, env: [{name: X, value: $(B)}, {name: A, value: forced}]}]}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: shop}
+spec: {containers: [{name: app, image: app:1, env: [{name: A, value: own}, {name: B, value: $(A)}]}]}
+";
+    let text = shell::feed("podtailor explain -f -", input).stdout;
+    let rows = Vec::from_iter(text.lines().map(str::trim).filter(|line| line.contains("env[X]")));
+    assert!(matches!(rows[..], [row] if row.starts_with("set ")) && text.contains("$(B) will not expand"), "{text}");
+}

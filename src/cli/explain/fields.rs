@@ -1,5 +1,7 @@
 //! A merge's notes as rows: what became of each field, and why.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -114,7 +116,8 @@ impl<'a> Account<'a> {
 }
 
 /// Puts what needs attention first, and gives a container that is added whole one row.
-pub fn arrange(mut rows: Vec<Row>) -> Vec<Row> {
+pub fn arrange(rows: Vec<Row>) -> Vec<Row> {
+    let mut rows = with_warnings_joined(rows);
     let is_whole = |row: &mut Row| row.path.as_container().is_some() && matches!(row.fate, Fate::Added | Fate::Missing);
     let mut containers = Vec::from_iter(rows.extract_if(.., is_whole));
     for container in &mut containers {
@@ -129,4 +132,23 @@ pub fn arrange(mut rows: Vec<Row>) -> Vec<Row> {
     rows.append(&mut containers);
     rows.sort_by_key(|row| row.fate);
     rows
+}
+
+/// A warning comes as a row of its own, after that of its field. There it would read as if the pod had the value already.
+fn with_warnings_joined(rows: Vec<Row>) -> Vec<Row> {
+    let mut joined: Vec<Row> = Vec::new();
+    let mut positions: HashMap<PodPath, usize> = HashMap::new();
+    for row in rows {
+        match (positions.get(&row.path), &row.reason) {
+            (Some(&position), Some(warning)) if row.fate == Fate::Same => {
+                let reason = &mut joined[position].reason;
+                *reason = Some(reason.take().map_or_else(|| warning.clone(), |first| format!("{first}; {warning}")));
+            }
+            _ => {
+                positions.insert(row.path.clone(), joined.len());
+                joined.push(row);
+            }
+        }
+    }
+    joined
 }
