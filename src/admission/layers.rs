@@ -59,10 +59,8 @@ pub fn with_layers<T>(
 impl<'a> FilledPolicy<'a> {
     fn new(policy: &'a AcceptedPolicy, effect: &'a Effect, sources: Sources<'a>) -> Self {
         let filler = Filler { variables: &policy.rules().variables, sources: Some(sources) };
-        let [(template, mut omitted), (overlay, of_overlay)] = [&effect.template, &effect.overlay].map(|part| {
-            let filled = (!filler.variables.is_empty()).then(|| filler.pod(part));
-            filled.map_or((Cow::Borrowed(part), Vec::new()), |(filled, omitted)| (Cow::Owned(filled), omitted))
-        });
+        let [(template, mut omitted), (overlay, of_overlay)] =
+            [&effect.template, &effect.overlay].map(|part| filler.pod(part));
         let of_template = omitted.len();
         omitted.extend(of_overlay);
         Self { policy, effect, template, overlay, omitted, of_template }
@@ -105,7 +103,7 @@ impl<'a> PolicyWithContainers<'a> {
 }
 
 impl ContainerVariables for PolicyWithContainers<'_> {
-    fn fill_in(&self, entry: &Value, container: &str) -> (Value, Vec<Omission>) {
+    fn fill_in<'e>(&self, entry: &'e Value, container: &str) -> (Cow<'e, Value>, Vec<Omission>) {
         let sources = Some(Sources { container: self.originals.get(container).copied(), ..self.sources });
         Filler { variables: &self.parts.policy.rules().variables, sources }.container(entry, &self.parts.omitted)
     }

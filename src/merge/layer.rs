@@ -1,5 +1,6 @@
 //! What one policy or overlay brings to a merge.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,7 +50,7 @@ pub enum Names {
 
 /// For container entries whose values depend on the container that they reach.
 pub trait ContainerVariables {
-    fn fill_in(&self, entry: &Value, container: &str) -> (Value, Vec<Omission>);
+    fn fill_in<'e>(&self, entry: &'e Value, container: &str) -> (Cow<'e, Value>, Vec<Omission>);
 }
 
 /// What was left out of a template or an entry before the merge.

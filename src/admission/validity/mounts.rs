@@ -3,6 +3,7 @@
 //! The inner mount needs a mount point in the outer. The runtime makes one where it may write. In a ConfigMap, a Secret
 //! and their like the kubelet makes one beforehand, which is always a folder.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
@@ -22,7 +23,6 @@ const LONGEST_PATH: usize = 512;
 struct MountPoint<'a> {
     steps: Vec<&'a str>,
     origin: MountSource<'a>,
-    content: MountedContent,
 }
 
 #[derive(Clone, Copy)]
@@ -50,9 +50,10 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
     if pod.spec["os"]["name"] == "windows" {
         return;
     }
-    let volumes = Volumes::of(pod);
+    // Few pods have a mount inside another, and only those need a look at their volumes.
+    let volumes = LazyCell::new(|| Volumes::of(pod));
     for container in pod.containers.iter().filter(|container| !container.entries("volumeMounts").is_empty()) {
-        let points = points_of(&volumes, container);
+        let points = points_of(pod, container);
         let mut around: Vec<&MountPoint<'_>> = Vec::new();
         for inner in &points {
             while around.pop_if(|outer| !inner.steps.starts_with(&outer.steps)).is_some() {}
@@ -70,19 +71,15 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
 }
 
 /// Each before those inside it.
-fn points_of<'a>(volumes: &Volumes<'_>, container: &MergedContainer<'a>) -> Vec<MountPoint<'a>> {
+fn points_of<'a>(pod: &MergedPod<'_>, container: &MergedContainer<'a>) -> Vec<MountPoint<'a>> {
     let log = Some(text(&container.fields["terminationMessagePath"])).filter(|path| !path.is_empty());
     let mounts = container.entries("volumeMounts").iter().filter(|it| name_of(it).len() <= LONGEST_PATH);
     let mounts = mounts.map(|it| (text(&it["mountPath"]), MountSource::Mount(it)));
-    let token = (volumes.pod.spec["automountServiceAccountToken"] != false).then_some((TOKEN_PATH, MountSource::Token));
+    let token = (pod.spec["automountServiceAccountToken"] != false).then_some((TOKEN_PATH, MountSource::Token));
     let files =
         [(log.unwrap_or("/dev/termination-log"), MountSource::TerminationLog), ("/etc/hosts", MountSource::HostsFile)];
     let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
-    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint {
-        steps: steps(path).collect(),
-        origin,
-        content: volumes.content(origin),
-    }));
+    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint { steps: steps(path).collect(), origin }));
     points.sort_by(|one, other| one.steps.cmp(&other.steps));
     points.dedup_by(|later, earlier| later.steps == earlier.steps);
     points
@@ -129,10 +126,10 @@ impl<'a> Volumes<'a> {
         outer: &MountPoint<'_>,
         inner: &MountPoint<'_>,
     ) -> Option<&'static str> {
-        let is_file = inner.content == MountedContent::File;
+        let is_file = self.content(inner.origin) == MountedContent::File;
         let below = &inner.steps[outer.steps.len()..];
         let read_only = "which is read-only and may lack the mount point";
-        match outer.content {
+        match self.content(outer.origin) {
             MountedContent::Writable => None,
             MountedContent::File => Some("which is a file"),
             MountedContent::Projection => is_file.then_some("where no file can be mounted; use a projected volume"),

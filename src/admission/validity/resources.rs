@@ -93,7 +93,10 @@ fn check_amounts(
             let remedy = with(json!({"resources": {"requests": {"cpu": "1m"}}}));
             found.lack(path(&side.path(resource)), "huge pages need a request or limit of cpu or memory", remedy);
         }
-        let (AmountKind::Requests, Some(request)) = (side, side.amount(holder, resource)) else { continue };
+        if side == AmountKind::Limits {
+            continue;
+        }
+        let Some(request) = side.amount(holder, resource) else { continue };
         let both = || [side, AmountKind::Limits].map(|side| path(&side.path(resource)));
         match AmountKind::Limits.amount(holder, resource) {
             None if is_indivisible(resource) => {

@@ -12,7 +12,9 @@ use serde_json::Value;
 
 use crate::api::tailoring::Variable;
 use crate::merge::{Omission, Skip, SkipReason, env_references};
-use crate::pod::{ContainerList, Object, PodPath, Quantity, abridged, identity_of, is_map_field, items, name_of};
+use crate::pod::{
+    ContainerList, Object, PodPath, Quantity, abridged, entries, identity_of, is_map_field, items, name_of,
+};
 
 pub use namespace_values::{hash_of_values_read, have_values_changed};
 pub use slots::{LONGEST_TEXT, Slot};
@@ -42,24 +44,43 @@ pub struct Filler<'a> {
 /// A whole template, for judging it.
 pub fn with_stand_ins(variables: &[Variable], template: &Value) -> Value {
     let filler = Filler { variables, sources: None };
-    let (mut filled, _) = filler.pod(template);
+    let mut filled = filler.pod(template).0.into_owned();
     for list in ContainerList::BOTH {
         let entries = filled.pointer_mut(&format!("/spec/{}", list.field)).and_then(Value::as_array_mut);
-        entries.into_iter().flatten().for_each(|entry| *entry = filler.container(entry, &[]).0);
+        entries.into_iter().flatten().for_each(|entry| *entry = filler.container(entry, &[]).0.into_owned());
     }
     filled
+}
+
+/// Most parts of a template use no variable, and those need not be copied for each pod.
+fn has_a_dollar(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('$'),
+        Value::Array(list) => list.iter().any(has_a_dollar),
+        Value::Object(fields) => fields.values().any(has_a_dollar),
+        _ => false,
+    }
 }
 
 impl Filler<'_> {
     /// A template, but for its container entries, which have [`Self::container`]. Their images are filled in here, since
     /// those decide which containers there are.
-    pub fn pod(self, template: &Value) -> (Value, Vec<Omission>) {
+    pub fn pod(self, template: &Value) -> (Cow<'_, Value>, Vec<Omission>) {
+        let images = ContainerList::all_in(&template["spec"]).map(|entry| &entry["image"]);
+        let of_spec = entries(&template["spec"]).filter(|(field, _)| !ContainerList::is_named(field));
+        let mut parts = of_spec.map(|(_, value)| value).chain(images).chain([&template["metadata"]]);
+        if self.variables.is_empty() || !parts.any(has_a_dollar) {
+            return (Cow::Borrowed(template), Vec::new());
+        }
         let mut walk = TemplateWalk { filler: self, trail: Vec::new(), root: 0, omitted: Vec::new() };
-        (walk.value(template).unwrap_or_default(), walk.omitted)
+        (Cow::Owned(walk.value(template).unwrap_or_default()), walk.omitted)
     }
 
     /// `omitted` is what [`Self::pod`] left out. What uses a volume or an `env` entry that is left out goes with it.
-    pub fn container(self, entry: &Value, omitted: &[Omission]) -> (Value, Vec<Omission>) {
+    pub fn container<'e>(self, entry: &'e Value, omitted: &[Omission]) -> (Cow<'e, Value>, Vec<Omission>) {
+        if omitted.is_empty() && !has_a_dollar(entry) {
+            return (Cow::Borrowed(entry), Vec::new());
+        }
         let mut walk = TemplateWalk { filler: self, trail: vec!["spec", "container"], root: 2, omitted: Vec::new() };
         let (mut filled, mut gone) = (walk.value(entry).unwrap_or_default(), walk.omitted);
         let lists = [("env", "value"), ("volumeMounts", "subPathExpr"), ("volumeDevices", "")];
@@ -79,7 +100,7 @@ impl Filler<'_> {
                 false
             });
         }
-        (filled, gone)
+        (Cow::Owned(filled), gone)
     }
 
     /// A value is text: it is never expanded again, by podtailor or by Kubernetes.
