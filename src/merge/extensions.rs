@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use itertools::{Either, Itertools};
 use serde_json::{Value, json};
 
 use super::env_from::OwnEnvFrom;
@@ -96,6 +95,16 @@ impl ExtendedVariable<'_> {
         } else {
             None
         };
+        let planned = match Move::plan(variables, position, entry) {
+            Ok(planned) => planned,
+            Err(used) => {
+                let why = format!(
+                    "it uses $({used}), and cannot follow {used} without changing the container's other variables; \
+                     set {used} earlier in the container"
+                );
+                return skip(merger, SkipReason::BadValue, &why);
+            }
+        };
         let extended =
             json!({"name": name, "value": base.as_ref().map_or_else(|| extension.rest(), |base| extension.with(base))});
         if !merger.extend(own, if base.is_some() { entry } else { &extended }) {
@@ -109,17 +118,16 @@ impl ExtendedVariable<'_> {
                 format!("it hides the key of that name, if the {source} in envFrom has one; name such a key in env");
             merger.note(entry, Outcome::Warned(message));
         }
-        match position.map(|position| (position, std::mem::replace(&mut variables[position], extended.clone()))) {
-            Some((position, own)) if !is_unset(&own["valueFrom"]) => {
-                let earlier = variables[..position].iter().filter(|variable| name_of(variable) == helper).count();
-                variables.retain(|variable| name_of(variable) != helper);
-                variables.insert(position - earlier, json!({"name": helper, "valueFrom": own["valueFrom"]}));
-            }
-            Some(_) => {}
-            // In front, as a default is, so that the container's own entries can use it.
-            None => variables.insert(0, extended),
+        let place = planned.make(variables);
+        if position.is_none() {
+            return variables.insert(place, extended);
         }
-        move_behind_what_it_uses(variables, entry);
+        let own = std::mem::replace(&mut variables[place], extended);
+        if !is_unset(&own["valueFrom"]) {
+            let earlier = variables[..place].iter().filter(|variable| name_of(variable) == helper).count();
+            variables.retain(|variable| name_of(variable) != helper);
+            variables.insert(place - earlier, json!({"name": helper, "valueFrom": own["valueFrom"]}));
+        }
     }
 }
 
@@ -129,25 +137,51 @@ fn extensions_of<'a>(layers: &'a [Layer<'a>], name: &'a str) -> impl Iterator<It
     variables.filter(move |variable| name_of(variable) == name).filter_map(Extension::of)
 }
 
-/// Kubernetes expands `$(NAME)` only from earlier entries. An entry moves along with the extended one if passing it would
-/// change a value: it uses one that moves, has the same name, or has a name which that one uses.
-fn move_behind_what_it_uses(variables: &mut [Value], extension: &Value) {
-    let name = name_of(extension);
-    let used = HashSet::<_>::from_iter(references_in(&extension["value"]).filter(|used| *used != name));
-    let first = variables.iter().rposition(|variable| name_of(variable) == name);
-    let last = variables.iter().rposition(|variable| used.contains(name_of(variable)));
-    let Some(between) = first.zip(last).and_then(|(first, last)| variables.get_mut(first..=last)) else { return };
-    let (mut moving, mut used_by_moving) = (HashSet::from([name]), HashSet::new());
-    let (moved, passed): (Vec<Value>, Vec<Value>) = between.iter().partition_map(|variable| {
-        let (name, references) = (name_of(variable), || references_in(&variable["value"]));
-        if !moving.contains(name) && !used_by_moving.contains(name) && !references().any(|it| moving.contains(it)) {
-            return Either::Right(variable.clone());
+/// Kubernetes expands `$(NAME)` only from earlier entries, so an extended variable moves behind those that its extension uses.
+struct Move {
+    /// The position of the variable, or 0 if the container has none. A new one goes in front as a default does, so that
+    /// the container's own entries can use it.
+    start: usize,
+    /// For each entry from there to the last that the extension uses, whether it moves.
+    moves: Vec<bool>,
+}
+
+impl Move {
+    /// An entry moves along if passing it would change a value: it uses one that moves, has the same name, or has a name
+    /// which that one uses. The error is a variable that the extension uses, and that would have to move along too.
+    fn plan<'v>(variables: &'v [Value], position: Option<usize>, extension: &'v Value) -> Result<Self, &'v str> {
+        let (extended, start) = (name_of(extension), position.unwrap_or(0));
+        let used = HashSet::<_>::from_iter(references_in(&extension["value"]).filter(|used| *used != extended));
+        let last = variables.iter().rposition(|variable| used.contains(name_of(variable)));
+        let Some(between) = last.and_then(|last| variables.get(start..=last)) else {
+            return Ok(Self { start, moves: Vec::new() });
+        };
+        let (mut moving, mut used_by_moving) = (HashSet::from([extended]), HashSet::new());
+        let mut moves = Vec::new();
+        for variable in between {
+            let (name, references) = (name_of(variable), || references_in(&variable["value"]));
+            let must_move =
+                moving.contains(name) || used_by_moving.contains(name) || references().any(|it| moving.contains(it));
+            if must_move && used.contains(name) {
+                return Err(name);
+            }
+            if must_move {
+                moving.insert(name);
+                used_by_moving.extend(references());
+            }
+            moves.push(must_move);
         }
-        moving.insert(name);
-        used_by_moving.extend(references().filter(|it| !used.contains(it)));
-        Either::Left(variable.clone())
-    });
-    between.iter_mut().zip(passed.into_iter().chain(moved)).for_each(|(slot, variable)| *slot = variable);
+        Ok(Self { start, moves })
+    }
+
+    /// Gives the place of the extended variable, which is the first of those that have moved.
+    fn make(self, variables: &mut Vec<Value>) -> usize {
+        let between = variables.drain(self.start..self.start + self.moves.len()).zip(self.moves);
+        let (moved, passed): (Vec<_>, Vec<_>) = between.partition(|(_, moves)| *moves);
+        let place = self.start + passed.len();
+        variables.splice(self.start..self.start, passed.into_iter().chain(moved).map(|(variable, _)| variable));
+        place
+    }
 }
 
 /// After removals and overrides: drops each helper that nothing uses, and each reference whose source has gone.

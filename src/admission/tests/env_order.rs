@@ -47,6 +47,11 @@ fn own_variables_keep_their_meaning_when_entries_move() {
         ("A=1 B=$(A) B=z U=u", "template", "A=$(A),$(U)", "A=1,u B=z U=u"),
         ("A=1 B=x C=$(B) B=$(A) U=u", "template", "A=$(A),$(U)", "A=1,u B=1,u C=x U=u"),
         ("C=x A=$(C) C=y U=u", "template", "A=$(A),$(U)", "A=x,u C=y U=u"),
+        // No order gives the extension the last U and leaves X its meaning, so it is skipped.
+        ("X=1 A=$(X) X=$(U) U=u", "template", "A=$(A),$(U)", "A=1 U=u X=?(U)"),
+        ("U=1 X=$(A) X=$(U) U=2", "template", "A=$(A),$(U)", "U=2 X=1"),
+        ("A=a U=1 X=$(A)$(U) U=2", "override", "A=$(A),$(U)", "A=a U=2 X=a1"),
+        ("A=a U=$(A)", "template", "A=$(A),$(U)", "A=a U=a"),
     ] {
         let found = environment(&tailored(own, &[(part, words)]));
         let found = Vec::from_iter(found.iter().map(|(name, value)| format!("{name}={value}")));
@@ -73,6 +78,31 @@ proptest! {
         let kept = own.split_whitespace().filter(|word| forced.iter().all(|forced| forced[..1] != word[..1]));
         let by_hand = Vec::from_iter(forced.iter().copied().chain(kept)).join(" ");
         prop_assert_eq!(environment(&tailored(&own, &parts)), environment(&containers("app", &by_hand)), "{}", own);
+    }
+
+    #[test]
+    fn extending_changes_other_variables_only_by_what_it_adds_or_is_skipped(own in own_variables()) {
+        let own = format!("A=a {own} E=last");
+        let before = environment(&containers("app", &own));
+        let mut after = environment(&tailored(&own, &[("template", "A=$(A),$(E)!")]));
+        prop_assert!(after == before || after["A"] == format!("{},last!", before["A"]), "{own}: {after:?}");
+        after.values_mut().for_each(|value| *value = value.replace(",last!", ""));
+        prop_assert_eq!(after, before, "{}", own);
+    }
+
+    #[test]
+    fn several_policies_leave_the_variables_that_depend_on_none_of_theirs(
+        own in own_variables(),
+        parts in prop::collection::vec((prop::sample::select(vec!["template", "override"]), r"A=\$\(A\),p(\$\([B-E]\))?|B=\$\(B\),q\$\([ACD]\)|[AB]=r"), 1..=3),
+    ) {
+        let parts = Vec::from_iter(parts.iter().map(|(part, words)| (*part, words.as_str())));
+        let (before, after) = (environment(&containers("app", &own)), environment(&tailored(&own, &parts)));
+        // A reference to A or B shows in the value of a pod that has neither.
+        let others = own.split_whitespace().filter(|word| !word.starts_with(['A', 'B']));
+        let without = environment(&containers("app", &Vec::from_iter(others).join(" ")));
+        for name in without.iter().filter(|(_, value)| !value.contains(['A', 'B'])).map(|(name, _)| name) {
+            prop_assert_eq!(&after[name], &before[name], "{} under {:?}", own, parts);
+        }
     }
 
     #[test]
