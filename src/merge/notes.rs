@@ -161,7 +161,9 @@ pub fn credit_strongest_overrides(notes: &mut [Note]) {
     let mut latest = HashMap::new();
     for index in 0..notes.len() {
         let note = &notes[index];
-        if note.step != Step::Override || !matches!(note.outcome, Outcome::Set | Outcome::Present) {
+        let is_override = note.step == Step::Override && matches!(note.outcome, Outcome::Set | Outcome::Present);
+        // A plain override also beats a template's extension.
+        if !(is_override || note.is_extension && note.outcome == Outcome::Set) {
             continue;
         }
         let path = note.path.clone();

@@ -104,3 +104,33 @@ spec: {containers: [{name: app, image: app:1, env: [{name: A, value: own}, {name
     let rows = Vec::from_iter(text.lines().map(str::trim).filter(|line| line.contains("env[X]")));
     assert!(matches!(rows[..], [row] if row.starts_with("set ")) && text.contains("$(B) will not expand"), "{text}");
 }
+
+#[test]
+fn a_bare_pod_shows_the_fields_that_it_has_from_a_policy_with_variables() {
+    let text = explain_billing("web", "{example.com/centre: wholesale}");
+    let is_row = |line: &str| line.split_whitespace().eq(["set", "containers[app].env[CENTRE]", "wholesale"]);
+    assert!(text.lines().any(is_row), "{text}");
+}
+
+#[test]
+fn an_extension_loses_to_a_plain_override() {
+    let input = "
+apiVersion: podtailor.dev/v1alpha1
+kind: PodDefaults
+metadata: {name: forced}
+spec: {namespaces: [shop], override: {spec: {containers: [{name: default, env: [{name: A, value: forced}]}]}}}
+---
+apiVersion: podtailor.dev/v1alpha1
+kind: PodDefaults
+metadata: {name: longer}
+spec: {namespaces: [shop], template: {spec: {containers: [{name: default, env: [{name: A, value: '$(A),x'}]}]}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: shop}
+spec: {containers: [{name: app, image: app:1, env: [{name: A, value: own}]}]}
+";
+    let text = shell::feed("podtailor explain -f -", input).stdout;
+    assert!(text.contains("forced (was own)") && text.contains("(forced sets forced)"), "{text}");
+    assert!(!text.contains("extended"), "{text}");
+}

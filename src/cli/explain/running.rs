@@ -1,5 +1,7 @@
 //! The answer for a pod that exists: what it was given, and what it lacks of today's policies.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::display::{Explanation, Fate, Outdated, Row, Section, Tone};
@@ -174,7 +176,15 @@ impl Comparison {
                 note.outcome = Outcome::Present;
             }
         }
-        Self { fresh: as_written(topic).map(tailor), again }
+        let fresh = as_written(topic).map(tailor);
+        // Policies with variables pass over a pod that has them. Their values may have changed since, so the merge
+        // without the record tells only what the pod has, and not what it lacks.
+        if fresh.is_none() && policies.iter().any(|policy| policy.reads_the_pod()) {
+            let noted = HashSet::<_>::from_iter(again.notes.iter().map(|note| note.source.clone()));
+            let unrecorded = tailor(before_scheduling(&without_record(pod))).notes.into_iter();
+            again.notes.extend(unrecorded.filter(|it| it.outcome == Outcome::Present && !noted.contains(&it.source)));
+        }
+        Self { fresh, again }
     }
 
     fn rows(&self, policy: &AcceptedPolicy, record: AppliedPolicies<'_>) -> Vec<Row> {
