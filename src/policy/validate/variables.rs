@@ -154,7 +154,9 @@ impl VariableUses<'_> {
                     "$({name}) cannot stand in a command line; pass it through env, under another name, and use that one here"
                 ),
                 (None, _) => {
-                    format!("$({name}) cannot stand here; use it in a value, an amount or the name of an object")
+                    format!(
+                        "$({name}) cannot stand here; use it in the value of a label, annotation or env entry, in a request or limit, or in the name of a Secret, ConfigMap or claim"
+                    )
                 }
                 _ if (container.is_empty() || slot == Some(Slot::Image))
                     && from.iter().any(VariableSource::reads_a_container) =>
