@@ -3,7 +3,7 @@
 //! The inner mount needs a mount point in the outer. The runtime makes one where it may write. In a ConfigMap, a Secret
 //! and their like the kubelet makes one beforehand, which is always a folder.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
@@ -23,6 +23,8 @@ const LONGEST_PATH: usize = 512;
 struct MountPoint<'a> {
     steps: Vec<&'a str>,
     origin: MountSource<'a>,
+    /// It is worked out once, since a mount with a long `subPath` can have thousands inside it.
+    content: OnceCell<MountedContent>,
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +81,11 @@ fn points_of<'a>(pod: &MergedPod<'_>, container: &MergedContainer<'a>) -> Vec<Mo
     let files =
         [(log.unwrap_or("/dev/termination-log"), MountSource::TerminationLog), ("/etc/hosts", MountSource::HostsFile)];
     let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
-    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint { steps: steps(path).collect(), origin }));
+    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint {
+        steps: steps(path).collect(),
+        origin,
+        content: OnceCell::new(),
+    }));
     points.sort_by(|one, other| one.steps.cmp(&other.steps));
     points.dedup_by(|later, earlier| later.steps == earlier.steps);
     points
@@ -126,10 +132,11 @@ impl<'a> Volumes<'a> {
         outer: &MountPoint<'_>,
         inner: &MountPoint<'_>,
     ) -> Option<&'static str> {
-        let is_file = self.content(inner.origin) == MountedContent::File;
+        let content_of = |point: &MountPoint<'_>| *point.content.get_or_init(|| self.content(point.origin));
+        let is_file = content_of(inner) == MountedContent::File;
         let below = &inner.steps[outer.steps.len()..];
         let read_only = "which is read-only and may lack the mount point";
-        match self.content(outer.origin) {
+        match content_of(outer) {
             MountedContent::Writable => None,
             MountedContent::File => Some("which is a file"),
             MountedContent::Projection => is_file.then_some("where no file can be mounted; use a projected volume"),
