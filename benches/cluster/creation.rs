@@ -9,7 +9,7 @@ use crate::floor::Floor;
 use crate::harness::*;
 use crate::{Size, machine, replica, subject};
 
-/// With a third as many, a ratio moves by 0.05 between runs, which is more than some lie from their targets.
+/// Some ratios lie close to their targets, so the median needs many rounds.
 const ROUNDS: usize = 21;
 const SAMPLES: usize = 100;
 const FLOOR_ARM: &str = "a webhook with the patch ready-made";

@@ -147,8 +147,8 @@ struct Move {
 }
 
 impl Move {
-    /// An entry moves along if passing it would change a value: it uses one that moves, has the same name, or has a name
-    /// which that one uses. The error is a variable that the extension uses, and that would have to move along too.
+    /// Once `B=$(C)` moves, later entries that use B, set B or set C move along, or a value would change. If the extension
+    /// uses one of those, no order works, and the error is its name.
     fn plan<'v>(variables: &'v [Value], position: Option<usize>, extension: &'v Value) -> Result<Self, &'v str> {
         let (extended, start) = (name_of(extension), position.unwrap_or(0));
         let used = HashSet::<_>::from_iter(references_in(&extension["value"]).filter(|used| *used != extended));

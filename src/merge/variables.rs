@@ -36,12 +36,14 @@ pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, list: 
     if merged[..loser_count].iter().any(|loser| references(loser).next().is_some()) {
         let precedences = match merger.winner {
             // A policy may list its variables in any order.
-            Winner::Own => uses(merged, loser_count, 0..merged.len()),
-            Winner::Template => {
-                [uses(merged, loser_count, loser_count..merged.len()), order_to_keep(&merged[..loser_count])].concat()
-            }
+            Winner::Own => needed_to_expand(merged, loser_count, 0..merged.len()),
+            Winner::Template => [
+                needed_to_expand(merged, loser_count, loser_count..merged.len()),
+                needed_to_keep_values(&merged[..loser_count]),
+            ]
+            .concat(),
         };
-        let order = delayed(merged.len(), precedences);
+        let order = order_that_meets(merged.len(), precedences);
         warn_of_unexpanded(merger, merged, &order, loser_count);
         *merged = order.into_iter().map(|index| merged[index].take()).collect();
     }
@@ -52,7 +54,7 @@ type Precedence = (usize, usize);
 
 /// Kubernetes expands `$(NAME)` only from earlier variables, so a loser that uses one of the `sources` must follow the
 /// last of that name.
-fn uses(variables: &[Value], loser_count: usize, sources: Range<usize>) -> Vec<Precedence> {
+fn needed_to_expand(variables: &[Value], loser_count: usize, sources: Range<usize>) -> Vec<Precedence> {
     let last_of = BTreeMap::from_iter(sources.map(|index| (name_of(&variables[index]), index)));
     let mut precedences = Vec::new();
     for (index, loser) in variables[..loser_count].iter().enumerate() {
@@ -62,9 +64,9 @@ fn uses(variables: &[Value], loser_count: usize, sources: Range<usize>) -> Vec<P
     precedences
 }
 
-/// What keeps the meaning of a container's own variables when some of them move. Each entry stays behind the previous one
-/// of its name and those that used that, and each reference stays behind the entry that it expands from.
-fn order_to_keep(variables: &[Value]) -> Vec<Precedence> {
+/// A container's own variables keep their values only if some stay in their order. In `C=x, B=$(C), C=y`, B must stay
+/// behind the first C, and the second C behind both.
+fn needed_to_keep_values(variables: &[Value]) -> Vec<Precedence> {
     let mut precedences = Vec::new();
     let mut latest_of = BTreeMap::new();
     let mut users_of: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
@@ -82,7 +84,7 @@ fn order_to_keep(variables: &[Value]) -> Vec<Precedence> {
 }
 
 /// Gives the positions up to `count` in their order, except that each moves to just after the last that must precede it.
-fn delayed(count: usize, precedences: Vec<Precedence>) -> Vec<usize> {
+fn order_that_meets(count: usize, precedences: Vec<Precedence>) -> Vec<usize> {
     let (mut waits, mut followers) = (vec![0_usize; count], vec![Vec::new(); count]);
     for (first, second) in precedences {
         waits[second] += 1;

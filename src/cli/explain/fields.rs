@@ -134,7 +134,7 @@ pub fn arrange(rows: Vec<Row>) -> Vec<Row> {
     rows
 }
 
-/// A warning comes as a row of its own, after that of its field. There it would read as if the pod had the value already.
+/// Moves each warning into the row of its field. Alone it has the fate `same`, as if the pod had the value already.
 fn with_warnings_joined(rows: Vec<Row>) -> Vec<Row> {
     let mut joined: Vec<Row> = Vec::new();
     let mut positions: HashMap<PodPath, usize> = HashMap::new();
