@@ -27,9 +27,14 @@ pub struct Floor {
 }
 
 impl Floor {
-    /// Copies the entry by which this configuration of podtailor's reaches `t`'s namespace, and the patch that podtailor
-    /// makes there. The namespace's policies must be Ready.
+    /// [`Self::imitate_for`] the usual pod.
     pub async fn imitate(t: &Sandbox, configuration: &str) -> Result<Self> {
+        Self::imitate_for(&subject::web_pod("web"), t, configuration).await
+    }
+
+    /// Copies the entry by which this configuration of podtailor's reaches `t`'s namespace, and the patch that podtailor
+    /// makes there for this pod. The namespace's policies must be Ready.
+    pub async fn imitate_for(pod: &Value, t: &Sandbox, configuration: &str) -> Result<Self> {
         let namespace = t.another_namespace(NAME, json!({})).await?;
         let server = start_pod(&namespace).await?;
 
@@ -50,7 +55,7 @@ impl Floor {
             .await?;
 
         let review = eventually("the API server to call the floor", async || {
-            namespace.dry_run(subject::web_pod("web")).await?;
+            namespace.dry_run(pod).await?;
             let mut caller = server.caller(FIRST_REVIEW_PATH, &Value::Null).await?;
             let review = String::from_utf8_lossy(caller.post().await?).replace(&namespace.namespace, &t.namespace);
             serde_json::from_str::<Value>(&review).context("it has not")

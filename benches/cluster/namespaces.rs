@@ -2,6 +2,7 @@
 
 use crate::creation::{Arm, race};
 use crate::figure::Figure;
+use crate::floor::Floor;
 use crate::harness::*;
 use crate::{Size, footprint, machine, subject};
 
@@ -51,20 +52,23 @@ pub async fn guarded(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-/// The API server itself takes longer over a pod with one more container. A namespace with no policy shows how much.
+/// The API server itself takes longer over a pod with one more container. A namespace with no policy shows how much,
+/// and the floor shows what any webhook with the recipe's patch can reach.
 pub async fn agent(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let java = t.another_namespace("java", json!({})).await?;
     let mut pod = subject::web_pod("web").with(json!({"metadata": {"annotations": {"example.com/otel-java": "true"}}}));
     pod["spec"]["containers"][0]["env"][0] = json!({"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx1g"});
     let recipe = sample("policies/otel-java.yaml")?.objects("")?.remove(0)["spec"].take();
-    t.apply_policy("agent", recipe.with(json!({"namespaces": [java.namespace]}))).await?;
+    let policy = t.apply_policy("agent", recipe.with(json!({"namespaces": [java.namespace]}))).await?;
     t.apply_policy("one", subject::policy(0).with(json!({"namespaces": [t.namespace]}))).await?;
     let injected = java.dry_run(&pod).await?.object;
     ensure!(injected.to_string().contains("-Xmx1g -javaagent:"), "a pod lacks the agent: {injected}");
     let variables = &injected["spec"]["containers"][0]["env"];
+    let floor = Floor::imitate_for(&pod, &java, &configuration_of(&policy)).await?;
     let arms = [
         Arm::new("the OpenTelemetry recipe", java, 0).creating(pod.clone()).expecting(variables.clone()),
         Arm::new("one plain policy", t.clone(), 1),
+        Arm::new("the first's patch ready-made", floor.namespace, 0).creating(pod.clone()).expecting(variables.clone()),
         Arm::new("the first's result with no policy", t.another_namespace("injected", json!({})).await?, 0)
             .creating(pod.with(json!({"spec": injected["spec"]})))
             .expecting(variables.clone()),
@@ -74,6 +78,8 @@ pub async fn agent(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let mut figures = vec![
         Figure::ratio("pod creation, the OpenTelemetry recipe to one plain policy", &rounds[0], &rounds[1])
             .at_most(1.15),
+        Figure::ratio("  the floor with the recipe's patch, to that policy", &rounds[2], &rounds[1]),
+        Figure::ratio("  the recipe to that floor", &rounds[0], &rounds[2]),
     ];
     figures.extend(crate::creation::times(&arms, &rounds));
     Ok(figures)
