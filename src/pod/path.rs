@@ -105,8 +105,9 @@ impl PodPath {
 
     /// It also reads a [short](Self::short) path.
     pub fn in_container(&self) -> Option<InContainer<'_>> {
-        let (field, keyed) = self.strip_prefix("spec.").unwrap_or(self).split_once('[')?;
-        let list = ContainerList::BOTH.into_iter().find(|list| list.field == field)?;
+        let path = self.strip_prefix("spec.").unwrap_or(self);
+        let keyed_in = |list: ContainerList| Some((list, path.strip_prefix(list.field)?.strip_prefix('[')?));
+        let (list, keyed) = ContainerList::BOTH.into_iter().find_map(keyed_in)?;
         let (name, rest) = keyed.split_once(']')?;
         Some(InContainer { list, name, rest: rest.strip_prefix('.').unwrap_or(rest) })
     }
@@ -125,12 +126,14 @@ impl PodPath {
 
     /// The fields that a change at this path touches.
     pub fn touched_fields(&self) -> FieldSet {
-        match (self.in_container(), self.split_once('.')) {
-            (Some(place), _) if place.rest.is_empty() => FieldSet::of_every_container_field(),
-            (Some(place), _) => FieldSet::of(Holder::Container, place.field()),
-            (None, Some(("metadata", rest))) => FieldSet::of(Holder::Metadata, first_field(rest)),
-            (None, Some((_, rest))) => FieldSet::of(Holder::Spec, first_field(rest)),
-            (None, None) => FieldSet::ALL,
+        match self.in_container() {
+            Some(place) if place.rest.is_empty() => FieldSet::of_every_container_field(),
+            Some(place) => FieldSet::of(Holder::Container, place.field()),
+            None => match self.split_once('.') {
+                Some(("metadata", rest)) => FieldSet::of(Holder::Metadata, first_field(rest)),
+                Some((_, rest)) => FieldSet::of(Holder::Spec, first_field(rest)),
+                None => FieldSet::ALL,
+            },
         }
     }
 
