@@ -114,8 +114,8 @@ fn warn_of_unexpanded(merger: &mut Merger<'_>, variables: &[Value], order: &[usi
         if index >= loser_count {
             for name in references(variable).filter(|name| to_come.remove(name)) {
                 let message = format!(
-                    "$({name}) will not expand, since {name} stands behind the variables that it uses; \
-                     put this variable after those"
+                    "$({name}) will not expand, since {name} uses other variables and so stands after them; \
+                     move this variable after those too"
                 );
                 let key = abridged(name_of(variable), NAME_LIMIT);
                 merger.at_key(&key, |merger| merger.note(variable, Outcome::Warned(message)));
