@@ -17,6 +17,8 @@ use super::tailoring::{self, ImageRule, Variable};
 use super::{PodMetadata, Selector, embedded};
 
 pub const WORKLOADS_HEALTHY: &str = "WorkloadsHealthy";
+/// The reason of `WorkloadsHealthy` when something that the policy gave makes pods fail.
+pub const CAUSED_BY_POLICY: &str = "CausedByPolicy";
 pub const DEPENDENCIES_READY: &str = "DependenciesReady";
 /// Two reasons of `Ready`.
 pub const ROLLOUT_HALTED: &str = "RolloutHalted";

@@ -9,7 +9,7 @@ use super::copies::content::STILLNESS;
 use super::dependencies::Availability;
 use crate::api::conditions::{self, Condition, Conditions, Phase, Summary};
 use crate::api::copies::TrackedContent;
-use crate::api::poddefaults::{DEPENDENCIES_READY, WORKLOADS_HEALTHY};
+use crate::api::poddefaults::{CAUSED_BY_POLICY, DEPENDENCIES_READY, WORKLOADS_HEALTHY};
 use crate::api::rollout::RolloutStatus;
 use crate::api::{FieldProblem, PodDefaults, PodDefaultsStatus};
 use crate::policy::{AcceptedPolicy, staging};
@@ -266,7 +266,7 @@ pub fn observed(
     let conditions = next_conditions(policy, now).summary(summary);
     let conditions = match tally.trouble() {
         Some(trouble) if tally.is_policy_to_blame() => {
-            conditions.with(WORKLOADS_HEALTHY, false, "CausedByPolicy", &trouble)
+            conditions.with(WORKLOADS_HEALTHY, false, CAUSED_BY_POLICY, &trouble)
         }
         Some(trouble) => conditions.with(WORKLOADS_HEALTHY, false, "Unhealthy", &trouble),
         None => conditions.with(WORKLOADS_HEALTHY, true, "Healthy", "no workload in scope has failed or is blocked"),

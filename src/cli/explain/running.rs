@@ -94,7 +94,9 @@ pub fn explain(topic: &Topic, context: &PolicyContext) -> Explanation {
     sections.extend(unread_sections(std::slice::from_ref(pod), context));
     sections.append(&mut others);
     let mut advice = comparison.fresh.as_ref().map(surprises).unwrap_or_default();
-    advice.extend((!outdated.is_empty()).then(|| restart_advice(&namespace.name, rolled_out_by(pod))));
+    if !outdated.is_empty() {
+        advice.push(restart_advice(&namespace.name, rolled_out_by(pod), &policies, context));
+    }
     let outdated = Outdated { pods: usize::from(!outdated.is_empty()), policies: outdated.into_iter().collect() };
     Explanation { subject: topic.subject(), outdated, answer, tone, sections, advice }
 }

@@ -84,7 +84,9 @@ impl Topic {
         let calm = if policies.is_empty() { Tone::Aside } else { Tone::Good };
         let tone = if outdated > 0 || rows_with(Fate::Skipped, &sections) > 0 { Tone::Attention } else { calm };
         let mut advice = surprises(&tailored);
-        advice.extend((outdated > 0).then(|| restart_advice(&namespace.name, Some(Target::of(&self.workload)))));
+        if outdated > 0 {
+            advice.push(restart_advice(&namespace.name, Some(Target::of(&self.workload)), &policies, context));
+        }
         let answer = parts.into_iter().flatten().join("; ");
         let outdated = Outdated { pods: outdated, policies: lacking.into_iter().flatten().collect() };
         Explanation { subject: self.subject(), outdated, answer, tone, sections, advice }
@@ -130,7 +132,17 @@ pub fn unread_sections(pods: &[Value], context: &PolicyContext) -> Vec<Section> 
     unread.map(|name| Section::without_rows(name, Tone::Aside, standing)).collect()
 }
 
-pub fn restart_advice(namespace: &str, workload: Option<Target>) -> String {
+/// What to do about outdated pods. While one of a new pod's `policies` breaks pods, they may be the only ones that work.
+pub fn restart_advice(
+    namespace: &str,
+    workload: Option<Target>,
+    policies: &[&AcceptedPolicy],
+    context: &PolicyContext,
+) -> String {
+    let mut harms = policies.iter().filter_map(|it| Some((it.name(), context.stored.get(it.name())?.harm.as_ref()?)));
+    if let Some((policy, harm)) = harms.next() {
+        return format!("Restart nothing until {policy} is corrected, since it makes pods fail: {harm}");
+    }
     match workload.filter(|it| matches!(it.kind, Kind::DEPLOYMENT | Kind::STATEFUL_SET | Kind::DAEMON_SET)) {
         Some(workload) => format!("To replace outdated pods: kubectl -n {namespace} rollout restart {workload}"),
         None => "A pod gets a policy only when it is created.".to_owned(),

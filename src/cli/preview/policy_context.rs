@@ -17,6 +17,7 @@ use super::copies::KnownSources;
 use super::live::{Extent, Live, if_allowed};
 use super::plugins::PluginObjects;
 use crate::admission::{Admitted, Decision, NamespaceFacts, Purpose, Restrictions, Tailored, admit_parsed, tailor};
+use crate::api::poddefaults::{CAUSED_BY_POLICY, WORKLOADS_HEALTHY};
 use crate::api::{Kind, labels};
 use crate::cli::target::Target;
 use crate::cli::{CommandError, output};
@@ -58,6 +59,8 @@ pub struct NextPod<'a> {
 pub struct Stored {
     /// Why it is not Ready, as `Reason: message`.
     pub trouble: Option<String>,
+    /// Which workloads fail by something that it gave, and how.
+    pub harm: Option<String>,
     /// Whether what is in force is not its latest generation.
     pub is_behind: bool,
     pub served_since: Option<Timestamp>,
@@ -358,13 +361,16 @@ fn asks_for_labels(policy: &AcceptedPolicy, namespace: &str) -> bool {
 impl Stored {
     fn of(policy: &Value) -> Self {
         let status = &policy["status"];
-        let trouble = match items(&status["conditions"]).iter().find(|condition| condition["type"] == "Ready") {
+        let condition = |name: &str| items(&status["conditions"]).iter().find(|condition| condition["type"] == name);
+        let harm = condition(WORKLOADS_HEALTHY).filter(|health| health["reason"] == CAUSED_BY_POLICY);
+        let trouble = match condition("Ready") {
             Some(ready) if ready["status"] == "True" => None,
             Some(ready) => Some(format!("{}: {}", text(&ready["reason"]), text(&ready["message"]))),
             None => Some("the operator has not seen it".to_owned()),
         };
         Self {
             trouble,
+            harm: harm.map(|health| text(&health["message"]).to_owned()),
             is_behind: status["acceptedGeneration"] != policy["metadata"]["generation"],
             served_since: text(&status["servedTime"]).parse().ok(),
         }
