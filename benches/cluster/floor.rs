@@ -40,11 +40,13 @@ impl Floor {
 
         let ours = t.get("MutatingWebhookConfiguration", configuration).await?["webhooks"][0].take();
         let path = ours["clientConfig"]["service"]["path"].text().to_owned();
-        let scope = ours["namespaceSelector"]
-            .to_string()
-            .replace(&format!("\"{}\"", t.namespace), &format!("\"{}\"", namespace.namespace));
+        // The shared configuration lists other arms' namespaces too, whose pods must not come to the floor.
+        let mut scope = ours["namespaceSelector"].clone();
+        let mut rules = scope["matchExpressions"].as_array_mut().into_iter().flatten();
+        let names = rules.find(|rule| rule["values"].items().contains(&json!(t.namespace)));
+        names.context("the configuration does not list the namespace")?["values"] = json!([namespace.namespace]);
         let entry = ours.with(json!({
-            "namespaceSelector": serde_json::from_str::<Value>(&scope)?,
+            "namespaceSelector": scope,
             "clientConfig": {
                 "service": {"namespace": namespace.namespace, "name": NAME},
                 "caBundle": BASE64_STANDARD.encode(&server.authority),

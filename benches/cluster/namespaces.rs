@@ -59,12 +59,14 @@ pub async fn agent(t: &Sandbox, size: Size) -> Result<Vec<Figure>> {
     let mut pod = subject::web_pod("web").with(json!({"metadata": {"annotations": {"example.com/otel-java": "true"}}}));
     pod["spec"]["containers"][0]["env"][0] = json!({"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx1g"});
     let recipe = sample("policies/otel-java.yaml")?.objects("")?.remove(0)["spec"].take();
-    let policy = t.apply_policy("agent", recipe.with(json!({"namespaces": [java.namespace]}))).await?;
+    t.apply_policy("agent", recipe.with(json!({"namespaces": [java.namespace]}))).await?;
     t.apply_policy("one", subject::policy(0).with(json!({"namespaces": [t.namespace]}))).await?;
+    // The first policy has a configuration of its own only until the second has come.
+    machine::only_the_shared_configuration(t).await?;
     let injected = java.dry_run(&pod).await?.object;
     ensure!(injected.to_string().contains("-Xmx1g -javaagent:"), "a pod lacks the agent: {injected}");
     let variables = &injected["spec"]["containers"][0]["env"];
-    let floor = Floor::imitate_for(&pod, &java, &configuration_of(&policy)).await?;
+    let floor = Floor::imitate_for(&pod, &java, SHARED_CONFIGURATION).await?;
     let arms = [
         Arm::new("the OpenTelemetry recipe", java, 0).creating(pod.clone()).expecting(variables.clone()),
         Arm::new("one plain policy", t.clone(), 1),
