@@ -61,7 +61,6 @@ impl<'a> PatchBuilder<'a> {
     fn compare(&mut self, old: &Value, new: &'a Value, level: PodLevel) {
         let start = self.operations.len();
         match (old, new) {
-            _ if level == PodLevel::Whole && old == new => return,
             (Value::Object(old), Value::Object(new)) => self.compare_fields(old, new, level),
             (Value::Array(old), Value::Array(new)) => self.compare_entries(old, new, level),
             _ if old == new => {}
@@ -93,30 +92,31 @@ impl<'a> PatchBuilder<'a> {
 
     /// Where two entries differ, the longer list is taken to have one more. Containers are told apart by name.
     fn compare_entries(&mut self, mut old: &[Value], mut new: &'a [Value], level: PodLevel) {
-        let is_same = |one: &Value, other: &Value| match level {
-            PodLevel::Containers => one["name"] == other["name"],
-            _ => one == other,
-        };
+        let is_same_container =
+            |one: &Value, other: &Value| level == PodLevel::Containers && one["name"] == other["name"];
         let below = if level == PodLevel::Containers { PodLevel::Container } else { PodLevel::Whole };
         let mut position = 0;
         loop {
-            let step = position.to_string();
             match (old, new) {
                 ([], []) => return,
+                ([before, old_rest @ ..], [after, new_rest @ ..]) if below == PodLevel::Whole && before == after => {
+                    (old, new) = (old_rest, new_rest);
+                    position += 1;
+                }
                 ([before, old_rest @ ..], [after, new_rest @ ..])
-                    if old.len() == new.len() || is_same(before, after) =>
+                    if old.len() == new.len() || is_same_container(before, after) =>
                 {
-                    self.at(&step, |diff| diff.compare(before, after, below));
+                    self.at(&position.to_string(), |diff| diff.compare(before, after, below));
                     (old, new) = (old_rest, new_rest);
                     position += 1;
                 }
                 (_, [added, rest @ ..]) if new.len() > old.len() => {
-                    self.at(&step, |diff| diff.push("add", Some(added)));
+                    self.at(&position.to_string(), |diff| diff.push("add", Some(added)));
                     new = rest;
                     position += 1;
                 }
                 _ => {
-                    self.at(&step, |diff| diff.push("remove", None));
+                    self.at(&position.to_string(), |diff| diff.push("remove", None));
                     old = &old[1..];
                 }
             }

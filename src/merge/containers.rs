@@ -1,5 +1,6 @@
 //! Which of a template's container entries reach which container, and in what order.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -278,15 +279,16 @@ fn merge_container(
                 }
                 continue;
             }
-            let filled = entry.layer.variables.map(|variables| variables.fill_in(entry.fields, &name));
-            for Omission { path, value, skip } in filled.iter().flat_map(|(_, omitted)| omitted) {
-                merger.at_field(path, |merger| merger.note(value, Outcome::Skipped(skip.clone())));
+            let (mut fields, omitted) = match entry.layer.variables {
+                Some(variables) => variables.fill_in(entry.fields, &name),
+                None => (Cow::Borrowed(entry.fields), Vec::new()),
+            };
+            for Omission { path, value, skip } in omitted {
+                merger.at_field(&path, |merger| merger.note(&value, Outcome::Skipped(skip)));
             }
-            let fields = filled.as_ref().map_or(entry.fields, |(fields, _)| fields);
-            let plain = extensions.take_from(fields, entry.layer, entry.rank, entry.reach as usize);
-            let fields = plain.as_ref().unwrap_or(fields);
-            let reduced = env_from.as_ref().and_then(|own| own.without_losers(merger, entry.layer, fields, container));
-            let fields = reduced.as_ref().unwrap_or(fields);
+            extensions.take_from(&mut fields, entry.layer, entry.rank, entry.reach as usize);
+            let reduced = env_from.as_ref().and_then(|own| own.without_losers(merger, entry.layer, &fields, container));
+            let fields = reduced.as_ref().unwrap_or(&fields);
             merge_entry(merger, container, &Entry { fields, ..*entry }, adder);
             amounts.extend(resources::to_force(merger, entry.layer, fields));
         }

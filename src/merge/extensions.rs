@@ -1,5 +1,6 @@
 //! `env` entries that refer to their own name. They build on the container's value, where others would clash with it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value, json};
@@ -21,19 +22,17 @@ pub struct Extensions<'a> {
 }
 
 impl<'a> Extensions<'a> {
-    /// Takes the extensions out of a container entry, and gives what is left. None if it has none.
-    pub fn take_from(&mut self, entry: &Value, layer: &'a Layer<'a>, rank: usize, specificity: usize) -> Option<Value> {
-        let variables = entry["env"].as_array().filter(|_| layer.extends)?;
+    /// Takes the extensions out of a container entry, which is copied only if it has one.
+    pub fn take_from(&mut self, entry: &mut Cow<'_, Value>, layer: &'a Layer<'a>, rank: usize, specificity: usize) {
+        let variables = if layer.extends { items(&entry["env"]) } else { return };
         self.named.extend(variables.iter().map(|variable| (rank, name_of(variable).to_owned(), specificity)));
-        let (extending, plain): (Vec<_>, Vec<_>) =
-            variables.iter().cloned().partition(|it| Extension::of(it).is_some());
-        let has_any = !extending.is_empty();
-        self.waiting.extend(extending.into_iter().map(|variable| ((rank, specificity), layer, variable)));
-        has_any.then(|| {
-            let mut entry = entry.clone();
-            entry["env"] = plain.into();
-            entry
-        })
+        let is_extension = |variable: &Value| Extension::of(variable).is_some();
+        if variables.iter().any(is_extension)
+            && let Value::Array(variables) = &mut entry.to_mut()["env"]
+        {
+            let extending = variables.extract_if(.., |variable| is_extension(variable));
+            self.waiting.extend(extending.map(|variable| ((rank, specificity), layer, variable)));
+        }
     }
 
     /// Applies them, the weakest first. `layers` are all of the merge.
@@ -76,7 +75,7 @@ impl ExtendedVariable<'_> {
         let position = variables.iter().rposition(|variable| name_of(variable) == name);
         let own = position.map_or(&Value::Null, |position| &variables[position]);
         let (own_value, source) = (text(&own["value"]), &own["valueFrom"]);
-        let helper = format!("{HELPER_PREFIX}{name}");
+        let helper = [HELPER_PREFIX, name].concat();
         let skip =
             |merger: &mut Merger<'_>, reason, why: &str| merger.note(entry, Outcome::Skipped(Skip::new(reason, why)));
         let base = if extension.is_held_by(own_value, |test| extensions_of(self.layers, name).any(test)) {

@@ -41,7 +41,7 @@ const BITS_PER_HOLDER: usize = 42;
 /// When one of the fields on the left is read or changed, so may be those on the right. The API server derives one from
 /// the other, or the merge looks at one to decide about the other. A row may rest on those above it.
 const ENTANGLED: [(&str, &str); 11] = [
-    ("spec.resources container.resources", "spec.resources container.resources container.restartPolicy"),
+    ("spec.resources container.resources", "spec.resources container.resources"),
     ("container.image", "container.imagePullPolicy container.command container.args"),
     ("container.command container.args", "container.command container.args"),
     ("spec.securityContext container.securityContext", "spec.securityContext container.securityContext"),
@@ -85,6 +85,15 @@ impl FieldSet {
 
     pub fn of_every_container_field() -> Self {
         Self(u128::MAX << (Holder::Container as usize * BITS_PER_HOLDER))
+    }
+
+    /// What adding a container changes if it has only a name and an image. Its amounts and its security settings count
+    /// too, since it takes those of its namespace and its pod.
+    pub fn of_a_bare_container() -> Self {
+        static FIELDS: LazyLock<FieldSet> = LazyLock::new(|| {
+            FieldSet::named("container.name container.image container.resources container.securityContext")
+        });
+        *FIELDS
     }
 
     /// The fields that one container, or a fragment of one, has beside its name.

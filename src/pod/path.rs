@@ -89,12 +89,12 @@ impl PodPath {
 
     /// The key of the entry of `collection` that this path leads to or into.
     pub fn key_in(&self, collection: &str) -> Option<&str> {
-        Some(self.strip_prefix(collection)?.strip_prefix('[')?.split_once(']')?.0)
+        Some(key_and_rest(self.strip_prefix(collection)?.strip_prefix('[')?)?.0)
     }
 
     /// The start of the path up to its first key, such as `spec.volumes[cache]`.
     pub fn first_entry(&self) -> Option<&str> {
-        self.get(..=self.find(']')?)
+        self.get(..=key_and_rest(self)?.0.len())
     }
 
     /// For a path that ends in a key: the name of the list or map, and the key.
@@ -108,7 +108,7 @@ impl PodPath {
         let path = self.strip_prefix("spec.").unwrap_or(self);
         let keyed_in = |list: ContainerList| Some((list, path.strip_prefix(list.field)?.strip_prefix('[')?));
         let (list, keyed) = ContainerList::BOTH.into_iter().find_map(keyed_in)?;
-        let (name, rest) = keyed.split_once(']')?;
+        let (name, rest) = key_and_rest(keyed)?;
         Some(InContainer { list, name, rest: rest.strip_prefix('.').unwrap_or(rest) })
     }
 
@@ -166,6 +166,12 @@ impl<'a> InContainer<'a> {
     pub fn amount(&self) -> Option<(&'a str, &'a str)> {
         self.rest.strip_prefix("resources.")?.strip_suffix(']')?.split_once('[')
     }
+}
+
+/// Splits at the first closing bracket. `split_once` sets up a search for long texts, which costs more than a key's length.
+fn key_and_rest(path: &str) -> Option<(&str, &str)> {
+    let end = path.bytes().position(|byte| byte == b']')?;
+    Some((&path[..end], &path[end + 1..]))
 }
 
 fn first_field(path: &str) -> &str {

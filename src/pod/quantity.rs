@@ -34,7 +34,7 @@ impl Quantity {
             return None;
         }
         let (binary_exponent, decimal_exponent) = exponents(suffix)?;
-        let digits = format!("{whole}{fraction}");
+        let digits = [whole, fraction].concat();
         let digits = digits.trim_start_matches('0');
         let (kept, cut) = digits.split_at(digits.len().min(MAX_DIGITS));
         let mantissa = kept.parse::<u128>().unwrap_or(0) << binary_exponent;

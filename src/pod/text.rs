@@ -76,8 +76,8 @@ impl<'a> PodText<'a> {
         Value::from_iter(self.metadata.as_ref().map(|_| ("metadata", Value::from_iter(fields))))
     }
 
-    /// Adds the spec to what [`Self::parse_metadata`] gave. It has every container with its name, and of the other fields
-    /// only those in `fields`.
+    /// Adds the spec to what [`Self::parse_metadata`] gave. It has every container with its name and its restart
+    /// policy, which tells a sidecar from an init container. Of the other fields it has only those in `fields`.
     pub fn add_spec(&self, pod: &mut Value, fields: FieldSet) {
         if let Some(spec) = self.spec {
             let wanted = WantedFields { holder: Holder::Spec, wanted: fields };
@@ -119,7 +119,7 @@ impl<'de> Visitor<'de> for WantedFields {
         while let Some(name) = fields.next_key::<&str>()? {
             if self.holder == Holder::Spec && ContainerList::is_named(name) {
                 parsed.insert(name.into(), fields.next_value_seed(Self { holder: Holder::Container, ..self })?);
-            } else if name == "name" || self.wanted.has(self.holder, name) {
+            } else if matches!(name, "name" | "restartPolicy") || self.wanted.has(self.holder, name) {
                 parsed.insert(name.into(), fields.next_value()?);
             } else {
                 fields.next_value::<IgnoredAny>()?;

@@ -56,7 +56,7 @@ impl Effect {
     fn new(spec: &PodDefaultsSpec, template: Value, removals: Vec<Removal>, overlay: Value) -> Self {
         let parts = [&template, &overlay];
         let adds_one = parts.iter().flat_map(|part| ContainerList::all_in(&part["spec"])).any(adds_a_container);
-        let added = if adds_one { FieldSet::of_every_container_field() } else { FieldSet::NONE };
+        let added = if adds_one { FieldSet::of_a_bare_container() } else { FieldSet::NONE };
         let images =
             if spec.images.is_empty() { FieldSet::NONE } else { FieldSet::named("container.image spec.volumes") };
         let filled_fields = FieldSet::in_pod(&template) | added;

@@ -1,7 +1,7 @@
 //! An extension such as `-javaagent:/otel/agent.jar` names a file that its policy brings in a volume. Without the file the
 //! application would not start. So the extension is skipped where the pod's own mounts, volumes or containers keep it out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -87,12 +87,20 @@ fn veto_in_layer<'a>(
         .filter(|note| note.is_extension)
         .filter_map(|note| Some((note.path.in_container()?.name, note)))
         .into_group_map();
+    let extended = || pod.containers.iter().filter_map(|container| Some((container, extensions.get(container.name)?)));
+    // Nearly every pod gets all that the policy brings, and then no value need be searched for a path.
+    let has_every_mount = |container: &MergedContainer<'_>| {
+        let mounted = placements_in(container);
+        offered_to(container, layer, "volumeMounts").all(|mount| mounted.contains(&placement(mount)))
+    };
+    if volumes.values().all(|volume| volume.absence.is_none()) && extended().all(|(it, _)| has_every_mount(it)) {
+        return false;
+    }
     let mut used = HashSet::new();
     let mut abandoned = HashMap::new();
-    for container in &pod.containers {
-        let Some(extensions) = extensions.get(container.name) else { continue };
+    for (container, extensions) in extended() {
         let needed = mounts_named_by_variables(layer, container);
-        let mounted = HashSet::<_>::from_iter(container.entries("volumeMounts").iter().map(placement));
+        let mounted = placements_in(container);
         for extension in extensions {
             let mounts = extension.path.last_entry().and_then(|(_, variable)| needed.get(variable));
             for mount in mounts.into_iter().flatten() {
@@ -126,16 +134,24 @@ fn mounts_named_by_variables<'a>(
     layer: &'a Layer<'a>,
     container: &MergedContainer<'_>,
 ) -> HashMap<&'a str, Vec<&'a Value>> {
-    let entries = entries_of(layer, container.list.field);
-    let entries =
-        Vec::from_iter(entries.filter(|entry| is_reserved(name_of(entry)) || name_of(entry) == container.name));
-    let in_entries = |list: &'static str| entries.iter().flat_map(move |entry| items(&entry[list]));
-    let by_folder = HashMap::<_, _>::from_iter(in_entries("volumeMounts").map(|mount| (folder_of(mount), mount)));
-    let named = in_entries("env").flat_map(|variable| {
+    let mounts = offered_to(container, layer, "volumeMounts");
+    let by_folder = HashMap::<_, _>::from_iter(mounts.map(|mount| (folder_of(mount), mount)));
+    let named = offered_to(container, layer, "env").flat_map(|variable| {
         let mounts = folders_named_in(text(&variable["value"])).filter_map(|folder| by_folder.get(folder));
         mounts.map(|mount| (name_of(variable), *mount))
     });
     named.into_group_map()
+}
+
+/// What the layer can give this container in one of its lists.
+fn offered_to<'a>(
+    container: &MergedContainer<'_>,
+    layer: &'a Layer<'a>,
+    list: &'static str,
+) -> impl Iterator<Item = &'a Value> {
+    let entries = entries_of(layer, container.list.field);
+    let reaching = entries.filter(|entry| is_reserved(name_of(entry)) || name_of(entry) == container.name);
+    reaching.flat_map(move |entry| items(&entry[list]))
 }
 
 /// Vetoes the changes that add these volumes, their mounts, and the containers that fill them.
@@ -171,6 +187,10 @@ fn veto_what_brings<'n>(
         };
         skip.into_iter().for_each(|skip| vetoes.add(change, skip.clone()));
     }
+}
+
+fn placements_in<'a>(container: &MergedContainer<'a>) -> BTreeSet<[&'a str; 3]> {
+    container.entries("volumeMounts").iter().map(placement).collect()
 }
 
 /// What makes two mounts show the same files at the same place.

@@ -42,7 +42,7 @@ pub use self::protected::ProtectedFields;
 pub use self::rules::fields_read_to_check;
 pub use self::sizes::has_room_for;
 use super::tailor::Coverage;
-use crate::merge::{Detail, Guard, Layer, MergeOptions, Note, SkipReason, Vetoes, Winner, merge, merge_with};
+use crate::merge::{Detail, Guard, Layer, MergeOptions, Note, Outcome, SkipReason, Vetoes, Winner, merge, merge_with};
 use crate::pod::{FieldSet, PodPath};
 
 /// Parts of a pod that cannot stand together.
@@ -86,8 +86,12 @@ impl Violations<'_> {
 
 /// The fields that a merge with these notes may have changed.
 pub fn changed_fields(notes: &[Note]) -> FieldSet {
-    let changes = notes.iter().filter(|note| note.is_change());
-    changes.map(|note| note.path.touched_fields()).collect::<FieldSet>().and_entangled()
+    let touched_by = |change: &Note| match change.path.as_container() {
+        // A container is added bare, and each field that it then gets has a note of its own.
+        Some(_) if change.outcome == Outcome::Set => FieldSet::of_a_bare_container(),
+        _ => change.path.touched_fields(),
+    };
+    notes.iter().filter(|note| note.is_change()).map(touched_by).collect::<FieldSet>().and_entangled()
 }
 
 /// Runs the validity rules that these changes can have broken.

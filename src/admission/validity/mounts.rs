@@ -21,7 +21,8 @@ const LONGEST_PATH: usize = 512;
 
 /// Something that is mounted in a container.
 struct MountPoint<'a> {
-    steps: Vec<&'a str>,
+    /// With one slash after each step and none before the first, so that a path starts with each that it is inside.
+    path: String,
     origin: MountSource<'a>,
     /// It is worked out once, since a mount with a long `subPath` can have thousands inside it.
     content: OnceCell<MountedContent>,
@@ -58,11 +59,11 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
         let points = points_of(pod, container);
         let mut around: Vec<&MountPoint<'_>> = Vec::new();
         for inner in &points {
-            while around.pop_if(|outer| !inner.steps.starts_with(&outer.steps)).is_some() {}
+            while around.pop_if(|outer| !inner.path.starts_with(&outer.path)).is_some() {}
             if let Some(outer) = around.last()
                 && let Some(why) = volumes.obstacle(container, outer, inner)
             {
-                let [inside, outside] = [&inner, outer].map(|point| point.steps.join("/"));
+                let [inside, outside] = [&inner, outer].map(|point| point.path.trim_end_matches('/'));
                 let suspects = [inner, outer].into_iter().filter_map(|point| point.suspect(container));
                 let message = format!("the container could not start with /{inside} inside /{outside}, {why}");
                 found.clash(Vec::from_iter(suspects), message);
@@ -81,14 +82,20 @@ fn points_of<'a>(pod: &MergedPod<'_>, container: &MergedContainer<'a>) -> Vec<Mo
     let files =
         [(log.unwrap_or("/dev/termination-log"), MountSource::TerminationLog), ("/etc/hosts", MountSource::HostsFile)];
     let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
-    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint {
-        steps: steps(path).collect(),
-        origin,
-        content: OnceCell::new(),
-    }));
-    points.sort_by(|one, other| one.steps.cmp(&other.steps));
-    points.dedup_by(|later, earlier| later.steps == earlier.steps);
+    let mut points =
+        Vec::from_iter(all.map(|(path, origin)| MountPoint { path: tidied(path), origin, content: OnceCell::new() }));
+    points.sort_by(|one, other| one.path.cmp(&other.path));
+    points.dedup_by(|later, earlier| later.path == earlier.path);
     points
+}
+
+fn tidied(path: &str) -> String {
+    // Taking each path apart would be most of this rule's work, and nearly every one is tidy already.
+    let is_tidy = !(path.ends_with('/') || path.contains("//") || path.contains("/."));
+    match path.strip_prefix('/') {
+        Some(relative) if is_tidy => [relative, "/"].concat(),
+        _ => steps(path).flat_map(|step| [step, "/"]).collect(),
+    }
 }
 
 fn steps(path: &str) -> impl Iterator<Item = &str> {
@@ -134,7 +141,7 @@ impl<'a> Volumes<'a> {
     ) -> Option<&'static str> {
         let content_of = |point: &MountPoint<'_>| *point.content.get_or_init(|| self.content(point.origin));
         let is_file = content_of(inner) == MountedContent::File;
-        let below = &inner.steps[outer.steps.len()..];
+        let below = &inner.path[outer.path.len()..];
         let read_only = "which is read-only and may lack the mount point";
         match content_of(outer) {
             MountedContent::Writable => None,
@@ -179,10 +186,10 @@ impl<'a> Volumes<'a> {
 
     /// Whether the pod's spec shows that the mount point is there: the projection lists it, or it is the very place
     /// that the inner mount comes from.
-    fn holds(&self, outer: &MountPoint<'_>, below: &[&str], inner: &MountPoint<'_>, is_file: bool) -> bool {
+    fn holds(&self, outer: &MountPoint<'_>, below: &str, inner: &MountPoint<'_>, is_file: bool) -> bool {
         let (MountSource::Mount(outer), MountSource::Mount(inner)) = (outer.origin, inner.origin) else { return false };
         let (Some((disk, mut place)), Some(source)) = (self.place(outer), self.place(inner)) else { return false };
-        place.extend(below);
+        place.extend(steps(below));
         match self.files.get(name_of(outer)) {
             Some(files) if is_file => files.contains(place.join("/").as_str()),
             Some(files) => has_folder(files, &place.join("/")),

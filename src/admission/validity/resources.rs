@@ -1,6 +1,7 @@
 //! Requests and limits, of containers and of the pod as a whole, as they will be once the API server has rounded them
 //! and a LimitRange has filled in the added containers.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
@@ -61,8 +62,8 @@ impl AmountKind {
 }
 
 pub fn resources_of(holder: &Value) -> impl Iterator<Item = (AmountKind, &str)> {
-    let of =
-        move |side: AmountKind| entries(&holder["resources"][side.field()]).map(move |(name, _)| (side, name.as_str()));
+    let resources = &holder["resources"];
+    let of = move |side: AmountKind| entries(&resources[side.field()]).map(move |(name, _)| (side, name.as_str()));
     of(AmountKind::Requests).chain(of(AmountKind::Limits))
 }
 
@@ -87,9 +88,10 @@ fn check_amounts(
     with: impl Fn(Value) -> Value,
     found: &mut Violations,
 ) {
-    let has_cpu_or_memory = resources_of(holder).any(|(_, resource)| matches!(resource, "cpu" | "memory"));
+    let has_cpu_or_memory =
+        LazyCell::new(|| resources_of(holder).any(|(_, resource)| matches!(resource, "cpu" | "memory")));
     for (side, resource) in resources_of(holder) {
-        if resource.starts_with("hugepages-") && !has_cpu_or_memory {
+        if resource.starts_with("hugepages-") && !*has_cpu_or_memory {
             let remedy = with(json!({"resources": {"requests": {"cpu": "1m"}}}));
             found.lack(path(&side.path(resource)), "huge pages need a request or limit of cpu or memory", remedy);
         }
@@ -113,9 +115,13 @@ fn check_amounts(
 
 /// Mirrors `validateResourceRequirements` in Kubernetes.
 pub fn request_above_the_default_limit(pod: &MergedPod<'_>, found: &mut Violations) {
+    let range = &pod.context.plugins.limit_range;
+    if range.is_empty() {
+        return;
+    }
     for container in &pod.containers {
         for (resource, _) in entries(&container.fields["resources"]["requests"]) {
-            if let Some(limit) = pod.context.plugins.limit_range.of(resource).and_then(|it| it.lowest_limit.as_ref())
+            if let Some(limit) = range.of(resource).and_then(|it| it.lowest_limit.as_ref())
                 && AmountKind::Limits.amount(container.fields, resource).is_none()
                 && AmountKind::Requests.amount(container.fields, resource) > Some(limit.quantity)
             {
@@ -132,6 +138,9 @@ pub fn request_above_the_default_limit(pod: &MergedPod<'_>, found: &mut Violatio
 /// Mirrors `PodValidateLimitFunc` in Kubernetes.
 pub fn amount_outside_a_limit_range(pod: &MergedPod<'_>, found: &mut Violations) {
     let range = &pod.context.plugins.limit_range;
+    if range.is_empty() {
+        return;
+    }
     for container in &pod.containers {
         for (side, resource) in resources_of(container.fields) {
             let Some(bounds) = range.of(resource).map(|it| &it.bounds) else { continue };

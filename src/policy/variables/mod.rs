@@ -211,7 +211,8 @@ impl<'v> TemplateWalk<'_, 'v> {
     /// `is_compared` says that the operator beside it takes a number.
     fn whole(&mut self, value: &'v Value, is_compared: bool) -> Result<Value, Skip> {
         match value {
-            Value::String(text) if text.contains('$') => match Slot::at(&self.trail) {
+            _ if !has_a_dollar(value) => Ok(value.clone()),
+            Value::String(text) => match Slot::at(&self.trail) {
                 Some(Slot::LabelValue) if is_compared => self.filler.text(text, Slot::Number).map(Value::from),
                 Some(slot) => self.filler.text(text, slot).map(Value::from),
                 None => Ok(value.clone()),
