@@ -86,10 +86,11 @@ impl Violations<'_> {
 
 /// The fields that a merge with these notes may have changed.
 pub fn changed_fields(notes: &[Note]) -> FieldSet {
-    let touched_by = |change: &Note| match change.path.as_container() {
+    let touched_by = |change: &Note| {
+        let fields = change.path.touched_fields();
         // A container is added bare, and each field that it then gets has a note of its own.
-        Some(_) if change.outcome == Outcome::Set => FieldSet::of_a_bare_container(),
-        _ => change.path.touched_fields(),
+        let adds_a_container = change.outcome == Outcome::Set && fields == FieldSet::of_every_container_field();
+        if adds_a_container { FieldSet::of_a_bare_container() } else { fields }
     };
     notes.iter().filter(|note| note.is_change()).map(touched_by).collect::<FieldSet>().and_entangled()
 }

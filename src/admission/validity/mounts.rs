@@ -91,7 +91,7 @@ fn points_of<'a>(pod: &MergedPod<'_>, container: &MergedContainer<'a>) -> Vec<Mo
 
 fn tidied(path: &str) -> String {
     // Taking each path apart would be most of this rule's work, and nearly every one is tidy already.
-    let is_tidy = !(path.ends_with('/') || path.contains("//") || path.contains("/."));
+    let is_tidy = !path.ends_with('/') && !path.as_bytes().windows(2).any(|pair| matches!(pair, b"//" | b"/."));
     match path.strip_prefix('/') {
         Some(relative) if is_tidy => [relative, "/"].concat(),
         _ => steps(path).flat_map(|step| [step, "/"]).collect(),
