@@ -29,7 +29,19 @@ fn each_clash_is_skipped_whichever_side_brings_which_half() {
         );
         assert_eq!(tailored.warnings.len(), reasons.len());
         assert_eq!(generate::lost(&clash.pod, &tailored.pod), Vec::<String>::new());
+        // The webhook parses fewer fields and runs fewer rules, and must find the same.
+        assert_eq!(created(&policy_set([policy]), &clash.pod).warnings, tailored.warnings, "{}", clash.row);
     }
+}
+
+#[test]
+fn container_with_only_a_name_and_an_image_is_checked_against_the_pods_security_settings() {
+    let own = "{name: app, image: 'app:1', securityContext: {windowsOptions: {hostProcess: true}}}";
+    let pod = pod(&format!("{{hostNetwork: true, containers: [{own}]}}"));
+    let policies = policy_set([with_template("logs", "{containers: [{name: logs, image: logs}]}")]);
+    let tailored = created(&policies, &pod);
+    assert_eq!(tailored.pod["spec"], pod["spec"]);
+    assert!(tailored.warnings.concat().contains("must all be host processes"), "{:?}", tailored.warnings);
 }
 
 #[test]
