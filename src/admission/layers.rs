@@ -91,6 +91,7 @@ impl<'a> PolicyWithContainers<'a> {
             tier: policy.tier(),
             removals: &effect.removals,
             overlay,
+            as_written: [&effect.template, &effect.overlay],
             images: &spec.images,
             extends: effect.extends,
             variables: (!spec.variables.is_empty()).then_some(self),

@@ -1,6 +1,5 @@
 //! Which of a template's container entries reach which container, and in what order.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -279,10 +278,7 @@ fn merge_container(
                 }
                 continue;
             }
-            let (mut fields, omitted) = match entry.layer.variables {
-                Some(variables) => variables.fill_in(entry.fields, &name),
-                None => (Cow::Borrowed(entry.fields), Vec::new()),
-            };
+            let (mut fields, omitted) = entry.layer.fill_in(entry.fields, &name);
             for Omission { path, value, skip } in omitted {
                 merger.at_field(&path, |merger| merger.note(&value, Outcome::Skipped(skip)));
             }

@@ -21,6 +21,8 @@ pub struct Layer<'a> {
     pub removals: &'a [Removal],
     /// A policy's `override`, in the same shape as its template.
     pub overlay: &'a Value,
+    /// The template and the override as their author wrote them, with the parts that a variable has kept out.
+    pub as_written: [&'a Value; 2],
     pub images: &'a [ImageRule],
     /// Whether an `env` entry of it refers to its own name, and so builds on the container's value.
     pub extends: bool,
@@ -69,6 +71,7 @@ impl<'a> Layer<'a> {
             template,
             removals: &[],
             overlay: &Value::Null,
+            as_written: [template, &Value::Null],
             images: &[],
             extends: false,
             variables: None,
@@ -84,6 +87,11 @@ impl<'a> Layer<'a> {
 
     pub fn part(&self, step: Step) -> &'a Value {
         if step == Step::Override { self.overlay } else { self.template }
+    }
+
+    /// One of its container entries with the variables filled in for that container, and what that left out.
+    pub fn fill_in<'e>(&self, entry: &'e Value, container: &str) -> (Cow<'e, Value>, Vec<Omission>) {
+        self.variables.map_or((Cow::Borrowed(entry), Vec::new()), |variables| variables.fill_in(entry, container))
     }
 
     pub(super) fn has_part(&self, step: Step) -> bool {

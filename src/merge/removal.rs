@@ -162,7 +162,10 @@ fn names_entry(pattern: &str, identity: Identity, entry: &Value) -> bool {
             Identity::Toleration => fits(text(&entry["key"])),
             Identity::Spread => fits(text(&entry["topologyKey"])),
             Identity::Port => fits(&entry["containerPort"].to_string()) || entry["name"].as_str().is_some_and(fits),
-            Identity::MountPath => glob::fits(pattern.trim_end_matches('/'), &identity.key(entry)),
+            Identity::MountPath => {
+                let spellings = [&identity.key(entry), text(&entry["mountPath"]).trim_end_matches('/')];
+                spellings.iter().any(|path| glob::fits(pattern.trim_end_matches('/'), path))
+            }
             Identity::WholeEntry => {
                 ["configMapRef", "secretRef"].iter().filter_map(|it| entry[it]["name"].as_str()).any(fits)
             }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{is_stored, text};
+use super::{is_stored, mount_path_of, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Identity {
@@ -54,10 +54,7 @@ impl Identity {
         let field = |name: &str| text(&entry[name]);
         match self {
             Self::Field(name) => field(name).into(),
-            Self::MountPath => match field("mountPath") {
-                "/" => "/".into(),
-                path => path.trim_end_matches('/').into(),
-            },
+            Self::MountPath => mount_path_of(entry),
             Self::Port => {
                 let protocol = Some(field("protocol")).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
                 format!("{}/{protocol}", entry["containerPort"]).into()

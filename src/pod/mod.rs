@@ -15,6 +15,7 @@ mod fields;
 mod identity;
 pub mod image;
 mod json;
+mod mount_path;
 mod path;
 mod plugins;
 mod quantity;
@@ -37,6 +38,7 @@ pub use self::json::{
     Object, abridged, covers, edit_field, edit_list, edit_object, entries, footprint, has, is_blank, is_unset, items,
     name_of, set_field, text,
 };
+pub use self::mount_path::{mount_path_of, tidy_path};
 pub use self::path::{InContainer, PodPath};
 pub use self::plugins::{Amount, LimitRange, Plugins, RuntimeClass};
 pub use self::quantity::{Quantity, is_indivisible};

@@ -199,9 +199,11 @@ container:
   volumeDevices: {some: [[{name: disk, devicePath: /dev/disk}, {name: disk, devicePath: /data}], {name: data, devicePath: /dev/data}]}
   volumeMounts:
     some:
-      - [{name: data, mountPath: /data}, {name: config, mountPath: /data/}, {name: data, mountPath: /data, mountPropagation: Bidirectional}]
+      - [{name: data, mountPath: /data}, {name: config, mountPath: /data/}, {name: scratch, mountPath: //data/.},
+         {name: data, mountPath: /data, mountPropagation: Bidirectional}]
       - [{name: config, mountPath: /etc/app, readOnly: true}, {name: disk, mountPath: /disk}, {name: scratch, mountPath: /tmp}]
-      - [{name: config, mountPath: /etc/app/ca, subPath: ca}, {name: data, mountPath: /var/run, readOnly: true}]
+      - [{name: config, mountPath: /etc/app/ca, subPath: ca}, {name: data, mountPath: /var/run, readOnly: true},
+         {name: scratch, mountPath: /data/lib}]
   workingDir: [/one, /two]
 
 # What policies read of a pod. No policy here changes it, so a second run sees the same.
@@ -235,6 +237,13 @@ withVariables:
       volumes: [{name: data, emptyDir: {}}]
       initContainers: [{name: setup, image: agent, command: [cp], volumeMounts: [{name: data, mountPath: /data}]}]
       containers: [{name: default, env: [{name: A, value: "$(A) -agent:/data/agent"}], volumeMounts: [{name: data, mountPath: /data}]}]
+  - spec:
+      volumes: [{name: data, emptyDir: {}}]
+      initContainers: [{name: fetch, image: "$(CLASS)", command: [cp], volumeMounts: [{name: data, mountPath: /data}]}]
+      containers:
+        - name: primary
+          env: [{name: AGENT_HOME, value: /data}, {name: C, value: "$(C) -agent:$(AGENT_HOME)/lib/$(WHO)"}]
+          volumeMounts: [{name: data, mountPath: /data}]
   - spec:
       volumes: [{name: config, configMap: {name: agent}}]
       containers: [{name: primary, env: [{name: B, value: "$(B),/etc/app/file"}], volumeMounts: [{name: config, mountPath: /etc/app}]}]

@@ -17,10 +17,11 @@ hostFolder: [{hostPath: {path: /usr/bin}}, {readOnly: true}]
 ";
 
 /// The outer kind and path, the inner ones, and whether the container starts. Kubernetes mounts the inner of no kind.
-const LAYOUTS: [(&str, &str, &str, &str, bool); 21] = [
+const LAYOUTS: [(&str, &str, &str, &str, bool); 22] = [
     ("configMap", "/x", "file", "/x/new", false),
     ("configMap", "/x/", "file", "/x/a", false),
     ("configMap", "/x//y/.", "file", "/x/./y/new", false),
+    ("configMap", "/x/z/../y", "file", "/x/y/new", false),
     ("configMap", "/x/.y", "file", "/x/y/new", true),
     ("secret", "/x", "file", "/x/deep/new", false),
     ("projected", "/x", "file", "/x/new", false),

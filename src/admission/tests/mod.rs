@@ -1,4 +1,5 @@
 mod afterwards;
+mod agents;
 mod clashes;
 mod costly;
 mod env_from;

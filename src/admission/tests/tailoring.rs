@@ -45,6 +45,36 @@ fn container_with_only_a_name_and_an_image_is_checked_against_the_pods_security_
 }
 
 #[test]
+fn container_that_would_inherit_user_zero_and_non_root_is_not_added() {
+    let pod = pod("{securityContext: {runAsNonRoot: true, runAsUser: 0},
+                    containers: [{name: app, image: 'app:1', securityContext: {runAsUser: 1000}}]}");
+    let under = |container: &str| {
+        created(&policy_set([with_template("logs", &format!("{{containers: [{container}]}}"))]), &pod)
+    };
+    let bare = under("{name: logs, image: logs}");
+    assert_eq!(bare.pod["spec"], pod["spec"]);
+    assert!(bare.warnings.concat().contains("cannot start as user 0"), "{:?}", bare.warnings);
+    let with_a_user = under("{name: logs, image: logs, securityContext: {runAsUser: 1}}");
+    assert_eq!(items(&with_a_user.pod["spec"]["containers"]).len(), 2);
+}
+
+#[test]
+fn mount_is_the_same_in_every_spelling_of_its_path() {
+    for path in ["/data/", "//data", "data", "/data/.", "/tmp/../data"] {
+        let own = pod(&format!(
+            "{{volumes: [{{name: own, emptyDir: {{}}}}],
+               containers: [{{name: app, image: app, volumeMounts: [{{name: own, mountPath: {path}}}]}}]}}"
+        ));
+        let template = "{containers: [{name: app, volumeMounts: [{name: own, mountPath: /data, subPath: other}]}]}";
+        assert_eq!(apply(&own, &[&with_template("default", template)]).pod, own, "{path}");
+        for key in ["/data", path] {
+            let removal = policy("none", &format!("remove: ['containers[app].volumeMounts[{key}]']"));
+            assert!(apply(&own, &[&removal]).pod["spec"]["containers"][0]["volumeMounts"].is_null(), "{path} {key}");
+        }
+    }
+}
+
+#[test]
 fn between_policies_the_losers_half_goes() {
     let shared = with_template("shared", "{shareProcessNamespace: true, hostname: a}");
     let host = with_template("host", "{hostPID: true, subdomain: b}");

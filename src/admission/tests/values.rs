@@ -10,7 +10,7 @@ fn setting(part: &str, variables: &str) -> String {
     format!("{part}: {{spec: {{containers: [{{name: default, env: [{variables}]}}]}}}}")
 }
 
-fn app(fields: &str) -> Value {
+pub(super) fn app(fields: &str) -> Value {
     yaml(&format!("{{metadata: {{name: web}}, spec: {{containers: [{{name: app, image: app, {fields}}}]}}}}"))
 }
 
@@ -184,53 +184,6 @@ fn variable_reads_the_amounts_that_an_added_container_will_get() {
                 template: {spec: {containers: [{name: logs, image: logs, resources: {limits: {cpu: 2}}, env: [{name: X, value: '$(M) $(C)'}]}]}}}";
     let pod = tailor(&app(""), &[&policy("logs", spec)], facts).pod;
     assert_eq!(pod["spec"]["containers"][1]["env"][0]["value"], "1Gi 2");
-}
-
-/// The options of the container `app` under the OpenTelemetry recipe, the pod, and the warnings.
-fn under_the_agent(mounts: &str, more: &str) -> (String, Value, String) {
-    let recipe = yaml(include_str!("../../../config/samples/policies/otel-java.yaml"));
-    let agent = policy("otel-java", &recipe["spec"].to_string());
-    let mut pod = app(&format!("env: [{{name: JAVA_TOOL_OPTIONS, value: -Xmx1g}}], volumeMounts: [{mounts}]"));
-    pod["metadata"]["annotations"] = json!({"example.com/otel-java": "true"});
-    for (list, entries) in yaml(more).as_object().unwrap() {
-        pod["spec"][list] = [items(&pod["spec"][list]), items(entries)].concat().into();
-    }
-    let Tailored { pod, warnings, .. } = apply(&pod, &[&agent]);
-    assert_eq!(apply(&pod, &[&agent]).pod, pod, "a second run changed the pod");
-    let options = items(&pod["spec"]["containers"][0]["env"]).iter().find(|it| name_of(it) == "JAVA_TOOL_OPTIONS");
-    (text(&options.unwrap()["value"]).to_owned(), pod, warnings.join("\n"))
-}
-
-#[test]
-fn agent_is_skipped_where_the_pod_keeps_its_file_out() {
-    const OWN: &str = "{volumes: [{name: own, emptyDir: {}}]}";
-    let (options, _, warnings) = under_the_agent("{name: own, mountPath: /otel-config}", OWN);
-    assert_eq!((&*options, &*warnings), ("-Xmx1g -javaagent:/otel/javaagent.jar", ""));
-    for (mounts, more, cause) in [
-        ("{name: own, mountPath: /otel}", OWN, "not mounted at /otel"),
-        ("{name: own, mountPath: /otel/conf}", OWN, "not mounted at /otel"),
-        (
-            "{name: otel-agent, mountPath: /etc/otel}",
-            "{volumes: [{name: otel-agent, configMap: {name: c}}]}",
-            "volume otel-agent",
-        ),
-        (
-            "{name: otel-agent, mountPath: /otel, subPath: x}",
-            "{volumes: [{name: otel-agent, emptyDir: {sizeLimit: 200Mi}}]}",
-            "not mounted",
-        ),
-        ("", "{containers: [{name: otel-agent, image: collector}]}", "init container otel-agent"),
-        ("", "{initContainers: [{name: otel-agent, image: own, command: ['true']}]}", "init container otel-agent"),
-    ] {
-        let (options, pod, warnings) = under_the_agent(mounts, more);
-        assert!(options == "-Xmx1g" && warnings.contains(cause), "{mounts} {more}: {options}: {warnings}");
-        let own = yaml(more);
-        assert_eq!(
-            (&pod["spec"]["initContainers"], &pod["spec"]["volumes"]),
-            (&own["initContainers"], &own["volumes"])
-        );
-        assert_eq!(items(&pod["spec"]["containers"][0]["volumeMounts"]), items(&yaml(&format!("[{mounts}]"))));
-    }
 }
 
 #[test]

@@ -1,20 +1,20 @@
 //! Half an injection is worse than none. A Java agent's option breaks the application once the init container that
 //! brings the agent is gone. So a container or a volume that the namespace refuses takes along what came with it.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::named_paths::{paths_named_in, places_along};
 use super::pod::MergedPod;
 use super::suspects::Suspects;
 use crate::merge::{Note, Outcome, PartKind, Skip, SkipReason, Step, Vetoes, env_references};
-use crate::pod::{ContainerList, PodPath, adds_a_container, name_of, text};
+use crate::pod::{ContainerList, PodPath, adds_a_container, name_of, text, tidy_path};
 
 /// The reasons for which a namespace refuses a part.
 const REFUSALS: [SkipReason; 3] = [SkipReason::PodSecurity, SkipReason::Quota, SkipReason::ResourceClash];
-/// No variable is searched for a longer mount path.
-const LONGEST_PATH: usize = 512;
 
 /// Vetoes the changes that belong with a skipped container or volume, and says whether there were any. Each may leave
 /// others behind in its turn, which the next round finds.
@@ -93,7 +93,7 @@ struct MissingParts<'a> {
     /// By path, likewise.
     variables: &'a HashMap<&'a PodPath, (&'a str, Skip)>,
     /// Where those volumes would have been, by policy and path.
-    mount_paths: HashMap<(&'a str, &'a str), &'a Skip>,
+    mount_paths: HashMap<(&'a str, Cow<'a, str>), &'a Skip>,
 }
 
 impl<'a> MissingParts<'a> {
@@ -107,8 +107,8 @@ impl<'a> MissingParts<'a> {
                     let Some(change) = suspects.change_at(&container.entry_path(list, mount)) else { continue };
                     let addition = suspects.addition_of(container).filter(|addition| addition.source == change.source);
                     users.push((addition.unwrap_or(change), skip));
-                    let path = text(&mount[path_field]).trim_end_matches('/');
-                    self.mount_paths.extend([*policy, &*change.source].map(|policy| ((policy, path), skip)));
+                    let path = tidy_path(text(&mount[path_field]));
+                    self.mount_paths.extend([*policy, &*change.source].map(|policy| ((policy, path.clone()), skip)));
                 }
             }
         }
@@ -125,10 +125,12 @@ impl<'a> MissingParts<'a> {
             let defined: HashSet<&str> = container.entries("env").iter().map(name_of).collect();
             let lack_in = |change: &Note, word: &Value| {
                 let policy = &*change.source;
-                let by_path = folders_named_in(text(word)).find_map(|folder| self.mount_paths.get(&(policy, folder)));
+                let by_path = paths_named_in(text(word)).find_map(|path| {
+                    places_along(&path).find_map(|place| self.mount_paths.get(&(policy, place.into())).copied())
+                });
                 let undefined = env_references(word).filter(|name| !defined.contains(name));
                 let mut skipped = undefined.filter_map(|name| self.variables.get(&container.path("env").key(name)));
-                by_path.copied().or_else(|| skipped.find(|(wanted_by, _)| *wanted_by == policy).map(|(_, skip)| skip))
+                by_path.or_else(|| skipped.find(|(wanted_by, _)| *wanted_by == policy).map(|(_, skip)| skip))
             };
             for variable in container.entries("env") {
                 let Some(change) = suspects.change_at(&container.entry_path("env", variable)) else { continue };
@@ -148,15 +150,4 @@ impl<'a> MissingParts<'a> {
         }
         users
     }
-}
-
-/// Each absolute path in a text such as `-javaagent:/opt/agent.jar` or `unix:///run/stats.sock`, and each folder above it.
-pub(super) fn folders_named_in(value: &str) -> impl Iterator<Item = &str> {
-    let words = value.split(|symbol: char| symbol.is_whitespace() || ":=,;@\"'".contains(symbol));
-    // After a URL's two slashes comes its host, which is empty if a path follows at once.
-    let paths = words.map(|word| word.strip_prefix("//").unwrap_or(word)).filter(|word| word.starts_with('/'));
-    paths.flat_map(|path| {
-        let ends = path.match_indices('/').skip(1).map(|(end, _)| end).chain([path.len()]);
-        ends.take_while(|end| *end <= LONGEST_PATH).map(|end| &path[..end])
-    })
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Violations;
 use super::pod::{MergedContainer, MergedPod};
 use crate::pod::defaults::TOKEN_PATH;
-use crate::pod::{PodPath, entries, is_unset, items, name_of, text};
+use crate::pod::{PodPath, entries, is_unset, items, name_of, text, tidy_path};
 
 /// The volumes whose files the kubelet writes. They are read-only, whatever the mount says.
 const PROJECTIONS: [&str; 4] = ["configMap", "secret", "downwardAPI", "projected"];
@@ -21,7 +21,7 @@ const LONGEST_PATH: usize = 512;
 
 /// Something that is mounted in a container.
 struct MountPoint<'a> {
-    /// With one slash after each step and none before the first, so that a path starts with each that it is inside.
+    /// Tidy, and with a slash at its end, so that it starts with each path that it is inside.
     path: String,
     origin: MountSource<'a>,
     /// It is worked out once, since a mount with a long `subPath` can have thousands inside it.
@@ -63,7 +63,7 @@ pub fn mount_with_no_mount_point(pod: &MergedPod<'_>, found: &mut Violations) {
             if let Some(outer) = around.last()
                 && let Some(why) = volumes.obstacle(container, outer, inner)
             {
-                let [inside, outside] = [&inner, outer].map(|point| point.path.trim_end_matches('/'));
+                let [inside, outside] = [&inner, outer].map(|point| point.path.trim_matches('/'));
                 let suspects = [inner, outer].into_iter().filter_map(|point| point.suspect(container));
                 let message = format!("the container could not start with /{inside} inside /{outside}, {why}");
                 found.clash(Vec::from_iter(suspects), message);
@@ -82,20 +82,14 @@ fn points_of<'a>(pod: &MergedPod<'_>, container: &MergedContainer<'a>) -> Vec<Mo
     let files =
         [(log.unwrap_or("/dev/termination-log"), MountSource::TerminationLog), ("/etc/hosts", MountSource::HostsFile)];
     let all = mounts.chain(token).chain(files).filter(|(path, _)| path.len() <= LONGEST_PATH);
-    let mut points =
-        Vec::from_iter(all.map(|(path, origin)| MountPoint { path: tidied(path), origin, content: OnceCell::new() }));
+    let mut points = Vec::from_iter(all.map(|(path, origin)| MountPoint {
+        path: [tidy_path(path).trim_end_matches('/'), "/"].concat(),
+        origin,
+        content: OnceCell::new(),
+    }));
     points.sort_by(|one, other| one.path.cmp(&other.path));
     points.dedup_by(|later, earlier| later.path == earlier.path);
     points
-}
-
-fn tidied(path: &str) -> String {
-    // Taking each path apart would be most of this rule's work, and nearly every one is tidy already.
-    let is_tidy = !path.ends_with('/') && !path.as_bytes().windows(2).any(|pair| matches!(pair, b"//" | b"/."));
-    match path.strip_prefix('/') {
-        Some(relative) if is_tidy => [relative, "/"].concat(),
-        _ => steps(path).flat_map(|step| [step, "/"]).collect(),
-    }
 }
 
 fn steps(path: &str) -> impl Iterator<Item = &str> {

@@ -116,7 +116,8 @@ fn containers_of(spec: &Value) -> Vec<MergedContainer<'_>> {
 
 pub struct SecuritySetting<'a> {
     pub value: &'a Value,
-    container: Option<&'a MergedContainer<'a>>,
+    /// None if the value is the pod's.
+    pub container: Option<&'a MergedContainer<'a>>,
     field: &'a str,
 }
 

@@ -37,7 +37,9 @@ pub fn non_root_as_user_zero(pod: &MergedPod<'_>, found: &mut Violations) {
         let non_root = pod.security(container, "runAsNonRoot");
         if user.value == 0 && non_root.value == true {
             let message = format!("container {:?} cannot start as user 0 with runAsNonRoot", container.name);
-            found.clash([user.path(), non_root.path()], message);
+            // An added container that says nothing of either takes both from the pod.
+            let heir = (user.container.is_none() && non_root.container.is_none()).then(|| container.existence());
+            found.clash(Vec::from_iter([user.path(), non_root.path()].into_iter().chain(heir)), message);
         }
     }
 }
