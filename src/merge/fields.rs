@@ -77,6 +77,7 @@ impl<'a> Merger<'a> {
             ("spec" | "container", "resources") => resources::merge(merger, slot, value),
             ("container", "env" | "envFrom") => variables::merge(merger, slot, value, name),
             ("spec", "volumes") => volumes::merge(merger, slot, value),
+            ("container", "volumeMounts") => lists::merge_mounts(merger, slot, value),
             ("spec", "hostAliases") => lists::merge_host_aliases(merger, slot, value),
             ("securityContext", "capabilities") => lists::merge_capabilities(merger, slot, value),
             // Each of these is a union, so two of them cannot be mixed.

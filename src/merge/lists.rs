@@ -1,12 +1,13 @@
 //! Lists whose entries have an identity.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::Winner;
 use super::fields::Merger;
-use crate::pod::{Identity, edit_list, edit_object, items, text};
+use crate::pod::{Identity, edit_list, edit_object, items, set_field, text};
 
 /// Own entries keep their places, and the template's new ones follow.
 pub fn merge(merger: &mut Merger<'_>, slot: &mut Value, template: &Value, identity: Identity) {
@@ -60,6 +61,20 @@ fn take_index(merger: &mut Merger<'_>, own: &[Value], identity: Identity) -> Opt
     let indexes = merger.indexes.as_mut()?;
     let kept = indexes.remove(&merger.path).filter(|(length, _)| *length == own.len());
     Some(kept.map_or_else(|| own.iter().map(|entry| identity.key(entry).into_owned()).collect(), |(_, known)| known))
+}
+
+/// A pod can mount at one place in two spellings, such as `/data` and `/data/`, but not twice in the same. So a mount
+/// that replaces the later of those keeps its spelling.
+pub fn merge_mounts(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {
+    let replaceable = if merger.winner == Winner::Template { items(slot) } else { &[] };
+    let spellings = BTreeSet::from_iter(replaceable.iter().map(|own| text(&own["mountPath"]).to_owned()));
+    merge_entries(merger, slot, items(template), Identity::MountPath, |merger, own, mount| {
+        let mut mount = Cow::Borrowed(mount);
+        if own["mountPath"] != mount["mountPath"] && spellings.contains(text(&mount["mountPath"])) {
+            set_field(mount.to_mut(), "mountPath", own["mountPath"].clone());
+        }
+        merger.whole(own, &mount);
+    });
 }
 
 pub fn merge_host_aliases(merger: &mut Merger<'_>, slot: &mut Value, template: &Value) {

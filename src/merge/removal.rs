@@ -10,7 +10,7 @@ use super::{ChangeKind, Layer, glob};
 use crate::api::labels;
 use crate::pod::{
     ContainerList, FieldSet, Holder, Identity, Object, has_loose_fields, identity_of, is_map_field, is_unset, name_of,
-    text,
+    text, tidy_path,
 };
 
 /// From the pod's root, so that it starts with `metadata` or `spec`.
@@ -163,8 +163,10 @@ fn names_entry(pattern: &str, identity: Identity, entry: &Value) -> bool {
             Identity::Spread => fits(text(&entry["topologyKey"])),
             Identity::Port => fits(&entry["containerPort"].to_string()) || entry["name"].as_str().is_some_and(fits),
             Identity::MountPath => {
-                let spellings = [&identity.key(entry), text(&entry["mountPath"]).trim_end_matches('/')];
-                spellings.iter().any(|path| glob::fits(pattern.trim_end_matches('/'), path))
+                // A relative pattern is more likely a volume's name than a path, so it must be spelt as in the pod.
+                let is_tidy_path = pattern.starts_with('/') && glob::fits(&tidy_path(pattern), &identity.key(entry));
+                let written = text(&entry["mountPath"]).trim_end_matches('/');
+                is_tidy_path || glob::fits(pattern.trim_end_matches('/'), written)
             }
             Identity::WholeEntry => {
                 ["configMapRef", "secretRef"].iter().filter_map(|it| entry[it]["name"].as_str()).any(fits)

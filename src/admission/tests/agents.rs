@@ -107,10 +107,40 @@ fn extension_goes_with_a_part_whose_variable_has_no_value() {
 }
 
 #[test]
+fn settings_that_another_mount_brings_into_the_agents_folder_do_not_cost_the_agent() {
+    let policies = [agent("/opt/agent/a.jar -c=/opt/agent/conf/a.properties", "agent", "emptyDir: {}")];
+    assert_eq!(skip_of_extension(&policies, "/opt/agent/conf"), None);
+}
+
+#[test]
+fn init_container_that_is_switched_off_beside_one_that_runs_is_optional() {
+    let filler = |name: &str, image: &str, mount: &str| {
+        format!("{{name: {name}, image: '{image}', volumeMounts: [{{name: files, mountPath: /to, {mount}}}]}}")
+    };
+    for (mount_of_running, expected) in [("", None), ("readOnly: true", Some(SkipReason::NoValue))] {
+        let spec = format!(
+            "{{variables: [{{name: ABSENT, from: [{{podAnnotation: absent}}]}}],
+              template: {{spec: {{volumes: [{{name: files, emptyDir: {{}}}}], initContainers: [{}, {}],
+                containers: [{{name: primary, volumeMounts: [{{name: files, mountPath: /agent}}],
+                  env: [{{name: X, value: '$(X) -a:/agent/a.jar'}}]}}]}}}}}}",
+            filler("plugin", "$(ABSENT)", ""),
+            filler("running", "agent", mount_of_running),
+        );
+        assert_eq!(skip_of_extension(&[policy("agent", &spec)], "/data"), expected, "{mount_of_running}");
+    }
+}
+
+#[test]
 fn extension_goes_if_another_policy_keeps_the_init_container_from_the_volume() {
-    let policies = [
-        agent("/opt/agent/a.jar", "agent", "emptyDir: {}"),
-        policy("bare", "remove: ['initContainers[fill].volumeMounts']"),
-    ];
-    assert_eq!(skip_of_extension(&policies, "/data"), Some(SkipReason::NameInUse));
+    let changed = |field: &str| {
+        format!(
+            "override: {{spec: {{initContainers: [{{name: fill, volumeMounts: [{{name: files, mountPath: /to, {field}}}]}}]}}}}"
+        )
+    };
+    for other in
+        ["remove: ['initContainers[fill].volumeMounts']", &changed("readOnly: true"), &changed("subPathExpr: a")]
+    {
+        let policies = [agent("/opt/agent/a.jar", "agent", "emptyDir: {}"), policy("other", other)];
+        assert_eq!(skip_of_extension(&policies, "/data"), Some(SkipReason::NameInUse), "{other}");
+    }
 }

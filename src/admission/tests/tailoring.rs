@@ -67,10 +67,25 @@ fn mount_is_the_same_in_every_spelling_of_its_path() {
         ));
         let template = "{containers: [{name: app, volumeMounts: [{name: own, mountPath: /data, subPath: other}]}]}";
         assert_eq!(apply(&own, &[&with_template("default", template)]).pod, own, "{path}");
-        for key in ["/data", path] {
+        for key in ["/data", "/data/.", path] {
             let removal = policy("none", &format!("remove: ['containers[app].volumeMounts[{key}]']"));
             assert!(apply(&own, &[&removal]).pod["spec"]["containers"][0]["volumeMounts"].is_null(), "{path} {key}");
         }
+    }
+}
+
+#[test]
+fn override_of_a_place_that_is_mounted_twice_repeats_no_path() {
+    let mount = |path: &str| json!({"name": "own", "mountPath": path});
+    let forced =
+        "override: {spec: {containers: [{name: app, volumeMounts: [{name: own, mountPath: /data, readOnly: true}]}]}}";
+    for (paths, replaced) in
+        [(["/data", "data"], "data"), (["/data", "/data/"], "/data/"), (["//data", "data"], "/data")]
+    {
+        let mut own = pod("{volumes: [{name: own, emptyDir: {}}]}");
+        own["spec"]["containers"][0]["volumeMounts"] = json!(paths.map(mount));
+        let expected = json!([mount(paths[0]), {"name": "own", "mountPath": replaced, "readOnly": true}]);
+        assert_eq!(apply(&own, &[&policy("forced", forced)]).pod["spec"]["containers"][0]["volumeMounts"], expected);
     }
 }
 

@@ -187,6 +187,18 @@ fn variable_reads_the_amounts_that_an_added_container_will_get() {
 }
 
 #[test]
+fn limit_of_zero_is_no_value() {
+    let sources = "variables: [{name: M, from: [{containerLimit: memory}], percent: 90, default: none}]";
+    let spec = format!("{{{sources}, {}}}", setting("template", "{name: X, value: $(M)}"));
+    for (limit, expected) in [("'0'", "X=none"), ("0Mi", "X=none"), ("100", "X=90")] {
+        assert_eq!(
+            variables(std::slice::from_ref(&spec), &format!("resources: {{limits: {{memory: {limit}}}}}")),
+            expected
+        );
+    }
+}
+
+#[test]
 fn extension_needs_its_policys_volume_only_if_that_holds_files() {
     let bringing = |name: &str, source: &str| {
         let variable = format!("{{name: X, value: '$(X) -f=/{name}/file'}}");

@@ -17,6 +17,8 @@ use crate::pod::{ContainerList, adds_a_container, covers, items, mount_path_of, 
 pub struct VolumeOfFiles<'a> {
     /// The names of those init containers.
     pub fillers: Vec<&'a str>,
+    /// Whether one of them runs in the merged pod, and can write to it.
+    is_written: bool,
     /// Why the merged pod does not have it, or does not fill it.
     pub absence: Option<Skip>,
 }
@@ -46,8 +48,10 @@ pub fn volumes_of_files<'a>(
                 None => VolumeOfFiles::default(),
             };
             let is_added = pod.context.origins.adder_of(PartKind::Volume, name) == Some(position);
-            if is_left_out || !pod.volume(name).is_some_and(|merged| is_added || covers(merged, entry)) {
-                volume.absence = Some(missing(SkipReason::VolumeClash, "volume", name, is_left_out));
+            if is_left_out {
+                volume.absence = Some(left_out("volume", name));
+            } else if !pod.volume(name).is_some_and(|merged| is_added || covers(merged, entry)) {
+                volume.absence = Some(displaced(SkipReason::VolumeClash, "volume", name));
             }
             slot.insert(volume);
         }
@@ -59,6 +63,7 @@ pub fn volumes_of_files<'a>(
 fn filled_by_init_containers<'a>(pod: &MergedPod<'_>, layer: &Layer<'a>) -> HashMap<&'a str, VolumeOfFiles<'a>> {
     let init = ContainerList::INIT;
     let mut volumes = HashMap::<_, VolumeOfFiles<'_>>::new();
+    let mut switched_off = Vec::new();
     for filler in entries_in(layer.as_written, init.field).filter(|it| adds_a_container(it) && runs_alone(init, it)) {
         let name = name_of(filler);
         let runs_the_same = |merged: &&MergedContainer<'_>| {
@@ -66,32 +71,39 @@ fn filled_by_init_containers<'a>(pod: &MergedPod<'_>, layer: &Layer<'a>) -> Hash
         };
         let merged = pod.containers.iter().find(|merged| merged.is_init() && merged.name == name);
         let mounted = merged.filter(runs_the_same).map(MountsByPath::of);
-        let absence = LazyCell::new(|| {
-            let is_left_out = entries_in([layer.template, layer.overlay], init.field).all(|it| name_of(it) != name);
-            missing(SkipReason::NameInUse, "init container", name, is_left_out)
-        });
+        let is_left_out =
+            LazyCell::new(|| entries_in([layer.template, layer.overlay], init.field).all(|it| name_of(it) != name));
         for mount in items(&filler["volumeMounts"]) {
             let volume = volumes.entry(name_of(mount)).or_default();
             volume.fillers.push(name);
-            // It fills the volume through its writable mounts alone.
-            if !mounted.as_ref().is_some_and(|mounted| mount["readOnly"] == true || mounted.has(mount)) {
-                volume.absence.get_or_insert_with(|| Skip::clone(&absence));
+            if mount["readOnly"] == true {
+                continue;
             }
+            if mounted.as_ref().and_then(|mounted| mounted.like(mount)).is_some_and(|it| it["readOnly"] != true) {
+                volume.is_written = true;
+            } else if *is_left_out {
+                switched_off.push((name_of(mount), name));
+            } else {
+                volume.absence.get_or_insert_with(|| displaced(SkipReason::NameInUse, "init container", name));
+            }
+        }
+    }
+    // Beside an init container that runs, one that a variable switches off is taken to bring something optional.
+    for (volume, filler) in switched_off {
+        if let Some(volume) = volumes.get_mut(volume).filter(|volume| !volume.is_written) {
+            volume.absence.get_or_insert_with(|| left_out("init container", filler));
         }
     }
     volumes
 }
 
 /// A variable with no value is an ordinary way to switch a part off, so what goes with that part needs no warning.
-fn missing(clash: SkipReason, kind: &str, name: &str, is_left_out: bool) -> Skip {
-    if is_left_out {
-        Skip::new(SkipReason::NoValue, format!("it goes with the {kind} {name}, whose variable has no suitable value"))
-    } else {
-        Skip::new(
-            clash,
-            format!("the policy's {kind} {name} is skipped or changed, or the pod has another of that name"),
-        )
-    }
+fn left_out(kind: &str, name: &str) -> Skip {
+    Skip::new(SkipReason::NoValue, format!("it goes with the {kind} {name}, whose variable has no suitable value"))
+}
+
+fn displaced(reason: SkipReason, kind: &str, name: &str) -> Skip {
+    Skip::new(reason, format!("the policy's {kind} {name} is skipped or changed, or the pod has another of that name"))
 }
 
 /// A merged container's mounts, by their tidy paths.
@@ -102,10 +114,12 @@ impl<'a> MountsByPath<'a> {
         Self(container.entries("volumeMounts").iter().map(|mount| (mount_path_of(mount), mount)).collect())
     }
 
-    /// Whether one of them shows the same files at the same place as this one.
-    pub fn has(&self, mount: &Value) -> bool {
-        let is_alike = |own: &&Value| ["name", "subPath"].iter().all(|field| text(&own[field]) == text(&mount[field]));
-        self.0.get(&*mount_path_of(mount)).is_some_and(is_alike)
+    /// The one that shows the same files at the same place as this one.
+    pub fn like(&self, mount: &Value) -> Option<&'a Value> {
+        let is_alike = |own: &&Value| {
+            ["name", "subPath", "subPathExpr"].iter().all(|field| text(&own[field]) == text(&mount[field]))
+        };
+        self.0.get(&*mount_path_of(mount)).copied().filter(is_alike)
     }
 
     pub fn has_one_at(&self, path: &str) -> bool {

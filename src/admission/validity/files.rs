@@ -1,7 +1,6 @@
 //! An extension such as `-javaagent:/otel/agent.jar` names a file that its policy brings in a volume. Without the file the
 //! application would not start. So the extension is skipped where the pod's own mounts, volumes or containers keep it out.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
@@ -38,7 +37,7 @@ fn veto_in_layer<'a>(
     // Nearly every pod gets all that the policy brings, and then no value need be searched for a path.
     let shows_every_mount = |container: &MergedContainer<'_>| {
         let mounted = MountsByPath::of(container);
-        mounts_for(container, layer).all(|mount| mounted.has(mount) && !mounted.may_have_one_inside(mount))
+        mounts_for(container, layer).all(|mount| mounted.like(mount).is_some() && !mounted.may_have_one_inside(mount))
     };
     if volumes.values().all(|volume| volume.absence.is_none()) && extended().all(|(it, _)| shows_every_mount(it)) {
         return false;
@@ -46,21 +45,24 @@ fn veto_in_layer<'a>(
     let mut used = HashSet::new();
     let mut abandoned = HashMap::new();
     for (container, extensions) in extended() {
-        let values = values_for(container, layer);
-        let offered = HashMap::from_iter(mounts_for(container, layer).map(|mount| (mount_path_of(mount), mount)));
-        let mounted = MountsByPath::of(container);
-        for extension in extensions {
-            let values = extension.path.last_entry().and_then(|(_, variable)| values.get(variable));
-            for path in values.into_iter().flatten().flat_map(|value| paths_named_in(value)) {
-                let Some((mount, obstacle)) = mount_that_holds(&path, &offered, &mounted) else { continue };
-                let Some(volume) = volumes.get(name_of(mount)) else { continue };
-                match volume.absence.clone().or(obstacle) {
-                    Some(skip) => {
-                        vetoes.add(extension, skip.clone());
-                        abandoned.insert(name_of(mount), skip);
-                    }
-                    None => _ = used.insert(name_of(mount)),
+        let needs = needs_of(extensions, container, layer);
+        // An agent's folder also takes the mounts of its settings and its logs, which its options name too. So a path
+        // below another mount counts as hidden only if the container sees none of the volume's.
+        let seen = needs.iter().filter(|need| need.obstacle.is_none()).map(|need| need.volume);
+        let seen = HashSet::<_>::from_iter(seen);
+        for Need { extension, volume: name, obstacle } in needs {
+            let Some(volume) = volumes.get(name) else { continue };
+            let why = match obstacle {
+                Some(Obstacle::Unmounted(why)) => Some(why),
+                Some(Obstacle::Hidden(why)) if !seen.contains(name) => Some(why),
+                _ => None,
+            };
+            match volume.absence.clone().or_else(|| Some(Skip::new(SkipReason::VolumeClash, why?))) {
+                Some(skip) => {
+                    vetoes.add(extension, skip.clone());
+                    abandoned.insert(name, skip);
                 }
+                None => _ = used.insert(name),
             }
         }
     }
@@ -71,23 +73,44 @@ fn veto_in_layer<'a>(
     has_any
 }
 
-/// The innermost of the `offered` mounts that a path lies in, and why the container does not see the path through it.
-fn mount_that_holds<'a>(
-    path: &str,
-    offered: &HashMap<Cow<'a, str>, &'a Value>,
-    mounted: &MountsByPath<'_>,
-) -> Option<(&'a Value, Option<Skip>)> {
-    let (folder, mount) = places_along(path).filter_map(|place| Some((place, *offered.get(place)?))).last()?;
-    // A mount at the path itself gives the container a file of that name all the same.
-    let mut between = places_along(path).filter(|place| place.len() > folder.len() && place.len() < path.len());
-    let why = if mounted.has(mount) {
-        between.find(|place| mounted.has_one_at(place)).map(|place| format!("the mount at {place} would hide {path}"))
-    } else {
-        Some(format!(
-            "the policy's files are not mounted at {folder}; check the container's own mounts at and below that path"
-        ))
+/// A path that an extension names, and that lies in one of its policy's mounts.
+struct Need<'a, 'n> {
+    extension: &'n Note,
+    volume: &'a str,
+    obstacle: Option<Obstacle>,
+}
+
+/// Why the container does not see the path through that mount, with the words for it.
+enum Obstacle {
+    Unmounted(String),
+    Hidden(String),
+}
+
+fn needs_of<'a, 'n>(extensions: &[&'n Note], container: &MergedContainer<'_>, layer: &Layer<'a>) -> Vec<Need<'a, 'n>> {
+    let values = values_for(container, layer);
+    let offered = HashMap::<_, _>::from_iter(mounts_for(container, layer).map(|mount| (mount_path_of(mount), mount)));
+    let mounted = MountsByPath::of(container);
+    let need = |extension: &'n Note, path: &str| {
+        let (folder, mount) = places_along(path).filter_map(|place| Some((place, *offered.get(place)?))).last()?;
+        // A mount at the path itself gives the container a file of that name all the same.
+        let mut between = places_along(path).filter(|place| place.len() > folder.len() && place.len() < path.len());
+        let obstacle = match mounted.like(mount) {
+            Some(_) => between
+                .find(|place| mounted.has_one_at(place))
+                .map(|place| Obstacle::Hidden(format!("the mount at {place} would hide {path}"))),
+            None => Some(Obstacle::Unmounted(format!(
+                "the policy's files are not mounted at {folder}; check the container's own mounts at and below that path"
+            ))),
+        };
+        Some(Need { extension, volume: name_of(mount), obstacle })
     };
-    Some((mount, why.map(|why| Skip::new(SkipReason::VolumeClash, why))))
+    let mut needs = Vec::new();
+    for extension in extensions {
+        let values = extension.path.last_entry().and_then(|(_, variable)| values.get(variable));
+        let paths = values.into_iter().flatten().flat_map(|value| paths_named_in(value));
+        needs.extend(paths.filter_map(|path| need(extension, &path)));
+    }
+    needs
 }
 
 /// The layer's container entries that can reach this container.

@@ -68,8 +68,10 @@ impl<'a> Sources<'a> {
     pub(super) fn read(self, source: &VariableSource) -> Option<Cow<'a, str>> {
         let amount = |side: &str, resource: &str| {
             let amount = self.amount_in(&self.pod.and(self.container)?["resources"], side, resource);
-            // So that a manifest's preview gives what admission does.
-            Some(Quantity::spelling(&amount).unwrap_or_default().into())
+            // The spelling is the API server's, so that a manifest's preview gives what admission does. To the kubelet
+            // a limit of 0 is no limit.
+            let spelling = Quantity::spelling(&amount).filter(|amount| side != "limits" || amount != "0");
+            Some(spelling.unwrap_or_default().into())
         };
         let value = match source {
             VariableSource { pod_label: Some(key), .. } => self.labels?.label(key).unwrap_or_default(),
