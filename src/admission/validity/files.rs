@@ -50,11 +50,11 @@ fn veto_in_layer<'a>(
         // below another mount counts as hidden only if the container sees none of the volume's.
         let seen = needs.iter().filter(|need| need.obstacle.is_none()).map(|need| need.volume);
         let seen = HashSet::<_>::from_iter(seen);
-        for Need { extension, volume: name, obstacle } in needs {
+        for NeededPath { extension, volume: name, obstacle } in needs {
             let Some(volume) = volumes.get(name) else { continue };
             let why = match obstacle {
-                Some(Obstacle::Unmounted(why)) => Some(why),
-                Some(Obstacle::Hidden(why)) if !seen.contains(name) => Some(why),
+                Some(PathObstacle::Unmounted(why)) => Some(why),
+                Some(PathObstacle::Hidden(why)) if !seen.contains(name) => Some(why),
                 _ => None,
             };
             match volume.absence.clone().or_else(|| Some(Skip::new(SkipReason::VolumeClash, why?))) {
@@ -74,19 +74,23 @@ fn veto_in_layer<'a>(
 }
 
 /// A path that an extension names, and that lies in one of its policy's mounts.
-struct Need<'a, 'n> {
+struct NeededPath<'a, 'n> {
     extension: &'n Note,
     volume: &'a str,
-    obstacle: Option<Obstacle>,
+    obstacle: Option<PathObstacle>,
 }
 
 /// Why the container does not see the path through that mount, with the words for it.
-enum Obstacle {
+enum PathObstacle {
     Unmounted(String),
     Hidden(String),
 }
 
-fn needs_of<'a, 'n>(extensions: &[&'n Note], container: &MergedContainer<'_>, layer: &Layer<'a>) -> Vec<Need<'a, 'n>> {
+fn needs_of<'a, 'n>(
+    extensions: &[&'n Note],
+    container: &MergedContainer<'_>,
+    layer: &Layer<'a>,
+) -> Vec<NeededPath<'a, 'n>> {
     let values = values_for(container, layer);
     let offered = HashMap::<_, _>::from_iter(mounts_for(container, layer).map(|mount| (mount_path_of(mount), mount)));
     let mounted = MountsByPath::of(container);
@@ -97,12 +101,12 @@ fn needs_of<'a, 'n>(extensions: &[&'n Note], container: &MergedContainer<'_>, la
         let obstacle = match mounted.like(mount) {
             Some(_) => between
                 .find(|place| mounted.has_one_at(place))
-                .map(|place| Obstacle::Hidden(format!("the mount at {place} would hide {path}"))),
-            None => Some(Obstacle::Unmounted(format!(
+                .map(|place| PathObstacle::Hidden(format!("the mount at {place} would hide {path}"))),
+            None => Some(PathObstacle::Unmounted(format!(
                 "the policy's files are not mounted at {folder}; check the container's own mounts at and below that path"
             ))),
         };
-        Some(Need { extension, volume: name_of(mount), obstacle })
+        Some(NeededPath { extension, volume: name_of(mount), obstacle })
     };
     let mut needs = Vec::new();
     for extension in extensions {
